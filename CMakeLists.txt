@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(Weft VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "An MPI library with run-time components")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+option(BUILD_TESTING "Build the tests and benchmarks" ON)
+option(CMAKE_UNITY_BUILD "Compile each folder as one unit, which is several times faster" ON)
+option(WEFT_WARNINGS_ARE_ERRORS "Stop at a compiler warning" OFF)
+set(WEFT_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(framework)
+weft_add_subdirectories(components)
+weft_add_subdirectories(. config tools examples)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,36 @@
+# The core: libmpi_abi.so.1, from one object library for each folder.
+
+add_library(weft_plugin_interface INTERFACE)
+target_include_directories(weft_plugin_interface INTERFACE include)
+target_link_libraries(weft_plugin_interface INTERFACE fmt::fmt)
+install(DIRECTORY include/weft DESTINATION include)
+
+# Adds a folder of the core as the object library NAME, which sees the libraries that follow.
+function(weft_add_layer name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(sources)
+    add_library(${name} OBJECT ${sources})
+    target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/framework)
+    target_link_libraries(${name} PUBLIC weft_plugin_interface ${ARGN})
+    target_link_libraries(mpi_abi PRIVATE ${name})
+  endif()
+endfunction()
+
+add_library(mpi_abi SHARED)
+set_target_properties(mpi_abi PROPERTIES
+  LINKER_LANGUAGE CXX SOVERSION 1 INSTALL_RPATH "${pmix_LIBRARY_DIRS};${hwloc_LIBDIR}")
+# Components and their threads may outlive a dlclose, so the library stays loaded.
+target_link_options(mpi_abi PRIVATE
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/library_symbols.map LINKER:-z,nodelete)
+install(TARGETS mpi_abi DESTINATION lib)
+
+# Defines weft_mpi_header, for the generated mpi.h.
+weft_add_subdirectories(. bindings)
+
+weft_add_layer(weft_mca mca ${WEFT_LTDL_LIBRARY} ${CMAKE_DL_LIBS})
+weft_add_layer(weft_runtime runtime PkgConfig::pmix PkgConfig::hwloc Threads::Threads)
+weft_add_layer(weft_p2p p2p)
+file(GLOB concepts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/mpi mpi/*)
+foreach(concept IN LISTS concepts)
+  weft_add_layer(weft_mpi_${concept} mpi/${concept} $<TARGET_NAME_IF_EXISTS:weft_mpi_header>)
+endforeach()

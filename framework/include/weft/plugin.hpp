@@ -1,0 +1,66 @@
+// Conveniences for C++ on either side of the plugin boundary: the host, and turning statuses into
+// exceptions and back. Every shared object that includes this has its own copy of each.
+#pragma once
+
+#include <weft/component.h>
+#include <weft/services/progress.h>
+#include <weft/services/report.h>
+
+#include <type_traits>
+#include <weft/error.hpp>
+
+namespace weft {
+
+/// A component sets this in `query` and `open`.
+[[gnu::visibility("hidden")]] inline const weft_host* host = nullptr;
+
+/// Throws if a call across the boundary failed, and otherwise passes its result on.
+inline weft_status check(weft_status status) {
+  if (status > 0) [[unlikely]] {
+    fail(status, "{}", host->report->reason());
+  }
+  return status;
+}
+
+/// Runs the body of an entry, which returns a status or nothing, and turns exceptions into
+/// statuses.
+template <class Body>
+weft_status guarded(Body&& body) noexcept {
+  try {
+    if constexpr (std::is_void_v<decltype(body())>) {
+      body();
+      return WEFT_OK;
+    } else {
+      return body();
+    }
+  } catch (const std::exception&) {
+    const Error error = current_error();
+    return host->report->fail(error.error_class(), error.what());
+  }
+}
+
+/// Runs the body of an entry that cannot report a failure; an exception ends the job.
+template <class Body>
+auto or_fatal(Body&& body) noexcept {
+  try {
+    return body();
+  } catch (const std::exception&) {
+    const Error error = current_error();
+    host->report->fatal(error.error_class(), error.what());
+    __builtin_unreachable();
+  }
+}
+
+/// A component's wait: drives progress until `over()`. `what` completes "waiting for ...".
+template <class Condition>
+void wait_for(const char* what, Condition over) {
+  if (over()) {
+    return;
+  }
+  const weft_wait wait{
+      [](void* context) -> int { return (*static_cast<Condition*>(context))() ? 1 : 0; }, &over,
+      what};
+  host->progress->wait(&wait);
+}
+
+}  // namespace weft

@@ -1,0 +1,46 @@
+// Choosing among the components of one framework, and opening and closing them.
+#pragma once
+
+#include <weft/component.h>
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+#include <string>
+
+namespace weft {
+
+/// A component that is loaded, allowed by the framework's list, and willing.
+struct Candidate {
+  enum class State { closed, open, refused };
+
+  std::string name;
+  int priority = 0;
+  const weft_component* descriptor = nullptr;
+  State state = State::closed;
+
+  /// The component's framework table, with the entries that an older, shorter table lacks as zero.
+  template <class Table>
+  Table table() const {
+    const auto* given = static_cast<const Table*>(descriptor->table);
+    Table full{};
+    std::memcpy(&full, given, std::min(given->size, sizeof(Table)));
+    return full;
+  }
+};
+
+/// The candidates of a framework, highest priority first. The first call loads and queries them,
+/// and throws if the framework's list names a component that is unknown or cannot be loaded.
+std::span<Candidate> candidates(std::string_view framework);
+
+/// Opens a candidate unless that was tried before. If it refuses, the reason is kept.
+bool open_component(Candidate& candidate);
+
+/// Why each other component of the framework is out (not loadable, not listed, declined), as one
+/// line; or that none is installed.
+std::string refusals(std::string_view framework);
+
+/// Closes every open component of every framework, last opened first.
+void close_components();
+
+}  // namespace weft

@@ -1,0 +1,19 @@
+// This process's view of the parameters: the calls by which the rest of the library reads them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace weft {
+
+/// By full name. The first call reads every source. A bad value throws an Error that names the
+/// parameter, the value and where it was set. A choice reads as its position, a boolean as 0 or 1.
+std::int64_t integer_setting(std::string_view name);
+const std::string& text_setting(std::string_view name);
+
+/// Gives the errors and warnings about settings that `mpirun` gives before a launch. A rank calls
+/// it when some other launcher, or none, started it.
+void audit_settings();
+
+}  // namespace weft

@@ -1,0 +1,33 @@
+// What a message is matched by.
+#pragma once
+
+#include <weft/btl.h>
+
+#include <bit>
+#include <cstdint>
+
+namespace weft {
+
+/// The same values as MPI_ANY_SOURCE and MPI_ANY_TAG.
+inline constexpr int any_source = -1;
+inline constexpr int any_tag = -2;
+
+/// A message matches only within its context. A communicator owns the contexts from its id, a
+/// multiple of `contexts_per_communicator`, upwards. A context needs no setting up, so a message
+/// may arrive before its communicator exists.
+using Context = std::uint64_t;
+inline constexpr Context contexts_per_communicator = 4;
+
+struct Envelope {
+  Context context = 0;
+  std::int32_t source = 0;  ///< The sender's rank in its own group.
+  std::int32_t tag = 0;
+
+  bool operator==(const Envelope&) const = default;
+
+  /// An envelope is exactly a frame's header.
+  weft_frame_header header() const { return std::bit_cast<weft_frame_header>(*this); }
+  static Envelope from(weft_frame_header header) { return std::bit_cast<Envelope>(header); }
+};
+
+}  // namespace weft

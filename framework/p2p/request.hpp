@@ -1,0 +1,98 @@
+// An operation that is started now and completes later.
+#pragma once
+
+#include <weft/base.h>
+
+#include <memory>
+#include <string>
+
+#include "p2p/envelope.hpp"
+#include "p2p/layout.hpp"
+#include "runtime/progress.hpp"
+
+namespace weft {
+
+/// What an MPI_Status reports. The defaults are the standard's empty status.
+struct Outcome {
+  int source = any_source;
+  int tag = any_tag;
+  Count bytes = 0;
+  bool cancelled = false;
+};
+
+/// Why an operation failed.
+struct Failure {
+  int error_class = 0;
+  std::string reason;
+};
+
+/// A request lives on the stack of a blocking call, or on the heap behind a handle. It must not be
+/// destroyed while active.
+class Request {
+ public:
+  enum class State : std::uint8_t { inactive, active, complete };
+
+  Request() = default;
+  Request(const Request&) = delete;
+  Request& operator=(const Request&) = delete;
+  virtual ~Request() = default;
+
+  /// Heap requests are recycled, so making one costs no more than a few instructions.
+  static void* operator new(std::size_t size);  // NOLINT(misc-new-delete-overloads): sized.
+  static void operator delete(void* memory, std::size_t size);
+
+  /// Begins a persistent request again; `activate` has been called.
+  virtual void start() {}
+  /// Asks an active request to end early. It still completes, cancelled or not.
+  virtual void cancel();
+
+  State state() const { return state_; }
+  bool active() const { return state_ == State::active; }
+  void activate() { state_ = State::active; }
+  /// Makes a complete persistent request ready for another start.
+  void deactivate();
+
+  /// Ends an active request. This may destroy it, so the caller must not touch it afterwards.
+  void complete() {
+    state_ = State::complete;
+    sleepers_have_news = true;
+    if (fate_ != Fate::kept) [[unlikely]] {
+      meet_fate();
+    }
+  }
+  /// Records a failure, for `complete` to follow.
+  void set_failure(int error_class, std::string reason);
+  const Failure* failure() const { return failure_.get(); }
+
+  /// Gives up an active heap request: it calls `completion`, if any, and deletes itself when it
+  /// ends.
+  void detach(weft_completion* completion = nullptr);
+  /// Waits until the request is complete, then throws its failure, if any.
+  void finish(const char* what);
+
+  Outcome outcome;
+  bool persistent = false;
+  /// The communicator or window that the request belongs to: kept alive, and told of errors.
+  Ref<const Counted> owner;
+
+ private:
+  enum class Fate : std::uint8_t { kept, detached };
+
+  void meet_fate();
+
+  State state_ = State::inactive;
+  Fate fate_ = Fate::kept;
+  weft_completion* completion_ = nullptr;
+  std::unique_ptr<Failure> failure_;
+};
+
+/// A request that a component completes: hand it `completion()`, and pass its answer to `started`.
+class ComponentRequest : public Request, private weft_completion {
+ public:
+  ComponentRequest();
+  weft_completion* completion() { return this; }
+  /// Throws if the start failed; otherwise the request is now active or complete.
+  void started(weft_status status);
+};
+
+}  // namespace weft

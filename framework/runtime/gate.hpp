@@ -1,0 +1,78 @@
+// The gate lets one thread at a time into the library. It is free in a single-threaded program,
+// two plain stores while the background thread runs, and a lock under MPI_THREAD_MULTIPLE.
+#pragma once
+
+#include <cstdint>
+
+namespace weft {
+
+enum class GateMode : std::uint8_t {
+  open,    ///< The application calls from one thread at a time, and there is no other.
+  biased,  ///< The same, beside the background thread, which pays for all the synchronisation.
+  locked   ///< Any thread may call at any time.
+};
+
+inline constinit GateMode gate_mode = GateMode::open;
+
+/// The MPI call that this thread is in, or null. A thread inside a call holds the gate, except
+/// while it waits or runs a user's callback.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local const char* current_call = nullptr;
+
+void enter_gate();
+void leave_gate();
+
+/// Holds the gate for one MPI call. Calls nest: a user's reduction may call MPI.
+class Inside {
+ public:
+  explicit Inside(const char* call) : outer_(current_call) {
+    current_call = call;
+    if (gate_mode != GateMode::open && outer_ == nullptr) [[unlikely]] {
+      enter_gate();
+    }
+  }
+  Inside(const Inside&) = delete;
+  Inside& operator=(const Inside&) = delete;
+  ~Inside() {
+    if (gate_mode != GateMode::open && outer_ == nullptr) [[unlikely]] {
+      leave_gate();
+    }
+    current_call = outer_;
+  }
+
+ private:
+  const char* outer_;
+};
+
+/// Lets go of the gate round a user's callback or a blocking system call. Whatever is used
+/// afterwards must be held by a Ref. Not for use during progress.
+class Outside {
+ public:
+  Outside() : call_(current_call) {
+    if (gate_mode != GateMode::open && call_ != nullptr) {
+      leave_gate();
+    }
+    current_call = nullptr;
+  }
+  Outside(const Outside&) = delete;
+  Outside& operator=(const Outside&) = delete;
+  ~Outside() {
+    current_call = call_;
+    if (gate_mode != GateMode::open && call_ != nullptr) {
+      enter_gate();
+    }
+  }
+
+ private:
+  const char* call_;
+};
+
+/// The following are for the progress engine, and are called while inside.
+/// Moves to a stricter mode; the caller then holds the gate in that mode.
+void tighten_gate(GateMode mode);
+/// Whether another thread is waiting to get in.
+bool gate_contended();
+/// The background thread's way in. It fails rather than wait for the application.
+bool try_enter_gate_from_background();
+void leave_gate_from_background();
+
+}  // namespace weft

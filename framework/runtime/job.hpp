@@ -1,0 +1,38 @@
+// This process's place in its job, and the launcher (a PMIx server) that told us, if there is one.
+#pragma once
+
+#include <weft/services/peers.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace weft {
+
+struct Job : weft_job {
+  std::uint64_t node = 0;  ///< Pretend nodes count as nodes.
+  std::string host_name;
+  int ranks_on_machine = 1;  ///< Pretend nodes do not count here.
+  std::optional<int> universe_size;
+  std::optional<int> application_number;
+  bool has_launcher = false;
+
+  int rank() const { return static_cast<int>(self.rank); }
+  bool spans_nodes() const { return ranks_on_node < ranks; }
+};
+
+/// Valid from `join_job` on.
+const Job& job();
+
+/// Connects to the launcher, or makes this process a job of one.
+void join_job();
+void leave_job();
+
+/// Publishes our record, and returns once every rank has published its own.
+void exchange_records(std::span<const std::byte> own);
+std::vector<std::byte> fetch_record(int rank);
+
+}  // namespace weft

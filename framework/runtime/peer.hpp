@@ -1,0 +1,80 @@
+// A process as seen from here: its name, the record that says how to reach it, and its connection.
+#pragma once
+
+#include <weft/services/memory.h>
+#include <weft/services/peers.h>
+#include <weft/services/progress.h>
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/ref.hpp"
+
+struct weft_peer {};
+
+namespace weft {
+
+/// All that a process tells others about itself. It comes through PMIx or in band.
+struct Record {
+  struct Address {
+    std::string btl;
+    int priority = 0;
+    std::vector<std::byte> bytes;
+  };
+
+  std::uint64_t node = 0;
+  std::string host_name;
+  weft_shared doorbell{};
+  std::vector<Address> addresses;
+
+  std::vector<std::byte> encode() const;
+  /// Throws if the bytes are not a whole record.
+  static Record decode(std::span<const std::byte> bytes);
+};
+
+class Peer : public weft_peer, public Counted {
+ public:
+  /// What the message layer keeps for a peer.
+  struct Connection {
+    virtual ~Connection() = default;
+  };
+
+  explicit Peer(weft_process_name name) : name_(name) {}
+  ~Peer() override;
+
+  /// The one Peer of that name, made on first mention.
+  static Ref<Peer> find(weft_process_name name);
+  static Peer& self();
+
+  weft_process_name name() const { return name_; }
+  /// "rank 3", or "rank 0 of job 5f3a9c01".
+  std::string describe() const;
+
+  /// A peer of our own job is looked up on first use; any other must have been given its record.
+  const Record& record();
+  void set_record(Record record);
+  std::uint64_t node();
+  bool on_this_node() { return node() == self().node(); }
+  /// Maps the doorbell of a peer on this node.
+  weft_doorbell& doorbell();
+
+  /// Groups count themselves here. When the last one goes, the connection is closed, even while a
+  /// transport still refers to the peer.
+  void join_group() { ++groups_; }
+  void leave_group();
+
+  std::unique_ptr<Connection> connection;
+
+ private:
+  weft_process_name name_;
+  std::unique_ptr<Record> record_;
+  weft_doorbell* doorbell_ = nullptr;
+  std::int64_t groups_ = 0;
+};
+
+extern const weft_peer_services peer_services;
+
+}  // namespace weft

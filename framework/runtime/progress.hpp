@@ -1,0 +1,43 @@
+// The progress engine: the hooks that move work along, and the one loop in which every call waits.
+#pragma once
+
+#include <weft/services/progress.h>
+
+namespace weft {
+
+void add_hook(weft_progress_hook& hook);
+void remove_hook(weft_progress_hook& hook);
+
+/// Runs every hook once. Returns whether any did something.
+bool progress();
+
+/// One turn for a call that tests and returns. Like `progress`, but when nothing happened it yields
+/// the CPU if a peer may need it.
+void poll();
+
+/// Drives progress until the wait is over: spins, then yields, then sleeps until woken. Other
+/// threads get through the gate meanwhile.
+void wait(const weft_wait& awaited);
+
+/// `what` completes "waiting for ...".
+template <class Condition>
+void wait_until(const char* what, Condition over) {
+  if (!over()) {
+    wait({[](void* context) -> int { return (*static_cast<Condition*>(context))() ? 1 : 0; }, &over,
+          what});
+  }
+}
+
+/// Set by whoever may have ended another thread's wait without a message: threads that sleep in
+/// `wait` look again when this thread next leaves the gate.
+inline constinit bool sleepers_have_news = false;
+
+/// Whether the ranks on this machine outnumber the CPUs that they may use.
+bool crowded();
+
+void start_progress();
+void stop_progress();
+
+extern const weft_progress_services progress_services;
+
+}  // namespace weft

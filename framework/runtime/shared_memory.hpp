@@ -1,0 +1,26 @@
+// This process's shareable memory, and its mappings of other processes'.
+#pragma once
+
+#include <weft/services/memory.h>
+
+#include <cstddef>
+#include <optional>
+
+namespace weft {
+
+/// Zeroed memory that peers on this machine can map. Throws MPI_ERR_NO_MEM past `memory_capacity`.
+void* allocate_shareable(std::size_t size, std::size_t alignment);
+/// Returns false if `memory` is not the start of a live allocation.
+bool free_shareable(void* memory);
+std::optional<weft_shared> locate_shareable(const void* memory, std::size_t size);
+/// The most bytes that the machine, or the container, could ever provide.
+std::uint64_t memory_capacity();
+
+void* map_shared(const weft_shared& shared, std::size_t size);
+void unmap_shared(void* memory);
+/// Drops the cached mappings of a process that we no longer talk to.
+void forget_segment(std::uint64_t segment);
+
+extern const weft_memory_services memory_services;
+
+}  // namespace weft

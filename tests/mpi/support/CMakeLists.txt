@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(weft_test_support STATIC ${sources})
+target_compile_options(weft_test_support PRIVATE ${WEFT_TEST_OPTIMISATION})
+target_include_directories(weft_test_support PUBLIC ..)
+target_link_libraries(weft_test_support PUBLIC mpi_abi GTest::gtest Threads::Threads)
