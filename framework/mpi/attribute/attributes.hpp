@@ -1,0 +1,48 @@
+// Attributes: values that a program caches on a communicator, a datatype or a window, under keyvals
+// that carry its copy and delete callbacks. Callbacks run outside the gate and may call MPI, so the
+// caller holds a Ref to the owner, and keeps the owner's handle live until `clear` has returned.
+#pragma once
+
+#include <mpi.h>
+
+#include <optional>
+#include <vector>
+
+#include "mpi/object/handles.hpp"
+#include "runtime/ref.hpp"
+
+namespace weft {
+
+/// A key for one kind of object. It lives until it is freed and its last attribute is deleted.
+class Keyval;
+
+/// The attributes of one object, in the order in which they were set. `owner` is that object's
+/// handle. Predefined attributes are the owner's to answer first: here, changing one is an error.
+class Attributes {
+ public:
+  /// `kind` is communicator, datatype or window.
+  explicit Attributes(HandleKind kind);
+  Attributes(const Attributes&) = delete;
+  Attributes& operator=(const Attributes&) = delete;
+  /// Runs no callback.
+  ~Attributes();
+
+  void set(void* owner, int keyval, void* value);
+  std::optional<void*> find(int keyval) const;
+  /// As the standard's get calls: `value` is really a `void**`.
+  void get(int keyval, void* value, int& found) const;
+  void erase(void* owner, int keyval);
+
+  /// Runs the copy callbacks for a duplicate. If one fails, the caller should `clear` the copy.
+  void copy_to(void* owner, Attributes& copy) const;
+  /// Deletes all, the last one set first. If a callback fails, that attribute and older ones stay.
+  void clear(void* owner);
+
+ private:
+  struct Entry;
+
+  HandleKind kind_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace weft

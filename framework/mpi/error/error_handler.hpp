@@ -1,0 +1,53 @@
+// Error handlers: what happens when a call fails.
+#pragma once
+
+#include <mpi.h>
+
+#include "mpi/error/bad_handle.hpp"
+#include "mpi/object/handles.hpp"
+#include "runtime/ref.hpp"
+
+namespace weft {
+
+class ErrorTarget;
+
+/// However often a program gets a handler, it is given the same handle, and frees it once for each.
+class ErrorHandler : public Counted {
+ public:
+  /// A user's function, whatever the kind of handle that it takes.
+  using Function = void(void* handle, int* code, ...);
+
+  explicit ErrorHandler(MPI_Errhandler predefined) : handle_(predefined) {}
+  ErrorHandler(HandleKind serves, Function* function) : serves_(serves), function_(function) {}
+
+  static ErrorHandler& from(MPI_Errhandler handle);
+  /// MPI_ERRORS_ARE_FATAL, which windows start with.
+  static ErrorHandler& are_fatal();
+  /// What the predefined communicators start with, and what serves before and after them.
+  static ErrorHandler& initial();
+
+  /// Whether it may be set on an object of this kind.
+  bool serves(HandleKind kind) const { return function_ == nullptr || kind == serves_; }
+
+  /// Ends the job, does nothing, or runs the user's function outside the gate.
+  void invoke(void* target_handle, int code) const;
+
+  /// The program takes or gives up one handle to it.
+  MPI_Errhandler share();
+  void unshare();
+
+ private:
+  HandleKind serves_{};
+  Function* function_ = nullptr;
+  MPI_Errhandler handle_ = MPI_ERRHANDLER_NULL;
+  int shares_ = 0;
+};
+
+inline constinit HandleTable<ErrorHandler, MPI_Errhandler> error_handler_handles{
+    HandleKind::error_handler};
+
+inline MPI_Errhandler publish(const Ref<ErrorHandler>& handler) {
+  return handler->share();
+}
+
+}  // namespace weft

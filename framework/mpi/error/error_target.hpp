@@ -1,0 +1,44 @@
+// The objects on which errors are raised.
+#pragma once
+
+#include <string>
+#include <weft/error.hpp>
+
+#include "mpi/error/error_handler.hpp"
+#include "runtime/ref.hpp"
+
+namespace weft {
+
+/// The base of communicators and windows. The calls that make, set, get and call their handlers are
+/// all in this folder.
+class ErrorTarget : public Counted {
+ public:
+  /// The handle that the program knows this object by, for a user's handler.
+  virtual void* handle_value() const = 0;
+
+  /// Null means MPI_ERRORS_ARE_FATAL.
+  Ref<ErrorHandler> error_handler;
+};
+
+/// An Error for the handler of a given object, and not that of the call's own argument.
+class TargetedError : public Error {
+ public:
+  TargetedError(const ErrorTarget* target, int error_class, const std::string& reason)
+      : Error(error_class, reason), target_(target) {}
+  const ErrorTarget* target() const { return target_.get(); }
+
+ private:
+  Ref<const ErrorTarget> target_;
+};
+
+/// Fails a call whose handler depends on a request or a message. Null is the default target.
+[[noreturn, gnu::cold]] void fail_on(const ErrorTarget* target, int error_class,
+                                     const std::string& reason);
+
+/// A code of this class whose MPI_Error_string includes `reason`, for the MPI_ERROR of a status.
+[[gnu::cold]] int make_error_code(int error_class, const std::string& reason);
+
+/// The value of the attribute MPI_LASTUSEDCODE. Its address is stable.
+const int& last_used_error_code();
+
+}  // namespace weft

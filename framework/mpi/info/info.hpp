@@ -1,0 +1,56 @@
+// Info objects: ordered sets of keys and values.
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mpi/object/handles.hpp"
+#include "runtime/ref.hpp"
+
+namespace weft {
+
+/// Keys stay in the order in which they were first set.
+class Info : public Counted {
+ public:
+  struct Entry {
+    std::string key;
+    std::string value;
+  };
+
+  static Info& from(MPI_Info handle);
+  /// Null for MPI_INFO_NULL.
+  static const Info* from_optional(MPI_Info handle) {
+    return handle == MPI_INFO_NULL ? nullptr : &from(handle);
+  }
+  /// A copy of `source`, or an empty object for null.
+  static Ref<Info> copy_of(const Info* source);
+
+  /// Null if the key is not set. The pointer lasts until the next change.
+  const std::string* find(std::string_view key) const;
+  /// Hints are advice: a value that is not "true" or "false", or not a number, counts as not set.
+  std::optional<bool> boolean(std::string_view key) const;
+  std::optional<std::int64_t> integer(std::string_view key) const;
+  const std::vector<Entry>& entries() const { return entries_; }
+
+  void set(std::string_view key, std::string_view value);
+  /// Whether the key was set.
+  bool erase(std::string_view key);
+
+ private:
+  std::vector<Entry> entries_;
+};
+
+inline constinit HandleTable<Info, MPI_Info> info_handles{HandleKind::info};
+
+inline MPI_Info publish(const Ref<Info>& info) {
+  const MPI_Info handle = info_handles.add(info.get());
+  info->retain();
+  return handle;
+}
+
+}  // namespace weft
