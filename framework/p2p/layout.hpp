@@ -1,7 +1,7 @@
 // Where a datatype's bytes lie, which is all that moving data needs to know of a type.
 #pragma once
 
-#include <weft/services/data.h>
+#include <weft/dt.h>
 
 #include <cstddef>
 #include <span>
@@ -17,6 +17,23 @@ using Count = std::int64_t;
 class Layout : public weft_datatype, public Counted {
  public:
   Layout() : weft_datatype{} {}
+
+  /// Makes a type from what `exported` gave in another process. Throws if the bytes are damaged.
+  /// `predefined` finds an element's type by its id.
+  static Ref<Layout> imported(std::span<const std::byte> bytes,
+                              const weft_datatype* (*predefined)(int id));
+  /// The same bytes for as long as the type lives. It must be committed.
+  std::span<const std::byte> exported() const;
+
+ protected:
+  /// Has the dt component make the plan, unless the type is dense.
+  void compile();
+
+ private:
+  void describe(weft_run plan_bytes) const;
+
+  /// A summary of the type and then its plan. A dense type gets it only when it is exported.
+  mutable std::vector<std::int64_t> description_;
 };
 
 /// `count` items of a committed type, the first of them at `base`.
@@ -31,6 +48,7 @@ struct Buffer {
   explicit Buffer(const weft_buffer& buffer)
       : base(buffer.base), count(buffer.count), layout(static_cast<const Layout*>(buffer.type)) {}
 
+  weft_buffer plain() const { return {base, count, layout}; }
   /// Bytes in the packed form.
   Count size() const { return count * layout->size; }
   bool dense() const { return layout->dense != 0; }
@@ -45,7 +63,21 @@ struct Buffer {
 void pack(const Buffer& from, Count offset, std::span<std::byte> packed);
 void unpack(const Buffer& to, Count offset, std::span<const std::byte> packed);
 
+/// Copies all of `from` to the start of `to`; MPI_ERR_TRUNCATE if it does not fit.
+void copy(const Buffer& from, const Buffer& to);
+
+/// As the data services of the same names.
+bool visit_runs(const Buffer& buffer, weft_run_visitor visit, void* context);
+Count count_runs(const Buffer& buffer);
+
 /// The buffer as runs of adjacent bytes, in order; or none if they average under `shortest` bytes.
 std::vector<weft_run> long_runs(const Buffer& buffer, Count shortest);
+
+/// The dt component, which the first call opens. Null if there is none to be had.
+const weft_dt* find_dt_component();
+/// The same, or else an error that names the framework.
+const weft_dt& dt_component();
+/// After components are closed.
+void forget_dt_component();
 
 }  // namespace weft
