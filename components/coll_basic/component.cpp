@@ -1,0 +1,120 @@
+// coll_basic: every collective, on any communicator, by messages.
+#include <weft/coll.h>
+#include <weft/services/communicators.h>
+
+#include <memory>
+#include <weft/plugin.hpp>
+
+#include "compose.hpp"
+#include "nodes.hpp"
+#include "plan.hpp"
+#include "tuning.hpp"
+
+namespace weft::basic {
+namespace {
+
+constexpr std::uint64_t every_kind = WEFT_COLL_BIT(WEFT_COLL_NEIGHBORS + 1) - 1;
+
+/// The kinds in which data goes straight to where it belongs, and only its two ends know its size.
+constexpr std::uint64_t pairwise_kinds =
+    WEFT_COLL_BIT(WEFT_COLL_GATHERV) | WEFT_COLL_BIT(WEFT_COLL_SCATTERV) |
+    WEFT_COLL_BIT(WEFT_COLL_ALLTOALLV) | WEFT_COLL_BIT(WEFT_COLL_NEIGHBORS);
+
+class Module : public weft_coll_module {
+ public:
+  explicit Module(weft_communicator* communicator)
+      : weft_coll_module{every_kind, every_kind},
+        communicator_(communicator),
+        rank_(host->communicators->rank(communicator)),
+        size_(host->communicators->ranks(communicator)),
+        remote_size_(host->communicators->remote_ranks(communicator)),
+        nodes_(remote_size_ == 0 ? Nodes::survey(communicator) : nullptr) {}
+
+  /// Calls are made in the same order everywhere, so a call's number tells its messages from those
+  /// of others under way. A persistent call keeps its tag for good, so those are numbered apart. An
+  /// intercommunicator also sends on its local side, which has calls of its own.
+  int next_tag(bool persistent) {
+    constexpr int persistent_bit = 1 << 30;
+    constexpr int inter_bit = 1 << 29;
+    const auto number = static_cast<int>((persistent ? persistent_calls_ : calls_)++ % inter_bit);
+    return number | (persistent ? persistent_bit : 0) | (remote_size_ != 0 ? inter_bit : 0);
+  }
+
+  void compose(Schedule& schedule, const weft_coll_call& call) const {
+    if ((WEFT_COLL_BIT(call.kind) & pairwise_kinds) != 0) {
+      schedule.allow_short_messages();
+    }
+    if (remote_size_ != 0) {
+      compose_between({schedule, host->communicators->local(communicator_), size_, rank_},
+                      {schedule, communicator_, remote_size_, rank_}, call);
+      return;
+    }
+    const Team all{schedule, communicator_, size_, rank_};
+    if (!nodes_ || !nodes_->compose(all, call)) {
+      compose_within(all, call);
+    }
+  }
+
+ private:
+  weft_communicator* communicator_;
+  int rank_;
+  int size_;
+  int remote_size_;
+  std::uint32_t calls_ = 0;
+  std::uint32_t persistent_calls_ = 0;
+  std::unique_ptr<Nodes> nodes_;
+};
+
+constexpr weft_coll table{
+    .size = sizeof(weft_coll),
+    .attach = [](weft_communicator* communicator, weft_coll_module** module) {
+      return guarded([&] { *module = new Module(communicator); });
+    },
+    .detach = [](weft_coll_module* module) { delete static_cast<Module*>(module); },
+    .run = [](weft_coll_module* base, const weft_coll_call* call) {
+      return guarded([&] {
+        Module& module = *static_cast<Module*>(base);
+        Schedule schedule(module.next_tag(false), call->operation);
+        module.compose(schedule, *call);
+        return schedule.run();
+      });
+    },
+    .plan = [](weft_coll_module* base, const weft_coll_call* call, int persistent,
+               weft_coll_plan** made) {
+      return guarded([&] {
+        Module& module = *static_cast<Module*>(base);
+        auto plan = std::make_unique<Plan>(module.next_tag(persistent != 0), call->operation);
+        module.compose(*plan, *call);
+        *made = plan.release();
+      });
+    },
+    .start = [](weft_coll_plan* plan, weft_completion* completion) {
+      return or_fatal([&] { return static_cast<Plan*>(plan)->start(completion); });
+    },
+    .discard = [](weft_coll_plan* plan) { delete static_cast<Plan*>(plan); }};
+
+weft_status open(const weft_host* given) {
+  host = given;
+  return guarded(read_tuning);
+}
+
+const weft_component descriptor{.size = sizeof(weft_component),
+                                .base_version = WEFT_BASE_VERSION,
+                                .framework_version = WEFT_COLL_VERSION,
+                                .version = {0, 1, 0},
+                                .framework = "coll",
+                                .name = "basic",
+                                .summary = "Every collective, on any communicator, by messages",
+                                .aliases = "tuned,libnbc,inter,self",
+                                .priority = 10,
+                                .parameters = parameters.data(),
+                                .parameter_count = parameters.size(),
+                                .table = &table,
+                                .open = open};
+
+}  // namespace
+}  // namespace weft::basic
+
+const weft_component* weft_describe_component() {
+  return &weft::basic::descriptor;
+}

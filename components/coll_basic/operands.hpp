@@ -1,0 +1,134 @@
+// What the reductions share: the order of combining, and the buffers that it happens in.
+#pragma once
+
+#include <bit>
+
+#include "team.hpp"
+
+namespace weft::basic {
+
+/// The brackets of every reduction. The first members combine in pairs, until a power of two of
+/// values is left. Those sit at the butterfly's corners, where neighbours combine, then neighbouring
+/// pairs, and so on. This keeps rank order; and as floating-point sums depend on the brackets, one
+/// set for every algorithm, here and in coll_shm, gives one result.
+struct Butterfly {
+  int corners;
+  int pairs;
+  /// A member that must have a corner. In other pairs the first member takes it.
+  int keeper;
+
+  explicit Butterfly(int members, int kept = 0)
+      : corners(static_cast<int>(std::bit_floor(static_cast<unsigned>(members)))),
+        pairs(members - corners),
+        keeper(kept) {}
+
+  bool paired(int member) const { return member < 2 * pairs; }
+  int corner_of(int member) const { return paired(member) ? member / 2 : member - pairs; }
+  int member_at(int corner) const {
+    if (corner == corner_of(keeper)) {
+      return keeper;
+    }
+    return corner < pairs ? 2 * corner : corner + pairs;
+  }
+};
+
+/// A rank's input and output in a form that every rank can cut at the same places. With a
+/// predefined operation ranks may use different types, so that form is an array of the elements.
+class Divisible {
+ public:
+  /// `result` is null on a rank that gets none; `output` is then scratch.
+  Divisible(Schedule& schedule, const weft_buffer& mine, const weft_buffer* result)
+      : input(mine), schedule_(schedule) {
+    const weft_datatype* element = mine.type->element;
+    const bool as_given =
+        schedule.operation().user_defined != 0 || element == nullptr || element == mine.type;
+    if (as_given || (mine.type->dense != 0 && element->dense != 0)) {
+      output = result != nullptr ? *result : schedule.scratch_like(mine);
+      if (!as_given) {
+        input = view_as(input, element);
+        output = view_as(output, element);
+      }
+    } else {
+      input = output = schedule.scratch_like({nullptr, size_of(mine) / element->size, element});
+      schedule.copy(mine, input);
+      destination_ = result;
+    }
+  }
+
+  /// Call once `output` is complete.
+  void deliver() const {
+    if (destination_ != nullptr) {
+      schedule_.copy(output, *destination_);
+    }
+  }
+
+  weft_buffer input;
+  weft_buffer output{};
+
+ private:
+  Schedule& schedule_;
+  const weft_buffer* destination_ = nullptr;
+};
+
+/// A partial result that grows by merging with others. It starts as the caller's input, which must
+/// not be written, and moves between two buffers so that it is seldom copied.
+class Partial {
+ public:
+  /// Whether operands of a commutative operation may change sides. Even a sum's bits can depend on
+  /// that, when it is of NaNs, so they may not where several ranks work out the same value.
+  enum class Sides : std::uint8_t { fixed, free };
+
+  /// `result`, if not null, is used as one of the two buffers.
+  Partial(Schedule& schedule, const weft_buffer& mine, const weft_buffer* result, Sides sides)
+      : range{0, mine.count},
+        schedule_(schedule),
+        value_(mine),
+        writable_(result != nullptr && result->base == mine.base),
+        may_swap_(sides == Sides::free && schedule.operation().commutative != 0) {
+    if (result != nullptr && !writable_) {
+      spare_ = *result;
+    }
+  }
+
+  weft_buffer value(Range part) const { return slice(value_, part); }
+  weft_buffer value() const { return value(range); }
+
+  /// Where to receive the next operand.
+  weft_buffer landing() {
+    if (spare_.type == nullptr) {
+      spare_ = schedule_.scratch_like(value_);
+    }
+    return slice(spare_, range);
+  }
+
+  /// Merges with what has landed, which came from lower ranks or from higher.
+  void merge(bool from_lower) {
+    if (may_swap_ ? !writable_ : !from_lower) {
+      schedule_.reduce(value(), landing());
+      std::swap(value_, spare_);
+      if (!writable_) {
+        spare_ = {};
+      }
+    } else {
+      if (!writable_) {
+        const weft_buffer own = schedule_.scratch_like(value_);
+        schedule_.copy(value(), slice(own, range));
+        value_ = own;
+      }
+      schedule_.reduce(landing(), value());
+    }
+    writable_ = true;
+  }
+
+  /// The items that this rank is still working on.
+  Range range;
+
+ private:
+  Schedule& schedule_;
+  weft_buffer value_;
+  weft_buffer spare_{};
+  bool writable_;
+  bool may_swap_;
+};
+
+}  // namespace weft::basic

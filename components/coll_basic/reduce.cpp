@@ -1,0 +1,183 @@
+// Reduce, allreduce and reduce-scatter.
+#include "algorithms.hpp"
+#include "operands.hpp"
+#include "tuning.hpp"
+
+namespace weft::basic {
+namespace {
+
+/// Combines this rank's pair, if it is in one. Returns whether the rank has a corner.
+bool take_corner(const Team& team, const Butterfly& butterfly, Partial& partial) {
+  if (!butterfly.paired(team.me)) {
+    return true;
+  }
+  const int partner = team.me ^ 1;
+  if (butterfly.member_at(butterfly.corner_of(team.me)) == partner) {
+    team.send(partner, partial.value());
+    team.schedule.wait();
+    return false;
+  }
+  team.await(partner, partial.landing());
+  partial.merge(partner < team.me);
+  return true;
+}
+
+/// Hands an allreduce's result to the members that had no corner.
+void share_with_pair(const Team& team, const Butterfly& butterfly, const weft_buffer& result) {
+  if (butterfly.paired(team.me)) {
+    if (team.me % 2 == 0) {
+      team.send(team.me + 1, result);
+    } else {
+      team.receive(team.me - 1, result);
+    }
+    team.schedule.wait();
+  }
+}
+
+void reduce_by_tree(const Team& team, const weft_buffer& mine, const weft_buffer& result,
+                    int root) {
+  const Butterfly butterfly(team.size, root);
+  Partial partial(team.schedule, mine, team.me == root ? &result : nullptr, Partial::Sides::free);
+  if (!take_corner(team, butterfly, partial)) {
+    return;
+  }
+  const int corner = butterfly.corner_of(team.me);
+  for (int bit = 1; bit < butterfly.corners; bit *= 2) {
+    const int partner = butterfly.member_at(corner ^ bit);
+    if (((corner ^ butterfly.corner_of(root)) & bit) != 0) {
+      team.send(partner, partial.value());
+      team.schedule.wait();
+      return;
+    }
+    team.await(partner, partial.landing());
+    partial.merge(partner < team.me);
+  }
+  team.schedule.copy(partial.value(), result);
+}
+
+void allreduce_by_doubling(const Team& team, const weft_buffer& mine, const weft_buffer& result) {
+  const Butterfly butterfly(team.size);
+  Partial partial(team.schedule, mine, &result, Partial::Sides::fixed);
+  if (take_corner(team, butterfly, partial)) {
+    for (int bit = 1; bit < butterfly.corners; bit *= 2) {
+      const int partner = butterfly.member_at(butterfly.corner_of(team.me) ^ bit);
+      team.exchange(partner, partial.value(), partner, partial.landing());
+      partial.merge(partner < team.me);
+    }
+    team.schedule.copy(partial.value(), result);
+  }
+  share_with_pair(team, butterfly, result);
+}
+
+/// One round of halving: the items that a rank kept, and those that it left to its partner.
+struct Split {
+  int partner;
+  int bit;
+  Range kept;
+  Range given;
+};
+
+/// Rabenseifner's first phase: partners split their items, until each corner has its own share of
+/// the result in `output`. Returns the rounds, last first; none on a rank without a corner.
+std::vector<Split> halve(const Team& team, const Butterfly& butterfly, const Divisible& operands) {
+  std::vector<Split> splits;
+  Partial partial(team.schedule, operands.input, &operands.output, Partial::Sides::free);
+  if (take_corner(team, butterfly, partial)) {
+    for (int bit = 1; bit < butterfly.corners; bit *= 2) {
+      const int partner = butterfly.member_at(butterfly.corner_of(team.me) ^ bit);
+      const int half = partner < team.me ? 1 : 0;
+      const Split split{partner, bit, partial.range.part(half, 2), partial.range.part(1 - half, 2)};
+      partial.range = split.kept;
+      team.exchange(partner, partial.value(split.given), partner, partial.landing());
+      partial.merge(partner < team.me);
+      splits.insert(splits.begin(), split);
+    }
+    team.schedule.copy(partial.value(), slice(operands.output, partial.range));
+  }
+  return splits;
+}
+
+void reduce_by_halving(const Team& team, const weft_buffer& mine, const weft_buffer& result,
+                       int root) {
+  const Butterfly butterfly(team.size, root);
+  const Divisible operands(team.schedule, mine, team.me == root ? &result : nullptr);
+  for (const Split& split : halve(team, butterfly, operands)) {
+    if (((butterfly.corner_of(team.me) ^ butterfly.corner_of(root)) & split.bit) != 0) {
+      team.send(split.partner, slice(operands.output, split.kept));
+      team.schedule.wait();
+      break;
+    }
+    team.await(split.partner, slice(operands.output, split.given));
+  }
+  operands.deliver();
+}
+
+void allreduce_by_halving(const Team& team, const weft_buffer& mine, const weft_buffer& result) {
+  const Butterfly butterfly(team.size);
+  const Divisible operands(team.schedule, mine, &result);
+  for (const Split& split : halve(team, butterfly, operands)) {
+    team.exchange(split.partner, slice(operands.output, split.kept), split.partner,
+                  slice(operands.output, split.given));
+  }
+  share_with_pair(team, butterfly, operands.output);
+  operands.deliver();
+}
+
+/// Every rank is sent its block by all the others, and combines them as a butterfly would.
+void reduce_scatter_directly(const Team& team, const Blocks& mine, const weft_buffer& result) {
+  Schedule& schedule = team.schedule;
+  std::vector<weft_buffer> values(team.size);
+  for (weft_buffer& value : values) {
+    value = schedule.scratch_like(result);
+  }
+  exchange_directly(team, team.size, mine, values, Sizes::varying, false);
+  schedule.copy(mine[team.me], values[team.me]);
+  schedule.wait();
+
+  const Butterfly butterfly(team.size);
+  for (int corner = 0; corner < butterfly.corners; ++corner) {
+    const int first = butterfly.member_at(corner);
+    if (butterfly.paired(first)) {
+      schedule.reduce(values[first], values[first + 1]);
+    }
+    values[corner] = values[butterfly.paired(first) ? first + 1 : first];
+  }
+  for (int bit = 1; bit < butterfly.corners; bit *= 2) {
+    for (int higher = 2 * bit - 1; higher < butterfly.corners; higher += 2 * bit) {
+      schedule.reduce(values[higher - bit], values[higher]);
+    }
+  }
+  schedule.copy(values[butterfly.corners - 1], result);
+}
+
+}  // namespace
+
+void reduce(const Team& team, const weft_buffer& mine, const weft_buffer& result, int root) {
+  if (tuning.reduce.large(size_of(mine))) {
+    reduce_by_halving(team, mine, result, root);
+  } else {
+    reduce_by_tree(team, mine, result, root);
+  }
+}
+
+void allreduce(const Team& team, const weft_buffer& mine, const weft_buffer& result) {
+  if (tuning.allreduce.large(size_of(mine))) {
+    allreduce_by_halving(team, mine, result);
+  } else {
+    allreduce_by_doubling(team, mine, result);
+  }
+}
+
+void reduce_scatter(const Team& team, const Blocks& mine, const weft_buffer& result) {
+  const weft_buffer whole = joined(mine, team.size);
+  if (tuning.reduce_scatter.large(size_of(whole))) {
+    reduce_scatter_directly(team, mine, result);
+  } else {
+    const weft_buffer all = team.schedule.scratch_like(whole);
+    allreduce_by_doubling(team, whole, all);
+    const Count first = joined(mine, team.me).count;
+    team.schedule.copy(slice(all, {first, first + result.count}), result);
+  }
+}
+
+}  // namespace weft::basic

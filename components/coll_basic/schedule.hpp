@@ -1,0 +1,86 @@
+// One rank's part in a collective, as a list of steps. It is written once and may run many times.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "buffers.hpp"
+
+namespace weft::basic {
+
+/// Steps begin in order. A send or a receive is only started, and is over after the next `wait`;
+/// a copy or a reduction is done at once.
+///
+/// A failure does not stop a schedule, since other ranks count on its messages. From the next
+/// `wait` on it sends empty ones, so every rank whose result would have been wrong fails too.
+class Schedule {
+ public:
+  Schedule(int tag, const weft_operation* operation);
+  Schedule(const Schedule&) = delete;
+  Schedule& operator=(const Schedule&) = delete;
+  virtual ~Schedule() = default;
+
+  void send(weft_communicator* communicator, int rank, const weft_buffer& from);
+  void receive(weft_communicator* communicator, int rank, const weft_buffer& to);
+  void wait();
+  /// Does nothing if the two are the same buffer.
+  void copy(const weft_buffer& from, const weft_buffer& to);
+  /// to = from (operation) to
+  void reduce(const weft_buffer& from, const weft_buffer& to);
+
+  /// Memory that lives as long as the schedule: plain bytes, or laid out like `model`.
+  weft_buffer scratch(Count bytes);
+  weft_buffer scratch_like(const weft_buffer& model);
+
+  /// For schedules that pass nothing on, where a receive with room to spare harms nobody.
+  void allow_short_messages() { exact_ = false; }
+  const weft_operation& operation() const { return *operation_; }
+
+  /// Runs all the steps, and waits.
+  weft_status run();
+
+ protected:
+  void rewind();
+  /// Runs steps until one has to wait. Returns whether the schedule is over.
+  bool advance();
+  /// How a schedule that is over has ended.
+  weft_status outcome() const;
+  /// Called during progress when `advance` can go further, perhaps on the background thread.
+  virtual void unblocked() {}
+
+ private:
+  enum class Action : std::uint8_t { send, receive, wait, copy, reduce };
+
+  struct Step : weft_completion {
+    Schedule* schedule;
+    Action action;
+    int rank;
+    weft_communicator* communicator;
+    weft_buffer from;
+    weft_buffer to;
+    Count received;
+  };
+
+  void add(Action action, weft_communicator* communicator, int rank, const weft_buffer& from,
+           const weft_buffer& to);
+  weft_status begin(Step& step);
+  void end(const Step& step, weft_status status);
+  static void transferred(weft_completion* completion, weft_status status);
+
+  std::vector<Step> steps_;
+  std::vector<std::unique_ptr<std::byte[]>> scratch_;
+  const weft_operation* operation_;
+  int tag_;
+  bool exact_ = true;
+
+  std::size_t next_ = 0;
+  int transfers_ = 0;
+  bool blocked_ = false;
+  bool spoiled_ = false;
+  weft_status failure_ = WEFT_OK;
+  std::string reason_;
+};
+
+}  // namespace weft::basic
