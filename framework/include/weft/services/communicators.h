@@ -18,6 +18,10 @@ typedef struct weft_communicator_services {
   weft_status (*broadcast)(weft_communicator* communicator, weft_run data, int root);
   /* `all` has room for `mine.size` bytes from every rank. */
   weft_status (*allgather)(weft_communicator* communicator, weft_run mine, void* all);
+
+  /* An intracommunicator over the local group of an intercommunicator, which owns it. It is made
+   * with no communication. An intracommunicator answers with itself. */
+  weft_status (*local_side)(weft_communicator* communicator, weft_communicator** local);
 } weft_communicator_services;
 
 #endif

@@ -1,0 +1,126 @@
+// Communicators: a group, or two, and the contexts in which their messages travel.
+#pragma once
+
+#include <mpi.h>
+#include <weft/base.h>
+
+#include <memory>
+#include <string>
+
+#include "mpi/attribute/attributes.hpp"
+#include "mpi/error/error_target.hpp"
+#include "mpi/group/group.hpp"
+#include "mpi/info/info.hpp"
+#include "mpi/topology/topology.hpp"
+#include "p2p/envelope.hpp"
+
+struct weft_communicator {};
+
+namespace weft {
+
+/// The application's messages use `context()`, the message services `context() + 1`, the core's own
+/// exchanges `+ 2`, and the leaders of MPI_Intercomm_create `+ 3`.
+class Communicator : public weft_communicator, public ErrorTarget {
+ public:
+  /// What another part of the library keeps for a communicator. It is destroyed first, while the
+  /// communicator is still whole, and perhaps during progress. Duplicates do not inherit it.
+  struct Extension {
+    virtual ~Extension() = default;
+  };
+
+  /// Every member passes the same `id`, from identifier.hpp. With a remote group, it is an
+  /// intercommunicator. Nothing is sent, so this never waits.
+  Communicator(Context id, Ref<Group> group, Ref<Group> remote_group = {});
+  ~Communicator() override;
+
+  static Communicator& from(MPI_Comm handle);
+  static Communicator& world();
+  static Communicator& self();
+  static Communicator& of(weft_communicator* plain) { return *static_cast<Communicator*>(plain); }
+  static const Communicator& of(const weft_communicator* plain) {
+    return *static_cast<const Communicator*>(plain);
+  }
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  bool is_inter() const { return peers_ != group_; }
+  /// How many ranks messages can go to: the remote size on an intercommunicator.
+  int peer_count() const { return peer_count_; }
+  /// The process that messages to `rank` go to.
+  Peer& peer(int rank) const { return peers_->peer(rank); }
+  Context context() const { return context_; }
+
+  Group& group() const { return *group_; }
+  /// The remote group of an intercommunicator, and otherwise the only group.
+  Group& peer_group() const { return *peers_; }
+
+  /// MPI_COMM_NULL before `publish` and once the program has freed it.
+  MPI_Comm handle() const { return handle_; }
+  void* handle_value() const override { return handle_; }
+  /// For messages: "MPI_COMM_WORLD", "communicator 'rows'" or "a communicator of 4 ranks".
+  std::string label() const;
+
+  /// The id for the next communicator made from this one. All ranks call it in the same order, as
+  /// they do a collective, and get the same answer with no communication.
+  Context next_id();
+  /// The same groups in new contexts, with no handle, attributes, topology or error handler: for a
+  /// window or a file. It counts as a collective call, but sends nothing and never waits.
+  Ref<Communicator> private_duplicate();
+  /// A private intracommunicator over the local group of an intercommunicator, made on first use
+  /// with no communication. An intracommunicator answers with itself.
+  Communicator& local_side();
+
+  /// Fail with MPI_ERR_COMM on the other kind of communicator.
+  void require_intra() const;
+  void require_inter() const;
+
+  /// Takes the program's handle away and drops its reference. No attribute callback runs.
+  void withdraw();
+
+ private:
+  friend MPI_Comm publish(const Ref<Communicator>& communicator);
+  friend void predefine(MPI_Comm handle, const Ref<Communicator>& communicator);
+
+  // What a send reads comes first, on one cache line.
+  Context context_;
+  Ref<Group> peers_;
+  int rank_;
+  int peer_count_;
+  int size_;
+  Ref<Group> group_;
+  MPI_Comm handle_ = MPI_COMM_NULL;
+  std::uint64_t children_ = 0;
+  Ref<Communicator> local_side_;
+
+ public:
+  std::unique_ptr<Extension> collectives;
+  std::unique_ptr<Extension> send_buffer;
+  Ref<const Topology> topology;
+  Attributes attributes{HandleKind::communicator};
+  /// The hints that the program has set, or null.
+  Ref<Info> hints;
+  std::string name;
+};
+
+inline constinit HandleTable<Communicator, MPI_Comm> communicator_handles{HandleKind::communicator};
+
+inline Communicator& Communicator::from(MPI_Comm handle) {
+  return find_or_fail(communicator_handles, HandleKind::communicator, handle);
+}
+
+/// Gives the program its one handle to a communicator; null gives MPI_COMM_NULL.
+MPI_Comm publish(const Ref<Communicator>& communicator);
+void predefine(MPI_Comm handle, const Ref<Communicator>& communicator);
+
+/// A communicator for the program, which inherits the error handler of `parent`.
+Ref<Communicator> make_child(const Communicator& parent, Context id, Ref<Group> group,
+                             Ref<Group> remote_group = {});
+
+/// An intercommunicator between the ranks of `local` and `remote`, whose peers have their records.
+/// Both sides pass the same `id`, which one process got from `draw_id`. Nothing is sent.
+inline Ref<Communicator> make_intercommunicator(const Communicator& local, Ref<Group> remote,
+                                                Context id) {
+  return make_child(local, id, &local.group(), std::move(remote));
+}
+
+}  // namespace weft

@@ -1,0 +1,18 @@
+// Communicator ids. They are 62 well-mixed bits, so the ranks need no search for one that is free
+// everywhere: among a million communicators alive in one process, two are equal with a chance of
+// one in ten million.
+#pragma once
+
+#include <cstdint>
+
+#include "p2p/envelope.hpp"
+
+namespace weft {
+
+/// An id that depends on `parent` and `salt` alone.
+Context derive_id(Context parent, std::uint64_t salt);
+
+/// A new id, for this process to tell the other members.
+Context draw_id();
+
+}  // namespace weft

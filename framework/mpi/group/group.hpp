@@ -1,0 +1,75 @@
+// Groups: ordered sets of processes, of this job or of several. A group never changes, so
+// communicators and handles share it.
+#pragma once
+
+#include <mpi.h>
+
+#include <span>
+#include <vector>
+
+#include "mpi/error/bad_handle.hpp"
+#include "mpi/object/handles.hpp"
+#include "runtime/peer.hpp"
+#include "runtime/ref.hpp"
+
+namespace weft {
+
+class Group : public Counted {
+ public:
+  /// The names must be distinct. Processes of other jobs are held from now on, so that their
+  /// records last; those of this job get a Peer only when it is first asked for.
+  explicit Group(std::span<const weft_process_name> names);
+  ~Group() override;
+
+  static Group& from(MPI_Group handle);
+  /// Every rank of this job.
+  static Group& world();
+  static Group& empty();
+
+  int size() const { return static_cast<int>(members_.size()); }
+  /// This process's rank, or MPI_UNDEFINED.
+  int rank() const { return rank_; }
+  weft_process_name name(int rank) const { return members_[rank].name; }
+  std::vector<weft_process_name> names() const;
+
+  Peer& peer(int rank) const {
+    Peer* known = members_[rank].peer.get();
+    return known != nullptr ? *known : meet(rank);
+  }
+
+  /// MPI_UNDEFINED for a process that is no member. It takes logarithmic time.
+  int rank_of(weft_process_name name) const;
+  /// MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL.
+  int compare(const Group& other) const;
+  /// The group of these distinct, valid ranks, in this order.
+  Ref<Group> subset(std::span<const int> ranks) const;
+
+ private:
+  struct Member {
+    weft_process_name name;
+    mutable Ref<Peer> peer;
+  };
+
+  Peer& meet(int rank) const;
+
+  std::vector<Member> members_;
+  int rank_ = MPI_UNDEFINED;
+  /// Whether the members are in the order of their names. If not, `rank_of` makes an index.
+  bool sorted_ = true;
+  mutable std::vector<int> ranks_by_name_;
+};
+
+inline constinit HandleTable<Group, MPI_Group> group_handles{HandleKind::group};
+
+inline Group& Group::from(MPI_Group handle) {
+  return find_or_fail(group_handles, HandleKind::group, handle);
+}
+
+/// A new handle, or MPI_GROUP_EMPTY.
+MPI_Group publish(const Ref<Group>& group);
+
+/// Makes and drops the predefined groups, as part of starting and stopping communicators.
+void start_groups();
+void stop_groups();
+
+}  // namespace weft
