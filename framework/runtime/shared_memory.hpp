@@ -4,6 +4,7 @@
 #include <weft/services/memory.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 
 namespace weft {
