@@ -1,0 +1,99 @@
+// The standard's rules on epochs: which synchronisation calls may follow which, and whom an
+// operation may address. A call that breaks them throws MPI_ERR_RMA_SYNC and changes nothing.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace weft {
+
+/// The epochs that this process has open on one window. Ranks are valid ranks of that window.
+class Epochs {
+ public:
+  /// How a rank is open to operations. From `started` on, it is.
+  enum class Hold : std::uint8_t { none, acquiring, started, unchecked, shared, exclusive };
+
+  explicit Epochs(int ranks) : holds_(ranks) {}
+
+  /// Before every operation.
+  void admit(int rank) {
+    if (access_ < Access::fence && holds_[rank] < Hold::started) [[unlikely]] {
+      admit_after_fence(rank);
+    }
+  }
+  /// Before a flush of one rank, and of all.
+  void require_lock(int rank) const {
+    if (access_ != Access::lock_all && holds_[rank] < Hold::unchecked) [[unlikely]] {
+      refuse_unlocked(rank);
+    }
+  }
+  void require_any_lock() const {
+    if (access_ != Access::lock_all && access_ != Access::locks) [[unlikely]] {
+      refuse("no lock is held on the window");
+    }
+  }
+  /// Before the window is freed.
+  void require_closed() const;
+
+  /// `opens` is false under MPI_MODE_NOSUCCEED.
+  void fence(bool opens);
+
+  /// A lock is marked before it is waited for, so that no other thread asks for it meanwhile.
+  void begin_lock(int rank) {
+    if ((access_ != Access::none && access_ != Access::locks) || holds_[rank] != Hold::none)
+        [[unlikely]] {
+      prepare_lock(rank);
+    }
+    access_ = Access::locks;
+    holds_[rank] = Hold::acquiring;
+    ++locks_;
+  }
+  void locked(int rank, Hold hold) { holds_[rank] = hold; }
+  /// How `rank` is locked, for `end_lock` to follow. Until then it counts as being acquired.
+  Hold begin_unlock(int rank) {
+    const Hold hold = holds_[rank];
+    if (hold < Hold::unchecked) [[unlikely]] {
+      refuse_unlocked(rank);
+    }
+    holds_[rank] = Hold::acquiring;
+    return hold;
+  }
+  void end_lock(int rank) {
+    holds_[rank] = Hold::none;
+    if (--locks_ == 0) {
+      access_ = Access::none;
+    }
+  }
+
+  /// `hold` is unchecked or shared, and `end_lock_all` returns it.
+  void begin_lock_all(Hold hold);
+  Hold end_lock_all();
+
+  /// `complete` returns the targets that were started.
+  void start(std::vector<int> targets);
+  std::vector<int> complete();
+
+  void post();
+  void require_posted() const;
+  void end_post() { posted_ = false; }
+
+ private:
+  /// A fence opens an epoch only if an operation follows it. From `fence` on, all ranks are open.
+  enum class Access : std::uint8_t { none, after_fence, started, locks, fence, lock_all };
+
+  void admit_after_fence(int rank);
+  void prepare_lock(int rank) const;
+  void require_no_access() const;
+  void require_not_posted() const;
+  [[noreturn]] void refuse_unlocked(int rank) const;
+  [[noreturn]] static void refuse(const char* reason);
+
+  Access access_ = Access::none;
+  Hold all_held_ = Hold::none;
+  bool posted_ = false;
+  int locks_ = 0;
+  std::vector<Hold> holds_;
+  std::vector<int> started_;
+};
+
+}  // namespace weft
