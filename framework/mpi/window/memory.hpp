@@ -1,0 +1,71 @@
+// A window's memory, in each of the four flavors: who owns it, and where every rank's part lies.
+#pragma once
+
+#include <mpi.h>
+#include <weft/osc.h>
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <set>
+#include <vector>
+
+namespace weft {
+
+class Communicator;
+class WindowHints;
+
+/// The functions that make one are collective, and fail on every rank or on none.
+class WindowMemory {
+ public:
+  /// What one rank asks for.
+  struct Shape {
+    MPI_Aint size;
+    MPI_Aint displacement_unit;
+  };
+
+  static WindowMemory given(Communicator& communicator, void* base, Shape shape);
+  static WindowMemory allocated(Communicator& communicator, Shape shape, const WindowHints& hints);
+  static WindowMemory shared(Communicator& communicator, Shape shape, const WindowHints& hints);
+  static WindowMemory dynamic(Communicator& communicator);
+
+  int flavor() const { return flavor_; }
+  void* base() const { return base_; }
+  const weft_osc_member* members() const { return members_.data(); }
+
+  /// Where this process can load and store the part of `rank`, or null if it cannot.
+  void* view(Communicator& communicator, int rank);
+
+  /// These keep the list of attached regions. `detach` returns the size that was attached.
+  void attach(void* base, MPI_Aint size);
+  std::size_t detach(const void* base);
+
+  void release();
+
+ private:
+  struct Free {
+    void operator()(void* memory) const;
+  };
+  struct Unmap {
+    void operator()(void* memory) const;
+  };
+
+  explicit WindowMemory(int flavor) : flavor_(flavor) {}
+  void allocate_apart(Communicator& communicator, Shape shape, std::size_t alignment);
+  void allocate_in_one_piece(Communicator& communicator, const std::vector<MPI_Aint>& sizes,
+                             Shape shape, std::size_t alignment);
+  void introduce(Communicator& communicator, Shape shape, const weft_shared* shared);
+  void require_dynamic() const;
+
+  std::vector<weft_osc_member> members_;
+  int flavor_;
+  void* base_ = nullptr;
+  std::unique_ptr<void, Free> allocation_;
+  std::vector<std::unique_ptr<void, Unmap>> mappings_;
+  std::map<int, void*> views_;
+  /// Sizes by address. Empty regions overlap nothing, so they are kept apart.
+  std::map<std::uintptr_t, std::size_t> regions_;
+  std::multiset<std::uintptr_t> empty_regions_;
+};
+
+}  // namespace weft

@@ -1,0 +1,104 @@
+// A window: memory on each rank of a group, the epochs open on it, and the osc that serves it.
+#pragma once
+
+#include <mpi.h>
+#include <weft/osc.h>
+
+#include <memory>
+#include <string>
+#include <weft/plugin.hpp>
+
+#include "mpi/attribute/attributes.hpp"
+#include "mpi/error/error_target.hpp"
+#include "mpi/window/epochs.hpp"
+#include "mpi/window/hints.hpp"
+#include "mpi/window/memory.hpp"
+#include "runtime/progress.hpp"
+
+namespace weft {
+
+class Communicator;
+class Exposure;
+
+class Window : public ErrorTarget {
+ public:
+  /// Collective over `communicator`, which is the window's alone. Chooses the osc.
+  Window(Ref<Communicator> communicator, WindowMemory window_memory, WindowHints window_hints);
+  ~Window() override;
+
+  static Window& from(MPI_Win handle);
+  void* handle_value() const override { return handle_; }
+  /// Collective. Gives back the memory and the handle; a request may keep the rest a while longer.
+  void close();
+
+  Communicator& communicator() const { return *communicator_; }
+  int ranks() const { return ranks_; }
+  void require_rank(int rank) const {
+    if (static_cast<unsigned>(rank) >= static_cast<unsigned>(ranks_)) [[unlikely]] {
+      fail(MPI_ERR_RANK, "rank {} is not among the window's {} ranks", rank, ranks_);
+    }
+  }
+
+  /// Calls an entry of the osc, and throws if it fails.
+  template <auto entry, class... Arguments>
+  weft_status call(Arguments... arguments) {
+    return check((osc_.*entry)(state_, arguments...));
+  }
+
+  /// A program may spin on a window, waiting for a peer that needs our progress or our CPU. So
+  /// calls that never wait still poll now and then, and sooner if they read.
+  enum Pace { writing = 1, reading = 32 };
+  void pace(Pace weight) {
+    credit_ -= weight;
+    if (credit_ < 0) [[unlikely]] {
+      credit_ = credit_between_polls;
+      poll();
+    }
+  }
+
+  /// As the standard's get call, predefined keys included.
+  void get_attribute(int keyval, void* value, int& found);
+
+  Epochs epochs;
+  WindowMemory memory;
+  WindowHints hints;
+  /// The epoch of MPI_Win_post, once there has been one.
+  std::unique_ptr<Exposure> exposure;
+  Attributes attributes{HandleKind::window};
+  std::string name;
+
+ private:
+  friend MPI_Win publish(const Ref<Window>& window);
+
+  static constexpr int credit_between_polls = 2048;
+
+  void choose_osc();
+
+  int ranks_;
+  int credit_ = credit_between_polls;
+  weft_osc_window* state_ = nullptr;
+  weft_osc osc_{};
+  Ref<Communicator> communicator_;
+  MPI_Win handle_ = MPI_WIN_NULL;
+  /// The predefined attributes that the program is given pointers to.
+  struct {
+    MPI_Aint size;
+    int displacement_unit;
+    int flavor;
+    int model;
+  } facts_{};
+};
+
+inline constinit HandleTable<Window, MPI_Win> window_handles{HandleKind::window};
+
+inline Window& Window::from(MPI_Win handle) {
+  return find_or_fail(window_handles, HandleKind::window, handle);
+}
+
+inline MPI_Win publish(const Ref<Window>& window) {
+  window->handle_ = window_handles.add(window.get());
+  window->retain();
+  return window->handle_;
+}
+
+}  // namespace weft
