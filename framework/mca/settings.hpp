@@ -12,8 +12,8 @@ namespace weft {
 std::int64_t integer_setting(std::string_view name);
 const std::string& text_setting(std::string_view name);
 
-/// Gives the errors and warnings about settings that `mpirun` gives before a launch. A rank calls
-/// it when some other launcher, or none, started it.
+/// Checks the settings that no `mpirun` has checked, which is usually none. Every rank calls it,
+/// after `set_reporting_rank`. Only rank 0 warns, and it is the first to throw.
 void audit_settings();
 
 }  // namespace weft
