@@ -1,0 +1,89 @@
+"""The `weft` fixture: a built tree, and running its tools with a time limit.
+
+WEFT_BUILD names the build folder; without it, build/ at the top of the checkout is used.
+"""
+
+import contextlib
+import os
+import signal
+import subprocess
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+BUILD = Path(os.environ.get("WEFT_BUILD", Path(__file__).parents[2] / "build")).resolve()
+TIME_LIMIT = 30.0
+
+Word = str | int | Path
+Changes = Mapping[str, Word | None]
+Result = subprocess.CompletedProcess[str]
+
+
+class Weft:
+    """Runs commands in a scratch folder, which is also their home, with no settings inherited."""
+
+    def __init__(self, scratch: Path) -> None:
+        self.prefix = BUILD
+        self.scratch = scratch
+        foreign = ("WEFT_", "PMIX_", "PMI_", "OMPI_", "SLURM_")
+        self.environment = {k: v for k, v in os.environ.items() if not k.startswith(foreign)}
+        self.environment.update(HOME=str(scratch), UCX_NET_DEVICES="lo")
+        self._started: list[subprocess.Popen[Any]] = []
+
+    def tool(self, name: str) -> Path:
+        return self.prefix / "bin" / name
+
+    def program(self, name: str) -> Path:
+        """What CMake built from programs/NAME.c."""
+        return BUILD / "tests" / "tools" / "programs" / name
+
+    def start(
+        self, *command: Word, env: Changes | None = None, **options: Any
+    ) -> subprocess.Popen[Any]:
+        """Starts a command, whose process group is killed when the test ends.
+
+        `env` adds variables, or removes those set to None. The rest is as for Popen.
+        """
+        variables = {**self.environment, **(env or {})}
+        defaults = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+            "text": True,
+            "cwd": self.scratch,
+            "start_new_session": True,
+            "env": {name: str(value) for name, value in variables.items() if value is not None},
+        }
+        process = subprocess.Popen([str(word) for word in command], **(defaults | options))
+        self._started.append(process)
+        return process
+
+    def run(
+        self, *command: Word, input: Any = None, timeout: float = TIME_LIMIT, **options: Any
+    ) -> Result:
+        """Runs a command to its end. Passing the time limit fails the test."""
+        if input is not None:
+            options["stdin"] = subprocess.PIPE
+        process = self.start(*command, **options)
+        output, errors = process.communicate(input, timeout)
+        return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
+
+    def mpirun(self, *arguments: Word, **options: Any) -> Result:
+        return self.run(self.tool("mpirun"), *arguments, **options)
+
+    def stop_all(self) -> None:
+        for process in self._started:
+            # Once a process is reaped its number may be somebody else's.
+            if process.returncode is None:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+
+
+@pytest.fixture
+def weft(tmp_path: Path) -> Iterator[Weft]:
+    tree = Weft(tmp_path)
+    yield tree
+    tree.stop_all()
