@@ -1,51 +1,16 @@
-// Views of parts of buffers.
+// Buffers that hold a block for each member of a team.
 #pragma once
 
 #include <weft/coll.h>
 
-#include <cstdint>
 #include <vector>
+#include <weft/coll/buffers.hpp>
 #include <weft/plugin.hpp>
 
 namespace weft::basic {
 
-using Count = std::int64_t;
-
-/// Bytes in the packed form.
-inline Count size_of(const weft_buffer& buffer) {
-  return buffer.count * buffer.type->size;
-}
-
 inline weft_buffer nothing() {
   return {nullptr, 0, host->data->byte()};
-}
-
-/// `base` may be MPI_BOTTOM, so this is integer arithmetic.
-inline void* displaced(void* base, Count bytes) {
-  return reinterpret_cast<void*>(reinterpret_cast<std::intptr_t>(base) + bytes);
-}
-
-/// A range of a buffer's items.
-struct Range {
-  Count begin = 0;
-  Count end = 0;
-
-  Count size() const { return end - begin; }
-  /// One of `parts` nearly equal parts.
-  Range part(Count index, Count parts) const {
-    const auto edge = [&](Count at) { return size() / parts * at + size() % parts * at / parts; };
-    return {begin + edge(index), begin + edge(index + 1)};
-  }
-};
-
-inline weft_buffer slice(const weft_buffer& buffer, Range range) {
-  return {displaced(buffer.base, range.begin * buffer.type->extent), range.size(), buffer.type};
-}
-
-/// A dense buffer as items of the dense type `unit`.
-inline weft_buffer view_as(const weft_buffer& buffer, const weft_datatype* unit) {
-  return {displaced(buffer.base, buffer.type->true_lower_bound), size_of(buffer) / unit->size,
-          unit};
 }
 
 /// One block for each member of a team.

@@ -32,7 +32,7 @@ class Module : public weft_coll_module {
 
   /// Calls are made in the same order everywhere, so a call's number tells its messages from those
   /// of others under way. A persistent call keeps its tag for good, so those are numbered apart. An
-  /// intercommunicator also sends on its local side, which has calls of its own.
+  /// intercommunicator also sends on its local side, where the core makes calls of its own.
   int next_tag(bool persistent) {
     constexpr int persistent_bit = 1 << 30;
     constexpr int inter_bit = 1 << 29;
@@ -45,7 +45,9 @@ class Module : public weft_coll_module {
       schedule.allow_short_messages();
     }
     if (remote_size_ != 0) {
-      compose_between({schedule, host->communicators->local(communicator_), size_, rank_},
+      weft_communicator* local = nullptr;
+      check(host->communicators->local_side(communicator_, &local));
+      compose_between({schedule, local, size_, rank_},
                       {schedule, communicator_, remote_size_, rank_}, call);
       return;
     }
@@ -67,30 +69,34 @@ class Module : public weft_coll_module {
 
 constexpr weft_coll table{
     .size = sizeof(weft_coll),
-    .attach = [](weft_communicator* communicator, weft_coll_module** module) {
-      return guarded([&] { *module = new Module(communicator); });
-    },
+    .attach =
+        [](weft_communicator* communicator, weft_coll_module** module) {
+          return guarded([&] { *module = new Module(communicator); });
+        },
     .detach = [](weft_coll_module* module) { delete static_cast<Module*>(module); },
-    .run = [](weft_coll_module* base, const weft_coll_call* call) {
-      return guarded([&] {
-        Module& module = *static_cast<Module*>(base);
-        Schedule schedule(module.next_tag(false), call->operation);
-        module.compose(schedule, *call);
-        return schedule.run();
-      });
-    },
-    .plan = [](weft_coll_module* base, const weft_coll_call* call, int persistent,
-               weft_coll_plan** made) {
-      return guarded([&] {
-        Module& module = *static_cast<Module*>(base);
-        auto plan = std::make_unique<Plan>(module.next_tag(persistent != 0), call->operation);
-        module.compose(*plan, *call);
-        *made = plan.release();
-      });
-    },
-    .start = [](weft_coll_plan* plan, weft_completion* completion) {
-      return or_fatal([&] { return static_cast<Plan*>(plan)->start(completion); });
-    },
+    .run =
+        [](weft_coll_module* base, const weft_coll_call* call) {
+          return guarded([&] {
+            Module& module = *static_cast<Module*>(base);
+            Schedule schedule(module.next_tag(false), call->operation);
+            module.compose(schedule, *call);
+            return schedule.run();
+          });
+        },
+    .plan =
+        [](weft_coll_module* base, const weft_coll_call* call, int persistent,
+           weft_coll_plan** made) {
+          return guarded([&] {
+            Module& module = *static_cast<Module*>(base);
+            auto plan = std::make_unique<Plan>(module.next_tag(persistent != 0), call->operation);
+            module.compose(*plan, *call);
+            *made = plan.release();
+          });
+        },
+    .start =
+        [](weft_coll_plan* plan, weft_completion* completion) {
+          return or_fatal([&] { return static_cast<Plan*>(plan)->start(completion); });
+        },
     .discard = [](weft_coll_plan* plan) { delete static_cast<Plan*>(plan); }};
 
 weft_status open(const weft_host* given) {

@@ -1,12 +1,10 @@
 // Finds the nodes of a communicator, and builds two-level collectives from those of one team.
 #include "nodes.hpp"
 
-#include <weft/services/communicators.h>
-#include <weft/services/peers.h>
-
 #include <algorithm>
 #include <numeric>
 #include <unordered_map>
+#include <weft/coll/locality.hpp>
 
 #include "algorithms.hpp"
 #include "tuning.hpp"
@@ -49,17 +47,17 @@ class Nodes::Levels {
 
 std::unique_ptr<Nodes> Nodes::survey(weft_communicator* communicator) {
   const int size = host->communicators->ranks(communicator);
-  if (!tuning.two_levels || size < 3) {
+  if (!tuning.two_levels || size < 3 || on_one_node(communicator)) {
     return nullptr;
   }
   auto nodes = std::make_unique<Nodes>();
   std::unordered_map<std::uint64_t, int> numbers;
   nodes->node_of_.reserve(size);
   for (int rank = 0; rank < size; ++rank) {
-    const std::uint64_t node = host->peers->node(host->communicators->peer(communicator, rank));
+    const std::uint64_t node = node_of(communicator, rank);
     nodes->node_of_.push_back(numbers.try_emplace(node, numbers.size()).first->second);
   }
-  if (numbers.size() == 1 || std::ssize(numbers) == size) {
+  if (std::ssize(numbers) == size) {
     return nullptr;
   }
 

@@ -19,11 +19,12 @@ typedef struct weft_message_services {
 
   /* Matched messages, with MPI's ordering and tags that are not negative, but no wildcards. Each
    * answers WEFT_OK, WEFT_PENDING or an error. The buffer's memory lives until completion; the core
-   * holds on to its type. A message that is too long completes with WEFT_ERR_TRUNCATE. */
+   * holds on to its type. A message that is too long completes with WEFT_ERR_TRUNCATE. By then
+   * `*received`, unless that is NULL, holds the bytes that came. */
   weft_status (*send)(weft_communicator* communicator, int rank, int tag, const weft_buffer* buffer,
                       weft_completion* completion);
   weft_status (*receive)(weft_communicator* communicator, int rank, int tag,
-                         const weft_buffer* buffer, weft_completion* completion);
+                         const weft_buffer* buffer, weft_completion* completion, int64_t* received);
 
   /* Active messages, which wait for no match. A communicator has one listener at most, and NULL
    * removes it. Messages that came early are handed over before `listen` returns. */
