@@ -1,0 +1,36 @@
+# Runs the generator, and compiles the C symbols that it writes: one file for each of the table's.
+set(include ${PROJECT_BINARY_DIR}/include)
+set(generated ${PROJECT_BINARY_DIR}/generated)
+
+file(GLOB tables CONFIGURE_DEPENDS table/*.def)
+file(GLOB generator CONFIGURE_DEPENDS generator/*.py)
+set(headers ${include}/mpi.h ${generated}/unsupported_functions.hpp)
+set(symbols)
+foreach(table IN LISTS tables)
+  cmake_path(GET table STEM folder)
+  if(NOT folder MATCHES "^(callbacks|constants)$")
+    list(APPEND headers ${generated}/calls/${folder}.hpp)
+    list(APPEND symbols ${generated}/symbols/${folder}.cpp)
+  endif()
+endforeach()
+
+add_custom_command(OUTPUT ${generated}/stamp BYPRODUCTS ${headers} ${symbols}
+  COMMAND Python3::Interpreter -B -m generator table ${include} ${generated}
+  COMMAND ${CMAKE_COMMAND} -E touch ${generated}/stamp
+  DEPENDS ${tables} ${generator}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  COMMENT "Generating mpi.h and the bindings")
+add_custom_target(weft_generate DEPENDS ${generated}/stamp)
+
+# mpi.h, calls/<folder>.hpp and unsupported_functions.hpp.
+add_library(weft_mpi_header INTERFACE)
+target_include_directories(weft_mpi_header INTERFACE ${include} ${generated})
+add_dependencies(weft_mpi_header weft_generate)
+install(FILES ${include}/mpi.h DESTINATION include)
+
+add_library(weft_bindings OBJECT checks.cpp ${symbols})
+set_target_properties(weft_bindings PROPERTIES UNITY_BUILD OFF)
+target_include_directories(weft_bindings PRIVATE ${PROJECT_SOURCE_DIR}/framework)
+target_link_libraries(weft_bindings PUBLIC weft_mpi_header weft_plugin_interface)
+target_link_libraries(mpi_abi PRIVATE weft_bindings)
+target_include_directories(mpi_abi INTERFACE ${include})

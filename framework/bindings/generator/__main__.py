@@ -1,0 +1,45 @@
+"""python3 -m generator TABLE INCLUDE GENERATED: writes INCLUDE/mpi.h, and the rest to GENERATED."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from .bindings import declarations, definitions, unsupported_list
+from .c_header import mpi_header
+from .model import TableError
+from .reader import read_table
+
+
+def generate(table_folder: Path, include: Path, generated: Path) -> None:
+    table = read_table(table_folder)
+    files = {include / "mpi.h": mpi_header(table),
+             generated / "unsupported_functions.hpp": unsupported_list(table)}
+    for folder, functions in table.folders.items():
+        files[generated / "calls" / f"{folder}.hpp"] = declarations(functions)
+        files[generated / "symbols" / f"{folder}.cpp"] = definitions(folder, functions)
+    for path, lines in files.items():
+        write_if_changed(path, "\n".join(lines) + "\n")
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    """An untouched file keeps its time, so nothing that includes it is compiled again."""
+    if not path.exists() or path.read_text(encoding="utf-8") != text:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("table", "include", "generated"):
+        parser.add_argument(name, type=Path)
+    options = parser.parse_args()
+    try:
+        generate(options.table, options.include, options.generated)
+    except (TableError, OSError) as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main()

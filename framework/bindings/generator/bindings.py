@@ -1,0 +1,99 @@
+"""Writes a folder's C symbols, and the declarations of the meanings that they call."""
+
+from __future__ import annotations
+
+from .arguments import Argument, arguments_of
+from .kinds import KINDS
+from .model import Symbol, Function, Table
+
+NOTICE = "// Generated from framework/bindings/table. Edit that, not this."
+
+
+def declarations(functions: list[Function]) -> list[str]:
+    """The header calls/<folder>.hpp."""
+    classes = sorted({kind.lookup.partition("::")[0] for kind in KINDS.values() if kind.lookup})
+    meanings = dict.fromkeys(declaration(symbol) for function in functions
+                             if "cast" not in function.flags for symbol in function.symbols)
+    return [NOTICE, "#pragma once", "", "#include <mpi.h>", "",
+            '#include "mpi/object/arrays.hpp"', "", "namespace weft {", "",
+            "using Count = std::int64_t;", "struct Buffer;", "struct Form;",
+            *(f"class {name};" for name in classes), "", "namespace calls {", "",
+            *meanings, "", "}  // namespace calls", "}  // namespace weft"]
+
+
+def declaration(symbol: Symbol) -> str:
+    result = symbol.result_type if symbol.function.result else "void"
+    parameters = ", ".join(argument.declaration for argument in arguments_of(symbol))
+    return f"{result} {symbol.function.meaning}({parameters});"
+
+
+def definitions(folder: str, functions: list[Function]) -> list[str]:
+    symbols = [symbol for function in functions for symbol in function.symbols]
+    built = [symbol for symbol in symbols if "unsupported" not in symbol.function.flags]
+    headers = {argument.header for symbol in built for argument in arguments_of(symbol)} - {""}
+    headers |= {f"calls/{folder}.hpp", "bindings/checks.hpp"} if built else set()
+    lines = [NOTICE, *(f'#include "{name}"' for name in sorted(headers | {"mpi/error/raise.hpp"})),
+             "", "using namespace weft;", "", 'extern "C" {']
+    if built != symbols:
+        lines.append('#pragma GCC diagnostic ignored "-Wunused-parameter"')
+    for symbol in symbols:
+        lines += ["", f'[[gnu::visibility("default")]] {symbol.prototype("P")} {{',
+                  *indent(body(symbol)), "}",
+                  f'[[gnu::visibility("default"), gnu::weak, gnu::alias("P{symbol.name}")]]',
+                  f"{symbol.prototype()};"]
+    return [*lines, "", "}"]
+
+
+def body(symbol: Symbol) -> list[str]:
+    function = symbol.function
+    if "unsupported" in function.flags:
+        return [f'return raise_unsupported("{symbol.name}", {error_site(symbol)});']
+    if "cast" in function.flags:
+        return [f"return cast_handle<{symbol.result_type}>({function.parameters[0].name});"]
+    arguments = arguments_of(symbol)
+    call = f"calls::{function.meaning}({', '.join(a.expression for a in arguments)});"
+    if function.result:
+        return [f"return {call}"]
+    inside = f'const Inside inside("{symbol.name}");'
+    gated = "ungated" not in function.flags
+    return [*([inside] if gated else []), "const char* argument = nullptr;", "try {",
+            *indent([*admission(function), *checks(arguments), call,
+                     *(line for argument in arguments for line in argument.after),
+                     "return MPI_SUCCESS;"]),
+            "} catch (const std::exception&) {",
+            *indent([*([] if gated else [inside]),
+                     f"return raise_current_error({error_site(symbol)}, argument);"]), "}"]
+
+
+def admission(function: Function) -> list[str]:
+    if "anytime" not in function.flags:
+        return ["require_running();"]
+    return [] if "ungated" in function.flags else ["const AnytimeLock lock;"]
+
+
+def checks(arguments: list[Argument]) -> list[str]:
+    ordered = sorted(arguments, key=lambda argument: not argument.names_ranks)
+    lines = [line for argument in ordered for line in argument.before]
+    return [*lines, "argument = nullptr;"] if any(a.header for a in arguments) else lines
+
+
+def error_site(symbol: Symbol) -> str:
+    """The ErrorSite whose handler serves the call."""
+    if "returning" in symbol.function.flags:
+        return "ErrorSite::caller()"
+    given = [p for p in symbol.parameters if p.direction != "out" and not p.is_array]
+    sites = [p for p in given if p.kind_name in ("comm", "win")]
+    sites += [p for p in given if p.kind_name == "errhandler" and p.direction == "in"]
+    return f"ErrorSite({sites[0].name if sites else ''})"
+
+
+def unsupported_list(table: Table) -> list[str]:
+    """The header unsupported_functions.hpp."""
+    names = sorted(s.name for s in table.symbols if "unsupported" in s.function.flags)
+    return [NOTICE, "#pragma once", "", "#include <array>", "", "namespace weft {", "",
+            f"inline constexpr std::array<const char*, {len(names)}> unsupported_functions{{",
+            *(f'    "{name}",' for name in names), "};", "", "}  // namespace weft"]
+
+
+def indent(lines: list[str]) -> list[str]:
+    return [f"  {line}" for line in lines]

@@ -1,0 +1,90 @@
+"""The kinds of parameter: what each is in C, and how a binding checks or converts it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Kind:
+    c_type: str
+    """A declarator that surrounds the name has {} in its place."""
+    large_type: str = ""
+    """The type in a `_c` form, if that differs. Such a kind gives its function a `_c` form."""
+    counts: bool = False
+    """Whether a meaning sees it as Count, and an array of it as CountArray."""
+    negative: str = ""
+    """The error class of a negative value, if that is wrong."""
+    allows: tuple[str, ...] = ()
+    """The constants that an entry may allow besides ordinary values."""
+    handle: str = ""
+    """Its HandleKind."""
+    object_type: str = ""
+    """The reference or pointer by which a meaning gets the object."""
+    lookup: str = ""
+    """The expression for that object, with {0} for the parameter."""
+    header: str = ""
+    """What declares the lookup."""
+
+    def declare(self, name: str, large: bool, pattern: str = "{type} {name}") -> str:
+        c_type = self.large_type if large and self.large_type else self.c_type
+        return c_type.format(name) if "{}" in c_type else pattern.format(type=c_type, name=name)
+
+
+def _object(c_type: str, handle: str, class_name: str, header: str = "", *,
+            object_type: str = "", lookup: str = "from({0})") -> Kind:
+    return Kind(c_type, handle=handle, object_type=object_type or f"{class_name}&",
+                lookup=f"{class_name}::{lookup}", header=header or f"mpi/{handle}/{handle}.hpp")
+
+
+TOOL_HANDLES = ("T_enum", "T_cvar_handle", "T_pvar_handle", "T_pvar_session",
+                "T_event_registration", "T_event_instance")
+ENUMERATIONS = ("T_cb_safety", "T_source_order")
+
+KINDS = {
+    "int": Kind("int"),
+    "logical": Kind("int"),
+    "double": Kind("double"),
+    "natural": Kind("int", negative="MPI_ERR_ARG"),
+    "length": Kind("int", negative="MPI_ERR_COUNT"),
+    "code": Kind("int"),
+    "keyval": Kind("int"),
+    "rank": Kind("int", allows=("PROC_NULL", "ANY_SOURCE")),
+    "root": Kind("int", allows=("PROC_NULL", "ROOT")),
+    "tag": Kind("int", allows=("ANY_TAG",)),
+    "count": Kind("int", "MPI_Count", counts=True, negative="MPI_ERR_COUNT"),
+    "position": Kind("int", "MPI_Count", counts=True),
+    "displacement": Kind("int", "MPI_Aint", counts=True),
+    "extent": Kind("MPI_Aint", "MPI_Count", counts=True),
+    "address": Kind("MPI_Aint", counts=True),
+    "offset": Kind("MPI_Offset", counts=True),
+    "large_count": Kind("MPI_Count", counts=True, negative="MPI_ERR_COUNT"),
+    "data": Kind("void*"),
+    "buffer": Kind("void*"),
+    "pointer": Kind("void*"),
+    "string": Kind("char*"),
+    "strings": Kind("char* {}[]"),
+    "string_lists": Kind("char** {}[]"),
+    "ranges": Kind("int {}[][3]"),
+    "status": Kind("MPI_Status"),
+    "...": Kind("{}"),
+    "comm": _object("MPI_Comm", "communicator", "Communicator"),
+    "group": _object("MPI_Group", "group", "Group"),
+    "datatype": _object("MPI_Datatype", "datatype", "Datatype"),
+    "committed": _object("MPI_Datatype", "datatype", "Datatype",
+                         lookup='committed_from({0}, "{0}")'),
+    "op": _object("MPI_Op", "operation", "Operation"),
+    "win": _object("MPI_Win", "window", "Window"),
+    "info": _object("MPI_Info", "info", "Info"),
+    "hints": _object("MPI_Info", "info", "Info", object_type="const Info*",
+                     lookup="from_optional({0})"),
+    "errhandler": _object("MPI_Errhandler", "error_handler", "ErrorHandler",
+                          "mpi/error/error_handler.hpp"),
+    "request": Kind("MPI_Request", handle="request"),
+    "message": Kind("MPI_Message", handle="message"),
+    "file": Kind("MPI_File", handle="file"),
+    "session": Kind("MPI_Session", handle="session"),
+    **{name: Kind(f"MPI_{name}") for name in TOOL_HANDLES + ENUMERATIONS},
+}
+
+HANDLE_TYPES = sorted({kind.c_type for kind in KINDS.values() if kind.handle})
