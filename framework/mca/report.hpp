@@ -9,6 +9,9 @@ namespace weft {
 /// From now on lines start with "weft: rank N: ".
 void set_reporting_rank(int rank);
 
+/// Whether this is the process to say what every rank would say: rank 0, or one that is no rank.
+bool speaks_for_job();
+
 /// Prints one whole line to standard error.
 void warn(std::string_view text);
 

@@ -1,0 +1,134 @@
+// Queries, ranks, opens and closes components, and keeps the reason for each one that is out.
+#include "mca/framework.hpp"
+
+#include <map>
+
+#include "mca/immortal.hpp"
+#include "mca/report.hpp"
+#include "mca/selection.hpp"
+#include "mca/services.hpp"
+
+namespace weft {
+namespace {
+
+struct Choice {
+  std::vector<Candidate> candidates;
+  Names refusals;
+};
+
+struct Choices {
+  std::map<std::string, Choice, std::less<>> by_framework;
+  std::vector<Candidate*> opened;
+};
+
+Choices& choices() {
+  static Immortal<Choices> all;
+  return *all;
+}
+
+void tell_choice(std::string_view framework, const std::string& text) {
+  if (explaining()) {
+    explain(fmt::format("{}: {}", framework, text));
+  } else {
+    trace(framework, 1, text);
+  }
+}
+
+void refuse(Choice& choice, std::string_view framework, const std::string& name,
+            std::string_view reason) {
+  choice.refusals.push_back(fmt::format("{}: {}", name, reason));
+  tell_choice(framework, fmt::format("{} is out: {}", name, reason));
+}
+
+/// The services, with no reason left over that a silent component might be blamed for.
+const weft_host* fresh_host() {
+  host_services().report->fail(WEFT_OK, nullptr);
+  return &host_services();
+}
+
+void consider(const Component& component, Choice& choice) {
+  if (component.loaded != &component.copies.front() && speaks_for_job()) {
+    warn(fmt::format("using {}, because {}", component.loaded->path, component.failure()));
+  }
+  const std::string parameter = fmt::format("{}_{}_priority", component.framework, component.name);
+  auto priority = static_cast<int>(process_registry().at(parameter).value.number);
+  const weft_component& descriptor = component.descriptor;
+  if (descriptor.query == nullptr || descriptor.query(fresh_host(), &priority) == WEFT_OK) {
+    choice.candidates.push_back({component.name, priority, &descriptor});
+  } else {
+    refuse(choice, component.framework, component.name,
+           fmt::format("it declined: {}", host_services().report->reason()));
+  }
+}
+
+Choice choose(std::string_view framework) {
+  Choice choice;
+  for (const auto& [component, refusal] : apply_component_list(process_registry(), framework)) {
+    if (refusal.empty()) {
+      consider(*component, choice);
+    } else {
+      refuse(choice, framework, component->name, refusal);
+    }
+  }
+  // Ties stay in order of name, so that every rank has the same order.
+  std::stable_sort(choice.candidates.begin(), choice.candidates.end(),
+                   [](const Candidate& a, const Candidate& b) { return a.priority > b.priority; });
+  Names order;
+  for (const Candidate& candidate : choice.candidates) {
+    order.push_back(fmt::format("{} (priority {})", candidate.name, candidate.priority));
+  }
+  tell_choice(framework, order.empty() ? "no candidates" : "candidates: " + joined(order));
+  return choice;
+}
+
+Choice& choice_for(std::string_view framework) {
+  auto& made = choices().by_framework;
+  const auto found = made.find(framework);
+  return (found != made.end() ? found : made.emplace(framework, choose(framework)).first)->second;
+}
+
+}  // namespace
+
+std::span<Candidate> candidates(std::string_view framework) {
+  return choice_for(framework).candidates;
+}
+
+bool open_component(Candidate& candidate) {
+  if (candidate.state == Candidate::State::closed) {
+    const char* framework = candidate.descriptor->framework;
+    if (candidate.descriptor->open(fresh_host()) == WEFT_OK) {
+      candidate.state = Candidate::State::open;
+      choices().opened.push_back(&candidate);
+      trace(framework, 1, "opened " + candidate.name);
+    } else {
+      candidate.state = Candidate::State::refused;
+      refuse(choice_for(framework), framework, candidate.name,
+             fmt::format("it did not open: {}", host_services().report->reason()));
+    }
+  }
+  return candidate.state == Candidate::State::open;
+}
+
+std::string refusals(std::string_view framework) {
+  const Choice& choice = choice_for(framework);
+  if (!choice.refusals.empty()) {
+    return joined(choice.refusals, "; ");
+  }
+  return fmt::format("no {}{} component is installed in {}",
+                     choice.candidates.empty() ? "" : "other ", framework,
+                     joined(process_registry().search_path(), " or "));
+}
+
+void close_components() {
+  std::vector<Candidate*>& opened = choices().opened;
+  while (!opened.empty()) {
+    Candidate* last = opened.back();
+    opened.pop_back();
+    if (last->descriptor->close != nullptr) {
+      last->descriptor->close();
+    }
+    last->state = Candidate::State::closed;
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,42 @@
+// This process's view of the parameters.
+#include "mca/settings.hpp"
+
+#include <unistd.h>
+
+#include "mca/audit.hpp"
+#include "mca/report.hpp"
+
+namespace weft {
+
+std::int64_t integer_setting(std::string_view name) {
+  return process_registry().at(name).value.number;
+}
+
+const std::string& text_setting(std::string_view name) {
+  return process_registry().at(name).value.text;
+}
+
+void audit_settings() {
+  Registry& registry = process_registry();
+  const Findings findings = audit(registry);
+  if (speaks_for_job()) {
+    for (const std::string& warning : findings.warnings) {
+      warn(warning);
+    }
+  }
+  if (!findings.errors.empty()) {
+    // Rank 0 has most likely found the same, and ends the job with one message. If it has not, this
+    // rank's settings are its own.
+    if (!speaks_for_job()) {
+      sleep(2);
+    }
+    fail(WEFT_ERR_ARG, "{}", joined(findings.errors, "; and "));
+  }
+  if (speaks_for_job() && !registry.sources().from_mpirun && explaining()) {
+    for (const std::string& line : explain_settings(registry)) {
+      explain(line);
+    }
+  }
+}
+
+}  // namespace weft

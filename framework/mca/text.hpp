@@ -1,0 +1,28 @@
+// Small operations on the words and lists that settings are made of.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weft {
+
+using Names = std::vector<std::string>;
+
+std::string_view trimmed(std::string_view text);
+std::string lower_case(std::string_view text);
+
+/// The items of a list, trimmed, without the empty ones. A null list has none.
+Names list_items(std::string_view list, char separator = ',');
+Names list_items(const char* list);
+std::string joined(const Names& items, std::string_view separator = ", ");
+bool has_name(const Names& names, std::string_view name);
+
+/// The user's text in quotes, fit for a one-line message: control characters escaped, the end of a
+/// very long text left out.
+std::string in_quotes(std::string_view text);
+
+/// The name that takes the fewest edits to reach from `word`. There must be one.
+const std::string& nearest_name(std::string_view word, const Names& names);
+
+}  // namespace weft
