@@ -18,8 +18,8 @@ struct weft_communicator {};
 
 namespace weft {
 
-/// The application's messages use `context()`, the message services `context() + 1`, the core's own
-/// exchanges `+ 2`, and the leaders of MPI_Intercomm_create `+ 3`.
+/// The application's messages use `context()`, the message services `context() + 1`, and the core's
+/// own exchanges `+ 2` and `+ 3`.
 class Communicator : public weft_communicator, public ErrorTarget {
  public:
   /// What another part of the library keeps for a communicator. It is destroyed first, while the

@@ -3,7 +3,10 @@
 // one in ten million.
 #pragma once
 
+#include <weft/services/peers.h>
+
 #include <cstdint>
+#include <string_view>
 
 #include "p2p/envelope.hpp"
 
@@ -11,6 +14,8 @@ namespace weft {
 
 /// An id that depends on `parent` and `salt` alone.
 Context derive_id(Context parent, std::uint64_t salt);
+Context derive_id(Context parent, std::string_view salt);
+Context derive_id(Context parent, weft_process_name salt);
 
 /// A new id, for this process to tell the other members.
 Context draw_id();

@@ -14,6 +14,15 @@
 
 namespace weft {
 
+inline bool same_process(weft_process_name left, weft_process_name right) {
+  return left.job == right.job && left.rank == right.rank;
+}
+
+/// An order on which all processes agree.
+inline bool precedes(weft_process_name left, weft_process_name right) {
+  return left.job != right.job ? left.job < right.job : left.rank < right.rank;
+}
+
 class Group : public Counted {
  public:
   /// The names must be distinct. Processes of other jobs are held from now on, so that their
@@ -24,7 +33,6 @@ class Group : public Counted {
   static Group& from(MPI_Group handle);
   /// Every rank of this job.
   static Group& world();
-  static Group& empty();
 
   int size() const { return static_cast<int>(members_.size()); }
   /// This process's rank, or MPI_UNDEFINED.
@@ -38,11 +46,12 @@ class Group : public Counted {
   }
 
   /// MPI_UNDEFINED for a process that is no member. It takes logarithmic time.
-  int rank_of(weft_process_name name) const;
+  int rank_of(weft_process_name wanted) const;
+  bool contains(weft_process_name wanted) const { return rank_of(wanted) != MPI_UNDEFINED; }
   /// MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL.
   int compare(const Group& other) const;
-  /// The group of these distinct, valid ranks, in this order.
-  Ref<Group> subset(std::span<const int> ranks) const;
+  /// The group of these distinct, valid ranks, in this order. It may be this very group.
+  Ref<Group> subset(std::span<const int> ranks);
 
  private:
   struct Member {
@@ -55,7 +64,7 @@ class Group : public Counted {
   std::vector<Member> members_;
   int rank_ = MPI_UNDEFINED;
   /// Whether the members are in the order of their names. If not, `rank_of` makes an index.
-  bool sorted_ = true;
+  bool sorted_;
   mutable std::vector<int> ranks_by_name_;
 };
 

@@ -1,0 +1,103 @@
+#include "mpi/communicator/communicator.hpp"
+
+#include "mpi/communicator/identifier.hpp"
+
+namespace weft {
+
+Communicator::Communicator(Context id, Ref<Group> group, Ref<Group> remote_group)
+    : context_(id),
+      peers_(remote_group ? std::move(remote_group) : group),
+      rank_(group->rank()),
+      peer_count_(peers_->size()),
+      size_(group->size()),
+      group_(std::move(group)) {}
+
+Communicator::~Communicator() {
+  send_buffer.reset();
+  collectives.reset();
+}
+
+std::string Communicator::label() const {
+  if (handle_ == MPI_COMM_WORLD) {
+    return "MPI_COMM_WORLD";
+  }
+  if (handle_ == MPI_COMM_SELF) {
+    return "MPI_COMM_SELF";
+  }
+  if (!name.empty()) {
+    return fmt::format("communicator '{}'", name);
+  }
+  if (is_inter()) {
+    return fmt::format("an intercommunicator of {} local and {} remote ranks", size_, peer_count_);
+  }
+  return fmt::format("a communicator of {} {}", size_, size_ == 1 ? "rank" : "ranks");
+}
+
+Context Communicator::next_id() {
+  return derive_id(context_, ++children_);
+}
+
+Ref<Communicator> Communicator::private_duplicate() {
+  return make_ref<Communicator>(next_id(), group_, peers_);
+}
+
+Communicator& Communicator::local_side() {
+  if (!is_inter()) {
+    return *this;
+  }
+  if (!local_side_) {
+    // Children count from 1, which leaves 0 for the two sides.
+    local_side_ = make_ref<Communicator>(derive_id(derive_id(context_, 0), group_->name(0)), group_);
+  }
+  return *local_side_;
+}
+
+void Communicator::require_intra() const {
+  if (is_inter()) {
+    fail(MPI_ERR_COMM, "this call needs an intracommunicator, and was given {}{}", label(),
+         name.empty() ? "" : ", an intercommunicator");
+  }
+}
+
+void Communicator::require_inter() const {
+  if (!is_inter()) {
+    fail(MPI_ERR_COMM, "this call needs an intercommunicator, and {} is not one", label());
+  }
+}
+
+void Communicator::withdraw() {
+  const MPI_Comm handle = std::exchange(handle_, MPI_COMM_NULL);
+  if (handle == MPI_COMM_NULL) {
+    return;
+  }
+  if (communicator_handles.predefined(handle)) {
+    communicator_handles.predefine(handle, nullptr);
+  } else {
+    communicator_handles.remove(handle);
+  }
+  release();
+}
+
+MPI_Comm publish(const Ref<Communicator>& communicator) {
+  if (!communicator) {
+    return MPI_COMM_NULL;
+  }
+  communicator->handle_ = communicator_handles.add(communicator.get());
+  communicator->retain();
+  return communicator->handle_;
+}
+
+void predefine(MPI_Comm handle, const Ref<Communicator>& communicator) {
+  communicator_handles.predefine(handle, communicator.get());
+  communicator->handle_ = handle;
+  communicator->retain();
+}
+
+Ref<Communicator> make_child(const Communicator& parent, Context id, Ref<Group> group,
+                             Ref<Group> remote_group) {
+  auto child = make_ref<Communicator>(id, std::move(group), std::move(remote_group));
+  child->error_handler = parent.error_handler;
+  return child;
+}
+
+}  // namespace weft

@@ -1,0 +1,103 @@
+#include "mpi/communicator/meeting.hpp"
+
+#include "mpi/communicator/identifier.hpp"
+#include "mpi/datatype/datatype.hpp"
+#include "p2p/messages.hpp"
+
+namespace weft {
+namespace {
+
+Buffer plain_bytes(const void* base, std::size_t size) {
+  return {base, static_cast<Count>(size), Datatype::byte()};
+}
+
+}  // namespace
+
+std::span<const std::byte> take_bytes(std::span<const std::byte>& rest, std::size_t size) {
+  if (size > rest.size()) {
+    fail(MPI_ERR_OTHER,
+         "the processes disagree on the communicator to make; check that all of "
+         "them make the same calls in the same order");
+  }
+  const auto taken = rest.first(size);
+  rest = rest.subspan(size);
+  return taken;
+}
+
+Meeting::Meeting(Ref<Group> group, Context occasion)
+    : group_(std::move(group)), context_(derive_id(occasion, "meeting")) {
+  for (int rank = 0; rank < group_->size(); ++rank) {
+    context_ = derive_id(context_, group_->name(rank));
+  }
+}
+
+void Meeting::send(int rank, const Parcel& parcel) const {
+  const Envelope envelope{.context = context_, .source = group_->rank()};
+  const std::uint64_t size = parcel.size();
+  send_blocking(group_->peer(rank), envelope, plain_bytes(&size, sizeof size));
+  if (size > 0) {
+    send_blocking(group_->peer(rank), envelope, plain_bytes(parcel.data(), size));
+  }
+}
+
+Parcel Meeting::receive(int rank) const {
+  const Envelope envelope{.context = context_, .source = rank};
+  std::uint64_t size = 0;
+  receive_blocking(envelope, plain_bytes(&size, sizeof size));
+  Parcel parcel(size);
+  if (size > 0) {
+    receive_blocking(envelope, plain_bytes(parcel.data(), size));
+  }
+  return parcel;
+}
+
+Parcel Meeting::trade(int rank, const Parcel& parcel) const {
+  // A long send waits for its receive, so the two take turns.
+  if (group_->rank() < rank) {
+    send(rank, parcel);
+    return receive(rank);
+  }
+  Parcel theirs = receive(rank);
+  send(rank, parcel);
+  return theirs;
+}
+
+Meeting::Branch Meeting::branch(int root) const {
+  const std::int64_t size = group_->size();
+  const std::int64_t place = (group_->rank() - root + size) % size;
+  const auto rank_at = [&](std::int64_t other) { return static_cast<int>((other + root) % size); };
+  Branch result;
+  for (std::int64_t step = 1; step < size; step *= 2) {
+    if ((place & step) != 0) {
+      result.parent = rank_at(place - step);
+      break;
+    }
+    if (place + step < size) {
+      result.children.push_back(rank_at(place + step));
+    }
+  }
+  return result;
+}
+
+void Meeting::broadcast(Parcel& parcel, int root) const {
+  const Branch here = branch(root);
+  if (here.parent >= 0) {
+    parcel = receive(here.parent);
+  }
+  // The last child has the most descendants.
+  for (auto child = here.children.rbegin(); child != here.children.rend(); ++child) {
+    send(*child, parcel);
+  }
+}
+
+void Meeting::gather(Parcel& parcel, int root) const {
+  const Branch here = branch(root);
+  for (const int child : here.children) {
+    append_values<std::byte>(parcel, receive(child));
+  }
+  if (here.parent >= 0) {
+    send(here.parent, parcel);
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,145 @@
+#include "mpi/group/group.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "runtime/job.hpp"
+
+namespace weft {
+namespace {
+
+// Each holds a reference from `start_groups` to `stop_groups`.
+constinit Group* world_group = nullptr;
+constinit Group* empty_group = nullptr;
+
+}  // namespace
+
+Group::Group(std::span<const weft_process_name> names)
+    : sorted_(std::is_sorted(names.begin(), names.end(), precedes)) {
+  const weft_process_name self = job().self;
+  members_.reserve(names.size());
+  for (const weft_process_name name : names) {
+    const int rank = size();
+    members_.push_back({name, {}});
+    if (name.job != self.job) {
+      meet(rank);
+    } else if (name.rank == self.rank) {
+      rank_ = rank;
+    }
+  }
+}
+
+Group::~Group() {
+  for (const Member& member : members_) {
+    if (member.peer) {
+      member.peer->leave_group();
+    }
+  }
+}
+
+Group& Group::world() {
+  return *world_group;
+}
+
+std::vector<weft_process_name> Group::names() const {
+  std::vector<weft_process_name> all;
+  all.reserve(members_.size());
+  for (const Member& member : members_) {
+    all.push_back(member.name);
+  }
+  return all;
+}
+
+Peer& Group::meet(int rank) const {
+  const Member& member = members_[rank];
+  // A process of this job joins the world group too, so its connection outlives this group.
+  if (member.name.job == job().self.job && this != world_group) {
+    member.peer = &world_group->peer(static_cast<int>(member.name.rank));
+  } else {
+    member.peer = Peer::find(member.name);
+  }
+  member.peer->join_group();
+  return *member.peer;
+}
+
+int Group::rank_of(weft_process_name wanted) const {
+  if (sorted_) {
+    const auto found =
+        std::partition_point(members_.begin(), members_.end(),
+                             [&](const Member& member) { return precedes(member.name, wanted); });
+    return found != members_.end() && same_process(found->name, wanted)
+               ? static_cast<int>(found - members_.begin())
+               : MPI_UNDEFINED;
+  }
+  if (ranks_by_name_.empty()) {
+    ranks_by_name_.resize(members_.size());
+    std::iota(ranks_by_name_.begin(), ranks_by_name_.end(), 0);
+    std::sort(ranks_by_name_.begin(), ranks_by_name_.end(),
+              [&](int left, int right) { return precedes(name(left), name(right)); });
+  }
+  const auto found = std::partition_point(ranks_by_name_.begin(), ranks_by_name_.end(),
+                                          [&](int rank) { return precedes(name(rank), wanted); });
+  return found != ranks_by_name_.end() && same_process(name(*found), wanted) ? *found
+                                                                             : MPI_UNDEFINED;
+}
+
+int Group::compare(const Group& other) const {
+  if (size() != other.size()) {
+    return MPI_UNEQUAL;
+  }
+  int result = MPI_IDENT;
+  for (int rank = 0; this != &other && rank < size(); ++rank) {
+    if (!same_process(name(rank), other.name(rank))) {
+      if (!other.contains(name(rank))) {
+        return MPI_UNEQUAL;
+      }
+      result = MPI_SIMILAR;
+    }
+  }
+  return result;
+}
+
+Ref<Group> Group::subset(std::span<const int> ranks) {
+  if (ranks.size() == members_.size() && std::is_sorted(ranks.begin(), ranks.end())) {
+    return this;
+  }
+  std::vector<weft_process_name> chosen;
+  chosen.reserve(ranks.size());
+  for (const int rank : ranks) {
+    chosen.push_back(name(rank));
+  }
+  return make_ref<Group>(chosen);
+}
+
+MPI_Group publish(const Ref<Group>& group) {
+  if (group->size() == 0) {
+    return MPI_GROUP_EMPTY;
+  }
+  const MPI_Group handle = group_handles.add(group.get());
+  group->retain();
+  return handle;
+}
+
+void start_groups() {
+  std::vector<weft_process_name> names(job().ranks);
+  for (std::size_t rank = 0; rank < names.size(); ++rank) {
+    names[rank] = {job().self.job, rank};
+  }
+  world_group = new Group(names);
+  world_group->retain();
+  empty_group = new Group({});
+  empty_group->retain();
+  group_handles.predefine(MPI_GROUP_EMPTY, empty_group);
+}
+
+void stop_groups() {
+  for (const MPI_Group handle : group_handles.live()) {
+    group_handles.find(handle)->release();
+    group_handles.remove(handle);
+  }
+  group_handles.predefine(MPI_GROUP_EMPTY, nullptr);
+  std::exchange(empty_group, nullptr)->release();
+  std::exchange(world_group, nullptr)->release();
+}
+
+}  // namespace weft
