@@ -100,4 +100,12 @@ void Meeting::gather(Parcel& parcel, int root) const {
   }
 }
 
+Context Meeting::agree_on_id() const {
+  Parcel parcel;
+  append_value(parcel, draw_id());
+  broadcast(parcel, 0);
+  std::span<const std::byte> rest = parcel;
+  return take_value<Context>(rest);
+}
+
 }  // namespace weft

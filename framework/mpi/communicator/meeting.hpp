@@ -53,6 +53,8 @@ class Meeting {
   void broadcast(Parcel& parcel, int root) const;
   /// Appends all the other parcels to the root's, in no promised order.
   void gather(Parcel& parcel, int root) const;
+  /// A new communicator id, which rank 0 draws.
+  Context agree_on_id() const;
 
  private:
   /// This rank's place in a binomial tree. The root's parent is negative.

@@ -111,6 +111,16 @@ Ref<Group> Group::subset(std::span<const int> ranks) {
   return make_ref<Group>(chosen);
 }
 
+Ref<Group> Group::followed_by(const Group& other) const {
+  std::vector<weft_process_name> all = names();
+  for (const Member& member : other.members_) {
+    if (!contains(member.name)) {
+      all.push_back(member.name);
+    }
+  }
+  return make_ref<Group>(all);
+}
+
 MPI_Group publish(const Ref<Group>& group) {
   if (group->size() == 0) {
     return MPI_GROUP_EMPTY;

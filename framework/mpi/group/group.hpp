@@ -52,6 +52,8 @@ class Group : public Counted {
   int compare(const Group& other) const;
   /// The group of these distinct, valid ranks, in this order. It may be this very group.
   Ref<Group> subset(std::span<const int> ranks);
+  /// These members, and then those of `other` that are not among them.
+  Ref<Group> followed_by(const Group& other) const;
 
  private:
   struct Member {

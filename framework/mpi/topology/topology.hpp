@@ -12,6 +12,7 @@
 namespace weft {
 
 class Communicator;
+class Info;
 
 class Topology : public Counted {
  public:
@@ -19,6 +20,7 @@ class Topology : public Counted {
 
   /// The communicator's topology, or else MPI_ERR_TOPOLOGY.
   static const Topology& of(const Communicator& communicator);
+  static const Topology& of(const Communicator& communicator, int wanted_kind);
 
   /// Which of `sources` to receive from n-th, when every rank sends in the order of `destinations`.
   /// On a grid, what is sent downwards arrives from above; that matters in a periodic dimension of
@@ -32,5 +34,13 @@ class Topology : public Counted {
   std::vector<int> sources;
   std::vector<int> destinations;
 };
+
+/// Fails with MPI_ERR_RANK unless the communicator has this rank.
+void check_topology_rank(const Communicator& communicator, int rank, const char* argument);
+
+/// A new communicator of the parent's first `size` ranks, in their order, and MPI_COMM_NULL on the
+/// others. Nothing is sent.
+MPI_Comm publish_with_topology(Communicator& parent, int size, const Ref<const Topology>& topology,
+                               const Info* info = nullptr);
 
 }  // namespace weft

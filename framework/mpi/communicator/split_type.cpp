@@ -1,0 +1,136 @@
+// Splitting by what the ranks share: a node, a part of one, or a process set.
+#include <algorithm>
+#include <array>
+
+#include "calls/communicator.hpp"
+#include "mpi/communicator/hints.hpp"
+#include "mpi/communicator/identifier.hpp"
+#include "mpi/communicator/split.hpp"
+#include "runtime/job.hpp"
+#include "runtime/topology.hpp"
+
+namespace weft {
+namespace {
+
+constexpr const char* resource_type_key = "mpi_hw_resource_type";
+constexpr const char* process_set_key = "mpi_pset_name";
+constexpr int whole_node = 0;
+
+/// Every rank sends the same shape, since one that passes MPI_UNDEFINED cannot know what the others
+/// asked for. An unguided split gives a colour for each kind of part; the others give the first.
+struct Whereabouts {
+  std::array<std::int64_t, hardware_kinds> colours;
+  std::int64_t key;
+};
+
+std::int64_t colour_of(std::uint64_t scope, std::uint64_t index) {
+  return static_cast<std::int64_t>(derive_id(scope, index) >> 1U);
+}
+
+std::int64_t hardware_colour(int kind) {
+  const std::optional<std::uint64_t> part = enclosing_part(kind);
+  return part ? colour_of(job().node, *part) : no_colour;
+}
+
+std::int64_t resource_colour(const std::string& type) {
+  const std::optional<int> kind =
+      type == "mpi_shared_memory" ? whole_node : find_hardware_kind(type);
+  return kind ? hardware_colour(*kind) : no_colour;
+}
+
+std::int64_t process_set_colour(const std::string& set) {
+  if (set == "mpi://WORLD") {
+    return colour_of(job().self.job, 0);
+  }
+  return set == "mpi://SELF" ? colour_of(job().self.job, job().self.rank + 1) : no_colour;
+}
+
+Whereabouts find_whereabouts(int split_type, int key, const std::string* resource,
+                             const std::string* set) {
+  Whereabouts here{.colours = {}, .key = key};
+  here.colours.fill(no_colour);
+  switch (split_type) {
+    case MPI_UNDEFINED:
+      break;
+    case MPI_COMM_TYPE_SHARED:
+      here.colours[0] = hardware_colour(whole_node);
+      break;
+    case MPI_COMM_TYPE_HW_UNGUIDED:
+      for (int kind = 0; kind < hardware_kinds; ++kind) {
+        here.colours[kind] = hardware_colour(kind);
+      }
+      break;
+    case MPI_COMM_TYPE_RESOURCE_GUIDED:
+      if (set != nullptr && resource != nullptr) {
+        fail(MPI_ERR_INFO, "give either '{}' or '{}', not both", resource_type_key,
+             process_set_key);
+      }
+      if (set != nullptr) {
+        here.colours[0] = process_set_colour(*set);
+      }
+      [[fallthrough]];
+    case MPI_COMM_TYPE_HW_GUIDED:
+      if (resource != nullptr) {
+        here.colours[0] = resource_colour(*resource);
+      }
+      break;
+    default:
+      fail(MPI_ERR_ARG, "{} is neither MPI_UNDEFINED nor one of the MPI_COMM_TYPE constants",
+           split_type);
+  }
+  return here;
+}
+
+/// The largest kind of part that some of the ranks which take part share, but not all of them.
+std::optional<int> first_dividing_kind(std::span<const Whereabouts> all, const Whereabouts& mine) {
+  for (int kind = 0; kind < hardware_kinds; ++kind) {
+    if (std::any_of(all.begin(), all.end(), [&](const Whereabouts& other) {
+          return other.colours[whole_node] != no_colour &&
+                 other.colours[kind] != mine.colours[kind];
+        })) {
+      return kind;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void calls::comm_split_type(Communicator& parent, int split_type, int key, const Info* info,
+                            MPI_Comm& made) {
+  // Another thread may change the program's object while this one waits.
+  const Ref<Info> hints = Info::copy_of(info);
+  const std::string* resource = hints->find(resource_type_key);
+  const Whereabouts mine = find_whereabouts(split_type, key, resource, hints->find(process_set_key));
+  const std::vector<Whereabouts> all = gather_from_both_sides(parent, mine);
+
+  const bool unguided = split_type == MPI_COMM_TYPE_HW_UNGUIDED;
+  const std::optional<int> column = unguided ? first_dividing_kind(all, mine) : 0;
+  std::vector<SplitChoice> choices;
+  choices.reserve(all.size());
+  for (const Whereabouts& other : all) {
+    choices.push_back({column ? other.colours[*column] : no_colour, other.key});
+  }
+  const Ref<Communicator> part = make_part(parent, choices);
+  if (part) {
+    apply_hints(*part, hints.get());
+    if (unguided) {
+      record_hint(*part, resource_type_key, hardware_kind_name(*column));
+    } else if (resource != nullptr && split_type != MPI_COMM_TYPE_SHARED) {
+      record_hint(*part, resource_type_key, *resource);
+    }
+  }
+  made = publish(part);
+}
+
+void calls::get_hw_resource_info(MPI_Info& made) {
+  const auto info = make_ref<Info>();
+  for (int kind = 0; kind < hardware_kinds; ++kind) {
+    if (machine_has(kind)) {
+      info->set(hardware_kind_name(kind), enclosing_part(kind) ? "true" : "false");
+    }
+  }
+  made = publish(info);
+}
+
+}  // namespace weft
