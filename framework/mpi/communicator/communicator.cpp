@@ -47,7 +47,8 @@ Communicator& Communicator::local_side() {
   }
   if (!local_side_) {
     // Children count from 1, which leaves 0 for the two sides.
-    local_side_ = make_ref<Communicator>(derive_id(derive_id(context_, 0), group_->name(0)), group_);
+    local_side_ =
+        make_ref<Communicator>(derive_id(derive_id(context_, 0), group_->name(0)), group_);
   }
   return *local_side_;
 }

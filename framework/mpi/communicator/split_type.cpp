@@ -101,7 +101,8 @@ void calls::comm_split_type(Communicator& parent, int split_type, int key, const
   // Another thread may change the program's object while this one waits.
   const Ref<Info> hints = Info::copy_of(info);
   const std::string* resource = hints->find(resource_type_key);
-  const Whereabouts mine = find_whereabouts(split_type, key, resource, hints->find(process_set_key));
+  const Whereabouts mine =
+      find_whereabouts(split_type, key, resource, hints->find(process_set_key));
   const std::vector<Whereabouts> all = gather_from_both_sides(parent, mine);
 
   const bool unguided = split_type == MPI_COMM_TYPE_HW_UNGUIDED;

@@ -1,9 +1,9 @@
 // The calls that ask about groups and make them from others. All are local.
 #include <algorithm>
+#include <weft/error.hpp>
 
 #include "calls/group.hpp"
 #include "mpi/group/group.hpp"
-#include "mpi/object/lists.hpp"
 
 namespace weft {
 namespace {
@@ -20,14 +20,14 @@ class RankSelection {
   explicit RankSelection(Group& group) : group_(group), taken_(group.size()) {}
 
   RankSelection& add_list(int count, const int* ranks) {
-    for (const int rank : checked_list(ranks, count, "ranks")) {
+    for (const int rank : std::span(ranks, count)) {
       add(rank);
     }
     return *this;
   }
 
   RankSelection& add_ranges(int count, int (*ranges)[3]) {
-    for (const auto& [first, last, stride] : checked_list(ranges, count, "ranges")) {
+    for (const auto& [first, last, stride] : std::span(ranges, count)) {
       if (stride == 0 || (stride > 0 ? first > last : first < last)) {
         fail(MPI_ERR_ARG, "a stride of {} does not lead from rank {} to rank {}", stride, first,
              last);
@@ -94,13 +94,12 @@ void calls::group_compare(Group& first, Group& second, int& result) {
 
 void calls::group_translate_ranks(Group& from, int count, const int* ranks, Group& to,
                                   int* translated) {
-  const auto results = checked_list(translated, count, "ranks2");
-  for (const int rank : checked_list(ranks, count, "ranks1")) {
+  for (const int rank : std::span(ranks, count)) {
     if (rank != MPI_PROC_NULL) {
       check_group_rank(from, rank);
     }
   }
-  std::transform(ranks, ranks + count, results.begin(), [&](int rank) {
+  std::transform(ranks, ranks + count, translated, [&](int rank) {
     return rank == MPI_PROC_NULL ? rank : to.rank_of(from.name(rank));
   });
 }

@@ -2,7 +2,7 @@
 #include "calls/topology.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/communicator/identifier.hpp"
-#include "mpi/object/lists.hpp"
+#include "mpi/topology/lists.hpp"
 
 namespace weft {
 namespace {
@@ -51,7 +51,7 @@ class Grid : public Topology {
       fail(MPI_ERR_ARG, "'maxdims' is {}, but the grid has {} dimensions", room, axes());
     }
     int axis = 0;
-    for (int& result : checked_list(coordinates, axes(), "coords")) {
+    for (int& result : std::span(coordinates, axes())) {
       result = coordinate(rank, axis++);
     }
   }
@@ -64,15 +64,13 @@ class Grid : public Topology {
 };
 
 /// How many ranks the grid holds, which must fit in the communicator.
-int checked_grid_size(const Communicator& communicator, int axes, const int* extents,
-                      const int* periods) {
+int checked_grid_size(const Communicator& communicator, int axes, const int* extents) {
   communicator.require_intra();
   if (axes < 0) {
     fail(MPI_ERR_DIMS, "the number of dimensions is negative ({})", axes);
   }
-  checked_list(periods, axes, "periods");
   std::int64_t size = 1;
-  for (const int extent : checked_list(extents, axes, "dims")) {
+  for (const int extent : std::span(extents, axes)) {
     if (extent <= 0) {
       fail(MPI_ERR_DIMS, "a dimension is {}, but must be positive; MPI_Dims_create fills in zeros",
            extent);
@@ -90,14 +88,14 @@ int checked_grid_size(const Communicator& communicator, int axes, const int* ext
 
 void calls::cart_create(Communicator& parent, int axes, const int* extents, const int* periods,
                         int /*reorder*/, MPI_Comm& made) {
-  const int size = checked_grid_size(parent, axes, extents, periods);
+  const int size = checked_grid_size(parent, axes, extents);
   made = publish_with_topology(
       parent, size, new Grid(std::span(extents, axes), std::span(periods, axes), parent.rank()));
 }
 
-void calls::cart_map(Communicator& communicator, int axes, const int* extents, const int* periods,
-                     int& rank) {
-  const int size = checked_grid_size(communicator, axes, extents, periods);
+void calls::cart_map(Communicator& communicator, int axes, const int* extents,
+                     const int* /*periods*/, int& rank) {
+  const int size = checked_grid_size(communicator, axes, extents);
   rank = communicator.rank() < size ? communicator.rank() : MPI_UNDEFINED;
 }
 
@@ -139,9 +137,7 @@ void calls::cart_get(Communicator& communicator, int room, int* extents, int* pe
 }
 
 void calls::cart_coords(Communicator& communicator, int rank, int room, int* coordinates) {
-  const Grid& grid = Grid::of(communicator);
-  check_topology_rank(communicator, rank, "rank");
-  grid.write_coordinates(rank, room, coordinates);
+  Grid::of(communicator).write_coordinates(rank, room, coordinates);
 }
 
 void calls::cart_rank(Communicator& communicator, const int* coordinates, int& rank) {

@@ -2,10 +2,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 #include <vector>
+#include <weft/error.hpp>
 
 #include "calls/topology.hpp"
-#include "mpi/object/lists.hpp"
 
 namespace weft {
 namespace {
@@ -85,7 +86,7 @@ void calls::dims_create(int ranks, int axes, int* extents) {
   if (axes < 0) {
     fail(MPI_ERR_DIMS, "the number of dimensions is negative ({})", axes);
   }
-  const std::span<int> all = checked_list(extents, axes, "dims");
+  const std::span<int> all(extents, axes);
   int rest = ranks;
   int open = 0;
   for (const int extent : all) {

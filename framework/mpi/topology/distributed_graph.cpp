@@ -6,7 +6,7 @@
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/communicator/identifier.hpp"
 #include "mpi/communicator/meeting.hpp"
-#include "mpi/object/lists.hpp"
+#include "mpi/topology/lists.hpp"
 
 namespace weft {
 namespace {
@@ -27,7 +27,10 @@ class DistributedGraph : public Topology {
 std::vector<int> checked_neighbours(const Communicator& communicator, const int* ranks,
                                     std::int64_t count, const char* argument) {
   for (const int rank : checked_list(ranks, count, argument)) {
-    check_topology_rank(communicator, rank, argument);
+    if (rank < 0 || rank >= communicator.size()) {
+      fail(MPI_ERR_RANK, "'{}' names rank {}, but the communicator has {} ranks", argument, rank,
+           communicator.size());
+    }
   }
   return {ranks, ranks + count};
 }

@@ -1,7 +1,7 @@
 // Graph topologies, of which every rank holds the whole. All the calls are local.
 #include "calls/topology.hpp"
 #include "mpi/communicator/communicator.hpp"
-#include "mpi/object/lists.hpp"
+#include "mpi/topology/lists.hpp"
 
 namespace weft {
 namespace {
@@ -51,12 +51,6 @@ class Graph : public Topology {
   std::vector<int> edges;
 };
 
-std::span<const int> graph_neighbours_of(const Communicator& communicator, int rank) {
-  const Graph& graph = Graph::of(communicator);
-  check_topology_rank(communicator, rank, "rank");
-  return graph.neighbours(rank);
-}
-
 }  // namespace
 
 void calls::graph_create(Communicator& parent, int nodes, const int* index, const int* edges,
@@ -84,11 +78,11 @@ void calls::graph_get(Communicator& communicator, int index_room, int edge_room,
 }
 
 void calls::graph_neighbors_count(Communicator& communicator, int rank, int& count) {
-  count = static_cast<int>(graph_neighbours_of(communicator, rank).size());
+  count = static_cast<int>(Graph::of(communicator).neighbours(rank).size());
 }
 
 void calls::graph_neighbors(Communicator& communicator, int rank, int room, int* neighbours) {
-  copy_list(graph_neighbours_of(communicator, rank), neighbours, room, "neighbors");
+  copy_list(Graph::of(communicator).neighbours(rank), neighbours, room, "neighbors");
 }
 
 }  // namespace weft

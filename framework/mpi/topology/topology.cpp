@@ -33,13 +33,6 @@ const Topology& Topology::of(const Communicator& communicator, int wanted_kind) 
   return topology;
 }
 
-void check_topology_rank(const Communicator& communicator, int rank, const char* argument) {
-  if (rank < 0 || rank >= communicator.size()) {
-    fail(MPI_ERR_RANK, "'{}' names rank {}, but the communicator has {} ranks", argument, rank,
-         communicator.size());
-  }
-}
-
 MPI_Comm publish_with_topology(Communicator& parent, int size, const Ref<const Topology>& topology,
                                const Info* info) {
   const Context id = parent.next_id();

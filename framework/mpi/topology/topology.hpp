@@ -35,9 +35,6 @@ class Topology : public Counted {
   std::vector<int> destinations;
 };
 
-/// Fails with MPI_ERR_RANK unless the communicator has this rank.
-void check_topology_rank(const Communicator& communicator, int rank, const char* argument);
-
 /// A new communicator of the parent's first `size` ranks, in their order, and MPI_COMM_NULL on the
 /// others. Nothing is sent.
 MPI_Comm publish_with_topology(Communicator& parent, int size, const Ref<const Topology>& topology,
