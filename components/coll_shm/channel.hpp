@@ -1,0 +1,179 @@
+// How ranks pass data through a region. All count the same rounds; in each, some of them post a
+// piece of data and others read it. Only its owner ever writes a word, so there are no locks and no
+// atomic read-modify-writes.
+#pragma once
+
+#include <weft/coll.h>
+
+#include <array>
+#include <atomic>
+#include <bit>
+#include <vector>
+#include <weft/plugin.hpp>
+
+#include "region.hpp"
+
+namespace weft::shm {
+
+/// What a rank believes the call to be. Readers compare it with their own.
+struct Signature {
+  static constexpr int most_ranks = 1 << 12;
+  static constexpr Count most_bytes = (Count{1} << 44) - 1;
+
+  std::uint64_t bytes : 44;
+  std::uint64_t root : 12;
+  std::uint64_t kind : 4;
+  std::uint64_t operation : 4;
+
+  friend bool operator==(Signature left, Signature right) {
+    return std::bit_cast<std::uint64_t>(left) == std::bit_cast<std::uint64_t>(right);
+  }
+};
+
+/// Throws the error of a rank whose call does not match that of `rank`.
+[[noreturn, gnu::cold]] void fail_mismatch(Signature mine, Signature theirs, int rank);
+
+/// One rank's post in one round. The flag shares a cache line with the start of the data.
+struct alignas(256) Slot {
+  std::atomic<std::uint64_t> round;
+  Signature signature;
+  std::array<std::byte, 240> data;
+};
+
+/// The last round of which a rank will read no more. Others look only when they run out of room.
+struct alignas(128) Finished {
+  std::atomic<std::uint64_t> round;
+};
+
+class Channel {
+ public:
+  /// Collective. Null on every rank if the memory cannot be shared.
+  static std::unique_ptr<Channel> open(weft_communicator* communicator);
+  Channel(weft_communicator* communicator, std::unique_ptr<Region> region);
+
+  const int rank;
+  const int ranks;
+  const bool crowded;
+
+ private:
+  friend class Round;
+
+  /// Slots are used again after this many rounds, and so are the banks that take longer pieces.
+  static constexpr std::uint64_t slot_rounds = 16;
+  static constexpr std::uint64_t bank_rounds = 4;
+
+  /// Spins for about as long as a running peer needs to answer, and then leaves it to the core.
+  template <class Condition>
+  void wait(const char* what, Condition over) const {
+    for (int spin = spins_; spin > 0; --spin) {
+      if (over()) {
+        return;
+      }
+    }
+    wait_for(what, over);
+  }
+
+  void wait_until_finished(std::uint64_t round);
+
+  std::unique_ptr<Region> region_;
+  Slot* slots_;
+  Finished* finished_;
+  std::byte* banks_;
+  Count bank_size_;
+  int spins_;
+  std::vector<weft_doorbell*> doorbells_;  ///< Of the other ranks.
+  std::uint64_t round_ = bank_rounds + slot_rounds;
+  /// Every rank is known to have finished this round.
+  std::uint64_t settled_ = round_;
+};
+
+/// This rank's part in the channel's next round.
+class Round {
+ public:
+  /// Each rank that posts has `share` bytes, at most `tuning.piece_size`.
+  Round(Channel& channel, Signature signature, Count share)
+      : channel_(channel),
+        number_(++channel.round_),
+        slots_(channel.slots_ + number_ % Channel::slot_rounds * channel.ranks),
+        signature_(signature) {
+    set_share(share);
+  }
+  Round(const Round&) = delete;
+  Round& operator=(const Round&) = delete;
+
+  /// Sleepers are woken only here. That is enough, since the last rank to post has nobody to wait
+  /// for, and it spares them a wake-up for each rank that arrives.
+  ~Round() {
+    channel_.finished_[channel_.rank].round.store(number_, std::memory_order_release);
+    for (weft_doorbell* doorbell : channel_.doorbells_) {
+      weft_ring(host->progress, doorbell);
+    }
+  }
+
+  /// For a reader that learns the share from the signature.
+  void set_share(Count share) {
+    banked_ = share > static_cast<Count>(sizeof(Slot::data));
+    stride_ = banked_ ? (share + line_pair - 1) & -line_pair : Count{sizeof(Slot)};
+    first_ = banked_ ? channel_.banks_ + number_ % Channel::bank_rounds * channel_.bank_size_
+                     : slots_->data.data();
+  }
+
+  /// Has `fill(memory)` write this rank's share, and shows it to the others.
+  template <class Fill>
+  void post(Fill fill) {
+    const std::uint64_t last_use =
+        number_ - (banked_ ? Channel::bank_rounds : Channel::slot_rounds);
+    if (channel_.settled_ < last_use) {
+      channel_.wait_until_finished(last_use);
+    }
+    fill(first_ + channel_.rank * stride_);
+    Slot& slot = slots_[channel_.rank];
+    slot.signature = signature_;
+    slot.round.store(number_, std::memory_order_release);
+  }
+  void post() {
+    post([](std::byte*) {});
+  }
+
+  /// Waits for the post of one rank.
+  Signature await(int rank) const {
+    channel_.wait("the root of a collective operation", [this, rank] { return posted(rank); });
+    return slots_[rank].signature;
+  }
+
+  /// Waits for the posts of all ranks, and fails unless they are of the same call.
+  void await_all() const {
+    for (int rank = 0; rank < channel_.ranks; ++rank) {
+      if (rank == channel_.rank) {
+        continue;
+      }
+      channel_.wait("the other ranks in a collective operation",
+                    [this, rank] { return posted(rank); });
+      if (!(slots_[rank].signature == signature_)) [[unlikely]] {
+        fail_mismatch(signature_, slots_[rank].signature, rank);
+      }
+    }
+    channel_.settled_ = number_ - 1;
+  }
+
+  /// What a rank has posted.
+  const std::byte* data(int rank) const { return first_ + rank * stride_; }
+
+ private:
+  /// Processors fetch cache lines in pairs.
+  static constexpr Count line_pair = 128;
+
+  bool posted(int rank) const {
+    return slots_[rank].round.load(std::memory_order_acquire) == number_;
+  }
+
+  Channel& channel_;
+  std::uint64_t number_;
+  Slot* slots_;
+  Signature signature_;
+  bool banked_ = false;
+  Count stride_ = 0;
+  std::byte* first_ = nullptr;
+};
+
+}  // namespace weft::shm

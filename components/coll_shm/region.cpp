@@ -1,0 +1,122 @@
+// Setting a region up, and giving it back.
+#include "region.hpp"
+
+#include <weft/services/communicators.h>
+#include <weft/services/memory.h>
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+#include <vector>
+#include <weft/plugin.hpp>
+
+#include "tuning.hpp"
+
+namespace weft::shm {
+
+struct Region::Header {
+  std::atomic<int> users;
+  Header* next_retired;  ///< Only for rank 0.
+};
+
+namespace {
+
+/// What each rank answers to rank 0's offer.
+struct Answer {
+  bool mapped;
+  bool crowded;
+};
+
+void trace_refusal(const char* reason) {
+  host->report->trace(
+      "coll", 1, fmt::format("shm leaves a communicator to other components: {}", reason).c_str());
+}
+
+}  // namespace
+
+std::unique_ptr<Region> Region::share(weft_communicator* communicator, Count size) {
+  free_retired(false);
+  const int ranks = host->communicators->ranks(communicator);
+  const bool willing = count_ < tuning.max_communicators;
+  if (!willing) {
+    trace_refusal("coll_shm_max_communicators has been reached");
+  }
+  auto region = std::make_unique<Region>();
+  const auto adopt = [&](weft_status status, void* memory) {
+    if (status == WEFT_OK) {
+      region->header_ = static_cast<Header*>(memory);
+      ++count_;
+    } else {
+      trace_refusal(host->report->reason());
+    }
+    return status == WEFT_OK;
+  };
+
+  void* memory = nullptr;
+  weft_shared offer{};
+  region->owned_ = host->communicators->rank(communicator) == 0;
+  if (region->owned_ && willing) {
+    if (const weft_status status = host->memory->allocate(page_size + size, page_size, &memory);
+        adopt(status, memory)) {
+      region->header_->users.store(ranks, std::memory_order_relaxed);
+      host->memory->locate(memory, page_size + size, &offer);
+    }
+  }
+  check(host->communicators->broadcast(communicator, {&offer, sizeof offer}, 0));
+  if (offer.pid == 0) {
+    return nullptr;
+  }
+  if (!region->owned_ && willing) {
+    const weft_status status = host->memory->map(&offer, page_size + size, &memory);
+    adopt(status, memory);
+  }
+
+  Answer mine{region->header_ != nullptr, host->progress->crowded() != 0};
+  std::vector<Answer> answers(ranks);
+  check(host->communicators->allgather(communicator, {&mine, sizeof mine}, answers.data()));
+  region->agreed_ = std::all_of(answers.begin(), answers.end(), [](Answer a) { return a.mapped; });
+  region->crowded_ =
+      std::any_of(answers.begin(), answers.end(), [](Answer a) { return a.crowded; });
+  return region->agreed_ ? std::move(region) : nullptr;
+}
+
+Region::~Region() {
+  if (header_ == nullptr) {
+    return;
+  }
+  if (agreed_) {
+    header_->users.fetch_sub(1, std::memory_order_release);
+  } else if (owned_) {
+    header_->users.store(0, std::memory_order_relaxed);
+  }
+  if (owned_) {
+    header_->next_retired = std::exchange(retired_, header_);
+    free_retired(false);
+  } else {
+    host->memory->unmap(header_);
+    --count_;
+  }
+}
+
+std::byte* Region::memory() const {
+  return reinterpret_cast<std::byte*>(header_) + page_size;
+}
+
+void Region::free_all() {
+  free_retired(true);
+}
+
+void Region::free_retired(bool even_if_used) {
+  for (Header** link = &retired_; *link != nullptr;) {
+    Header* header = *link;
+    if (even_if_used || header->users.load(std::memory_order_acquire) == 0) {
+      *link = header->next_retired;
+      host->memory->free(header);
+      --count_;
+    } else {
+      link = &header->next_retired;
+    }
+  }
+}
+
+}  // namespace weft::shm

@@ -1,0 +1,47 @@
+// The memory that the ranks of one communicator share.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <weft/coll/buffers.hpp>
+
+namespace weft::shm {
+
+inline constexpr Count page_size = 4096;
+
+/// Rank 0 allocates a region and the others map it. Ranks let go of it at different times, so rank
+/// 0 keeps the memory until the last has.
+class Region {
+ public:
+  /// Collective. Null on every rank if any cannot take part.
+  static std::unique_ptr<Region> share(weft_communicator* communicator, Count size);
+  /// Frees what rank 0 has kept, once no rank can be in a collective any more.
+  static void free_all();
+
+  Region() = default;
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+  ~Region();
+
+  /// Zeroed at first, and aligned to a page.
+  std::byte* memory() const;
+  /// Whether any of the ranks has to share its CPU.
+  bool crowded() const { return crowded_; }
+
+ private:
+  struct Header;
+
+  static void free_retired(bool even_if_used);
+
+  /// How many regions this process has a part in, retired ones included.
+  static inline constinit Count count_ = 0;
+  /// Those of ours that other ranks may still use.
+  static inline constinit Header* retired_ = nullptr;
+
+  Header* header_ = nullptr;
+  bool owned_ = false;
+  bool agreed_ = false;
+  bool crowded_ = false;
+};
+
+}  // namespace weft::shm

@@ -1,0 +1,20 @@
+// The component's parameters, which must be the same on all ranks of a communicator.
+#pragma once
+
+#include <weft/coll/buffers.hpp>
+
+namespace weft::shm {
+
+struct Tuning {
+  Count warm_up;
+  Count max_communicators;
+  Count piece_size;
+  Count slice_threshold;
+  Count pair_limit;
+  Count pair_reduce_limit;
+  Count alltoall_limit;
+};
+
+inline constinit Tuning tuning{};
+
+}  // namespace weft::shm
