@@ -1,0 +1,98 @@
+// The arguments of collectives, checked and turned into the sides of a call. Many matter only on
+// some ranks, so they arrive as the program gave them, and are looked at only where they do.
+#pragma once
+
+#include <weft/coll.h>
+
+#include <vector>
+
+#include "mpi/communicator/communicator.hpp"
+#include "mpi/datatype/datatype.hpp"
+#include "mpi/object/arrays.hpp"
+
+namespace weft {
+
+inline weft_buffer checked_block(const void* base, Count count, const Datatype& type,
+                                 const char* argument) {
+  return {checked_buffer(base, count, type, argument).base, count, &type};
+}
+
+inline weft_buffer checked_block(const void* base, Count count, MPI_Datatype type,
+                                 const char* argument) {
+  return checked_block(base, count, Datatype::committed_from(type, argument), argument);
+}
+
+/// A buffer argument, and how the call divides it into blocks.
+class Region {
+ public:
+  /// One block, or equal blocks that follow each other.
+  Region(const char* name, const void* base, Count count, MPI_Datatype type)
+      : name_(name), base_(base), shape_(Shape::equal), count_(count), type_(type) {}
+  /// Of a `v` call: displacements count items.
+  Region(const char* name, const void* base, CountArray counts, CountArray displacements,
+         MPI_Datatype type)
+      : name_(name),
+        base_(base),
+        shape_(Shape::varying),
+        counts_(counts),
+        displacements_(displacements),
+        type_(type) {}
+  /// Of a `w` call: displacements count bytes.
+  Region(const char* name, const void* base, CountArray counts, CountArray displacements,
+         const MPI_Datatype* types)
+      : name_(name),
+        base_(base),
+        shape_(Shape::typed),
+        counts_(counts),
+        displacements_(displacements),
+        types_(types) {}
+
+  bool in_place() const { return base_ == MPI_IN_PLACE; }
+  bool equal_blocks() const { return shape_ == Shape::equal; }
+
+  weft_coll_side only_block() const { return {checked_block(base_, count_, type_, name_)}; }
+  /// Valid while this is.
+  weft_coll_side blocks(int count) { return equal_blocks() ? only_block() : listed_blocks(count); }
+
+ private:
+  enum class Shape : std::uint8_t { equal, varying, typed };
+
+  weft_coll_side listed_blocks(int count);
+  weft_buffer listed_block(int index) const;
+
+  const char* name_;
+  const void* base_;
+  Shape shape_;
+  Count count_ = 0;
+  CountArray counts_;
+  CountArray displacements_;
+  MPI_Datatype type_ = MPI_DATATYPE_NULL;
+  const MPI_Datatype* types_ = nullptr;
+  std::vector<weft_buffer> blocks_;
+};
+
+/// This rank's part in a call that has a root.
+struct Role {
+  int root;      ///< As weft_coll_call has it.
+  bool at_root;  ///< The root's arguments matter here.
+  bool member;   ///< This rank has a block of its own to give or take.
+};
+
+/// The binding has checked `root`.
+inline Role role_in(const Communicator& communicator, int root) {
+  if (root >= 0) {
+    return {root, root == communicator.rank() && !communicator.is_inter(), true};
+  }
+  return {root == MPI_ROOT ? WEFT_COLL_ROOT_HERE : WEFT_COLL_ROOT_BESIDE, root == MPI_ROOT, false};
+}
+
+/// MPI_ERR_BUFFER if the two blocks start with the same byte. Interleaved types may share a base.
+[[gnu::cold]] void refuse_overlap(const weft_buffer& send, const weft_buffer& receive);
+
+inline void require_apart(const weft_buffer& send, const weft_buffer& receive) {
+  if (send.base == receive.base) [[unlikely]] {
+    refuse_overlap(send, receive);
+  }
+}
+
+}  // namespace weft

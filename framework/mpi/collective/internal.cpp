@@ -1,0 +1,32 @@
+// The core's own collectives, which go the way of the application's.
+#include "mpi/collective/internal.hpp"
+
+#include "mpi/collective/selection.hpp"
+#include "mpi/datatype/datatype.hpp"
+
+namespace weft {
+namespace {
+
+weft_coll_side bytes_at(const void* base, std::size_t size) {
+  return {{const_cast<void*>(base), static_cast<Count>(size), &Datatype::byte()}};
+}
+
+}  // namespace
+
+void barrier(Communicator& communicator) {
+  Selection::run(communicator, {.kind = WEFT_COLL_BARRIER});
+}
+
+void broadcast(Communicator& communicator, std::span<std::byte> data, int root) {
+  const weft_coll_side side = bytes_at(data.data(), data.size());
+  Selection::run(communicator,
+                 {.kind = WEFT_COLL_BROADCAST, .root = root, .send = side, .receive = side});
+}
+
+void allgather(Communicator& communicator, std::span<const std::byte> mine, void* all) {
+  Selection::run(communicator, {.kind = WEFT_COLL_ALLGATHER,
+                                .send = bytes_at(mine.data(), mine.size()),
+                                .receive = bytes_at(all, mine.size())});
+}
+
+}  // namespace weft

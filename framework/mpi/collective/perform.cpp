@@ -1,0 +1,77 @@
+// The requests of nonblocking and persistent collectives.
+#include "mpi/collective/perform.hpp"
+
+#include "mpi/operation/operation.hpp"
+#include "mpi/request/handles.hpp"
+
+namespace weft {
+namespace {
+
+/// References to the types and the operation of a call, which the program may free meanwhile.
+class Holdings {
+ public:
+  Holdings(const Communicator& communicator, const weft_coll_call& call)
+      : operation_(static_cast<const Operation*>(call.operation)),
+        send_type_(static_cast<const Layout*>(call.send.buffer.type)),
+        receive_type_(static_cast<const Layout*>(call.receive.buffer.type)) {
+    const int blocks =
+        call.kind == WEFT_COLL_REDUCE_SCATTER ? communicator.size() : communicator.peer_count();
+    for (const weft_coll_side* side : {&call.send, &call.receive}) {
+      for (int index = 0; side->blocks != nullptr && index < blocks; ++index) {
+        hold(side->blocks[index]);
+      }
+    }
+    for (int index = 0; index < call.edge_count; ++index) {
+      hold(call.edges[index].buffer);
+    }
+  }
+
+ private:
+  void hold(const weft_buffer& block) {
+    if (block_types_.empty() || block_types_.back().get() != block.type) {
+      block_types_.emplace_back(static_cast<const Layout*>(block.type));
+    }
+  }
+
+  Ref<const Operation> operation_;
+  Ref<const Layout> send_type_;
+  Ref<const Layout> receive_type_;
+  std::vector<Ref<const Layout>> block_types_;
+};
+
+class CollectiveRequest final : public ComponentRequest {
+ public:
+  CollectiveRequest(Communicator& communicator, const weft_coll_call& call, bool restartable)
+      : holdings_(communicator, call), planned_(Selection::plan(communicator, call, restartable)) {
+    persistent = restartable;
+    owner = &communicator;
+  }
+  ~CollectiveRequest() override { planned_.table->discard(planned_.plan); }
+
+  void start() override { started(planned_.table->start(planned_.plan, completion())); }
+  void cancel() override {
+    fail(MPI_ERR_REQUEST, "a collective operation cannot be cancelled; wait for it instead");
+  }
+
+ private:
+  Holdings holdings_;
+  Selection::Planned planned_;
+};
+
+}  // namespace
+
+void perform_holding(Communicator& communicator, const weft_coll_call& call, Form form) {
+  if (form.mode == Form::blocking) {
+    const Holdings holdings(communicator, call);
+    Selection::run(communicator, call);
+    return;
+  }
+  auto request =
+      std::make_unique<CollectiveRequest>(communicator, call, form.mode == Form::persistent);
+  if (form.mode == Form::nonblocking) {
+    request->start();
+  }
+  *form.request = publish(std::move(request));
+}
+
+}  // namespace weft

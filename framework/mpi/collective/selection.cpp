@@ -1,0 +1,118 @@
+// Attaches the coll components to a communicator, and says which serves what.
+#include "mpi/collective/selection.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "mca/framework.hpp"
+#include "mca/immortal.hpp"
+#include "mca/report.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::uint64_t every_kind = WEFT_COLL_BIT(WEFT_COLL_KINDS) - 1;
+
+std::string names_of(std::uint64_t kinds) {
+  constexpr std::array<const char*, WEFT_COLL_KINDS> names{
+      "barrier",        "broadcast", "gather",    "gatherv",
+      "scatter",        "scatterv",  "allgather", "allgatherv",
+      "alltoall",       "alltoallv", "reduce",    "allreduce",
+      "reduce_scatter", "scan",      "exscan",    "neighbourhood collectives"};
+  if ((kinds & every_kind) == every_kind) {
+    return "every collective";
+  }
+  std::string text;
+  for (int kind = 0; kind < WEFT_COLL_KINDS; ++kind) {
+    if ((kinds & WEFT_COLL_BIT(kind)) != 0) {
+      text += (text.empty() ? "" : ", ") + std::string(names[kind]);
+    }
+  }
+  return text.empty() ? "nothing" : text;
+}
+
+/// `module` is null if the candidate has just declined.
+std::string describe_choice(const Candidate& candidate, const weft_coll_module* module) {
+  if (module == nullptr) {
+    return fmt::format("{} declines: {}", candidate.name, host->report->reason());
+  }
+  const std::string planned = module->plans == module->runs ? " in every form"
+                              : module->plans == 0
+                                  ? " when blocking"
+                                  : " when blocking, and otherwise " + names_of(module->plans);
+  return fmt::format("{} (priority {}) serves {}{}", candidate.name, candidate.priority,
+                     names_of(module->runs), planned);
+}
+
+/// A program may make thousands of communicators, so only a new outcome gets a line.
+void explain_once(const Communicator& communicator, const std::string& choices) {
+  static constinit Immortal<std::vector<std::string>> explained;
+  if (std::find(explained->begin(), explained->end(), choices) == explained->end()) {
+    explained->push_back(choices);
+    explain(fmt::format("coll for {}: {}", communicator.label(), choices));
+  }
+}
+
+}  // namespace
+
+Selection::~Selection() {
+  for (const Attachment& attachment : attachments_) {
+    attachment.table.detach(attachment.module);
+  }
+}
+
+void Selection::select(Communicator& communicator) {
+  const bool telling = communicator.rank() == 0 && explaining();
+  const std::span<Candidate> offered = candidates("coll");
+  auto selection = std::make_unique<Selection>();
+  selection->attachments_.reserve(offered.size());
+  std::string choices;
+  for (Candidate& candidate : offered) {
+    if (!open_component(candidate)) {
+      continue;
+    }
+    Attachment attachment{nullptr, candidate.table<weft_coll>()};
+    const bool attached =
+        check(attachment.table.attach(&communicator, &attachment.module)) == WEFT_OK;
+    if (attached) {
+      selection->attachments_.push_back(attachment);
+    }
+    if (telling) {
+      choices += (choices.empty() ? "" : "; ") +
+                 describe_choice(candidate, attached ? attachment.module : nullptr);
+    }
+  }
+  if (telling && !choices.empty()) {
+    explain_once(communicator, choices);
+  }
+  communicator.collectives = std::move(selection);
+}
+
+Selection::Planned Selection::plan(Communicator& communicator, const weft_coll_call& call,
+                                   bool persistent) {
+  for (const auto& [module, table] : of(communicator).attachments_) {
+    weft_coll_plan* made = nullptr;
+    if ((module->plans & WEFT_COLL_BIT(call.kind)) != 0 && table.plan != nullptr &&
+        check(table.plan(module, &call, persistent ? 1 : 0, &made)) != WEFT_DECLINED) {
+      return {&table, made};
+    }
+  }
+  fail_unserved(communicator);
+}
+
+void Selection::fail_unserved(const Communicator& communicator) {
+  std::string reasons = refusals("coll");
+  for (const Candidate& candidate : candidates("coll")) {
+    if (candidate.state == Candidate::State::open) {
+      reasons += fmt::format("{}{} leaves this call to others", reasons.empty() ? "" : "; ",
+                             candidate.name);
+    }
+  }
+  fail(
+      MPI_ERR_UNSUPPORTED_OPERATION,
+      "no component of the coll framework serves this call on {} ({}); check the parameter 'coll', "
+      "and that 'weft_info' lists coll basic",
+      communicator.label(), reasons);
+}
+
+}  // namespace weft

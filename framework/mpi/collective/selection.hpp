@@ -1,0 +1,60 @@
+// The coll components that serve one communicator, and offering a call to them.
+#pragma once
+
+#include <weft/coll.h>
+
+#include <vector>
+#include <weft/plugin.hpp>
+
+#include "mpi/communicator/communicator.hpp"
+
+namespace weft {
+
+/// Made at a communicator's first collective.
+class Selection final : public Communicator::Extension {
+ public:
+  struct Attachment {
+    weft_coll_module* module;
+    weft_coll table;
+  };
+
+  /// A nonblocking or persistent call, and the component that made it.
+  struct Planned {
+    const weft_coll* table;
+    weft_coll_plan* plan;
+  };
+
+  Selection() = default;
+  Selection(const Selection&) = delete;
+  Selection& operator=(const Selection&) = delete;
+  ~Selection() override;
+
+  /// Carries out a blocking call.
+  static void run(Communicator& communicator, const weft_coll_call& call) {
+    for (const Attachment& attachment : of(communicator).attachments_) {
+      if ((attachment.module->runs & WEFT_COLL_BIT(call.kind)) != 0 &&
+          check(attachment.table.run(attachment.module, &call)) != WEFT_DECLINED) {
+        return;
+      }
+    }
+    fail_unserved(communicator);
+  }
+
+  static Planned plan(Communicator& communicator, const weft_coll_call& call, bool persistent);
+
+ private:
+  static const Selection& of(Communicator& communicator) {
+    if (!communicator.collectives) [[unlikely]] {
+      select(communicator);
+    }
+    return static_cast<const Selection&>(*communicator.collectives);
+  }
+
+  static void select(Communicator& communicator);
+  [[noreturn, gnu::cold]] static void fail_unserved(const Communicator& communicator);
+
+  /// Highest priority first.
+  std::vector<Attachment> attachments_;
+};
+
+}  // namespace weft
