@@ -34,3 +34,4 @@ file(GLOB concepts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/mpi mp
 foreach(concept IN LISTS concepts)
   weft_add_layer(weft_mpi_${concept} mpi/${concept} $<TARGET_NAME_IF_EXISTS:weft_mpi_header>)
 endforeach()
+target_compile_definitions(weft_mpi_inquiry PRIVATE WEFT_VERSION="${PROJECT_VERSION}")

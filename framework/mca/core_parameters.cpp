@@ -20,6 +20,13 @@ constexpr std::array core_table{
     weft_parameter{"mca_base_param_files", WEFT_PARAMETER_TEXT, 2, "",
                    "Parameter files to read in place of the user's and the installation's, "
                    "separated by commas, or 'none'. The leftmost wins."},
+    weft_parameter{.name = "mpi_initial_errhandler",
+                   .type = WEFT_PARAMETER_CHOICE,
+                   .level = 2,
+                   .default_value = "mpi_errors_are_fatal",
+                   .help = "The error handler that MPI_COMM_WORLD and MPI_COMM_SELF start with, "
+                           "which also serves before MPI_Init and after MPI_Finalize.",
+                   .choices = "mpi_errors_are_fatal,mpi_errors_abort,mpi_errors_return"},
     weft_parameter{.name = "mpi_yield_when_idle",
                    .type = WEFT_PARAMETER_CHOICE,
                    .level = 3,

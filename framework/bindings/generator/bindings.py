@@ -56,19 +56,15 @@ def body(symbol: Symbol) -> list[str]:
         return [f"return {call}"]
     inside = f'const Inside inside("{symbol.name}");'
     gated = "ungated" not in function.flags
-    return [*([inside] if gated else []), "const char* argument = nullptr;", "try {",
-            *indent([*admission(function), *checks(arguments), call,
+    anytime = "anytime" in function.flags
+    held = [inside, *(["const AnytimeLock lock;"] if anytime else [])]
+    return [*(held if gated else []), "const char* argument = nullptr;", "try {",
+            *indent([*([] if anytime else ["require_running();"]), *checks(arguments), call,
                      *(line for argument in arguments for line in argument.after),
                      "return MPI_SUCCESS;"]),
             "} catch (const std::exception&) {",
-            *indent([*([] if gated else [inside]),
+            *indent([*([] if gated else held),
                      f"return raise_current_error({error_site(symbol)}, argument);"]), "}"]
-
-
-def admission(function: Function) -> list[str]:
-    if "anytime" not in function.flags:
-        return ["require_running();"]
-    return [] if "ungated" in function.flags else ["const AnytimeLock lock;"]
 
 
 def checks(arguments: list[Argument]) -> list[str]:

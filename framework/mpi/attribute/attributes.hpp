@@ -13,9 +13,6 @@
 
 namespace weft {
 
-/// A key for one kind of object. It lives until it is freed and its last attribute is deleted.
-class Keyval;
-
 /// The attributes of one object, in the order in which they were set. `owner` is that object's
 /// handle. Predefined attributes are the owner's to answer first: here, changing one is an error.
 class Attributes {

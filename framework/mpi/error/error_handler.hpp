@@ -3,22 +3,23 @@
 
 #include <mpi.h>
 
+#include <string_view>
+
 #include "mpi/error/bad_handle.hpp"
 #include "mpi/object/handles.hpp"
 #include "runtime/ref.hpp"
 
 namespace weft {
 
-class ErrorTarget;
-
 /// However often a program gets a handler, it is given the same handle, and frees it once for each.
 class ErrorHandler : public Counted {
  public:
   /// A user's function, whatever the kind of handle that it takes.
-  using Function = void(void* handle, int* code, ...);
+  using Function = void();
 
   explicit ErrorHandler(MPI_Errhandler predefined) : handle_(predefined) {}
-  ErrorHandler(HandleKind serves, Function* function) : serves_(serves), function_(function) {}
+  ErrorHandler(HandleKind serves, Function* function);
+  ~ErrorHandler() override;
 
   static ErrorHandler& from(MPI_Errhandler handle);
   /// MPI_ERRORS_ARE_FATAL, which windows start with.
@@ -29,8 +30,9 @@ class ErrorHandler : public Counted {
   /// Whether it may be set on an object of this kind.
   bool serves(HandleKind kind) const { return function_ == nullptr || kind == serves_; }
 
-  /// Ends the job, does nothing, or runs the user's function outside the gate.
-  void invoke(void* target_handle, int code) const;
+  bool ends_job() const { return function_ == nullptr && handle_ != MPI_ERRORS_RETURN; }
+  /// Ends the job with `line`, does nothing, or runs the user's function outside the gate.
+  void invoke(void* target_handle, int code, std::string_view line) const;
 
   /// The program takes or gives up one handle to it.
   MPI_Errhandler share();

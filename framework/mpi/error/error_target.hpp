@@ -16,6 +16,10 @@ class ErrorTarget : public Counted {
   /// The handle that the program knows this object by, for a user's handler.
   virtual void* handle_value() const = 0;
 
+  ErrorHandler& handler() const {
+    return error_handler ? *error_handler : ErrorHandler::are_fatal();
+  }
+
   /// Null means MPI_ERRORS_ARE_FATAL.
   Ref<ErrorHandler> error_handler;
 };

@@ -1,0 +1,93 @@
+// What is wrong with a handle, as far as its number tells.
+#include "mpi/error/bad_handle.hpp"
+
+#include <mpi.h>
+
+#include <array>
+
+namespace weft {
+namespace {
+
+struct KindFacts {
+  const char* name;
+  int error_class;
+  const char* null_name;
+  /// The standard ABI keeps this range for the kind's predefined handles, the null one first.
+  std::uintptr_t null_handle;
+  std::uintptr_t end;
+};
+
+/// In the order of HandleKind.
+constexpr std::array<KindFacts, 12> kind_facts{{
+    {"communicator", MPI_ERR_COMM, "MPI_COMM_NULL", 0x100, 0x108},
+    {"datatype", MPI_ERR_TYPE, "MPI_DATATYPE_NULL", 0x200, 0x300},
+    {"error handler", MPI_ERR_ERRHANDLER, "MPI_ERRHANDLER_NULL", 0x140, 0x148},
+    {"file", MPI_ERR_FILE, "MPI_FILE_NULL", 0x118, 0x120},
+    {"group", MPI_ERR_GROUP, "MPI_GROUP_NULL", 0x108, 0x110},
+    {"info object", MPI_ERR_INFO, "MPI_INFO_NULL", 0x130, 0x138},
+    {"keyval", MPI_ERR_KEYVAL, "MPI_KEYVAL_INVALID", 0, 0},
+    {"message", MPI_ERR_REQUEST, "MPI_MESSAGE_NULL", 0x128, 0x130},
+    {"operation", MPI_ERR_OP, "MPI_OP_NULL", 0x20, 0x40},
+    {"request", MPI_ERR_REQUEST, "MPI_REQUEST_NULL", 0x180, 0x188},
+    {"session", MPI_ERR_SESSION, "MPI_SESSION_NULL", 0x120, 0x128},
+    {"window", MPI_ERR_WIN, "MPI_WIN_NULL", 0x110, 0x118},
+}};
+
+const KindFacts& facts_of(HandleKind kind) {
+  return kind_facts.at(static_cast<std::size_t>(kind) - 1);
+}
+
+/// The kind that a number would be a handle of, or null.
+const KindFacts* apparent_kind(std::uintptr_t handle) {
+  for (const KindFacts& facts : kind_facts) {
+    if (handle >= facts.null_handle && handle < facts.end) {
+      return &facts;
+    }
+  }
+  const HandleKind kind = HandleSlots::kind_of(handle);
+  const bool made = handle <= INT32_MAX && kind != HandleKind{} && kind <= HandleKind::window;
+  return made ? &facts_of(kind) : nullptr;
+}
+
+std::string complaint(HandleKind kind, const void* pointer) {
+  const KindFacts& expected = facts_of(kind);
+  const auto handle = reinterpret_cast<std::uintptr_t>(pointer);
+  const KindFacts* apparent = apparent_kind(handle);
+  if (handle == expected.null_handle) {
+    return fmt::format("is {}", expected.null_name);
+  }
+  if (apparent == &expected && handle < HandleSlots::first_free_index) {
+    return fmt::format("({:#x}) is no predefined {} that is available now", handle, expected.name);
+  }
+  if (apparent == &expected) {
+    return "has been freed";
+  }
+  if (apparent != nullptr) {
+    return fmt::format("({:#x}) is no {}; it looks like the handle of some {}", handle,
+                       expected.name, apparent->name);
+  }
+  return fmt::format("({:#x}) is no {}; check that it was set, and that Weft's mpi.h was used",
+                     handle, expected.name);
+}
+
+}  // namespace
+
+const char* kind_name(HandleKind kind) {
+  return facts_of(kind).name;
+}
+
+BadHandle::BadHandle(HandleKind expected, const void* handle)
+    : Error(facts_of(expected).error_class,
+            fmt::format("the {} argument {}", kind_name(expected), complaint(expected, handle))),
+      expected_(expected),
+      handle_(handle) {}
+
+std::string BadHandle::about(const char* argument) const {
+  return fmt::format("argument '{}' {}", argument, complaint(expected_, handle_));
+}
+
+void bad_handle(HandleKind expected, const void* handle) {
+  throw BadHandle(expected, handle);
+}
+
+}  // namespace weft

@@ -1,0 +1,106 @@
+// Choosing the handler for a call that failed.
+#include "mpi/error/raise.hpp"
+
+#include "mpi/communicator/communicator.hpp"
+#include "mpi/error/codes.hpp"
+#include "mpi/window/window.hpp"
+#include "runtime/gate.hpp"
+
+namespace weft {
+namespace {
+
+const ErrorTarget* target_at(ErrorSite site) {
+  switch (site.kind) {
+    case HandleKind::communicator:
+      return communicator_handles.find(static_cast<MPI_Comm>(site.handle));
+    case HandleKind::window:
+      return window_handles.find(static_cast<MPI_Win>(site.handle));
+    default:
+      return nullptr;
+  }
+}
+
+/// The handler that a call which makes a communicator or a session was given, if it is valid.
+const ErrorHandler* handler_at(ErrorSite site) {
+  try {
+    return site.kind == HandleKind::error_handler
+               ? &ErrorHandler::from(static_cast<MPI_Errhandler>(site.handle))
+               : nullptr;
+  } catch (const BadHandle&) {
+    return nullptr;
+  }
+}
+
+/// The failure being raised may be that the parameters cannot be read.
+const ErrorHandler& initial_handler() {
+  try {
+    return ErrorHandler::initial();
+  } catch (const Error&) {
+    return ErrorHandler::are_fatal();
+  }
+}
+
+void raise_with_no_object(int code, std::string line) {
+  const Communicator* self = communicator_handles.find(MPI_COMM_SELF);
+  const Communicator* world = communicator_handles.find(MPI_COMM_WORLD);
+  if (self == nullptr || world == nullptr) {
+    return initial_handler().invoke(MPI_COMM_NULL, code, line);
+  }
+  if (!world->handler().ends_job()) {
+    line += "; since MPI 4.0 such an error goes to the handler of MPI_COMM_SELF, not the world's";
+  }
+  self->handler().invoke(MPI_COMM_SELF, code, line);
+}
+
+/// `target`, if there is one, outranks `site`.
+int raise_code(ErrorSite site, const ErrorTarget* target, int code, const std::string& reason) {
+  if (site.returns) {
+    return code;
+  }
+  const std::string line = failure_line(code, reason);
+  target = target != nullptr ? target : target_at(site);
+  if (target != nullptr) {
+    target->handler().invoke(target->handle_value(), code, line);
+  } else if (const ErrorHandler* given = handler_at(site)) {
+    given->invoke(MPI_COMM_NULL, code, line);
+  } else {
+    raise_with_no_object(code, line);
+  }
+  return code;
+}
+
+int raise_failure(ErrorSite site, const ErrorTarget* target, int error_class,
+                  const std::string& reason) {
+  return raise_code(site, target, make_error_code(error_class, reason), reason);
+}
+
+}  // namespace
+
+void fail_on(const ErrorTarget* target, int error_class, const std::string& reason) {
+  throw TargetedError(target, error_class, reason);
+}
+
+int raise_current_error(ErrorSite site, const char* argument) {
+  try {
+    throw;
+  } catch (const TargetedError& error) {
+    return raise_failure(site, error.target(), error.error_class(), error.what());
+  } catch (const BadHandle& error) {
+    return raise_failure(site, nullptr, error.error_class(),
+                         argument != nullptr ? error.about(argument) : error.what());
+  } catch (const std::exception&) {
+    const Error error = current_error();
+    return raise_failure(site, nullptr, error.error_class(), error.what());
+  }
+}
+
+int raise_unsupported(const char* call, ErrorSite site) {
+  if (site.returns) {
+    return MPI_ERR_UNSUPPORTED_OPERATION;
+  }
+  const Inside inside(call);
+  return raise_code(site, nullptr, MPI_ERR_UNSUPPORTED_OPERATION,
+                    "Weft does not have this call yet; see 'weft_info --unsupported'");
+}
+
+}  // namespace weft
