@@ -7,6 +7,22 @@
 #include "mca/prefix.hpp"
 
 namespace weft {
+namespace {
+
+/// Makes btl_vader_eager_limit mean btl_shm_eager_limit. Choices are left out: another library's
+/// words for them would be errors here, where an unknown name is only a warning.
+void add_alias_synonyms(const Component& component, Parameter& parameter) {
+  const std::string own_part =
+      parameter.name.substr(component.framework.size() + 1 + component.name.size());
+  for (const std::string& alias : component.aliases) {
+    std::string synonym = fmt::format("{}_{}{}", component.framework, alias, own_part);
+    if (parameter.type != WEFT_PARAMETER_CHOICE && !parameter.answers_to(synonym)) {
+      parameter.synonyms.push_back(std::move(synonym));
+    }
+  }
+}
+
+}  // namespace
 
 Registry::Registry(const std::string& prefix, Sources sources) : sources_(std::move(sources)) {
   for (Parameter& parameter : core_parameters()) {
@@ -76,15 +92,8 @@ bool Registry::load(Component& component) {
         std::erase(component.aliases, other.name);
       }
     }
-    const std::size_t prefix_size = component.framework.size() + 1 + component.name.size();
     for (Parameter& parameter : parameters) {
-      for (const std::string& alias : component.aliases) {
-        std::string synonym =
-            component.framework + '_' + alias + parameter.name.substr(prefix_size);
-        if (!parameter.answers_to(synonym)) {
-          parameter.synonyms.push_back(std::move(synonym));
-        }
-      }
+      add_alias_synonyms(component, parameter);
       declare(std::move(parameter));
     }
   }

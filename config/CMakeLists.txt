@@ -1,0 +1,15 @@
+# The default parameter file, and pkg-config files under our name and those that build tools try.
+configure_file(weft-mca-params.conf ${PROJECT_BINARY_DIR}/etc/weft-mca-params.conf COPYONLY)
+
+# Installing again keeps what the administrator has written.
+install(CODE "set(source \"${CMAKE_CURRENT_SOURCE_DIR}/weft-mca-params.conf\")")
+install(CODE [[
+  if(NOT EXISTS "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/etc/weft-mca-params.conf")
+    file(INSTALL "${source}" DESTINATION "${CMAKE_INSTALL_PREFIX}/etc")
+  endif()
+]])
+
+foreach(name weft mpi mpi-c mpi-cxx)
+  configure_file(weft.pc.in ${PROJECT_BINARY_DIR}/lib/pkgconfig/${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/${name}.pc DESTINATION lib/pkgconfig)
+endforeach()

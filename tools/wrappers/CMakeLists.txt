@@ -1,0 +1,21 @@
+# mpicc, mpicxx and mpic++: one program, built once for each language.
+add_library(weft_wrapper OBJECT arguments.cpp wrapper.cpp)
+target_link_libraries(weft_wrapper PUBLIC weft_mca)
+target_compile_definitions(weft_wrapper PRIVATE
+  WEFT_VERSION="${PROJECT_VERSION}" WEFT_SANITIZE="${WEFT_SANITIZE}")
+
+function(weft_add_wrapper name language compiler_variable compiler)
+  add_executable(${name} main.cpp)
+  target_link_libraries(${name} PRIVATE weft_wrapper weft_mca)
+  target_compile_definitions(${name} PRIVATE WRAPPER_NAME="${name}" WRAPPER_LANGUAGE="${language}"
+    WRAPPER_VARIABLE="${compiler_variable}" WRAPPER_COMPILER="${compiler}")
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  install(TARGETS ${name} DESTINATION bin)
+endfunction()
+
+weft_add_wrapper(mpicc C WEFT_CC ${CMAKE_C_COMPILER})
+weft_add_wrapper(mpicxx C++ WEFT_CXX ${CMAKE_CXX_COMPILER})
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+file(CREATE_LINK mpicxx ${PROJECT_BINARY_DIR}/bin/mpic++ SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/bin/mpic++ DESTINATION bin)

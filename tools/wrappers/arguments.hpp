@@ -1,0 +1,35 @@
+// Separates a wrapper's own options from the compiler's, and sees what the compiler is asked to do.
+#pragma once
+
+#include <optional>
+
+#include "mca/text.hpp"
+
+namespace weft {
+
+enum class Query {
+  whole_command,
+  compile_command,
+  link_command,
+  compiler,
+  compile_flags,
+  link_flags,
+  include_folders,
+  library_folders,
+  libraries,
+  version,
+  help
+};
+
+struct WrapperArguments {
+  std::optional<Query> query;
+  std::string compiler;  ///< From -cc= or -cxx=.
+  Names passed_on;
+  bool has_input = false;
+  bool stops_before_linking = false;
+};
+
+/// Throws for a query that does not exist.
+WrapperArguments read_wrapper_arguments(const Names& words);
+
+}  // namespace weft

@@ -1,0 +1,18 @@
+// A compiler wrapper: runs a compiler with the flags for this installation, or prints them.
+#pragma once
+
+#include "mca/text.hpp"
+
+namespace weft {
+
+struct Wrapper {
+  const char* name;
+  const char* language;
+  const char* compiler_variable;
+  const char* default_compiler;
+};
+
+/// Becomes the compiler, or returns an exit status.
+int run_wrapper(const Wrapper& wrapper, const Names& words);
+
+}  // namespace weft
