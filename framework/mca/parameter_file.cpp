@@ -51,7 +51,8 @@ std::string from_utf16(std::string bytes) {
   return text;
 }
 
-/// The file's text, without what editors and web pages add unseen or put in place of plain marks.
+}  // namespace
+
 std::string file_text(const std::string& path) {
   static constexpr std::array<std::array<std::string_view, 2>, 9> plain_forms{{{"\r\n", "\n"},
                                                                                {"\r", "\n"},
@@ -80,6 +81,8 @@ std::string file_text(const std::string& path) {
   }
   return bytes;
 }
+
+namespace {
 
 bool is_blank(char letter) {
   return letter == ' ' || letter == '\t';

@@ -22,6 +22,10 @@ bool has_name(const Names& names, std::string_view name);
 /// very long text left out.
 std::string in_quotes(std::string_view text);
 
+/// The file's text, without what editors and web pages add unseen or put in place of plain marks.
+/// Throws an Error with the reason if it cannot be read.
+std::string file_text(const std::string& path);
+
 /// The name that takes the fewest edits to reach from `word`. There must be one.
 const std::string& nearest_name(std::string_view word, const Names& names);
 

@@ -31,6 +31,9 @@ const Job& job();
 void join_job();
 void leave_job();
 
+/// The node of a rank that the launcher put on this machine, known without its record.
+std::optional<std::uint64_t> node_if_on_machine(int rank);
+
 /// Publishes our record, and returns once every rank has published its own.
 void exchange_records(std::span<const std::byte> own);
 std::vector<std::byte> fetch_record(int rank);

@@ -1,0 +1,178 @@
+// The PMIx client, written to what mpirun, PRRTE and Slurm all provide.
+#include "runtime/launcher.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+
+#include "mca/report.hpp"
+#include "runtime/launch_protocol.hpp"
+#include "runtime/pmix.hpp"
+
+namespace weft::launcher {
+namespace {
+
+pmix_proc_t own_process;
+std::atomic<bool> is_connected = false;
+
+struct ReleaseValue {
+  void operator()(pmix_value_t* value) const { PMIX_VALUE_RELEASE(value); }
+};
+using Value = std::unique_ptr<pmix_value_t, ReleaseValue>;
+
+void require(pmix_status_t status, const char* doing) {
+  if (!pmix_succeeded(status)) {
+    fail(WEFT_ERR_OTHER, "cannot {} through the launcher (PMIx: {})", doing,
+         PMIx_Error_string(status));
+  }
+}
+
+/// Launchers differ in whether a key sits at the job or at the rank.
+Value fact(const char* key) {
+  PmixInfo directives;
+  directives.flag(PMIX_OPTIONAL);
+  for (const pmix_rank_t rank : {own_process.rank, pmix_rank_t{PMIX_RANK_WILDCARD}}) {
+    const pmix_proc_t owner = pmix_process(own_process.nspace, rank);
+    pmix_value_t* value = nullptr;
+    if (PMIx_Get(&owner, key, directives.data(), directives.size(), &value) == PMIX_SUCCESS) {
+      return Value(value);
+    }
+  }
+  return nullptr;
+}
+
+int count_in(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value == nullptr ? 0 : std::atoi(value);
+}
+
+/// mpirun prints the line once for the job. Other launchers may drop it, so there we print it.
+void end_job(int status, const char* line) {
+  const bool shown = count_in(launcher_pid_variable) == 0;
+  if (shown) {
+    std::fprintf(stderr, "%s\n", line);
+  }
+  if (PMIx_Abort(exit_status_for(status), line, nullptr, 0) != PMIX_SUCCESS && !shown) {
+    std::fprintf(stderr, "%s\n", line);
+  }
+  _exit(exit_status_for(status));
+}
+
+/// Runs on PMIx's thread. With no launcher, nobody else would ever end this process.
+void on_lost_launcher(std::size_t /*handler*/, pmix_status_t /*event*/,
+                      const pmix_proc_t* /*source*/, pmix_info_t* /*details*/,
+                      std::size_t /*detail_count*/, pmix_info_t* /*results*/,
+                      std::size_t /*result_count*/, pmix_event_notification_cbfunc_fn_t done,
+                      void* context) {
+  if (is_connected) {
+    warn("the launcher has gone, so this rank ends");
+    _exit(1);
+  }
+  done(PMIX_EVENT_ACTION_COMPLETE, nullptr, 0, nullptr, nullptr, context);
+}
+
+}  // namespace
+
+bool offered() {
+  return std::getenv("PMIX_NAMESPACE") != nullptr;
+}
+
+void refuse_other_launchers() {
+  const bool hydra =
+      std::getenv("HYDI_CONTROL_FD") != nullptr || std::getenv("MPI_LOCALNRANKS") != nullptr;
+  if (const int tasks = count_in("SLURM_STEP_NUM_TASKS"); tasks > 1 && !hydra) {
+    fail(WEFT_ERR_OTHER,
+         "srun started {} tasks without PMIx, so they cannot find each other; use "
+         "'srun --mpi=pmix' or Weft's mpirun",
+         tasks);
+  }
+  if (count_in("PMI_SIZE") > 1 || std::getenv("PMI_PORT") != nullptr) {
+    fail(WEFT_ERR_OTHER,
+         "this program uses Weft, but was started by a launcher that speaks PMI and not PMIx, such "
+         "as MPICH's mpiexec; start it with Weft's mpirun");
+  }
+}
+
+void connect() {
+  if (const pmix_status_t status = PMIx_Init(&own_process, nullptr, 0); status != PMIX_SUCCESS) {
+    fail(WEFT_ERR_OTHER,
+         "cannot reach the launcher that PMIX_NAMESPACE names (PMIx: {}); if that job has ended, "
+         "unset the PMIX_ variables",
+         PMIx_Error_string(status));
+  }
+  is_connected = true;
+  set_job_ender(end_job);
+  // Handlers fire only for codes that are listed.
+  pmix_status_t event = PMIX_ERR_LOST_CONNECTION;
+  PMIx_Register_event_handler(&event, 1, nullptr, 0, on_lost_launcher, nullptr, nullptr);
+}
+
+void disconnect() {
+  if (is_connected.exchange(false)) {
+    set_job_ender(nullptr);
+    PMIx_Finalize(nullptr, 0);
+  }
+}
+
+bool connected() {
+  return is_connected;
+}
+
+const char* name_space() {
+  return own_process.nspace;
+}
+
+int rank() {
+  return static_cast<int>(own_process.rank);
+}
+
+std::optional<int> number(const char* key) {
+  const Value value = fact(key);
+  if (!value) {
+    return std::nullopt;
+  }
+  pmix_status_t status = PMIX_SUCCESS;
+  int result = 0;
+  PMIX_VALUE_GET_NUMBER(status, value, result, int);
+  return status == PMIX_SUCCESS ? std::optional(result) : std::nullopt;
+}
+
+std::optional<std::string> text(const char* key) {
+  const Value value = fact(key);
+  if (!value || value->type != PMIX_STRING || value->data.string == nullptr) {
+    return std::nullopt;
+  }
+  return value->data.string;
+}
+
+void share(const char* key, std::span<const std::byte> bytes) {
+  pmix_value_t value{};
+  value.type = PMIX_BYTE_OBJECT;
+  value.data.bo = {const_cast<char*>(reinterpret_cast<const char*>(bytes.data())), bytes.size()};
+  require(PMIx_Put(PMIX_GLOBAL, key, &value), "publish this rank's address");
+  require(PMIx_Commit(), "publish this rank's address");
+
+  // Under Slurm no other kind of fence is a barrier.
+  const pmix_proc_t everyone = pmix_process(own_process.nspace, PMIX_RANK_WILDCARD);
+  PmixInfo directives;
+  directives.flag(PMIX_COLLECT_DATA);
+  require(PMIx_Fence(&everyone, 1, directives.data(), directives.size()), "meet the other ranks");
+}
+
+std::vector<std::byte> shared_by(int rank, const char* key) {
+  const pmix_proc_t owner = pmix_process(own_process.nspace, rank);
+  pmix_value_t* found = nullptr;
+  const pmix_status_t status = PMIx_Get(&owner, key, nullptr, 0, &found);
+  const Value value(found);
+  if (status != PMIX_SUCCESS || value->type != PMIX_BYTE_OBJECT) {
+    fail(WEFT_ERR_OTHER, "the launcher has no address for rank {} (PMIx: {}); does it use Weft?",
+         rank, PMIx_Error_string(status));
+  }
+  const auto* first = reinterpret_cast<const std::byte*>(value->data.bo.bytes);
+  return {first, first + value->data.bo.size};
+}
+
+}  // namespace weft::launcher

@@ -1,0 +1,33 @@
+// The connection to the launcher's PMIx server: mpirun's, PRRTE's or Slurm's.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace weft::launcher {
+
+/// Whether the environment names a PMIx server.
+bool offered();
+/// Throws if this is one of several processes from a launcher that speaks no PMIx.
+void refuse_other_launchers();
+
+/// From now on a fatal error ends the whole job, and losing the launcher ends this process.
+void connect();
+void disconnect();
+bool connected();
+
+const char* name_space();
+int rank();
+
+/// Facts about our job or our rank, by PMIx key.
+std::optional<int> number(const char* key);
+std::optional<std::string> text(const char* key);
+
+/// Publishes `bytes`, and returns once every rank of the job has.
+void share(const char* key, std::span<const std::byte> bytes);
+std::vector<std::byte> shared_by(int rank, const char* key);
+
+}  // namespace weft::launcher

@@ -1,0 +1,169 @@
+// The table of known peers, their records, and the peer services.
+#include "runtime/peer.hpp"
+
+#include <array>
+#include <map>
+#include <weft/plugin.hpp>
+#include <weft/wire.hpp>
+
+#include "mca/immortal.hpp"
+#include "runtime/job.hpp"
+#include "runtime/shared_memory.hpp"
+
+namespace weft {
+namespace {
+
+/// Changes with the layout of a record, or of anything else that two processes must agree on.
+constexpr std::uint32_t record_version = 1;
+/// Room for a whole Doorbell.
+constexpr std::size_t doorbell_mapping_size = 64;
+
+struct ByName {
+  bool operator()(weft_process_name left, weft_process_name right) const {
+    return left.job != right.job ? left.job < right.job : left.rank < right.rank;
+  }
+};
+
+/// Holds no references: a peer takes itself out when it dies.
+Immortal<std::map<weft_process_name, Peer*, ByName>> known_peers;
+
+bool in_own_job(weft_process_name name) {
+  return name.job == job().self.job;
+}
+
+}  // namespace
+
+std::vector<std::byte> Record::encode() const {
+  WireWriter writer;
+  writer.value(record_version).value(node).text(host_name).value(doorbell);
+  writer.value<std::uint32_t>(addresses.size());
+  for (const Address& address : addresses) {
+    writer.text(address.btl).value(address.priority).block(address.bytes);
+  }
+  return writer.take();
+}
+
+Record Record::decode(std::span<const std::byte> bytes) {
+  WireReader reader(bytes);
+  if (reader.value<std::uint32_t>() != record_version) {
+    fail(WEFT_ERR_OTHER, "a peer runs another version of Weft; use one version everywhere");
+  }
+  Record record;
+  record.node = reader.value<std::uint64_t>();
+  record.host_name = reader.text();
+  record.doorbell = reader.value<weft_shared>();
+  for (auto left = reader.value<std::uint32_t>(); left > 0; --left) {
+    Address& address = record.addresses.emplace_back();
+    address.btl = reader.text();
+    address.priority = reader.value<int>();
+    const std::span<const std::byte> block = reader.block();
+    address.bytes.assign(block.begin(), block.end());
+  }
+  return record;
+}
+
+Peer::~Peer() {
+  connection.reset();
+  known_peers->erase(name_);
+  if (doorbell_ != nullptr) {
+    unmap_shared(doorbell_);
+  }
+  if (record_ && !in_own_job(name_)) {
+    forget_segment(record_->doorbell.segment);
+  }
+}
+
+Ref<Peer> Peer::find(weft_process_name name) {
+  if (const auto known = known_peers->find(name); known != known_peers->end()) {
+    return known->second;
+  }
+  Ref<Peer> peer = make_ref<Peer>(name);
+  known_peers->emplace(name, peer.get());
+  return peer;
+}
+
+Peer& Peer::self() {
+  static Peer* const own = [] {
+    const Ref<Peer> peer = find(job().self);
+    peer->retain();
+    return peer.get();
+  }();
+  return *own;
+}
+
+std::string Peer::describe() const {
+  if (in_own_job(name_)) {
+    return fmt::format("rank {}", name_.rank);
+  }
+  return fmt::format("rank {} of job {:08x}", name_.rank, name_.job >> 32);
+}
+
+const Record& Peer::record() {
+  if (!record_) {
+    if (!in_own_job(name_)) {
+      fail(WEFT_ERR_OTHER, "{} is not connected to this process", describe());
+    }
+    set_record(Record::decode(fetch_record(static_cast<int>(name_.rank))));
+  }
+  return *record_;
+}
+
+void Peer::set_record(Record record) {
+  if (record_) {
+    *record_ = std::move(record);
+  } else {
+    record_ = std::make_unique<Record>(std::move(record));
+  }
+}
+
+std::uint64_t Peer::node() {
+  if (!record_ && in_own_job(name_)) {
+    if (const std::optional<std::uint64_t> local = node_if_on_machine(name_.rank)) {
+      return *local;
+    }
+  }
+  return record().node;
+}
+
+weft_doorbell& Peer::doorbell() {
+  if (doorbell_ == nullptr) {
+    doorbell_ = static_cast<weft_doorbell*>(map_shared(record().doorbell, doorbell_mapping_size));
+  }
+  return *doorbell_;
+}
+
+void Peer::leave_group() {
+  if (--groups_ == 0) {
+    // The connection may hold the last reference.
+    const Ref<Peer> alive(this);
+    connection.reset();
+  }
+}
+
+const weft_peer_services peer_services = {
+    .size = sizeof(weft_peer_services),
+    .job = []() -> const weft_job* { return &job(); },
+    .find = [](weft_process_name name) -> weft_peer* {
+      const Ref<Peer> peer = or_fatal([&] { return Peer::find(name); });
+      peer->retain();
+      return peer.get();
+    },
+    .release = [](weft_peer* peer) { static_cast<Peer*>(peer)->release(); },
+    .name = [](const weft_peer* peer) { return static_cast<const Peer*>(peer)->name(); },
+    .describe =
+        [](const weft_peer* peer) {
+          // Plain bytes, since exit handlers run after a thread's destructors.
+          thread_local std::array<char, 64> text;
+          const std::string words = static_cast<const Peer*>(peer)->describe();
+          text[words.copy(text.data(), text.size() - 1)] = '\0';
+          return static_cast<const char*>(text.data());
+        },
+    .node =
+        [](weft_peer* peer) { return or_fatal([&] { return static_cast<Peer*>(peer)->node(); }); },
+    .doorbell =
+        [](weft_peer* peer, weft_doorbell** doorbell) {
+          return guarded([&] { *doorbell = &static_cast<Peer*>(peer)->doorbell(); });
+        },
+};
+
+}  // namespace weft
