@@ -1,0 +1,22 @@
+file(GLOB command_sources CONFIGURE_DEPENDS command/*.cpp)
+add_library(weft_mpirun_command STATIC ${command_sources})
+target_include_directories(weft_mpirun_command PUBLIC .)
+target_compile_definitions(weft_mpirun_command PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(weft_mpirun_command PUBLIC weft_mca)
+
+file(GLOB machine_sources CONFIGURE_DEPENDS machine/*.cpp)
+add_library(weft_mpirun_machine STATIC ${machine_sources})
+target_link_libraries(weft_mpirun_machine
+  PUBLIC weft_mpirun_command PkgConfig::hwloc Threads::Threads)
+
+weft_add_subdirectories(. cluster)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(mpirun ${sources})
+target_link_libraries(mpirun PRIVATE
+  weft_mca $<TARGET_NAME_IF_EXISTS:weft_mpirun_cluster> weft_mpirun_machine PkgConfig::pmix)
+set_target_properties(mpirun PROPERTIES INSTALL_RPATH "${pmix_LIBRARY_DIRS};${hwloc_LIBDIR}")
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+file(CREATE_LINK mpirun ${PROJECT_BINARY_DIR}/bin/mpiexec SYMBOLIC)
+install(TARGETS mpirun DESTINATION bin)
+install(FILES ${PROJECT_BINARY_DIR}/bin/mpiexec DESTINATION bin)

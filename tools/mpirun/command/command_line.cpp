@@ -1,0 +1,168 @@
+// Reads a command line, section by section. Both families write long options with a single dash
+// (-np, -genv), which getopt_long_only understands.
+#include <getopt.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <deque>
+#include <utility>
+
+#include "command/command.hpp"
+#include "command/options.hpp"
+#include "command/words.hpp"
+
+namespace weft::mpirun {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// The table of options in getopt's form. Its answer is `first_code` plus a row of ours.
+class Getopt {
+ public:
+  Getopt() {
+    int code = first_code;
+    for (const Option& row : all_options()) {
+      const bool has_value = row.takes != Option::Takes::nothing;
+      for (std::string& name : list_items(row.names)) {
+        table_.push_back({names_.emplace_back(std::move(name)).c_str(),
+                          has_value ? required_argument : no_argument, nullptr, code});
+      }
+      ++code;
+    }
+    table_.emplace_back();
+  }
+
+  /// Applies the options that `words` start with, and returns the rest.
+  Words apply(Words words, Reading& in) const {
+    words.insert(words.begin(), "mpirun");
+    std::vector<char*> pointers;
+    for (std::string& word : words) {
+      pointers.push_back(word.data());
+    }
+    const int count = static_cast<int>(pointers.size());
+    pointers.push_back(nullptr);
+
+    optind = 0;
+    while (!in.answered) {
+      const int at = std::max(optind, 1);
+      const int code = getopt_long_only(count, pointers.data(), "+:", table_.data(), nullptr);
+      if (code == -1) {
+        break;
+      }
+      in.option = words[at].substr(0, words[at].find('='));
+      if (code == ':') {
+        give_up(wrong_usage, "{} needs a value", in.option);
+      }
+      if (code < first_code) {
+        give_up(wrong_usage, "unknown option '{}'; 'mpirun --help' lists them", words[at]);
+      }
+      const Option& row = all_options()[code - first_code];
+      in.value = optarg != nullptr ? optarg : "";
+      take_second_value(row, words, in);
+      row.apply(in);
+    }
+    return {words.begin() + optind, words.end()};
+  }
+
+ private:
+  static constexpr int first_code = 256;
+
+  static void take_second_value(const Option& row, const Words& words, Reading& in) {
+    const std::size_t equals = in.value.find('=');
+    if (row.takes == Option::Takes::assignment && equals != std::string::npos) {
+      in.second_value = in.value.substr(equals + 1);
+      in.value.resize(equals);
+    } else if (row.takes == Option::Takes::two || row.takes == Option::Takes::assignment) {
+      if (static_cast<std::size_t>(optind) == words.size() || equals != std::string::npos) {
+        give_up(wrong_usage, "{0} needs a name and a value, as in '{0} NAME VALUE'", in.option);
+      }
+      in.second_value = words[optind++];
+    }
+  }
+
+  std::deque<std::string> names_;
+  std::vector<option> table_;
+};
+
+void read_sections(const Getopt& options, const Words& words, Reading& in, bool from_file);
+
+void read_app_file(const Getopt& options, const std::string& path, Reading& in) {
+  const std::vector<WordLine> lines = read_word_lines(path);
+  if (lines.empty()) {
+    give_up(wrong_usage, "{} names no program", path);
+  }
+  for (const WordLine& line : lines) {
+    try {
+      read_sections(options, line.words, in, true);
+    } catch (const Failure& failure) {
+      give_up(failure.status(), "{}: {}", line.place, failure.what());
+    }
+  }
+}
+
+void read_section(const Getopt& options, Words words, Reading& in, bool from_file) {
+  in.program = {};
+  in.program.arguments = options.apply(std::move(words), in);
+  const Words files = std::exchange(in.app_files, {});
+  if (in.answered || in.command.singleton_socket) {
+    return;
+  }
+  if (files.empty()) {
+    if (in.program.arguments.empty()) {
+      give_up(wrong_usage, "no program is named; the form is 'mpirun -n 4 PROGRAM [ARGUMENTS]'");
+    }
+    in.command.programs.push_back(std::move(in.program));
+    return;
+  }
+  if (from_file) {
+    give_up(wrong_usage, "a file of programs cannot name another");
+  }
+  if (!in.program.arguments.empty() || in.program.ranks) {
+    give_up(wrong_usage, "with a file of programs, each program and its -n belong in the file");
+  }
+  if (in.command.hosts.empty()) {
+    in.command.hosts = in.program.hosts;
+  }
+  for (const std::string& path : files) {
+    read_app_file(options, path, in);
+  }
+}
+
+void read_sections(const Getopt& options, const Words& words, Reading& in, bool from_file) {
+  for (auto first = words.begin(); !in.answered; ++first) {
+    const auto colon = std::find(first, words.end(), ":");
+    read_section(options, {first, colon}, in, from_file);
+    if ((first = colon) == words.end()) {
+      break;
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<Command> parse_command_line(const Words& words) {
+  if (words.empty()) {
+    std::fputs(usage().c_str(), stderr);
+    give_up(wrong_usage, "no program is named");
+  }
+  Reading in;
+  read_sections(Getopt(), words, in, false);
+  if (in.answered) {
+    return std::nullopt;
+  }
+
+  Command& command = in.command;
+  if (command.programs.size() == 1 && !command.programs[0].hosts.empty()) {
+    command.hosts = std::exchange(command.programs[0].hosts, {});
+  }
+  const char* limit = std::getenv("MPIEXEC_TIMEOUT");
+  if (!command.timeout && !command.singleton_socket && limit != nullptr && *limit != '\0') {
+    command.timeout = std::chrono::seconds(parse_number(limit, "MPIEXEC_TIMEOUT", -1));
+  }
+  if (command.timeout && command.timeout->count() <= 0) {
+    command.timeout.reset();
+  }
+  return std::move(command);
+}
+
+}  // namespace weft::mpirun

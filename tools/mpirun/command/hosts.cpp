@@ -1,0 +1,147 @@
+// Host lists and host files, in Open MPI's and MPICH's forms.
+#include "command/hosts.hpp"
+
+#include <arpa/inet.h>
+#include <ifaddrs.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstring>
+#include <memory>
+
+#include "command/words.hpp"
+
+namespace weft::mpirun {
+namespace {
+
+/// "name" or "name:slots". An IPv6 address has more colons, and takes no count.
+Host parse_host(const std::string& word, const std::string& place) {
+  Host host{word};
+  if (std::count(word.begin(), word.end(), ':') == 1) {
+    const std::size_t colon = word.find(':');
+    host.name.resize(colon);
+    host.slots =
+        parse_number(word.substr(colon + 1), fmt::format("{}: the slots of {}", place, host.name));
+  }
+  // A leading dash would be an option to ssh.
+  const bool plain = std::all_of(host.name.begin(), host.name.end(), [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::strchr(".-_:@%", letter) != nullptr;
+  });
+  if (host.name.empty() || host.name.front() == '-' || !plain) {
+    give_up(wrong_usage, "{}: '{}' is not a host name", place, word);
+  }
+  return host;
+}
+
+void add_host(std::vector<Host>& hosts, Host host) {
+  const auto known = std::find_if(hosts.begin(), hosts.end(),
+                                  [&](const Host& other) { return other.name == host.name; });
+  if (known == hosts.end()) {
+    hosts.push_back(std::move(host));
+    return;
+  }
+  const long slots = long{known->slots.value_or(1)} + host.slots.value_or(1);
+  known->slots = static_cast<int>(std::min<long>(slots, INT_MAX));
+}
+
+/// The words after a host's name, joined up where "slots = 4" was written with spaces.
+std::vector<std::string> host_attributes(const std::vector<std::string>& words) {
+  std::vector<std::string> attributes;
+  for (auto word = words.begin() + 1; word != words.end(); ++word) {
+    if (!attributes.empty() && (attributes.back().ends_with('=') || word->starts_with('='))) {
+      attributes.back() += *word;
+    } else {
+      attributes.push_back(*word);
+    }
+  }
+  return attributes;
+}
+
+Host parse_host_line(const WordLine& line) {
+  Host host = parse_host(line.words.front(), line.place);
+  for (const std::string& attribute : host_attributes(line.words)) {
+    const std::size_t equals = attribute.find('=');
+    const std::string key = lower_case(attribute.substr(0, equals));
+    const bool exact = key == "slots" || key == "cpu" || key == "count";
+    if (equals == std::string::npos || !(exact || key == "max_slots" || key == "max-slots")) {
+      give_up(wrong_usage, "{}: cannot use '{}'; a line reads 'HOST slots=N' or 'HOST:N'",
+              line.place, attribute);
+    }
+    const int slots =
+        parse_number(attribute.substr(equals + 1), fmt::format("{}: {}", line.place, key));
+    if (exact || !host.slots) {
+      host.slots = slots;
+    }
+  }
+  return host;
+}
+
+bool is_own_address(const std::string& name) {
+  in_addr four{};
+  in6_addr six{};
+  const bool is_four = inet_pton(AF_INET, name.c_str(), &four) == 1;
+  if (!is_four && inet_pton(AF_INET6, name.c_str(), &six) != 1) {
+    return false;
+  }
+  if (is_four ? ntohl(four.s_addr) >> 24 == IN_LOOPBACKNET : IN6_IS_ADDR_LOOPBACK(&six)) {
+    return true;
+  }
+  ifaddrs* list = nullptr;
+  if (getifaddrs(&list) != 0) {
+    return false;
+  }
+  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(list, freeifaddrs);
+  for (const ifaddrs* entry = list; entry != nullptr; entry = entry->ifa_next) {
+    const sockaddr* address = entry->ifa_addr;
+    if (address == nullptr || address->sa_family != (is_four ? AF_INET : AF_INET6)) {
+      continue;
+    }
+    if (is_four ? reinterpret_cast<const sockaddr_in*>(address)->sin_addr.s_addr == four.s_addr
+                : IN6_ARE_ADDR_EQUAL(&reinterpret_cast<const sockaddr_in6*>(address)->sin6_addr,
+                                     &six)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+void add_host_list(std::vector<Host>& hosts, const std::string& list) {
+  const std::vector<std::string> words = list_items(list);
+  if (words.empty()) {
+    give_up(wrong_usage, "the host list is empty");
+  }
+  for (const std::string& word : words) {
+    Host host = parse_host(word, "the host list");
+    host.slots = host.slots.value_or(1);
+    add_host(hosts, std::move(host));
+  }
+}
+
+void add_host_file(std::vector<Host>& hosts, const std::string& path) {
+  const std::vector<WordLine> lines = read_word_lines(path);
+  if (lines.empty()) {
+    give_up(wrong_usage, "the host file {} names no hosts", path);
+  }
+  for (const WordLine& line : lines) {
+    add_host(hosts, parse_host_line(line));
+  }
+}
+
+std::string own_host_name() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
+}
+
+bool is_this_machine(const std::string& name) {
+  const std::string given = lower_case(name);
+  const std::string own = lower_case(own_host_name());
+  // Either may be the short form of the other.
+  return given == "localhost" || given == "localhost.localdomain" || given == own ||
+         own.starts_with(given + ".") || given.starts_with(own + ".") || is_own_address(name);
+}
+
+}  // namespace weft::mpirun

@@ -1,0 +1,37 @@
+// The table of mpirun's options: Open MPI's and MPICH's, side by side.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "command/command.hpp"
+
+namespace weft::mpirun {
+
+/// What has been read so far, and the option at hand.
+struct Reading {
+  Command command;
+  Program program;                     ///< The section being read.
+  std::vector<std::string> app_files;  ///< Named by this section.
+  bool answered = false;               ///< By --help or --version.
+
+  std::string option;  ///< As typed.
+  std::string value;
+  std::string second_value;
+};
+
+struct Option {
+  enum class Takes { nothing, one, two, assignment /* NAME=VALUE, or NAME VALUE */ };
+
+  const char* names;  ///< Separated by commas. Each works with one dash or two.
+  Takes takes;
+  const char* placeholder;
+  const char* help;  ///< Null to leave the option out of --help.
+  void (*apply)(Reading& reading);
+};
+
+std::span<const Option> all_options();
+std::string usage();
+
+}  // namespace weft::mpirun

@@ -1,0 +1,181 @@
+// Starting a job's ranks, signalling them, and judging how each one ended.
+#include "job.hpp"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <utility>
+
+#include "machine/signals.hpp"
+#include "machine/streams.hpp"
+
+namespace weft::mpirun {
+namespace {
+
+std::vector<int> program_of_each_rank(const std::vector<Program>& programs) {
+  std::vector<int> numbers;
+  for (std::size_t number = 0; number < programs.size(); ++number) {
+    numbers.insert(numbers.end(), *programs[number].ranks, static_cast<int>(number));
+  }
+  return numbers;
+}
+
+std::string describe_death(int wait_status) {
+  const int number = WTERMSIG(wait_status);
+  std::string text = fmt::format("was killed by {} ({})", signal_name(number), strsignal(number));
+  if (WCOREDUMP(wait_status)) {
+    text += " and dumped core";
+  }
+  if (number == SIGKILL) {
+    text += "; if nobody sent that, the system ran out of memory";
+  }
+  return text;
+}
+
+}  // namespace
+
+long count_ranks(const std::vector<Program>& programs) {
+  long ranks = 0;
+  for (const Program& program : programs) {
+    ranks += *program.ranks;
+  }
+  return ranks;
+}
+
+Job::Job(int number, std::vector<Program> programs, const Site& site)
+    : number_(number),
+      site_(site),
+      programs_(std::move(programs)),
+      name_space_(program_of_each_rank(programs_), site.universe_size) {
+  for (const Program& program : programs_) {
+    ranks_.insert(ranks_.end(), *program.ranks, {.program = static_cast<int>(paths_.size())});
+    paths_.push_back(find_program(program, environment_of(program)));
+  }
+}
+
+Environment Job::environment_of(const Program& program) const {
+  Environment environment = site_.environment;
+  if (program.directory.starts_with('/')) {
+    environment["PWD"] = program.directory;
+  } else if (!program.directory.empty()) {
+    environment.erase("PWD");
+  }
+  for (const Assignment& variable : program.environment) {
+    environment[variable.name] = variable.value;
+  }
+  return environment;
+}
+
+std::string Job::label(int rank, const char* stream) const {
+  switch (site_.command.labels) {
+    case Labels::open_mpi:
+      return fmt::format("[{},{}]<{}>: ", number_, rank, stream);
+    case Labels::mpich:
+      return number_ == 1 ? fmt::format("[{}] ", rank) : fmt::format("[{},{}] ", number_, rank);
+    default:
+      return {};
+  }
+}
+
+void Job::start(Output& output, const std::vector<Cpus>& binding, std::optional<int> input_rank) {
+  const Descriptor no_input(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  const Cpus all = site_.command.binding.cpu_list.empty() ? Cpus() : site_.cpus;
+  const int errors_to = site_.command.merge_errors_into_output ? STDOUT_FILENO : STDERR_FILENO;
+  for (int index = 0; index < size(); ++index) {
+    Rank& rank = ranks_[index];
+    const Program& program = programs_[rank.program];
+    Environment environment = name_space_.admit(index);
+    // Wrapper scripts know these names.
+    for (const char* prefix : {"OMPI_COMM_WORLD_", "OMPI_COMM_WORLD_LOCAL_"}) {
+      environment[fmt::format("{}RANK", prefix)] = std::to_string(index);
+      environment[fmt::format("{}SIZE", prefix)] = std::to_string(ranks_.size());
+    }
+    environment.merge(environment_of(program));
+
+    const Descriptor input = index == input_rank ? share_standard_input() : Descriptor();
+    const Descriptor out = output.open(STDOUT_FILENO, label(index, "stdout"));
+    const Descriptor errors = output.open(errors_to, label(index, "stderr"));
+    rank.pid = site_.starter.start(
+        {.path = paths_[rank.program],
+         .program = program,
+         .environment = environment,
+         .standard_streams = {input ? input.get() : no_input.get(), out.get(), errors.get()},
+         .cpus = binding.empty() ? all : binding[index]});
+    rank.running = rank.group_exists = true;
+  }
+}
+
+Rank* Job::find_running(pid_t pid) {
+  const auto found = std::find_if(ranks_.begin(), ranks_.end(), [&](const Rank& rank) {
+    return rank.running && rank.pid == pid;
+  });
+  return found == ranks_.end() ? nullptr : &*found;
+}
+
+void Job::signal(int number) const {
+  for (const Rank& rank : ranks_) {
+    // A rank that has moved to another group is still ours.
+    if (rank.running && getpgid(rank.pid) != rank.pid) {
+      kill(rank.pid, number);
+    }
+    if (rank.group_exists) {
+      killpg(rank.pid, number);
+    }
+  }
+}
+
+bool Job::is_running() const {
+  return std::any_of(ranks_.begin(), ranks_.end(), [](const Rank& rank) { return rank.running; });
+}
+
+bool Job::has_processes() {
+  bool found = false;
+  for (Rank& rank : ranks_) {
+    // Once a group is empty its number may become somebody else's, so it is never looked at again.
+    rank.group_exists = rank.group_exists && (rank.running || killpg(rank.pid, 0) == 0);
+    found = found || rank.running || rank.group_exists;
+  }
+  return found;
+}
+
+std::string Job::describe(const Rank& rank) const {
+  const std::string& path = programs_[rank.program].arguments.front();
+  return fmt::format("rank {}{} ({})", &rank - ranks_.data(),
+                     number_ == 1 ? "" : fmt::format(" of spawned job {}", number_),
+                     path.substr(path.rfind('/') + 1));
+}
+
+std::optional<Failure> Job::judge_exit(const Rank& rank, int wait_status) const {
+  if (WIFSIGNALED(wait_status)) {
+    return Failure(signalled + WTERMSIG(wait_status),
+                   fmt::format("{} {}", describe(rank), describe_death(wait_status)));
+  }
+  const int status = WEXITSTATUS(wait_status);
+  const bool in_mpi = rank.stage == Rank::Stage::in_mpi;
+  if (status == 0 && !in_mpi) {
+    return std::nullopt;
+  }
+  return Failure(status == 0 ? failed : status,
+                 fmt::format("{} exited with status {}{}", describe(rank), status,
+                             in_mpi ? " without calling MPI_Finalize" : ""));
+}
+
+std::optional<Failure> Job::judge_absence() const {
+  const auto absent = std::find_if(ranks_.begin(), ranks_.end(), [](const Rank& rank) {
+    return !rank.running && rank.stage == Rank::Stage::started;
+  });
+  const bool awaited = std::any_of(ranks_.begin(), ranks_.end(), [](const Rank& rank) {
+    return rank.stage == Rank::Stage::in_mpi;
+  });
+  if (absent == ranks_.end() || !awaited) {
+    return std::nullopt;
+  }
+  return Failure(failed, fmt::format("{} exited without calling MPI_Init, where other ranks wait "
+                                     "for it",
+                                     describe(*absent)));
+}
+
+}  // namespace weft::mpirun

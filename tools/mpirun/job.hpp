@@ -1,0 +1,78 @@
+// One MPI_COMM_WORLD that mpirun runs: the first, or one that was spawned.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "command/command.hpp"
+#include "machine/output.hpp"
+#include "machine/placement.hpp"
+#include "machine/process.hpp"
+#include "server.hpp"
+
+namespace weft::mpirun {
+
+/// What every job of one mpirun shares.
+struct Site {
+  const Command& command;
+  const ProcessStarter& starter;
+  Environment environment;
+  Cpus cpus;
+  int universe_size = 1;
+};
+
+struct Rank {
+  enum class Stage { started, in_mpi, finalized };
+
+  int program = 0;
+  pid_t pid = 0;  ///< Also the number of its process group.
+  Stage stage = Stage::started;
+  bool running = false;
+  bool group_exists = false;  ///< It, or a process that it started, is still there.
+};
+
+long count_ranks(const std::vector<Program>& programs);
+
+class Job {
+ public:
+  /// Every program must have its count of ranks. Throws a Failure if one cannot be found.
+  Job(int number, std::vector<Program> programs, const Site& site);
+
+  /// `binding` has each rank's CPUs, or is empty. After a Failure some ranks may be running.
+  void start(Output& output, const std::vector<Cpus>& binding, std::optional<int> input_rank);
+
+  const std::string& name_space() const { return name_space_.name(); }
+  long size() const { return static_cast<long>(ranks_.size()); }
+  Rank& rank(int index) { return ranks_.at(index); }
+  Rank* find_running(pid_t pid);
+
+  /// Signals every rank, and the processes that it started.
+  void signal(int number) const;
+  bool is_running() const;
+  /// Whether anything is left in the ranks' process groups.
+  bool has_processes();
+
+  /// "rank 3 (solver)", or "rank 0 of spawned job 2 (worker)".
+  std::string describe(const Rank& rank) const;
+
+  /// What is wrong with a rank's end, given its status from waitpid.
+  std::optional<Failure> judge_exit(const Rank& rank, int wait_status) const;
+  /// The failure of a job in which some ranks wait in MPI_Init for one that has left.
+  std::optional<Failure> judge_absence() const;
+
+ private:
+  Environment environment_of(const Program& program) const;
+  std::string label(int rank, const char* stream) const;
+
+  int number_;  ///< From 1, in order of starting.
+  const Site& site_;
+  std::vector<Program> programs_;
+  std::vector<std::string> paths_;
+  std::vector<Rank> ranks_;
+  Namespace name_space_;
+};
+
+}  // namespace weft::mpirun

@@ -1,0 +1,85 @@
+// The standard streams of ranks: pipes, pseudo-terminals, and the way in for standard input.
+#include "machine/streams.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pty.h>
+
+#include <array>
+#include <thread>
+
+#include "command/command.hpp"
+
+namespace weft::mpirun {
+namespace {
+
+void await(int descriptor, short event) {
+  pollfd awaited{descriptor, event, 0};
+  poll(&awaited, 1, -1);
+}
+
+void copy_terminal_input(Descriptor to) {
+  std::array<char, 4096> bytes{};
+  while (true) {
+    await(STDIN_FILENO, POLLIN);
+    const ssize_t count = read(STDIN_FILENO, bytes.data(), bytes.size());
+    // With SIGTTIN blocked, a read from the background fails instead of stopping us.
+    const bool in_background = count < 0 && errno == EIO && tcgetpgrp(STDIN_FILENO) > 0;
+    if (in_background || (count < 0 && (errno == EAGAIN || errno == EINTR))) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    } else if (count <= 0 || !write_all(to.get(), {bytes.data(), static_cast<size_t>(count)})) {
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    give_up(failed, "cannot make a pipe: {}; check 'ulimit -n'", system_reason());
+  }
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+Pipe make_pipe_towards(int destination) {
+  termios settings{};
+  winsize size{};
+  if (tcgetattr(destination, &settings) == 0 && ioctl(destination, TIOCGWINSZ, &size) == 0) {
+    // The real terminal will translate line ends.
+    cfmakeraw(&settings);
+    std::array<int, 2> ends{};
+    if (openpty(&ends[0], &ends[1], nullptr, &settings, &size) == 0) {
+      for (const int end : ends) {
+        fcntl(end, F_SETFD, FD_CLOEXEC);
+      }
+      return {Descriptor(ends[0]), Descriptor(ends[1])};
+    }
+  }
+  return make_pipe();
+}
+
+Descriptor share_standard_input() {
+  if (isatty(STDIN_FILENO) == 0) {
+    return Descriptor(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3));
+  }
+  Pipe pipe = make_pipe();
+  std::thread(copy_terminal_input, std::move(pipe.writer)).detach();
+  return std::move(pipe.reader);
+}
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    if (const ssize_t count = write(descriptor, bytes.data(), bytes.size()); count >= 0) {
+      bytes.remove_prefix(count);
+    } else if (errno == EAGAIN) {
+      await(descriptor, POLLOUT);
+    } else if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace weft::mpirun

@@ -1,0 +1,176 @@
+// mpirun and mpiexec: reads the command line, checks the settings, and runs the job on this
+// machine.
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "command/command.hpp"
+#include "job.hpp"
+#include "machine/placement.hpp"
+#include "machine/process.hpp"
+#include "mca/launch.hpp"
+#include "mca/report.hpp"
+#include "runtime/launch_protocol.hpp"
+#include "supervisor.hpp"
+
+namespace weft::mpirun {
+namespace {
+
+constexpr long most_ranks = 65536;
+
+/// Checks the parameters once for the whole job, and turns them into variables for the ranks.
+bool apply_settings(Command& command) {
+  LaunchOptions options{.tune_files = command.tune_files};
+  for (const Assignment& parameter : command.parameters) {
+    options.parameters.push_back({parameter.name, parameter.value});
+  }
+  if (command.explain) {
+    options.parameters.push_back({"mca_base_explain", "true"});
+  }
+  for (const Assignment& variable : command.environment) {
+    options.variables.push_back({variable.name, variable.value});
+  }
+  const LaunchSettings settings = prepare_launch(options);
+  for (const auto* lines : {&settings.warnings, &settings.errors, &settings.explanation}) {
+    std::for_each(lines->begin(), lines->end(), warn);
+  }
+  command.environment.clear();
+  for (const NamedValue& variable : settings.environment) {
+    command.environment.push_back({variable.name, variable.value});
+  }
+  return settings.errors.empty();
+}
+
+/// If we were started by a rank of another job, neither we nor our ranks belong to that job.
+void leave_outer_job() {
+  for (const auto& [name, value] : read_environment(environ)) {
+    const bool pmix = name.starts_with("PMIX_") && !name.starts_with("PMIX_MCA_") &&
+                      name != "PMIX_INSTALL_PREFIX";
+    if (pmix || name.starts_with("WEFT_LAUNCHER_")) {
+      unsetenv(name.c_str());
+    }
+  }
+}
+
+Environment environment_for_ranks(const Command& command, const Cpus& cpus) {
+  Environment environment = read_environment(environ);
+  for (const Assignment& variable : command.environment) {
+    environment[variable.name] = variable.value;
+  }
+  environment[launcher_pid_variable] = std::to_string(getpid());
+  environment[launcher_cpus_variable] = std::to_string(cpus.size());
+  return environment;
+}
+
+std::optional<int> slots_of(const std::vector<Host>& hosts) {
+  long slots = 0;
+  for (const Host& host : hosts) {
+    slots += host.slots.value_or(0);
+  }
+  return slots > 0 ? std::optional<int>(std::min(slots, most_ranks + 1)) : std::nullopt;
+}
+
+/// Fills in the counts that need no knowledge of the machine. Returns whether that was all of them.
+bool settle_counts(Command& command) {
+  for (Program& program : command.programs) {
+    if (program.ranks) {
+      continue;
+    }
+    if (command.programs.size() > 1) {
+      program.ranks = slots_of(program.hosts).value_or(1);
+    } else if (command.mapping.ranks_per_part) {
+      return false;
+    } else {
+      program.ranks = command.ranks_per_node ? command.ranks_per_node : slots_of(command.hosts);
+      return program.ranks.has_value();
+    }
+  }
+  return true;
+}
+
+void report(const Placement& placement, const Command& command, int ranks) {
+  const bool bound = !placement.ranks.empty();
+  const std::string verdict =
+      fmt::format("ranks are {}bound: {}", bound ? "" : "not ", placement.reason);
+  if (command.binding.report || (!bound && command.binding.level)) {
+    warn(verdict);
+  } else {
+    explain(verdict);
+  }
+  for (int rank = 0; bound && rank < ranks; ++rank) {
+    (command.binding.report ? warn : explain)(
+        fmt::format("rank {} is bound to CPUs {}", rank, describe(placement.ranks[rank])));
+  }
+}
+
+/// Gives every program its count of ranks, and returns each rank's CPUs. Discovering the machine
+/// takes time, so it is done only if the answer depends on it.
+std::vector<Cpus> lay_out(Command& command, const Cpus& cpus) {
+  const bool counted = settle_counts(command);
+  const auto total = [&] { return std::min(count_ranks(command.programs), most_ranks + 1); };
+  const bool needed = !counted || may_bind(total(), cpus.size(), command.mapping, command.binding);
+  const Machine machine(needed ? discover_topology() : nullptr, cpus);
+  if (!counted) {
+    command.programs.front().ranks = default_ranks(machine, command.mapping, command.binding);
+  }
+
+  const int ranks = static_cast<int>(total());
+  if (ranks > most_ranks) {
+    give_up(wrong_usage, "at most {} ranks can run on one machine", most_ranks);
+  }
+  if (command.input_rank >= ranks) {
+    give_up(wrong_usage, "--stdin names rank {}, but the last rank is {}", *command.input_rank,
+            ranks - 1);
+  }
+  Placement placement = place(ranks, machine, command.mapping, command.binding);
+  report(placement, command, ranks);
+  return std::move(placement.ranks);
+}
+
+[[noreturn]] void run_here(Command& command) {
+  const ProcessStarter starter;
+  leave_outer_job();
+  Site site{.command = command, .starter = starter, .cpus = own_cpus()};
+  if (!command.binding.cpu_list.empty()) {
+    site.cpus = select_cpus(site.cpus, command.binding.cpu_list);
+  }
+  site.environment = environment_for_ranks(command, site.cpus);
+
+  // From here on our environment is ours alone. hwloc's plugins look for devices, and load slowly.
+  setenv("HWLOC_PLUGINS_PATH", "", 1);
+  setenv("HWLOC_HIDE_ERRORS", "2", 0);
+  const std::vector<Cpus> binding = lay_out(command, site.cpus);
+  const long slots = slots_of(command.hosts).value_or(site.cpus.size());
+  site.universe_size =
+      command.universe_size.value_or(std::max(slots, count_ranks(command.programs)));
+
+  // It is never destroyed, since its threads run until the process ends.
+  auto* supervisor = new Supervisor(site);
+  supervisor->start(binding);
+  _exit(supervisor->run());
+}
+
+int run(const std::vector<std::string>& words) {
+  std::optional<Command> command = parse_command_line(words);
+  if (!command) {
+    return 0;
+  }
+  if (!apply_settings(*command)) {
+    return wrong_usage;
+  }
+  run_here(*command);
+}
+
+}  // namespace
+}  // namespace weft::mpirun
+
+int main(int count, char** words) {
+  try {
+    return weft::mpirun::run({words + std::min(count, 1), words + count});
+  } catch (const std::exception& error) {
+    weft::warn(error.what());
+    const auto* failure = dynamic_cast<const weft::mpirun::Failure*>(&error);
+    _exit(failure != nullptr ? failure->status() : weft::mpirun::failed);
+  }
+}

@@ -1,0 +1,124 @@
+// The embedded PMIx server. Fences and gets among local ranks need nothing from us.
+#include "server.hpp"
+
+#include <pmix_server.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <map>
+
+#include "command/hosts.hpp"
+#include "machine/placement.hpp"
+#include "runtime/launch_protocol.hpp"
+#include "runtime/pmix.hpp"
+
+namespace weft::mpirun {
+namespace {
+
+// PMIx's upcalls carry no context of the host's.
+Listener* the_listener = nullptr;
+Mailbox* the_mailbox = nullptr;
+
+void require(pmix_status_t status, const char* doing) {
+  if (!pmix_succeeded(status)) {
+    give_up(failed, "the PMIx server cannot {}: {}", doing, PMIx_Error_string(status));
+  }
+}
+
+Client client_of(const pmix_proc_t* process) {
+  return {process->nspace, static_cast<int>(process->rank)};
+}
+
+template <void (Listener::*Call)(const Client&)>
+pmix_status_t notify(const pmix_proc_t* process, void* /*object*/, pmix_op_cbfunc_t /*done*/,
+                     void* /*context*/) {
+  the_mailbox->post([client = client_of(process)] { (the_listener->*Call)(client); });
+  return PMIX_OPERATION_SUCCEEDED;
+}
+
+pmix_status_t abort_job(const pmix_proc_t* process, void* /*object*/, int status,
+                        const char* message, pmix_proc_t* /*targets*/, std::size_t /*count*/,
+                        pmix_op_cbfunc_t done, void* context) {
+  the_mailbox->post(
+      [client = client_of(process), status, line = std::string(message != nullptr ? message : "")] {
+        the_listener->on_abort(client, status, line);
+      });
+  done(PMIX_SUCCESS, context);
+  return PMIX_SUCCESS;
+}
+
+/// PMIx's compact form of a list of hosts or ranks.
+void add_map(PmixInfo& facts, const char* key, const std::string& list,
+             pmix_status_t (*generate)(const char*, char**)) {
+  char* map = nullptr;
+  require(generate(list.c_str(), &map), "describe a job");
+  facts.add(key, map, PMIX_REGEX);
+  std::free(map);
+}
+
+}  // namespace
+
+void start_server(Listener& listener, Mailbox& mailbox) {
+  the_listener = &listener;
+  the_mailbox = &mailbox;
+  static pmix_server_module_t upcalls = {
+      .client_connected = notify<&Listener::on_connected>,
+      .client_finalized = notify<&Listener::on_finalized>,
+      .abort = abort_job,
+  };
+
+  // The other stores start slowly, and leave files behind if we are killed.
+  setenv("PMIX_MCA_gds", "hash", 1);
+  // Given no topology, PMIx would discover every device. Ranks never see this one.
+  const Topology placeholder = synthetic_topology("pu:1");
+  std::string source = "hwloc";
+  const pmix_topology_t topology{source.data(), placeholder.get()};
+  // PMIx goes on using the copy that is in here.
+  static PmixInfo settings;
+  settings.add(PMIX_TOPOLOGY2, &topology, PMIX_TOPO);
+  settings.text(PMIX_HOSTNAME, own_host_name());
+  const pmix_status_t status = PMIx_server_init(&upcalls, settings.data(), settings.size());
+  if (status != PMIX_SUCCESS) {
+    give_up(failed, "cannot start the PMIx server ({}); is the loopback interface up?",
+            PMIx_Error_string(status));
+  }
+}
+
+Namespace::Namespace(const std::vector<int>& program_of_rank, int universe_size)
+    : name_("weft-" + random_token()) {
+  const auto ranks = static_cast<std::uint32_t>(program_of_rank.size());
+  PmixInfo facts;
+  facts.number(PMIX_JOB_SIZE, ranks).number(PMIX_UNIV_SIZE, universe_size);
+  std::string list;
+  for (pmix_rank_t rank = 0; rank < ranks; ++rank) {
+    list += fmt::format("{}{}", rank == 0 ? "" : ",", rank);
+    PmixInfo own;
+    own.add(PMIX_RANK, &rank, PMIX_PROC_RANK).number(PMIX_APPNUM, program_of_rank[rank]);
+    const pmix_data_array_t array{PMIX_INFO, own.size(), own.data()};
+    facts.add(PMIX_PROC_DATA, &array, PMIX_DATA_ARRAY);
+  }
+  add_map(facts, PMIX_NODE_MAP, own_host_name(), PMIx_generate_regex);
+  add_map(facts, PMIX_PROC_MAP, list, PMIx_generate_ppn);
+  require(PMIx_server_register_nspace(pmix_process(name_, 0).nspace, static_cast<int>(ranks),
+                                      facts.data(), facts.size(), nullptr, nullptr),
+          "register a job");
+}
+
+Namespace::~Namespace() {
+  // With a callback, this does not wait.
+  PMIx_server_deregister_nspace(
+      pmix_process(name_, 0).nspace, [](pmix_status_t, void*) {}, nullptr);
+}
+
+Environment Namespace::admit(int rank) const {
+  const pmix_proc_t process = pmix_process(name_, rank);
+  require(PMIx_server_register_client(&process, geteuid(), getegid(), nullptr, nullptr, nullptr),
+          "register a rank");
+  char** variables = nullptr;
+  require(PMIx_server_setup_fork(&process, &variables), "prepare a rank");
+  Environment environment = read_environment(variables);
+  PMIX_ARGV_FREE(variables);
+  return environment;
+}
+
+}  // namespace weft::mpirun

@@ -1,0 +1,59 @@
+// The embedded PMIx server, through which ranks find each other, abort and spawn.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "command/command.hpp"
+#include "machine/mailbox.hpp"
+#include "machine/process.hpp"
+
+namespace weft::mpirun {
+
+struct Client {
+  std::string name_space;
+  int rank = 0;
+};
+
+struct SpawnRequest {
+  Client parent;
+  std::vector<Program> programs;
+  /// To be called once: with the new job's namespace, or with an empty one and the reason.
+  std::function<void(const std::string& name_space, const std::string& problem)> answer;
+};
+
+/// What ranks tell the server. The calls arrive through a mailbox, where each is put before its
+/// rank can go on, so they precede that rank's exit.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+  virtual void on_connected(const Client& client) = 0;
+  virtual void on_finalized(const Client& client) = 0;
+  virtual void on_abort(const Client& client, int status, const std::string& line) = 0;
+  virtual void on_spawn(SpawnRequest request) = 0;
+};
+
+/// There is one server in a process. It keeps no files, and is never stopped: after refusing a
+/// client, PMIx can deadlock on the way out.
+void start_server(Listener& listener, Mailbox& mailbox);
+
+/// A job as the server knows it.
+class Namespace {
+ public:
+  /// `program_of_rank` gives each rank's MPI_APPNUM.
+  Namespace(const std::vector<int>& program_of_rank, int universe_size);
+  Namespace(const Namespace&) = delete;
+  ~Namespace();
+
+  /// It is the job's secret: any local user who knows it can connect as one of the ranks.
+  const std::string& name() const { return name_; }
+
+  /// Lets a rank connect, and returns the variables by which it finds the server.
+  Environment admit(int rank) const;
+
+ private:
+  std::string name_;
+};
+
+}  // namespace weft::mpirun
