@@ -5,6 +5,7 @@
 
 #include <span>
 #include <string>
+#include <weft/error.hpp>
 
 #include "mpi/attribute/attributes.hpp"
 #include "mpi/datatype/small_array.hpp"
@@ -53,6 +54,8 @@ class Datatype : public Layout {
   Count lower_bound() const { return lower_bound_; }
   /// The length of the type signature, in which a pair counts as two.
   Count basic_count() const { return basic_count_; }
+  /// Bytes of one item in external32, which never exceed `size`.
+  Count external_size() const { return external_size_; }
   /// How many basic elements the first `bytes` of any number of items hold; -1 if one is cut.
   Count basic_count_in(Count bytes) const;
   /// The reverse.
@@ -65,6 +68,8 @@ class Datatype : public Layout {
   Recipe recipe;
   SmallArray<weft_dt_block, 1> blocks;
   SmallArray<weft_dt_loop, 3> loops;
+  /// Keeps alive a block's type that the constructor made for itself.
+  Ref<Datatype> inner;
   /// Set for types that the standard names, and those from MPI_Type_create_f90_*.
   const PredefinedType* predefined = nullptr;
   /// Bit n is set if the predefined operation with id n applies.
@@ -79,11 +84,15 @@ class Datatype : public Layout {
   friend void predefine(Datatype& type, const PredefinedType& row, MPI_Datatype handle);
   friend bool has_one_handle(const Datatype& type) { return type.handle_uses_ == 1; }
 
+  static constexpr std::uint32_t copying_operations = 1U << WEFT_OP_REPLACE | 1U << WEFT_OP_NO_OP;
+  static constexpr std::uint32_t every_operation = (1U << WEFT_OP_COUNT) - (1U << WEFT_OP_SUM);
+
   [[gnu::cold]] void require_commit(const char* argument);
 
   weft_dt_shape shape_{};
   Count lower_bound_ = 0;
   Count basic_count_ = 0;
+  Count external_size_ = 0;
   Count alignment_ = 1;
   int depth_ = 0;
   bool explicit_bounds_ = false;
@@ -99,6 +108,21 @@ inline constinit HandleTable<Datatype, MPI_Datatype> datatype_handles{HandleKind
 /// A type has one handle, however often it is given out. Each `publish` needs a `withdraw`.
 MPI_Datatype publish(const Ref<Datatype>& type);
 void withdraw(Datatype& type);
+
+/// Keeps a type and its handle alive round a callback, even if the program frees its own handle.
+class Publication {
+ public:
+  explicit Publication(const Ref<Datatype>& type) : type_(type), handle_(publish(type)) {}
+  Publication(const Publication&) = delete;
+  Publication& operator=(const Publication&) = delete;
+  ~Publication() { withdraw(*type_); }
+
+  MPI_Datatype handle() const { return handle_; }
+
+ private:
+  Ref<Datatype> type_;
+  MPI_Datatype handle_;
+};
 
 inline Datatype& Datatype::from(MPI_Datatype handle) {
   return find_or_fail(datatype_handles, HandleKind::datatype, handle);

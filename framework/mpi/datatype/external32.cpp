@@ -1,0 +1,150 @@
+// Converting between a buffer's packed form and external32, a stretch at a time, as its type
+// signature says.
+#include "mpi/datatype/external32.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "mpi/datatype/numbers.hpp"
+#include "mpi/datatype/predefined.hpp"
+
+namespace weft {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+/// Calls `visit(row, count)` for each stretch of one basic type in `count` items.
+template <class Visit>
+void visit_signature(const Datatype& type, Count count, Visit& visit) {
+  if (count == 0 || type.size == 0) {
+    return;
+  }
+  if (type.element != nullptr && Datatype::of(*type.element).basic_count() == 1) {
+    visit(*Datatype::of(*type.element).predefined, count * type.basic_count());
+    return;
+  }
+  for (const weft_dt_loop& loop : type.loops.view()) {
+    count *= loop.count;
+  }
+  for (; count > 0; --count) {
+    for (const weft_dt_block& block : type.blocks.view()) {
+      visit_signature(Datatype::of(*block.type), block.length, visit);
+    }
+  }
+}
+
+template <int Size>
+void reverse_each(const std::byte* from, std::byte* to, Count size) {
+  for (Count at = 0; at < size; at += Size) {
+    std::reverse_copy(from + at, from + at + Size, to + at);
+  }
+}
+
+/// Turns round each number in `count` values that have the same size in both forms.
+void reverse_values(const PredefinedType& row, const std::byte* from, std::byte* to, Count count) {
+  constexpr std::array by_size{reverse_each<1>, reverse_each<2>, reverse_each<4>, reverse_each<8>,
+                               reverse_each<16>};
+  const unsigned number_size = row.family == TypeFamily::complex ? row.size / 2 : row.size;
+  by_size[std::countr_zero(number_size)](from, to, count * row.size);
+}
+
+/// The bytes by which an integer whose top byte is `top` is made wider.
+std::byte sign_filler(const PredefinedType& row, std::byte top) {
+  return row.encoding == Encoding::signed_integer && top >= std::byte{0x80} ? std::byte{0xFF}
+                                                                            : std::byte{0};
+}
+
+void encode_values(const PredefinedType& row, const std::byte* from, std::byte* to, Count count) {
+  if (row.encoding == Encoding::extended) {
+    for (Count index = 0; index < count * row.size / Count{sizeof(long double)}; ++index) {
+      const auto value = load_number<long double>(from, index * sizeof(long double));
+      const auto bytes = std::bit_cast<std::array<std::byte, 16>>(static_cast<Quad>(value));
+      std::reverse_copy(bytes.begin(), bytes.end(), to + index * bytes.size());
+    }
+  } else if (row.size == row.external_size) {
+    reverse_values(row, from, to, count);
+  } else {
+    for (; count > 0; --count, from += row.size, to += row.external_size) {
+      const std::byte filler = sign_filler(row, from[row.external_size - 1]);
+      if (std::count(from + row.external_size, from + row.size, filler) !=
+          row.size - row.external_size) {
+        fail(MPI_ERR_CONVERSION, "a value of {} does not fit the {} bytes that external32 gives it",
+             row.name, row.external_size);
+      }
+      std::reverse_copy(from, from + row.external_size, to);
+    }
+  }
+}
+
+void decode_values(const PredefinedType& row, const std::byte* from, std::byte* to, Count count) {
+  if (row.encoding == Encoding::extended) {
+    for (Count index = 0; index < count * row.size / Count{sizeof(long double)}; ++index) {
+      std::array<std::byte, 16> bytes{};
+      std::reverse_copy(from + index * bytes.size(), from + (index + 1) * bytes.size(),
+                        bytes.begin());
+      store_number(to, index * sizeof(long double),
+                   static_cast<long double>(std::bit_cast<Quad>(bytes)));
+    }
+  } else if (row.size == row.external_size) {
+    reverse_values(row, from, to, count);
+  } else {
+    for (; count > 0; --count, from += row.external_size, to += row.size) {
+      std::fill_n(std::reverse_copy(from, from + row.external_size, to),
+                  row.size - row.external_size, sign_filler(row, *from));
+    }
+  }
+}
+
+/// Calls `convert(row, native, count)` for the values of a buffer, in order, which pass through a
+/// stage. `turn(offset, used, stage)` is called at the start, when the stage is used up, and at the
+/// end: `used` bytes of the packed form, up to `offset`, were converted since the last turn.
+template <class Convert, class Turn>
+void convert_through_stage(const Buffer& buffer, Convert convert, Turn turn) {
+  std::array<std::byte, 8192> stage;
+  Count offset = 0;
+  Count used = 0;
+  turn(offset, used, stage);
+  auto visit = [&](const PredefinedType& row, Count count) {
+    while (count > 0) {
+      if (used + row.size > std::ssize(stage)) {
+        turn(offset, std::exchange(used, 0), stage);
+      }
+      const Count taken = std::min(count, (std::ssize(stage) - used) / row.size);
+      convert(row, stage.data() + used, taken);
+      used += taken * row.size;
+      offset += taken * row.size;
+      count -= taken;
+    }
+  };
+  visit_signature(Datatype::of(*buffer.layout), buffer.count, visit);
+  turn(offset, used, stage);
+}
+
+}  // namespace
+
+void write_external32(const Buffer& from, std::byte* external) {
+  convert_through_stage(
+      from,
+      [&](const PredefinedType& row, const std::byte* native, Count count) {
+        encode_values(row, native, external, count);
+        external += count * row.external_size;
+      },
+      [&](Count offset, Count /*used*/, std::span<std::byte> stage) {
+        pack(from, offset, stage.first(std::min(std::ssize(stage), from.size() - offset)));
+      });
+}
+
+void read_external32(const std::byte* external, const Buffer& to) {
+  convert_through_stage(
+      to,
+      [&](const PredefinedType& row, std::byte* native, Count count) {
+        decode_values(row, external, native, count);
+        external += count * row.external_size;
+      },
+      [&](Count offset, Count used, std::span<std::byte> stage) {
+        unpack(to, offset - used, stage.first(used));
+      });
+}
+
+}  // namespace weft
