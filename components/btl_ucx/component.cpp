@@ -1,0 +1,113 @@
+// btl_ucx: frames, long messages and remote access over UCX, for InfiniBand, RoCE and TCP.
+#include <weft/plugin.hpp>
+
+#include "remote_access.hpp"
+#include "rendezvous.hpp"
+#include "transport.hpp"
+
+namespace weft::ucx {
+namespace {
+
+weft_status open_component(const weft_host* services) {
+  host = services;
+  return guarded([] {
+    transport = new Transport;
+    const Settings& settings = transport->settings();
+    const std::string summary = fmt::format(
+        "btl ucx: UCX {}, transports '{}', devices '{}', eager limit {}, remote access {}",
+        ucp.get_version_string(), settings.transports, settings.devices, settings.eager_limit,
+        settings.remote_access ? "on" : "off");
+    host->report->trace("btl", 1, summary.c_str());
+    if (transport->self().rank == 0) {
+      host->report->explain(summary.c_str());
+    }
+  });
+}
+
+void close_component() {
+  or_fatal([] { transport->leave(); });
+  delete transport;
+  transport = nullptr;
+}
+
+weft_status connect_peer(weft_peer* peer, weft_run address, weft_connection* connection) {
+  return guarded([&] {
+    Link& link = transport->link(host->peers->name(peer));
+    link.connect(peer, address);
+    *connection = {.endpoint = &link,
+                   .max_payload = max_payload,
+                   .eager_limit = transport->settings().eager_limit,
+                   .fragment_size = max_payload};
+  });
+}
+
+void disconnect_peer(weft_endpoint* endpoint) {
+  or_fatal([&] { Link::from(endpoint).disconnect(); });
+}
+
+weft_status send_frame(weft_endpoint* endpoint, uint32_t kind, weft_frame_header header,
+                       const void* payload, size_t size) {
+  Link& link = Link::from(endpoint);
+  if (!link.has_room()) {
+    return WEFT_RETRY;
+  }
+  return guarded([&] { link.send(kind, header, payload, size); });
+}
+
+void* reserve_frame(weft_endpoint* endpoint, size_t size) {
+  if (!Link::from(endpoint).has_room()) {
+    return nullptr;
+  }
+  transport->reserved = or_fatal([&] { return transport->outbox().take(size); });
+  return transport->reserved->payload.get();
+}
+
+weft_status commit_frame(weft_endpoint* endpoint, uint32_t kind, weft_frame_header header,
+                         size_t /*size*/) {
+  return guarded([&] { Link::from(endpoint).send(kind, header, std::move(transport->reserved)); });
+}
+
+constexpr weft_btl btl_table{
+    .size = sizeof(weft_btl),
+    .reach = WEFT_BTL_NETWORK,
+    .address = [] { return transport->worker().address(); },
+    .connect = connect_peer,
+    .disconnect = disconnect_peer,
+    .send = send_frame,
+    .progress = [] { return or_fatal([] { return transport->progress() ? 1 : 0; }); },
+    .arm = [] { return transport->arm() ? 1 : 0; },
+    .descriptor = [] { return transport->worker().descriptor(); },
+    .reserve = reserve_frame,
+    .commit = commit_frame,
+    .offer = offer,
+    .fetch = fetch,
+    .withdraw = withdraw,
+    .expose = expose,
+    .conceal = conceal,
+    .attach = attach,
+    .detach = detach,
+    .put = put,
+    .get = get,
+    .atomic = atomic};
+
+}  // namespace
+}  // namespace weft::ucx
+
+const weft_component* weft_describe_component() {
+  using namespace weft::ucx;
+  static const weft_component component{.size = sizeof(weft_component),
+                                        .base_version = WEFT_BASE_VERSION,
+                                        .framework_version = WEFT_BTL_VERSION,
+                                        .version = {0, 1, 0},
+                                        .framework = "btl",
+                                        .name = "ucx",
+                                        .summary = "InfiniBand, RoCE and TCP, through UCX",
+                                        .aliases = "tcp",
+                                        .priority = 30,
+                                        .parameters = parameters().data(),
+                                        .parameter_count = parameters().size(),
+                                        .table = &btl_table,
+                                        .open = open_component,
+                                        .close = close_component};
+  return &component;
+}

@@ -1,0 +1,59 @@
+// UCX's functions, found at run time. Merely loading UCX takes over signals and memory calls, and
+// cannot be undone, so the component does not link it: tools and one-node jobs never load it.
+#pragma once
+
+#include <ucp/api/ucp.h>
+
+#include <string>
+
+namespace weft::ucx {
+
+#define WEFT_UCP_FUNCTIONS(EACH) \
+  EACH(am_data_release)          \
+  EACH(am_recv_data_nbx)         \
+  EACH(am_send_nbx)              \
+  EACH(atomic_op_nbx)            \
+  EACH(cleanup)                  \
+  EACH(config_read)              \
+  EACH(config_release)           \
+  EACH(ep_close_nbx)             \
+  EACH(ep_create)                \
+  EACH(ep_flush_nbx)             \
+  EACH(ep_rkey_unpack)           \
+  EACH(get_nbx)                  \
+  EACH(get_version_string)       \
+  EACH(init_version)             \
+  EACH(mem_map)                  \
+  EACH(mem_unmap)                \
+  EACH(put_nbx)                  \
+  EACH(request_check_status)     \
+  EACH(request_free)             \
+  EACH(rkey_buffer_release)      \
+  EACH(rkey_destroy)             \
+  EACH(rkey_pack)                \
+  EACH(worker_arm)               \
+  EACH(worker_create)            \
+  EACH(worker_destroy)           \
+  EACH(worker_get_address)       \
+  EACH(worker_get_efd)           \
+  EACH(worker_progress)          \
+  EACH(worker_release_address)   \
+  EACH(worker_set_am_recv_handler)
+
+/// `ucp.put_nbx` is UCX's `ucp_put_nbx`, and so on.
+struct Functions {
+#define WEFT_DECLARE(name) decltype(&ucp_##name) name;  // NOLINT(bugprone-macro-parentheses)
+  WEFT_UCP_FUNCTIONS(WEFT_DECLARE)
+#undef WEFT_DECLARE
+  decltype(&ucs_status_string) status_string;
+};
+
+inline constinit Functions ucp{};
+
+/// Fills in `ucp` from the libraries in `folder`, or from the UCX that the process already has.
+void load_library(const std::string& folder);
+
+/// Throws unless `status` is UCS_OK. `action` completes "UCX could not ...".
+void require(ucs_status_t status, const char* action);
+
+}  // namespace weft::ucx

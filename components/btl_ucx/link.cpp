@@ -1,0 +1,151 @@
+// How a link opens, fails and ends. An orderly end is a goodbye each way, a flush, and a close.
+#include "link.hpp"
+
+#include <weft/services/transport.h>
+
+#include <chrono>
+#include <thread>
+#include <weft/plugin.hpp>
+
+#include "remote_access.hpp"
+#include "transport.hpp"
+
+namespace weft::ucx {
+namespace {
+
+/// A launcher that saw the peer die knows the cause and the exit status, so it gets to speak first.
+constexpr std::chrono::milliseconds launchers_head_start{1000};
+
+void on_endpoint_error(void* link, ucp_ep_h /*endpoint*/, ucs_status_t status) {
+  static_cast<Link*>(link)->note_failure(status);
+}
+
+}  // namespace
+
+bool Link::in_this_job() const {
+  return name_.job == transport->self().job;
+}
+
+ucs_status_t Link::open(const void* address) {
+  const ucp_ep_params_t wanted{.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS |
+                                             UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
+                                             UCP_EP_PARAM_FIELD_ERR_HANDLER,
+                               .address = static_cast<const ucp_address_t*>(address),
+                               .err_mode = UCP_ERR_HANDLING_MODE_PEER,
+                               .err_handler = {on_endpoint_error, this}};
+  const ucs_status_t status = ucp.ep_create(transport->worker().handle(), &wanted, &endpoint_);
+  if (status == UCS_OK) {
+    phase_ = Phase::open;
+  }
+  return status;
+}
+
+void Link::connect(weft_peer* peer, weft_run address) {
+  if (phase_ == Phase::unopened) {
+    const ucs_status_t status = open(address.base);
+    if (status != UCS_OK) {
+      const Settings& settings = transport->settings();
+      fail(status == UCS_ERR_UNREACHABLE ? WEFT_DECLINED : WEFT_ERR_OTHER,
+           "UCX cannot connect to {} with transports '{}' and devices '{}': {}; set "
+           "btl_ucx_devices to a network that both are on",
+           host->peers->describe(peer), settings.transports, settings.devices,
+           ucp.status_string(status));
+    }
+    const weft_run own = transport->worker().address();
+    send(hello, {}, own.base, own.size);
+  }
+  peer_ = peer;
+}
+
+void Link::disconnect() {
+  peer_ = nullptr;
+  transport->tend_soon(*this);
+}
+
+void Link::note_failure(ucs_status_t status) {
+  if (failure_ == UCS_OK) {
+    failure_ = status;
+  }
+  transport->tend_soon(*this);
+}
+
+void Link::report_failure() const {
+  std::this_thread::sleep_for(launchers_head_start);
+  const std::string reason = fmt::format(
+      "UCX lost its connection ({}): the process died, or the network between the two failed",
+      ucp.status_string(failure_));
+  host->transport->peer_failed(host->peers->find(name_), reason.c_str());
+}
+
+void Link::say_goodbye() {
+  if (phase_ == Phase::open) {
+    send(goodbye, {}, nullptr, 0);
+    phase_ = Phase::leaving;
+  }
+}
+
+bool Link::owes_peer() const {
+  return phase_ == Phase::leaving || (phase_ == Phase::flushing && queued_bytes_ > 0);
+}
+
+bool Link::step_finished() {
+  if (UCS_PTR_IS_PTR(step_)) {
+    if (ucp.request_check_status(step_) == UCS_INPROGRESS) {
+      return false;
+    }
+    ucp.request_free(step_);
+  }
+  step_ = nullptr;
+  return true;
+}
+
+void Link::abandon() {
+  drop_offers();
+  if (phase_ == Phase::unopened) {
+    phase_ = Phase::closed;
+  } else if (phase_ < Phase::closing) {
+    if (UCS_PTR_IS_PTR(step_)) {
+      ucp.request_free(step_);
+    }
+    // Any gentler close leaves UCX's endpoint and its sockets in place until the worker ends.
+    const ucp_request_param_t forced{.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
+                                     .flags = UCP_EP_CLOSE_FLAG_FORCE};
+    phase_ = Phase::closing;
+    step_ = ucp.ep_close_nbx(endpoint_, &forced);
+  }
+}
+
+bool Link::tend() {
+  accept_early();
+  if (failure_ != UCS_OK) {
+    // A process of another job from which the core has disconnected may end as it likes.
+    if (phase_ <= Phase::open && !heard_goodbye_ && !transport->leaving() &&
+        (peer_ != nullptr || in_this_job())) {
+      report_failure();
+    }
+    abandon();
+  }
+  if (!unflushed_puts.empty()) {
+    flush_puts(*this);
+  }
+  if (heard_goodbye_) {
+    say_goodbye();
+  }
+  if (phase_ == Phase::leaving && (heard_goodbye_ || !in_this_job())) {
+    const ucp_request_param_t plain{};
+    phase_ = Phase::flushing;
+    step_ = ucp.ep_flush_nbx(endpoint_, &plain);
+  }
+  if (phase_ == Phase::flushing && step_finished()) {
+    abandon();
+  }
+  if (phase_ == Phase::closing && step_finished() && queued_bytes_ == 0) {
+    phase_ = Phase::closed;
+  }
+  if (phase_ == Phase::flushing || phase_ == Phase::closing) {
+    transport->watch(*this);
+  }
+  return phase_ == Phase::closed && (peer_ == nullptr || transport->leaving());
+}
+
+}  // namespace weft::ucx

@@ -1,0 +1,106 @@
+// The connection with one other process, in both directions.
+//
+// A link opens when the core connects or when the peer's hello arrives, so a process that only
+// receives also learns of a failure. It lasts until one of the two processes leaves, whatever the
+// core disconnects meanwhile: UCX pairs the two ends, and closing one breaks the other.
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "library.hpp"
+#include "outbox.hpp"
+
+/// The core's view of a link.
+struct weft_endpoint {};
+
+namespace weft::ucx {
+
+class Link : public weft_endpoint {
+ public:
+  explicit Link(weft_process_name name) : name_(name) {}
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+
+  static Link& from(weft_endpoint* endpoint) { return *static_cast<Link*>(endpoint); }
+  weft_process_name name() const { return name_; }
+
+  // The life cycle, in link.cpp.
+
+  /// The core's use of the link begins and ends. `connect` throws WEFT_DECLINED if UCX has no
+  /// route.
+  void connect(weft_peer* peer, weft_run address);
+  void disconnect();
+  /// UCX's endpoint, or null once the peer has left.
+  ucp_ep_h endpoint() const { return phase_ == Phase::open ? endpoint_ : nullptr; }
+  /// Does what may not be done inside UCX's callbacks. Returns whether the link can be deleted.
+  bool tend();
+  /// Begins an orderly end, which `tend` carries on.
+  void say_goodbye();
+  /// Ends the link without waiting for the peer.
+  void abandon();
+  /// Whether leaving now could lose a frame, or look like a failure to a rank of this job.
+  bool owes_peer() const;
+  /// Notes an error that UCX has reported; `tend` judges it.
+  void note_failure(ucs_status_t status);
+
+  // Sending, in sending.cpp. Frames for a peer that has left are dropped.
+
+  bool has_room() const { return queued_bytes_ < queue_limit; }
+  void send(std::uint32_t kind, weft_frame_header frame, const void* payload, std::size_t size);
+  void send(std::uint32_t kind, weft_frame_header frame, std::unique_ptr<Parcel> parcel);
+  /// The header of the next message, which the caller must then send or take back.
+  WireHeader next_header(std::uint32_t kind, weft_frame_header frame);
+  void take_back_header() { --next_to_send_; }
+
+  // Receiving, in receiving.cpp.
+
+  /// Takes a message from UCX's callback. With `offered`, `data` is UCX's descriptor, and is kept.
+  void arrive(const WireHeader& header, void* data, std::size_t size);
+  /// Hands over an offer that has arrived. Its base is UCX's descriptor, or null if there is none.
+  weft_run take_offer(std::uint32_t sequence);
+
+  /// Puts that have started, to be completed by one flush at the next progress.
+  std::vector<weft_completion*> unflushed_puts;
+  /// Set while the link is in the transport's list of those to tend.
+  bool listed = false;
+
+ private:
+  enum class Phase { unopened, open, leaving, flushing, closing, closed };
+
+  /// A message that came before its turn, or before the link could be opened.
+  struct Early {
+    WireHeader header;
+    weft_run data;
+    std::vector<std::byte> copy;
+  };
+
+  static constexpr std::size_t queue_limit = 256 * std::size_t{1024};
+
+  bool in_this_job() const;
+  ucs_status_t open(const void* address);
+  void report_failure() const;
+  bool step_finished();
+  static void on_sent(void* request, ucs_status_t status, void* sent);
+  void accept(const WireHeader& header, weft_run data);
+  void deliver(const WireHeader& header, weft_run payload) const;
+  void accept_early();
+  void drop_offers();
+
+  weft_process_name name_;
+  weft_peer* peer_ = nullptr;  ///< Set while the core is connected.
+  ucp_ep_h endpoint_ = nullptr;
+  Phase phase_ = Phase::unopened;
+  void* step_ = nullptr;  ///< UCX's request while flushing or closing.
+  ucs_status_t failure_ = UCS_OK;
+  bool heard_goodbye_ = false;
+
+  std::uint32_t next_to_send_ = 0;
+  std::size_t queued_bytes_ = 0;
+
+  std::uint32_t next_to_accept_ = 0;
+  std::map<std::uint32_t, Early> early_;
+  std::unordered_map<std::uint32_t, weft_run> offers_;
+};
+
+}  // namespace weft::ucx

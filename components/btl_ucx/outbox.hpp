@@ -1,0 +1,40 @@
+// Copies of frames that UCX could not send at once, kept until it has.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "wire.hpp"
+
+namespace weft::ucx {
+
+class Link;
+
+struct Parcel {
+  WireHeader header;
+  Link* link;
+  std::size_t size;
+  std::size_t capacity;
+  std::unique_ptr<std::byte[]> payload;
+};
+
+class Outbox {
+ public:
+  Outbox() { spares_.reserve(most_spares); }
+
+  /// A parcel with room for `size` bytes. The last one recycled comes first, being in the cache.
+  std::unique_ptr<Parcel> take(std::size_t size);
+  void recycle(std::unique_ptr<Parcel> parcel);
+
+  /// Counts the parcels that wait in UCX's queues, which only our progress empties.
+  void note_queued();
+  void note_sent();
+
+ private:
+  static constexpr std::size_t most_spares = 16;
+
+  std::vector<std::unique_ptr<Parcel>> spares_;
+  std::size_t queued_ = 0;
+};
+
+}  // namespace weft::ucx

@@ -1,0 +1,193 @@
+// A region is UCX's memory handle, and a remote region its unpacked key.
+#include "remote_access.hpp"
+
+#include <cstring>
+#include <utility>
+#include <weft/plugin.hpp>
+
+#include "transport.hpp"
+
+namespace weft::ucx {
+namespace {
+
+using Completions = std::vector<weft_completion*>;
+
+/// An integer of either width that UCX's atomics take.
+union Word {
+  std::uint32_t narrow;
+  std::uint64_t wide;
+};
+
+struct AtomicInFlight {
+  Word operand;
+  Word reply;
+  weft_atomic update;
+  weft_completion* completion;
+
+  void store_result() const {
+    if (update.result != nullptr) {
+      std::memcpy(update.result, &reply, update.width);
+    }
+  }
+};
+
+Word word_of(std::uint64_t value, std::size_t width) {
+  return width == sizeof(std::uint32_t) ? Word{.narrow = static_cast<std::uint32_t>(value)}
+                                        : Word{.wide = value};
+}
+
+ucp_rkey_h key_of(weft_remote_region* region) {
+  return reinterpret_cast<ucp_rkey_h>(region);
+}
+
+ucp_ep_h live_endpoint(weft_endpoint* endpoint) {
+  ucp_ep_h live = Link::from(endpoint).endpoint();
+  if (live == nullptr) {
+    fail(WEFT_ERR_PROC_ABORTED, "the target has already called MPI_Finalize");
+  }
+  return live;
+}
+
+void on_got(void* request, ucs_status_t status, void* completion) {
+  or_fatal([&] { transport->complete(static_cast<weft_completion*>(completion), status); });
+  ucp.request_free(request);
+}
+
+void on_atomic_done(void* request, ucs_status_t status, void* argument) {
+  const std::unique_ptr<AtomicInFlight> flight(static_cast<AtomicInFlight*>(argument));
+  if (status == UCS_OK) {
+    flight->store_result();
+  }
+  on_got(request, status, flight->completion);
+}
+
+void complete_all(const Completions& puts, ucs_status_t status) {
+  for (weft_completion* completion : puts) {
+    transport->complete(completion, status);
+  }
+}
+
+void on_flushed(void* request, ucs_status_t status, void* argument) {
+  const std::unique_ptr<Completions> puts(static_cast<Completions*>(argument));
+  or_fatal([&] { complete_all(*puts, status); });
+  ucp.request_free(request);
+}
+
+}  // namespace
+
+weft_status expose(weft_run memory, weft_ticket* key, weft_region** region) {
+  ucp_context_h context = transport->worker().context();
+  const ucp_mem_map_params_t range{
+      .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH,
+      .address = memory.base,
+      .length = memory.size};
+  ucp_mem_h handle = nullptr;
+  if (!transport->settings().remote_access || memory.size == 0 ||
+      ucp.mem_map(context, &range, &handle) != UCS_OK) {
+    return WEFT_DECLINED;
+  }
+  void* packed = nullptr;
+  std::size_t size = 0;
+  bool fits = false;
+  if (ucp.rkey_pack(context, handle, &packed, &size) == UCS_OK) {
+    fits = size <= sizeof key->bytes;
+    if (fits) {
+      key->size = size;
+      std::memcpy(key->bytes, packed, size);
+    }
+    ucp.rkey_buffer_release(packed);
+  }
+  if (!fits) {
+    ucp.mem_unmap(context, handle);
+    return WEFT_DECLINED;
+  }
+  *region = reinterpret_cast<weft_region*>(handle);
+  return WEFT_OK;
+}
+
+void conceal(weft_region* region) {
+  ucp.mem_unmap(transport->worker().context(), reinterpret_cast<ucp_mem_h>(region));
+}
+
+weft_status attach(weft_endpoint* endpoint, weft_run key, weft_remote_region** region) {
+  ucp_ep_h live = Link::from(endpoint).endpoint();
+  ucp_rkey_h unpacked = nullptr;
+  if (!transport->settings().remote_access || live == nullptr ||
+      ucp.ep_rkey_unpack(live, key.base, &unpacked) != UCS_OK) {
+    return WEFT_DECLINED;
+  }
+  *region = reinterpret_cast<weft_remote_region*>(unpacked);
+  return WEFT_OK;
+}
+
+void detach(weft_remote_region* region) {
+  ucp.rkey_destroy(key_of(region));
+}
+
+// UCX's put ends when its source may be reused; only a flush says that the data has landed.
+weft_status put(weft_endpoint* endpoint, weft_remote_region* region, uint64_t address,
+                weft_run local, weft_completion* completion) {
+  return guarded([&] {
+    const ucp_request_param_t plain{};
+    void* const request = ucp.put_nbx(live_endpoint(endpoint), local.base, local.size, address,
+                                      key_of(region), &plain);
+    if (started(request, "start a put") == WEFT_PENDING) {
+      ucp.request_free(request);
+    }
+    Link& link = Link::from(endpoint);
+    link.unflushed_puts.push_back(completion);
+    transport->tend_soon(link);
+    return WEFT_PENDING;
+  });
+}
+
+void flush_puts(Link& link) {
+  auto puts = std::make_unique<Completions>(std::exchange(link.unflushed_puts, {}));
+  const ucp_request_param_t notify = calling_back(on_flushed, puts.get());
+  void* const request = link.endpoint() == nullptr ? UCS_STATUS_PTR(UCS_ERR_NOT_CONNECTED)
+                                                   : ucp.ep_flush_nbx(link.endpoint(), &notify);
+  if (UCS_PTR_IS_PTR(request)) {
+    std::ignore = puts.release();
+  } else {
+    complete_all(*puts, UCS_PTR_STATUS(request));
+  }
+}
+
+weft_status get(weft_endpoint* endpoint, weft_remote_region* region, uint64_t address,
+                weft_run local, weft_completion* completion) {
+  return guarded([&] {
+    const ucp_request_param_t notify = calling_back(on_got, completion);
+    return started(ucp.get_nbx(live_endpoint(endpoint), local.base, local.size, address,
+                               key_of(region), &notify),
+                   "start a get");
+  });
+}
+
+weft_status atomic(weft_endpoint* endpoint, weft_remote_region* region, uint64_t address,
+                   const weft_atomic* update, weft_completion* completion) {
+  return guarded([&] {
+    // To compare and swap, UCX takes the old value as the operand and the new one in the reply.
+    const bool compares = update->operation == WEFT_ATOMIC_COMPARE_SWAP;
+    const ucp_atomic_op_t unconditional =
+        update->operation == WEFT_ATOMIC_ADD ? UCP_ATOMIC_OP_ADD : UCP_ATOMIC_OP_SWAP;
+    auto flight = std::make_unique<AtomicInFlight>(
+        AtomicInFlight{word_of(compares ? update->compare : update->operand, update->width),
+                       word_of(update->operand, update->width), *update, completion});
+    ucp_request_param_t fetching = calling_back(on_atomic_done, flight.get());
+    fetching.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE | UCP_OP_ATTR_FIELD_REPLY_BUFFER;
+    fetching.datatype = ucp_dt_make_contig(update->width);
+    fetching.reply_buffer = &flight->reply;
+    const weft_status status = started(
+        ucp.atomic_op_nbx(live_endpoint(endpoint), compares ? UCP_ATOMIC_OP_CSWAP : unconditional,
+                          &flight->operand, 1, address, key_of(region), &fetching),
+        "start an atomic update");
+    if (status == WEFT_PENDING) {
+      std::ignore = flight.release();
+    } else {
+      flight->store_result();
+    }
+    return status;
+  });
+}
+
+}  // namespace weft::ucx

@@ -1,0 +1,15 @@
+// Long messages, moved from the sender's buffer to the receiver's by UCX's own rendezvous: an RDMA
+// read where the network can, and on TCP a stream straight into place. These are the btl's entries.
+#pragma once
+
+#include <weft/btl.h>
+
+namespace weft::ucx {
+
+weft_status offer(weft_endpoint* endpoint, const weft_run* runs, size_t run_count,
+                  weft_ticket* ticket, weft_offer** made);
+weft_status fetch(weft_endpoint* endpoint, weft_run ticket, const weft_run* runs, size_t run_count,
+                  weft_completion* completion);
+void withdraw(weft_endpoint* endpoint, weft_offer* made);
+
+}  // namespace weft::ucx

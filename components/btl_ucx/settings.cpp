@@ -1,0 +1,154 @@
+// Declaring the parameters, and merging them with the UCX variables that the user has set.
+#include "settings.hpp"
+
+#include <weft/services/parameters.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <weft/plugin.hpp>
+
+#include "devices.hpp"
+
+namespace weft::ucx {
+namespace {
+
+constexpr std::array declared = std::to_array<weft_parameter>({
+    {.name = "transports",
+     .type = WEFT_PARAMETER_TEXT,
+     .level = 2,
+     .default_value = "",
+     .help = "UCX's transports, as for UCX_TLS, which this overrides: rc, dc, ud, tcp... With "
+             "neither set, all but shared memory."},
+    {.name = "devices",
+     .type = WEFT_PARAMETER_TEXT,
+     .level = 1,
+     .default_value = "",
+     .help = "The interfaces (eth0), adapters (mlx5_0, mlx5_0:1) or IPv4 subnets (10.1.0.0/16) to "
+             "use, separated by commas. Overrides UCX_NET_DEVICES. With neither set, all.",
+     .synonyms = "btl_tcp_if_include"},
+    {.name = "excluded_devices",
+     .type = WEFT_PARAMETER_TEXT,
+     .level = 1,
+     .default_value = "",
+     .help = "Devices to leave alone, written as for btl_ucx_devices.",
+     .synonyms = "btl_tcp_if_exclude"},
+    {.name = "library_dir",
+     .type = WEFT_PARAMETER_TEXT,
+     .level = 3,
+     .default_value = WEFT_UCX_LIBRARY_DIR,
+     .help = "The folder that holds UCX's libraries; empty to search as the system does."},
+    {.name = "eager_limit",
+     .type = WEFT_PARAMETER_INTEGER,
+     .level = 4,
+     .default_value = "0",
+     .help = "The longest message that is sent without waiting for its receive; 0 for 16k with "
+             "RDMA adapters and 63k without.",
+     .minimum = 0,
+     .maximum = max_payload},
+    {.name = "remote_access",
+     .type = WEFT_PARAMETER_CHOICE,
+     .level = 5,
+     .default_value = "auto",
+     .help = "Whether one-sided calls use UCX's put, get and atomics, or only messages. 'auto' "
+             "uses them with RDMA adapters; over TCP they are emulated, and slower than messages.",
+     .choices = "auto,always,never"},
+});
+
+constexpr std::size_t rdma_eager_limit = 16 * std::size_t{1024};
+
+std::string parameter(const char* name) {
+  return host->parameters->text(name);
+}
+
+/// `preferred` unless it is empty, then the user's variable, then `otherwise`.
+std::string first_of(const std::string& preferred, const char* variable, const char* otherwise) {
+  const char* const value = std::getenv(variable);
+  if (!preferred.empty()) {
+    return preferred;
+  }
+  return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
+bool lists_any(const std::string& list, std::initializer_list<std::string_view> prefixes) {
+  const std::vector<std::string> items = list_items(list);
+  return !list.starts_with('^') &&
+         std::find_first_of(items.begin(), items.end(), prefixes.begin(), prefixes.end(),
+                            [](const std::string& item, std::string_view prefix) {
+                              return item.starts_with(prefix);
+                            }) != items.end();
+}
+
+std::string chosen_transports() {
+  std::string wanted = parameter("btl_ucx_transports");
+  const std::string btls = parameter("btl");
+  if (wanted.empty() && lists_any(btls, {"tcp"}) && !lists_any(btls, {"ucx"})) {
+    wanted = "tcp";
+  }
+  return first_of(wanted, "UCX_TLS", "^sm");
+}
+
+std::string chosen_devices() {
+  const std::string included = parameter("btl_ucx_devices");
+  const std::string excluded = parameter("btl_ucx_excluded_devices");
+  const std::string wanted = first_of(included, "UCX_NET_DEVICES", "all");
+  // A list that the user gave to UCX is for UCX to read.
+  return included.empty() && excluded.empty() ? wanted : choose_devices(wanted, excluded);
+}
+
+/// Whether the settings leave UCX an InfiniBand or RoCE port. Only speed depends on the answer.
+bool uses_rdma(const Settings& settings) {
+  const std::vector<std::string> ports = rdma_ports();
+  return (settings.transports.starts_with('^') ||
+          lists_any(settings.transports, {"all", "ib", "rc", "dc", "ud"})) &&
+         std::any_of(ports.begin(), ports.end(), [&](const std::string& port) {
+           return lists_any(settings.devices, {"all", port});
+         });
+}
+
+std::vector<std::string> variables_for(const Settings& settings, bool rdma) {
+  std::vector<std::string> variables = {"UCX_TLS=" + settings.transports,
+                                        "UCX_NET_DEVICES=" + settings.devices};
+  const auto unless_set = [&](const char* name, const char* value) {
+    if (std::getenv(name) == nullptr) {
+      variables.push_back(fmt::format("{}={}", name, value));
+    }
+  };
+  // Left alone, UCX takes five of the program's signals and logs to its standard output.
+  unless_set("UCX_ERROR_SIGNALS", "");
+  unless_set("UCX_DEBUG_SIGNO", "0");
+  unless_set("UCX_LOG_FILE", "stderr");
+  unless_set("UCX_VFS_ENABLE", "n");
+  if (!rdma) {
+    // UCX patches mmap and its kin for the sake of its cache of registered memory.
+    unless_set("UCX_MEM_EVENTS", "no");
+  }
+  if (lists_any(settings.transports, {"sm", "shm", "mm", "posix", "sysv"})) {
+    // Without this, UCX's shared memory serves no endpoint that wants to hear of failures.
+    unless_set("UCX_MM_ERROR_HANDLING", "y");
+  }
+  return variables;
+}
+
+}  // namespace
+
+std::span<const weft_parameter> parameters() {
+  return declared;
+}
+
+Settings read_settings() {
+  Settings settings{.library_folder = parameter("btl_ucx_library_dir"),
+                    .transports = chosen_transports(),
+                    .devices = chosen_devices()};
+  const bool rdma = uses_rdma(settings);
+  settings.eager_limit = host->parameters->integer("btl_ucx_eager_limit");
+  if (settings.eager_limit == 0) {
+    settings.eager_limit = rdma ? rdma_eager_limit : max_payload;
+  }
+  const std::string access = parameter("btl_ucx_remote_access");
+  settings.remote_access = access == "auto" ? rdma : access == "always";
+  settings.variables = variables_for(settings, rdma);
+  return settings;
+}
+
+}  // namespace weft::ucx

@@ -1,0 +1,152 @@
+// Progress, sleeping and leaving.
+#include "transport.hpp"
+
+#include <poll.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <utility>
+#include <weft/plugin.hpp>
+
+namespace weft::ucx {
+namespace {
+
+/// How long leaving waits for peers that need to hear from us, and for the others.
+constexpr std::chrono::seconds longest_farewell{10};
+constexpr std::chrono::milliseconds short_farewell{100};
+
+}  // namespace
+
+Transport::Transport()
+    : settings_(read_settings()),
+      self_(host->peers->job()->self),
+      worker_(settings_, on_message, this) {}
+
+Link& Transport::link(weft_process_name name) {
+  if (last_link_ == nullptr || !SameName()(last_link_->name(), name)) {
+    last_link_ = &links_.try_emplace(name, name).first->second;
+  }
+  return *last_link_;
+}
+
+ucs_status_t Transport::on_message(void* self, const void* header, std::size_t header_size,
+                                   void* data, std::size_t size,
+                                   const ucp_am_recv_param_t* details) {
+  WireHeader wire{};
+  if (header_size != sizeof wire) {
+    return UCS_OK;
+  }
+  std::memcpy(&wire, header, sizeof wire);
+  const bool rendezvous = (details->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) != 0;
+  if (rendezvous != (wire.kind == offered)) {
+    return UCS_OK;
+  }
+  or_fatal([&] { static_cast<Transport*>(self)->link(wire.sender).arrive(wire, data, size); });
+  return rendezvous ? UCS_INPROGRESS : UCS_OK;
+}
+
+weft_run Transport::aligned(weft_run payload) {
+  constexpr std::size_t word = sizeof(std::uint64_t);
+  if (reinterpret_cast<std::uintptr_t>(payload.base) % word == 0) {
+    return payload;
+  }
+  if (realigned_.size() <= payload.size / word) {
+    realigned_.resize(payload.size / word + 1);
+  }
+  return {std::memcpy(realigned_.data(), payload.base, payload.size), payload.size};
+}
+
+void Transport::watch(Link& link) {
+  if (!std::exchange(link.listed, true)) {
+    to_tend_.push_back(&link);
+  }
+}
+
+void Transport::tend_soon(Link& link) {
+  watch(link);
+  urgent_ = true;
+}
+
+void Transport::complete(weft_completion* completion, ucs_status_t status) {
+  finished_.push_back({completion, status});
+  urgent_ = true;
+}
+
+void Transport::tend_links() {
+  for (Link* link : std::exchange(to_tend_, {})) {
+    link->listed = false;
+    if (link->tend() && !link->listed) {
+      last_link_ = nullptr;
+      links_.erase(link->name());
+    }
+  }
+}
+
+void Transport::run_completions() {
+  // A completion may start more work, which lengthens the list.
+  for (std::size_t next = 0; next < finished_.size() && !leaving_;) {
+    const Finished finished = finished_[next++];
+    finished.completion->done(finished.completion,
+                              guarded([&] { require(finished.status, "finish a transfer"); }));
+  }
+  finished_.clear();
+}
+
+bool Transport::progress() {
+  const bool active = ucp.worker_progress(worker_.handle()) != 0;
+  if (!urgent_ && to_tend_.empty()) [[likely]] {
+    return active;
+  }
+  const bool was_urgent = std::exchange(urgent_, false);
+  // Links come first, so that a dead peer is reported as such and not as a failed transfer.
+  tend_links();
+  run_completions();
+  return active || was_urgent || urgent_;
+}
+
+bool Transport::arm() {
+  return !urgent_ && ucp.worker_arm(worker_.handle()) == UCS_OK;
+}
+
+// The core's waits have no time limit, and its other transports have nothing left to do.
+void Transport::progress_or_doze() {
+  if (!progress() && arm()) {
+    pollfd event{.fd = worker_.descriptor(), .events = POLLIN};
+    poll(&event, 1, 10);
+  }
+}
+
+void Transport::leave() {
+  leaving_ = true;
+  for (auto& [name, link] : links_) {
+    link.say_goodbye();
+    tend_soon(link);
+  }
+  const auto start = std::chrono::steady_clock::now();
+  const auto patient = [&] {
+    const bool owing = std::any_of(links_.begin(), links_.end(),
+                                   [](const auto& entry) { return entry.second.owes_peer(); });
+    return std::chrono::steady_clock::now() - start < (owing ? longest_farewell : short_farewell);
+  };
+  while (!links_.empty() && patient()) {
+    progress_or_doze();
+  }
+  while (!links_.empty()) {
+    for (auto& [name, link] : links_) {
+      link.abandon();
+      watch(link);
+    }
+    progress_or_doze();
+  }
+}
+
+weft_status started(void* request, const char* action) {
+  if (UCS_PTR_IS_PTR(request)) {
+    return WEFT_PENDING;
+  }
+  require(UCS_PTR_STATUS(request), action);
+  return WEFT_OK;
+}
+
+}  // namespace weft::ucx

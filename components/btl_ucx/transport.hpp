@@ -1,0 +1,86 @@
+// Everything that the open component holds: the worker, the links, and work put off until UCX's
+// progress call has returned.
+#pragma once
+
+#include "link.hpp"
+#include "worker.hpp"
+
+namespace weft::ucx {
+
+class Transport {
+ public:
+  Transport();
+
+  const Settings& settings() const { return settings_; }
+  weft_process_name self() const { return self_; }
+  Worker& worker() { return worker_; }
+  Outbox& outbox() { return outbox_; }
+  /// The link with that process, which may not be open yet.
+  Link& link(weft_process_name name);
+
+  bool progress();
+  /// Returns whether it is safe to sleep on the worker's descriptor.
+  bool arm();
+  /// Says goodbye to every peer, and waits a limited time for their answers.
+  void leave();
+  bool leaving() const { return leaving_; }
+
+  /// Has `Link::tend` called at the end of the next progress, before any sleep.
+  void tend_soon(Link& link);
+  /// The same for a link that waits on UCX, and so need not prevent a sleep.
+  void watch(Link& link);
+  /// Has `completion` called at the end of the next progress.
+  void complete(weft_completion* completion, ucs_status_t status);
+  /// `payload`, or if it is not aligned to 8 bytes, a copy that lasts until the next call.
+  weft_run aligned(weft_run payload);
+
+  /// The parcel between `reserve` and `commit`.
+  std::unique_ptr<Parcel> reserved;
+
+ private:
+  struct NameHash {
+    std::size_t operator()(weft_process_name name) const { return name.job ^ name.rank; }
+  };
+  struct SameName {
+    bool operator()(weft_process_name a, weft_process_name b) const {
+      return a.job == b.job && a.rank == b.rank;
+    }
+  };
+  struct Finished {
+    weft_completion* completion;
+    ucs_status_t status;
+  };
+
+  static ucs_status_t on_message(void* self, const void* header, std::size_t header_size,
+                                 void* data, std::size_t size, const ucp_am_recv_param_t* details);
+  void tend_links();
+  void run_completions();
+  void progress_or_doze();
+
+  Settings settings_;
+  weft_process_name self_;
+  Outbox outbox_;
+  std::unordered_map<weft_process_name, Link, NameHash, SameName> links_;
+  Link* last_link_ = nullptr;
+  std::vector<Link*> to_tend_;
+  std::vector<Finished> finished_;
+  std::vector<std::uint64_t> realigned_;
+  bool urgent_ = false;  ///< Something was put off that must not wait for a wake-up.
+  bool leaving_ = false;
+  Worker worker_;  ///< Last, so that it ends first: ending may call back into the rest.
+};
+
+/// Set between `open` and `close`.
+inline constinit Transport* transport = nullptr;
+
+/// Parameters for a UCX operation that calls `callback` if it does not finish at once.
+inline ucp_request_param_t calling_back(ucp_send_nbx_callback_t callback, void* argument) {
+  return {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+          .cb = {.send = callback},
+          .user_data = argument};
+}
+
+/// What an entry answers for the result of starting a UCX operation. Throws if that failed.
+weft_status started(void* request, const char* action);
+
+}  // namespace weft::ucx

@@ -1,0 +1,44 @@
+// This process's UCX context and its one worker, started without disturbing the program.
+#pragma once
+
+#include <weft/base.h>
+
+#include <memory>
+
+#include "library.hpp"
+#include "settings.hpp"
+
+namespace weft::ucx {
+
+/// The one kind of active message that we send.
+constexpr unsigned message_id = 0;
+
+class Worker {
+ public:
+  /// Loads UCX and starts it. `on_message` is called, during progress, with `receiver`.
+  Worker(const Settings& settings, ucp_am_recv_callback_t on_message, void* receiver);
+
+  ucp_context_h context() const { return context_.get(); }
+  ucp_worker_h handle() const { return worker_.get(); }
+  weft_run address() { return {address_.data(), address_.size()}; }
+  /// Becomes readable at the next event, once the worker is armed.
+  int descriptor() const { return descriptor_; }
+
+ private:
+  struct Deleter {
+    void operator()(ucp_context_h context) const { ucp.cleanup(context); }
+    void operator()(ucp_worker_h worker) const { ucp.worker_destroy(worker); }
+  };
+
+  void create_context(const Settings& settings);
+  void create_worker();
+
+  /// What `environ` points at while UCX starts. Another thread's getenv may outlast that.
+  std::vector<char*> environment_;
+  std::unique_ptr<ucp_context, Deleter> context_;
+  std::unique_ptr<ucp_worker, Deleter> worker_;
+  std::vector<std::byte> address_;
+  int descriptor_ = -1;
+};
+
+}  // namespace weft::ucx
