@@ -13,7 +13,8 @@ std::optional<const int*> predefined_attribute(int keyval) {
   static constexpr int largest_tag = std::numeric_limits<int>::max();
   static constexpr int no_host = MPI_PROC_NULL;
   static constexpr int every_rank = MPI_ANY_SOURCE;
-  static constexpr int clocks_are_global = 0;
+  static constexpr int no = 0;
+  static constexpr int yes = 1;
   const auto if_known = [](const std::optional<int>& value) { return value ? &*value : nullptr; };
   switch (keyval) {
     case MPI_TAG_UB:
@@ -23,7 +24,8 @@ std::optional<const int*> predefined_attribute(int keyval) {
     case MPI_IO:
       return &every_rank;
     case MPI_WTIME_IS_GLOBAL:
-      return &clocks_are_global;
+      // The ranks of a node read one monotonic clock.
+      return job().spans_nodes() ? &no : &yes;
     case MPI_UNIVERSE_SIZE:
       return if_known(job().universe_size);
     case MPI_APPNUM:

@@ -1,7 +1,7 @@
 #include "mpi/communicator/introduction.hpp"
 
-#include <algorithm>
 #include <array>
+#include <optional>
 
 #include "mpi/communicator/identifier.hpp"
 #include "runtime/job.hpp"
@@ -9,45 +9,35 @@
 namespace weft {
 namespace {
 
-/// Starts what a leader tells its group. The other group's names follow, or an error's text.
-struct Announcement {
-  Context id = 0;
-  std::int64_t error_class = MPI_SUCCESS;
-};
-
 Parcel trade_with_leader(const Meeting& leaders, const Parcel& parcel) {
   return leaders.trade(1 - leaders.group().rank(), parcel);
 }
 
+/// What a leader tells its group starts with an error class. MPI_SUCCESS is followed by the id and
+/// the other group's names, and any other class by its text.
 Parcel learn_other_group(const Meeting& leaders, const Group& group) {
-  Parcel parcel;
-  append_value(parcel, Announcement{.id = leaders.agree_on_id()});
-  append_values<weft_process_name>(parcel, group.names());
-  return trade_with_leader(leaders, parcel);
-}
-
-Parcel announce_failure(const Error& error) {
-  Parcel parcel;
-  append_value(parcel, Announcement{.error_class = error.error_class()});
-  append_values<char>(parcel, std::string_view(error.what()));
-  return parcel;
-}
-
-Introduction read_announcement(std::span<const std::byte> rest, const Group& local, int leader) {
-  const auto announcement = take_value<Announcement>(rest);
-  if (announcement.error_class != MPI_SUCCESS) {
-    fail(static_cast<int>(announcement.error_class), "at the local leader, rank {}: {}", leader,
-         std::string(reinterpret_cast<const char*>(rest.data()), rest.size()));
+  WireWriter writer;
+  writer.value<int>(MPI_SUCCESS).value(leaders.agree_on_id());
+  for (int rank = 0; rank < group.size(); ++rank) {
+    writer.value(group.name(rank));
   }
+  return trade_with_leader(leaders, writer.take());
+}
+
+Introduction read_announcement(WireReader reader, const Group& local, int leader) {
+  if (const int error_class = reader.value<int>(); error_class != MPI_SUCCESS) {
+    fail(error_class, "at the local leader, rank {}: {}", leader, reader.text());
+  }
+  const auto id = reader.value<Context>();
   std::vector<weft_process_name> names;
-  while (!rest.empty()) {
-    names.push_back(take_value<weft_process_name>(rest));
+  while (!reader.at_end()) {
+    names.push_back(reader.value<weft_process_name>());
     if (local.contains(names.back())) {
       fail(MPI_ERR_COMM, "the two groups must be disjoint, but local rank {} is remote rank {} too",
            local.rank_of(names.back()), names.size() - 1);
     }
   }
-  return {announcement.id, make_ref<Group>(names)};
+  return {id, make_ref<Group>(names)};
 }
 
 bool all_of_this_job(const Group& group) {
@@ -61,18 +51,13 @@ bool all_of_this_job(const Group& group) {
 
 /// Each process speaks for itself, since a record gains an address when a transport opens late.
 Parcel own_named_record() {
-  const std::vector<std::byte> record = Peer::self().record().encode();
-  Parcel parcel;
-  append_value(parcel, job().self);
-  append_value<std::uint64_t>(parcel, record.size());
-  append_values<std::byte>(parcel, record);
-  return parcel;
+  return WireWriter().value(job().self).block(Peer::self().record().encode()).take();
 }
 
-void adopt_records(std::span<const std::byte> rest) {
-  while (!rest.empty()) {
-    const auto name = take_value<weft_process_name>(rest);
-    const auto record = take_bytes(rest, take_value<std::uint64_t>(rest));
+void adopt_records(WireReader reader) {
+  while (!reader.at_end()) {
+    const auto name = reader.value<weft_process_name>();
+    const auto record = reader.block();
     if (name.job != job().self.job) {
       Peer::find(name)->set_record(Record::decode(record));
     }
@@ -110,11 +95,11 @@ Introduction introduce_groups(const Meeting& local, int leader,
       leaders = reach_other_leader();
       parcel = learn_other_group(*leaders, group);
     } catch (const Error& error) {
-      parcel = announce_failure(error);
+      parcel = WireWriter().value(error.error_class()).text(error.what()).take();
     }
   }
   local.broadcast(parcel, leader);
-  Introduction introduction = read_announcement(parcel, group, leader);
+  Introduction introduction = read_announcement(WireReader(parcel), group, leader);
 
   if (!all_of_this_job(group) || !all_of_this_job(*introduction.remote_group)) {
     parcel = own_named_record();
@@ -123,7 +108,7 @@ Introduction introduce_groups(const Meeting& local, int leader,
       parcel = trade_with_leader(*leaders, parcel);
     }
     local.broadcast(parcel, leader);
-    adopt_records(parcel);
+    adopt_records(WireReader(parcel));
   }
   return introduction;
 }

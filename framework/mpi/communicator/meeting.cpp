@@ -13,17 +13,6 @@ Buffer plain_bytes(const void* base, std::size_t size) {
 
 }  // namespace
 
-std::span<const std::byte> take_bytes(std::span<const std::byte>& rest, std::size_t size) {
-  if (size > rest.size()) {
-    fail(MPI_ERR_OTHER,
-         "the processes disagree on the communicator to make; check that all of "
-         "them make the same calls in the same order");
-  }
-  const auto taken = rest.first(size);
-  rest = rest.subspan(size);
-  return taken;
-}
-
 Meeting::Meeting(Ref<Group> group, Context occasion)
     : group_(std::move(group)), context_(derive_id(occasion, "meeting")) {
   for (int rank = 0; rank < group_->size(); ++rank) {
@@ -73,7 +62,7 @@ Meeting::Branch Meeting::branch(int root) const {
       break;
     }
     if (place + step < size) {
-      result.children.push_back(rank_at(place + step));
+      result.children.insert(result.children.begin(), rank_at(place + step));
     }
   }
   return result;
@@ -84,16 +73,16 @@ void Meeting::broadcast(Parcel& parcel, int root) const {
   if (here.parent >= 0) {
     parcel = receive(here.parent);
   }
-  // The last child has the most descendants.
-  for (auto child = here.children.rbegin(); child != here.children.rend(); ++child) {
-    send(*child, parcel);
+  for (const int child : here.children) {
+    send(child, parcel);
   }
 }
 
 void Meeting::gather(Parcel& parcel, int root) const {
   const Branch here = branch(root);
   for (const int child : here.children) {
-    append_values<std::byte>(parcel, receive(child));
+    const Parcel more = receive(child);
+    parcel.insert(parcel.end(), more.begin(), more.end());
   }
   if (here.parent >= 0) {
     send(here.parent, parcel);
@@ -101,11 +90,9 @@ void Meeting::gather(Parcel& parcel, int root) const {
 }
 
 Context Meeting::agree_on_id() const {
-  Parcel parcel;
-  append_value(parcel, draw_id());
+  Parcel parcel = WireWriter().value(draw_id()).take();
   broadcast(parcel, 0);
-  std::span<const std::byte> rest = parcel;
-  return take_value<Context>(rest);
+  return WireReader(parcel).value<Context>();
 }
 
 }  // namespace weft

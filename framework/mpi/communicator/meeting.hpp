@@ -3,37 +3,16 @@
 #pragma once
 
 #include <cstddef>
-#include <cstring>
-#include <span>
 #include <vector>
+#include <weft/wire.hpp>
 
 #include "mpi/group/group.hpp"
 #include "p2p/envelope.hpp"
 
 namespace weft {
 
+/// What a WireWriter wrote.
 using Parcel = std::vector<std::byte>;
-
-template <class T>
-void append_values(Parcel& parcel, std::span<const T> values) {
-  const auto bytes = std::as_bytes(values);
-  parcel.insert(parcel.end(), bytes.begin(), bytes.end());
-}
-
-template <class T>
-void append_value(Parcel& parcel, const T& value) {
-  append_values(parcel, std::span(&value, 1));
-}
-
-/// Takes `size` bytes off the front of `rest`.
-std::span<const std::byte> take_bytes(std::span<const std::byte>& rest, std::size_t size);
-
-template <class T>
-T take_value(std::span<const std::byte>& rest) {
-  T value;
-  std::memcpy(&value, take_bytes(rest, sizeof value).data(), sizeof value);
-  return value;
-}
 
 /// Every call waits. Meetings that differ in group or in occasion may go on at once, in several
 /// threads; those that differ in neither must follow each other in one order everywhere.
@@ -60,6 +39,7 @@ class Meeting {
   /// This rank's place in a binomial tree. The root's parent is negative.
   struct Branch {
     int parent = -1;
+    /// The one with the most descendants comes first.
     std::vector<int> children;
   };
   Branch branch(int root) const;

@@ -3,6 +3,7 @@
 
 #include "calls/communicator.hpp"
 #include "mpi/communicator/communicator.hpp"
+#include "mpi/object/text.hpp"
 
 namespace weft {
 
@@ -56,8 +57,7 @@ void calls::comm_get_name(MPI_Comm handle, char* name, int& length) {
   const std::string_view text = handle == MPI_COMM_NULL
                                     ? std::string_view("MPI_COMM_NULL")
                                     : std::string_view(Communicator::from(handle).name);
-  length = static_cast<int>(text.copy(name, text.size()));
-  name[length] = '\0';
+  length = copy_text(text, name, MPI_MAX_OBJECT_NAME);
 }
 
 }  // namespace weft

@@ -69,6 +69,11 @@ struct EdgeEnd {
 /// communicator. Each step halves the range of ranks, and hands over the ends for the other half.
 void deliver_edge_ends(const Meeting& meeting, std::vector<EdgeEnd>& ends) {
   const int rank = meeting.group().rank();
+  const auto keep = [&](const Parcel& arrived) {
+    for (WireReader reader(arrived); !reader.at_end();) {
+      ends.push_back(reader.value<EdgeEnd>());
+    }
+  };
   for (int low = 0, high = meeting.group().size(); high - low > 1;) {
     const int half = (high - low) / 2;
     const int middle = low + half;
@@ -76,23 +81,19 @@ void deliver_edge_ends(const Meeting& meeting, std::vector<EdgeEnd>& ends) {
     const auto leaving = std::partition(ends.begin(), ends.end(), [&](const EdgeEnd& end) {
       return (end.owner < middle) == lower;
     });
-    Parcel parcel;
-    append_values<EdgeEnd>(parcel, std::span(leaving, ends.end()));
+    WireWriter writer;
+    std::for_each(leaving, ends.end(), [&](const EdgeEnd& end) { writer.value(end); });
     ends.erase(leaving, ends.end());
 
     // The upper half may have one rank too many, which only sends, to the last of the lower half.
     const int odd_rank = middle + half;
-    Parcel arrived;
     if (rank == odd_rank) {
-      meeting.send(middle - 1, parcel);
+      meeting.send(middle - 1, writer.take());
     } else {
-      arrived = meeting.trade(lower ? rank + half : rank - half, parcel);
+      keep(meeting.trade(lower ? rank + half : rank - half, writer.take()));
     }
     if (rank == middle - 1 && odd_rank < high) {
-      append_values<std::byte>(arrived, meeting.receive(odd_rank));
-    }
-    for (std::span<const std::byte> rest = arrived; !rest.empty();) {
-      ends.push_back(take_value<EdgeEnd>(rest));
+      keep(meeting.receive(odd_rank));
     }
     (lower ? high : low) = middle;
   }
