@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from .kinds import KINDS
-from .model import Symbol, Parameter, TableError
+from .model import Symbol, Parameter
 
 
 @dataclass
@@ -64,7 +64,7 @@ def argument(parameter: Parameter, symbol: Symbol) -> Argument:
         return Argument(f"{kind.object_type} {name}", f"{name}_", header=kind.header,
                         before=[f'argument = "{name}";',
                                 f"{kind.object_type} {name}_ = {kind.lookup.format(name)};"],
-                        names_ranks=parameter.kind_name in ("comm", "win"))
+                        names_ranks=parameter.has_ranks)
     else:
         passed.before = value_checks(parameter, symbol)
     return passed
@@ -120,10 +120,7 @@ def value_checks(parameter: Parameter, symbol: Symbol) -> list[str]:
         return [f'require_tag<{allowed}>({name}, "{name}");']
     if parameter.kind_name not in ("rank", "root"):
         return []
-    scope = next((p for p in symbol.parameters if p.kind_name in ("comm", "win")
-                  and p.direction == "in" and not p.raw), None)
-    if scope is None:
-        raise TableError(f"{symbol.name}: {name} has no communicator or window; mark it raw")
+    scope = next(p for p in symbol.parameters if p.has_ranks)
     size = f"{scope.name}_.{'peer_count' if scope.kind_name == 'comm' else 'ranks'}()"
     inter = f"{scope.name}_.is_inter(), " if parameter.kind_name == "root" else ""
     return [f'require_{parameter.kind_name}<{allowed}>({name}, {size}, {inter}"{name}");']

@@ -33,6 +33,15 @@ class Parameter:
         by_address = self.direction != "in" or self.kind_name == "status"
         return by_address and not self.is_array and not self.kind.c_type.endswith(("*", "]"))
 
+    @property
+    def is_checked_value(self) -> bool:
+        return self.direction == "in" and not self.raw and not self.length
+
+    @property
+    def has_ranks(self) -> bool:
+        """Whether ranks can be checked against it."""
+        return self.kind_name in ("comm", "win") and self.is_checked_value
+
     def c_declaration(self, large: bool) -> str:
         pattern = "{type} {name}"
         if self.is_array:

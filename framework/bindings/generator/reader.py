@@ -141,3 +141,6 @@ def check_relations(parameters: tuple[Parameter, ...]) -> None:
         following = [p.kind_name for p in parameters[index + 1:index + 3]]
         if parameter.kind_name == "data" and following != ["count", "datatype"]:
             raise TableError(f"data {parameter.name} needs a count and a datatype after it")
+        is_rank = parameter.kind_name in ("rank", "root") and parameter.is_checked_value
+        if is_rank and not any(p.has_ranks for p in parameters):
+            raise TableError(f"{parameter.name} has no communicator or window; mark it raw")
