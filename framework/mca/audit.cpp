@@ -15,12 +15,6 @@ namespace {
 /// Past this, it is the wrong file rather than a typing mistake.
 constexpr std::size_t most_unknown_names = 20;
 
-void add_once(Names& lines, std::string line) {
-  if (!has_name(lines, line)) {
-    lines.push_back(std::move(line));
-  }
-}
-
 std::string unknown_name_warning(Registry& registry, const Assignment& assignment) {
   for (const Component& component : registry.components()) {
     if (component.loaded == nullptr &&
@@ -52,12 +46,21 @@ void audit_winner(Registry& registry, const Parameter& parameter, Findings& find
     for (const std::string& folder : list_items(parameter.value.text, ':')) {
       if (access((folder + "/.").c_str(), R_OK) != 0) {
         const std::string reason = system_reason();
-        add_once(findings.warnings,
-                 fmt::format("cannot search {} for components ({}, {}): {}", in_quotes(folder),
-                             parameter.name, parameter.winner()->place(), reason));
+        findings.warnings.push_back(fmt::format("cannot search {} for components ({}, {}): {}",
+                                                in_quotes(folder), parameter.name,
+                                                parameter.winner()->place(), reason));
       }
     }
   }
+}
+
+/// The assignment that would have won but for the override file, or null.
+const Assignment* overridden(const Parameter& parameter) {
+  const auto& all = parameter.assignments;
+  const auto found = std::find_if(all.rbegin(), all.rend(), [](const Assignment* each) {
+    return each->source != Source::override_file;
+  });
+  return found == all.rbegin() || found == all.rend() ? nullptr : *found;
 }
 
 void audit_loser(const Parameter& parameter, const Assignment& loser, Findings& findings) {
@@ -65,7 +68,7 @@ void audit_loser(const Parameter& parameter, const Assignment& loser, Findings& 
   if (const std::string objection = parameter.objection(loser); !objection.empty()) {
     findings.warnings.push_back(
         fmt::format("{}; using {} ({})", objection, in_quotes(winner.value), winner.place()));
-  } else if (winner.source == Source::override_file && loser.source != Source::override_file &&
+  } else if (&loser == overridden(parameter) &&
              parameter.parse(loser.value).text != parameter.value.text) {
     findings.warnings.push_back(fmt::format(
         "ignoring {} = {} ({}): the administrator's override sets it to {} ({})", loser.name,

@@ -37,7 +37,7 @@ std::optional<int> unit_shift(std::string_view unit) {
   return 10 * static_cast<int>(power + 1);
 }
 
-Value parse_integer(std::string_view word, std::int64_t minimum, std::int64_t maximum) {
+ParameterValue parse_integer(std::string_view word, std::int64_t minimum, std::int64_t maximum) {
   const int sign = word.starts_with('-') ? -1 : 1;
   word.remove_prefix(sign < 0 || word.starts_with('+') ? 1 : 0);
   const bool hexadecimal = word.starts_with("0x");
@@ -58,7 +58,7 @@ Value parse_integer(std::string_view word, std::int64_t minimum, std::int64_t ma
   return {number, std::to_string(number)};
 }
 
-Value parse_boolean(std::string_view word) {
+ParameterValue parse_boolean(std::string_view word) {
   const std::optional<bool> truth = as_boolean(word);
   if (!truth) {
     fail(WEFT_ERR_ARG, "expected true or false (or 1 or 0, yes or no, on or off)");
@@ -66,7 +66,7 @@ Value parse_boolean(std::string_view word) {
   return {*truth ? 1 : 0, *truth ? "true" : "false"};
 }
 
-Value parse_choice(std::string_view word, const Names& choices) {
+ParameterValue parse_choice(std::string_view word, const Names& choices) {
   // Where "true" and "false" are among the choices, they have all their usual spellings.
   if (as_boolean(word) && has_name(choices, "true") && has_name(choices, "false")) {
     word = *as_boolean(word) ? "true" : "false";
@@ -103,7 +103,7 @@ Parameter::Parameter(std::string_view of_framework, std::string_view of_componen
   }
 }
 
-Value Parameter::parse(std::string_view text) const {
+ParameterValue Parameter::parse(std::string_view text) const {
   const std::string word = lower_case(trimmed(text));
   switch (type) {
     case WEFT_PARAMETER_BOOLEAN:

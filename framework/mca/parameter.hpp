@@ -9,7 +9,7 @@
 
 namespace weft {
 
-struct Value {
+struct ParameterValue {
   std::int64_t number = 0;  ///< An integer; 0 or 1; the position of a choice.
   std::string text;         ///< In one spelling: "4096" for "4k", "true" for "on".
 };
@@ -20,7 +20,7 @@ struct Parameter {
             const std::string& name_prefix, const weft_parameter& declared);
 
   /// Throws an Error that says what a value must look like.
-  Value parse(std::string_view text) const;
+  ParameterValue parse(std::string_view text) const;
   /// The whole message about an assignment whose value is bad, or nothing if it is good.
   std::string objection(const Assignment& assignment) const;
   bool answers_to(std::string_view spelling) const;
@@ -38,10 +38,10 @@ struct Parameter {
   std::int64_t minimum;
   std::int64_t maximum;
   Names choices;
-  Value default_value;
+  ParameterValue default_value;
 
   std::vector<const Assignment*> assignments;  ///< Weakest first.
-  Value value;                                 ///< The default, if there is a `problem`.
+  ParameterValue value;                        ///< The default, if there is a `problem`.
   std::string problem;                         ///< The objection to the winner.
 };
 

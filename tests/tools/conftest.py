@@ -4,7 +4,9 @@ WEFT_BUILD names the build folder; without it, build/ at the top of the checkout
 """
 
 import contextlib
+import json
 import os
+import shutil
 import signal
 import subprocess
 from collections.abc import Iterator, Mapping
@@ -14,6 +16,7 @@ from typing import Any
 import pytest
 
 BUILD = Path(os.environ.get("WEFT_BUILD", Path(__file__).parents[2] / "build")).resolve()
+SAMPLES = BUILD / "tests" / "tools" / "components"
 TIME_LIMIT = 30.0
 
 Word = str | int | Path
@@ -47,7 +50,7 @@ class Weft:
         `env` adds variables, or removes those set to None. The rest is as for Popen.
         """
         variables = {**self.environment, **(env or {})}
-        defaults = {
+        defaults: dict[str, Any] = {
             "stdin": subprocess.DEVNULL,
             "stdout": subprocess.PIPE,
             "stderr": subprocess.PIPE,
@@ -72,6 +75,28 @@ class Weft:
 
     def mpirun(self, *arguments: Word, **options: Any) -> Result:
         return self.run(self.tool("mpirun"), *arguments, **options)
+
+    def info(self, *arguments: Word, **options: Any) -> Result:
+        return self.run(self.tool("weft_info"), *arguments, **options)
+
+    def facts(self, *arguments: Word, **options: Any) -> Any:
+        """What `weft_info --json` prints, which must succeed."""
+        result = self.info("--json", *arguments, **options)
+        assert result.returncode == 0, result.stderr
+        return json.loads(result.stdout)
+
+    def write(self, name: str, text: str) -> Path:
+        """Makes a file in the scratch folder."""
+        path = self.scratch / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def use_copy(self, name: str = "tree") -> None:
+        """From now on, runs a copy of the tree in the scratch folder, which the test may change."""
+        for folder in ("bin", "etc", "include", "lib"):
+            shutil.copytree(self.prefix / folder, self.scratch / name / folder, symlinks=True)
+        self.prefix = self.scratch / name
 
     def stop_all(self) -> None:
         for process in self._started:

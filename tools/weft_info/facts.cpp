@@ -23,7 +23,7 @@ bool in_scope(const std::vector<Scope>& scopes, const std::string& framework,
   });
 }
 
-Json typed_value(const Parameter& parameter, const Value& value) {
+Json typed_value(const Parameter& parameter, const ParameterValue& value) {
   switch (parameter.type) {
     case WEFT_PARAMETER_BOOLEAN:
       return value.number != 0;

@@ -1,0 +1,31 @@
+# Components as a vendor might build them, sound and faulty, all from sample.c.
+
+# weft_add_sample(FOLDER NAME [DEFINITION...]) builds FOLDER/mca_coll_NAME.so.
+function(weft_add_sample folder name)
+  add_library(sample_${name} MODULE sample.c)
+  target_include_directories(sample_${name} PRIVATE ${PROJECT_SOURCE_DIR}/framework/include)
+  target_compile_definitions(sample_${name} PRIVATE NAME="${name}" ${ARGN})
+  set_target_properties(sample_${name} PROPERTIES PREFIX "" OUTPUT_NAME mca_coll_${name}
+    SKIP_BUILD_RPATH ON LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
+  add_dependencies(tool_test_programs sample_${name})
+endfunction()
+
+weft_add_sample(sound sample ALIASES="example")
+weft_add_sample(sound shorter SHORTER)
+
+weft_add_sample(faulty newerbase BASE_MAJOR=7)
+weft_add_sample(faulty newertable FRAMEWORK_MAJOR=9)
+weft_add_sample(faulty hollow HOLLOW)
+weft_add_sample(faulty baddefault DEFAULT_SIZE="lots")
+weft_add_sample(faulty unresolved CALLS_OUTSIDE)
+weft_add_sample(faulty needy CALLS_OUTSIDE)
+
+# A library that exists when `needy` is linked, and that the loader will not find.
+add_library(sample_dependency SHARED dependency.c)
+set_target_properties(sample_dependency PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(sample_needy PRIVATE sample_dependency)
+
+add_executable(local_host local_host.c)
+target_link_libraries(local_host PRIVATE weft_mpi_header ${CMAKE_DL_LIBS})
+add_dependencies(tool_test_programs local_host)
