@@ -21,7 +21,7 @@ constexpr std::array known_frameworks{
                   offsetof(weft_dt, kernel)},
     FrameworkKind{"io", "files", {0, 1, 0}},
     FrameworkKind{"osc", "one-sided communication", WEFT_OSC_VERSION, offsetof(weft_osc, create),
-                  offsetof(weft_osc, attach)},
+                  sizeof(weft_osc)},
 };
 
 }  // namespace

@@ -2,13 +2,13 @@
 // used stay mapped while idle, because a fresh mapping costs a page fault for every page.
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <limits>
 #include <map>
 #include <tuple>
 #include <vector>
+#include <weft/descriptor.hpp>
 #include <weft/error.hpp>
 
 #include "mca/immortal.hpp"
@@ -35,22 +35,18 @@ class PeerSegment {
     if (!is_the_segment()) {
       refuse(shared, ENOENT);
     }
-    descriptor_ = open(path.c_str(), O_RDWR | O_CLOEXEC);
-    if (descriptor_ < 0) {
+    descriptor_ = Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC));
+    if (!descriptor_) {
       refuse(shared, errno);
     }
-    if (fstat(descriptor_, &status) != 0 || !is_the_segment()) {
-      close(descriptor_);
+    if (fstat(descriptor_.get(), &status) != 0 || !is_the_segment()) {
       refuse(shared, ENOENT);
     }
   }
-  PeerSegment(const PeerSegment&) = delete;
-  PeerSegment& operator=(const PeerSegment&) = delete;
-  ~PeerSegment() { close(descriptor_); }
 
   /// The range may reach past the end of the file, which can grow into it.
   void* map(std::uint64_t begin, std::uint64_t end) const {
-    return mmap(nullptr, end - begin, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_,
+    return mmap(nullptr, end - begin, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_.get(),
                 static_cast<off_t>(begin));
   }
 
@@ -68,7 +64,7 @@ class PeerSegment {
          shared.pid, shared.descriptor, system_reason(error), advice);
   }
 
-  int descriptor_ = -1;
+  Descriptor descriptor_;
 };
 
 class PeerMappings {

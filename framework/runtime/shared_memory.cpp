@@ -11,6 +11,7 @@
 #include <cstring>
 #include <unordered_map>
 #include <vector>
+#include <weft/descriptor.hpp>
 #include <weft/plugin.hpp>
 
 #include "mca/immortal.hpp"
@@ -146,18 +147,14 @@ class OwnSegment {
   }
 
   void create_file() {
-    const int created = memfd_create("weft", MFD_CLOEXEC);
+    const Descriptor created(memfd_create("weft", MFD_CLOEXEC));
     // A program started with a standard stream closed must not print into its rings.
-    const int descriptor = created < 0 ? created : fcntl(created, F_DUPFD_CLOEXEC, 3);
+    Descriptor file(created ? fcntl(created.get(), F_DUPFD_CLOEXEC, 3) : -1);
     struct stat status {};
-    const int error = descriptor < 0 || fstat(descriptor, &status) != 0 ? errno : 0;
-    if (created >= 0) {
-      close(created);
+    if (!file || fstat(file.get(), &status) != 0) {
+      fail(WEFT_ERR_NO_MEM, "cannot create shared memory (memfd_create): {}", system_reason());
     }
-    if (error != 0) {
-      fail(WEFT_ERR_NO_MEM, "cannot create shared memory (memfd_create): {}", system_reason(error));
-    }
-    file_ = {segment_identity(getpid(), status), 0, getpid(), descriptor};
+    file_ = {segment_identity(getpid(), status), 0, getpid(), file.release()};
   }
 
   /// Adds `wanted` bytes to the file, or as few as `least` under a limit on file sizes, which

@@ -1,6 +1,4 @@
 // The local calls that ask about a communicator, and its name.
-#include <cstring>
-
 #include "calls/communicator.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/object/text.hpp"
@@ -49,8 +47,7 @@ void calls::comm_compare(Communicator& first, Communicator& second, int& result)
 }
 
 void calls::comm_set_name(Communicator& communicator, const char* name) {
-  communicator.name.assign(name, strnlen(name, MPI_MAX_OBJECT_NAME - 1));
-  communicator.name.erase(communicator.name.find_last_not_of(' ') + 1);
+  communicator.name = object_name(name);
 }
 
 void calls::comm_get_name(MPI_Comm handle, char* name, int& length) {

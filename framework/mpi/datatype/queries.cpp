@@ -44,8 +44,7 @@ void get_address(const void* location, Count& address) {
 }
 
 void type_set_name(Datatype& datatype, const char* type_name) {
-  datatype.name.assign(type_name, strnlen(type_name, MPI_MAX_OBJECT_NAME - 1));
-  datatype.name.erase(datatype.name.find_last_not_of(' ') + 1);
+  datatype.name = object_name(type_name);
 }
 
 void type_get_name(MPI_Datatype datatype, char* type_name, int& resultlen) {

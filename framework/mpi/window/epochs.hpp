@@ -21,7 +21,7 @@ class Epochs {
       admit_after_fence(rank);
     }
   }
-  /// Before a flush of one rank, and of all.
+  /// Before a flush of one rank or an operation with a request, and before a flush of all.
   void require_lock(int rank) const {
     if (access_ != Access::lock_all && holds_[rank] < Hold::unchecked) [[unlikely]] {
       refuse_unlocked(rank);
@@ -29,7 +29,7 @@ class Epochs {
   }
   void require_any_lock() const {
     if (access_ != Access::lock_all && access_ != Access::locks) [[unlikely]] {
-      refuse("no lock is held on the window");
+      refuse("no lock is held on the window; call MPI_Win_lock or MPI_Win_lock_all first");
     }
   }
   /// Before the window is freed.

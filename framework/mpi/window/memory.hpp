@@ -41,6 +41,8 @@ class WindowMemory {
   std::size_t detach(const void* base);
 
   void release();
+  /// Leaves the memory to the program for good, since it may go on using it after MPI_Finalize.
+  void abandon();
 
  private:
   struct Free {

@@ -4,7 +4,6 @@
 #include <mpi.h>
 #include <weft/osc.h>
 
-#include <memory>
 #include <string>
 #include <weft/plugin.hpp>
 
@@ -13,12 +12,12 @@
 #include "mpi/window/epochs.hpp"
 #include "mpi/window/hints.hpp"
 #include "mpi/window/memory.hpp"
+#include "mpi/window/notices.hpp"
 #include "runtime/progress.hpp"
 
 namespace weft {
 
 class Communicator;
-class Exposure;
 
 class Window : public ErrorTarget {
  public:
@@ -33,11 +32,6 @@ class Window : public ErrorTarget {
 
   Communicator& communicator() const { return *communicator_; }
   int ranks() const { return ranks_; }
-  void require_rank(int rank) const {
-    if (static_cast<unsigned>(rank) >= static_cast<unsigned>(ranks_)) [[unlikely]] {
-      fail(MPI_ERR_RANK, "rank {} is not among the window's {} ranks", rank, ranks_);
-    }
-  }
 
   /// Calls an entry of the osc, and throws if it fails.
   template <auto entry, class... Arguments>
@@ -45,13 +39,10 @@ class Window : public ErrorTarget {
     return check((osc_.*entry)(state_, arguments...));
   }
 
-  /// A program may spin on a window, waiting for a peer that needs our progress or our CPU. So
-  /// calls that never wait still poll now and then, and sooner if they read.
-  enum Pace { writing = 1, reading = 32 };
-  void pace(Pace weight) {
-    credit_ -= weight;
-    if (credit_ < 0) [[unlikely]] {
-      credit_ = credit_between_polls;
+  /// A program may spin on a window, waiting for a peer that needs our progress or our CPU. So the
+  /// calls that finish operations poll now and then, even if they have nothing to wait for.
+  void pace() {
+    if (++calls_ == 0) [[unlikely]] {
       poll();
     }
   }
@@ -62,20 +53,17 @@ class Window : public ErrorTarget {
   Epochs epochs;
   WindowMemory memory;
   WindowHints hints;
-  /// The epoch of MPI_Win_post, once there has been one.
-  std::unique_ptr<Exposure> exposure;
+  Notices notices;
   Attributes attributes{HandleKind::window};
   std::string name;
 
  private:
   friend MPI_Win publish(const Ref<Window>& window);
 
-  static constexpr int credit_between_polls = 2048;
-
   void choose_osc();
 
   int ranks_;
-  int credit_ = credit_between_polls;
+  std::uint8_t calls_ = 0;
   weft_osc_window* state_ = nullptr;
   weft_osc osc_{};
   Ref<Communicator> communicator_;

@@ -1,0 +1,45 @@
+// osc_rdma: one-sided communication for any window over any btl.
+#include <array>
+#include <weft/osc/table.hpp>
+
+#include "window.hpp"
+
+namespace weft::osc_rdma {
+namespace {
+
+constexpr std::array parameters{
+    weft_parameter{.name = "direct",
+                   .type = WEFT_PARAMETER_BOOLEAN,
+                   .level = 5,
+                   .default_value = "true",
+                   .help = "Use shared memory and the btl's put, get and atomics where they "
+                           "exist; false sends everything as active messages"},
+    weft_parameter{.name = "message_limit",
+                   .type = WEFT_PARAMETER_INTEGER,
+                   .level = 5,
+                   .default_value = "4k",
+                   .help = "A put or get of up to this many bytes travels as an active message "
+                           "when that is likely to be quicker than the btl's put or get"}};
+
+constexpr weft_component component{
+    .size = sizeof(weft_component),
+    .base_version = WEFT_BASE_VERSION,
+    .framework_version = WEFT_OSC_VERSION,
+    .version = {0, 1, 0},
+    .framework = "osc",
+    .name = "rdma",
+    .summary = "One-sided communication over any btl, by put and get or active messages",
+    .aliases = "pt2pt,ucx",
+    .priority = 50,
+    .parameters = parameters.data(),
+    .parameter_count = parameters.size(),
+    .table = &osc_table<Window>,
+    .open = open_with_host,
+};
+
+}  // namespace
+}  // namespace weft::osc_rdma
+
+const weft_component* weft_describe_component() {
+  return &weft::osc_rdma::component;
+}

@@ -1,0 +1,226 @@
+// Cutting operations into records, matching answers with them, and counting the btl's transfers.
+#include "link.hpp"
+
+#include <utility>
+#include <weft/osc/shared_locks.hpp>
+
+namespace weft::osc_rdma {
+namespace {
+
+/// The target cannot wait for room to answer, so this bounds what it may have to queue for us.
+constexpr std::size_t most_awaited_bytes = 1 << 20;
+
+bool same_bytes(weft_run left, weft_run right) {
+  return left.size == right.size && std::memcmp(left.base, right.base, left.size) == 0;
+}
+
+}  // namespace
+
+Link::Link(weft_communicator* communicator, int rank) : outbox(communicator, rank) {
+  if (on_this_node(communicator, rank) &&
+      host->peers->doorbell(host->communicators->peer(communicator, rank), &doorbell_) != WEFT_OK) {
+    doorbell_ = nullptr;
+  }
+}
+
+bool Link::has_room() {
+  return awaited_bytes_ < most_awaited_bytes && !outbox.congested();
+}
+
+weft_status Link::send(const Access& access, const weft_buffer& target,
+                       weft_completion* completion) {
+  const std::int64_t operand_size = access.operand != nullptr ? packed_size(*access.operand) : 0;
+  const std::int64_t size = access.result != nullptr ? packed_size(target) : operand_size;
+  auto step = static_cast<std::int64_t>(outbox.largest_piece());
+  if (size > step && access.element != nullptr) {
+    step -= step % access.element->size;
+  }
+  const bool was_idle = awaited_.empty();
+  for (std::int64_t offset = 0; offset < size;) {
+    if (!has_room()) {
+      outbox.send();
+      wait_for("the target of a one-sided operation to catch up", [&] { return has_room(); });
+    }
+    Access piece = access;
+    if (offset >= operand_size) {
+      piece.operation = WEFT_OP_NO_OP;
+    }
+    const std::int64_t end = std::min(offset + step, offset < operand_size ? operand_size : size);
+    send_piece(piece, target, offset, end - offset);
+    offset = end;
+  }
+  // Gets gather only while an answer is on its way, whose arrival sends them.
+  if (access.result != nullptr ? was_idle : completion != nullptr) {
+    outbox.send();
+  }
+  if (access.result == nullptr || completion == nullptr) {
+    return WEFT_OK;
+  }
+  awaited_.back().completion = completion;
+  return WEFT_PENDING;
+}
+
+void Link::send_piece(const Access& access, const weft_buffer& target, std::int64_t offset,
+                      std::size_t size) {
+  Record record{Kind::access, static_cast<std::uint8_t>(access.operation)};
+  record.size = size;
+  const bool laid_out =
+      target.type->dense == 0 || (access.element != nullptr && access.element->dense == 0);
+  if (laid_out) {
+    send_type(target.type);
+    record.flags |= Record::laid_out;
+    record.address = reinterpret_cast<std::uintptr_t>(target.base);
+  } else {
+    record.element = access.element != nullptr ? access.element->id : 0;
+    record.address = reinterpret_cast<std::uintptr_t>(start_of(target)) + offset;
+  }
+  record.flags |= (access.result != nullptr ? Record::fetching : 0) |
+                  (access.compare != nullptr ? Record::comparing : 0);
+
+  outbox.write(record, [&](std::byte* body) {
+    if (laid_out) {
+      new (body) Place{target.count, offset};
+      body += sizeof(Place);
+    }
+    if (access.operation == WEFT_OP_NO_OP) {
+      return;
+    }
+    if (access.operand->type->dense != 0) {
+      move_bytes(body, start_of(*access.operand) + offset, size);
+    } else {
+      host->data->pack(access.operand, offset, {body, size});
+    }
+    if (access.compare != nullptr) {
+      move_bytes(body + size, access.compare, size);
+    }
+  });
+
+  if (access.result == nullptr) {
+    unconfirmed_ = true;
+  } else if (Awaited& answer = await(size); access.result->type->dense != 0) {
+    answer.base = start_of(*access.result) + offset;
+  } else {
+    answer.base = static_cast<std::byte*>(access.result->base);
+    answer.type = hold(access.result->type);
+    answer.place = {access.result->count, offset};
+  }
+}
+
+/// Programs make the same type afresh for each operation, so types are compared by their bytes.
+void Link::send_type(const weft_datatype* type) {
+  if (type == last_type_.get()) {
+    return;
+  }
+  const weft_run bytes = host->data->export_type(type);
+  if (!last_type_ || !same_bytes(bytes, host->data->export_type(last_type_.get()))) {
+    for (std::size_t sent = 0; sent < bytes.size;) {
+      Record record{Kind::datatype};
+      record.size = std::min(bytes.size - sent, outbox.largest_piece());
+      record.address = bytes.size - sent - record.size;
+      outbox.add(record, displaced(bytes.base, sent));
+      sent += record.size;
+    }
+  }
+  last_type_ = hold(type);
+}
+
+Link::Awaited& Link::await(std::size_t size) {
+  unconfirmed_ = false;
+  awaited_bytes_ += size + sizeof(Awaited);
+  Awaited& answer = awaited_.emplace_back();
+  answer.size = size;
+  return answer;
+}
+
+void Link::take_answer(const std::byte* data) {
+  const Awaited answer = std::move(awaited_.front());
+  awaited_.pop_front();
+  if (answer.type) {
+    const weft_buffer buffer{answer.base, answer.place.count, answer.type.get()};
+    host->data->unpack(&buffer, answer.place.offset, {const_cast<std::byte*>(data), answer.size});
+  } else if (answer.size != 0) {
+    move_bytes(answer.base, data, answer.size);
+  }
+  awaited_bytes_ -= answer.size + sizeof(Awaited);
+  ++answered_;
+  if (answer.completion != nullptr) {
+    answer.completion->done(answer.completion, WEFT_OK);
+  }
+}
+
+void Link::tell(const Record& record) {
+  outbox.add(record);
+  unconfirmed_ = true;
+}
+
+void Link::ask(const Record& record, const char* what) {
+  outbox.add(record);
+  await(0);
+  outbox.send();
+  const std::uint64_t mark = answered_ + awaited_.size();
+  wait_for(what, [&] { return answered_ >= mark; });
+}
+
+struct Link::Transfer : weft_completion {
+  Link& link;
+  weft_completion* caller;
+
+  static void finished(weft_completion* self, weft_status status) {
+    const std::unique_ptr<Transfer> transfer(static_cast<Transfer*>(self));
+    --transfer->link.transfers_;
+    if (transfer->caller != nullptr) {
+      transfer->caller->done(transfer->caller, status);
+    } else if (status != WEFT_OK) {
+      transfer->link.transfer_failure_.emplace(status, host->report->reason());
+    }
+  }
+};
+
+weft_status Link::transfer(const Access& access, weft_access* memory, const weft_buffer& target,
+                           weft_completion* completion) {
+  auto* transfer = new Transfer{{Transfer::finished}, *this, completion};
+  const auto address = reinterpret_cast<std::uintptr_t>(start_of(target));
+  const bool putting = access.operand != nullptr;
+  const weft_run local{start_of(putting ? *access.operand : *access.result),
+                       static_cast<std::size_t>(packed_size(putting ? *access.operand : target))};
+  const weft_status status =
+      (putting ? host->remote->put : host->remote->get)(memory, address, local, transfer);
+  if (status == WEFT_PENDING) {
+    ++transfers_;
+    return completion != nullptr ? WEFT_PENDING : WEFT_OK;
+  }
+  delete transfer;
+  return status == WEFT_RETRY ? WEFT_DECLINED : check(status);
+}
+
+/// A message is all but free when a flush has a round trip to wait for anyway. On one node it also
+/// beats a system call, unless the target has to be woken.
+bool Link::prefers_messages() const {
+  return unconfirmed_ || !awaited_.empty() || transfers_ != 0 ||
+         (doorbell_ != nullptr && __atomic_load_n(&doorbell_->attention, __ATOMIC_RELAXED) == 0);
+}
+
+void Link::start_flush(bool at_target) {
+  if (at_target && unconfirmed_) {
+    await(0);
+    outbox.send(Tag::confirm);
+  } else {
+    outbox.send();
+  }
+  flushed_ = answered_ + awaited_.size();
+}
+
+void Link::finish_flush() {
+  const std::uint64_t mark = flushed_;
+  wait_for("one-sided operations to finish at their target", [&] { return answered_ >= mark; });
+  finish_transfers();
+}
+
+void Link::finish_transfers() {
+  wait_for("puts and gets to finish", [&] { return transfers_ == 0; });
+  if (transfer_failure_) [[unlikely]] {
+    throw *std::exchange(transfer_failure_, std::nullopt);
+  }
+}
+
+}  // namespace weft::osc_rdma

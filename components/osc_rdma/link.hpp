@@ -1,0 +1,88 @@
+// This process as the origin of operations on one other rank: what it has sent, and what it awaits.
+#pragma once
+
+#include <weft/osc.h>
+#include <weft/services/remote.h>
+
+#include <deque>
+#include <optional>
+
+#include "held_type.hpp"
+#include "outbox.hpp"
+
+namespace weft::osc_rdma {
+
+/// A put, a get or an update.
+struct Access {
+  weft_operation_id operation;
+  const weft_buffer* operand = nullptr;
+  const weft_buffer* result = nullptr;
+  const void* compare = nullptr;
+  /// What must not be cut in two; null for a put or a get.
+  const weft_datatype* element = nullptr;
+};
+
+/// A method that waits lets other threads in, so every record that it sends stands on its own.
+class Link {
+ public:
+  Link(weft_communicator* communicator, int rank);
+
+  /// By messages. Returns once the operand has been packed, and waits while too much is in flight.
+  /// Answers as the osc's entries do.
+  weft_status send(const Access& access, const weft_buffer& target, weft_completion* completion);
+
+  /// By the btl's put or get, between dense buffers. WEFT_DECLINED if the btl cannot do it now.
+  weft_status transfer(const Access& access, weft_access* memory, const weft_buffer& target,
+                       weft_completion* completion);
+  /// Whether a short operation would finish sooner as a message than through the btl's put or get.
+  bool prefers_messages() const;
+
+  /// Sends a record that gets no answer, and that the next flush covers.
+  void tell(const Record& record);
+  /// Sends a record, and waits for its answer.
+  void ask(const Record& record, const char* what);
+  /// Takes the oldest awaited answer.
+  void take_answer(const std::byte* data);
+
+  /// A flush has two halves, so that those of many links can overlap.
+  void start_flush(bool at_target);
+  void finish_flush();
+  /// Waits for the btl's transfers alone.
+  void finish_transfers();
+
+  Outbox outbox;
+
+ private:
+  /// Where an answer goes: `size` bytes at `base`, or with a type, at `place` in a buffer.
+  struct Awaited {
+    std::byte* base = nullptr;
+    std::size_t size = 0;
+    HeldType type;
+    Place place{};
+    weft_completion* completion = nullptr;
+  };
+  struct Transfer;
+
+  void send_piece(const Access& access, const weft_buffer& target, std::int64_t offset,
+                  std::size_t size);
+  void send_type(const weft_datatype* type);
+  Awaited& await(std::size_t size);
+  bool has_room();
+
+  std::deque<Awaited> awaited_;
+  std::size_t awaited_bytes_ = 0;
+  /// Counts of all answers so far; a flush waits until `answered_` reaches `flushed_`.
+  std::uint64_t answered_ = 0;
+  std::uint64_t flushed_ = 0;
+  /// Whether a record was sent after the last one that gets an answer.
+  bool unconfirmed_ = false;
+  /// The target has a type with the same exported bytes.
+  HeldType last_type_;
+
+  std::int64_t transfers_ = 0;
+  std::optional<Error> transfer_failure_;
+  /// Null unless the rank is on this node.
+  weft_doorbell* doorbell_ = nullptr;
+};
+
+}  // namespace weft::osc_rdma

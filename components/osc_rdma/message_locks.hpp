@@ -1,0 +1,81 @@
+// The locks of a window whose ranks share no memory. Each rank keeps the queue for its own lock.
+#pragma once
+
+#include <deque>
+
+#include "links.hpp"
+
+namespace weft::osc_rdma {
+
+class MessageLocks {
+ public:
+  MessageLocks(weft_communicator* communicator, Links& links)
+      : self_(host->communicators->rank(communicator)),
+        links_(links),
+        granted_(host->communicators->ranks(communicator)) {}
+
+  void lock(int rank, weft_osc_lock kind) {
+    granted_[rank] = false;
+    if (rank == self_) {
+      serve_lock(self_, kind);
+    } else {
+      links_[rank].outbox.add({Kind::lock, static_cast<std::uint8_t>(kind)});
+      links_[rank].outbox.send();
+    }
+    wait_for("a lock on the window", [&]() -> bool { return granted_[rank]; });
+  }
+
+  /// The release travels behind the epoch's records, so it costs no round trip of its own.
+  void unlock(int rank) {
+    if (rank == self_) {
+      serve_unlock();
+      return;
+    }
+    links_[rank].finish_transfers();
+    links_[rank].tell({Kind::unlock});
+    links_.flush(rank, true);
+  }
+
+  /// For the records of these kinds.
+  void serve_lock(int source, weft_osc_lock kind) {
+    queue_.push_back({source, kind});
+    grant();
+  }
+  void serve_unlock() {
+    --holders_;
+    grant();
+  }
+  void take_grant(int source) { granted_[source] = true; }
+
+ private:
+  struct Request {
+    int rank;
+    weft_osc_lock kind;
+  };
+
+  void grant() {
+    while (!queue_.empty() && (holders_ == 0 || (held_as_ == WEFT_OSC_SHARED &&
+                                                 queue_.front().kind == WEFT_OSC_SHARED))) {
+      const Request next = queue_.front();
+      queue_.pop_front();
+      ++holders_;
+      held_as_ = next.kind;
+      if (next.rank == self_) {
+        take_grant(self_);
+      } else {
+        links_[next.rank].outbox.add({Kind::granted});
+        links_[next.rank].outbox.send();
+      }
+    }
+  }
+
+  int self_;
+  Links& links_;
+  /// By rank: whether it has granted our latest request.
+  std::vector<bool> granted_;
+  std::deque<Request> queue_;
+  int holders_ = 0;
+  weft_osc_lock held_as_ = WEFT_OSC_SHARED;
+};
+
+}  // namespace weft::osc_rdma

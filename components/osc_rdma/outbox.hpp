@@ -1,0 +1,99 @@
+// The records on their way to one rank. Short ones gather here, so that a put and its flush, or a
+// stream of small operations, travel as one message.
+#pragma once
+
+#include <weft/services/messages.h>
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <vector>
+#include <weft/plugin.hpp>
+
+#include "protocol.hpp"
+
+namespace weft::osc_rdma {
+
+class Outbox {
+ public:
+  Outbox(weft_communicator* communicator, int rank) : communicator_(communicator), rank_(rank) {
+    check(host->messages->payload_limit(communicator, rank, &limit_));
+    limit_ = std::min(limit_, longest_message) & ~(alignof(Record) - 1);
+  }
+
+  /// The most data that one record can carry, in either direction.
+  std::size_t largest_piece() const { return limit_ - sizeof(Record) - sizeof(Place); }
+  bool empty() const { return used_ == 0; }
+
+  /// `fill` writes the body, and calls nothing but data services. This never waits.
+  template <class Fill>
+  void write(const Record& record, Fill fill) {
+    const std::size_t size = sizeof(Record) + padded(body_size(record));
+    const bool alone = size > longest_gathered;
+    if (alone || used_ + size > limit_) {
+      send();
+    }
+    std::byte* place = alone ? reserve(size) : room(size);
+    new (place) Record(record);
+    fill(place + sizeof(Record));
+    if (alone) {
+      commit(Tag::plain);
+    } else {
+      used_ += size;
+    }
+  }
+
+  void add(const Record& record, const void* body = nullptr) {
+    write(record, [&](std::byte* to) {
+      if (body != nullptr) {
+        std::memcpy(to, body, record.size);
+      }
+    });
+  }
+
+  void send(Tag tag = Tag::plain) {
+    if (!empty() || tag != Tag::plain) {
+      std::copy_n(gathered_.data(), used_, reserve(used_));
+      used_ = 0;
+      commit(tag);
+    }
+  }
+
+  /// Whether messages are piling up on this side, so that more should wait.
+  bool congested() {
+    maybe_congested_ = maybe_congested_ && host->messages->congested(communicator_, rank_) != 0;
+    return maybe_congested_;
+  }
+
+ private:
+  /// The target works on one piece of a long operation while the next is being packed.
+  static constexpr std::size_t longest_message = 64 << 10;
+  static constexpr std::size_t longest_gathered = 1 << 10;
+
+  std::byte* room(std::size_t size) {
+    if (used_ + size > gathered_.size()) {
+      gathered_.resize(2 * (used_ + size));
+    }
+    return gathered_.data() + used_;
+  }
+
+  std::byte* reserve(std::size_t size) {
+    void* payload = nullptr;
+    check(host->messages->reserve(communicator_, rank_, size, &payload));
+    return static_cast<std::byte*>(payload);
+  }
+
+  void commit(Tag tag) {
+    maybe_congested_ = true;
+    check(host->messages->commit(communicator_, rank_, static_cast<int>(tag)));
+  }
+
+  weft_communicator* communicator_;
+  int rank_;
+  bool maybe_congested_ = false;
+  std::size_t limit_ = 0;
+  std::size_t used_ = 0;
+  std::vector<std::byte> gathered_;
+};
+
+}  // namespace weft::osc_rdma

@@ -1,0 +1,167 @@
+// Telling other ranks about our regions, and finding the best way to theirs.
+#include "regions.hpp"
+
+#include <weft/osc/shared_locks.hpp>
+
+namespace weft::osc_rdma {
+namespace {
+
+template <class Entry>
+Entry* entry_holding(std::map<std::uint64_t, Entry>& regions, std::uint64_t address) {
+  const auto after = regions.upper_bound(address);
+  if (after == regions.begin()) {
+    return nullptr;
+  }
+  Entry& entry = std::prev(after)->second;
+  return address - entry.facts.address < entry.facts.size ? &entry : nullptr;
+}
+
+std::uint64_t end_of(const Region& region) {
+  return region.facts.address + region.facts.size;
+}
+
+}  // namespace
+
+Regions::Regions(const weft_osc_setup& setup, Links& links, bool direct)
+    : communicator_(setup.communicator),
+      self_(host->communicators->rank(communicator_)),
+      links_(links),
+      direct_(direct),
+      known_(host->communicators->ranks(communicator_)) {
+  const weft_osc_member& own = setup.members[self_];
+  if (setup.dynamic == 0 && own.size != 0) {
+    add_own({own.address, own.size, own.shared, own.shareable != 0});
+  }
+}
+
+void Regions::attach(weft_run memory) {
+  RegionFacts facts{reinterpret_cast<std::uintptr_t>(memory.base), memory.size};
+  facts.shareable = host->memory->locate(memory.base, memory.size, &facts.shared);
+  add_own(facts);
+}
+
+/// Memory that no btl will expose is still served by messages.
+void Regions::add_own(RegionFacts facts) {
+  facts.shareable = direct_ && facts.shareable != 0;
+  OwnRegion& own = own_[facts.address];
+  own.facts = facts;
+  weft_exposure* exposure = nullptr;
+  weft_run key{};
+  if (direct_ && known_.size() > 1 &&
+      host->remote->expose({displaced(nullptr, facts.address), facts.size}, &exposure, &key) ==
+          WEFT_OK) {
+    own.exposure.reset(exposure);
+    own.key = key;
+  }
+  Region& region = known_[self_][facts.address];
+  region.facts = facts;
+  region.viewed = true;
+}
+
+void Regions::detach(weft_run memory) {
+  const auto address = reinterpret_cast<std::uintptr_t>(memory.base);
+  known_[self_].erase(address);
+  const auto own = own_.extract(address);
+  for (const int rank : own.mapped().known_to) {
+    links_[rank].tell({.kind = Kind::forget, .address = address});
+    links_[rank].start_flush(true);
+  }
+  for (const int rank : own.mapped().known_to) {
+    links_[rank].finish_flush();
+  }
+}
+
+void Regions::serve_look_up(int source, std::uint64_t address) {
+  Outbox& outbox = links_[source].outbox;
+  OwnRegion* own = entry_holding(own_, address);
+  if (own == nullptr) {
+    outbox.add({Kind::region});
+    return;
+  }
+  own->known_to.push_back(source);
+  const std::size_t key_size =
+      sizeof(RegionFacts) + own->key.size <= outbox.largest_piece() ? own->key.size : 0;
+  Record record{Kind::region};
+  record.size = sizeof(RegionFacts) + key_size;
+  outbox.write(record, [&](std::byte* body) {
+    new (body) RegionFacts(own->facts);
+    std::copy_n(static_cast<const std::byte*>(own->key.base), key_size, body + sizeof(RegionFacts));
+  });
+}
+
+void Regions::learn(int source, const Record& record, const std::byte* body) {
+  if (record.size != 0) {
+    const auto& facts = *reinterpret_cast<const RegionFacts*>(body);
+    // Two threads may have asked for the same region.
+    if (const auto [entry, added] = known_[source].try_emplace(facts.address); added) {
+      entry->second.facts = facts;
+      entry->second.key.emplace(body + sizeof facts, body + record.size);
+    }
+  }
+  links_[source].take_answer(nullptr);
+}
+
+void Regions::open(int rank, Region& region) const {
+  std::vector<std::byte>& key = *region.key;
+  if (region.facts.shareable != 0 && on_this_node(communicator_, rank)) {
+    region.mapping = try_map(region.facts.shared, region.facts.size);
+  }
+  weft_access* access = nullptr;
+  if (region.mapping) {
+    region.viewed = true;
+    region.distance = reinterpret_cast<std::uintptr_t>(region.mapping.get()) - region.facts.address;
+  } else if (!key.empty() && host->remote->attach(host->communicators->peer(communicator_, rank),
+                                                  {key.data(), key.size()}, &access) == WEFT_OK) {
+    region.access.reset(access);
+  }
+  region.key.reset();
+}
+
+Region* Regions::holding(int rank, std::uint64_t address) {
+  Region* region = entry_holding(known_[rank], address);
+  if (region == nullptr && rank != self_) [[unlikely]] {
+    links_[rank].ask({.kind = Kind::look_up, .address = address},
+                     "the target of a one-sided operation to describe its memory");
+    region = entry_holding(known_[rank], address);
+  }
+  return region;
+}
+
+Region* Regions::find(const weft_osc_target& target) {
+  const Bounds bounds = bounds_of(target.buffer);
+  Region* region = holding(target.rank, bounds.low);
+  if (region == nullptr || static_cast<std::uint64_t>(bounds.high) > end_of(*region)) [[unlikely]] {
+    require_every_run(target);
+    return nullptr;
+  }
+  if (region->key) [[unlikely]] {
+    open(target.rank, *region);
+  }
+  return region;
+}
+
+/// A datatype may skip from one region to another, and a run may cross regions that adjoin.
+void Regions::require_every_run(const weft_osc_target& target) {
+  std::vector<weft_run> runs;
+  runs.reserve(host->data->count_runs(&target.buffer));
+  host->data->visit_runs(
+      &target.buffer,
+      [](void* context, weft_run run) {
+        static_cast<std::vector<weft_run>*>(context)->push_back(run);
+        return 1;
+      },
+      &runs);
+  for (const weft_run run : runs) {
+    const auto start = reinterpret_cast<std::uintptr_t>(run.base);
+    for (std::uint64_t address = start; address - start < run.size;) {
+      const Region* region = holding(target.rank, address);
+      if (region == nullptr) {
+        fail(WEFT_ERR_RMA_RANGE, "rank {} has no memory attached to the window at {:#x}",
+             target.rank, address);
+      }
+      address = end_of(*region);
+    }
+  }
+}
+
+}  // namespace weft::osc_rdma

@@ -1,0 +1,73 @@
+// The regions of a window's memory: one on each rank, or in a dynamic window as many as are
+// attached. A rank asks another about a region when it first needs it, and remembers the answer
+// until the owner takes it back.
+#pragma once
+
+#include <map>
+#include <weft/osc/local.hpp>
+
+#include "links.hpp"
+
+namespace weft::osc_rdma {
+
+/// A region as an origin sees it. With no view and no access, only messages reach it.
+struct Region {
+  struct Detach {
+    void operator()(weft_access* access) const { host->remote->detach(access); }
+  };
+
+  /// Whether this process can load and store it, `distance` away from where its owner does.
+  bool viewed = false;
+  std::uint64_t distance = 0;
+  std::unique_ptr<weft_access, Detach> access;
+
+  RegionFacts facts{};
+  Mapping mapping;
+  /// Kept until the first use, since a btl's callback is no place to call that btl from.
+  std::optional<std::vector<std::byte>> key;
+};
+
+class Regions {
+ public:
+  /// Unless `direct`, other ranks are given no way to our memory but messages.
+  Regions(const weft_osc_setup& setup, Links& links, bool direct);
+
+  void attach(weft_run memory);
+  /// Waits until the ranks that know the region have forgotten it.
+  void detach(weft_run memory);
+
+  /// The region that holds the whole target, or null if it takes several. Fails with
+  /// WEFT_ERR_RMA_RANGE if a byte lies in none. It may wait, and the answer lasts until the next.
+  Region* find(const weft_osc_target& target);
+
+  /// For the records of these kinds.
+  void serve_look_up(int source, std::uint64_t address);
+  void learn(int source, const Record& record, const std::byte* body);
+  void forget(int source, std::uint64_t address) { known_[source].erase(address); }
+
+ private:
+  struct Conceal {
+    void operator()(weft_exposure* exposure) const { host->remote->conceal(exposure); }
+  };
+  struct OwnRegion {
+    RegionFacts facts;
+    std::unique_ptr<weft_exposure, Conceal> exposure;
+    weft_run key{};
+    std::vector<int> known_to;
+  };
+
+  void add_own(RegionFacts facts);
+  Region* holding(int rank, std::uint64_t address);
+  void open(int rank, Region& region) const;
+  void require_every_run(const weft_osc_target& target);
+
+  weft_communicator* communicator_;
+  int self_;
+  Links& links_;
+  bool direct_;
+  /// Both are by address; `known_` is first by rank, and includes our own.
+  std::map<std::uint64_t, OwnRegion> own_;
+  std::vector<std::map<std::uint64_t, Region>> known_;
+};
+
+}  // namespace weft::osc_rdma

@@ -1,0 +1,60 @@
+// A window over any btl. Its methods are the entries of weft_osc.
+#pragma once
+
+#include <optional>
+#include <weft/osc/shared_locks.hpp>
+
+#include "message_locks.hpp"
+#include "regions.hpp"
+#include "server.hpp"
+
+namespace weft::osc_rdma {
+
+class Window : private weft_listener {
+ public:
+  explicit Window(const weft_osc_setup& setup);
+  Window(const Window&) = delete;
+  Window& operator=(const Window&) = delete;
+  ~Window();
+
+  void attach(weft_run memory) { regions_.attach(memory); }
+  void detach(weft_run memory) { regions_.detach(memory); }
+
+  weft_status put(const weft_buffer* origin, const weft_osc_target* target,
+                  weft_completion* completion);
+  weft_status get(const weft_buffer* origin, const weft_osc_target* target,
+                  weft_completion* completion);
+  weft_status update(const weft_osc_update* update, const weft_osc_target* target,
+                     weft_completion* completion);
+
+  void flush(int rank);
+  void flush_local(int rank);
+  weft_status fence();
+  void lock(int rank, weft_osc_lock kind);
+  void unlock(int rank, weft_osc_lock kind);
+
+ private:
+  weft_status move(const Access& access, const weft_osc_target& target,
+                   weft_completion* completion);
+  weft_status send(const Access& access, const weft_osc_target& target,
+                   weft_completion* completion);
+  void serve_while_spinning(int rank) const;
+  void receive_message(int source, Tag tag, const std::byte* payload, std::size_t size);
+  void receive_record(int source, Link& link, const Record& record, const std::byte* body);
+
+  weft_communicator* communicator_;
+  int self_;
+  bool dynamic_;
+  bool direct_;
+  std::int64_t message_limit_;
+  PendingStores stores_;
+  Links links_;
+  Regions regions_;
+  /// By the rank of the origin.
+  std::vector<Server> servers_;
+  /// These serve where they can be had.
+  std::optional<SharedLocks> shared_locks_;
+  MessageLocks message_locks_;
+};
+
+}  // namespace weft::osc_rdma

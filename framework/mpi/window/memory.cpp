@@ -1,0 +1,274 @@
+// Allocating a window's memory, and telling every rank where each part lies.
+#include "mpi/window/memory.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+#include <tuple>
+#include <weft/error.hpp>
+
+#include "mpi/collective/internal.hpp"
+#include "mpi/communicator/communicator.hpp"
+#include "mpi/window/hints.hpp"
+#include "runtime/shared_memory.hpp"
+
+namespace weft {
+namespace {
+
+template <class T>
+std::vector<T> gather_from_all(Communicator& communicator, const T& mine) {
+  std::vector<T> all(communicator.size());
+  allgather(communicator, std::as_bytes(std::span(&mine, 1)), all.data());
+  return all;
+}
+
+/// Runs `step` on every rank. If it throws on any, all throw, so that none is left waiting.
+template <class Step>
+void together(Communicator& communicator, Step step) {
+  std::optional<Error> own;
+  try {
+    step();
+  } catch (const std::exception&) {
+    own = current_error();
+  }
+  const std::vector<int> classes = gather_from_all(communicator, own ? own->error_class() : 0);
+  if (own) {
+    throw Error(*own);
+  }
+  const auto failed = std::find_if(classes.begin(), classes.end(), [](int c) { return c != 0; });
+  if (failed != classes.end()) {
+    fail(*failed, "rank {} could not make its part of the window", failed - classes.begin());
+  }
+}
+
+void check_shape(WindowMemory::Shape shape) {
+  if (shape.size < 0) {
+    fail(MPI_ERR_SIZE, "the size {} is negative", shape.size);
+  }
+  if (shape.displacement_unit <= 0) {
+    fail(MPI_ERR_DISP, "the displacement unit {} is not positive", shape.displacement_unit);
+  }
+}
+
+/// What all ranks ask of an allocation.
+struct Demand {
+  std::vector<MPI_Aint> sizes;
+  std::size_t alignment = 1;
+  bool noncontiguous = true;
+};
+
+/// Pages are taken only when touched, so a node must refuse now what it could not provide later.
+Demand agree_on_demand(Communicator& communicator, WindowMemory::Shape shape,
+                       const WindowHints& hints) {
+  struct Wish {
+    MPI_Aint size;
+    std::uint64_t node;
+    std::uint64_t alignment;
+    std::uint64_t noncontiguous;
+  };
+  const Wish mine{std::max<MPI_Aint>(shape.size, 0), Peer::self().node(), hints.alignment(),
+                  hints.noncontiguous()};
+  Demand demand;
+  std::uint64_t on_node = 0;
+  for (const Wish& wish : gather_from_all(communicator, mine)) {
+    demand.sizes.push_back(wish.size);
+    demand.alignment = std::max(demand.alignment, wish.alignment);
+    demand.noncontiguous = demand.noncontiguous && wish.noncontiguous != 0;
+    if (wish.node == mine.node && __builtin_add_overflow(on_node, wish.size, &on_node)) {
+      on_node = std::numeric_limits<std::uint64_t>::max();
+    }
+  }
+  together(communicator, [&] {
+    check_shape(shape);
+    if (on_node > memory_capacity()) {
+      fail(MPI_ERR_NO_MEM, "the window needs {} bytes on this node, which has {}", on_node,
+           memory_capacity());
+    }
+  });
+  return demand;
+}
+
+}  // namespace
+
+void WindowMemory::Free::operator()(void* memory) const {
+  free_shareable(memory);
+}
+
+void WindowMemory::Unmap::operator()(void* memory) const {
+  unmap_shared(memory);
+}
+
+WindowMemory WindowMemory::given(Communicator& communicator, void* base, Shape shape) {
+  together(communicator, [&] {
+    check_shape(shape);
+    if (base == nullptr && shape.size > 0) {
+      fail(MPI_ERR_BASE, "the base is null, but the size is {}", shape.size);
+    }
+  });
+  WindowMemory memory(MPI_WIN_FLAVOR_CREATE);
+  memory.base_ = base;
+  memory.introduce(communicator, shape, nullptr);
+  return memory;
+}
+
+WindowMemory WindowMemory::allocated(Communicator& communicator, Shape shape,
+                                     const WindowHints& hints) {
+  agree_on_demand(communicator, shape, hints);
+  WindowMemory memory(MPI_WIN_FLAVOR_ALLOCATE);
+  memory.allocate_apart(communicator, shape, hints.alignment());
+  return memory;
+}
+
+WindowMemory WindowMemory::shared(Communicator& communicator, Shape shape,
+                                  const WindowHints& hints) {
+  for (int rank = 0; rank < communicator.size(); ++rank) {
+    if (!communicator.peer(rank).on_this_node()) {
+      fail(MPI_ERR_RMA_SHARED,
+           "rank {} is on another node; split the communicator with MPI_COMM_TYPE_SHARED first",
+           rank);
+    }
+  }
+  const Demand demand = agree_on_demand(communicator, shape, hints);
+  WindowMemory memory(MPI_WIN_FLAVOR_SHARED);
+  if (demand.noncontiguous) {
+    memory.allocate_apart(communicator, shape, hints.alignment());
+  } else {
+    memory.allocate_in_one_piece(communicator, demand.sizes, shape, demand.alignment);
+  }
+  return memory;
+}
+
+WindowMemory WindowMemory::dynamic(Communicator& communicator) {
+  WindowMemory memory(MPI_WIN_FLAVOR_DYNAMIC);
+  memory.members_.assign(communicator.size(),
+                         {.size = std::numeric_limits<MPI_Aint>::max(), .displacement_unit = 1});
+  return memory;
+}
+
+void WindowMemory::allocate_apart(Communicator& communicator, Shape shape, std::size_t alignment) {
+  together(communicator, [&] {
+    if (shape.size > 0) {
+      allocation_.reset(allocate_shareable(shape.size, alignment));
+    }
+  });
+  base_ = allocation_.get();
+  introduce(communicator, shape, nullptr);
+}
+
+/// The first rank that asks for any memory allocates it all, so that its own part is aligned.
+void WindowMemory::allocate_in_one_piece(Communicator& communicator,
+                                         const std::vector<MPI_Aint>& sizes, Shape shape,
+                                         std::size_t alignment) {
+  std::vector<MPI_Aint> offsets{0};
+  for (const MPI_Aint size : sizes) {
+    offsets.push_back(offsets.back() + size);
+  }
+  const MPI_Aint total = offsets.back();
+  if (total == 0) {
+    introduce(communicator, shape, nullptr);
+    return;
+  }
+  const int owner = std::upper_bound(offsets.begin(), offsets.end(), 0) - offsets.begin() - 1;
+  const int self = communicator.rank();
+  weft_shared piece{};
+  together(communicator, [&] {
+    if (self == owner) {
+      allocation_.reset(allocate_shareable(total, alignment));
+      piece = locate_shareable(allocation_.get(), total).value_or(piece);
+    }
+  });
+  broadcast(communicator, std::as_writable_bytes(std::span(&piece, 1)), owner);
+  void* start = allocation_.get();
+  together(communicator, [&] {
+    if (self != owner) {
+      start = mappings_.emplace_back(map_shared(piece, total)).get();
+    }
+  });
+  for (int rank = 0; rank < communicator.size(); ++rank) {
+    views_[rank] = static_cast<std::byte*>(start) + offsets[rank];
+  }
+  base_ = views_[self];
+  piece.offset += offsets[self];
+  introduce(communicator, shape, &piece);
+}
+
+/// `shared` is for a part that lies in another process's allocation.
+void WindowMemory::introduce(Communicator& communicator, Shape shape, const weft_shared* shared) {
+  weft_osc_member mine{};
+  mine.address = reinterpret_cast<std::uintptr_t>(base_);
+  mine.size = shape.size;
+  mine.displacement_unit = shape.displacement_unit;
+  if (shape.size > 0) {
+    const std::optional<weft_shared> place =
+        shared != nullptr ? *shared : locate_shareable(base_, shape.size);
+    mine.shared = place.value_or(weft_shared{});
+    mine.shareable = place ? 1 : 0;
+  }
+  members_ = gather_from_all(communicator, mine);
+  views_[communicator.rank()] = base_;
+}
+
+void* WindowMemory::view(Communicator& communicator, int rank) {
+  if (const auto known = views_.find(rank); known != views_.end()) {
+    return known->second;
+  }
+  const weft_osc_member& member = members_[rank];
+  if (member.shareable == 0 || !communicator.peer(rank).on_this_node()) {
+    return nullptr;
+  }
+  return views_[rank] = mappings_.emplace_back(map_shared(member.shared, member.size)).get();
+}
+
+void WindowMemory::require_dynamic() const {
+  if (flavor_ != MPI_WIN_FLAVOR_DYNAMIC) {
+    fail(MPI_ERR_RMA_FLAVOR, "the window was not made by MPI_Win_create_dynamic");
+  }
+}
+
+void WindowMemory::attach(void* base, MPI_Aint size) {
+  require_dynamic();
+  check_shape({size, 1});
+  const auto address = reinterpret_cast<std::uintptr_t>(base);
+  if (size == 0) {
+    empty_regions_.insert(address);
+    return;
+  }
+  MPI_Aint end = 0;
+  if (base == nullptr || __builtin_add_overflow(address, size, &end)) {
+    fail(MPI_ERR_RMA_ATTACH, "there is no memory of {} bytes at {:#x}", size, address);
+  }
+  if (const auto after = regions_.lower_bound(end); after != regions_.begin()) {
+    const auto [start, length] = *std::prev(after);
+    if (start + length > address) {
+      fail(MPI_ERR_RMA_ATTACH, "{} bytes at {:#x} overlap the {} bytes attached at {:#x}", size,
+           address, length, start);
+    }
+  }
+  regions_[address] = size;
+}
+
+std::size_t WindowMemory::detach(const void* base) {
+  require_dynamic();
+  const auto address = reinterpret_cast<std::uintptr_t>(base);
+  if (const auto region = regions_.extract(address)) {
+    return region.mapped();
+  }
+  if (!empty_regions_.extract(address)) {
+    fail(MPI_ERR_RMA_ATTACH, "no attached region starts at {:#x}", address);
+  }
+  return 0;
+}
+
+void WindowMemory::abandon() {
+  for (auto& mapping : mappings_) {
+    std::ignore = mapping.release();
+  }
+  std::ignore = allocation_.release();
+}
+
+void WindowMemory::release() {
+  mappings_.clear();
+  allocation_.reset();
+}
+
+}  // namespace weft

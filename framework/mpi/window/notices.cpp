@@ -1,0 +1,70 @@
+// Sending and counting the notices of post and complete.
+#include "mpi/window/notices.hpp"
+
+#include <weft/plugin.hpp>
+
+#include "mpi/communicator/communicator.hpp"
+#include "runtime/progress.hpp"
+
+namespace weft {
+
+Notices::Notices(Communicator& communicator)
+    : weft_listener{[](weft_listener* self, int source, int tag, const void* /*payload*/,
+                       std::size_t /*size*/) -> weft_status {
+        static_cast<Notices*>(self)->take(source, static_cast<Kind>(tag));
+        return WEFT_OK;
+      }},
+      communicator_(communicator.private_duplicate()),
+      posts_(communicator.size()) {
+  host->messages->listen(communicator_.get(), this);
+}
+
+Notices::~Notices() {
+  close();
+}
+
+void Notices::close() {
+  if (communicator_) {
+    host->messages->listen(communicator_.get(), nullptr);
+    communicator_ = nullptr;
+  }
+}
+
+void Notices::post(const std::vector<int>& origins) {
+  open_origins_ += static_cast<int>(origins.size());
+  send(origins, Kind::posted);
+}
+
+void Notices::await_posts(const std::vector<int>& targets) {
+  for (const int rank : targets) {
+    wait_until("a target to call MPI_Win_post", [&] { return posts_[rank] > 0; });
+    --posts_[rank];
+  }
+}
+
+void Notices::complete(const std::vector<int>& targets) {
+  send(targets, Kind::completed);
+}
+
+void Notices::send(const std::vector<int>& ranks, Kind kind) {
+  for (const int rank : ranks) {
+    if (rank == communicator_->rank()) {
+      take(rank, kind);
+      sleepers_have_news = true;
+    } else {
+      void* payload = nullptr;
+      check(host->messages->reserve(communicator_.get(), rank, 0, &payload));
+      check(host->messages->commit(communicator_.get(), rank, static_cast<int>(kind)));
+    }
+  }
+}
+
+void Notices::take(int source, Kind kind) {
+  if (kind == Kind::posted) {
+    ++posts_[source];
+  } else {
+    --open_origins_;
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,45 @@
+// The notices by which post, start, complete and wait find each other. They are active messages on
+// a communicator of their own, so none waits for a match.
+#pragma once
+
+#include <weft/services/messages.h>
+
+#include <vector>
+
+#include "runtime/ref.hpp"
+
+namespace weft {
+
+class Communicator;
+
+/// Ranks are those of the window.
+class Notices : private weft_listener {
+ public:
+  /// Collective, though it sends nothing.
+  explicit Notices(Communicator& communicator);
+  Notices(const Notices&) = delete;
+  Notices& operator=(const Notices&) = delete;
+  ~Notices();
+
+  void post(const std::vector<int>& origins);
+  void await_posts(const std::vector<int>& targets);
+  void complete(const std::vector<int>& targets);
+  /// Whether every origin of the last `post` has completed.
+  bool all_completed() const { return open_origins_ == 0; }
+
+  /// Stops listening. It is part of freeing the window.
+  void close();
+
+ private:
+  enum class Kind { posted, completed };
+
+  void send(const std::vector<int>& ranks, Kind kind);
+  void take(int source, Kind kind);
+
+  Ref<Communicator> communicator_;
+  /// By rank: posts that no start has used yet.
+  std::vector<int> posts_;
+  int open_origins_ = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,281 @@
+// Puts, gets and atomic updates: every check is made here, before the osc sees the operation.
+#include <weft/osc/bounds.hpp>
+
+#include "calls/window.hpp"
+#include "mpi/operation/operation.hpp"
+#include "mpi/request/handles.hpp"
+#include "mpi/window/window.hpp"
+
+namespace weft::calls {
+namespace {
+
+/// Buffers as the program gave them, not yet checked.
+struct Local {
+  const void* base;
+  Count count;
+  const Datatype& type;
+
+  weft_buffer checked(const char* argument) const {
+    return checked_buffer(base, count, type, argument).plain();
+  }
+};
+
+struct Remote {
+  int rank;
+  Count displacement;
+  Count count;
+  const Datatype& type;
+};
+
+[[noreturn, gnu::cold]] void refuse_range(const Window& window, int rank, Count displacement,
+                                          Bounds bytes) {
+  if (window.memory.flavor() == MPI_WIN_FLAVOR_DYNAMIC) {
+    fail(MPI_ERR_RMA_RANGE, "the target at {:#x} lies outside rank {}'s address space",
+         displacement, rank);
+  }
+  const std::uint64_t size = window.memory.members()[rank].size;
+  if (bytes.high == std::numeric_limits<Count>::max()) {
+    fail(MPI_ERR_RMA_RANGE,
+         "the target at displacement {} lies far outside rank {}'s window of {} bytes",
+         displacement, rank, size);
+  }
+  fail(MPI_ERR_RMA_RANGE, "bytes {}..{} lie outside rank {}'s window of {} bytes", bytes.low,
+       bytes.high, rank, size);
+}
+
+/// A target of no bytes may lie anywhere.
+[[gnu::always_inline]] inline weft_osc_target checked_target(const Window& window,
+                                                             const Remote& remote) {
+  const weft_osc_member& member = window.memory.members()[remote.rank];
+  Count offset = 0;
+  Count size = 0;
+  if (__builtin_mul_overflow(remote.count, remote.type.size, &size)) [[unlikely]] {
+    fail(MPI_ERR_COUNT, "target_count {} makes more bytes than can be counted", remote.count);
+  }
+  if (__builtin_mul_overflow(remote.displacement, member.displacement_unit, &offset)) [[unlikely]] {
+    offset = std::numeric_limits<Count>::max();
+  }
+  const Bounds bytes = bounds_of(offset, remote.count, remote.type);
+  if ((bytes.low < 0 || bytes.high > static_cast<Count>(member.size)) && size != 0) [[unlikely]] {
+    refuse_range(window, remote.rank, remote.displacement, bytes);
+  }
+  return {{reinterpret_cast<void*>(member.address + offset), remote.count, &remote.type},
+          remote.rank};
+}
+
+inline void require_fit(const weft_buffer& from, const char* source, const weft_buffer& to,
+                        const char* destination) {
+  if (packed_size(from) > packed_size(to)) [[unlikely]] {
+    fail(MPI_ERR_TRUNCATE, "the {} buffer has {} bytes, but the {} buffer takes only {}", source,
+         packed_size(from), destination, packed_size(to));
+  }
+}
+
+[[gnu::cold]] void require_same_element_or_none(const weft_buffer& local, const char* role,
+                                                const weft_buffer& target) {
+  if (packed_size(local) == 0) {
+    return;
+  }
+  const auto element = [](const weft_datatype* type) {
+    return type->element != nullptr ? Datatype::of(*type->element).label() : "several types";
+  };
+  fail(MPI_ERR_TYPE, "the {} is made of {} and the target of {}; they must be of one type", role,
+       element(local.type), element(target.type));
+}
+
+inline void require_same_element(const weft_buffer& local, const char* role,
+                                 const weft_buffer& target) {
+  if (local.type->element != target.type->element || local.type->element == nullptr) [[unlikely]] {
+    require_same_element_or_none(local, role, target);
+  }
+}
+
+inline void require_predefined(const Datatype& type) {
+  if (type.predefined == nullptr) [[unlikely]] {
+    fail(MPI_ERR_TYPE, "the datatype must be predefined, and {} is not", type.label());
+  }
+}
+
+enum class Direction { put, get };
+
+template <Direction direction>
+[[gnu::always_inline]] inline weft_status transfer(Window& window, const Local& local,
+                                                   const Remote& remote,
+                                                   weft_completion* completion = nullptr) {
+  if (remote.rank == MPI_PROC_NULL) [[unlikely]] {
+    return WEFT_OK;
+  }
+  constexpr bool putting = direction == Direction::put;
+  const weft_buffer origin = local.checked("origin_addr");
+  const weft_osc_target target = checked_target(window, remote);
+  const weft_buffer& source = putting ? origin : target.buffer;
+  require_fit(source, putting ? "origin" : "target", putting ? target.buffer : origin,
+              putting ? "target" : "origin");
+  window.epochs.admit(remote.rank);
+  if (packed_size(source) == 0) [[unlikely]] {
+    return WEFT_OK;
+  }
+  constexpr auto entry = putting ? &weft_osc::put : &weft_osc::get;
+  return window.call<entry>(&origin, &target, completion);
+}
+
+/// What an atomic call asks for. It has an operand, a result or both.
+struct Update {
+  const Operation& operation;
+  const Local* operand;
+  const Local* result = nullptr;
+  const void* compare = nullptr;
+};
+
+[[gnu::always_inline]] inline weft_status update(Window& window, const Update& asked,
+                                                 const Remote& remote,
+                                                 weft_completion* completion = nullptr) {
+  asked.operation.require_accumulate(remote.type);
+  if (remote.rank == MPI_PROC_NULL) [[unlikely]] {
+    return WEFT_OK;
+  }
+  const weft_osc_target target = checked_target(window, remote);
+  weft_osc_update checked{&asked.operation, nullptr, nullptr, asked.compare};
+  weft_buffer operand;
+  weft_buffer result;
+  if (asked.operand != nullptr && asked.operation.id != WEFT_OP_NO_OP) {
+    operand = asked.operand->checked("origin_addr");
+    require_same_element(operand, "origin", target.buffer);
+    require_fit(operand, "origin", target.buffer, "target");
+    checked.operand = packed_size(operand) != 0 ? &operand : nullptr;
+  }
+  if (asked.result != nullptr) {
+    result = asked.result->checked("result_addr");
+    require_same_element(result, "result", target.buffer);
+    require_fit(target.buffer, "target", result, "result");
+    checked.result = packed_size(target.buffer) != 0 ? &result : nullptr;
+  }
+  window.epochs.admit(remote.rank);
+  if (checked.operand == nullptr) {
+    if (checked.result == nullptr) {
+      return WEFT_OK;
+    }
+    checked.operation = &Operation::from(MPI_NO_OP);
+  }
+  return window.call<&weft_osc::update>(&checked, &target, completion);
+}
+
+weft_status accumulate_to(Window& window, const Local& origin, const Remote& remote,
+                          const Operation& operation, weft_completion* completion) {
+  if (operation.id == WEFT_OP_NO_OP) [[unlikely]] {
+    fail(MPI_ERR_OP, "MPI_NO_OP is only for the calls that fetch, such as MPI_Get_accumulate");
+  }
+  return update(window, {operation, &origin}, remote, completion);
+}
+
+weft_status fetch_and_accumulate(Window& window, const void* base, Count count, MPI_Datatype type,
+                                 const Local& result, const Remote& remote,
+                                 const Operation& operation, weft_completion* completion) {
+  const bool ignored = operation.id == WEFT_OP_NO_OP;
+  const Local origin{base, count,
+                     ignored ? remote.type : Datatype::committed_from(type, "origin_datatype")};
+  return update(window, {operation, &origin, &result}, remote, completion);
+}
+
+/// `start` begins the operation with the completion that it is given.
+template <class Start>
+MPI_Request with_request(Window& window, int rank, Start start) {
+  if (rank != MPI_PROC_NULL) {
+    window.epochs.require_lock(rank);
+  }
+  window.pace();
+  auto request = std::make_unique<ComponentRequest>();
+  const weft_status status = start(request->completion());
+  if (status == WEFT_OK) {
+    return publish_completed();
+  }
+  request->owner = &window;
+  request->started(status);
+  return publish(std::move(request));
+}
+
+}  // namespace
+
+void put(const void* base, Count count, Datatype& type, int rank, Count displacement,
+         Count target_count, Datatype& target_type, Window& win) {
+  transfer<Direction::put>(win, {base, count, type},
+                           {rank, displacement, target_count, target_type});
+}
+
+void get(void* base, Count count, Datatype& type, int rank, Count displacement, Count target_count,
+         Datatype& target_type, Window& win) {
+  transfer<Direction::get>(win, {base, count, type},
+                           {rank, displacement, target_count, target_type});
+}
+
+void rput(const void* base, Count count, Datatype& type, int rank, Count displacement,
+          Count target_count, Datatype& target_type, Window& win, MPI_Request& request) {
+  request = with_request(win, rank, [&](weft_completion* completion) {
+    return transfer<Direction::put>(win, {base, count, type},
+                                    {rank, displacement, target_count, target_type}, completion);
+  });
+}
+
+void rget(void* base, Count count, Datatype& type, int rank, Count displacement, Count target_count,
+          Datatype& target_type, Window& win, MPI_Request& request) {
+  request = with_request(win, rank, [&](weft_completion* completion) {
+    return transfer<Direction::get>(win, {base, count, type},
+                                    {rank, displacement, target_count, target_type}, completion);
+  });
+}
+
+void accumulate(const void* base, Count count, Datatype& type, int rank, Count displacement,
+                Count target_count, Datatype& target_type, Operation& op, Window& win) {
+  accumulate_to(win, {base, count, type}, {rank, displacement, target_count, target_type}, op,
+                nullptr);
+}
+
+void raccumulate(const void* base, Count count, Datatype& type, int rank, Count displacement,
+                 Count target_count, Datatype& target_type, Operation& op, Window& win,
+                 MPI_Request& request) {
+  request = with_request(win, rank, [&](weft_completion* completion) {
+    return accumulate_to(win, {base, count, type}, {rank, displacement, target_count, target_type},
+                         op, completion);
+  });
+}
+
+void get_accumulate(const void* base, Count count, MPI_Datatype type, void* result,
+                    Count result_count, Datatype& result_type, int rank, Count displacement,
+                    Count target_count, Datatype& target_type, Operation& op, Window& win) {
+  fetch_and_accumulate(win, base, count, type, {result, result_count, result_type},
+                       {rank, displacement, target_count, target_type}, op, nullptr);
+}
+
+void rget_accumulate(const void* base, Count count, MPI_Datatype type, void* result,
+                     Count result_count, Datatype& result_type, int rank, Count displacement,
+                     Count target_count, Datatype& target_type, Operation& op, Window& win,
+                     MPI_Request& request) {
+  request = with_request(win, rank, [&](weft_completion* completion) {
+    return fetch_and_accumulate(win, base, count, type, {result, result_count, result_type},
+                                {rank, displacement, target_count, target_type}, op, completion);
+  });
+}
+
+void fetch_and_op(const void* origin_addr, void* result_addr, Datatype& type, int rank,
+                  Count displacement, Operation& op, Window& win) {
+  require_predefined(type);
+  const Local origin{origin_addr, 1, type};
+  const Local result{result_addr, 1, type};
+  update(win, {op, &origin, &result}, {rank, displacement, 1, type});
+}
+
+void compare_and_swap(const void* origin_addr, const void* compare_addr, void* result_addr,
+                      Datatype& type, int rank, Count displacement, Window& win) {
+  if (!type.comparable()) [[unlikely]] {
+    fail(MPI_ERR_TYPE, "{} is not a predefined integer, logical or byte type", type.label());
+  }
+  if (rank != MPI_PROC_NULL) {
+    checked_buffer(compare_addr, 1, type, "compare_addr");
+  }
+  const Local origin{origin_addr, 1, type};
+  const Local result{result_addr, 1, type};
+  update(win, {Operation::from(MPI_REPLACE), &origin, &result, compare_addr},
+         {rank, displacement, 1, type});
+}
+
+}  // namespace weft::calls

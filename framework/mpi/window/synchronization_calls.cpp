@@ -1,0 +1,178 @@
+// The calls that open and close epochs, and the flushes.
+#include <atomic>
+
+#include "calls/window.hpp"
+#include "mpi/communicator/communicator.hpp"
+#include "mpi/window/window.hpp"
+
+namespace weft::calls {
+namespace {
+
+using Hold = Epochs::Hold;
+
+void check_assertions(int given, int allowed) {
+  if ((given & ~allowed) != 0) [[unlikely]] {
+    fail(MPI_ERR_ASSERT, "{} is not a set of MPI_MODE_ assertions that this call takes", given);
+  }
+}
+
+std::vector<int> ranks_in_window(const Window& window, const Group& group) {
+  std::vector<int> ranks(group.size());
+  for (int member = 0; member < group.size(); ++member) {
+    ranks[member] = window.communicator().group().rank_of(group.name(member));
+    if (ranks[member] == MPI_UNDEFINED) {
+      fail(MPI_ERR_GROUP, "rank {} of the group is not in the window", member);
+    }
+  }
+  return ranks;
+}
+
+template <auto entry>
+void flush_one(Window& window, int rank) {
+  if (rank != MPI_PROC_NULL) [[likely]] {
+    window.epochs.require_lock(rank);
+    window.call<entry>(rank);
+    window.pace();
+  }
+}
+
+template <auto entry>
+void flush_every(Window& window) {
+  window.epochs.require_any_lock();
+  window.call<entry>(int{WEFT_OSC_ALL_RANKS});
+  window.pace();
+}
+
+}  // namespace
+
+void win_fence(int assertions, Window& win) {
+  check_assertions(assertions,
+                   MPI_MODE_NOSTORE | MPI_MODE_NOPUT | MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED);
+  win.epochs.fence((assertions & MPI_MODE_NOSUCCEED) == 0);
+  win.call<&weft_osc::fence>();
+}
+
+/// A notice is sent and awaited even under MPI_MODE_NOCHECK, so that the assertion does no harm
+/// when only one side makes it.
+void win_post(Group& group, int assertions, Window& win) {
+  check_assertions(assertions, MPI_MODE_NOCHECK | MPI_MODE_NOSTORE | MPI_MODE_NOPUT);
+  const std::vector<int> origins = ranks_in_window(win, group);
+  win.epochs.post();
+  win.notices.post(origins);
+}
+
+void win_start(Group& group, int assertions, Window& win) {
+  check_assertions(assertions, MPI_MODE_NOCHECK);
+  const std::vector<int> targets = ranks_in_window(win, group);
+  win.epochs.start(targets);
+  win.notices.await_posts(targets);
+}
+
+void win_complete(Window& win) {
+  const std::vector<int> targets = win.epochs.complete();
+  win.call<&weft_osc::flush>(int{WEFT_OSC_ALL_RANKS});
+  win.notices.complete(targets);
+}
+
+void win_wait(Window& win) {
+  win.epochs.require_posted();
+  wait_until("an origin to call MPI_Win_complete", [&] { return win.notices.all_completed(); });
+  win.epochs.end_post();
+}
+
+void win_test(Window& win, int& flag) {
+  win.epochs.require_posted();
+  if (!win.notices.all_completed()) {
+    poll();
+  }
+  flag = win.notices.all_completed() ? 1 : 0;
+  if (flag != 0) {
+    win.epochs.end_post();
+  }
+}
+
+void win_lock(int lock_type, int rank, int assertions, Window& win) {
+  if (lock_type != MPI_LOCK_SHARED && lock_type != MPI_LOCK_EXCLUSIVE) [[unlikely]] {
+    fail(MPI_ERR_LOCKTYPE, "{} is neither MPI_LOCK_SHARED nor MPI_LOCK_EXCLUSIVE", lock_type);
+  }
+  check_assertions(assertions, MPI_MODE_NOCHECK);
+  if (rank == MPI_PROC_NULL) [[unlikely]] {
+    return;
+  }
+  win.epochs.begin_lock(rank);
+  if (assertions != 0) {
+    win.epochs.locked(rank, Hold::unchecked);
+    return;
+  }
+  const bool exclusive = lock_type == MPI_LOCK_EXCLUSIVE;
+  try {
+    win.call<&weft_osc::lock>(rank, exclusive ? WEFT_OSC_EXCLUSIVE : WEFT_OSC_SHARED);
+  } catch (const Error&) {
+    win.epochs.end_lock(rank);
+    throw;
+  }
+  win.epochs.locked(rank, exclusive ? Hold::exclusive : Hold::shared);
+}
+
+void win_unlock(int rank, Window& win) {
+  if (rank == MPI_PROC_NULL) [[unlikely]] {
+    return;
+  }
+  const Hold hold = win.epochs.begin_unlock(rank);
+  try {
+    if (hold == Hold::unchecked) {
+      win.call<&weft_osc::flush>(rank);
+    } else {
+      win.call<&weft_osc::unlock>(rank,
+                                  hold == Hold::exclusive ? WEFT_OSC_EXCLUSIVE : WEFT_OSC_SHARED);
+    }
+  } catch (const Error&) {
+    win.epochs.locked(rank, hold);
+    throw;
+  }
+  win.epochs.end_lock(rank);
+  win.pace();
+}
+
+/// The locks are taken now and in the order of the ranks. Taking each on first use could deadlock:
+/// fair queues let two holders of shared locks wait for each other behind exclusive requests.
+void win_lock_all(int assertions, Window& win) {
+  check_assertions(assertions, MPI_MODE_NOCHECK);
+  win.epochs.begin_lock_all(assertions != 0 ? Hold::unchecked : Hold::shared);
+  for (int rank = 0; assertions == 0 && rank < win.ranks(); ++rank) {
+    win.call<&weft_osc::lock>(rank, WEFT_OSC_SHARED);
+  }
+}
+
+void win_unlock_all(Window& win) {
+  const Hold hold = win.epochs.end_lock_all();
+  win.call<&weft_osc::flush>(int{WEFT_OSC_ALL_RANKS});
+  for (int rank = 0; hold == Hold::shared && rank < win.ranks(); ++rank) {
+    win.call<&weft_osc::unlock>(rank, WEFT_OSC_SHARED);
+  }
+  win.pace();
+}
+
+void win_flush(int rank, Window& win) {
+  flush_one<&weft_osc::flush>(win, rank);
+}
+
+void win_flush_local(int rank, Window& win) {
+  flush_one<&weft_osc::flush_local>(win, rank);
+}
+
+void win_flush_all(Window& win) {
+  flush_every<&weft_osc::flush>(win);
+}
+
+void win_flush_local_all(Window& win) {
+  flush_every<&weft_osc::flush_local>(win);
+}
+
+/// Programs spin on this while they watch their own memory, in or out of an epoch.
+void win_sync(Window& /*win*/) {
+  poll();
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+}
+
+}  // namespace weft::calls

@@ -1,0 +1,106 @@
+// A window's life: choosing its osc, and closing it.
+#include "mpi/window/window.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "mca/framework.hpp"
+#include "mca/report.hpp"
+#include "mpi/communicator/communicator.hpp"
+#include "mpi/window/lifecycle.hpp"
+
+namespace weft {
+
+Window::Window(Ref<Communicator> communicator, WindowMemory window_memory, WindowHints window_hints)
+    : epochs(communicator->size()),
+      memory(std::move(window_memory)),
+      hints(std::move(window_hints)),
+      notices(*communicator),
+      ranks_(communicator->size()),
+      communicator_(std::move(communicator)) {
+  const weft_osc_member& own = memory.members()[communicator_->rank()];
+  facts_.size = memory.flavor() == MPI_WIN_FLAVOR_DYNAMIC ? 0 : own.size;
+  facts_.displacement_unit = own.displacement_unit <= std::numeric_limits<int>::max()
+                                 ? own.displacement_unit
+                                 : MPI_UNDEFINED;
+  facts_.flavor = memory.flavor();
+  facts_.model = MPI_WIN_UNIFIED;
+  choose_osc();
+}
+
+Window::~Window() = default;
+
+void Window::choose_osc() {
+  const weft_osc_setup setup{communicator_.get(), memory.members(),
+                             memory.flavor() == MPI_WIN_FLAVOR_DYNAMIC ? 1 : 0};
+  std::string declined;
+  for (Candidate& candidate : candidates("osc")) {
+    if (!open_component(candidate)) {
+      continue;
+    }
+    osc_ = candidate.table<weft_osc>();
+    if (check(osc_.create(&setup, &state_)) == WEFT_DECLINED) {
+      declined += fmt::format("; {} declined: {}", candidate.name, host->report->reason());
+    } else {
+      hints.set_osc(candidate.name);
+      const std::string choice =
+          fmt::format("osc {} serves a window of {} ranks{}", candidate.name, ranks_, declined);
+      trace("osc", 1, choice);
+      if (explaining() && communicator_->rank() == 0) {
+        explain(choice);
+      }
+      return;
+    }
+  }
+  const std::string others = refusals("osc");
+  fail(MPI_ERR_UNSUPPORTED_OPERATION, "no osc component serves this window{}{}{}", declined,
+       others.empty() ? "" : "; ", others);
+}
+
+void Window::close() {
+  notices.close();
+  call<&weft_osc::fence>();
+  osc_.destroy(state_);
+  memory.release();
+  communicator_ = nullptr;
+  window_handles.remove(handle_);
+  release();
+}
+
+void Window::get_attribute(int keyval, void* value, int& found) {
+  const auto answer = [&](void* pointer) {
+    *static_cast<void**>(value) = pointer;
+    found = 1;
+  };
+  switch (keyval) {
+    case MPI_WIN_BASE:
+      return answer(memory.base());
+    case MPI_WIN_SIZE:
+      return answer(&facts_.size);
+    case MPI_WIN_DISP_UNIT:
+      return answer(&facts_.displacement_unit);
+    case MPI_WIN_CREATE_FLAVOR:
+      return answer(&facts_.flavor);
+    case MPI_WIN_MODEL:
+      return answer(&facts_.model);
+    default:
+      return attributes.get(keyval, value, found);
+  }
+}
+
+/// Every process closes its windows in the order of their contexts, so none waits in a cycle.
+void stop_windows() {
+  std::vector<Window*> windows;
+  for (MPI_Win handle : window_handles.live()) {
+    windows.push_back(&Window::from(handle));
+  }
+  std::sort(windows.begin(), windows.end(), [](const Window* left, const Window* right) {
+    return left->communicator().context() < right->communicator().context();
+  });
+  for (Window* window : windows) {
+    window->memory.abandon();
+    window->close();
+  }
+}
+
+}  // namespace weft
