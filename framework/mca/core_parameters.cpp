@@ -43,6 +43,12 @@ constexpr std::array core_table{
     weft_parameter{"pml", WEFT_PARAMETER_TEXT, 3, "",
                    "For scripts written for Open MPI. 'ob1', or a list that starts with '^', "
                    "changes nothing. The name of a btl sends all messages through that btl."},
+    weft_parameter{"runtime_launcher", WEFT_PARAMETER_CHOICE, 2, "auto",
+                   "What starts the ranks of mpirun's job. 'auto' is mpirun itself on one machine, "
+                   "srun in a Slurm allocation, and otherwise prterun.",
+                   0, 0, "auto,local,prterun,srun"},
+    weft_parameter{"runtime_prterun", WEFT_PARAMETER_TEXT, 2, "prterun",
+                   "The name or path of PRRTE's launcher."},
     weft_parameter{"runtime_spin_time", WEFT_PARAMETER_INTEGER, 4, "2000",
                    "Microseconds for which a waiting rank polls before it sleeps.", 0, INT_MAX},
     weft_parameter{"runtime_virtual_nodes", WEFT_PARAMETER_INTEGER, 3, "0",

@@ -85,7 +85,9 @@ void join_launched_job(Job& joined) {
   }
   joined.ranks = *ranks;
   joined.universe_size = launcher::number(PMIX_UNIV_SIZE);
-  joined.application_number = launcher::number(PMIX_APPNUM);
+  const char* application = std::getenv(application_number_variable);
+  joined.application_number =
+      application != nullptr ? std::atoi(application) : launcher::number(PMIX_APPNUM);
   const char* pid = std::getenv(launcher_pid_variable);
   joined.launcher_pid = pid != nullptr ? std::atoi(pid) : getppid();
   membership->ranks_on_machine = local_peers(joined.rank());

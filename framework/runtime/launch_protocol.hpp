@@ -14,6 +14,8 @@ namespace weft {
 /// Set by mpirun alone: its process id, and how many CPUs the job may use.
 inline constexpr const char* launcher_pid_variable = "WEFT_LAUNCHER_PID";
 inline constexpr const char* launcher_cpus_variable = "WEFT_LAUNCHER_CPUS";
+/// Which of the job's programs this is, where the launcher was shown only one.
+inline constexpr const char* application_number_variable = "WEFT_LAUNCHER_APPNUM";
 
 /// The exit status for an abort code. Only eight bits survive, and a failure must stay one.
 constexpr int exit_status_for(int code) {

@@ -9,12 +9,12 @@ add_library(weft_mpirun_machine STATIC ${machine_sources})
 target_link_libraries(weft_mpirun_machine
   PUBLIC weft_mpirun_command PkgConfig::hwloc Threads::Threads)
 
-weft_add_subdirectories(. cluster)
+add_subdirectory(cluster)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(mpirun ${sources})
 target_link_libraries(mpirun PRIVATE
-  weft_mca $<TARGET_NAME_IF_EXISTS:weft_mpirun_cluster> weft_mpirun_machine PkgConfig::pmix)
+  weft_mca weft_mpirun_cluster weft_mpirun_machine PkgConfig::pmix)
 set_target_properties(mpirun PROPERTIES INSTALL_RPATH "${pmix_LIBRARY_DIRS};${hwloc_LIBDIR}")
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 file(CREATE_LINK mpirun ${PROJECT_BINARY_DIR}/bin/mpiexec SYMBOLIC)

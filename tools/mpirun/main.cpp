@@ -1,10 +1,11 @@
 // mpirun and mpiexec: reads the command line, checks the settings, and runs the job on this
-// machine.
+// machine or hands it over.
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
 
+#include "cluster/cluster.hpp"
 #include "command/command.hpp"
 #include "job.hpp"
 #include "machine/placement.hpp"
@@ -152,12 +153,21 @@ std::vector<Cpus> lay_out(Command& command, const Cpus& cpus) {
 }
 
 int run(const std::vector<std::string>& words) {
-  std::optional<Command> command = parse_command_line(words);
+  const bool one_rank = !words.empty() && words.front() == start_rank_option;
+  std::optional<Command> command =
+      parse_command_line({words.begin() + (one_rank ? 1 : 0), words.end()});
   if (!command) {
     return 0;
   }
+  if (one_rank) {
+    become_rank(*command);
+  }
   if (!apply_settings(*command)) {
     return wrong_usage;
+  }
+  if (needs_cluster(*command)) {
+    leave_outer_job();
+    return hand_over(*command);
   }
   run_here(*command);
 }

@@ -1,0 +1,139 @@
+// Choosing between this machine, prterun and srun.
+#include "cluster/cluster.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "cluster/allocation.hpp"
+#include "cluster/launchers.hpp"
+#include "command/hosts.hpp"
+#include "machine/process.hpp"
+#include "mca/report.hpp"
+#include "mca/settings.hpp"
+
+namespace weft::mpirun {
+namespace {
+
+bool in_allocation() {
+  return !variable_text("SLURM_JOB_ID").empty();
+}
+
+/// The first host named that is not this machine, or null.
+const Host* other_machine(const Command& command) {
+  for (const Program& program : command.programs) {
+    for (const Host& host : hosts_of(program, command)) {
+      if (!is_this_machine(host.name)) {
+        return &host;
+      }
+    }
+  }
+  return nullptr;
+}
+
+std::optional<std::string> installed(const std::string& name) {
+  try {
+    return find_program({.arguments = {name}}, read_environment(environ));
+  } catch (const Failure&) {
+    return std::nullopt;
+  }
+}
+
+[[noreturn]] void explain_missing_launcher(const Command& command, const std::string& wanted) {
+  const Host* const other = other_machine(command);
+  const std::string need = other != nullptr ? fmt::format("'{}' is another machine", other->name)
+                                            : (in_allocation() ? "this is a Slurm allocation"
+                                                               : "runtime_launcher is " + wanted);
+  if (wanted == "srun") {
+    give_up(not_found, "{}, but Slurm's srun is not in PATH", need);
+  }
+  give_up(not_found,
+          "{}, but {} was not found. Install PRRTE on every host (conda-forge's openmpi includes "
+          "it), and put prterun in PATH or name it in runtime_prterun; or {}",
+          need, in_quotes(text_setting("runtime_prterun")),
+          in_allocation() ? "put Slurm's srun in PATH" : "run inside a Slurm allocation");
+}
+
+Names launcher_command(const Command& command) {
+  const std::string& wanted = text_setting("runtime_launcher");
+  if (wanted == "srun" || (wanted == "auto" && in_allocation())) {
+    if (const auto srun = installed("srun")) {
+      Names words = {*srun};
+      append(words, srun_arguments(command));
+      // The ranks get srun's environment.
+      for (const Assignment& variable : command.environment) {
+        setenv(variable.name.c_str(), variable.value.c_str(), 1);
+      }
+      return words;
+    }
+  }
+  const auto prterun = wanted == "srun" ? std::nullopt : installed(text_setting("runtime_prterun"));
+  if (!prterun) {
+    explain_missing_launcher(command, wanted);
+  }
+  Names words = {*prterun};
+  append(words, prterun_arguments(command));
+  return words;
+}
+
+}  // namespace
+
+std::optional<long> known_slots(const std::vector<Host>& hosts) {
+  long slots = 0;
+  for (const Host& host : hosts) {
+    if (!host.slots) {
+      return std::nullopt;
+    }
+    slots += *host.slots;
+  }
+  return hosts.empty() ? std::nullopt : std::optional(slots);
+}
+
+bool needs_cluster(Command& command) {
+  const std::string& wanted = text_setting("runtime_launcher");
+  const Host* const other = other_machine(command);
+  if (wanted == "local" && other != nullptr) {
+    give_up(wrong_usage, "'{}' is another machine, but runtime_launcher is local", other->name);
+  }
+  if (command.singleton_socket || wanted == "local") {
+    return false;
+  }
+  if (wanted != "auto" || other != nullptr) {
+    return true;
+  }
+  const bool hosts_named =
+      std::all_of(command.programs.begin(), command.programs.end(),
+                  [&](const Program& program) { return !hosts_of(program, command).empty(); });
+  // A rank's own mpirun would wait for ever for the resources that the rank's job holds.
+  if (hosts_named || !in_allocation() || !variable_text("PMIX_NAMESPACE").empty()) {
+    return false;
+  }
+  const std::string nodes = variable_text("SLURM_JOB_NODELIST");
+  if (nodes.empty() || !(is_this_machine(nodes) || nodes == variable_text("SLURMD_NODENAME"))) {
+    return true;
+  }
+  if (const std::vector<int> tasks = counts_per_node("SLURM_TASKS_PER_NODE"); !tasks.empty()) {
+    command.hosts = {{"localhost", tasks.front()}};
+  }
+  return false;
+}
+
+int hand_over(Command& command) {
+  if (command.programs.size() > 1) {
+    for (Program& program : command.programs) {
+      program.ranks = program.ranks.value_or(known_slots(program.hosts).value_or(1));
+    }
+  }
+  if (!command.binding.cpu_list.empty()) {
+    if (command.binding.level || command.mapping.cores_per_rank) {
+      give_up(wrong_usage, "on several machines, a list of CPUs cannot go with --bind-to or PE");
+    }
+    command.binding.none = true;
+  }
+  const Names words = launcher_command(command);
+  explain("handing the job over: " + joined(words, " "));
+  return run_launcher(words, command);
+}
+
+}  // namespace weft::mpirun

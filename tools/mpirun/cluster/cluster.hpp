@@ -1,0 +1,23 @@
+// Jobs on several machines. mpirun starts nothing remotely: it hands the job to PRRTE's prterun or
+// Slurm's srun, which place and bind the ranks and start each through `mpirun --start-rank`.
+#pragma once
+
+#include "command/command.hpp"
+
+namespace weft::mpirun {
+
+/// Whether the job names other machines, or belongs to a Slurm allocation that has others. Call it
+/// once the settings are read. In an allocation of this machine alone, it fills in the slots.
+bool needs_cluster(Command& command);
+
+/// Runs the job under the other launcher, and returns mpirun's exit status.
+int hand_over(Command& command);
+
+/// As the first word, makes mpirun call `become_rank` with the rest.
+inline constexpr const char* start_rank_option = "--start-rank";
+
+/// Does for one rank what the other launchers do differently or not at all, and executes its
+/// program. `command` holds that program, or all of the job's.
+[[noreturn]] void become_rank(const Command& command);
+
+}  // namespace weft::mpirun

@@ -1,0 +1,112 @@
+// `mpirun --start-rank`: the command that another launcher starts for each rank. It gives programs
+// their own variables, folders and search paths in the same way under every launcher, and with no
+// shell or configuration file between that could reread their arguments.
+#include <sched.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "cluster/allocation.hpp"
+#include "cluster/cluster.hpp"
+#include "cluster/launchers.hpp"
+#include "command/words.hpp"
+#include "machine/process.hpp"
+#include "mca/prefix.hpp"
+#include "runtime/launch_protocol.hpp"
+
+namespace weft::mpirun {
+namespace {
+
+const Program& own_program(const std::vector<Program>& programs) {
+  if (programs.size() == 1) {
+    return programs.front();
+  }
+  long rank = parse_number(variable_text("PMIX_RANK"), "PMIX_RANK", 0);
+  for (const Program& program : programs) {
+    rank -= program.ranks.value_or(1);
+    if (rank < 0) {
+      setenv(application_number_variable, std::to_string(&program - programs.data()).c_str(), 1);
+      return program;
+    }
+  }
+  give_up(failed, "the launcher started more ranks than the programs have");
+}
+
+/// Sets under srun the variables that prterun sets for wrapper scripts.
+void describe_slurm_task() {
+  if (!variable_text("PMIX_NAMESPACE").starts_with("slurm.")) {
+    return;
+  }
+  const std::vector<int> tasks = counts_per_node("SLURM_STEP_TASKS_PER_NODE");
+  const int node = parse_number(variable_text("SLURM_NODEID"), "SLURM_NODEID", 0);
+  setenv("OMPI_COMM_WORLD_RANK", variable_text("SLURM_PROCID").c_str(), 1);
+  setenv("OMPI_COMM_WORLD_SIZE", variable_text("SLURM_STEP_NUM_TASKS").c_str(), 1);
+  setenv("OMPI_COMM_WORLD_LOCAL_RANK", variable_text("SLURM_LOCALID").c_str(), 1);
+  setenv("OMPI_COMM_WORLD_LOCAL_SIZE", std::to_string(tasks.at(node)).c_str(), 1);
+}
+
+void stay_on(const std::string& cpu_list) {
+  const Cpus cpus = select_cpus(own_cpus(), cpu_list);
+  std::vector<cpu_set_t> mask(cpus.back() / CPU_SETSIZE + 1);
+  const std::size_t size = mask.size() * sizeof(cpu_set_t);
+  for (const int cpu : cpus) {
+    CPU_SET_S(cpu, size, mask.data());
+  }
+  if (sched_setaffinity(0, size, mask.data()) != 0) {
+    give_up(failed, "cannot bind to CPUs {}: {}", cpu_list, system_reason());
+  }
+}
+
+}  // namespace
+
+Names rank_command(const Command& command, std::span<const Program> programs) {
+  Names words = {installation_prefix() + "/bin/mpirun", start_rank_option};
+  const auto add_if_given = [&](const char* option, const std::string& value) {
+    if (!value.empty()) {
+      append(words, {option, value});
+    }
+  };
+  add_if_given("--cpu-list", command.binding.cpu_list);
+  if (command.merge_errors_into_output) {
+    words.emplace_back("--merge-stderr-to-stdout");
+  }
+  for (const Program& program : programs) {
+    if (&program != programs.data()) {
+      words.emplace_back(":");
+    }
+    add_if_given("-n", programs.size() > 1 ? std::to_string(*program.ranks) : "");
+    add_if_given("--wdir", program.directory);
+    add_if_given("--path", program.search_path);
+    for (const Assignment& variable : program.environment) {
+      append(words, {"--env", variable.name + "=" + variable.value});
+    }
+    words.emplace_back("--");
+    append(words, program.arguments);
+  }
+  return words;
+}
+
+void become_rank(const Command& command) {
+  const Program& program = own_program(command.programs);
+  describe_slurm_task();
+  for (const Assignment& variable : program.environment) {
+    setenv(variable.name.c_str(), variable.value.c_str(), 1);
+  }
+  const std::string path = find_program(program, read_environment(environ));
+  if (!program.directory.empty()) {
+    if (chdir(program.directory.c_str()) != 0) {
+      give_up(failed, "cannot enter {}: {}", program.directory, system_reason());
+    }
+    const std::unique_ptr<char, decltype(&std::free)> folder(getcwd(nullptr, 0), std::free);
+    setenv("PWD", folder ? folder.get() : program.directory.c_str(), 1);
+  }
+  if (!command.binding.cpu_list.empty()) {
+    stay_on(command.binding.cpu_list);
+  }
+  if (command.merge_errors_into_output) {
+    dup2(STDOUT_FILENO, STDERR_FILENO);
+  }
+  execute(path, program.arguments);
+}
+
+}  // namespace weft::mpirun
