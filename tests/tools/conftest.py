@@ -49,7 +49,8 @@ class Weft:
 
         `env` adds variables, or removes those set to None. The rest is as for Popen.
         """
-        variables = {**self.environment, **(env or {})}
+        variables: dict[str, Word | None] = dict(self.environment)
+        variables.update(env or {})
         defaults: dict[str, Any] = {
             "stdin": subprocess.DEVNULL,
             "stdout": subprocess.PIPE,
