@@ -8,6 +8,7 @@
 
 #include "p2p/envelope.hpp"
 #include "p2p/layout.hpp"
+#include "p2p/recycler.hpp"
 #include "runtime/progress.hpp"
 
 namespace weft {
@@ -38,8 +39,8 @@ class Request {
   virtual ~Request() = default;
 
   /// Heap requests are recycled, so making one costs no more than a few instructions.
-  static void* operator new(std::size_t size);  // NOLINT(misc-new-delete-overloads): sized.
-  static void operator delete(void* memory, std::size_t size);
+  static void* operator new(std::size_t size) { return recycler.take(size); }
+  static void operator delete(void* memory, std::size_t size) { recycler.give_back(memory, size); }
 
   /// Begins a persistent request again; `activate` has been called.
   virtual void start() {}
@@ -68,7 +69,12 @@ class Request {
   /// ends.
   void detach(weft_completion* completion = nullptr);
   /// Waits until the request is complete, then throws its failure, if any.
-  void finish(const char* what);
+  void finish(const char* what) {
+    wait_until(what, [this] { return !active(); });
+    if (failure_) [[unlikely]] {
+      throw_failure();
+    }
+  }
 
   Outcome outcome;
   bool persistent = false;
@@ -79,6 +85,7 @@ class Request {
   enum class Fate : std::uint8_t { kept, detached };
 
   void meet_fate();
+  [[noreturn, gnu::cold]] void throw_failure() const;
 
   State state_ = State::inactive;
   Fate fate_ = Fate::kept;

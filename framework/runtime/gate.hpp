@@ -66,11 +66,16 @@ class Outside {
   const char* call_;
 };
 
+/// Registers with the kernel for the biased mode, which is slow once the process has threads.
+void prepare_gate();
+
 /// The following are for the progress engine, and are called while inside.
 /// Moves to a stricter mode; the caller then holds the gate in that mode.
 void tighten_gate(GateMode mode);
 /// Whether another thread is waiting to get in.
 bool gate_contended();
+/// Lets such a thread through, and comes back in.
+void pass_gate();
 /// The background thread's way in. It fails rather than wait for the application.
 bool try_enter_gate_from_background();
 void leave_gate_from_background();

@@ -8,7 +8,7 @@ namespace weft {
 void add_hook(weft_progress_hook& hook);
 void remove_hook(weft_progress_hook& hook);
 
-/// Runs every hook once. Returns whether any did something.
+/// Runs every hook once. Returns whether any did something. From within a hook it does nothing.
 bool progress();
 
 /// One turn for a call that tests and returns. Like `progress`, but when nothing happened it yields
@@ -34,10 +34,15 @@ inline constinit bool sleepers_have_news = false;
 
 /// Whether the ranks on this machine outnumber the CPUs that they may use.
 bool crowded();
+/// Counts processes of other jobs that have come to this machine, or with a negative number left.
+void count_neighbours(int change);
 
+/// For a transport that cannot wake us: no sleep lasts over a millisecond from now on.
+void keep_sleeps_short();
+
+/// Comes before anything that starts a thread, as it is then a thousand times faster.
+void prepare_progress();
 void start_progress();
 void stop_progress();
-
-extern const weft_progress_services progress_services;
 
 }  // namespace weft

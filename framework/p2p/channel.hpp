@@ -1,0 +1,128 @@
+// What the message layer keeps for one peer: the route, the frames that wait for room on it, and
+// the credit that bounds how much a sender can pile up at a receiver.
+#pragma once
+
+#include <weft/plugin.hpp>
+
+#include "p2p/envelope.hpp"
+#include "p2p/frames.hpp"
+#include "p2p/request.hpp"
+#include "p2p/transports.hpp"
+
+namespace weft {
+
+class Channel;
+
+/// Frames that go out in their turn, as the btl finds room for them.
+class Outgoing {
+ public:
+  /// Sends what fits, and returns whether that was everything.
+  virtual bool push(Channel& channel) = 0;
+  /// The channel has let go of this object, which may now destroy itself.
+  virtual void pushed() = 0;
+  /// The channel has closed first.
+  virtual void dropped() {}
+
+ protected:
+  ~Outgoing() = default;
+
+ private:
+  friend class Channel;
+  Outgoing* next_ = nullptr;
+};
+
+class Channel final : public Peer::Connection, private weft_progress_hook {
+ public:
+  explicit Channel(Peer& peer);
+  ~Channel() override;
+
+  /// Receiving needs no route, so a new channel has none until `route` is called.
+  static Channel& of(Peer& peer) {
+    return peer.connection ? static_cast<Channel&>(*peer.connection) : create(peer);
+  }
+  const Route& route() {
+    if (route_.transport == nullptr) [[unlikely]] {
+      connect();
+    }
+    return route_;
+  }
+  const weft_btl& btl() { return route().transport->btl; }
+  bool congested() const { return first_ != nullptr; }
+
+  /// Sends a short message now if nothing stands in its way.
+  bool try_eager(Envelope envelope, const Buffer& buffer) {
+    const Count size = buffer.size();
+    if (size > eager_limit_now_ || credit_ < cost_of(size) ||
+        !send_part(FrameKind::eager, envelope.header(), buffer, 0, size)) [[unlikely]] {
+      return false;
+    }
+    credit_ -= cost_of(size);
+    return true;
+  }
+
+  /// Whether a message may travel without waiting for its receive; if so it is charged for.
+  bool take_credit(Count size);
+  bool short_of_credit() const { return credit_ < cost_of(route_.eager_limit); }
+  void add_credit(Count amount);
+  /// Notes that a message which was charged for has met its receive.
+  void consumed(Count size) {
+    owed_ += cost_of(size);
+    if (owed_ >= full_credit_ / 4) [[unlikely]] {
+      return_credit();
+    }
+  }
+
+  /// For an Outgoing whose turn it is: one frame with part of a buffer. False if there is no room.
+  bool send_part(FrameKind kind, weft_frame_header header, const Buffer& buffer, Count offset,
+                 Count size) {
+    return buffer.dense() ? send_now(kind, header, Bytes(buffer.start() + offset, size))
+                          : pack_and_send(kind, header, buffer, offset, size);
+  }
+  bool send_now(FrameKind kind, weft_frame_header header, Bytes payload) {
+    return check(send_(route_.endpoint, static_cast<std::uint32_t>(kind), header, payload.data(),
+                       payload.size())) == WEFT_OK;
+  }
+
+  void submit(Outgoing& outgoing);
+  /// Sends a frame now, or a copy of it later. `request`, if given, completes once it has gone.
+  void post(FrameKind kind, weft_frame_header header, Bytes payload = {},
+            Request* request = nullptr);
+
+  /// Room for the payload of a frame, which the next call on any channel must `commit`.
+  std::span<std::byte> reserve(std::size_t size);
+  void commit(FrameKind kind, weft_frame_header header);
+
+ private:
+  /// About what an unexpected message takes at its receiver.
+  static constexpr Count cost_of(Count size) { return size + 192; }
+  static Channel& create(Peer& peer);
+
+  void connect();
+  bool pack_and_send(FrameKind kind, weft_frame_header header, const Buffer& buffer, Count offset,
+                     Count size);
+  void return_credit();
+  void enqueue(Outgoing& outgoing);
+  int push_backlog();
+
+  /// The route's eager limit, or -1 while there is no route or there is a backlog.
+  Count eager_limit_now_ = -1;
+  Count credit_;
+  decltype(weft_btl::send) send_ = nullptr;
+  Route route_{};
+  Count owed_ = 0;
+  Count full_credit_;
+  Outgoing* first_ = nullptr;
+  Outgoing* last_ = nullptr;
+  Peer& peer_;
+};
+
+/// The parameters of the message layer.
+struct MessageSettings {
+  Count eager_credit = 0;
+  Count single_copy_run = 0;
+  /// Set by MPI_Finalize, after which a peer may be gone before a credit reaches it.
+  bool closing = false;
+};
+inline constinit MessageSettings message_settings;
+
+}  // namespace weft

@@ -1,0 +1,96 @@
+// A hash table from envelopes to the entries filed under them, oldest first. Entries are parts of
+// their owners, so filing one allocates nothing.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "p2p/envelope.hpp"
+
+namespace weft {
+
+struct MatchEntry {
+  Envelope key;
+  MatchEntry* next;
+  MatchEntry* previous;
+};
+
+class MatchTable {
+ public:
+  bool empty() const { return count_ == 0; }
+
+  void insert(MatchEntry& entry) {
+    if (++count_ > buckets_.size()) [[unlikely]] {
+      grow();
+    }
+    append(entry);
+  }
+
+  void erase(MatchEntry& entry) {
+    Bucket& bucket = buckets_[place(entry.key)];
+    (entry.previous != nullptr ? entry.previous->next : bucket.first) = entry.next;
+    (entry.next != nullptr ? entry.next->previous : bucket.last) = entry.previous;
+    --count_;
+  }
+
+  MatchEntry* oldest(Envelope key) const {
+    return empty() ? nullptr : first_from(buckets_[place(key)].first, key);
+  }
+
+  static MatchEntry* next_oldest(const MatchEntry& entry) {
+    return first_from(entry.next, entry.key);
+  }
+
+  /// Entries with equal keys come oldest first.
+  std::vector<MatchEntry*> entries() const {
+    std::vector<MatchEntry*> all;
+    for (const Bucket& bucket : buckets_) {
+      for (MatchEntry* entry = bucket.first; entry != nullptr; entry = entry->next) {
+        all.push_back(entry);
+      }
+    }
+    return all;
+  }
+
+ private:
+  struct Bucket {
+    MatchEntry* first = nullptr;
+    MatchEntry* last = nullptr;
+  };
+
+  static MatchEntry* first_from(MatchEntry* entry, Envelope key) {
+    while (entry != nullptr && entry->key != key) {
+      entry = entry->next;
+    }
+    return entry;
+  }
+
+  /// Fibonacci hashing, which spreads runs of tags or of ranks evenly.
+  std::size_t place(Envelope key) const {
+    const weft_frame_header header = key.header();
+    return ((header.words[0] * 3 + header.words[1]) * 0x9E3779B97F4A7C15U) >> shift_;
+  }
+
+  void append(MatchEntry& entry) {
+    Bucket& bucket = buckets_[place(entry.key)];
+    entry.next = nullptr;
+    entry.previous = bucket.last;
+    (bucket.last != nullptr ? bucket.last->next : bucket.first) = &entry;
+    bucket.last = &entry;
+  }
+
+  [[gnu::noinline]] void grow() {
+    const std::vector<MatchEntry*> all = entries();
+    shift_ -= 2;
+    buckets_.assign(std::size_t{1} << (64 - shift_), {});
+    for (MatchEntry* entry : all) {
+      append(*entry);
+    }
+  }
+
+  std::vector<Bucket> buckets_;
+  std::size_t count_ = 0;
+  int shift_ = 60;
+};
+
+}  // namespace weft

@@ -1,0 +1,111 @@
+// Memory is exposed on every btl that can do so, and its key holds a part for each. A peer uses the
+// part of the btl that its messages take.
+#include "p2p/remote_access.hpp"
+
+#include <weft/wire.hpp>
+
+#include "p2p/channel.hpp"
+
+struct weft_exposure {
+  struct Region {
+    const weft_btl* btl;
+    weft_region* region;
+  };
+
+  weft_exposure() = default;
+  weft_exposure(const weft_exposure&) = delete;
+  weft_exposure& operator=(const weft_exposure&) = delete;
+  ~weft_exposure() {
+    for (const Region& each : regions) {
+      each.btl->conceal(each.region);
+    }
+  }
+
+  std::vector<Region> regions;
+  std::vector<std::byte> key;
+};
+
+struct weft_access {
+  const weft_btl* btl;
+  weft_endpoint* endpoint;
+  weft_remote_region* region;
+};
+
+namespace weft {
+namespace {
+
+weft_status expose_memory(weft_run memory, weft_exposure** result, weft_run* key) {
+  auto exposure = std::make_unique<weft_exposure>();
+  WireWriter writer;
+  for (const auto& transport : open_btls()) {
+    const weft_btl& btl = transport->btl;
+    weft_ticket ticket;
+    weft_region* region = nullptr;
+    if (btl.expose != nullptr && check(btl.expose(memory, &ticket, &region)) == WEFT_OK) {
+      exposure->regions.push_back({&btl, region});
+      writer.text(transport->name).block(std::as_bytes(std::span(ticket.bytes, ticket.size)));
+    }
+  }
+  if (exposure->regions.empty()) {
+    return WEFT_DECLINED;
+  }
+  exposure->key = writer.text("").take();
+  *key = {exposure->key.data(), exposure->key.size()};
+  *result = exposure.release();
+  return WEFT_OK;
+}
+
+weft_status attach_memory(Peer& peer, weft_run key, weft_access** result) {
+  if (key.size == 0) {
+    return WEFT_DECLINED;
+  }
+  const Route& route = Channel::of(peer).route();
+  WireReader reader(Bytes(static_cast<const std::byte*>(key.base), key.size));
+  for (std::string name(reader.text()); !name.empty(); name = reader.text()) {
+    const Bytes part = reader.block();
+    if (name == route.transport->name) {
+      weft_access access{&route.transport->btl, route.endpoint, nullptr};
+      const weft_status status = access.btl->attach(
+          route.endpoint, {const_cast<std::byte*>(part.data()), part.size()}, &access.region);
+      if (status == WEFT_OK) {
+        *result = new weft_access(access);
+      }
+      return status;
+    }
+  }
+  return WEFT_DECLINED;
+}
+
+}  // namespace
+
+const weft_remote_services remote_services = {
+    .size = sizeof(weft_remote_services),
+    .expose = [](weft_run memory, weft_exposure** exposure,
+                 weft_run* key) { return guarded([&] { return expose_memory(memory, exposure, key); }); },
+    .conceal = [](weft_exposure* exposure) { delete exposure; },
+    .attach =
+        [](weft_peer* peer, weft_run key, weft_access** access) {
+          return guarded([&] { return attach_memory(*static_cast<Peer*>(peer), key, access); });
+        },
+    .detach =
+        [](weft_access* access) {
+          access->btl->detach(access->region);
+          delete access;
+        },
+    .put =
+        [](weft_access* access, std::uint64_t address, weft_run local, weft_completion* done) {
+          return access->btl->put(access->endpoint, access->region, address, local, done);
+        },
+    .get =
+        [](weft_access* access, std::uint64_t address, weft_run local, weft_completion* done) {
+          return access->btl->get(access->endpoint, access->region, address, local, done);
+        },
+    .atomic = [](weft_access* access, std::uint64_t address, const weft_atomic* atomic,
+                 weft_completion* done) -> weft_status {
+      return access->btl->atomic != nullptr
+                 ? access->btl->atomic(access->endpoint, access->region, address, atomic, done)
+                 : WEFT_DECLINED;
+    },
+};
+
+}  // namespace weft

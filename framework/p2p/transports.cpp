@@ -1,0 +1,210 @@
+// Opening btls, and choosing among them.
+#include "p2p/transports.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "mca/framework.hpp"
+#include "mca/immortal.hpp"
+#include "mca/report.hpp"
+#include "p2p/loopback.hpp"
+#include "runtime/doorbell.hpp"
+#include "runtime/job.hpp"
+#include "runtime/progress.hpp"
+
+namespace weft {
+namespace {
+
+constinit Immortal<std::vector<std::unique_ptr<Transport>>> transports;
+
+/// The first entry that the table ought to have and has not, or null.
+const char* missing_entry(const weft_btl& btl) {
+  const bool copies = btl.offer || btl.fetch || btl.withdraw;
+  const bool accesses = btl.expose || btl.conceal || btl.attach || btl.detach || btl.put || btl.get;
+  const std::pair<const char*, bool> entries[] = {{"address", btl.address},
+                                                  {"connect", btl.connect},
+                                                  {"disconnect", btl.disconnect},
+                                                  {"send", btl.send},
+                                                  {"progress", btl.progress},
+                                                  {"reserve", btl.reserve || !btl.commit},
+                                                  {"commit", btl.commit || !btl.reserve},
+                                                  {"offer", btl.offer || !copies},
+                                                  {"fetch", btl.fetch || !copies},
+                                                  {"withdraw", btl.withdraw || !copies},
+                                                  {"expose", btl.expose || !accesses},
+                                                  {"conceal", btl.conceal || !accesses},
+                                                  {"attach", btl.attach || !accesses},
+                                                  {"detach", btl.detach || !accesses},
+                                                  {"put", btl.put || !accesses},
+                                                  {"get", btl.get || !accesses}};
+  for (const auto& [name, present] : entries) {
+    if (!present) {
+      return name;
+    }
+  }
+  return nullptr;
+}
+
+bool open_transport(Candidate& candidate) {
+  const auto btl = candidate.table<weft_btl>();
+  if (const char* entry = missing_entry(btl)) {
+    fail(WEFT_ERR_OTHER, "btl {0} lacks the entry '{1}'; leave it out with --mca btl ^{0}",
+         candidate.name, entry);
+  }
+  if (!open_component(candidate)) {
+    return false;
+  }
+  Transport& transport = *transports->emplace_back(std::make_unique<Transport>());
+  transport.btl = btl;
+  transport.name = candidate.name;
+  transport.priority = candidate.priority;
+  transport.poll = [](weft_progress_hook* self) {
+    return static_cast<Transport*>(self)->btl.progress();
+  };
+  transport.descriptor = btl.descriptor != nullptr ? btl.descriptor() : -1;
+  if (btl.arm != nullptr) {
+    transport.arm = [](weft_progress_hook* self) {
+      return static_cast<Transport*>(self)->btl.arm();
+    };
+  } else {
+    keep_sleeps_short();
+  }
+  add_hook(transport);
+  return true;
+}
+
+void write_own_record() {
+  Record record{.node = job().node, .host_name = job().host_name};
+  record.doorbell = own_doorbell_location();
+  for (const auto& transport : *transports) {
+    const weft_run address = transport->btl.address();
+    const auto* bytes = static_cast<const std::byte*>(address.base);
+    record.addresses.push_back(
+        {transport->name, transport->priority, {bytes, bytes + address.size}});
+  }
+  Peer::self().set_record(std::move(record));
+}
+
+/// A btl that both ends have.
+struct Option {
+  const Transport* transport;
+  const Record::Address* address;
+
+  /// The two ends may have been given different priorities, so they go by the sum.
+  bool operator<(const Option& other) const {
+    const int mine = transport->priority + address->priority;
+    const int others = other.transport->priority + other.address->priority;
+    return mine != others ? mine > others : transport->name < other.transport->name;
+  }
+};
+
+/// `losers` gains why the rest of our btls are no option.
+std::vector<Option> options_for(Peer& peer, std::string& losers) {
+  const std::vector<Record::Address>& addresses = peer.record().addresses;
+  std::vector<Option> options;
+  for (const auto& transport : *transports) {
+    const auto address = std::find_if(addresses.begin(), addresses.end(), [&](const auto& each) {
+      return each.btl == transport->name;
+    });
+    if (transport->btl.reach == WEFT_BTL_NODE && !peer.on_this_node()) {
+      losers += fmt::format("; {} does not leave the node", transport->name);
+    } else if (address == addresses.end()) {
+      losers += fmt::format("; {} has not opened {}", peer.describe(), transport->name);
+    } else {
+      options.push_back({transport.get(), &*address});
+    }
+  }
+  std::sort(options.begin(), options.end());
+  return options;
+}
+
+std::string why_others_are_closed() {
+  std::string reasons;
+  for (const Candidate& candidate : candidates("btl")) {
+    if (candidate.state == Candidate::State::closed) {
+      reasons += fmt::format("; {} (priority {}) is not needed on one node", candidate.name,
+                             candidate.priority);
+    }
+  }
+  const std::string refused = refusals("btl");
+  return refused.empty() ? reasons : reasons + "; " + refused;
+}
+
+void check_limits(const Route& route) {
+  if (route.max_payload < WEFT_BTL_MIN_PAYLOAD || route.eager_limit > route.max_payload ||
+      route.fragment_size == 0 || route.fragment_size > route.max_payload) {
+    fail(WEFT_ERR_INTERN,
+         "btl {} gave impossible limits: max_payload {}, eager_limit {}, fragment_size {}",
+         route.transport->name, route.max_payload, route.eager_limit, route.fragment_size);
+  }
+}
+
+}  // namespace
+
+void open_transports() {
+  bool job_is_covered = false;
+  for (Candidate& candidate : candidates("btl")) {
+    if (candidate.table<weft_btl>().reach == WEFT_BTL_NODE) {
+      job_is_covered |= open_transport(candidate) && !job().spans_nodes();
+    } else if (!job_is_covered) {
+      open_transport(candidate);
+    }
+  }
+  write_own_record();
+}
+
+void open_network_transports() {
+  for (Candidate& candidate : candidates("btl")) {
+    if (candidate.state == Candidate::State::closed) {
+      open_transport(candidate);
+    }
+  }
+  write_own_record();
+}
+
+void retire_transports() {
+  for (const auto& transport : *transports) {
+    remove_hook(*transport);
+  }
+}
+
+const Record& own_record() {
+  return Peer::self().record();
+}
+
+std::span<const std::unique_ptr<Transport>> open_btls() {
+  return *transports;
+}
+
+Route connect_to(Peer& peer) {
+  if (&peer == &Peer::self()) {
+    return loopback_route();
+  }
+  std::string losers;
+  const std::vector<Option> options = options_for(peer, losers);
+  for (auto option = options.begin(); option != options.end(); ++option) {
+    Route route{{}, option->transport};
+    const std::vector<std::byte>& address = option->address->bytes;
+    const weft_run run{const_cast<std::byte*>(address.data()), address.size()};
+    if (check(route.transport->btl.connect(&peer, run, &route)) == WEFT_DECLINED) {
+      losers += fmt::format("; {} declined: {}", route.transport->name, host->report->reason());
+      continue;
+    }
+    check_limits(route);
+    const std::string choice = fmt::format("btl {} (priority {}) reaches {}", route.transport->name,
+                                           route.transport->priority, peer.describe());
+    trace("btl", 1, choice);
+    if (explaining()) {
+      for (auto loser = option + 1; loser != options.end(); ++loser) {
+        losers += fmt::format("; {} has a lower priority ({})", loser->transport->name,
+                              loser->transport->priority);
+      }
+      explain(choice + losers + why_others_are_closed());
+    }
+    return route;
+  }
+  fail(WEFT_ERR_OTHER, "no btl leads from {} on {} to {} on {}{}{}", Peer::self().describe(),
+       job().host_name, peer.describe(), peer.record().host_name, losers, why_others_are_closed());
+}
+
+}  // namespace weft
