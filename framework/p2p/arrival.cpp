@@ -40,6 +40,9 @@ void cancel_announcement(Peer& sender, Envelope envelope, RequestId send) {
 
 [[gnu::noinline]] bool deliver_other(Peer& sender, FrameKind kind, weft_frame_header header,
                                      Bytes payload) {
+  if (message_phase == MessagePhase::stopped) {
+    return false;
+  }
   const auto [first, other] = header.words;
   switch (kind) {
     case FrameKind::announcement:

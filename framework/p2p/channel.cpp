@@ -2,6 +2,7 @@
 #include "p2p/channel.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "mca/immortal.hpp"
 #include "p2p/output.hpp"
@@ -40,6 +41,8 @@ std::span<std::byte> stage(std::size_t size) {
 
 constinit std::span<std::byte> reservation;
 
+Immortal<std::unordered_set<Peer*>> routed_peers;
+
 }  // namespace
 
 Channel::Channel(Peer& peer)
@@ -61,7 +64,15 @@ Channel::~Channel() {
     std::exchange(first_, first_->next_)->dropped();
   }
   if (route_.transport != nullptr) {
+    routed_peers->erase(&peer_);
     route_.transport->btl.disconnect(route_.endpoint);
+  }
+}
+
+void close_channels() {
+  while (!routed_peers->empty()) {
+    const Ref<Peer> peer(*routed_peers->begin());
+    peer->connection.reset();
   }
 }
 
@@ -72,6 +83,7 @@ Channel& Channel::create(Peer& peer) {
 
 void Channel::connect() {
   route_ = connect_to(peer_);
+  routed_peers->insert(&peer_);
   send_ = route_.transport->btl.send;
   eager_limit_now_ = route_.eager_limit;
 }
@@ -90,7 +102,7 @@ void Channel::add_credit(Count amount) {
 }
 
 void Channel::return_credit() {
-  if (!message_settings.closing) {
+  if (message_phase == MessagePhase::running) {
     post(FrameKind::credit, {{static_cast<std::uint64_t>(std::exchange(owed_, 0)), 0}});
   }
 }

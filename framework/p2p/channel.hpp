@@ -120,9 +120,17 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
 struct MessageSettings {
   Count eager_credit = 0;
   Count single_copy_run = 0;
-  /// Set by MPI_Finalize, after which a peer may be gone before a credit reaches it.
-  bool closing = false;
 };
 inline constinit MessageSettings message_settings;
+
+enum class MessagePhase {
+  running,
+  parting,  ///< A peer may be gone before a credit reaches it, so none is sent.
+  stopped   ///< The channels are closed, and answers to what they sent mean nothing.
+};
+inline constinit MessagePhase message_phase = MessagePhase::running;
+
+/// Closes the channels that unfinished requests have kept open.
+void close_channels();
 
 }  // namespace weft

@@ -8,6 +8,7 @@
 #include "p2p/arrival.hpp"
 #include "p2p/channel.hpp"
 #include "p2p/matching.hpp"
+#include "p2p/messages.hpp"
 #include "p2p/output.hpp"
 #include "p2p/remote_access.hpp"
 #include "runtime/job.hpp"
@@ -38,7 +39,38 @@ void start_messages() {
   exchange_records(own_record().encode());
 }
 
+/// A barrier up and down a binomial tree, in which a rank meets two others on average.
+void part_from_job(Context context, const Layout& byte) {
+  message_phase = MessagePhase::parting;
+  const int rank = job().rank();
+  const Buffer nothing(nullptr, 0, byte);
+  const auto tell = [&](std::int64_t other) {
+    const Ref<Peer> peer = Peer::find({job().self.job, static_cast<std::uint64_t>(other)});
+    send_blocking(*peer, {context, rank, 0}, nothing);
+  };
+  const auto hear = [&](std::int64_t other) {
+    receive_blocking({context, static_cast<int>(other), 0}, nothing);
+  };
+  const auto each_child = [&](const auto& action) {
+    for (std::int64_t bit = 1; (rank & bit) == 0 && rank + bit < job().ranks; bit *= 2) {
+      action(rank + bit);
+    }
+  };
+  each_child(hear);
+  if (rank != 0) {
+    tell(rank & (rank - 1));
+    hear(rank & (rank - 1));
+  }
+  each_child(tell);
+  // The answers to sends whose requests were freed may be here still.
+  while (progress()) {
+  }
+}
+
 void stop_messages() {
+  close_channels();
+  retire_transports();
+  message_phase = MessagePhase::stopped;
   unexpected_messages->clear();
   drop_active_messages();
 }

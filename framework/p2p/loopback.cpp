@@ -44,7 +44,8 @@ class Loopback : public Transport {
     delivering_.swap(queue_);
     for (Bytes rest = delivering_; !rest.empty();) {
       const auto frame = leading<QueuedFrame>(rest);
-      deliver_frame(&Peer::self(), frame.kind, frame.header, rest.data() + sizeof frame, frame.size);
+      deliver_frame(&Peer::self(), frame.kind, frame.header, rest.data() + sizeof frame,
+                    frame.size);
       rest = rest.subspan(padded(sizeof frame + frame.size));
     }
     delivering_.clear();

@@ -104,7 +104,9 @@ class Message {
 class UnexpectedMessages {
  public:
   void add(Message::Pointer message);
-  Message* oldest(Envelope pattern) { return tables_[exact_shape].empty() ? nullptr : find(pattern); }
+  Message* oldest(Envelope pattern) {
+    return tables_[exact_shape].empty() ? nullptr : find(pattern);
+  }
   Message::Pointer take(Message& message);
   /// The announcement of this send, if it is still here.
   Message* announcement(const Peer& sender, Envelope envelope, RequestId send) const;

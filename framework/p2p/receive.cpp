@@ -22,11 +22,13 @@ void ReceiveRequest::truncate() {
 }
 
 void ReceiveRequest::accept(const Message& message) {
-  if (message.kind() == FrameKind::eager) {
-    accept_eager(message.sender(), message.envelope(), message.payload());
-  } else {
-    accept_announcement(message.sender(), message.envelope(), message.payload());
-  }
+  or_fatal([&] {
+    if (message.kind() == FrameKind::eager) {
+      accept_eager(message.sender(), message.envelope(), message.payload());
+    } else {
+      accept_announcement(message.sender(), message.envelope(), message.payload());
+    }
+  });
 }
 
 void ReceiveRequest::accept_announcement(Peer& sender, Envelope envelope, Bytes payload) {

@@ -80,8 +80,10 @@ weft_status attach_memory(Peer& peer, weft_run key, weft_access** result) {
 
 const weft_remote_services remote_services = {
     .size = sizeof(weft_remote_services),
-    .expose = [](weft_run memory, weft_exposure** exposure,
-                 weft_run* key) { return guarded([&] { return expose_memory(memory, exposure, key); }); },
+    .expose =
+        [](weft_run memory, weft_exposure** exposure, weft_run* key) {
+          return guarded([&] { return expose_memory(memory, exposure, key); });
+        },
     .conceal = [](weft_exposure* exposure) { delete exposure; },
     .attach =
         [](weft_peer* peer, weft_run key, weft_access** access) {

@@ -8,7 +8,7 @@
 namespace weft {
 
 void Request::cancel() {
-  fail(WEFT_ERR_OTHER, "only sends, receives and generalized requests can be cancelled");
+  fail(WEFT_ERR_REQUEST, "only sends, receives and generalized requests can be cancelled");
 }
 
 void Request::deactivate() {
@@ -30,9 +30,9 @@ void Request::meet_fate() {
   // The request goes last, as it may be what keeps the completion's communicator alive.
   const std::unique_ptr<Request> last_use(this);
   if (completion_ != nullptr) {
-    completion_->done(completion_,
-                      failure_ ? host->report->fail(failure_->error_class, failure_->reason.c_str())
-                               : WEFT_OK);
+    completion_->done(
+        completion_,
+        failure_ ? host->report->fail(failure_->error_class, failure_->reason.c_str()) : WEFT_OK);
   } else if (failure_) {
     fatal(failure_->error_class,
           fmt::format("an operation failed after its request was freed: {}", failure_->reason));

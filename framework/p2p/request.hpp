@@ -78,6 +78,8 @@ class Request {
 
   Outcome outcome;
   bool persistent = false;
+  /// Made by MPI_Grequest_start, so the program's callbacks have a say in how it ends.
+  bool generalized = false;
   /// The communicator or window that the request belongs to: kept alive, and told of errors.
   Ref<const Counted> owner;
 

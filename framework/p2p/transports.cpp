@@ -17,16 +17,11 @@ namespace {
 
 constinit Immortal<std::vector<std::unique_ptr<Transport>>> transports;
 
-/// The first entry that the table ought to have and has not, or null.
+/// Some optional entries come as sets. This is the first that a set lacks, or null.
 const char* missing_entry(const weft_btl& btl) {
   const bool copies = btl.offer || btl.fetch || btl.withdraw;
   const bool accesses = btl.expose || btl.conceal || btl.attach || btl.detach || btl.put || btl.get;
-  const std::pair<const char*, bool> entries[] = {{"address", btl.address},
-                                                  {"connect", btl.connect},
-                                                  {"disconnect", btl.disconnect},
-                                                  {"send", btl.send},
-                                                  {"progress", btl.progress},
-                                                  {"reserve", btl.reserve || !btl.commit},
+  const std::pair<const char*, bool> entries[] = {{"reserve", btl.reserve || !btl.commit},
                                                   {"commit", btl.commit || !btl.reserve},
                                                   {"offer", btl.offer || !copies},
                                                   {"fetch", btl.fetch || !copies},

@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "mpi/object/handles.hpp"
+#include "mpi/error/bad_handle.hpp"
 #include "p2p/request.hpp"
 
 namespace weft {
@@ -17,7 +17,23 @@ inline MPI_Request publish(std::unique_ptr<Request> request) {
   return request_handles.add(request.release());
 }
 
+/// Stands behind the handles of all operations that were complete when their call returned.
+inline constinit Request* completed_request = nullptr;
+
 /// A handle for an operation that is already complete, with an empty status. It allocates nothing.
-MPI_Request publish_completed();
+inline MPI_Request publish_completed() {
+  return request_handles.add(completed_request);
+}
+
+inline Request& request_from(MPI_Request handle) {
+  return find_or_fail(request_handles, HandleKind::request, handle);
+}
+
+/// Ends a handle, and hands over the request unless that is the shared one.
+inline std::unique_ptr<Request> withdraw(MPI_Request& handle, Request& request) {
+  request_handles.remove(handle);
+  handle = MPI_REQUEST_NULL;
+  return std::unique_ptr<Request>(&request != completed_request ? &request : nullptr);
+}
 
 }  // namespace weft

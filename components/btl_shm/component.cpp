@@ -1,0 +1,181 @@
+// btl_shm: messages between the processes of one node, through shared memory.
+#include <sys/prctl.h>
+#include <weft/services/parameters.h>
+
+#include <array>
+#include <weft/copy.hpp>
+
+#include "settings.hpp"
+#include "single_copy.hpp"
+
+namespace weft::shm {
+namespace {
+
+struct State {
+  Inbox inbox;
+  Offers offers;
+};
+State* state = nullptr;
+
+constexpr std::int64_t largest_frame = std::int64_t{4} << 20;
+
+constexpr std::array parameters{
+    weft_parameter{"eager_limit", WEFT_PARAMETER_INTEGER, 4, "8k",
+                   "The longest message that is sent without waiting for its receive", 0,
+                   largest_frame},
+    weft_parameter{"fragment_size", WEFT_PARAMETER_INTEGER, 5, "16k",
+                   "The pieces in which a long message passes through a ring", 64, largest_frame,
+                   nullptr, "btl_shm_max_send_size"},
+    weft_parameter{"ring_size", WEFT_PARAMETER_INTEGER, 5, "256k",
+                   "The room for payloads in a large ring; at least four eager limits are used",
+                   4096, 4 * largest_frame},
+    weft_parameter{"large_rings", WEFT_PARAMETER_INTEGER, 5, "8",
+                   "How many of a process's senders get a large ring; later ones get a small one",
+                   0, 65536},
+    weft_parameter{"spare_rings", WEFT_PARAMETER_INTEGER, 5, "512",
+                   "How many processes of other jobs on this node can send to a process at once", 0,
+                   65536},
+    weft_parameter{"single_copy", WEFT_PARAMETER_BOOLEAN, 3, "true",
+                   "Whether long messages, puts and gets go straight from one process's memory to "
+                   "the other's, where the system allows it"},
+    weft_parameter{"shared_copy_size", WEFT_PARAMETER_INTEGER, 5, "16k",
+                   "The shortest message whose single copy the sender helps with", 256, INT64_MAX},
+};
+
+weft_status open_shm(const weft_host* services) {
+  host = services;
+  const auto read = [](const char* name) -> std::size_t { return host->parameters->integer(name); };
+  settings = {.eager_limit = read("btl_shm_eager_limit"),
+              .fragment_size = read("btl_shm_fragment_size"),
+              .ring_size = read("btl_shm_ring_size"),
+              .large_rings = read("btl_shm_large_rings"),
+              .spare_rings = read("btl_shm_spare_rings"),
+              .single_copy = read("btl_shm_single_copy") != 0,
+              .shared_copy_size = read("btl_shm_shared_copy_size")};
+  if (const int launcher = host->peers->job()->launcher_pid; settings.single_copy && launcher > 0) {
+    // Under Yama this lets the launcher's other children copy. Without Yama it fails, harmlessly.
+    prctl(PR_SET_PTRACER, launcher, 0, 0, 0);
+  }
+  return guarded([] { state = new State; });
+}
+
+weft_status connect_peer(weft_peer* peer, weft_run address, weft_connection* connection) {
+  return guarded([&] {
+    Address theirs;
+    if (address.size != sizeof theirs) {
+      fail(WEFT_ERR_OTHER, "a peer runs another version of btl shm");
+    }
+    std::memcpy(&theirs, address.base, sizeof theirs);
+    *connection = (new Endpoint(peer, theirs))->connection();
+  });
+}
+
+void* reserve_frame(weft_endpoint* endpoint, std::size_t size) {
+  return Endpoint::of(endpoint).writer.reserve(size);
+}
+
+weft_status commit_frame(weft_endpoint* endpoint, std::uint32_t kind, weft_frame_header header,
+                         std::size_t size) {
+  Endpoint::of(endpoint).writer.commit(kind, header, size);
+  Endpoint::of(endpoint).wake();
+  return WEFT_OK;
+}
+
+weft_status send_frame(weft_endpoint* endpoint, std::uint32_t kind, weft_frame_header header,
+                       const void* payload, std::size_t size) {
+  void* room = reserve_frame(endpoint, size);
+  if (room == nullptr) [[unlikely]] {
+    return WEFT_RETRY;
+  }
+  copy_bytes(room, payload, size);
+  return commit_frame(endpoint, kind, header, size);
+}
+
+template <Direction direction>
+weft_status access_memory(weft_endpoint* endpoint, weft_remote_region* /*region*/,
+                          std::uint64_t address, weft_run local, weft_completion* /*completion*/) {
+  return guarded([&]() -> weft_status {
+    Endpoint& peer = Endpoint::of(endpoint);
+    if (!peer.kernel_copies()) {
+      return WEFT_DECLINED;
+    }
+    if (copy_run(direction, peer.pid, reinterpret_cast<const void*>(address), local)) {
+      return WEFT_OK;
+    }
+    peer.note_failed_copy();
+    return WEFT_DECLINED;
+  });
+}
+
+constexpr weft_btl table = {
+    .size = sizeof(weft_btl),
+    .reach = WEFT_BTL_NODE,
+    .address =
+        [] {
+          return weft_run{&state->inbox.address(), sizeof(Address)};
+        },
+    .connect = connect_peer,
+    .disconnect =
+        [](weft_endpoint* endpoint) {
+          state->offers.forget(Endpoint::of(endpoint));
+          delete &Endpoint::of(endpoint);
+        },
+    .send = send_frame,
+    .progress = []() -> int { return state->inbox.poll() || state->offers.help() ? 1 : 0; },
+    // Every frame, and all new room, rings the doorbell.
+    .arm = [] { return 1; },
+    .reserve = reserve_frame,
+    .commit = commit_frame,
+    .offer =
+        [](weft_endpoint* endpoint, const weft_run* runs, std::size_t count, weft_ticket* ticket,
+           weft_offer** offer) {
+          return guarded([&] {
+            return state->offers.offer(Endpoint::of(endpoint), {runs, count}, *ticket, *offer);
+          });
+        },
+    .fetch =
+        [](weft_endpoint* endpoint, weft_run ticket, const weft_run* runs, std::size_t count,
+           weft_completion*) {
+          return guarded([&] {
+            return fetch(state->inbox, Endpoint::of(endpoint), ticket, {runs, count});
+          });
+        },
+    .withdraw = [](weft_endpoint* endpoint,
+                   weft_offer* offer) { state->offers.withdraw(Endpoint::of(endpoint), offer); },
+    // The kernel reaches all of a peer's memory, so there is nothing to register.
+    .expose = [](weft_run, weft_ticket* key, weft_region**) -> weft_status {
+      key->size = 0;
+      return settings.single_copy ? WEFT_OK : WEFT_DECLINED;
+    },
+    .conceal = [](weft_region*) {},
+    .attach = [](weft_endpoint* endpoint, weft_run, weft_remote_region**) -> weft_status {
+      return Endpoint::of(endpoint).kernel_copies() ? WEFT_OK : WEFT_DECLINED;
+    },
+    .detach = [](weft_remote_region*) {},
+    .put = access_memory<Direction::write>,
+    .get = access_memory<Direction::read>,
+};
+
+constexpr weft_component descriptor = {
+    .size = sizeof(weft_component),
+    .base_version = WEFT_BASE_VERSION,
+    .framework_version = WEFT_BTL_VERSION,
+    .version = {1, 0, 0},
+    .framework = "btl",
+    .name = "shm",
+    .summary = "shared memory between the processes of one node",
+    .aliases = "sm,vader",
+    .priority = 80,
+    .parameters = parameters.data(),
+    .parameter_count = parameters.size(),
+    .table = &table,
+    .open = open_shm,
+    .close = [] { delete std::exchange(state, nullptr); },
+};
+
+}  // namespace
+}  // namespace weft::shm
+
+const weft_component* weft_describe_component() {
+  return &weft::shm::descriptor;
+}

@@ -1,0 +1,94 @@
+// Claiming a ring in a peer's inbox, which needs nothing of the peer, and giving it back.
+#include "endpoint.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "settings.hpp"
+
+namespace weft::shm {
+namespace {
+
+Mapping map_part(weft_shared whole, std::size_t offset, std::size_t size) {
+  whole.offset += offset;
+  void* memory = nullptr;
+  check(host->memory->map(&whole, size, &memory));
+  return Mapping(memory);
+}
+
+weft_doorbell* doorbell_of(weft_peer* peer) {
+  weft_doorbell* doorbell = nullptr;
+  check(host->peers->doorbell(peer, &doorbell));
+  return doorbell;
+}
+
+weft_shared own_doorbell() {
+  weft_peer* self = host->peers->find(host->peers->job()->self);
+  weft_shared location{};
+  host->memory->locate(doorbell_of(self), line_size, &location);
+  host->peers->release(self);
+  return location;
+}
+
+}  // namespace
+
+Endpoint::Endpoint(weft_peer* other, const Address& address)
+    : peer_(other),
+      directory_(map_part(address.inbox, 0, address.shape.directory_size())),
+      doorbell_(doorbell_of(other)),
+      kernel_copies_(settings.single_copy),
+      pid(address.inbox.pid),
+      ring(claim_ring(address.shape)),
+      shape_(address.shape.shape_of(ring)),
+      ring_memory_(map_part(address.inbox, address.shape.offset_of(ring), shape_.footprint())),
+      writer(ring_memory_.get(), shape_) {
+  RingHead& head = writer.head();
+  head.sender = host->peers->job()->self;
+  head.sender_doorbell = own_doorbell();
+  head.serial = directory().changes.load();
+  announce(RingState::open);
+}
+
+Endpoint::~Endpoint() {
+  announce(RingState::closed);
+}
+
+std::uint32_t Endpoint::claim_ring(const InboxShape& shape) const {
+  for (std::uint32_t index = 0; index < shape.rings; ++index) {
+    RingState state = directory().state(index).load();
+    if (state == RingState::free &&
+        directory().state(index).compare_exchange_strong(state, RingState::claimed)) {
+      return index;
+    }
+  }
+  fail(WEFT_ERR_OTHER, "all {} rings of {} are taken; raise its btl_shm_spare_rings", shape.rings,
+       std::string(host->peers->describe(peer_)));
+}
+
+/// It does not wake the peer: the first frame does, and a closed ring can wait.
+void Endpoint::announce(RingState state) const {
+  directory().state(ring).store(state);
+  directory().changes.fetch_add(1);
+}
+
+weft_connection Endpoint::connection() {
+  return {.endpoint = this,
+          .max_payload = shape_.max_payload(),
+          .eager_limit = std::min(settings.eager_limit, shape_.max_payload()),
+          .fragment_size = std::min(settings.fragment_size, shape_.max_payload())};
+}
+
+void Endpoint::note_failed_copy() {
+  // A fault is down to this one buffer, such as a device's memory.
+  const int reason = errno;
+  if (reason != EFAULT && std::exchange(kernel_copies_, false)) {
+    const std::string text = fmt::format(
+        "btl shm copies long messages to and from {} twice, as process_vm_readv and "
+        "process_vm_writev fail: {}",
+        host->peers->describe(peer_), system_reason(reason));
+    host->report->trace("btl", 1, text.c_str());
+    host->report->explain(text.c_str());
+  }
+}
+
+}  // namespace weft::shm

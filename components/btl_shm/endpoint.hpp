@@ -1,0 +1,62 @@
+// The sending side: a ring that this process has claimed in a peer's inbox.
+#pragma once
+
+#include <weft/services/progress.h>
+
+#include <memory>
+#include <weft/plugin.hpp>
+
+#include "directory.hpp"
+
+struct weft_endpoint {};
+
+namespace weft::shm {
+
+/// A part of a peer's memory, for as long as it is mapped here.
+struct Unmapper {
+  void operator()(void* memory) const { host->memory->unmap(memory); }
+};
+using Mapping = std::unique_ptr<void, Unmapper>;
+
+class Endpoint : public weft_endpoint {
+ public:
+  Endpoint(weft_peer* other, const Address& address);
+  Endpoint(const Endpoint&) = delete;
+  Endpoint& operator=(const Endpoint&) = delete;
+  ~Endpoint();
+
+  static Endpoint& of(weft_endpoint* plain) { return *static_cast<Endpoint*>(plain); }
+
+  void wake() const { weft_ring(host->progress, doorbell_); }
+  weft_connection connection();
+
+  /// Whether the kernel is still worth asking to copy to and from this peer.
+  bool kernel_copies() const { return kernel_copies_; }
+  /// Call it with errno as a copy has left it.
+  void note_failed_copy();
+
+ private:
+  Directory& directory() const { return *static_cast<Directory*>(directory_.get()); }
+  std::uint32_t claim_ring(const InboxShape& shape) const;
+  void announce(RingState state) const;
+
+  weft_peer* peer_;
+  Mapping directory_;
+  weft_doorbell* doorbell_;
+  bool kernel_copies_;
+
+ public:
+  const pid_t pid;
+  const std::uint32_t ring;
+
+ private:
+  RingShape shape_;
+  Mapping ring_memory_;
+
+ public:
+  RingWriter writer;
+  /// How many long messages the peer has been offered and has not yet fetched.
+  std::int64_t open_offers = 0;
+};
+
+}  // namespace weft::shm

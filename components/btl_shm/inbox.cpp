@@ -1,0 +1,109 @@
+// Making the inbox, and following senders as they come and go.
+#include "inbox.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "settings.hpp"
+
+namespace weft::shm {
+namespace {
+
+InboxShape choose_shape() {
+  const auto small_data = static_cast<std::uint32_t>(
+      std::bit_ceil(4 * std::max<std::size_t>(settings.eager_limit, WEFT_BTL_MIN_PAYLOAD)));
+  const auto large_data = static_cast<std::uint32_t>(std::bit_ceil(settings.ring_size));
+  return {
+      .rings = static_cast<std::uint32_t>(host->peers->job()->ranks_on_node + settings.spare_rings),
+      .large_rings = static_cast<std::uint32_t>(settings.large_rings),
+      .large = {256, std::max(large_data, small_data)},
+      .small = {32, small_data}};
+}
+
+}  // namespace
+
+Inbox::Inbox() {
+  address_.shape = choose_shape();
+  adopted_.resize(address_.shape.rings);
+  const std::size_t size = address_.shape.offset_of(address_.shape.rings);
+  void* memory = nullptr;
+  check(host->memory->allocate(size, 4096, &memory));
+  directory_ = static_cast<Directory*>(memory);
+  host->memory->locate(memory, size, &address_.inbox);
+}
+
+/// The memory stays: a peer that has not yet finished may still write to it.
+Inbox::~Inbox() {
+  for (const Sender& sender : senders_) {
+    forget(sender);
+  }
+}
+
+void Inbox::forget(const Sender& sender) {
+  if (sender.doorbell != nullptr) {
+    host->memory->unmap(sender.doorbell);
+  }
+  host->peers->release(sender.peer);
+}
+
+void Inbox::report_to(Sender& sender) {
+  if (!sender.reader.report()) {
+    return;
+  }
+  // A sender whose memory cannot be mapped has ended.
+  if (sender.doorbell != nullptr || host->memory->map(&sender.reader.head().sender_doorbell,
+                                                      line_size, &sender.doorbell) == WEFT_OK) {
+    host->progress->ring(static_cast<weft_doorbell*>(sender.doorbell));
+  }
+}
+
+/// A peer closes one ring before it opens the next. So once its new ring is adopted, its old one is
+/// seen to be closed, and is emptied first.
+void Inbox::read_directory() noexcept {
+  or_fatal([this] {
+    changes_seen_ = directory_->changes.load(std::memory_order_acquire);
+    adopt_new_rings();
+    for (auto sender = senders_.begin(); sender != senders_.end();) {
+      if (directory_->state(sender->ring).load() == RingState::closed) {
+        free_ring(*sender);
+        sender = senders_.erase(sender);
+      } else {
+        ++sender;
+      }
+    }
+    next_ = 0;
+  });
+}
+
+/// It looks until it finds nothing new, as a peer's earlier ring may lie before its later one.
+void Inbox::adopt_new_rings() {
+  const std::size_t known = senders_.size();
+  for (std::size_t before = SIZE_MAX; before != senders_.size();) {
+    before = senders_.size();
+    for (std::uint32_t ring = 0; ring < address_.shape.rings; ++ring) {
+      if (directory_->state(ring).load() >= RingState::open && !adopted_[ring]) {
+        RingHead& head = head_of(ring);
+        senders_.push_back({RingReader(&head, address_.shape.shape_of(ring)),
+                            host->peers->find(head.sender), ring, nullptr});
+        adopted_[ring] = true;
+      }
+    }
+  }
+  std::sort(senders_.begin() + known, senders_.end(), [](const Sender& one, const Sender& other) {
+    return one.reader.head().serial < other.reader.head().serial;
+  });
+}
+
+void Inbox::free_ring(Sender& sender) {
+  while (sender.reader.has_frame()) {
+    deliver_from(sender);
+  }
+  forget(sender);
+  std::memset(static_cast<void*>(&sender.reader.head()), 0,
+              sizeof(RingHead) + sender.reader.capacity() * sizeof(Slot));
+  adopted_[sender.ring] = false;
+  directory_->state(sender.ring).store(RingState::free);
+}
+
+}  // namespace weft::shm

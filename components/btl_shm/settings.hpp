@@ -1,0 +1,20 @@
+// The component's parameters, as read when it opens.
+#pragma once
+
+#include <cstddef>
+
+namespace weft::shm {
+
+struct Settings {
+  std::size_t eager_limit;
+  std::size_t fragment_size;
+  std::size_t ring_size;
+  std::size_t large_rings;
+  std::size_t spare_rings;
+  bool single_copy;
+  std::size_t shared_copy_size;
+};
+
+inline constinit Settings settings{};
+
+}  // namespace weft::shm

@@ -1,0 +1,91 @@
+// MPI_Init, MPI_Finalize, MPI_Abort, and the questions about them.
+#include <pthread.h>
+
+#include <atomic>
+
+#include "calls/environment.hpp"
+#include "mca/report.hpp"
+#include "mpi/communicator/lifecycle.hpp"
+#include "mpi/environment/lifecycle.hpp"
+#include "mpi/environment/state.hpp"
+
+namespace weft {
+namespace {
+
+enum class Phase { before, starting, running, finalizing, after };
+
+/// Any thread may ask about it at any time.
+constinit std::atomic<Phase> phase = Phase::before;
+constinit int provided_level = MPI_THREAD_SINGLE;
+constinit pthread_t main_thread{};
+
+}  // namespace
+
+void fail_not_running() {
+  if (phase >= Phase::finalizing) {
+    fail(MPI_ERR_OTHER, "called after MPI_Finalize");
+  }
+  fail(MPI_ERR_OTHER, "called before MPI_Init");
+}
+
+void calls::init_thread(int* /*argc*/, char** /*argv*/[], int required, int& provided) {
+  if (phase == Phase::after) {
+    fail(MPI_ERR_OTHER, "MPI cannot be initialized again after MPI_Finalize");
+  }
+  if (phase != Phase::before) {
+    fail(MPI_ERR_OTHER, "MPI was initialized before; ask MPI_Initialized first");
+  }
+  if (required != MPI_THREAD_SINGLE && required != MPI_THREAD_FUNNELED &&
+      required != MPI_THREAD_SERIALIZED && required != MPI_THREAD_MULTIPLE) {
+    fail(MPI_ERR_ARG, "required is {}, which is none of the MPI_THREAD_ levels", required);
+  }
+  phase = Phase::starting;
+  provided_level = required;
+  main_thread = pthread_self();
+  start_library(required);
+  mpi_running = true;
+  phase = Phase::running;
+  provided = required;
+}
+
+void calls::init(int* argc, char** argv[]) {
+  int provided = 0;
+  init_thread(argc, argv, MPI_THREAD_SINGLE, provided);
+}
+
+void calls::finalize() {
+  if (phase != Phase::running) {
+    fail(MPI_ERR_OTHER, "MPI_Finalize is under way already");
+  }
+  phase = Phase::finalizing;
+  free_self_attributes();
+  stop_library();
+  mpi_running = false;
+  phase = Phase::after;
+}
+
+void calls::abort(MPI_Comm /*comm*/, int errorcode) {
+  fatal(errorcode, fmt::format("MPI_Abort was called with error code {}", errorcode));
+}
+
+void calls::initialized(int& flag) {
+  flag = phase >= Phase::running ? 1 : 0;
+}
+
+void calls::finalized(int& flag) {
+  flag = phase == Phase::after ? 1 : 0;
+}
+
+void calls::query_thread(int& provided) {
+  provided = provided_level;
+}
+
+void calls::is_thread_main(int& flag) {
+  flag = pthread_equal(pthread_self(), main_thread) != 0 ? 1 : 0;
+}
+
+void calls::comm_get_parent(MPI_Comm& parent) {
+  parent = MPI_COMM_NULL;
+}
+
+}  // namespace weft

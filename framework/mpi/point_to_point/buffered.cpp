@@ -1,0 +1,88 @@
+// Buffered sends, and the calls that attach and flush their buffers.
+#include "calls/point_to_point.hpp"
+#include "mpi/point_to_point/send_buffer.hpp"
+#include "mpi/request/handles.hpp"
+
+namespace weft {
+namespace {
+
+SendBuffer& send_buffer_of(Communicator& comm) {
+  if (!comm.send_buffer) {
+    comm.send_buffer = std::make_unique<SendBuffer>();
+  }
+  return static_cast<SendBuffer&>(*comm.send_buffer);
+}
+
+class PersistentBufferedSend final : public Request {
+ public:
+  PersistentBufferedSend(const Buffer& buffer, int dest, int tag, Communicator& comm)
+      : buffer_(buffer), layout_(buffer.layout), dest_(dest), tag_(tag), comm_(comm) {
+    persistent = true;
+    owner = &comm;
+  }
+
+  void start() override {
+    calls::bsend(buffer_, dest_, tag_, comm_);
+    complete();
+  }
+
+ private:
+  Buffer buffer_;
+  Ref<const Layout> layout_;
+  int dest_;
+  int tag_;
+  Communicator& comm_;
+};
+
+}  // namespace
+
+void calls::bsend(const Buffer& buf, int dest, int tag, Communicator& comm) {
+  if (dest != MPI_PROC_NULL) {
+    const bool has_own = comm.send_buffer && send_buffer_of(comm).attached();
+    (has_own ? send_buffer_of(comm) : process_send_buffer()).send(buf, dest, tag, comm);
+  }
+}
+
+void calls::ibsend(const Buffer& buf, int dest, int tag, Communicator& comm, MPI_Request& request) {
+  bsend(buf, dest, tag, comm);
+  request = publish_completed();
+}
+
+void calls::bsend_init(const Buffer& buf, int dest, int tag, Communicator& comm,
+                       MPI_Request& request) {
+  request = publish(std::make_unique<PersistentBufferedSend>(buf, dest, tag, comm));
+}
+
+void calls::buffer_attach(void* buffer, Count size) {
+  process_send_buffer().attach(buffer, size);
+}
+
+void calls::buffer_detach(void* buffer_addr, Count& size) {
+  process_send_buffer().detach(buffer_addr, size);
+}
+
+void calls::buffer_flush() {
+  process_send_buffer().flush();
+}
+
+void calls::buffer_iflush(MPI_Request& request) {
+  request = publish(process_send_buffer().start_flush());
+}
+
+void calls::comm_attach_buffer(Communicator& comm, void* buffer, Count size) {
+  send_buffer_of(comm).attach(buffer, size);
+}
+
+void calls::comm_detach_buffer(Communicator& comm, void* buffer_addr, Count& size) {
+  send_buffer_of(comm).detach(buffer_addr, size);
+}
+
+void calls::comm_flush_buffer(Communicator& comm) {
+  send_buffer_of(comm).flush();
+}
+
+void calls::comm_iflush_buffer(Communicator& comm, MPI_Request& request) {
+  request = publish(send_buffer_of(comm).start_flush());
+}
+
+}  // namespace weft

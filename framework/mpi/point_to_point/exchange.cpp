@@ -1,0 +1,115 @@
+// A send and a receive in one call. The send starts first, so that the peer can work on it while
+// this process copies what it receives.
+#include <optional>
+
+#include "calls/point_to_point.hpp"
+#include "mpi/point_to_point/operations.hpp"
+#include "mpi/request/handles.hpp"
+
+namespace weft {
+namespace {
+
+/// Completes when both of its halves have, with the outcome of the receive.
+class Exchange final : public Request {
+ public:
+  Exchange(std::optional<PackedCopy> copy, std::unique_ptr<Request> send,
+           std::unique_ptr<Request> receive)
+      : copy_(std::move(copy)) {
+    activate();
+    receive->activate();
+    receive->start();
+    await(sending_, std::move(send));
+    await(receiving_, std::move(receive));
+  }
+
+  /// The send goes on regardless.
+  void cancel() override {
+    if (receiving_.request != nullptr) {
+      receiving_.request->cancel();
+    }
+  }
+
+ private:
+  struct Half : weft_completion {
+    Exchange* whole;
+    Request* request;
+  };
+
+  void await(Half& half, std::unique_ptr<Request> request) {
+    half.whole = this;
+    half.request = request.get();
+    half.done = [](weft_completion* self, weft_status) {
+      static_cast<Half*>(self)->whole->end(*static_cast<Half*>(self));
+    };
+    if (request && request->active()) {
+      request.release()->detach(&half);
+    } else {
+      end(half);
+    }
+  }
+
+  void end(Half& half) {
+    if (const Request* request = std::exchange(half.request, nullptr)) {
+      if (&half == &receiving_) {
+        outcome = request->outcome;
+      }
+      if (const Failure* cause = request->failure()) {
+        set_failure(cause->error_class, cause->reason);
+      }
+    }
+    if (--unfinished_ == 0) {
+      complete();
+    }
+  }
+
+  std::optional<PackedCopy> copy_;
+  Half sending_{};
+  Half receiving_{};
+  int unfinished_ = 2;
+};
+
+MPI_Request start_exchange(std::optional<PackedCopy> copy, std::unique_ptr<Request> send,
+                           std::unique_ptr<Request> receive, Communicator& comm) {
+  auto exchange = std::make_unique<Exchange>(std::move(copy), std::move(send), std::move(receive));
+  exchange->owner = &comm;
+  return publish(std::move(exchange));
+}
+
+}  // namespace
+
+void calls::sendrecv(const Buffer& sendbuf, int dest, int sendtag, const Buffer& recvbuf,
+                     int source, int recvtag, Communicator& comm, MPI_Status* status) {
+  const std::unique_ptr<Request> receive = make_receive(recvbuf, source, recvtag, comm);
+  const std::unique_ptr<Request> send =
+      start_send(sendbuf, dest, sendtag, comm, SendMode::standard);
+  receive->activate();
+  receive->start();
+  if (send) {
+    wait_until("its message to be received", [&] { return !send->active(); });
+  }
+  finish_receive(*receive, status);
+}
+
+void calls::sendrecv_replace(const Buffer& buf, int dest, int sendtag, int source, int recvtag,
+                             Communicator& comm, MPI_Status* status) {
+  const PackedCopy copy(buf);
+  sendrecv(copy.buffer(), dest, sendtag, buf, source, recvtag, comm, status);
+}
+
+void calls::isendrecv(const Buffer& sendbuf, int dest, int sendtag, const Buffer& recvbuf,
+                      int source, int recvtag, Communicator& comm, MPI_Request& request) {
+  std::unique_ptr<Request> receive = make_receive(recvbuf, source, recvtag, comm);
+  std::unique_ptr<Request> send = start_send(sendbuf, dest, sendtag, comm, SendMode::standard);
+  request = start_exchange(std::nullopt, std::move(send), std::move(receive), comm);
+}
+
+void calls::isendrecv_replace(const Buffer& buf, int dest, int sendtag, int source, int recvtag,
+                              Communicator& comm, MPI_Request& request) {
+  PackedCopy copy(buf);
+  std::unique_ptr<Request> receive = make_receive(buf, source, recvtag, comm);
+  std::unique_ptr<Request> send =
+      start_send(copy.buffer(), dest, sendtag, comm, SendMode::standard);
+  request = start_exchange(std::move(copy), std::move(send), std::move(receive), comm);
+}
+
+}  // namespace weft

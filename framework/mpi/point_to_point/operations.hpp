@@ -1,0 +1,83 @@
+// The steps that the point-to-point calls share: from a communicator, a rank and a tag to the
+// message layer's peers, envelopes and requests.
+#pragma once
+
+#include "mpi/communicator/communicator.hpp"
+#include "mpi/datatype/datatype.hpp"
+#include "mpi/request/status.hpp"
+#include "p2p/receive.hpp"
+#include "p2p/send.hpp"
+
+namespace weft {
+
+static_assert(any_source == MPI_ANY_SOURCE && any_tag == MPI_ANY_TAG);
+
+inline constexpr Outcome outcome_from_nobody{.source = MPI_PROC_NULL};
+
+inline Envelope envelope_of(const Communicator& comm, int tag) {
+  return {comm.context(), comm.rank(), tag};
+}
+
+inline Envelope pattern_of(const Communicator& comm, int source, int tag) {
+  return {comm.context(), source, tag};
+}
+
+/// A send to MPI_PROC_NULL or a receive from it, which is complete as soon as it starts.
+class RequestToNobody final : public Request {
+ public:
+  void start() override {
+    outcome = outcome_from_nobody;
+    complete();
+  }
+};
+
+std::unique_ptr<Request> start_send_request(Sent so_far, const Buffer& buffer, int dest, int tag,
+                                            Communicator& comm, SendMode mode);
+
+/// Null if the send is complete already.
+[[gnu::always_inline]] inline std::unique_ptr<Request> start_send(const Buffer& buffer, int dest,
+                                                                  int tag, Communicator& comm,
+                                                                  SendMode mode) {
+  if (dest == MPI_PROC_NULL) [[unlikely]] {
+    return nullptr;
+  }
+  const Sent so_far = mode == SendMode::standard
+                          ? send_at_once(comm.peer(dest), envelope_of(comm, tag), buffer)
+                          : Sent::not_at_all;
+  return so_far == Sent::wholly ? nullptr
+                                : start_send_request(so_far, buffer, dest, tag, comm, mode);
+}
+
+/// Not yet started.
+inline std::unique_ptr<Request> make_receive(const Buffer& buffer, int source, int tag,
+                                             Communicator& comm) {
+  if (source == MPI_PROC_NULL) [[unlikely]] {
+    return std::make_unique<RequestToNobody>();
+  }
+  auto request = std::make_unique<ReceiveRequest>(pattern_of(comm, source, tag), buffer);
+  request->owner = &comm;
+  return request;
+}
+
+/// Waits for a started receive, and fills in the status even if it failed.
+inline void finish_receive(Request& request, MPI_Status* status) {
+  wait_until("a message", [&] { return !request.active(); });
+  report_outcome(request.outcome, status);
+  request.finish("");
+}
+
+/// The packed bytes of a buffer, for a send that must leave the original free.
+class PackedCopy {
+ public:
+  explicit PackedCopy(const Buffer& original)
+      : size_(original.size()), bytes_(std::make_unique_for_overwrite<std::byte[]>(size_)) {
+    pack(original, 0, std::span(bytes_.get(), size_));
+  }
+  Buffer buffer() const { return {bytes_.get(), size_, Datatype::byte()}; }
+
+ private:
+  Count size_;
+  std::unique_ptr<std::byte[]> bytes_;
+};
+
+}  // namespace weft

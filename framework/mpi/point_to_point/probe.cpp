@@ -1,0 +1,94 @@
+// Probes, and receives of the messages that a matched probe has set aside.
+#include "calls/point_to_point.hpp"
+#include "calls/request.hpp"
+#include "mpi/point_to_point/operations.hpp"
+#include "mpi/request/handles.hpp"
+
+namespace weft {
+namespace {
+
+struct ProbedMessage {
+  Message::Pointer message;
+  Ref<Communicator> communicator;
+};
+
+constinit HandleTable<ProbedMessage, MPI_Message> message_handles{HandleKind::message};
+
+/// Looks for a message, and fills in the status if there is one. With `handle`, takes the message.
+bool look(bool waits, int source, int tag, Communicator& comm, MPI_Message* handle,
+          MPI_Status* status) {
+  if (source == MPI_PROC_NULL) {
+    report_outcome(outcome_from_nobody, status);
+    if (handle != nullptr) {
+      *handle = MPI_MESSAGE_NO_PROC;
+    }
+    return true;
+  }
+  const Ref<Communicator> communicator(&comm);
+  const Envelope pattern = pattern_of(comm, source, tag);
+  Message* message = nullptr;
+  const auto found = [&] { return (message = unexpected_messages->oldest(pattern)) != nullptr; };
+  if (waits) {
+    wait_until("a message to probe", found);
+  } else if (!found()) {
+    poll();
+    if (!found()) {
+      return false;
+    }
+  }
+  report_outcome(message->outcome(), status);
+  if (handle != nullptr) {
+    *handle =
+        message_handles.add(new ProbedMessage{unexpected_messages->take(*message), communicator});
+  }
+  return true;
+}
+
+std::unique_ptr<Request> receive_probed(const Buffer& buffer, MPI_Message& handle) {
+  if (handle == MPI_MESSAGE_NO_PROC) {
+    handle = MPI_MESSAGE_NULL;
+    auto request = std::make_unique<RequestToNobody>();
+    request->start();
+    return request;
+  }
+  const std::unique_ptr<ProbedMessage> probed(
+      &find_or_fail(message_handles, HandleKind::message, handle));
+  message_handles.remove(std::exchange(handle, MPI_MESSAGE_NULL));
+  auto request = std::make_unique<ReceiveRequest>(probed->message->envelope(), buffer);
+  request->owner = probed->communicator.get();
+  request->activate();
+  request->accept(*probed->message);
+  return request;
+}
+
+}  // namespace
+
+void calls::probe(int source, int tag, Communicator& comm, MPI_Status* status) {
+  look(true, source, tag, comm, nullptr, status);
+}
+
+void calls::iprobe(int source, int tag, Communicator& comm, int& flag, MPI_Status* status) {
+  flag = look(false, source, tag, comm, nullptr, status) ? 1 : 0;
+}
+
+void calls::mprobe(int source, int tag, Communicator& comm, MPI_Message& message,
+                   MPI_Status* status) {
+  look(true, source, tag, comm, &message, status);
+}
+
+void calls::improbe(int source, int tag, Communicator& comm, int& flag, MPI_Message& message,
+                    MPI_Status* status) {
+  message = MPI_MESSAGE_NULL;
+  flag = look(false, source, tag, comm, &message, status) ? 1 : 0;
+}
+
+void calls::mrecv(const Buffer& buf, MPI_Message& message, MPI_Status* status) {
+  MPI_Request request = publish(receive_probed(buf, message));
+  wait(request, status);
+}
+
+void calls::imrecv(const Buffer& buf, MPI_Message& message, MPI_Request& request) {
+  request = publish(receive_probed(buf, message));
+}
+
+}  // namespace weft

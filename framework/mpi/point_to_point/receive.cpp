@@ -1,0 +1,37 @@
+// Receives by source and tag.
+#include "calls/point_to_point.hpp"
+#include "mpi/point_to_point/operations.hpp"
+#include "mpi/request/handles.hpp"
+
+namespace weft {
+
+void calls::recv(const Buffer& buf, int source, int tag, Communicator& comm, MPI_Status* status) {
+  if (source == MPI_PROC_NULL) [[unlikely]] {
+    report_outcome(outcome_from_nobody, status);
+    return;
+  }
+  ReceiveRequest request(pattern_of(comm, source, tag), buf);
+  request.owner = &comm;
+  request.awaited = true;
+  request.activate();
+  request.start();
+  finish_receive(request, status);
+}
+
+void calls::irecv(const Buffer& buf, int source, int tag, Communicator& comm,
+                  MPI_Request& request) {
+  std::unique_ptr<Request> made = make_receive(buf, source, tag, comm);
+  Request& receive = *made;
+  request = publish(std::move(made));
+  receive.activate();
+  receive.start();
+}
+
+void calls::recv_init(const Buffer& buf, int source, int tag, Communicator& comm,
+                      MPI_Request& request) {
+  std::unique_ptr<Request> receive = make_receive(buf, source, tag, comm);
+  receive->persistent = true;
+  request = publish(std::move(receive));
+}
+
+}  // namespace weft

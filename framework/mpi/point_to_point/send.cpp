@@ -1,0 +1,73 @@
+// Standard and synchronous sends. A ready send is a standard one.
+#include "calls/point_to_point.hpp"
+#include "mpi/point_to_point/operations.hpp"
+#include "mpi/request/handles.hpp"
+
+namespace weft {
+namespace {
+
+template <SendMode mode>
+void send_and_wait(const Buffer& buffer, int dest, int tag, Communicator& comm) {
+  if (const std::unique_ptr<Request> request = start_send(buffer, dest, tag, comm, mode)) {
+    request->finish("its message to be received");
+  }
+}
+
+template <SendMode mode>
+MPI_Request send_with_handle(const Buffer& buffer, int dest, int tag, Communicator& comm) {
+  std::unique_ptr<Request> request = start_send(buffer, dest, tag, comm, mode);
+  return request ? publish(std::move(request)) : publish_completed();
+}
+
+MPI_Request persistent_send(const Buffer& buffer, int dest, int tag, Communicator& comm,
+                            SendMode mode) {
+  std::unique_ptr<Request> request;
+  if (dest == MPI_PROC_NULL) {
+    request = std::make_unique<RequestToNobody>();
+  } else {
+    request = std::make_unique<SendRequest>(comm.peer(dest), envelope_of(comm, tag), buffer, mode);
+  }
+  request->persistent = true;
+  request->owner = &comm;
+  return publish(std::move(request));
+}
+
+}  // namespace
+
+std::unique_ptr<Request> start_send_request(Sent so_far, const Buffer& buffer, int dest, int tag,
+                                            Communicator& comm, SendMode mode) {
+  Peer& peer = comm.peer(dest);
+  collect_credit(peer);
+  std::unique_ptr<Request> request =
+      continue_send(so_far, peer, envelope_of(comm, tag), buffer, mode);
+  request->owner = &comm;
+  return request;
+}
+
+void calls::send(const Buffer& buf, int dest, int tag, Communicator& comm) {
+  send_and_wait<SendMode::standard>(buf, dest, tag, comm);
+}
+
+void calls::ssend(const Buffer& buf, int dest, int tag, Communicator& comm) {
+  send_and_wait<SendMode::synchronous>(buf, dest, tag, comm);
+}
+
+void calls::isend(const Buffer& buf, int dest, int tag, Communicator& comm, MPI_Request& request) {
+  request = send_with_handle<SendMode::standard>(buf, dest, tag, comm);
+}
+
+void calls::issend(const Buffer& buf, int dest, int tag, Communicator& comm, MPI_Request& request) {
+  request = send_with_handle<SendMode::synchronous>(buf, dest, tag, comm);
+}
+
+void calls::send_init(const Buffer& buf, int dest, int tag, Communicator& comm,
+                      MPI_Request& request) {
+  request = persistent_send(buf, dest, tag, comm, SendMode::standard);
+}
+
+void calls::ssend_init(const Buffer& buf, int dest, int tag, Communicator& comm,
+                       MPI_Request& request) {
+  request = persistent_send(buf, dest, tag, comm, SendMode::synchronous);
+}
+
+}  // namespace weft

@@ -1,0 +1,293 @@
+// The wait, test and get-status calls. Each looks for one, any, some or all of its requests to be
+// complete; they differ in whether they wait for that, and whether they then end the requests.
+#include <optional>
+#include <span>
+
+#include "calls/request.hpp"
+#include "mpi/error/error_target.hpp"
+#include "mpi/request/generalized.hpp"
+#include "mpi/request/handles.hpp"
+#include "mpi/request/status.hpp"
+
+namespace weft {
+namespace {
+
+enum class Patience { wait, test };
+using ReadHandles = std::span<const MPI_Request>;
+
+/// A request's failure, and the object whose handler is to hear of it.
+struct Mishap {
+  Failure failure;
+  Ref<const ErrorTarget> target;
+};
+using Result = std::unique_ptr<Mishap>;
+
+[[gnu::cold]] Result mishap_of(const Request& request) {
+  return std::make_unique<Mishap>(
+      Mishap{*request.failure(), static_cast<const ErrorTarget*>(request.owner.get())});
+}
+
+/// Null for a null handle and for an inactive request, which every call passes over.
+Request* pending(MPI_Request handle) {
+  if (handle == MPI_REQUEST_NULL) {
+    return nullptr;
+  }
+  Request& request = request_from(handle);
+  return request.state() != Request::State::inactive ? &request : nullptr;
+}
+
+void report_empty(MPI_Status* status) {
+  report_outcome({}, status);
+  if (status != MPI_STATUS_IGNORE) {
+    status->MPI_ERROR = MPI_SUCCESS;
+  }
+}
+
+/// Reports on a complete request. Through a handle that may be changed, it also ends the request.
+template <class Handle>
+[[gnu::always_inline]] inline Result conclude(Handle& handle, Request& request,
+                                              MPI_Status* status) {
+  constexpr bool ends = !std::is_const_v<Handle>;
+  if (request.generalized) [[unlikely]] {
+    static_cast<GeneralizedRequest&>(request).query(status);
+    if constexpr (ends) {
+      static_cast<GeneralizedRequest&>(request).free();
+    }
+  } else {
+    report_outcome(request.outcome, status);
+  }
+  Result result = request.failure() != nullptr ? mishap_of(request) : nullptr;
+  if constexpr (ends) {
+    if (request.persistent) {
+      request.deactivate();
+    } else {
+      withdraw(handle, request);
+    }
+  }
+  return result;
+}
+
+void raise(const Result& result) {
+  if (result) [[unlikely]] {
+    fail_on(result->target.get(), result->failure.error_class, result->failure.reason);
+  }
+}
+
+/// Fills an array of statuses in order. Their error fields are set only once a request has failed.
+class StatusList {
+ public:
+  explicit StatusList(MPI_Status* statuses) : statuses_(statuses) {}
+
+  MPI_Status* next() const {
+    return statuses_ != MPI_STATUSES_IGNORE ? statuses_ + filled_ : MPI_STATUS_IGNORE;
+  }
+  int filled() const { return filled_; }
+
+  void add(Result result, int index) {
+    if (result || first_) [[unlikely]] {
+      add_with_error(std::move(result), index);
+    }
+    ++filled_;
+  }
+
+  void finish() const {
+    if (first_) [[unlikely]] {
+      fail_on(first_->target.get(), MPI_ERR_IN_STATUS,
+              fmt::format("request {} failed: {}", first_index_, first_->failure.reason));
+    }
+  }
+
+ private:
+  [[gnu::cold]] void add_with_error(Result result, int index) {
+    if (statuses_ != MPI_STATUSES_IGNORE) {
+      for (int earlier = 0; !first_ && earlier < filled_; ++earlier) {
+        statuses_[earlier].MPI_ERROR = MPI_SUCCESS;
+      }
+      next()->MPI_ERROR = result
+                              ? make_error_code(result->failure.error_class, result->failure.reason)
+                              : MPI_SUCCESS;
+    }
+    if (!first_) {
+      first_ = std::move(result);
+      first_index_ = index;
+    }
+  }
+
+  MPI_Status* statuses_;
+  int filled_ = 0;
+  Result first_;
+  int first_index_ = 0;
+};
+
+template <class Condition>
+bool await(Patience patience, const char* what, Condition over) {
+  if (patience == Patience::wait) {
+    wait_until(what, over);
+  } else if (!over()) {
+    poll();
+    return over();
+  }
+  return true;
+}
+
+/// Also checks every handle, so that a bad one is refused before anything is waited for or ended.
+int count_pending(ReadHandles handles, Request::State state) {
+  int count = 0;
+  for (MPI_Request handle : handles) {
+    const Request* request = pending(handle);
+    count += request != nullptr && request->state() == state ? 1 : 0;
+  }
+  return count;
+}
+
+/// The first complete request; MPI_UNDEFINED if none is pending; nothing if all are active.
+std::optional<int> first_complete(ReadHandles handles) {
+  bool any_active = false;
+  for (std::size_t index = 0; index < handles.size(); ++index) {
+    if (const Request* request = pending(handles[index])) {
+      if (!request->active()) {
+        return index;
+      }
+      any_active = true;
+    }
+  }
+  return any_active ? std::nullopt : std::optional(MPI_UNDEFINED);
+}
+
+std::optional<int> await_first(Patience patience, ReadHandles handles) {
+  std::optional<int> first = first_complete(handles);
+  if (!first) {
+    await(patience, "any of its requests", [&] {
+      first = first_complete(handles);
+      return first.has_value();
+    });
+  }
+  return first;
+}
+
+template <class Handle>
+void complete_one(Patience patience, Handle& handle, int& flag, MPI_Status* status) {
+  Request* request = pending(handle);
+  flag = 1;
+  if (request == nullptr) {
+    report_empty(status);
+  } else if (await(patience, "its request", [&] { return !request->active(); })) {
+    raise(conclude(handle, *request, status));
+  } else {
+    flag = 0;
+  }
+}
+
+template <class Handle>
+void complete_any(Patience patience, std::span<Handle> handles, int& index, int& flag,
+                  MPI_Status* status) {
+  const std::optional<int> first = await_first(patience, handles);
+  flag = first ? 1 : 0;
+  index = first.value_or(MPI_UNDEFINED);
+  if (index != MPI_UNDEFINED) {
+    raise(conclude(handles[index], request_from(handles[index]), status));
+  } else if (first) {
+    report_empty(status);
+  }
+}
+
+template <class Handle>
+void complete_some(Patience patience, std::span<Handle> handles, int& count, int* indices,
+                   MPI_Status* statuses) {
+  const std::optional<int> first = await_first(patience, handles);
+  if (!first || *first == MPI_UNDEFINED) {
+    count = first.value_or(0);
+    return;
+  }
+  count = count_pending(handles, Request::State::complete);
+  StatusList list(statuses);
+  for (int index = *first; list.filled() < count && index < std::ssize(handles); ++index) {
+    Request* request = pending(handles[index]);
+    if (request != nullptr && !request->active()) {
+      indices[list.filled()] = index;
+      list.add(conclude(handles[index], *request, list.next()), index);
+    }
+  }
+  list.finish();
+}
+
+/// Each request is ended as soon as its turn comes, while later ones are still on their way.
+template <class Handle>
+void complete_all(Patience patience, std::span<Handle> handles, int& flag, MPI_Status* statuses) {
+  const auto none_active = [&] { return count_pending(handles, Request::State::active) == 0; };
+  flag = none_active() || patience == Patience::wait || await(patience, "", none_active) ? 1 : 0;
+  if (flag == 0) {
+    return;
+  }
+  StatusList list(statuses);
+  for (Handle& handle : handles) {
+    if (Request* request = pending(handle)) {
+      wait_until("all of its requests", [&] { return !request->active(); });
+      list.add(conclude(handle, *request, list.next()), list.filled());
+    } else {
+      report_empty(list.next());
+      list.add(nullptr, list.filled());
+    }
+  }
+  list.finish();
+}
+
+}  // namespace
+
+void calls::wait(MPI_Request& request, MPI_Status* status) {
+  int flag = 0;
+  complete_one(Patience::wait, request, flag, status);
+}
+
+void calls::test(MPI_Request& request, int& flag, MPI_Status* status) {
+  complete_one(Patience::test, request, flag, status);
+}
+
+void calls::request_get_status(MPI_Request request, int& flag, MPI_Status* status) {
+  complete_one(Patience::test, std::as_const(request), flag, status);
+}
+
+void calls::waitany(int count, MPI_Request requests[], int& index, MPI_Status* status) {
+  int flag = 0;
+  complete_any(Patience::wait, std::span(requests, count), index, flag, status);
+}
+
+void calls::testany(int count, MPI_Request requests[], int& index, int& flag, MPI_Status* status) {
+  complete_any(Patience::test, std::span(requests, count), index, flag, status);
+}
+
+void calls::request_get_status_any(int count, const MPI_Request requests[], int& index, int& flag,
+                                   MPI_Status* status) {
+  complete_any(Patience::test, std::span(requests, count), index, flag, status);
+}
+
+void calls::waitsome(int incount, MPI_Request requests[], int& outcount, int indices[],
+                     MPI_Status statuses[]) {
+  complete_some(Patience::wait, std::span(requests, incount), outcount, indices, statuses);
+}
+
+void calls::testsome(int incount, MPI_Request requests[], int& outcount, int indices[],
+                     MPI_Status statuses[]) {
+  complete_some(Patience::test, std::span(requests, incount), outcount, indices, statuses);
+}
+
+void calls::request_get_status_some(int incount, const MPI_Request requests[], int& outcount,
+                                    int indices[], MPI_Status statuses[]) {
+  complete_some(Patience::test, std::span(requests, incount), outcount, indices, statuses);
+}
+
+void calls::waitall(int count, MPI_Request requests[], MPI_Status statuses[]) {
+  int flag = 0;
+  complete_all(Patience::wait, std::span(requests, count), flag, statuses);
+}
+
+void calls::testall(int count, MPI_Request requests[], int& flag, MPI_Status statuses[]) {
+  complete_all(Patience::test, std::span(requests, count), flag, statuses);
+}
+
+void calls::request_get_status_all(int count, const MPI_Request requests[], int& flag,
+                                   MPI_Status statuses[]) {
+  complete_all(Patience::test, std::span(requests, count), flag, statuses);
+}
+
+}  // namespace weft

@@ -1,0 +1,80 @@
+// Starting, cancelling and freeing requests.
+#include <span>
+
+#include "calls/request.hpp"
+#include "mpi/error/error_target.hpp"
+#include "mpi/request/generalized.hpp"
+#include "mpi/request/handles.hpp"
+
+namespace weft {
+namespace {
+
+/// Errors of `action` go to the handler of the request's communicator or window.
+template <class Action>
+void on_behalf_of(const Request& request, Action action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    fail_on(static_cast<const ErrorTarget*>(request.owner.get()), error.error_class(),
+            error.what());
+  }
+}
+
+}  // namespace
+
+void calls::start(MPI_Request& request) {
+  Request& found = request_from(request);
+  on_behalf_of(found, [&] {
+    if (!found.persistent) {
+      fail(MPI_ERR_REQUEST,
+           "the request is not persistent; make it with a call that ends in _init");
+    }
+    if (found.state() != Request::State::inactive) {
+      fail(MPI_ERR_REQUEST, "the request was started before; complete it with a wait or a test");
+    }
+    found.activate();
+    try {
+      found.start();
+    } catch (const std::exception&) {
+      found.deactivate();
+      throw;
+    }
+  });
+}
+
+void calls::startall(int count, MPI_Request array_of_requests[]) {
+  for (MPI_Request& request : std::span(array_of_requests, count)) {
+    start(request);
+  }
+}
+
+void calls::cancel(MPI_Request& request) {
+  Request& found = request_from(request);
+  if (found.generalized) {
+    found.cancel();  // Its callback may end it.
+  } else if (found.active()) {
+    on_behalf_of(found, [&] { found.cancel(); });
+  }
+}
+
+void calls::request_free(MPI_Request& request) {
+  Request& found = request_from(request);
+  if (!found.generalized) {
+    std::unique_ptr<Request> owned = withdraw(request, found);
+    if (found.active()) {
+      owned.release()->detach();
+    }
+    return;
+  }
+  auto& generalized = static_cast<GeneralizedRequest&>(found);
+  if (generalized.active()) {
+    generalized.given_up = true;
+    request = MPI_REQUEST_NULL;
+    return;
+  }
+  const std::unique_ptr<Request> owned = withdraw(request, found);
+  generalized.free();
+  generalized.finish("");
+}
+
+}  // namespace weft
