@@ -13,6 +13,9 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
+# The library, the components and the tools, without tests and examples.
+add_custom_target(weft_product DEPENDS mpi_abi mpirun weft_info mpicc mpicxx)
+
 add_subdirectory(framework)
 weft_add_subdirectories(components)
 weft_add_subdirectories(. config tools examples)

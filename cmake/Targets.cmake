@@ -29,5 +29,6 @@ function(weft_add_component name)
   endif()
   set_target_properties(mca_${name} PROPERTIES
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/weft)
+  add_dependencies(weft_product mca_${name})
   install(TARGETS mca_${name} DESTINATION lib/weft)
 endfunction()

@@ -3,6 +3,7 @@
 #include <weft/services/parameters.h>
 
 #include <array>
+#include <utility>
 #include <weft/copy.hpp>
 
 #include "settings.hpp"

@@ -9,7 +9,7 @@
 
 namespace weft {
 
-class ReceiveRequest : public Request, private PostedEntry, private weft_completion {
+class ReceiveRequest : public Request, private PostedEntry, protected weft_completion {
  public:
   ReceiveRequest(Envelope pattern, const Buffer& buffer) : buffer_(buffer), layout_(buffer.layout) {
     key = pattern;

@@ -7,6 +7,7 @@
 #include <weft/wire.hpp>
 
 #include "mca/immortal.hpp"
+#include "runtime/doorbell.hpp"
 #include "runtime/job.hpp"
 #include "runtime/shared_memory.hpp"
 
@@ -128,6 +129,7 @@ std::uint64_t Peer::node() {
 weft_doorbell& Peer::doorbell() {
   if (doorbell_ == nullptr) {
     doorbell_ = static_cast<weft_doorbell*>(map_shared(record().doorbell, doorbell_mapping_size));
+    greet_doorbell(*doorbell_);
   }
   return *doorbell_;
 }

@@ -8,10 +8,10 @@
 #include "mpi/communicator/lifecycle.hpp"
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/datatype/lifecycle.hpp"
-#include "mpi/error/lifecycle.hpp"
 #include "mpi/info/lifecycle.hpp"
 #include "mpi/operation/lifecycle.hpp"
 #include "mpi/point_to_point/lifecycle.hpp"
+#include "mpi/window/lifecycle.hpp"
 #include "p2p/lifecycle.hpp"
 #include "runtime/gate.hpp"
 #include "runtime/job.hpp"
@@ -27,10 +27,8 @@ void start_library(int thread_level) {
   }
   join_job();
   audit_settings();
-  host_services().peers = &peer_services;
   host_services().memory = &memory_services;
   start_progress();
-  start_errors();
   start_datatypes();
   start_operations();
   start_point_to_point();
@@ -40,12 +38,12 @@ void start_library(int thread_level) {
 }
 
 void stop_library() {
+  stop_windows();
   stop_point_to_point();
   part_from_job(Communicator::world().context() + 2, Datatype::byte());
   stop_communicators();
   stop_operations();
   stop_datatypes();
-  stop_errors();
   stop_messages();
   close_components();
   forget_dt_component();
