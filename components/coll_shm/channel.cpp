@@ -63,7 +63,7 @@ Channel::Channel(weft_communicator* communicator, std::unique_ptr<Region> region
       finished_(reinterpret_cast<Finished*>(slots_ + slot_rounds * ranks)),
       banks_(reinterpret_cast<std::byte*>(finished_ + ranks)),
       bank_size_(ranks * tuning.piece_size),
-      spins_(crowded ? 0 : 2000) {
+      spins_(crowded ? 0 : 100) {
   for (int other = 0; other < ranks; ++other) {
     if (other != rank) {
       check(host->peers->doorbell(host->communicators->peer(communicator, other),

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <weft/coll.h>
+#include <weft/spin.h>
 
 #include <array>
 #include <atomic>
@@ -69,6 +70,7 @@ class Channel {
       if (over()) {
         return;
       }
+      weft_relax();
     }
     wait_for(what, over);
   }
@@ -143,13 +145,15 @@ class Round {
 
   /// Waits for the posts of all ranks, and fails unless they are of the same call.
   void await_all() const {
-    for (int rank = 0; rank < channel_.ranks; ++rank) {
-      if (rank == channel_.rank) {
-        continue;
+    int arrived = 0;
+    channel_.wait("the other ranks in a collective operation", [this, &arrived] {
+      while (arrived < channel_.ranks && (arrived == channel_.rank || posted(arrived))) {
+        ++arrived;
       }
-      channel_.wait("the other ranks in a collective operation",
-                    [this, rank] { return posted(rank); });
-      if (!(slots_[rank].signature == signature_)) [[unlikely]] {
+      return arrived == channel_.ranks;
+    });
+    for (int rank = 0; rank < channel_.ranks; ++rank) {
+      if (rank != channel_.rank && !(slots_[rank].signature == signature_)) [[unlikely]] {
         fail_mismatch(signature_, slots_[rank].signature, rank);
       }
     }

@@ -1,0 +1,49 @@
+weft_add_mpi_suite(collective)
+
+# With auto, few ranks and little data would reach few of the algorithms.
+set(operations broadcast gather scatter allgather alltoall reduce allreduce reduce_scatter scan)
+set(logarithmic tree tree tree bruck bruck tree doubling doubling doubling)
+set(bandwidth ring direct direct ring direct halving halving direct chain)
+foreach(family logarithmic bandwidth)
+  set(${family}_settings coll ^shm coll_basic_window 3)
+  foreach(operation algorithm IN ZIP_LISTS operations ${family})
+    list(APPEND ${family}_settings coll_basic_${operation}_algorithm ${algorithm})
+  endforeach()
+endforeach()
+set(default_settings)
+set(shm_whole_settings coll_shm_warm_up 0 coll_shm_piece_size 4k coll_shm_slice_threshold 1g)
+set(shm_sliced_settings coll_shm_warm_up 0 coll_shm_piece_size 4k coll_shm_slice_threshold 0
+                        mpi_yield_when_idle false runtime_spin_time 0)
+
+set(quick default_1 default_2 default_3 logarithmic_5 bandwidth_5 shm_whole_2 shm_sliced_3)
+foreach(ranks 1 2 3 5 8 17)
+  foreach(variant default logarithmic bandwidth shm_whole shm_sliced)
+    set(filter Reference.*)
+    set(labels)
+    if(variant STREQUAL default)
+      string(APPEND filter :Neighbors.*:Ordering.*)
+    elseif(variant MATCHES ^shm)
+      string(APPEND filter :Ordering.*-*Gather*:*Scatter*:*v:*w:*Scans)
+      set(labels one_node)
+    endif()
+    if(NOT ${variant}_${ranks} IN_LIST quick)
+      list(APPEND labels full)
+    endif()
+    weft_add_mpi_test(collective ${variant}_${ranks} RANKS ${ranks} FILTER ${filter}
+      MCA ${${variant}_settings} LABELS ${labels})
+  endforeach()
+endforeach()
+
+foreach(ranks 2 3)
+  weft_add_mpi_test(collective large_${ranks} RANKS ${ranks} FILTER Reference.* ARGUMENTS --large
+    MCA coll_shm_warm_up 0 LABELS full)
+endforeach()
+
+weft_add_mpi_test(collective two_levels RANKS 5 FILTER Reference.*:Ordering.*
+  MCA runtime_virtual_nodes 2 LABELS full)
+weft_add_mpi_test(collective two_levels_bandwidth RANKS 8 FILTER Reference.*
+  MCA runtime_virtual_nodes 3 ${bandwidth_settings} LABELS full)
+
+weft_add_mpi_test(collective mistakes RANKS 3 FILTER Mistakes.*)
+weft_add_mpi_test(collective crowd RANKS 2 FILTER Crowd.* LABELS full)
+weft_add_mpi_test(collective threads RANKS 3 FILTER Threads.* ARGUMENTS --threads LABELS threads)

@@ -1,0 +1,61 @@
+"""Collectives in whole jobs: the choice of components, and what waiting costs."""
+
+import os
+
+import pytest
+from conftest import Result, Weft, Word
+
+
+def run_job(weft: Weft, *options: Word, mode: str = "", ranks: int = 2) -> Result:
+    return weft.mpirun("-n", ranks, *options, weft.program("collectives"), mode)
+
+
+def cpu_seconds(result: Result) -> list[float]:
+    assert result.returncode == 0, result.stderr
+    return [float(line) for line in result.stdout.split()]
+
+
+def test_explain_says_which_component_serves_what(weft: Weft) -> None:
+    result = run_job(weft, "--explain")
+    lines = [line for line in result.stderr.splitlines() if "coll for MPI_COMM_WORLD" in line]
+    assert len(lines) == 1, result.stderr
+    assert "shm (priority 50) serves barrier, broadcast" in lines[0]
+    assert "basic (priority 10) serves every collective" in lines[0]
+
+
+def test_explain_says_why_shm_declines(weft: Weft) -> None:
+    if not (weft.prefix / "lib/weft/mca_btl_ucx.so").exists():
+        pytest.skip("virtual nodes need btl_ucx")
+    result = run_job(weft, "--explain", "--mca", "runtime_virtual_nodes", 2)
+    assert "shm declines: its ranks are on several nodes" in result.stderr
+
+
+@pytest.mark.parametrize("listed", ["^basic,shm", "shm"])
+def test_without_a_component_the_error_names_the_framework(weft: Weft, listed: str) -> None:
+    result = run_job(weft, "--mca", "coll", listed)
+    assert result.returncode != 0
+    assert "MPI_Barrier: no component of the coll framework" in result.stderr
+
+
+def test_ranks_in_different_collectives_are_told_so(weft: Weft) -> None:
+    result = run_job(weft, mode="mismatch")
+    assert result.returncode != 0
+    assert "a barrier" in result.stderr and "an allreduce of 4 bytes" in result.stderr
+
+
+@pytest.mark.parametrize("components", ["basic", "basic,shm"])
+def test_on_one_cpu_a_step_costs_no_time_slice(weft: Weft, components: str) -> None:
+    one_cpu = {min(os.sched_getaffinity(0))}
+    result = weft.mpirun(
+        *("-n", 4, "--mca", "coll", components, weft.program("collectives"), "steps"),
+        preexec_fn=lambda: os.sched_setaffinity(0, one_cpu),
+        timeout=100,
+    )
+    spent = cpu_seconds(result)
+    # Spinning away a time slice in each of the 6,000 steps would take a rank over 4 seconds.
+    assert len(spent) == 4 and max(spent) < 1.5
+
+
+def test_ranks_sleep_while_one_is_late(weft: Weft) -> None:
+    spent = cpu_seconds(run_job(weft, mode="late"))
+    assert len(spent) == 2 and max(spent) < 0.1
