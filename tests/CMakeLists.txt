@@ -14,25 +14,45 @@ function(weft_add_mpi_suite name)
   target_link_libraries(test_${name} PRIVATE weft_test_support)
 endfunction()
 
+function(weft_add_job name labels)
+  add_test(NAME ${name}
+    COMMAND ${PROJECT_BINARY_DIR}/bin/mpirun --timeout ${WEFT_TEST_TIMEOUT} ${ARGN})
+  math(EXPR limit "${WEFT_TEST_TIMEOUT} + 10")
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT ${limit} LABELS "${labels}" ENVIRONMENT "${weft_test_environment}")
+endfunction()
+
 # weft_add_mpi_test(SUITE NAME RANKS N [FILTER PATTERN] [MCA NAME VALUE...] [ARGUMENTS ...]
 #                   [LABELS ...])
-# runs a suite under mpirun. Tests labelled "full" are left out of the quick run.
+# runs a suite under mpirun, three ways: as it is, over UCX alone (label "ucx"), and on two pretend
+# nodes (label "nodes"). A test that chooses its own btl or nodes, or has the label "one_node", runs
+# only as it is. The quick run leaves out the label "full". That is also given to the second and
+# third way, unless the test has the label "sample".
 function(weft_add_mpi_test suite name)
   cmake_parse_arguments(PARSE_ARGV 2 test "" "RANKS;FILTER" "MCA;ARGUMENTS;LABELS")
-  set(options -n ${test_RANKS} --timeout ${WEFT_TEST_TIMEOUT})
+  set(job -n ${test_RANKS})
   while(test_MCA)
     list(POP_FRONT test_MCA parameter value)
-    list(APPEND options --mca ${parameter} ${value})
+    list(APPEND job --mca ${parameter} ${value})
   endwhile()
-  if(test_FILTER)
-    list(APPEND test_ARGUMENTS --gtest_filter=${test_FILTER})
+  set(one_way_only FALSE)
+  if("btl" IN_LIST job OR "runtime_virtual_nodes" IN_LIST job OR "one_node" IN_LIST test_LABELS)
+    set(one_way_only TRUE)
   endif()
-  add_test(NAME mpi.${suite}.${name}
-    COMMAND ${PROJECT_BINARY_DIR}/bin/mpirun ${options} $<TARGET_FILE:test_${suite}>
-            ${test_ARGUMENTS})
-  math(EXPR limit "${WEFT_TEST_TIMEOUT} + 10")
-  set_tests_properties(mpi.${suite}.${name} PROPERTIES
-    TIMEOUT ${limit} LABELS "mpi;${test_LABELS}" ENVIRONMENT "${weft_test_environment}")
+  list(APPEND job $<TARGET_FILE:test_${suite}> ${test_ARGUMENTS})
+  if(test_FILTER)
+    list(APPEND job --gtest_filter=${test_FILTER})
+  endif()
+  set(name mpi.${suite}.${name})
+  set(labels mpi ${test_LABELS})
+  weft_add_job(${name} "${labels}" ${job})
+  if(TARGET mca_btl_ucx AND NOT one_way_only AND test_RANKS GREATER 1)
+    if(NOT "sample" IN_LIST labels)
+      list(APPEND labels full)
+    endif()
+    weft_add_job(${name}.ucx "${labels};ucx" --mca btl ucx ${job})
+    weft_add_job(${name}.nodes "${labels};nodes" --mca runtime_virtual_nodes 2 ${job})
+  endif()
 endfunction()
 
 # weft_add_unit_test(NAME [LIBRARY...]) builds this folder's GoogleTest files, which need no ranks.

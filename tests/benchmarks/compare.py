@@ -1,0 +1,104 @@
+#!/usr/bin/env python3
+"""Runs the benchmarks on Weft and its peers in interleaved rounds, and prints a Markdown table of
+median nanoseconds with Weft's ratio to the fastest peer."""
+
+import argparse
+import json
+import re
+import statistics
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from libraries import Library, find_libraries
+
+GROUPS = ["messages", "start", "datatypes", "collectives", "crowded", "Win_allocate", "Win_create",
+          "spawn", "tcp", "idle"]
+TCP_GOAL = 1.10
+START_GOAL = 0.80
+
+# A row's name, its figure, and the ratio that Weft aims for.
+Figure = tuple[str, float, float | None]
+
+
+def run_rows(library: Library, group: str, pattern: str) -> Iterator[Figure]:
+    source = "messages" if group == "tcp" else group
+    command = ["rows", "--benchmark_format=json", f"--benchmark_filter=^{source}/.*({pattern})"]
+    ranks = {"crowded": 8, "spawn": 1}.get(group, 2)
+    output = library.run(ranks, command, bound=ranks == 2, tcp=group == "tcp")
+    report = re.search(r"^\{$.*^\}$", output, re.MULTILINE | re.DOTALL)
+    for row in json.loads(report[0])["benchmarks"] if report else []:
+        yield row["name"].split("/")[1], row["ns"], TCP_GOAL if group == "tcp" else row["goal"]
+
+
+def run_group(library: Library, group: str, pattern: str) -> Iterator[Figure]:
+    if group == "start":
+        for _ in range(5):
+            begin = time.perf_counter_ns()
+            library.run(2, ["empty_job"])
+            yield "2 ranks: init, barrier, finalize", time.perf_counter_ns() - begin, START_GOAL
+    elif group == "idle":
+        kibibytes, share = library.run(2, ["empty_job", "2"]).split()[-2:]
+        yield "resident KiB of a waiting rank", float(kibibytes), None
+        yield "its per cent of a core over 2 s", 100 * float(share), None
+    else:
+        yield from run_rows(library, group, pattern)
+
+
+def rounded(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,.0f}" if value >= 100 else f"{value:.1f}"
+
+
+def table_line(row: str, goal: float | None, samples: list[list[float]]) -> str:
+    medians = [statistics.median(each) if each else None for each in samples]
+    peers = [median for median in medians[1:] if median]
+    ratio = medians[0] / min(peers) if medians[0] is not None and peers else None
+    verdict = "" if ratio is None else f"{ratio:.2f}"
+    if ratio is not None and goal is not None and round(ratio, 2) > goal:
+        verdict = f"**{verdict}**"
+    cells = ["failed" if median is None else rounded(median) for median in medians]
+    return "| " + " | ".join([row, *cells, verdict, f"{goal:.2f}" if goal else ""]) + " |"
+
+
+def compare(libraries: list[Library], group: str, pattern: str, rounds: int) -> None:
+    samples: dict[tuple[str, str], list[float]] = defaultdict(list)
+    goals: dict[str, float | None] = {}
+    working = list(libraries)
+    for _ in range(1 if group == "idle" else rounds):
+        for library in list(working):
+            try:
+                for row, figure, goals[row] in run_group(library, group, pattern):
+                    samples[row, library.name].append(figure)
+            except RuntimeError as error:
+                print(f"{library.name} is left out of {group}: {error}", file=sys.stderr)
+                working.remove(library)
+    print(f"| **{group}** |" + " |" * (len(libraries) + 2))
+    for row, goal in goals.items():
+        print(table_line(row, goal, [samples[row, each.name] for each in libraries]), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("weft", type=Path, help="Weft's build folder")
+    parser.add_argument("--peer", type=Path, action="append", default=[], metavar="PREFIX",
+                        help="an installation of Open MPI or MPICH; Debian's are found unaided")
+    parser.add_argument("--no-debian", action="store_true", help="leave out Debian's libraries")
+    parser.add_argument("--group", action="append", choices=GROUPS + ["sweep"],
+                        help="default: all but the sweep over sizes")
+    parser.add_argument("--rows", default=".", metavar="REGEX", help="only rows with such a name")
+    parser.add_argument("--rounds", type=int, default=5)
+    arguments = parser.parse_args()
+
+    libraries = find_libraries(arguments.weft.resolve(), arguments.peer, not arguments.no_debian)
+    for library in libraries:
+        library.build()
+    print("| | " + " | ".join(library.name for library in libraries) + " | ratio | goal |")
+    print("|---|" + "--:|" * (len(libraries) + 2))
+    for group in arguments.group or GROUPS:
+        compare(libraries, group, arguments.rows, arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()
