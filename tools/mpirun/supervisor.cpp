@@ -166,7 +166,7 @@ void Supervisor::on_signal(int number) {
       signal_all(number);
       break;
     case SIGTSTP:
-      signal_all(SIGTSTP);
+      signal_all(SIGSTOP);
       raise(SIGSTOP);
       break;
     default:
