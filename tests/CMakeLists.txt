@@ -5,6 +5,8 @@ set(WEFT_TEST_OPTIMISATION -O0 CACHE STRING "The tests' own code gains little fr
 
 # Tests stay on loopback, and read no parameter file of the user's or the machine's.
 set(weft_test_environment UCX_NET_DEVICES=lo WEFT_MCA_mca_base_param_files=none)
+set(weft_pytest_environment ${weft_test_environment} PYTHONDONTWRITEBYTECODE=1
+    PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 WEFT_BUILD=${PROJECT_BINARY_DIR})
 
 # weft_add_mpi_suite(NAME) builds this folder's GoogleTest files into one MPI program.
 function(weft_add_mpi_suite name)

@@ -23,10 +23,8 @@ foreach(file IN LISTS files)
   cmake_path(GET file STEM name)
   string(REGEX REPLACE "^test_" "" name ${name})
   add_test(NAME tools.${name} COMMAND ${WEFT_PYTEST} -q -p no:cacheprovider ${file})
-  set(environment ${weft_test_environment} PYTHONDONTWRITEBYTECODE=1
-      PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 WEFT_BUILD=${PROJECT_BINARY_DIR})
   set_tests_properties(tools.${name} PROPERTIES
-    TIMEOUT ${WEFT_TEST_TIMEOUT} LABELS tools ENVIRONMENT "${environment}")
+    TIMEOUT ${WEFT_TEST_TIMEOUT} LABELS tools ENVIRONMENT "${weft_pytest_environment}")
   if(name MATCHES "^full_")
     set_property(TEST tools.${name} APPEND PROPERTY LABELS full)
   endif()

@@ -15,7 +15,7 @@ from typing import Any
 
 import pytest
 
-BUILD = Path(os.environ.get("WEFT_BUILD", Path(__file__).parents[2] / "build")).resolve()
+BUILD = Path(os.environ.get("WEFT_BUILD", Path(__file__).resolve().parents[2] / "build")).resolve()
 SAMPLES = BUILD / "tests" / "tools" / "components"
 TIME_LIMIT = 30.0
 

@@ -153,14 +153,12 @@ std::vector<Cpus> lay_out(Command& command, const Cpus& cpus) {
 }
 
 int run(const std::vector<std::string>& words) {
-  const bool one_rank = !words.empty() && words.front() == start_rank_option;
-  std::optional<Command> command =
-      parse_command_line({words.begin() + (one_rank ? 1 : 0), words.end()});
+  if (!words.empty() && words.front() == start_rank_option) {
+    become_rank({words.begin() + 1, words.end()});
+  }
+  std::optional<Command> command = parse_command_line(words);
   if (!command) {
     return 0;
-  }
-  if (one_rank) {
-    become_rank(*command);
   }
   if (!apply_settings(*command)) {
     return wrong_usage;

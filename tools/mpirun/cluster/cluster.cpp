@@ -79,17 +79,6 @@ Names launcher_command(const Command& command) {
 
 }  // namespace
 
-std::optional<long> known_slots(const std::vector<Host>& hosts) {
-  long slots = 0;
-  for (const Host& host : hosts) {
-    if (!host.slots) {
-      return std::nullopt;
-    }
-    slots += *host.slots;
-  }
-  return hosts.empty() ? std::nullopt : std::optional(slots);
-}
-
 bool needs_cluster(Command& command) {
   const std::string& wanted = text_setting("runtime_launcher");
   const Host* const other = other_machine(command);

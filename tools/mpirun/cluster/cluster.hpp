@@ -17,7 +17,7 @@ int hand_over(Command& command);
 inline constexpr const char* start_rank_option = "--start-rank";
 
 /// Does for one rank what the other launchers do differently or not at all, and executes its
-/// program. `command` holds that program, or all of the job's.
-[[noreturn]] void become_rank(const Command& command);
+/// program. `words` name that program, or all of the job's.
+[[noreturn]] void become_rank(std::vector<std::string> words);
 
 }  // namespace weft::mpirun

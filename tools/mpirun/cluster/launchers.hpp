@@ -24,6 +24,10 @@ inline const std::vector<Host>& hosts_of(const Program& program, const Command& 
 /// The sum of the hosts' slots, if there are hosts and each has a count.
 std::optional<long> known_slots(const std::vector<Host>& hosts);
 
+/// For each program, the host of each of its ranks. Hosts are filled in turn, or get one rank in
+/// turn when mapping by node, and all are gone through again while ranks are left.
+std::vector<Names> deal_hosts(const Command& command);
+
 /// Runs a launcher, passes signals on to it and holds it to the time limit. Returns the status for
 /// mpirun to exit with.
 int run_launcher(const Names& words, const Command& command);

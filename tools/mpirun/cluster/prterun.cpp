@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "cluster/launchers.hpp"
+#include "command/hosts.hpp"
 #include "command/policies.hpp"
 #include "machine/process.hpp"
 
@@ -53,16 +54,28 @@ std::string host_list(const std::vector<Host>& hosts) {
   return joined(items, ",");
 }
 
-bool exceeds_slots(const Command& command) {
-  long on_common_hosts = 0;
-  for (const Program& program : command.programs) {
-    if (program.hosts.empty()) {
-      on_common_hosts += program.ranks.value_or(0);
-    } else if (program.ranks > known_slots(program.hosts).value_or(*program.ranks)) {
-      return true;
+/// prterun adds up the slots of a host that several programs name, so each names only its share.
+Names host_lists(const Command& command) {
+  Names lists;
+  if (command.programs.size() > 1 && !command.hosts.empty()) {
+    for (const Names& dealt : deal_hosts(command)) {
+      std::vector<Host> hosts;
+      add_host_list(hosts, joined(dealt, ","));
+      lists.push_back(host_list(hosts));
+    }
+  } else {
+    for (const Program& program : command.programs) {
+      lists.push_back(host_list(hosts_of(program, command)));
     }
   }
-  return on_common_hosts > known_slots(command.hosts).value_or(on_common_hosts);
+  return lists;
+}
+
+bool exceeds_slots(const Command& command) {
+  return std::any_of(command.programs.begin(), command.programs.end(), [&](const Program& program) {
+    const std::optional<long> slots = known_slots(hosts_of(program, command));
+    return slots && program.ranks > slots;
+  });
 }
 
 std::string mapping_policy(const Command& command) {
@@ -118,12 +131,14 @@ Names prterun_arguments(const Command& command) {
   append(words, {"--stdin", command.input_rank ? std::to_string(*command.input_rank) : "none"});
   export_variables(words, command);
 
-  for (const Program& program : command.programs) {
-    if (&program != &command.programs.front()) {
+  const Names hosts = host_lists(command);
+  for (std::size_t index = 0; index < hosts.size(); ++index) {
+    const Program& program = command.programs[index];
+    if (index > 0) {
       words.emplace_back(":");
     }
-    if (const std::vector<Host>& hosts = hosts_of(program, command); !hosts.empty()) {
-      append(words, {"--host", host_list(hosts)});
+    if (!hosts[index].empty()) {
+      append(words, {"--host", hosts[index]});
     }
     if (program.ranks) {
       append(words, {"-n", std::to_string(*program.ranks)});

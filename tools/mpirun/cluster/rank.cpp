@@ -17,6 +17,11 @@
 namespace weft::mpirun {
 namespace {
 
+/// srun would take a lone colon for its own, so such words travel with one colon more.
+bool is_colons(const std::string& word) {
+  return !word.empty() && word.find_first_not_of(':') == std::string::npos;
+}
+
 const Program& own_program(const std::vector<Program>& programs) {
   if (programs.size() == 1) {
     return programs.front();
@@ -83,10 +88,17 @@ Names rank_command(const Command& command, std::span<const Program> programs) {
     words.emplace_back("--");
     append(words, program.arguments);
   }
+  for (std::string& word : words) {
+    word += is_colons(word) ? ":" : "";
+  }
   return words;
 }
 
-void become_rank(const Command& command) {
+void become_rank(Names words) {
+  for (std::string& word : words) {
+    word.erase(0, is_colons(word) ? 1 : 0);
+  }
+  const Command command = parse_command_line(words).value();
   const Program& program = own_program(command.programs);
   describe_slurm_task();
   for (const Assignment& variable : program.environment) {

@@ -11,63 +11,6 @@
 namespace weft::mpirun {
 namespace {
 
-/// srun takes hosts only as a list with an entry for each rank, and Linux limits an argument.
-constexpr std::size_t longest_host_list = 128 * std::size_t{1000};
-
-/// The host of each rank, for a job that names its hosts: each is filled in turn, or gets one rank
-/// in turn when mapping by node, and all are gone through again while ranks are left.
-class HostDealer {
- public:
-  explicit HostDealer(const Command& command) : command_(command) {}
-
-  Names deal() {
-    std::size_t next_common = 0;
-    Names dealt;
-    for (const Program& program : command_.programs) {
-      const Names slots = slot_order(hosts_of(program, command_));
-      if (slots.empty()) {
-        give_up(wrong_usage, "under Slurm, name hosts for every program or for none");
-      }
-      std::size_t next_own = 0;
-      std::size_t& next = program.hosts.empty() ? next_common : next_own;
-      for (int rank = 0; rank < program.ranks.value_or(slots.size()); ++rank) {
-        take(dealt, slots[next++ % slots.size()]);
-      }
-    }
-    return dealt;
-  }
-
- private:
-  static void take(Names& names, const std::string& name) {
-    if (names.size() >= longest_host_list / (name.size() + 1)) {
-      give_up(wrong_usage, "too many ranks to list their hosts for srun; leave the hosts to Slurm");
-    }
-    names.push_back(name);
-  }
-
-  Names slot_order(const std::vector<Host>& hosts) const {
-    const std::vector<int> allocated = counts_per_node("SLURM_TASKS_PER_NODE");
-    const int usual = allocated.empty() ? 1 : allocated.back();
-    std::vector<std::pair<int, const Host*>> slots;
-    Names order;
-    for (const Host& host : hosts) {
-      for (int slot = 0; slot < command_.ranks_per_node.value_or(host.slots.value_or(usual));
-           ++slot) {
-        take(order, host.name);
-        slots.emplace_back(slot, &host);
-      }
-    }
-    if (command_.mapping.round_robin == Level::node) {
-      std::sort(slots.begin(), slots.end());
-      std::transform(slots.begin(), slots.end(), order.begin(),
-                     [](const auto& slot) { return slot.second->name; });
-    }
-    return order;
-  }
-
-  const Command& command_;
-};
-
 /// Asks for a count of ranks on the nodes that Slurm picks. Returns whether they outnumber the
 /// CPUs.
 bool count_tasks(Names& words, const Command& command, const std::vector<int>& cpus) {
@@ -103,7 +46,10 @@ void place_tasks(Names& words, const Command& command) {
   bool crowded = false;
   if (std::any_of(command.programs.begin(), command.programs.end(),
                   [&](const Program& program) { return !hosts_of(program, command).empty(); })) {
-    const Names hosts = HostDealer(command).deal();
+    Names hosts;
+    for (const Names& dealt : deal_hosts(command)) {
+      append(hosts, dealt);
+    }
     std::map<std::string, long> load;
     for (const std::string& host : hosts) {
       load[host] += mapping.cores_per_rank.value_or(1);

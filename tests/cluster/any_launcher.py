@@ -1,0 +1,71 @@
+"""What holds whichever launcher mpirun hands a job to."""
+
+import pytest
+from hosts import Cluster
+
+BOTH = ("--host", "alpha:2,beta:2")
+WHERE = ("sh", "-c", "echo $OMPI_COMM_WORLD_RANK $(hostname)")
+
+
+def hosts_by_rank(output: str) -> str:
+    return " ".join(line.split()[1] for line in sorted(output.splitlines()))
+
+
+class AnyLauncher:
+    """A subclass provides the fixture `cluster`."""
+
+    def test_messages_collectives_and_windows_cross_hosts(self, cluster: Cluster) -> None:
+        result = cluster.mpirun(*BOTH, cluster.weft.program("tour"))
+        assert (result.stdout, result.stderr) == ("ranks 4, nodes 2, programs 1\n", "")
+        assert result.returncode == 0
+
+    def test_several_programs_make_one_job(self, cluster: Cluster) -> None:
+        tour = cluster.weft.program("tour")
+        result = cluster.mpirun("-H", "beta", tour, ":", "-H", "alpha:2", tour)
+        assert result.stdout == "ranks 3, nodes 2, programs 2\n", result.stderr
+
+    def test_a_killed_remote_rank_ends_the_job(self, cluster: Cluster) -> None:
+        tour = cluster.weft.program("tour")
+        assert cluster.mpirun(*BOTH, tour, "die").returncode > 128
+        assert cluster.run("pgrep", "--runstates", "D,R,S", "--exact", "tour").stdout == ""
+
+    @pytest.mark.parametrize(
+        "options, expected",
+        [
+            ("-H beta:1,alpha:2", "beta alpha alpha"),
+            ("-H alpha:2,beta:2 --map-by node", "alpha beta alpha beta"),
+            ("-hosts alpha,beta -ppn 3", "alpha alpha alpha beta beta beta"),
+            ("-H beta -n 3 --bind-to core", "beta beta beta"),
+        ],
+    )
+    def test_ranks_go_where_asked(self, cluster: Cluster, options: str, expected: str) -> None:
+        result = cluster.mpirun(*options.split(), *WHERE)
+        assert hosts_by_rank(result.stdout) == expected, result.stderr
+
+    def test_settings_reach_the_remote_host(self, cluster: Cluster) -> None:
+        tune = cluster.weft.write("tune", "-mca btl_ucx_eager_limit 2k\n")
+        options = ("--mca", "btl_base_verbose", 1, "--tune", tune, "-x", "UCX_TLS=tcp")
+        result = cluster.mpirun(*BOTH, *options, cluster.weft.program("one_barrier"))
+        assert result.stderr.count("transports 'tcp', devices 'cable', eager limit 2048") == 4
+
+    def test_each_program_gets_its_own_words_unchanged(self, cluster: Cluster) -> None:
+        odd = "a b;'$c\" %t,=*"
+        show = ("sh", "-c", 'echo "$OMPI_COMM_WORLD_LOCAL_SIZE|$ALL|$OWN|$KEPT|$PWD|$0|$1|$2"')
+        first = ("-env", "OWN", odd, "-n", 1, *show, "--mca", "::", odd)
+        second = ("--wdir", "/usr", "-n", 1, *show)
+        result = cluster.mpirun(
+            "-hosts", "alpha,beta", "-x", f"ALL={odd}", *first, ":", *second, env={"KEPT": "k"}
+        )
+        assert set(result.stdout.splitlines()) == {
+            f"1|{odd}|{odd}|k|{cluster.weft.scratch}|--mca|::|{odd}",
+            f"1|{odd}||k|/usr|sh||",
+        }
+
+    def test_input_goes_to_rank_zero(self, cluster: Cluster) -> None:
+        result = cluster.mpirun("-H", "beta", "cat", input="one\ntwo\n")
+        assert (result.stdout, result.returncode) == ("one\ntwo\n", 0)
+
+    def test_a_missing_program_is_named(self, cluster: Cluster) -> None:
+        result = cluster.mpirun("-H", "beta", "absent")
+        assert "cannot run 'absent'" in result.stderr
+        assert result.returncode == 127

@@ -1,0 +1,87 @@
+"""Two hosts, alpha and beta, made of namespaces and joined only to each other.
+
+A test file asks for them with `pytest_plugins = ["conftest", "hosts"]`. The fixtures `prrte` and
+`slurm` then run commands on alpha. Each skips its test where it cannot be set up.
+"""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+from conftest import TIME_LIMIT, Result, Weft, Word
+
+SCRIPTS = Path(__file__).resolve().parent / "scripts"
+SYSTEM_PATH = os.environ["PATH"] + ":/usr/sbin:/sbin"
+
+
+def need(*programs: str) -> None:
+    for program in programs:
+        if shutil.which(program, path=SYSTEM_PATH) is None:
+            pytest.skip(f"{program} is not installed")
+
+
+class Cluster:
+    """Runs commands on alpha. `allocate` is put before mpirun."""
+
+    def __init__(self, weft: Weft, entry: list[str], allocate: tuple[Word, ...] = ()) -> None:
+        self.weft = weft
+        self._on_alpha = [*entry, "env", "-C", weft.scratch, SCRIPTS / "on-host", "alpha"]
+        self._allocate = allocate
+        weft.environment.update(PATH=SYSTEM_PATH, TMPDIR="/run/tmp", UCX_NET_DEVICES="cable")
+
+    def run(self, *command: Word, **options: Any) -> Result:
+        """As `Weft.run`."""
+        return self.weft.run(*self._on_alpha, *command, **options)
+
+    def mpirun(self, *arguments: Word, **options: Any) -> Result:
+        return self.run(*self._allocate, self.weft.tool("mpirun"), *arguments, **options)
+
+
+@pytest.fixture(scope="session")
+def hosts() -> Iterator[list[str]]:
+    """The words that run a command in the namespaces where the hosts can be reached."""
+    need("unshare", "nsenter", "ip")
+    namespaces = ["--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    with subprocess.Popen(
+        ["unshare", *namespaces, SCRIPTS / "make-hosts"],
+        env={"PATH": SYSTEM_PATH},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as holder:
+        assert holder.stdout is not None
+        answer = holder.stdout.readline().strip()
+        if answer != "ready":
+            pytest.skip(f"cannot make namespaces: {answer}")
+        own = f"/proc/{holder.pid}/ns"
+        yield ["nsenter", f"--mount={own}/mnt", f"--pid={own}/pid_for_children"]
+
+
+@pytest.fixture
+def prrte(weft: Weft, hosts: list[str]) -> Cluster:
+    """mpirun finds the prterun that WEFT_PRTERUN names, or the one in PATH."""
+    prterun = os.environ.get("WEFT_PRTERUN", "prterun")
+    need(prterun)
+    weft.environment.update(
+        WEFT_MCA_runtime_prterun=prterun, PRTE_MCA_plm_ssh_agent=str(SCRIPTS / "remote-shell")
+    )
+    return Cluster(weft, hosts)
+
+
+@pytest.fixture(scope="session")
+def slurm_daemons(hosts: list[str]) -> None:
+    need("slurmctld", "slurmd", "srun", "munged")
+    start = [*hosts, str(SCRIPTS / "start-slurm")]
+    subprocess.run(start, env={"PATH": SYSTEM_PATH}, check=True, timeout=2 * TIME_LIMIT)
+
+
+@pytest.fixture
+def slurm(weft: Weft, hosts: list[str], slurm_daemons: None) -> Cluster:
+    """mpirun runs inside an allocation of two tasks on each host."""
+    weft.environment.update(SLURM_CONF="/run/slurm/slurm.conf")
+    return Cluster(weft, hosts, ("salloc", "--quiet", "--nodes=2", "--ntasks=4"))

@@ -1,0 +1,52 @@
+"""Jobs on two hosts under PRRTE."""
+
+import os
+
+import pytest
+from any_launcher import WHERE, AnyLauncher, hosts_by_rank
+from hosts import Cluster
+
+pytest_plugins = ["conftest", "hosts"]
+
+
+class TestThroughMpirun(AnyLauncher):
+    @pytest.fixture
+    def cluster(self, prrte: Cluster) -> Cluster:
+        return prrte
+
+
+def test_ranks_run_under_prterun_itself(prrte: Cluster) -> None:
+    prterun = prrte.weft.environment["WEFT_MCA_runtime_prterun"]
+    options = ("--allow-run-as-root", "--host", "alpha:2,beta:2", "--bind-to", "none")
+    result = prrte.run(prterun, *options, prrte.weft.program("tour"))
+    assert (result.stdout, result.returncode) == ("ranks 4, nodes 2, programs 1\n", 0)
+
+
+@pytest.mark.parametrize("text", ["alpha slots=1\nbeta slots=2\n", "alpha:1\r\nbeta:2\r\n"])
+def test_either_family_of_host_file(prrte: Cluster, text: str) -> None:
+    result = prrte.mpirun("--hostfile", prrte.weft.write("hosts", text), *WHERE)
+    assert hosts_by_rank(result.stdout) == "alpha beta beta"
+
+
+def test_binding_is_carried(prrte: Cluster) -> None:
+    assert prrte.mpirun("-H", "beta", "--bind-to", "hwthread", "nproc").stdout == "1\n"
+    cpu = max(os.sched_getaffinity(0))
+    result = prrte.mpirun("-H", "beta", "--cpu-list", cpu, "cat", "/proc/self/status")
+    assert f"Cpus_allowed_list:\t{cpu}\n" in result.stdout
+
+
+def test_messages_keep_their_order_over_two_rails(prrte: Cluster) -> None:
+    env = {"UCX_NET_DEVICES": "lo,cable", "UCX_MAX_EAGER_RAILS": 2, "UCX_ZCOPY_THRESH": "inf"}
+    result = prrte.mpirun("-n", 2, "--mca", "btl", "tcp", prrte.weft.program("tour"), env=env)
+    assert (result.stdout, result.returncode) == ("ranks 2, nodes 1, programs 1\n", 0)
+
+
+@pytest.mark.parametrize(
+    "name, value, reason",
+    [("btl_ucx_devices", "lo", "UCX cannot connect"), ("btl", "shm", "shm")],
+)
+def test_ranks_with_no_route_are_named(prrte: Cluster, name: str, value: str, reason: str) -> None:
+    result = prrte.mpirun("-H", "alpha,beta", "--mca", name, value, prrte.weft.program("tour"))
+    lines = [line for line in result.stderr.splitlines() if "rank 0" in line and "rank 1" in line]
+    assert lines and reason in lines[0], result.stderr
+    assert result.returncode != 0

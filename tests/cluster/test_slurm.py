@@ -1,0 +1,46 @@
+"""Jobs on two hosts under Slurm."""
+
+import pytest
+from any_launcher import WHERE, AnyLauncher, hosts_by_rank
+from hosts import Cluster
+
+pytest_plugins = ["conftest", "hosts"]
+
+SRUN = ("srun", "--nodes=2", "--ntasks=4")
+
+
+class TestThroughMpirun(AnyLauncher):
+    @pytest.fixture
+    def cluster(self, slurm: Cluster) -> Cluster:
+        return slurm
+
+
+@pytest.mark.parametrize(
+    "options, expected",
+    [
+        ("", "alpha alpha beta beta"),
+        ("-n 1", "alpha"),
+        ("-N 1", "alpha beta"),
+        ("-n 6 --map-by node", "alpha beta alpha beta alpha beta"),
+    ],
+)
+def test_the_allocation_gives_the_hosts(slurm: Cluster, options: str, expected: str) -> None:
+    result = slurm.mpirun(*options.split(), *WHERE)
+    assert (hosts_by_rank(result.stdout), result.stderr) == (expected, "")
+
+
+def test_ranks_run_under_srun_itself(slurm: Cluster) -> None:
+    result = slurm.run(*SRUN, "--mpi=pmix", slurm.weft.program("tour"))
+    assert (result.stdout, result.returncode) == ("ranks 4, nodes 2, programs 1\n", 0)
+
+
+def test_ranks_notice_a_death_that_srun_ignores(slurm: Cluster) -> None:
+    result = slurm.run(*SRUN, "--mpi=pmix", slurm.weft.program("tour"), "die")
+    assert "rank 3" in result.stderr and "UCX lost its connection" in result.stderr
+    assert result.returncode != 0
+
+
+def test_srun_without_pmix_is_explained(slurm: Cluster) -> None:
+    result = slurm.run(*SRUN, slurm.weft.program("tour"))
+    assert "srun --mpi=pmix" in result.stderr
+    assert result.returncode != 0

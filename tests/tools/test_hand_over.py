@@ -1,0 +1,136 @@
+"""When mpirun hands a job over, and in what words. The launchers here are stand-ins that start
+nothing; tests/cluster runs the real ones."""
+
+import signal
+from pathlib import Path
+
+import pytest
+from conftest import Changes, Result, Weft, Word
+
+ALLOCATION = {
+    "SLURM_JOB_ID": 7,
+    "SLURM_JOB_NODELIST": "node[1-3]",
+    "SLURM_JOB_CPUS_PER_NODE": "4(x3)",
+    "SLURM_TASKS_PER_NODE": "4(x3)",
+}
+
+
+def install(weft: Weft, name: str, script: str = 'echo "${0##*/}" "$@"') -> Path:
+    path = weft.write(f"launchers/{name}", f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+    return path
+
+
+def launch(weft: Weft, line: str, *more: Word, env: Changes | None = None) -> Result:
+    """Runs mpirun with nothing in PATH but the stand-ins."""
+    variables = {"PATH": weft.scratch / "launchers", **(env or {})}
+    return weft.mpirun(*line.split(), *more, env=variables)
+
+
+@pytest.mark.parametrize(
+    "line, expected",
+    [
+        ("-H a:2,b", ["--map-by slot:oversubscribe --bind-to none", "--host a:2,b:1 /"]),
+        ("-hosts a,b -ppn 2 -n 3", ["--map-by ppr:2:node:oversubscribe", "--host a:1,b:1 -n 3"]),
+        ("-H a:4 --map-by socket", ["--map-by package --bind-to package:"]),
+        ("-H a:4 -n 5 --map-by core", ["--map-by core:oversubscribe"]),
+        ("-H a --map-by ppr:2:numa:PE=3", ["--map-by ppr:2:numa:pe=3:oversubscribe --stdin"]),
+        ("-H a --bind-to hwthread --report-bindings", [":hwtcpus", "hwthread:", "bindings"]),
+        ("-H a --prtemca x y --stdin none -l", ["--prtemca x y", "--output rank --stdin none"]),
+    ],
+)
+def test_options_in_prteruns_words(weft: Weft, line: str, expected: list[str]) -> None:
+    install(weft, "prterun")
+    output = launch(weft, line, "program").stdout
+    assert [words for words in expected if words not in output] == [], output
+
+
+@pytest.mark.parametrize(
+    "line, expected",
+    [
+        ("", "--mpi=pmix --distribution=block:block --input=0"),
+        ("-n 2 --map-by node", "--ntasks=2 --nodes=2 --distribution=cyclic"),
+        ("-n 13", "--ntasks=13 --nodes=3 --distribution=block:block --overcommit"),
+        ("-N 2", "--ntasks-per-node=2 --ntasks=6 --nodes=3"),
+        ("--map-by ppr:1:socket:PE=2", "--cpus-per-task=2 --ntasks-per-socket=1"),
+        ("--bind-to numa --report-bindings", "--cpu-bind=verbose,ldoms"),
+        ("-H b:2,a -n 4", "--ntasks=4 --distribution=arbitrary --nodelist=b,b,a,b "),
+        ("-H b:2,a:3 --map-by node", "--nodelist=b,a,b,a,a "),
+    ],
+)
+def test_options_in_sruns_words(weft: Weft, line: str, expected: str) -> None:
+    install(weft, "prterun")
+    install(weft, "srun")
+    output = launch(weft, line, "program", env=ALLOCATION).stdout
+    assert output.startswith("srun --kill-on-bad-exit=1") and expected in output
+
+
+@pytest.mark.parametrize(
+    "line, message",
+    [
+        ("--bind-to l2cache", "srun cannot bind to l2cache"),
+        ("--map-by ppr:1:numa", "srun cannot map by ppr:1:numa"),
+        ("-N 2 -n 7", "need 4 hosts, but the allocation has 3"),
+        ("-H a -n 1000000", "too many ranks to list"),
+        ("-H a first :", "name hosts for every program or for none"),
+        ("--cpu-list 0 --bind-to core", "a list of CPUs cannot go with --bind-to"),
+        ("--mca runtime_launcher local -H a", "'a' is another machine"),
+    ],
+)
+def test_what_cannot_be_carried_is_refused(weft: Weft, line: str, message: str) -> None:
+    install(weft, "srun")
+    result = launch(weft, line, "program", env=ALLOCATION)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    "text", ["a slots=2\nb slots=3\nc\n", "\ufeff# rack 1\r\na:2\r\n\r\n\tb:3 # new\r\nc"]
+)
+def test_both_families_of_host_file_mean_the_same(weft: Weft, text: str) -> None:
+    install(weft, "prterun")
+    assert " --host a:2,b:3,c:* " in launch(weft, "-f", weft.write("hosts", text), "x").stdout
+
+
+def test_inherited_values_stay_off_the_command_line(weft: Weft) -> None:
+    install(weft, "prterun")
+    env = {"TOKEN": "private", "SSH_AUTH_SOCK": "socket"}
+    output = launch(weft, "-H a -x TOKEN -x NEW=1 program", env=env).stdout
+    assert " -x TOKEN " in output and " -x NEW=1 " in output
+    assert "private" not in output and "SSH_AUTH_SOCK" not in output
+
+
+@pytest.mark.parametrize("env", [{}, ALLOCATION])
+def test_with_no_launcher_it_says_what_to_install(weft: Weft, env: Changes) -> None:
+    result = launch(weft, "-H localhost,far program", env=env)
+    assert "'far' is another machine" in result.stderr and "Install PRRTE" in result.stderr
+    assert result.returncode == 127
+
+
+def test_prterun_can_be_named_and_chosen_inside_an_allocation(weft: Weft) -> None:
+    install(weft, "srun")
+    line = "--mca runtime_launcher prterun --mca runtime_prterun"
+    result = launch(weft, line, install(weft, "other", "exit 9"), "program", env=ALLOCATION)
+    assert result.returncode == 9
+
+
+def test_an_allocation_of_this_machine_alone_is_run_here(weft: Weft) -> None:
+    install(weft, "srun")
+    env = {**ALLOCATION, "SLURM_JOB_NODELIST": "localhost", "SLURM_TASKS_PER_NODE": 3}
+    assert launch(weft, "/bin/echo here", env=env).stdout == "here\n" * 3
+
+
+def test_the_time_limit_holds_under_another_launcher(weft: Weft) -> None:
+    install(weft, "prterun", "exec /bin/sleep 60")
+    assert launch(weft, "--timeout 1 -H a program").returncode == 110
+
+
+def test_signals_reach_the_other_launcher(weft: Weft) -> None:
+    script = "trap 'echo USR1' USR1; echo ready; while :; do sleep 0.02; done"
+    prterun = ("--mca", "runtime_prterun", install(weft, "prterun", script))
+    job = weft.start(weft.tool("mpirun"), *prterun, "-H", "a", "program")
+    assert job.stdout.readline() == "ready\n"
+    job.send_signal(signal.SIGUSR1)
+    assert job.stdout.readline() == "USR1\n"
+    job.terminate()
+    assert job.wait(10) == 128 + signal.SIGTERM

@@ -1,0 +1,98 @@
+"""btl_ucx on one machine, over TCP on loopback."""
+
+import math
+
+import pytest
+from conftest import BUILD, Changes, Result, Weft, Word
+
+pytestmark = pytest.mark.skipif(
+    not (BUILD / "lib" / "weft" / "mca_btl_ucx.so").exists(), reason="built without UCX"
+)
+
+UCX_ALONE = ("--mca", "btl", "ucx")
+TWO_NODES = ("--mca", "runtime_virtual_nodes", 2)
+
+
+def explained(weft: Weft, *options: Word, env: Changes | None = None) -> Result:
+    return weft.mpirun("-n", 2, "--explain", *options, weft.program("one_barrier"), env=env)
+
+
+@pytest.mark.parametrize(
+    "options, nodes",
+    [
+        (UCX_ALONE, 1),
+        (TWO_NODES, 2),
+        ((*TWO_NODES, "--mca", "btl_ucx_remote_access", "always"), 2),
+        ((*UCX_ALONE, "--mca", "btl_ucx_eager_limit", 64), 1),
+    ],
+)
+def test_every_kind_of_traffic_arrives(weft: Weft, options: tuple[Word, ...], nodes: int) -> None:
+    result = weft.mpirun("-n", 4, *options, weft.program("tour"))
+    assert (result.stdout, result.stderr) == (f"ranks 4, nodes {nodes}, programs 1\n", "")
+    assert result.returncode == 0
+
+
+def test_pi_on_ranks_dealt_onto_two_nodes(weft: Weft) -> None:
+    result = weft.mpirun("-n", 4, *TWO_NODES, weft.program("pi"))
+    assert float(result.stdout) == pytest.approx(math.pi, abs=1e-10)
+    assert result.returncode == 0
+
+
+@pytest.mark.parametrize("options, loaded", [((), "no UCX"), (UCX_ALONE, "UCX")])
+def test_the_program_keeps_its_signals_and_environment(
+    weft: Weft, options: tuple[Word, ...], loaded: str
+) -> None:
+    settings = ("--mca", "btl_ucx_transports", "tcp")
+    result = weft.mpirun("-n", 2, *options, *settings, weft.program("undisturbed"))
+    assert (result.stdout, result.returncode) == (loaded + "\n", 0)
+
+
+def test_tools_read_the_parameters_without_loading_ucx(weft: Weft) -> None:
+    result = weft.info("--all", env={"LD_DEBUG": "files"})
+    assert "btl_ucx_devices" in result.stdout
+    assert "mca_btl_ucx.so" in result.stderr
+    assert "libucs" not in result.stderr
+
+
+@pytest.mark.parametrize("devices", ["lo", "127.0.0.0/8", "absent0, lo"])
+def test_open_mpis_tcp_settings_keep_their_meaning(weft: Weft, devices: str) -> None:
+    options = ("--mca", "btl", "tcp,self", "--mca", "btl_tcp_if_include", devices)
+    result = explained(weft, *options, env={"UCX_NET_DEVICES": "absent1", "UCX_TLS": "rc"})
+    assert "transports 'tcp', devices 'lo'" in result.stderr
+    assert result.returncode == 0
+
+
+@pytest.mark.parametrize("transports", ["tcp,self", "sm,self"])
+def test_ucxs_own_variables_still_work(weft: Weft, transports: str) -> None:
+    result = explained(weft, *UCX_ALONE, env={"UCX_TLS": transports})
+    assert f"transports '{transports}', devices 'lo'" in result.stderr
+    assert result.returncode == 0
+
+
+@pytest.mark.parametrize(
+    "name, value, message",
+    [
+        ("btl_ucx_devices", "absent0", "no network device is among 'absent0'"),
+        ("btl_ucx_devices", "127.0.0.0/33", "'127.0.0.0/33' in a list of devices is not a subnet"),
+        ("btl_tcp_if_exclude", "lo", "not among 'lo'"),
+        ("btl_ucx_transports", "pigeon", "could not start with transports 'pigeon'"),
+        ("btl_ucx_library_dir", "/absent", "cannot load UCX (/absent/"),
+    ],
+)
+def test_a_setting_that_leaves_no_network_is_named(
+    weft: Weft, name: str, value: str, message: str
+) -> None:
+    result = weft.mpirun("-n", 2, *TWO_NODES, "--mca", name, value, weft.program("one_barrier"))
+    assert message in result.stderr
+    assert result.returncode != 0
+
+
+def test_a_killed_rank_decides_the_exit_status(weft: Weft) -> None:
+    assert weft.mpirun("-n", 2, *UCX_ALONE, weft.program("tour"), "die").returncode == 128 + 9
+
+
+def test_a_death_that_the_launcher_misses_is_reported_by_the_peer(weft: Weft) -> None:
+    outlive = ("sh", "-c", '"$0" die; exec sleep 60', weft.program("tour"))
+    result = weft.mpirun("-n", 2, *UCX_ALONE, *outlive)
+    assert "rank 1" in result.stderr and "UCX lost its connection" in result.stderr
+    assert result.returncode != 0
