@@ -9,6 +9,10 @@ namespace {
 
 /// The target cannot wait for room to answer, so this bounds what it may have to queue for us.
 constexpr std::size_t most_awaited_bytes = 1 << 20;
+/// A rank that has only just left MPI still looks awake, but answers after tens of microseconds at
+/// best. The btl's put and get then serve for about as long as that cost.
+constexpr std::int64_t turns_of_a_slow_answer = 500;
+constexpr int operations_after_a_slow_answer = 256;
 
 bool same_bytes(weft_run left, weft_run right) {
   return left.size == right.size && std::memcmp(left.base, right.base, left.size) == 0;
@@ -194,10 +198,16 @@ weft_status Link::transfer(const Access& access, weft_access* memory, const weft
 }
 
 /// A message is all but free when a flush has a round trip to wait for anyway. On one node it also
-/// beats a system call, unless the target has to be woken.
-bool Link::prefers_messages() const {
-  return unconfirmed_ || !awaited_.empty() || transfers_ != 0 ||
-         (doorbell_ != nullptr && __atomic_load_n(&doorbell_->attention, __ATOMIC_RELAXED) == 0);
+/// beats a system call, but only while the target is polling.
+bool Link::prefers_messages() {
+  if (unconfirmed_ || !awaited_.empty() || transfers_ != 0) {
+    return true;
+  }
+  if (presumed_busy_ > 0) {
+    --presumed_busy_;
+    return false;
+  }
+  return doorbell_ != nullptr && __atomic_load_n(&doorbell_->attention, __ATOMIC_RELAXED) == 0;
 }
 
 void Link::start_flush(bool at_target) {
@@ -212,7 +222,14 @@ void Link::start_flush(bool at_target) {
 
 void Link::finish_flush() {
   const std::uint64_t mark = flushed_;
-  wait_for("one-sided operations to finish at their target", [&] { return answered_ >= mark; });
+  std::int64_t turns = 0;
+  wait_for("one-sided operations to finish at their target", [&] {
+    ++turns;
+    return answered_ >= mark;
+  });
+  if (turns > turns_of_a_slow_answer) {
+    presumed_busy_ = operations_after_a_slow_answer;
+  }
   finish_transfers();
 }
 

@@ -35,7 +35,7 @@ class Link {
   weft_status transfer(const Access& access, weft_access* memory, const weft_buffer& target,
                        weft_completion* completion);
   /// Whether a short operation would finish sooner as a message than through the btl's put or get.
-  bool prefers_messages() const;
+  bool prefers_messages();
 
   /// Sends a record that gets no answer, and that the next flush covers.
   void tell(const Record& record);
@@ -83,6 +83,8 @@ class Link {
   std::optional<Error> transfer_failure_;
   /// Null unless the rank is on this node.
   weft_doorbell* doorbell_ = nullptr;
+  /// For how many more operations the rank counts as computing, since it was slow to answer.
+  int presumed_busy_ = 0;
 };
 
 }  // namespace weft::osc_rdma

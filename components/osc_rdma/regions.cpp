@@ -6,14 +6,13 @@
 namespace weft::osc_rdma {
 namespace {
 
-template <class Entry>
-Entry* entry_holding(std::map<std::uint64_t, Entry>& regions, std::uint64_t address) {
+Region* region_holding(std::map<std::uint64_t, Region>& regions, std::uint64_t address) {
   const auto after = regions.upper_bound(address);
   if (after == regions.begin()) {
     return nullptr;
   }
-  Entry& entry = std::prev(after)->second;
-  return address - entry.facts.address < entry.facts.size ? &entry : nullptr;
+  Region& region = std::prev(after)->second;
+  return address - region.facts.address < region.facts.size ? &region : nullptr;
 }
 
 std::uint64_t end_of(const Region& region) {
@@ -21,6 +20,17 @@ std::uint64_t end_of(const Region& region) {
 }
 
 }  // namespace
+
+std::vector<weft_run> runs_of(const weft_buffer& buffer) {
+  std::vector<weft_run> runs;
+  runs.reserve(host->data->count_runs(&buffer));
+  const auto keep = [](void* context, weft_run run) {
+    static_cast<std::vector<weft_run>*>(context)->push_back(run);
+    return 1;
+  };
+  host->data->visit_runs(&buffer, keep, &runs);
+  return runs;
+}
 
 Regions::Regions(const weft_osc_setup& setup, Links& links, bool direct)
     : communicator_(setup.communicator),
@@ -44,18 +54,18 @@ void Regions::attach(weft_run memory) {
 void Regions::add_own(RegionFacts facts) {
   facts.shareable = direct_ && facts.shareable != 0;
   OwnRegion& own = own_[facts.address];
-  own.facts = facts;
+  Region& region = known_[self_][facts.address];
+  region.facts = facts;
+  region.opened = true;
+  region.viewed = true;
   weft_exposure* exposure = nullptr;
   weft_run key{};
   if (direct_ && known_.size() > 1 &&
       host->remote->expose({displaced(nullptr, facts.address), facts.size}, &exposure, &key) ==
           WEFT_OK) {
     own.exposure.reset(exposure);
-    own.key = key;
+    region.key.assign(displaced(key.base, 0), displaced(key.base, key.size));
   }
-  Region& region = known_[self_][facts.address];
-  region.facts = facts;
-  region.viewed = true;
 }
 
 void Regions::detach(weft_run memory) {
@@ -73,19 +83,19 @@ void Regions::detach(weft_run memory) {
 
 void Regions::serve_look_up(int source, std::uint64_t address) {
   Outbox& outbox = links_[source].outbox;
-  OwnRegion* own = entry_holding(own_, address);
-  if (own == nullptr) {
+  const Region* region = holding(self_, address);
+  if (region == nullptr) {
     outbox.add({Kind::region});
     return;
   }
-  own->known_to.push_back(source);
+  own_[region->facts.address].known_to.push_back(source);
   const std::size_t key_size =
-      sizeof(RegionFacts) + own->key.size <= outbox.largest_piece() ? own->key.size : 0;
+      sizeof(RegionFacts) + region->key.size() <= outbox.largest_piece() ? region->key.size() : 0;
   Record record{Kind::region};
   record.size = sizeof(RegionFacts) + key_size;
   outbox.write(record, [&](std::byte* body) {
-    new (body) RegionFacts(own->facts);
-    std::copy_n(static_cast<const std::byte*>(own->key.base), key_size, body + sizeof(RegionFacts));
+    new (body) RegionFacts(region->facts);
+    std::copy_n(region->key.data(), key_size, body + sizeof(RegionFacts));
   });
 }
 
@@ -95,14 +105,14 @@ void Regions::learn(int source, const Record& record, const std::byte* body) {
     // Two threads may have asked for the same region.
     if (const auto [entry, added] = known_[source].try_emplace(facts.address); added) {
       entry->second.facts = facts;
-      entry->second.key.emplace(body + sizeof facts, body + record.size);
+      entry->second.key.assign(body + sizeof facts, body + record.size);
     }
   }
   links_[source].take_answer(nullptr);
 }
 
 void Regions::open(int rank, Region& region) const {
-  std::vector<std::byte>& key = *region.key;
+  std::vector<std::byte>& key = region.key;
   if (region.facts.shareable != 0 && on_this_node(communicator_, rank)) {
     region.mapping = try_map(region.facts.shared, region.facts.size);
   }
@@ -114,15 +124,15 @@ void Regions::open(int rank, Region& region) const {
                                                   {key.data(), key.size()}, &access) == WEFT_OK) {
     region.access.reset(access);
   }
-  region.key.reset();
+  region.opened = true;
 }
 
 Region* Regions::holding(int rank, std::uint64_t address) {
-  Region* region = entry_holding(known_[rank], address);
+  Region* region = region_holding(known_[rank], address);
   if (region == nullptr && rank != self_) [[unlikely]] {
     links_[rank].ask({.kind = Kind::look_up, .address = address},
                      "the target of a one-sided operation to describe its memory");
-    region = entry_holding(known_[rank], address);
+    region = region_holding(known_[rank], address);
   }
   return region;
 }
@@ -134,7 +144,7 @@ Region* Regions::find(const weft_osc_target& target) {
     require_every_run(target);
     return nullptr;
   }
-  if (region->key) [[unlikely]] {
+  if (!region->opened) [[unlikely]] {
     open(target.rank, *region);
   }
   return region;
@@ -142,16 +152,7 @@ Region* Regions::find(const weft_osc_target& target) {
 
 /// A datatype may skip from one region to another, and a run may cross regions that adjoin.
 void Regions::require_every_run(const weft_osc_target& target) {
-  std::vector<weft_run> runs;
-  runs.reserve(host->data->count_runs(&target.buffer));
-  host->data->visit_runs(
-      &target.buffer,
-      [](void* context, weft_run run) {
-        static_cast<std::vector<weft_run>*>(context)->push_back(run);
-        return 1;
-      },
-      &runs);
-  for (const weft_run run : runs) {
+  for (const weft_run run : runs_of(target.buffer)) {
     const auto start = reinterpret_cast<std::uintptr_t>(run.base);
     for (std::uint64_t address = start; address - start < run.size;) {
       const Region* region = holding(target.rank, address);

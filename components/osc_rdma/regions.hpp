@@ -10,22 +10,26 @@
 
 namespace weft::osc_rdma {
 
+struct Detach {
+  void operator()(weft_access* access) const { host->remote->detach(access); }
+};
+using RemoteAccess = std::unique_ptr<weft_access, Detach>;
+
 /// A region as an origin sees it. With no view and no access, only messages reach it.
 struct Region {
-  struct Detach {
-    void operator()(weft_access* access) const { host->remote->detach(access); }
-  };
+  RegionFacts facts{};
+  std::vector<std::byte> key;
 
+  /// The rest is set at the first use, since a btl's callback is no place to call that btl from.
+  bool opened = false;
   /// Whether this process can load and store it, `distance` away from where its owner does.
   bool viewed = false;
   std::uint64_t distance = 0;
-  std::unique_ptr<weft_access, Detach> access;
-
-  RegionFacts facts{};
   Mapping mapping;
-  /// Kept until the first use, since a btl's callback is no place to call that btl from.
-  std::optional<std::vector<std::byte>> key;
+  RemoteAccess access;
 };
+
+std::vector<weft_run> runs_of(const weft_buffer& buffer);
 
 class Regions {
  public:
@@ -39,6 +43,9 @@ class Regions {
   /// The region that holds the whole target, or null if it takes several. Fails with
   /// WEFT_ERR_RMA_RANGE if a byte lies in none. It may wait, and the answer lasts until the next.
   Region* find(const weft_osc_target& target);
+  /// Likewise for one byte, but the region may not be opened yet, and null means that there is
+  /// none.
+  Region* holding(int rank, std::uint64_t address);
 
   /// For the records of these kinds.
   void serve_look_up(int source, std::uint64_t address);
@@ -50,14 +57,11 @@ class Regions {
     void operator()(weft_exposure* exposure) const { host->remote->conceal(exposure); }
   };
   struct OwnRegion {
-    RegionFacts facts;
     std::unique_ptr<weft_exposure, Conceal> exposure;
-    weft_run key{};
     std::vector<int> known_to;
   };
 
   void add_own(RegionFacts facts);
-  Region* holding(int rank, std::uint64_t address);
   void open(int rank, Region& region) const;
   void require_every_run(const weft_osc_target& target);
 

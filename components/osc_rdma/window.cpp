@@ -30,8 +30,27 @@ Window::Window(const weft_osc_setup& setup)
     shared_locks_.reset();
   }
   // The other ranks are about to rely on this one, so there is no way back.
-  or_fatal([] { check(host->progress->hold_background()); });
-  host->messages->listen(communicator_, this);
+  or_fatal([&] {
+    check(host->progress->hold_background());
+    host->messages->listen(communicator_, this);
+    choose_atomic_domain(setup);
+  });
+}
+
+void Window::choose_atomic_domain(const weft_osc_setup& setup) {
+  const bool wanted = setup.update_granularity > 0 && setup.update_granularity <= 8;
+  if (!direct_ || dynamic_ || first_to_object(communicator_, wanted) >= 0) {
+    return;
+  }
+  if (!btl_atomics_.emplace(setup, regions_).usable()) {
+    btl_atomics_.reset();
+  }
+  if (self_ == 0) {
+    host->report->explain(btl_atomics_
+                              ? "osc rdma updates this window by a btl's atomics"
+                              : "osc rdma updates this window by messages: no btl's atomics reach "
+                                "every rank");
+  }
 }
 
 Window::~Window() {
@@ -82,11 +101,14 @@ weft_status Window::move(const Access& access, const weft_osc_target& target,
   return send(access, target, completion);
 }
 
-/// The owner of the memory carries out every update, its own too, so they exclude each other.
+/// Unless a btl does, the owner of the memory carries out every update, so they exclude each other.
 weft_status Window::update(const weft_osc_update* update, const weft_osc_target* target,
                            weft_completion* completion) {
   if (dynamic_) {
     regions_.find(*target);
+  }
+  if (btl_atomics_ && btl_atomics_->update(*update, *target)) {
+    return WEFT_OK;
   }
   if (target->rank == self_) {
     stores_.add();

@@ -4,6 +4,7 @@
 #include <optional>
 #include <weft/osc/shared_locks.hpp>
 
+#include "btl_atomics.hpp"
 #include "message_locks.hpp"
 #include "regions.hpp"
 #include "server.hpp"
@@ -34,6 +35,7 @@ class Window : private weft_listener {
   void unlock(int rank, weft_osc_lock kind);
 
  private:
+  void choose_atomic_domain(const weft_osc_setup& setup);
   weft_status move(const Access& access, const weft_osc_target& target,
                    weft_completion* completion);
   weft_status send(const Access& access, const weft_osc_target& target,
@@ -54,6 +56,7 @@ class Window : private weft_listener {
   std::vector<Server> servers_;
   /// These serve where they can be had.
   std::optional<SharedLocks> shared_locks_;
+  std::optional<BtlAtomics> btl_atomics_;
   MessageLocks message_locks_;
 };
 

@@ -67,6 +67,19 @@ Channel::~Channel() {
     routed_peers->erase(&peer_);
     route_.transport->btl.disconnect(route_.endpoint);
   }
+  if (side_route_.transport != nullptr) {
+    side_route_.transport->btl.disconnect(side_route_.endpoint);
+  }
+}
+
+const Route& Channel::atomics_route(std::string_view btl) {
+  if (route().transport->name == btl) {
+    return route_;
+  }
+  if (side_route_.transport == nullptr) {
+    side_route_ = connect_by(btl, peer_);
+  }
+  return side_route_;
 }
 
 void close_channels() {

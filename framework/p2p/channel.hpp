@@ -46,6 +46,9 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
     }
     return route_;
   }
+  /// For remote atomics, the route by the peer's btl of that name, which is always the same one.
+  /// It has no transport if that btl does not lead there.
+  const Route& atomics_route(std::string_view btl);
   const weft_btl& btl() { return route().transport->btl; }
   bool congested() const { return first_ != nullptr; }
 
@@ -114,6 +117,8 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   Outgoing* first_ = nullptr;
   Outgoing* last_ = nullptr;
   Peer& peer_;
+  /// Carries no frames.
+  Route side_route_{};
 };
 
 /// The parameters of the message layer.

@@ -1,7 +1,8 @@
 // Memory is exposed on every btl that can do so, and its key holds a part for each. A peer uses the
-// part of the btl that its messages take.
+// part of the btl that its messages take, or for atomics that of the btl which the key names first.
 #include "p2p/remote_access.hpp"
 
+#include <algorithm>
 #include <weft/wire.hpp>
 
 #include "p2p/channel.hpp"
@@ -37,6 +38,9 @@ namespace {
 weft_status expose_memory(weft_run memory, weft_exposure** result, weft_run* key) {
   auto exposure = std::make_unique<weft_exposure>();
   WireWriter writer;
+  const auto atomics = std::find_if(open_btls().begin(), open_btls().end(),
+                                    [](const auto& each) { return each->btl.atomic != nullptr; });
+  writer.text(atomics != open_btls().end() ? (*atomics)->name : "");
   for (const auto& transport : open_btls()) {
     const weft_btl& btl = transport->btl;
     weft_ticket ticket;
@@ -55,12 +59,20 @@ weft_status expose_memory(weft_run memory, weft_exposure** result, weft_run* key
   return WEFT_OK;
 }
 
-weft_status attach_memory(Peer& peer, weft_run key, weft_access** result) {
+enum class Purpose { transfers, atomics };
+
+weft_status attach_memory(Peer& peer, weft_run key, Purpose purpose, weft_access** result) {
   if (key.size == 0) {
     return WEFT_DECLINED;
   }
-  const Route& route = Channel::of(peer).route();
   WireReader reader(Bytes(static_cast<const std::byte*>(key.base), key.size));
+  const std::string atomics_btl(reader.text());
+  Channel& channel = Channel::of(peer);
+  const Route& route =
+      purpose == Purpose::atomics ? channel.atomics_route(atomics_btl) : channel.route();
+  if (route.transport == nullptr) {
+    return WEFT_DECLINED;
+  }
   for (std::string name(reader.text()); !name.empty(); name = reader.text()) {
     const Bytes part = reader.block();
     if (name == route.transport->name) {
@@ -87,7 +99,9 @@ const weft_remote_services remote_services = {
     .conceal = [](weft_exposure* exposure) { delete exposure; },
     .attach =
         [](weft_peer* peer, weft_run key, weft_access** access) {
-          return guarded([&] { return attach_memory(*static_cast<Peer*>(peer), key, access); });
+          return guarded([&] {
+            return attach_memory(*static_cast<Peer*>(peer), key, Purpose::transfers, access);
+          });
         },
     .detach =
         [](weft_access* access) {
@@ -108,6 +122,12 @@ const weft_remote_services remote_services = {
                  ? access->btl->atomic(access->endpoint, access->region, address, atomic, done)
                  : WEFT_DECLINED;
     },
+    .attach_atomics =
+        [](weft_peer* peer, weft_run key, weft_access** access) {
+          return guarded([&] {
+            return attach_memory(*static_cast<Peer*>(peer), key, Purpose::atomics, access);
+          });
+        },
 };
 
 }  // namespace weft

@@ -113,6 +113,12 @@ std::vector<Option> options_for(Peer& peer, std::string& losers) {
   return options;
 }
 
+bool try_to_connect(Peer& peer, const Option& option, Route& route) {
+  const std::vector<std::byte>& address = option.address->bytes;
+  const weft_run run{const_cast<std::byte*>(address.data()), address.size()};
+  return check(option.transport->btl.connect(&peer, run, &route)) != WEFT_DECLINED;
+}
+
 std::string why_others_are_closed() {
   std::string reasons;
   for (const Candidate& candidate : candidates("btl")) {
@@ -171,6 +177,17 @@ std::span<const std::unique_ptr<Transport>> open_btls() {
   return *transports;
 }
 
+Route connect_by(std::string_view btl, Peer& peer) {
+  std::string losers;
+  for (const Option& option : options_for(peer, losers)) {
+    Route route{{}, option.transport};
+    if (option.transport->name == btl && try_to_connect(peer, option, route)) {
+      return route;
+    }
+  }
+  return {};
+}
+
 Route connect_to(Peer& peer) {
   if (&peer == &Peer::self()) {
     return loopback_route();
@@ -179,9 +196,7 @@ Route connect_to(Peer& peer) {
   const std::vector<Option> options = options_for(peer, losers);
   for (auto option = options.begin(); option != options.end(); ++option) {
     Route route{{}, option->transport};
-    const std::vector<std::byte>& address = option->address->bytes;
-    const weft_run run{const_cast<std::byte*>(address.data()), address.size()};
-    if (check(route.transport->btl.connect(&peer, run, &route)) == WEFT_DECLINED) {
+    if (!try_to_connect(peer, *option, route)) {
       losers += fmt::format("; {} declined: {}", route.transport->name, host->report->reason());
       continue;
     }

@@ -36,5 +36,7 @@ std::span<const std::unique_ptr<Transport>> open_btls();
 /// Both ends of a pair try the same btls in the same order. If none serves, the error names both
 /// processes and says why.
 Route connect_to(Peer& peer);
+/// A route by the btl of that name, to this process too. It has no transport if there is none.
+Route connect_by(std::string_view btl, Peer& peer);
 
 }  // namespace weft

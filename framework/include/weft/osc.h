@@ -31,6 +31,8 @@ typedef struct weft_osc_setup {
   const weft_osc_member* members;
   /* Nonzero if memory comes and goes by `attach` and `detach`. */
   int dynamic;
+  /* This rank's hint mpi_accumulate_granularity: the bytes of a typical update, or 0. */
+  int64_t update_granularity;
 } weft_osc_setup;
 
 /* What an operation acts on: at least one byte, all within the rank's memory unless the window is

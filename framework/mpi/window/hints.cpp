@@ -10,6 +10,7 @@ namespace weft {
 namespace {
 
 constexpr const char* alignment_key = "mpi_minimum_memory_alignment";
+constexpr const char* granularity_key = "mpi_accumulate_granularity";
 constexpr const char* noncontiguous_key = "alloc_shared_noncontig";
 
 bool is_boolean(const Info& info, const char* key) {
@@ -53,7 +54,7 @@ struct Hint {
 constexpr std::array known_hints{Hint{"no_locks", "false", is_boolean, true},
                                  Hint{"accumulate_ordering", "rar,raw,war,waw", is_ordering, true},
                                  Hint{"accumulate_ops", "same_op_no_op", is_operation_set, true},
-                                 Hint{"mpi_accumulate_granularity", "0", is_size, true},
+                                 Hint{granularity_key, "0", is_size, false},
                                  Hint{"same_size", "false", is_boolean, false},
                                  Hint{"same_disp_unit", "false", is_boolean, false},
                                  Hint{noncontiguous_key, "false", is_boolean, false},
@@ -91,6 +92,10 @@ void WindowHints::set_osc(const std::string& name) {
 
 std::size_t WindowHints::alignment() const {
   return values_->integer(alignment_key).value_or(1);
+}
+
+std::int64_t WindowHints::update_granularity() const {
+  return values_->integer(granularity_key).value_or(0);
 }
 
 bool WindowHints::noncontiguous() const {

@@ -21,6 +21,7 @@ class WindowHints {
 
   std::size_t alignment() const;
   bool noncontiguous() const;
+  std::int64_t update_granularity() const;
 
  private:
   Ref<Info> values_ = make_ref<Info>();

@@ -32,7 +32,8 @@ Window::~Window() = default;
 
 void Window::choose_osc() {
   const weft_osc_setup setup{communicator_.get(), memory.members(),
-                             memory.flavor() == MPI_WIN_FLAVOR_DYNAMIC ? 1 : 0};
+                             memory.flavor() == MPI_WIN_FLAVOR_DYNAMIC ? 1 : 0,
+                             hints.update_granularity()};
   std::string declined;
   for (Candidate& candidate : candidates("osc")) {
     if (!open_component(candidate)) {

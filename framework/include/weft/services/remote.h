@@ -24,6 +24,9 @@ typedef struct weft_remote_services {
                      weft_completion* completion);
   weft_status (*atomic)(weft_access* access, uint64_t address, const weft_atomic* atomic,
                         weft_completion* completion);
+  /* As `attach`, but always through the first of the owner's btls that has atomics, even if its
+   * messages go another way or it is this process. So all that attach thus are atomic together. */
+  weft_status (*attach_atomics)(weft_peer* peer, weft_run key, weft_access** access);
 } weft_remote_services;
 
 #endif

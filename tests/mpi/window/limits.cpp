@@ -1,0 +1,101 @@
+// Windows in quantity and at size, and on a system that refuses what is usually allowed.
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include <array>
+
+#include "test_window.hpp"
+
+namespace weft::test {
+namespace {
+
+/// As a container's runtime does. It lasts as long as this process.
+void refuse_single_copy() {
+  std::array<sock_filter, 5> rules{
+      {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 2, 0),
+       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 1, 0),
+       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM)}};
+  const sock_fprog program{rules.size(), rules.data()};
+  ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+  ASSERT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), 0);
+}
+
+void expect_round_trip(const TestWindow& window, int size, char mark) {
+  const std::vector<char> sent(size, mark);
+  std::vector<char> back(size);
+  const int target = next_rank();
+  OK(MPI_Win_fence(0, window));
+  OK(MPI_Put(sent.data(), size, MPI_BYTE, target, window.at(target), size, MPI_BYTE, window));
+  OK(MPI_Win_fence(0, window));
+  EXPECT_EQ(std::memcmp(window.own<char>(), sent.data(), size), 0);
+  OK(MPI_Get(back.data(), size, MPI_BYTE, target, window.at(target), size, MPI_BYTE, window));
+  OK(MPI_Win_fence(0, window));
+  EXPECT_EQ(std::memcmp(back.data(), sent.data(), size), 0);
+}
+
+TEST(Refused, SingleCopyOnOneRankAndThenOnAll) {
+  constexpr int size = 8 << 20;
+  const TestWindow window(Flavor::create, size);
+  expect_round_trip(window, size, 'a');
+  if (rank() == 0) {
+    refuse_single_copy();
+  }
+  expect_round_trip(window, size, 'b');
+  refuse_single_copy();
+  expect_round_trip(window, size, 'c');
+}
+
+TEST(Refused, MemoryPastOneRanksLimitOnFileSizes) {
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit lowered{rank() == 0 ? rlim_t{1} << 20U : before.rlim_cur, before.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &lowered);
+  void* base = nullptr;
+  MPI_Win window = MPI_WIN_NULL;
+  const int code = MPI_Win_allocate(256 << 20, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &window);
+  setrlimit(RLIMIT_FSIZE, &before);
+  EXPECT_CLASS(code, MPI_ERR_NO_MEM);
+  EXPECT_NE(error_text(code).find(rank() == 0 ? "ulimit -f" : "rank 0"), std::string::npos);
+}
+
+ON_EVERY_FLAVOR(WindowsAtScale);
+
+TEST_P(WindowsAtScale, HoldMoreThanAContainersSharedMemoryFolder) {
+  constexpr int size = 128 << 20;
+  expect_round_trip(TestWindow(GetParam(), size), size, 'a');
+}
+
+TEST_P(WindowsAtScale, LeaveNoMappingsBehind) {
+  const auto churn = [&](int windows) {
+    for (int made = 0; made < windows; ++made) {
+      expect_round_trip(TestWindow(GetParam(), 5000 + made), 5000, static_cast<char>(made));
+    }
+    return mapping_count();
+  };
+  const int settled = churn(20);
+  EXPECT_LE(churn(300), settled + 20);
+}
+
+TEST_P(WindowsAtScale, TakeAFloodOfOperationsWithNoFlush) {
+  constexpr int count = 200'000;
+  const TestWindow window(GetParam(), sizeof(int));
+  std::vector<int> tickets(count);
+  const int one = 1;
+  OK(MPI_Win_fence(0, window));
+  for (int& ticket : tickets) {
+    OK(MPI_Fetch_and_op(&one, &ticket, MPI_INT, next_rank(), window.at(next_rank()), MPI_SUM,
+                        window));
+  }
+  OK(MPI_Win_fence(0, window));
+  for (int index = 0; index < count; ++index) {
+    ASSERT_EQ(tickets[index], index);
+  }
+}
+
+}  // namespace
+}  // namespace weft::test

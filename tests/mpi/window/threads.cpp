@@ -1,0 +1,91 @@
+// Several threads at once on one window, and on windows of their own.
+#include <numeric>
+#include <thread>
+
+#include "test_window.hpp"
+
+namespace weft::test {
+namespace {
+
+constexpr int thread_count = 3;
+
+template <class Body>
+void on_threads(Body body) {
+  std::vector<std::jthread> threads(thread_count);
+  for (int thread = 0; thread < thread_count; ++thread) {
+    threads[thread] = std::jthread(body, thread);
+  }
+}
+
+ON_EVERY_FLAVOR(WindowThreads);
+
+/// Long operations on different types are cut into pieces, which other threads' come between.
+TEST_P(WindowThreads, UpdateTheSameCells) {
+  constexpr int count = 20'000;
+  constexpr int rounds = 10;
+  const TestWindow window(GetParam(), (thread_count * count + 1) * sizeof(int));
+  const std::vector<int> ones(count, 1);
+  {
+    const LockAll epoch(window);
+    on_threads([&](int thread) {
+      const Committed strided(MPI_Type_vector, count, 1, thread + 1, MPI_INT);
+      std::vector<int> before(count);
+      for (int round = 0; round < rounds; ++round) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        OK(MPI_Rget_accumulate(ones.data(), count, MPI_INT, before.data(), count, MPI_INT,
+                               next_rank(), window.at(next_rank()), 1, strided, MPI_SUM, window,
+                               &request));
+        OK(round % 2 == 0 ? MPI_Win_flush_all(window) : MPI_SUCCESS);
+        OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+        EXPECT_GE(before.back(), round);
+      }
+    });
+  }
+  OK(MPI_Win_fence(0, window));
+  for (int cell = 0; cell < thread_count * count; ++cell) {
+    int expected = 0;
+    for (int stride = 1; stride <= thread_count; ++stride) {
+      expected += cell % stride == 0 && cell / stride < count ? rounds : 0;
+    }
+    ASSERT_EQ(window.own<int>()[cell], expected) << cell;
+  }
+}
+
+TEST_P(WindowThreads, LockDifferentRanks) {
+  constexpr int rounds = 100;
+  const TestWindow window(GetParam(), sizeof(int));
+  on_threads([&](int target) {
+    for (int round = 0; target < ranks() && round < rounds; ++round) {
+      int value = 0;
+      OK(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, 0, window));
+      OK(MPI_Get(&value, 1, MPI_INT, target, window.at(target), 1, MPI_INT, window));
+      OK(MPI_Win_flush(target, window));
+      OK(MPI_Put(&++value, 1, MPI_INT, target, window.at(target), 1, MPI_INT, window));
+      OK(MPI_Win_unlock(target, window));
+    }
+  });
+  OK(MPI_Win_fence(0, window));
+  EXPECT_EQ(*window.own<int>(), rank() < thread_count ? rounds * ranks() : 0);
+}
+
+TEST_P(WindowThreads, MakeWindowsOfTheirOwn) {
+  std::vector<MPI_Comm> communicators(thread_count);
+  for (MPI_Comm& communicator : communicators) {
+    OK(MPI_Comm_dup(MPI_COMM_WORLD, &communicator));
+  }
+  on_threads([&](int thread) {
+    for (int round = 0; round < 5; ++round) {
+      const TestWindow window(GetParam(), sizeof(int), {}, communicators[thread]);
+      const int value = 10 * thread + round;
+      OK(MPI_Win_fence(0, window));
+      OK(MPI_Accumulate(&value, 1, MPI_INT, next_rank(), window.at(next_rank()), 1, MPI_INT,
+                        MPI_SUM, window));
+      OK(MPI_Win_fence(0, window));
+      EXPECT_EQ(*window.own<int>(), value);
+    }
+    OK(MPI_Comm_free(&communicators[thread]));
+  });
+}
+
+}  // namespace
+}  // namespace weft::test
