@@ -1,64 +1,16 @@
 // Starting UCX.
 #include "worker.hpp"
 
-#include <unistd.h>
 #include <weft/services/peers.h>
 
-#include <algorithm>
-#include <csignal>
-#include <string_view>
-#include <utility>
+#include <weft/library_start.hpp>
 #include <weft/plugin.hpp>
 
 namespace weft::ucx {
-namespace {
 
-/// The program's environment, with `variables` in place of those of the same names.
-std::vector<char*> environment_with(const std::vector<std::string>& variables) {
-  std::vector<char*> entries;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const std::string_view name = text.substr(0, text.find('=') + 1);
-    if (std::none_of(variables.begin(), variables.end(),
-                     [&](const std::string& ours) { return ours.starts_with(name); })) {
-      entries.push_back(*entry);
-    }
-  }
-  for (const std::string& variable : variables) {
-    entries.push_back(const_cast<char*>(variable.c_str()));
-  }
-  entries.push_back(nullptr);
-  return entries;
-}
-
-/// While it lives, the process has another environment and this thread blocks all signals. UCX
-/// reads some settings only from the environment, and its thread inherits the signal mask.
-/// Swapping the whole array, unlike setenv, leaves the program's own untouched.
-class StartingConditions {
- public:
-  explicit StartingConditions(char** environment)
-      : programs_environment_(std::exchange(environ, environment)) {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &programs_mask_);
-  }
-  StartingConditions(const StartingConditions&) = delete;
-  StartingConditions& operator=(const StartingConditions&) = delete;
-  ~StartingConditions() {
-    environ = programs_environment_;
-    pthread_sigmask(SIG_SETMASK, &programs_mask_, nullptr);
-  }
-
- private:
-  char** programs_environment_;
-  sigset_t programs_mask_{};
-};
-
-}  // namespace
-
-Worker::Worker(const Settings& settings, ucp_am_recv_callback_t on_message, void* receiver)
-    : environment_(environment_with(settings.variables)) {
-  const StartingConditions conditions(environment_.data());
+Worker::Worker(const Settings& settings, ucp_am_recv_callback_t on_message, void* receiver) {
+  // UCX reads some settings only from the environment.
+  const LibraryStart start(settings.variables);
   load_library(settings.library_folder);
   create_context(settings);
   create_worker();

@@ -33,8 +33,6 @@ class Worker {
   void create_context(const Settings& settings);
   void create_worker();
 
-  /// What `environ` points at while UCX starts. Another thread's getenv may outlast that.
-  std::vector<char*> environment_;
   std::unique_ptr<ucp_context, Deleter> context_;
   std::unique_ptr<ucp_worker, Deleter> worker_;
   std::vector<std::byte> address_;

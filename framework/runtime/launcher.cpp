@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
+#include <weft/library_start.hpp>
 
 #include "mca/report.hpp"
 #include "runtime/launch_protocol.hpp"
@@ -97,6 +98,7 @@ void refuse_other_launchers() {
 }
 
 void connect() {
+  const LibraryStart start;
   if (const pmix_status_t status = PMIx_Init(&own_process, nullptr, 0); status != PMIX_SUCCESS) {
     fail(WEFT_ERR_OTHER,
          "cannot reach the launcher that PMIX_NAMESPACE names (PMIx: {}); if that job has ended, "

@@ -77,6 +77,8 @@ int main(int count, char** words) {
   for (size_t index = 0; index < sizeof handled / sizeof handled[0]; ++index) {
     signal(handled[index], handler);
   }
+  /* The environment's array is then the C library's own, which a later setenv may free. */
+  setenv("SET_BY_THE_PROGRAM", "1", 1);
   State before;
   record(&before);
 

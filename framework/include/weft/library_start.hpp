@@ -1,0 +1,72 @@
+// Starting somebody else's library, such as PMIx or UCX, without disturbing the program.
+#pragma once
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weft {
+
+/// While it lives, this thread blocks all signals, so the library's threads never take the
+/// program's, and the process has a copy of its environment, which the library may change.
+class LibraryStart {
+ public:
+  /// `variables` are NAME=VALUE entries for the library to find.
+  explicit LibraryStart(std::span<const std::string> variables = {}) {
+    for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+      arrays_.original.push_back(*entry);
+    }
+    arrays_.original.push_back(nullptr);
+    arrays_.variables.assign(variables.begin(), variables.end());
+    for (std::string& variable : arrays_.variables) {
+      arrays_.lent.push_back(variable.data());
+    }
+    std::copy_if(arrays_.original.begin(), arrays_.original.end(), std::back_inserter(arrays_.lent),
+                 [&](const char* entry) { return entry == nullptr || !overridden(entry); });
+    environ = arrays_.lent.data();
+
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &programs_mask_);
+  }
+  LibraryStart(const LibraryStart&) = delete;
+  LibraryStart& operator=(const LibraryStart&) = delete;
+
+  ~LibraryStart() {
+    // To add a variable, setenv reallocates the array that it made last, which may have been the
+    // program's.
+    environ = environ == arrays_.lent.data() ? programs_array_ : arrays_.original.data();
+    pthread_sigmask(SIG_SETMASK, &programs_mask_, nullptr);
+  }
+
+ private:
+  struct Arrays {
+    std::vector<std::string> variables;
+    std::vector<char*> lent;
+    std::vector<char*> original;
+  };
+
+  /// They are never freed: `environ`, or another thread's getenv, may go on using them.
+  static Arrays& lasting_arrays() {
+    static auto* const all = new std::list<Arrays>;
+    return all->emplace_back();
+  }
+
+  bool overridden(std::string_view entry) const {
+    const std::string_view name = entry.substr(0, entry.find('=') + 1);
+    return std::any_of(arrays_.variables.begin(), arrays_.variables.end(),
+                       [&](const std::string& variable) { return variable.starts_with(name); });
+  }
+
+  Arrays& arrays_ = lasting_arrays();
+  char** programs_array_ = environ;
+  sigset_t programs_mask_{};
+};
+
+}  // namespace weft
