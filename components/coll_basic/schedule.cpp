@@ -98,7 +98,10 @@ weft_status Schedule::begin(Step& step) {
   switch (step.action) {
     case Action::send: {
       const weft_buffer data = spoiled_ ? nothing() : step.from;
-      return host->messages->send(step.communicator, step.rank, tag_, &data, &step);
+      // If it cannot start, as when no btl reaches the peer, the peer would wait for ever.
+      return or_fatal([&] {
+        return check(host->messages->send(step.communicator, step.rank, tag_, &data, &step));
+      });
     }
     case Action::receive:
       return host->messages->receive(step.communicator, step.rank, tag_, &step.to, &step,

@@ -16,8 +16,9 @@ class AnyLauncher:
 
     def test_messages_collectives_and_windows_cross_hosts(self, cluster: Cluster) -> None:
         result = cluster.mpirun(*BOTH, cluster.weft.program("tour"))
-        assert (result.stdout, result.stderr) == ("ranks 4, nodes 2, programs 1\n", "")
-        assert result.returncode == 0
+        assert (result.stdout, result.returncode) == ("ranks 4, nodes 2, programs 1\n", 0)
+        # prterun sometimes warns of a harmless race with its own child.
+        assert [line for line in result.stderr.splitlines() if "setpgid" not in line] == []
 
     def test_several_programs_make_one_job(self, cluster: Cluster) -> None:
         tour = cluster.weft.program("tour")
