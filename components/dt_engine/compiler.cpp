@@ -9,8 +9,8 @@
 namespace weft::dt {
 namespace {
 
-/// A list this short is dissolved into the list that holds it, so that neighbours meet.
-constexpr Count dissolved_list_limit = 8;
+/// A list or loop this short is dissolved into the list that holds it, so that neighbours meet.
+constexpr Count dissolved_limit = 8;
 /// The longest group of pieces that is recognised when it repeats.
 constexpr std::size_t period_limit = 16;
 /// A buffer that grew beyond this for one plan is not kept for the next.
@@ -185,14 +185,18 @@ Compiler::Pieces Compiler::merged(const Pieces& pieces) const {
   const bool dissolving = !all_alike(pieces);
   for (const Piece& piece : pieces) {
     const Node* node = dissolving && piece.node != plain_run ? &plan()[piece.node] : nullptr;
-    if (node == nullptr || !node->is_list() || node->count > dissolved_list_limit) {
+    if (node == nullptr || node->kind == NodeKind::indexed || node->count > dissolved_limit) {
       append(piece);
-      continue;
-    }
-    Count start = 0;
-    for (const Entry& entry : node->entries()) {
-      append({piece.displacement + entry.displacement, entry.end - start, entry.node});
-      start = entry.end;
+    } else if (node->is_list()) {
+      Count start = 0;
+      for (const Entry& entry : node->entries()) {
+        append({piece.displacement + entry.displacement, entry.end - start, entry.node});
+        start = entry.end;
+      }
+    } else {
+      for (Count step = 0; step < node->count; ++step) {
+        append({piece.displacement + step * node->stride, node->child_size, node->child});
+      }
     }
   }
   return result;

@@ -73,7 +73,9 @@ int main(void) {
   MPI_Send(in, 0, MPI_INT, 0, 0, MPI_COMM_SELF);
   STALE(MPI_Message, MPI_Mprobe(0, 0, MPI_COMM_SELF, &h, NULL),
         MPI_Mrecv(out, 0, MPI_INT, &h, NULL))
+  MPI_Win_lock_all(0, window);
   CALLS
+  MPI_Win_unlock_all(window);
   MPI_Win_free(&window);
   MPI_Finalize();
   printf("%d checked\n", checked);
@@ -123,6 +125,10 @@ def calls(symbol: Symbol) -> Iterator[str]:
         if symbol.name.startswith(EXEMPT) and (victim.raw or victim.is_array):
             continue
         for value, error_class in wrong(victim, symbol.large):
+            if symbol.name.endswith("_get_name") and value.endswith("_NULL"):
+                continue  # The null handles have names.
+            if symbol.name.startswith("MPI_Type_") and victim.is_array and error_class == "COUNT":
+                error_class = "ARG"
             values = ", ".join(value if p is victim else good(p, symbol.large) for p in parameters)
             yield (f"expect({symbol.name}({values}), MPI_ERR_{error_class}, "
                    f'"{symbol.name} with {victim.name} = {value}");')

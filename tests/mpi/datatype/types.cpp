@@ -57,6 +57,7 @@ Spy& spy() {
 const weft_datatype* commit_and_watch(const Type& type) {
   spy().last_compiled = nullptr;
   type.committed();
+  EXPECT_NE(spy().data, nullptr) << "the spy is not the dt component in use";
   // A padded pair is compiled when a type of it is first committed, even a dense one.
   const weft_datatype* seen = spy().last_compiled;
   return seen != nullptr && seen->id == 0 ? seen : nullptr;

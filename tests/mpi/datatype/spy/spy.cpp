@@ -5,10 +5,10 @@
 
 namespace {
 
-weft::test::Spy spy{{sizeof(weft_dt)}};
+weft::test::Spy spy{};
 const weft_component* engine = nullptr;
 
-weft_status open_spy(const weft_host* host) {
+void imitate_engine() {
   engine = reinterpret_cast<decltype(&weft_describe_component)>(
       dlsym(dlopen(ENGINE_FILE, RTLD_NOW), "weft_describe_component"))();
   spy.table = *static_cast<const weft_dt*>(engine->table);
@@ -16,6 +16,9 @@ weft_status open_spy(const weft_host* host) {
     spy.last_compiled = type;
     return static_cast<const weft_dt*>(engine->table)->compile(type, plan);
   };
+}
+
+weft_status open_spy(const weft_host* host) {
   spy.data = host->data;
   return engine->open(host);
 }
@@ -35,5 +38,6 @@ const weft_component component{.size = sizeof(weft_component),
 }  // namespace
 
 const weft_component* weft_describe_component() {
+  imitate_engine();
   return &component;
 }
