@@ -8,12 +8,17 @@ set(weft_test_environment UCX_NET_DEVICES=lo WEFT_MCA_mca_base_param_files=none)
 set(weft_pytest_environment ${weft_test_environment} PYTHONDONTWRITEBYTECODE=1
     PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 WEFT_BUILD=${PROJECT_BINARY_DIR})
 
+# What the tests with the labels "mpi" and "unit" need.
+add_custom_target(mpi_tests)
+add_dependencies(mpi_tests weft_product)
+
 # weft_add_mpi_suite(NAME) builds this folder's GoogleTest files into one MPI program.
 function(weft_add_mpi_suite name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(test_${name} ${sources})
   target_compile_options(test_${name} PRIVATE ${WEFT_TEST_OPTIMISATION})
   target_link_libraries(test_${name} PRIVATE weft_test_support)
+  add_dependencies(mpi_tests test_${name})
 endfunction()
 
 function(weft_add_job name labels)
@@ -63,6 +68,7 @@ function(weft_add_unit_test name)
   add_executable(unit_${name} ${sources})
   target_compile_options(unit_${name} PRIVATE ${WEFT_TEST_OPTIMISATION})
   target_link_libraries(unit_${name} PRIVATE GTest::gtest_main ${ARGN})
+  add_dependencies(mpi_tests unit_${name})
   add_test(NAME unit.${name} COMMAND unit_${name} --gtest_brief=1)
   set_tests_properties(unit.${name} PROPERTIES
     TIMEOUT ${WEFT_TEST_TIMEOUT} LABELS unit ENVIRONMENT "${weft_test_environment}")

@@ -1,0 +1,32 @@
+#!/bin/bash
+# What .ci/run and .ci/full share. They source it from the top of the checkout.
+
+step() {
+  printf '\n== %d:%02d %s\n' $((SECONDS / 60)) $((SECONDS % 60)) "$*"
+}
+
+# Debian 12 has no PRRTE. Without it, the tests that need it report themselves skipped.
+prterun=$PWD/build-prrte/bin/prterun
+install_prrte() {
+  if [[ ! -x $prterun ]] && command -v micromamba > /dev/null; then
+    micromamba create --quiet --yes --prefix build-prrte/ --channel conda-forge openmpi=5.0.11
+  fi
+}
+
+# build_variant NAME TARGET [CMAKE_OPTION...] builds TARGET in build-NAME.
+build_variant() {
+  cmake -S . -B "build-$1" -G Ninja -DWEFT_WARNINGS_ARE_ERRORS=ON --log-level=WARNING "${@:3}"
+  cmake --build "build-$1" --parallel "$(nproc)" --target "$2" > "build-$1/build.log" ||
+    { cat "build-$1/build.log"; return 1; }
+}
+
+# test_variant NAME [CTEST_OPTION...]
+test_variant() {
+  ctest --test-dir "build-$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
+}
+
+# build_sanitized NAME SANITIZERS
+build_sanitized() {
+  build_variant "$1" mpi_tests -DWEFT_SANITIZE="$2" -DCMAKE_BUILD_TYPE=Sanitized \
+    -DCMAKE_C_FLAGS="-O1 -g1" -DCMAKE_CXX_FLAGS="-O1 -g1" -DWEFT_TEST_TIMEOUT=600
+}

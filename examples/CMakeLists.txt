@@ -1,0 +1,10 @@
+# Each NAME.c here is a whole MPI program: `mpicc NAME.c` builds it. The tests run them.
+if(BUILD_TESTING)
+  file(GLOB sources CONFIGURE_DEPENDS *.c)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM name)
+    add_executable(example_${name} ${source})
+    target_link_libraries(example_${name} PRIVATE mpi_abi)
+    set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+  endforeach()
+endif()
