@@ -1,5 +1,6 @@
 // The collectives of one team. Each appends this rank's steps to the team's schedule, and leaves
-// no transfer under way. Where a rank's own input and output are the same buffer, it works in place.
+// no transfer under way. Where a rank's own input and output are the same buffer, it works in
+// place.
 #pragma once
 
 #include <span>
