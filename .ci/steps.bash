@@ -9,7 +9,7 @@ step() {
 prterun=$PWD/build-prrte/bin/prterun
 install_prrte() {
   if [[ ! -x $prterun ]] && command -v micromamba > /dev/null; then
-    micromamba create --quiet --yes --prefix build-prrte/ --channel conda-forge openmpi=5.0.11
+    micromamba create --quiet --yes --prefix "$PWD/build-prrte" --channel conda-forge openmpi=5.0.11
   fi
 }
 

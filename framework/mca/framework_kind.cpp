@@ -3,6 +3,7 @@
 
 #include <weft/btl.h>
 #include <weft/coll.h>
+#include <weft/dpm.h>
 #include <weft/dt.h>
 #include <weft/osc.h>
 
@@ -16,7 +17,8 @@ constexpr std::array known_frameworks{
                   offsetof(weft_btl, address), offsetof(weft_btl, arm), "self", "pml_base_verbose"},
     FrameworkKind{"coll", "collective operations", WEFT_COLL_VERSION, offsetof(weft_coll, attach),
                   offsetof(weft_coll, plan)},
-    FrameworkKind{"dpm", "dynamic processes", {0, 1, 0}},
+    FrameworkKind{"dpm", "dynamic processes", WEFT_DPM_VERSION, offsetof(weft_dpm, open_port),
+                  offsetof(weft_dpm, unpublish) + sizeof(weft_dpm::unpublish)},
     FrameworkKind{"dt", "packing datatypes", WEFT_DT_VERSION, offsetof(weft_dt, compile),
                   offsetof(weft_dt, kernel)},
     FrameworkKind{"io", "files", {0, 1, 0}},

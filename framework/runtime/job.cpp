@@ -10,6 +10,7 @@
 #include <array>
 #include <cstdlib>
 #include <sstream>
+#include <weft/naming.hpp>
 
 #include "mca/immortal.hpp"
 #include "mca/report.hpp"
@@ -32,15 +33,6 @@ struct Membership {
   std::vector<int> ranks_on_machine;  ///< Sorted.
 };
 Immortal<Membership> membership;
-
-/// FNV-1a, which gives the same number in every build.
-std::uint64_t stable_hash(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char letter : text) {
-    hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
-  }
-  return hash;
-}
 
 /// Tells apart machines that have one name. It is empty where /proc is hidden.
 std::string boot_id() {

@@ -18,6 +18,9 @@ namespace {
 
 pmix_proc_t own_process;
 std::atomic<bool> is_connected = false;
+std::atomic<bool> loss_is_fatal = false;
+bool is_mpirun = false;
+int (*await_launcher_exit)() = nullptr;
 
 struct ReleaseValue {
   void operator()(pmix_value_t* value) const { PMIX_VALUE_RELEASE(value); }
@@ -50,9 +53,11 @@ int count_in(const char* variable) {
   return value == nullptr ? 0 : std::atoi(value);
 }
 
-/// mpirun prints the line once for the job. Other launchers may drop it, so there we print it.
+/// mpirun prints the line once for the job. Other launchers may drop it, and one that is our own
+/// child would print it after we have gone.
 void end_job(int status, const char* line) {
-  const bool shown = count_in(launcher_pid_variable) == 0;
+  const bool shown = !is_mpirun || await_launcher_exit != nullptr;
+  loss_is_fatal = false;
   if (shown) {
     std::fprintf(stderr, "%s\n", line);
   }
@@ -68,7 +73,11 @@ void on_lost_launcher(std::size_t /*handler*/, pmix_status_t /*event*/,
                       std::size_t /*detail_count*/, pmix_info_t* /*results*/,
                       std::size_t /*result_count*/, pmix_event_notification_cbfunc_fn_t done,
                       void* context) {
-  if (is_connected) {
+  if (loss_is_fatal) {
+    // An mpirun that ends with a status has said why.
+    if (const int status = await_launcher_exit != nullptr ? await_launcher_exit() : 0; status > 0) {
+      _exit(status);
+    }
     warn("the launcher has gone, so this rank ends");
     _exit(1);
   }
@@ -97,7 +106,7 @@ void refuse_other_launchers() {
   }
 }
 
-void connect() {
+void connect(int (*await_exit)()) {
   const LibraryStart start;
   if (const pmix_status_t status = PMIx_Init(&own_process, nullptr, 0); status != PMIX_SUCCESS) {
     fail(WEFT_ERR_OTHER,
@@ -105,14 +114,21 @@ void connect() {
          "unset the PMIX_ variables",
          PMIx_Error_string(status));
   }
-  is_connected = true;
+  await_launcher_exit = await_exit;
+  is_mpirun = await_exit != nullptr || count_in(launcher_pid_variable) != 0;
+  loss_is_fatal = is_connected = true;
   set_job_ender(end_job);
   // Handlers fire only for codes that are listed.
   pmix_status_t event = PMIX_ERR_LOST_CONNECTION;
   PMIx_Register_event_handler(&event, 1, nullptr, 0, on_lost_launcher, nullptr, nullptr);
 }
 
+void ignore_loss() {
+  loss_is_fatal = false;
+}
+
 void disconnect() {
+  ignore_loss();
   if (is_connected.exchange(false)) {
     set_job_ender(nullptr);
     PMIx_Finalize(nullptr, 0);
@@ -121,6 +137,10 @@ void disconnect() {
 
 bool connected() {
   return is_connected;
+}
+
+bool is_foreign() {
+  return is_connected && !is_mpirun;
 }
 
 const char* name_space() {

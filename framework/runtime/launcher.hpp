@@ -15,9 +15,13 @@ bool offered();
 void refuse_other_launchers();
 
 /// From now on a fatal error ends the whole job, and losing the launcher ends this process.
-void connect();
+/// For a launcher that is our own child, `await_exit` gives its exit status, which becomes ours.
+void connect(int (*await_exit)() = nullptr);
+void ignore_loss();
 void disconnect();
 bool connected();
+/// Whether we are connected to a launcher other than mpirun.
+bool is_foreign();
 
 const char* name_space();
 int rank();

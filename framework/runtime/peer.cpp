@@ -9,6 +9,7 @@
 #include "mca/immortal.hpp"
 #include "runtime/doorbell.hpp"
 #include "runtime/job.hpp"
+#include "runtime/progress.hpp"
 #include "runtime/shared_memory.hpp"
 
 namespace weft {
@@ -30,6 +31,11 @@ Immortal<std::map<weft_process_name, Peer*, ByName>> known_peers;
 
 bool in_own_job(weft_process_name name) {
   return name.job == job().self.job;
+}
+
+/// Pretend nodes do.
+bool shares_our_cpus(const Record& record) {
+  return record.host_name == job().host_name;
 }
 
 }  // namespace
@@ -71,6 +77,7 @@ Peer::~Peer() {
   }
   if (record_ && !in_own_job(name_)) {
     forget_segment(record_->doorbell.segment);
+    count_neighbours(shares_our_cpus(*record_) ? -1 : 0);
   }
 }
 
@@ -114,6 +121,7 @@ void Peer::set_record(Record record) {
     *record_ = std::move(record);
   } else {
     record_ = std::make_unique<Record>(std::move(record));
+    count_neighbours(!in_own_job(name_) && shares_our_cpus(*record_) ? 1 : 0);
   }
 }
 

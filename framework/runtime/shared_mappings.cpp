@@ -60,8 +60,9 @@ class PeerSegment {
     } else if (error == EMFILE) {
       advice = "; raise 'ulimit -n'";
     }
-    fail(WEFT_ERR_OTHER, "cannot map the shared memory of process {0} (/proc/{0}/fd/{1}): {2}{3}",
-         shared.pid, shared.descriptor, system_reason(error), advice);
+    fail(error == ENOENT ? WEFT_ERR_PROC_ABORTED : WEFT_ERR_OTHER,
+         "cannot map the shared memory of process {0} (/proc/{0}/fd/{1}): {2}{3}", shared.pid,
+         shared.descriptor, system_reason(error), advice);
   }
 
   Descriptor descriptor_;

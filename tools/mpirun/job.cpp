@@ -148,6 +148,17 @@ std::string Job::describe(const Rank& rank) const {
                      path.substr(path.rfind('/') + 1));
 }
 
+std::string Job::attribute(int rank, const std::string& line) const {
+  const std::string who = describe(ranks_.at(rank));
+  if (line.empty()) {
+    return fmt::format("weft: {} aborted the job", who);
+  }
+  const std::string start = fmt::format("weft: rank {}:", rank);
+  return number_ > 1 && line.starts_with(start)
+             ? fmt::format("weft: {}:{}", who, line.substr(start.size()))
+             : line;
+}
+
 std::optional<Failure> Job::judge_exit(const Rank& rank, int wait_status) const {
   if (WIFSIGNALED(wait_status)) {
     return Failure(signalled + WTERMSIG(wait_status),
@@ -176,6 +187,23 @@ std::optional<Failure> Job::judge_absence() const {
   return Failure(failed, fmt::format("{} exited without calling MPI_Init, where other ranks wait "
                                      "for it",
                                      describe(*absent)));
+}
+
+void Job::note_arrival() {
+  const bool all_arrived = std::none_of(ranks_.begin(), ranks_.end(), [](const Rank& rank) {
+    return rank.stage == Rank::Stage::started;
+  });
+  if (answer_ && all_arrived) {
+    std::exchange(answer_, std::nullopt)->started(name_space());
+  }
+}
+
+void Job::call_off(const std::string& problem) {
+  if (answer_) {
+    called_off_ = true;
+    signal(SIGKILL);
+    std::exchange(answer_, std::nullopt)->refused(problem);
+  }
 }
 
 }  // namespace weft::mpirun

@@ -25,7 +25,7 @@ struct Site {
 };
 
 struct Rank {
-  enum class Stage { started, in_mpi, finalized };
+  enum class Stage { started, in_mpi, finalized, aborted };
 
   int program = 0;
   pid_t pid = 0;  ///< Also the number of its process group.
@@ -57,11 +57,20 @@ class Job {
 
   /// "rank 3 (solver)", or "rank 0 of spawned job 2 (worker)".
   std::string describe(const Rank& rank) const;
+  /// The line with which a rank aborted, made to say which job it came from.
+  std::string attribute(int rank, const std::string& line) const;
 
   /// What is wrong with a rank's end, given its status from waitpid.
   std::optional<Failure> judge_exit(const Rank& rank, int wait_status) const;
   /// The failure of a job in which some ranks wait in MPI_Init for one that has left.
   std::optional<Failure> judge_absence() const;
+
+  /// A spawned job is its parent's concern until every rank has reached MPI_Init: a failure before
+  /// that is an error from MPI_Comm_spawn, and ends no other job.
+  void await_arrival(SpawnAnswer answer) { answer_ = std::move(answer); }
+  bool is_on_probation() const { return answer_ || called_off_; }
+  void note_arrival();
+  void call_off(const std::string& problem);
 
  private:
   Environment environment_of(const Program& program) const;
@@ -73,6 +82,8 @@ class Job {
   std::vector<std::string> paths_;
   std::vector<Rank> ranks_;
   Namespace name_space_;
+  std::optional<SpawnAnswer> answer_;
+  bool called_off_ = false;
 };
 
 }  // namespace weft::mpirun

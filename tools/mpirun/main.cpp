@@ -1,5 +1,6 @@
 // mpirun and mpiexec: reads the command line, checks the settings, and runs the job on this
 // machine or hands it over.
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -141,14 +142,19 @@ std::vector<Cpus> lay_out(Command& command, const Cpus& cpus) {
   // From here on our environment is ours alone. hwloc's plugins look for devices, and load slowly.
   setenv("HWLOC_PLUGINS_PATH", "", 1);
   setenv("HWLOC_HIDE_ERRORS", "2", 0);
-  const std::vector<Cpus> binding = lay_out(command, site.cpus);
+  const std::vector<Cpus> binding =
+      command.singleton_socket ? std::vector<Cpus>() : lay_out(command, site.cpus);
   const long slots = slots_of(command.hosts).value_or(site.cpus.size());
   site.universe_size =
       command.universe_size.value_or(std::max(slots, count_ranks(command.programs)));
 
   // It is never destroyed, since its threads run until the process ends.
   auto* supervisor = new Supervisor(site);
-  supervisor->start(binding);
+  if (command.singleton_socket) {
+    supervisor->serve_singleton(Descriptor(*command.singleton_socket));
+  } else {
+    supervisor->start(binding);
+  }
   _exit(supervisor->run());
 }
 
@@ -159,6 +165,11 @@ int run(const std::vector<std::string>& words) {
   std::optional<Command> command = parse_command_line(words);
   if (!command) {
     return 0;
+  }
+  if (command->singleton_socket) {
+    // Its settings reach the jobs that it spawns with the rest of its environment.
+    fcntl(*command->singleton_socket, F_SETFD, FD_CLOEXEC);
+    run_here(*command);
   }
   if (!apply_settings(*command)) {
     return wrong_usage;

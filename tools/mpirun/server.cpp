@@ -1,14 +1,20 @@
 // The embedded PMIx server. Fences and gets among local ranks need nothing from us.
 #include "server.hpp"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <pmix_server.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <map>
+#include <span>
+#include <weft/naming.hpp>
 
 #include "command/hosts.hpp"
 #include "machine/placement.hpp"
+#include "mca/text.hpp"
 #include "runtime/launch_protocol.hpp"
 #include "runtime/pmix.hpp"
 
@@ -47,6 +53,85 @@ pmix_status_t abort_job(const pmix_proc_t* process, void* /*object*/, int status
   return PMIX_SUCCESS;
 }
 
+Program program_of(const pmix_app_t& application) {
+  Program program{.ranks = application.maxprocs};
+  for (char** word = application.argv; word != nullptr && *word != nullptr; ++word) {
+    program.arguments.emplace_back(*word);
+  }
+  program.arguments.resize(std::max<std::size_t>(program.arguments.size(), 1));
+  if (application.cmd != nullptr) {
+    program.arguments.front() = application.cmd;
+  }
+  program.directory = application.cwd != nullptr ? application.cwd : "";
+  for (const auto& [name, value] : read_environment(application.env)) {
+    program.environment.push_back({name, value});
+  }
+  for (const pmix_info_t& hint : std::span(application.info, application.ninfo)) {
+    if (std::strcmp(hint.key, PMIX_HOST) == 0 && hint.value.type == PMIX_STRING) {
+      for (const std::string& host : list_items(hint.value.data.string)) {
+        program.hosts.push_back({host.substr(0, host.find(':'))});
+      }
+    }
+  }
+  return program;
+}
+
+/// PMIx's answer to a spawn has no room for a reason, so the rank looks it up afterwards. Only the
+/// main thread uses this.
+std::map<Client, std::string> spawn_problems;
+
+pmix_status_t spawn_job(const pmix_proc_t* process, const pmix_info_t* /*directives*/,
+                        std::size_t /*directive_count*/, const pmix_app_t* applications,
+                        std::size_t count, pmix_spawn_cbfunc_t done, void* context) {
+  std::vector<Program> programs;
+  for (const pmix_app_t& application : std::span(applications, count)) {
+    programs.push_back(program_of(application));
+  }
+  const SpawnAnswer answer{.started =
+                               [=](const std::string& name_space) {
+                                 done(PMIX_SUCCESS, pmix_process(name_space, 0).nspace, context);
+                               },
+                           .refused =
+                               [=, parent = client_of(process)](const std::string& problem) {
+                                 spawn_problems[parent] = problem;
+                                 done(PMIX_ERR_JOB_FAILED_TO_LAUNCH, nullptr, context);
+                               }};
+  the_mailbox->post([programs, answer] { the_listener->on_spawn(programs, answer); });
+  return PMIX_SUCCESS;
+}
+
+pmix_status_t look_up(const pmix_proc_t* process, char** keys, const pmix_info_t* /*directives*/,
+                      std::size_t /*directive_count*/, pmix_lookup_cbfunc_t done, void* context) {
+  if (keys == nullptr || keys[0] == nullptr || std::strcmp(keys[0], spawn_problem_key) != 0) {
+    return PMIX_ERR_NOT_SUPPORTED;
+  }
+  the_mailbox->post([asker = *process, done, context] {
+    std::string& problem = spawn_problems[client_of(&asker)];
+    pmix_pdata_t entry{.proc = asker, .value = {PMIX_STRING, {.string = problem.data()}}};
+    std::string_view(spawn_problem_key).copy(entry.key, PMIX_MAX_KEYLEN);
+    done(PMIX_SUCCESS, &entry, 1, context);
+  });
+  return PMIX_SUCCESS;
+}
+
+/// PMIx reads a new connection's greeting with a blocking call, on its only thread, so a local
+/// process that connects and says nothing would stall the job. Connections inherit these options.
+void guard_listening_socket(const std::vector<int>& opened_before) {
+  for (const int socket : open_descriptors()) {
+    int listening = 0;
+    socklen_t size = sizeof listening;
+    if (std::find(opened_before.begin(), opened_before.end(), socket) == opened_before.end() &&
+        getsockopt(socket, SOL_SOCKET, SO_ACCEPTCONN, &listening, &size) == 0 && listening != 0) {
+      const int seconds_unseen = 3600;
+      const timeval patience{.tv_usec = 100'000};
+      const int on = 1;
+      setsockopt(socket, IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds_unseen, sizeof seconds_unseen);
+      setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+      setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    }
+  }
+}
+
 /// PMIx's compact form of a list of hosts or ranks.
 void add_map(PmixInfo& facts, const char* key, const std::string& list,
              pmix_status_t (*generate)(const char*, char**)) {
@@ -65,6 +150,8 @@ void start_server(Listener& listener, Mailbox& mailbox) {
       .client_connected = notify<&Listener::on_connected>,
       .client_finalized = notify<&Listener::on_finalized>,
       .abort = abort_job,
+      .lookup = look_up,
+      .spawn = spawn_job,
   };
 
   // The other stores start slowly, and leave files behind if we are killed.
@@ -77,11 +164,13 @@ void start_server(Listener& listener, Mailbox& mailbox) {
   static PmixInfo settings;
   settings.add(PMIX_TOPOLOGY2, &topology, PMIX_TOPO);
   settings.text(PMIX_HOSTNAME, own_host_name());
+  const std::vector<int> opened_before = open_descriptors();
   const pmix_status_t status = PMIx_server_init(&upcalls, settings.data(), settings.size());
   if (status != PMIX_SUCCESS) {
     give_up(failed, "cannot start the PMIx server ({}); is the loopback interface up?",
             PMIx_Error_string(status));
   }
+  guard_listening_socket(opened_before);
 }
 
 Namespace::Namespace(const std::vector<int>& program_of_rank, int universe_size)

@@ -14,13 +14,14 @@ namespace weft::mpirun {
 struct Client {
   std::string name_space;
   int rank = 0;
+
+  auto operator<=>(const Client&) const = default;
 };
 
-struct SpawnRequest {
-  Client parent;
-  std::vector<Program> programs;
-  /// To be called once: with the new job's namespace, or with an empty one and the reason.
-  std::function<void(const std::string& name_space, const std::string& problem)> answer;
+/// One of the two is called, once.
+struct SpawnAnswer {
+  std::function<void(const std::string& name_space)> started;
+  std::function<void(const std::string& problem)> refused;
 };
 
 /// What ranks tell the server. The calls arrive through a mailbox, where each is put before its
@@ -31,7 +32,7 @@ class Listener {
   virtual void on_connected(const Client& client) = 0;
   virtual void on_finalized(const Client& client) = 0;
   virtual void on_abort(const Client& client, int status, const std::string& line) = 0;
-  virtual void on_spawn(SpawnRequest request) = 0;
+  virtual void on_spawn(const std::vector<Program>& programs, const SpawnAnswer& answer) = 0;
 };
 
 /// There is one server in a process. It keeps no files, and is never stopped: after refusing a

@@ -10,6 +10,8 @@
 #include <climits>
 #include <csignal>
 
+#include "command/hosts.hpp"
+#include "machine/streams.hpp"
 #include "runtime/launch_protocol.hpp"
 
 namespace weft::mpirun {
@@ -17,6 +19,8 @@ namespace {
 
 /// The time that ranks have to leave after another has failed.
 constexpr std::chrono::milliseconds failure_grace{500};
+/// A rank can notice that a peer has died before we do. The death is the better message.
+constexpr std::chrono::milliseconds time_to_find_cause{300};
 /// A signal sent to mpirun and also to its group arrives twice, and is not the user insisting.
 constexpr std::chrono::milliseconds signal_echo{300};
 /// How long a hurried end waits for the last output to be taken.
@@ -30,6 +34,22 @@ std::string line_for(const Failure& failure) {
   return fmt::format("weft: {}", failure.what());
 }
 
+void check_spawnable(const std::vector<Program>& programs) {
+  for (const Program& program : programs) {
+    if (program.ranks < 1) {
+      give_up(failed, "no ranks are asked for '{}'", program.arguments.front());
+    }
+    const auto is_here = [](const Host& host) { return is_this_machine(host.name); };
+    if (!program.hosts.empty() &&
+        std::none_of(program.hosts.begin(), program.hosts.end(), is_here)) {
+      give_up(failed,
+              "cannot run '{}' on {}: this job has only this machine; name the other to mpirun "
+              "with --host",
+              program.arguments.front(), program.hosts.front().name);
+    }
+  }
+}
+
 }  // namespace
 
 Supervisor::Supervisor(const Site& site) : site_(site) {
@@ -41,7 +61,8 @@ Supervisor::Supervisor(const Site& site) : site_(site) {
   start_server(*this, mailbox_);
 }
 
-void Supervisor::check_room_for(long ranks) const {
+Job& Supervisor::add_job(const std::vector<Program>& programs) {
+  long ranks = count_ranks(programs);
   for (const Job& job : jobs_) {
     ranks += job.size();
   }
@@ -50,17 +71,26 @@ void Supervisor::check_room_for(long ranks) const {
     give_up(failed, "{} ranks need {} descriptors, and the limit is {}; raise 'ulimit -Hn'", ranks,
             needed, site_.starter.descriptor_limit());
   }
+  return jobs_.emplace_back(++jobs_started_, programs, site_);
 }
 
 void Supervisor::start(const std::vector<Cpus>& binding) {
   const Command& command = site_.command;
   try {
-    check_room_for(count_ranks(command.programs));
-    jobs_.emplace_back(++jobs_started_, command.programs, site_)
-        .start(output_, binding, command.input_rank);
+    add_job(command.programs).start(output_, binding, command.input_rank);
   } catch (const Failure& failure) {
     fail_jobs(failure);
   }
+}
+
+void Supervisor::serve_singleton(Descriptor socket) {
+  singleton_.emplace(std::move(socket));
+  ++jobs_started_;
+  std::string variables;
+  for (const auto& [name, value] : singleton_->name_space.admit(0)) {
+    variables += fmt::format("{}={}\n", name, value);
+  }
+  write_all(singleton_->socket.get(), variables + "\n");
 }
 
 int Supervisor::run() {
@@ -93,30 +123,50 @@ int Supervisor::run() {
 /// ended, so a process that a rank detached may outlive a job that ends well.
 bool Supervisor::jobs_remain() {
   jobs_.remove_if([](Job& job) { return !job.has_processes(); });
+  if ((singleton_ || lost_peer_) && !ending_since_) {
+    return true;
+  }
   return kill_time_ ? !jobs_.empty() : std::any_of(jobs_.begin(), jobs_.end(), [](const Job& job) {
     return job.is_running();
   });
 }
 
+std::optional<Supervisor::Clock::time_point> Supervisor::next_deadline() const {
+  std::optional<Clock::time_point> earliest;
+  for (const auto& time :
+       {kill_time_, time_limit_, lost_peer_ ? std::optional(lost_peer_->due) : std::nullopt}) {
+    earliest = time && (!earliest || time < earliest) ? time : earliest;
+  }
+  return earliest;
+}
+
 void Supervisor::wait_for_events() {
   int timeout = -1;
-  if (const auto deadline = kill_time_ ? kill_time_ : time_limit_) {
+  if (const auto deadline = next_deadline()) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(*deadline - Clock::now());
     timeout = static_cast<int>(std::clamp<long>(left.count(), 0, INT_MAX));
   }
-  std::array<pollfd, 2> awaited{
-      {{signals_.descriptor(), POLLIN, 0}, {mailbox_.descriptor(), POLLIN, 0}}};
+  std::array<pollfd, 3> awaited{{{signals_.descriptor(), POLLIN, 0},
+                                 {mailbox_.descriptor(), POLLIN, 0},
+                                 {singleton_ ? singleton_->socket.get() : -1, POLLIN, 0}}};
   poll(awaited.data(), awaited.size(), timeout);
 
   while (const std::optional<int> number = signals_.next()) {
     on_signal(*number);
   }
   mailbox_.run();
+  if (awaited.back().revents != 0) {
+    on_singleton_exit();
+  }
 
   const Clock::time_point now = Clock::now();
   if (kill_time_ && now >= *kill_time_) {
     kill_time_.reset();
     signal_all(SIGKILL);
+  }
+  if (lost_peer_ && now >= lost_peer_->due) {
+    end_jobs(WEFT_ERR_PROC_ABORTED, std::exchange(lost_peer_, std::nullopt)->line, SIGTERM,
+             failure_grace);
   }
   if (time_limit_ && now >= *time_limit_) {
     time_limit_.reset();
@@ -141,7 +191,14 @@ void Supervisor::reap() {
 
 void Supervisor::on_exit(Job& job, Rank& rank, int wait_status) {
   rank.running = false;
-  if (const std::optional<Failure> failure = job.judge_exit(rank, wait_status)) {
+  if (rank.stage == Rank::Stage::aborted) {
+    return;
+  }
+  const std::optional<Failure> failure = job.judge_exit(rank, wait_status);
+  if (job.is_on_probation()) {
+    job.call_off(fmt::format("{} before MPI_Init was over",
+                             failure ? failure->what() : job.describe(rank) + " exited"));
+  } else if (failure) {
     // After MPI_Finalize nobody waits for this rank, and the others may have results to write.
     if (rank.stage != Rank::Stage::finalized || !WIFEXITED(wait_status)) {
       fail_jobs(*failure);
@@ -151,6 +208,16 @@ void Supervisor::on_exit(Job& job, Rank& rank, int wait_status) {
     }
   } else if (const std::optional<Failure> absence = job.judge_absence()) {
     fail_jobs(*absence);
+  }
+}
+
+void Supervisor::on_singleton_exit() {
+  const bool finalized = singleton_->finalized;
+  singleton_.reset();
+  if (!finalized && !jobs_.empty()) {
+    fail_jobs(Failure(failed,
+                      "the spawned jobs end, since their parent has left without calling "
+                      "MPI_Finalize"));
   }
 }
 
@@ -179,32 +246,66 @@ void Supervisor::on_signal(int number) {
   }
 }
 
-void Supervisor::set_stage(const Client& client, Rank::Stage stage) {
-  for (Job& job : jobs_) {
-    if (job.name_space() == client.name_space) {
-      job.rank(client.rank).stage = stage;
-      if (const std::optional<Failure> absence = job.judge_absence()) {
-        fail_jobs(*absence);
-      }
+Job* Supervisor::job_of(const Client& client) {
+  const auto job = std::find_if(jobs_.begin(), jobs_.end(), [&](const Job& candidate) {
+    return candidate.name_space() == client.name_space;
+  });
+  return job == jobs_.end() ? nullptr : &*job;
+}
+
+void Supervisor::on_connected(const Client& client) {
+  if (Job* job = job_of(client)) {
+    job->rank(client.rank).stage = Rank::Stage::in_mpi;
+    job->note_arrival();
+    if (const std::optional<Failure> absence = job->judge_absence();
+        absence && !job->is_on_probation()) {
+      fail_jobs(*absence);
     }
   }
 }
 
-void Supervisor::on_connected(const Client& client) {
-  set_stage(client, Rank::Stage::in_mpi);
-}
-
 void Supervisor::on_finalized(const Client& client) {
-  set_stage(client, Rank::Stage::finalized);
+  if (Job* job = job_of(client)) {
+    job->rank(client.rank).stage = Rank::Stage::finalized;
+  } else if (singleton_ && singleton_->name_space.name() == client.name_space) {
+    singleton_->finalized = true;
+  }
 }
 
 void Supervisor::on_abort(const Client& client, int status, const std::string& line) {
-  end_jobs(exit_status_for(status),
-           line.empty() ? fmt::format("weft: rank {} aborted the job", client.rank) : line, SIGTERM,
-           failure_grace);
+  Job* job = job_of(client);
+  if (job != nullptr && job->is_on_probation()) {
+    job->call_off(line);
+    return;
+  }
+  if (job == nullptr) {
+    // A singleton has printed its own line.
+    end_jobs(exit_status_for(status), "", SIGTERM, failure_grace);
+    return;
+  }
+  job->rank(client.rank).stage = Rank::Stage::aborted;
+  const std::string attributed = job->attribute(client.rank, line);
+  if (status != WEFT_ERR_PROC_ABORTED) {
+    end_jobs(exit_status_for(status), attributed, SIGTERM, failure_grace);
+  } else if (!lost_peer_) {
+    lost_peer_ = {Clock::now() + time_to_find_cause, attributed};
+  }
 }
 
-void Supervisor::on_spawn(SpawnRequest /*request*/) {}
+void Supervisor::on_spawn(const std::vector<Program>& programs, const SpawnAnswer& answer) {
+  Job* job = nullptr;
+  try {
+    check_spawnable(programs);
+    if (ending_since_) {
+      give_up(failed, "the job is being ended");
+    }
+    job = &add_job(programs);
+    job->await_arrival(answer);
+    job->start(output_, {}, std::nullopt);
+  } catch (const Failure& failure) {
+    job != nullptr ? job->call_off(failure.what()) : answer.refused(failure.what());
+  }
+}
 
 void Supervisor::signal_all(int number) const {
   for (const Job& job : jobs_) {
@@ -217,7 +318,9 @@ void Supervisor::end_jobs(int status, const std::string& line, int signal, Clock
     return;
   }
   status_ = status_.value_or(status);
-  output_.say(line);
+  if (!line.empty()) {
+    output_.say(line);
+  }
   ending_since_ = Clock::now();
   kill_time_ = *ending_since_ + grace;
   signal_all(signal);

@@ -21,21 +21,40 @@ class Supervisor final : private Listener {
   /// Starts the command's job. `binding` has each rank's CPUs, or is empty.
   void start(const std::vector<Cpus>& binding);
 
+  /// Instead of a job of our own, serves a process that has no launcher and wants to spawn.
+  void serve_singleton(Descriptor socket);
+
   /// Returns mpirun's exit status.
   int run();
 
  private:
   using Clock = std::chrono::steady_clock;
 
+  struct Singleton {
+    explicit Singleton(Descriptor connection) : socket(std::move(connection)) {}
+
+    Descriptor socket;  ///< Ends when the process does.
+    Namespace name_space{{0}, 1};
+    bool finalized = false;
+  };
+
+  /// A rank's complaint that a peer has gone, which stands if no better cause turns up.
+  struct LostPeer {
+    Clock::time_point due;
+    std::string line;
+  };
+
   void on_connected(const Client& client) override;
   void on_finalized(const Client& client) override;
   void on_abort(const Client& client, int status, const std::string& line) override;
-  void on_spawn(SpawnRequest request) override;
+  void on_spawn(const std::vector<Program>& programs, const SpawnAnswer& answer) override;
   void on_signal(int number);
+  void on_singleton_exit();
   void on_exit(Job& job, Rank& rank, int wait_status);
 
-  void check_room_for(long ranks) const;
-  void set_stage(const Client& client, Rank::Stage stage);
+  Job& add_job(const std::vector<Program>& programs);
+  Job* job_of(const Client& client);
+  std::optional<Clock::time_point> next_deadline() const;
   void wait_for_events();
   void reap();
   bool jobs_remain();
@@ -51,8 +70,10 @@ class Supervisor final : private Listener {
   Output output_;
   std::list<Job> jobs_;
   int jobs_started_ = 0;
+  std::optional<Singleton> singleton_;
 
   std::optional<int> status_;
+  std::optional<LostPeer> lost_peer_;
   std::optional<Clock::time_point> time_limit_;
   std::optional<Clock::time_point> ending_since_;
   std::optional<Clock::time_point> kill_time_;

@@ -17,6 +17,7 @@ typedef struct weft_host {
   const struct weft_message_services* messages;
   const struct weft_remote_services* remote;
   const struct weft_communicator_services* communicators;
+  const struct weft_dynamic_services* dynamic;
 } weft_host;
 
 #endif

@@ -1,6 +1,7 @@
 #include "mpi/communicator/communicator.hpp"
 
 #include "mpi/communicator/identifier.hpp"
+#include "mpi/communicator/link.hpp"
 
 namespace weft {
 
@@ -38,7 +39,9 @@ Context Communicator::next_id() {
 }
 
 Ref<Communicator> Communicator::private_duplicate() {
-  return make_ref<Communicator>(next_id(), group_, peers_);
+  auto duplicate = make_ref<Communicator>(next_id(), group_, peers_);
+  duplicate->links = links;
+  return duplicate;
 }
 
 Communicator& Communicator::local_side() {
@@ -83,6 +86,7 @@ MPI_Comm publish(const Ref<Communicator>& communicator) {
   if (!communicator) {
     return MPI_COMM_NULL;
   }
+  Link::use_those_crossed_by(*communicator);
   communicator->handle_ = communicator_handles.add(communicator.get());
   communicator->retain();
   return communicator->handle_;

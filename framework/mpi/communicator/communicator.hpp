@@ -6,6 +6,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "mpi/attribute/attributes.hpp"
 #include "mpi/error/error_target.hpp"
@@ -100,6 +101,8 @@ class Communicator : public weft_communicator, public ErrorTarget {
   /// The hints that the program has set, or null.
   Ref<Info> hints;
   std::string name;
+  /// The links between jobs that it keeps in use.
+  std::vector<Ref<Counted>> links;
 };
 
 inline constinit HandleTable<Communicator, MPI_Comm> communicator_handles{HandleKind::communicator};

@@ -1,34 +1,33 @@
 #include "mpi/communicator/introduction.hpp"
 
+#include <algorithm>
 #include <array>
-#include <optional>
 
 #include "mpi/communicator/identifier.hpp"
+#include "p2p/transports.hpp"
 #include "runtime/job.hpp"
 
 namespace weft {
 namespace {
 
-Parcel trade_with_leader(const Meeting& leaders, const Parcel& parcel) {
-  return leaders.trade(1 - leaders.group().rank(), parcel);
+Parcel joined_parcels(Parcel first, const Parcel& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
 }
 
-/// What a leader tells its group starts with an error class. MPI_SUCCESS is followed by the id and
-/// the other group's names, and any other class by its text.
-Parcel learn_other_group(const Meeting& leaders, const Group& group) {
+/// Gives our id, the other leader's, and then the names of its group.
+Parcel learn_other_group(const Trade& trade, const Group& group) {
+  const Context drawn = draw_id();
   WireWriter writer;
-  writer.value<int>(MPI_SUCCESS).value(leaders.agree_on_id());
+  writer.value(drawn);
   for (int rank = 0; rank < group.size(); ++rank) {
     writer.value(group.name(rank));
   }
-  return trade_with_leader(leaders, writer.take());
+  return joined_parcels(WireWriter().value(drawn).take(), trade(writer.take()));
 }
 
-Introduction read_announcement(WireReader reader, const Group& local, int leader) {
-  if (const int error_class = reader.value<int>(); error_class != MPI_SUCCESS) {
-    fail(error_class, "at the local leader, rank {}: {}", leader, reader.text());
-  }
-  const auto id = reader.value<Context>();
+Introduction read_other_group(WireReader reader, const Group& local) {
+  const Context id = std::min({reader.value<Context>(), reader.value<Context>()});
   std::vector<weft_process_name> names;
   while (!reader.at_end()) {
     names.push_back(reader.value<weft_process_name>());
@@ -64,9 +63,40 @@ void adopt_records(WireReader reader) {
   }
 }
 
+/// The node within which this process reaches others with no network, or 0 if there is none.
+std::uint64_t own_island() {
+  const auto btls = open_btls();
+  const bool found = std::any_of(btls.begin(), btls.end(), [](const auto& transport) {
+    return transport->btl.reach == WEFT_BTL_NODE;
+  });
+  return found ? job().node : 0;
+}
+
+/// Makes processes of different jobs known to each other.
+void swap_records(const Meeting& local, int leader, const Trade& trade) {
+  const auto swap = [&](Parcel parcel, bool with_our_own) {
+    local.gather(parcel, leader);
+    return hear_from_leader(local, leader, [&] {
+      return joined_parcels(trade(parcel), with_our_own ? parcel : Parcel());
+    });
+  };
+
+  const std::uint64_t island = own_island();
+  const Parcel islands = swap(WireWriter().value(island).take(), true);
+  for (WireReader reader(islands); !reader.at_end();) {
+    if (reader.value<std::uint64_t>() != island || island == 0) {
+      open_network_transports();
+      break;
+    }
+  }
+  adopt_records(WireReader(swap(own_named_record(), false)));
+  // Nobody may send before its receiver knows how to answer.
+  swap({}, false);
+}
+
 }  // namespace
 
-Meeting meet_leader(const Group& local, const Group& others, int rank, Context occasion) {
+Trade meet_leader(const Group& local, const Group& others, int rank, Context occasion) {
   if (rank < 0 || rank >= others.size()) {
     fail(MPI_ERR_RANK, "the remote leader is {}, but must be a rank from 0 to {}", rank,
          others.size() - 1);
@@ -78,39 +108,49 @@ Meeting meet_leader(const Group& local, const Group& others, int rank, Context o
   if (precedes(names[1], names[0])) {
     std::swap(names[0], names[1]);
   }
-  return {make_ref<Group>(names), derive_id(occasion, "leaders")};
+  const Meeting leaders(make_ref<Group>(names), derive_id(occasion, "leaders"));
+  return
+      [leaders](const Parcel& parcel) { return leaders.trade(1 - leaders.group().rank(), parcel); };
 }
 
-Introduction introduce_groups(const Meeting& local, int leader,
-                              const std::function<Meeting()>& reach_other_leader) {
-  const Group& group = local.group();
-  if (leader < 0 || leader >= group.size()) {
-    fail(MPI_ERR_RANK, "the local leader is {}, but the local group has {} ranks", leader,
-         group.size());
-  }
-  std::optional<Meeting> leaders;
+Parcel hear_from_leader(const Meeting& local, int leader, const std::function<Parcel()>& step) {
+  const bool leading = local.group().rank() == leader;
   Parcel parcel;
-  if (group.rank() == leader) {
+  if (leading) {
     try {
-      leaders = reach_other_leader();
-      parcel = learn_other_group(*leaders, group);
+      parcel = WireWriter().value<int>(MPI_SUCCESS).block(step()).take();
     } catch (const Error& error) {
       parcel = WireWriter().value(error.error_class()).text(error.what()).take();
     }
   }
   local.broadcast(parcel, leader);
-  Introduction introduction = read_announcement(WireReader(parcel), group, leader);
-
-  if (!all_of_this_job(group) || !all_of_this_job(*introduction.remote_group)) {
-    parcel = own_named_record();
-    local.gather(parcel, leader);
-    if (leaders) {
-      parcel = trade_with_leader(*leaders, parcel);
-    }
-    local.broadcast(parcel, leader);
-    adopt_records(WireReader(parcel));
+  WireReader reader(parcel);
+  if (const int error_class = reader.value<int>(); error_class != MPI_SUCCESS) {
+    fail(error_class, "{}{}", leading ? "" : fmt::format("at the local leader, rank {}: ", leader),
+         reader.text());
   }
-  return introduction;
+  const std::span<const std::byte> result = reader.block();
+  return {result.begin(), result.end()};
+}
+
+Introduction introduce_groups(const Meeting& local, int leader,
+                              const std::function<Trade()>& reach_other_leader) {
+  const Group& group = local.group();
+  if (leader < 0 || leader >= group.size()) {
+    fail(MPI_ERR_RANK, "the local leader is {}, but the local group has {} ranks", leader,
+         group.size());
+  }
+  Trade trade;
+  const Parcel announcement = hear_from_leader(local, leader, [&] {
+    trade = reach_other_leader();
+    return learn_other_group(trade, group);
+  });
+  Introduction other = read_other_group(WireReader(announcement), group);
+  if (!all_of_this_job(group) || !all_of_this_job(*other.remote_group)) {
+    swap_records(local, leader, trade);
+    other.link = &Link::make(other.id, group, other.remote_group);
+  }
+  return other;
 }
 
 }  // namespace weft

@@ -3,22 +3,31 @@
 
 #include <functional>
 
+#include "mpi/communicator/link.hpp"
 #include "mpi/communicator/meeting.hpp"
 
 namespace weft {
 
+/// Sends a parcel to the other group's leader, and returns the one that it sent.
+using Trade = std::function<Parcel(const Parcel&)>;
+
 struct Introduction {
   Context id = 0;
   Ref<Group> remote_group;
+  /// Null if both groups are all of this job.
+  Link* link = nullptr;
 };
 
-/// A meeting of this process, the leader of `local`, and the one that has `rank` in `others`.
-Meeting meet_leader(const Group& local, const Group& others, int rank, Context occasion);
+/// Trading between this process, the leader of `local`, and the one that has `rank` in `others`.
+Trade meet_leader(const Group& local, const Group& others, int rank, Context occasion);
+
+/// Collective. Only the leader runs `step`; every member gets its result, or throws its error.
+Parcel hear_from_leader(const Meeting& local, int leader, const std::function<Parcel()>& step);
 
 /// Collective over `local`, and over the other group. Only the leader runs `reach_other_leader`; if
 /// that throws, so does every member. When the two groups are not all of one job, every process
 /// gets the others' records on the way.
 Introduction introduce_groups(const Meeting& local, int leader,
-                              const std::function<Meeting()>& reach_other_leader);
+                              const std::function<Trade()>& reach_other_leader);
 
 }  // namespace weft

@@ -51,9 +51,9 @@ Parcel Meeting::trade(int rank, const Parcel& parcel) const {
   return theirs;
 }
 
-Meeting::Branch Meeting::branch(int root) const {
-  const std::int64_t size = group_->size();
-  const std::int64_t place = (group_->rank() - root + size) % size;
+Branch own_branch(const Group& group, int root) {
+  const std::int64_t size = group.size();
+  const std::int64_t place = (group.rank() - root + size) % size;
   const auto rank_at = [&](std::int64_t other) { return static_cast<int>((other + root) % size); };
   Branch result;
   for (std::int64_t step = 1; step < size; step *= 2) {
@@ -69,7 +69,7 @@ Meeting::Branch Meeting::branch(int root) const {
 }
 
 void Meeting::broadcast(Parcel& parcel, int root) const {
-  const Branch here = branch(root);
+  const Branch here = own_branch(*group_, root);
   if (here.parent >= 0) {
     parcel = receive(here.parent);
   }
@@ -79,7 +79,7 @@ void Meeting::broadcast(Parcel& parcel, int root) const {
 }
 
 void Meeting::gather(Parcel& parcel, int root) const {
-  const Branch here = branch(root);
+  const Branch here = own_branch(*group_, root);
   for (const int child : here.children) {
     const Parcel more = receive(child);
     parcel.insert(parcel.end(), more.begin(), more.end());

@@ -84,8 +84,4 @@ void calls::is_thread_main(int& flag) {
   flag = pthread_equal(pthread_self(), main_thread) != 0 ? 1 : 0;
 }
 
-void calls::comm_get_parent(MPI_Comm& parent) {
-  parent = MPI_COMM_NULL;
-}
-
 }  // namespace weft

@@ -8,6 +8,7 @@
 #include "mpi/communicator/lifecycle.hpp"
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/datatype/lifecycle.hpp"
+#include "mpi/dynamic/lifecycle.hpp"
 #include "mpi/info/lifecycle.hpp"
 #include "mpi/operation/lifecycle.hpp"
 #include "mpi/point_to_point/lifecycle.hpp"
@@ -35,11 +36,13 @@ void start_library(int thread_level) {
   start_messages();
   start_communicators();
   start_info(thread_level);
+  start_dynamic();
 }
 
 void stop_library() {
   stop_windows();
   stop_point_to_point();
+  stop_dynamic();
   part_from_job(Communicator::world().context() + 2, Datatype::byte());
   stop_communicators();
   stop_operations();

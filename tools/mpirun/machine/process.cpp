@@ -37,17 +37,6 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
   return pointers;
 }
 
-std::vector<int> open_descriptors() {
-  std::vector<int> found;
-  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir("/proc/self/fd"), closedir);
-  while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
-    if (const int number = std::atoi(entry->d_name); number > 2 && number != dirfd(folder.get())) {
-      found.push_back(number);
-    }
-  }
-  return found;
-}
-
 /// All that the child of a vfork needs, since it shares our memory and must not allocate.
 struct Birth {
   const ProcessPlan& plan;
@@ -101,6 +90,17 @@ struct Birth {
 }
 
 }  // namespace
+
+std::vector<int> open_descriptors() {
+  std::vector<int> found;
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir("/proc/self/fd"), closedir);
+  while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
+    if (const int number = std::atoi(entry->d_name); number > 2 && number != dirfd(folder.get())) {
+      found.push_back(number);
+    }
+  }
+  return found;
+}
 
 Environment read_environment(const char* const* variables) {
   Environment environment;
@@ -159,6 +159,8 @@ ProcessStarter::ProcessStarter() {
     }
   }
   inherited_descriptors_ = open_descriptors();
+  std::erase_if(inherited_descriptors_,
+                [](int descriptor) { return (fcntl(descriptor, F_GETFD) & FD_CLOEXEC) != 0; });
   getrlimit(RLIMIT_NOFILE, &inherited_limit_);
   const rlimit raised{inherited_limit_.rlim_max, inherited_limit_.rlim_max};
   setrlimit(RLIMIT_NOFILE, &raised);

@@ -16,6 +16,9 @@ namespace weft::mpirun {
 
 using Environment = std::map<std::string, std::string>;
 
+/// Ours, beyond the standard three.
+std::vector<int> open_descriptors();
+
 /// From a null-terminated array of "NAME=VALUE".
 Environment read_environment(const char* const* variables);
 

@@ -1,0 +1,27 @@
+// The core's side of the dpm framework.
+#pragma once
+
+#include <weft/dpm.h>
+
+#include <functional>
+#include <vector>
+
+#include "mpi/communicator/communicator.hpp"
+
+namespace weft {
+
+/// Opens the component on first use. Throws if there is none.
+const weft_dpm& dpm_component();
+void forget_dpm_component();
+
+/// The entries refer to `info`, which may be null.
+std::vector<weft_dpm_hint> hints_of(const Info* info);
+
+/// Collective. Only `root` runs `check_arguments`; if that throws, so does every rank.
+void check_at_root(Communicator& communicator, int root,
+                   const std::function<void()>& check_arguments);
+
+/// Runs an entry of the component, and publishes the intercommunicator that it hands back.
+MPI_Comm publish_joined(const std::function<weft_status(weft_communicator**)>& entry);
+
+}  // namespace weft

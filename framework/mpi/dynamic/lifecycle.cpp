@@ -1,0 +1,55 @@
+// A spawned job's parents, and parting from other jobs.
+#include "mpi/dynamic/lifecycle.hpp"
+
+#include <cstdlib>
+
+#include "calls/communicator.hpp"
+#include "calls/dynamic.hpp"
+#include "mpi/communicator/identifier.hpp"
+#include "mpi/communicator/link.hpp"
+#include "mpi/dynamic/component.hpp"
+#include "runtime/job.hpp"
+#include "runtime/launch_protocol.hpp"
+
+namespace weft {
+namespace {
+
+constinit MPI_Comm parent_handle = nullptr;
+constinit Context parent_context = 0;
+
+}  // namespace
+
+void start_dynamic() {
+  const char* port = std::getenv(parent_port_variable);
+  if (port == nullptr || !job().has_launcher) {
+    return;
+  }
+  parent_handle = publish_joined([&](weft_communicator** joined) {
+    return dpm_component().join_parent(&Communicator::world(), port, joined);
+  });
+  Communicator& parent = Communicator::from(parent_handle);
+  parent.name = "MPI_COMM_PARENT";
+  parent_context = parent.context();
+}
+
+void stop_dynamic() {
+  Link::end_all();
+  parent_handle = nullptr;
+  forget_dpm_component();
+}
+
+void calls::comm_get_parent(MPI_Comm& parent) {
+  // Once it is freed, its handle may in the end be given to another.
+  const Communicator* found = communicator_handles.find(parent_handle);
+  parent = found != nullptr && found->context() == parent_context ? parent_handle : MPI_COMM_NULL;
+}
+
+void calls::comm_disconnect(MPI_Comm& handle) {
+  const Communicator& communicator = Communicator::from(handle);
+  const Meeting members(both_groups(communicator.group(), communicator.peer_group()),
+                        derive_id(communicator.context(), "disconnect"));
+  comm_free(handle);
+  Link::end_unused(members);
+}
+
+}  // namespace weft

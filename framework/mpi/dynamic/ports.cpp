@@ -1,0 +1,67 @@
+// Ports, the names under which they are published, and joining other groups through them.
+#include <weft/plugin.hpp>
+
+#include "calls/dynamic.hpp"
+#include "mpi/dynamic/component.hpp"
+
+namespace weft {
+namespace {
+
+/// Accept or connect.
+void meet_at_port(decltype(weft_dpm::accept) entry, const char* port, MPI_Info info, int root,
+                  Communicator& local, MPI_Comm& made) {
+  made = MPI_COMM_NULL;
+  const Ref<Communicator> held(&local);
+  Ref<Info> hints;
+  check_at_root(local, root, [&] {
+    if (port == nullptr) {
+      fail(MPI_ERR_ARG, "port_name is NULL at the root");
+    }
+    hints = Info::copy_of(Info::from_optional(info));
+  });
+  made = publish_joined([&](weft_communicator** joined) {
+    return hints ? entry(&local, root, port, hints_of(hints.get()).data(), joined)
+                 : entry(&local, root, nullptr, nullptr, joined);
+  });
+}
+
+}  // namespace
+
+void calls::open_port(const Info* info, char* port_name) {
+  check(dpm_component().open_port(hints_of(info).data(), port_name));
+}
+
+void calls::close_port(const char* port_name) {
+  check(dpm_component().close_port(port_name));
+}
+
+void calls::comm_accept(const char* port_name, MPI_Info info, int root, Communicator& local,
+                        MPI_Comm& made) {
+  meet_at_port(dpm_component().accept, port_name, info, root, local, made);
+}
+
+void calls::comm_connect(const char* port_name, MPI_Info info, int root, Communicator& local,
+                         MPI_Comm& made) {
+  meet_at_port(dpm_component().connect, port_name, info, root, local, made);
+}
+
+void calls::comm_join(int socket, MPI_Comm& made) {
+  made = MPI_COMM_NULL;
+  made = publish_joined([&](weft_communicator** joined) {
+    return dpm_component().join(&Communicator::self(), socket, joined);
+  });
+}
+
+void calls::publish_name(const char* service_name, const Info* /*info*/, const char* port_name) {
+  check(dpm_component().publish(service_name, port_name));
+}
+
+void calls::lookup_name(const char* service_name, const Info* /*info*/, char* port_name) {
+  check(dpm_component().lookup(service_name, port_name));
+}
+
+void calls::unpublish_name(const char* service_name, const Info* /*info*/, const char* port_name) {
+  check(dpm_component().unpublish(service_name, port_name));
+}
+
+}  // namespace weft
