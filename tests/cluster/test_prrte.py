@@ -50,3 +50,10 @@ def test_ranks_with_no_route_are_named(prrte: Cluster, name: str, value: str, re
     lines = [line for line in result.stderr.splitlines() if "rank 0" in line and "rank 1" in line]
     assert lines and reason in lines[0], result.stderr
     assert result.returncode != 0
+
+
+def test_a_child_is_spawned_on_another_host(prrte: Cluster) -> None:
+    family = prrte.weft.program("family")
+    result = prrte.mpirun("-H", "alpha,beta", "-n", 1, family, "merge", "beta")
+    assert sorted(result.stdout.splitlines()) == ["child of 2 on beta", "parent of 2 on alpha"]
+    assert result.returncode == 0

@@ -44,3 +44,16 @@ def test_srun_without_pmix_is_explained(slurm: Cluster) -> None:
     result = slurm.run(*SRUN, slurm.weft.program("tour"))
     assert "srun --mpi=pmix" in result.stderr
     assert result.returncode != 0
+
+
+def test_spawning_is_explained(slurm: Cluster) -> None:
+    result = slurm.run("srun", "--mpi=pmix", slurm.weft.program("family"), "attempt", "true")
+    assert "cannot spawn" in result.stdout and "MPI_Comm_connect" in result.stdout
+
+
+def test_jobs_on_different_hosts_connect(slurm: Cluster) -> None:
+    ports = slurm.weft.program("ports")
+    both = ('srun --mpi=pmix -w alpha -n 2 "$0" open save=port accept disconnect & '
+            'srun --mpi=pmix -w beta -n 2 "$0" load=port connect disconnect; wait')
+    result = slurm.run("sh", "-c", both, ports)
+    assert result.stdout == "met as 4\n" * 2, result.stderr

@@ -113,3 +113,11 @@ def weft(tmp_path: Path) -> Iterator[Weft]:
     tree = Weft(tmp_path)
     yield tree
     tree.stop_all()
+
+
+@pytest.fixture(params=["shm", "ucx"])
+def each_transport(weft: Weft, request: pytest.FixtureRequest) -> None:
+    """Runs a test once with each btl as the only one."""
+    if not (weft.prefix / "lib" / "weft" / f"mca_btl_{request.param}.so").exists():
+        pytest.skip(f"btl {request.param} is not built")
+    weft.environment["WEFT_MCA_btl"] = request.param

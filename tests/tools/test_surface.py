@@ -53,9 +53,7 @@ def test_info_and_error_calls_work_from_threads_outside_mpi(weft: Weft) -> None:
     ("freed", 3, "MPI_Sendrecv: argument 'recvtype' has been freed (MPI_ERR_TYPE)"),
     ("wrong_kind", 5, "MPI_Barrier: argument 'comm' (0x209) is no communicator; it looks like the "
                       "handle of some datatype (MPI_ERR_COMM)"),
-    ("no_object", 3, "MPI_Type_size: argument 'datatype' is MPI_DATATYPE_NULL (MPI_ERR_TYPE); since"
-                     " MPI 4.0 such an error goes to the handler of MPI_COMM_SELF, not the "
-                     "world's"),
+    ("no_object", 3, "MPI_Type_size: argument 'datatype' is MPI_DATATYPE_NULL (MPI_ERR_TYPE)"),
     ("own", 16, "MPI_Comm_call_errhandler: the program raised error 16384: the mesh is tangled "
                 "(the program's class 16384)"),
 ])

@@ -45,11 +45,11 @@ long count_ranks(const std::vector<Program>& programs) {
   return ranks;
 }
 
-Job::Job(int number, std::vector<Program> programs, const Site& site)
+Job::Job(int number, std::vector<Program> programs, const Site& site, int universe_size)
     : number_(number),
       site_(site),
       programs_(std::move(programs)),
-      name_space_(program_of_each_rank(programs_), site.universe_size) {
+      name_space_(program_of_each_rank(programs_), universe_size) {
   for (const Program& program : programs_) {
     ranks_.insert(ranks_.end(), *program.ranks, {.program = static_cast<int>(paths_.size())});
     paths_.push_back(find_program(program, environment_of(program)));

@@ -39,7 +39,7 @@ long count_ranks(const std::vector<Program>& programs);
 class Job {
  public:
   /// Every program must have its count of ranks. Throws a Failure if one cannot be found.
-  Job(int number, std::vector<Program> programs, const Site& site);
+  Job(int number, std::vector<Program> programs, const Site& site, int universe_size);
 
   /// `binding` has each rank's CPUs, or is empty. After a Failure some ranks may be running.
   void start(Output& output, const std::vector<Cpus>& binding, std::optional<int> input_rank);

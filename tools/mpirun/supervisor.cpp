@@ -71,7 +71,10 @@ Job& Supervisor::add_job(const std::vector<Program>& programs) {
     give_up(failed, "{} ranks need {} descriptors, and the limit is {}; raise 'ulimit -Hn'", ranks,
             needed, site_.starter.descriptor_limit());
   }
-  return jobs_.emplace_back(++jobs_started_, programs, site_);
+  // A spawned job's universe holds at least those who are running with it.
+  const long running = jobs_started_ == 0 ? 0 : ranks + (singleton_ ? 1 : 0);
+  return jobs_.emplace_back(++jobs_started_, programs, site_,
+                            std::max<long>(site_.universe_size, running));
 }
 
 void Supervisor::start(const std::vector<Cpus>& binding) {

@@ -51,6 +51,7 @@ void set_handler(ErrorTarget& target, HandleKind kind, ErrorHandler& handler) {
     fail(MPI_ERR_ERRHANDLER, "argument 'errhandler' was not created for a {}", kind_name(kind));
   }
   target.error_handler = &handler;
+  target.handler_was_set = true;
 }
 
 void call_handler(const ErrorTarget& target, int code) {

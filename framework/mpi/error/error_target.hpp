@@ -22,6 +22,7 @@ class ErrorTarget : public Counted {
 
   /// Null means MPI_ERRORS_ARE_FATAL.
   Ref<ErrorHandler> error_handler;
+  bool handler_was_set = false;
 };
 
 /// An Error for the handler of a given object, and not that of the call's own argument.

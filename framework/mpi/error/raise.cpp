@@ -40,16 +40,15 @@ const ErrorHandler& initial_handler() {
   }
 }
 
-void raise_with_no_object(int code, std::string line) {
+void raise_with_no_object(int code, const std::string& line) {
   const Communicator* self = communicator_handles.find(MPI_COMM_SELF);
   const Communicator* world = communicator_handles.find(MPI_COMM_WORLD);
   if (self == nullptr || world == nullptr) {
     return initial_handler().invoke(MPI_COMM_NULL, code, line);
   }
-  if (!world->handler().ends_job()) {
-    line += "; since MPI 4.0 such an error goes to the handler of MPI_COMM_SELF, not the world's";
-  }
-  self->handler().invoke(MPI_COMM_SELF, code, line);
+  // Before MPI 4.0 such errors went to the world's handler, and many programs set only that.
+  const Communicator* target = self->handler_was_set ? self : world;
+  target->handler().invoke(target->handle_value(), code, line);
 }
 
 /// `target`, if there is one, outranks `site`.

@@ -12,7 +12,7 @@ namespace weft {
 namespace {
 
 /// Finds falling factors with the least difference between the first and the last; of several such,
-/// the one whose leading factors are smallest.
+/// the one whose ratio of the two is least, and then whose leading factors are smallest.
 class EvenFactors {
  public:
   EvenFactors(int number, int count) : count_(count) {
@@ -41,7 +41,7 @@ class EvenFactors {
     const int left = count_ - static_cast<int>(trial_.size());
     if (rest == 1) {
       const int spread = trial_.empty() ? 0 : trial_.front() - (left > 0 ? 1 : trial_.back());
-      if (spread < best_spread_) {
+      if (spread < best_spread_ || (spread == best_spread_ && trial_.front() > best_.front())) {
         best_spread_ = spread;
         best_ = trial_;
       }
@@ -57,7 +57,7 @@ class EvenFactors {
     const int most = trial_.empty() ? rest : trial_.back();
     for (auto next = std::lower_bound(divisors_.begin(), divisors_.end(), least);
          next != divisors_.end() && *next <= most; ++next) {
-      if ((trial_.empty() ? *next : trial_.front()) - static_cast<int>(mean + margin) >=
+      if ((trial_.empty() ? *next : trial_.front()) - static_cast<int>(mean + margin) >
           best_spread_) {
         break;
       }

@@ -42,7 +42,8 @@ TEST(Grids, ThreeDimensionsAreAsEvenAsASearchOfAllFinds) {
       for (int second = 1; nodes % first == 0 && second <= first; ++second) {
         const int third = nodes / first / second;
         if (first * second * third == nodes && third <= second &&
-            (best.empty() || first - third < best[0] - best[2])) {
+            (best.empty() ||
+             std::pair(first - third, -third) < std::pair(best[0] - best[2], -best[2]))) {
           best = {first, second, third};
         }
       }
@@ -53,6 +54,7 @@ TEST(Grids, ThreeDimensionsAreAsEvenAsASearchOfAllFinds) {
 
 TEST(Grids, GivenDimensionsStayAndLargeNumbersWork) {
   EXPECT_EQ(dims_for(6, {0, 3, 0}), (Ints{2, 3, 1}));
+  EXPECT_EQ(dims_for(5040, {0, 0, 0}), (Ints{21, 16, 15}));
   EXPECT_EQ(dims_for(72, {0, 0}), (Ints{9, 8}));
   EXPECT_EQ(dims_for(1, {}), Ints{});
   EXPECT_EQ(dims_for(2147483647, {0, 0}), (Ints{2147483647, 1}));

@@ -27,6 +27,7 @@ static int make_mistake(const char* name) {
   }
   if (strcmp(name, "no_object") == 0) {
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
     return MPI_Type_size(MPI_DATATYPE_NULL, &value);
   }
   if (strcmp(name, "wrong_kind") == 0) {

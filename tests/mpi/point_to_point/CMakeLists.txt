@@ -1,0 +1,17 @@
+weft_add_mpi_suite(point_to_point)
+
+set(apart *Huge.*:*Threads.*:*Refused.*:*Soak.*)
+weft_add_mpi_test(point_to_point one_rank RANKS 1 FILTER -${apart})
+weft_add_mpi_test(point_to_point two_ranks RANKS 2 FILTER -${apart} LABELS sample)
+weft_add_mpi_test(point_to_point five_ranks RANKS 5 FILTER -${apart}:Copies.*)
+weft_add_mpi_test(point_to_point two_copies RANKS 2 FILTER -${apart}
+                  MCA btl_shm_single_copy false LABELS one_node)
+weft_add_mpi_test(point_to_point little_credit RANKS 3 FILTER Pressure.*:Matching.*
+                  MCA p2p_eager_credit 8k)
+weft_add_mpi_test(point_to_point sleeping RANKS 2 FILTER Waking.* MCA runtime_spin_time 0)
+weft_add_mpi_test(point_to_point threads RANKS 2 FILTER Threads.* ARGUMENTS --threads
+                  LABELS threads)
+weft_add_mpi_test(point_to_point single_copy_refused RANKS 2 FILTER Refused.* LABELS one_node)
+weft_add_mpi_test(point_to_point huge RANKS 2 FILTER Huge.* LABELS full)
+weft_add_mpi_test(point_to_point sleeping_soak RANKS 2 FILTER Soak.* MCA runtime_spin_time 0
+                  LABELS full one_node)

@@ -1,0 +1,76 @@
+// The waits and tests on several requests, and generalized requests.
+#include "messages.hpp"
+
+namespace weft::test {
+namespace {
+
+/// Receives on MPI_COMM_SELF, each with its index as its tag. Index 1 is a null request.
+struct Completion : testing::Test {
+  Completion() {
+    for (const int index : {0, 2, 3}) {
+      OK(MPI_Irecv(&got[index], 1, MPI_INT, 0, index, MPI_COMM_SELF, &requests[index]));
+    }
+  }
+  static void answer(int tag, int count = 1) {
+    const std::array values{tag + 10, 0};
+    OK(MPI_Ssend(values.data(), count, MPI_INT, 0, tag, MPI_COMM_SELF));
+  }
+
+  std::array<int, 4> got{};
+  std::array<MPI_Request, 4> requests{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+  std::array<MPI_Status, 4> statuses{};
+};
+
+TEST_F(Completion, AnyAndSomeEndOnlyWhatIsComplete) {
+  int index = 0;
+  int flag = 1;
+  OK(MPI_Testany(4, requests.data(), &index, &flag, MPI_STATUS_IGNORE));
+  EXPECT_EQ(std::pair(flag, index), std::pair(0, MPI_UNDEFINED));
+  answer(2);
+  OK(MPI_Request_get_status_any(4, requests.data(), &index, &flag, MPI_STATUS_IGNORE));
+  EXPECT_EQ(std::pair(flag, index), std::pair(1, 2));
+  OK(MPI_Testall(4, requests.data(), &flag, MPI_STATUSES_IGNORE));
+  EXPECT_EQ(flag, 0);
+  OK(MPI_Waitany(4, requests.data(), &index, statuses.data()));
+  EXPECT_EQ(std::pair(index, statuses[0].MPI_TAG), std::pair(2, 2));
+  answer(3);
+  answer(0);
+  int count = 0;
+  std::array<int, 4> indices{};
+  OK(MPI_Waitsome(4, requests.data(), &count, indices.data(), statuses.data()));
+  EXPECT_EQ(std::tuple(count, indices[0], indices[1], statuses[1].MPI_TAG), std::tuple(2, 0, 3, 3));
+  OK(MPI_Testsome(4, requests.data(), &count, indices.data(), MPI_STATUSES_IGNORE));
+  EXPECT_EQ(count, MPI_UNDEFINED);
+  EXPECT_EQ(got, (std::array{10, 0, 12, 13}));
+}
+
+TEST_F(Completion, AFailureAmongManyIsInItsStatus) {
+  answer(0);
+  answer(2, 2);
+  answer(3);
+  EXPECT_CLASS(MPI_Waitall(4, requests.data(), statuses.data()), MPI_ERR_IN_STATUS);
+  for (int index = 0; index < 4; ++index) {
+    EXPECT_CLASS(statuses[index].MPI_ERROR, index == 2 ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
+  }
+}
+
+TEST(Generalized, TheProgramEndsItAndFillsInItsStatus) {
+  int frees = 0;
+  const auto query = [](void*, MPI_Status* status) {
+    return MPI_Status_set_elements(status, MPI_INT, 6);
+  };
+  const auto release = [](void* count) { return ++*static_cast<int*>(count) * MPI_SUCCESS; };
+  MPI_Request request = MPI_REQUEST_NULL;
+  OK(MPI_Grequest_start(
+      query, release, [](void*, int) { return 0; }, &frees, &request));
+  MPI_Status status;
+  int flag = 1;
+  OK(MPI_Test(&request, &flag, &status));
+  EXPECT_EQ(flag + frees, 0);
+  OK(MPI_Grequest_complete(request));
+  OK(MPI_Wait(&request, &status));
+  EXPECT_EQ(std::pair(count_of(status, MPI_INT), frees), std::pair(6, 1));
+}
+
+}  // namespace
+}  // namespace weft::test

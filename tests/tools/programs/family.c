@@ -1,0 +1,156 @@
+/* family SCENE [ARGUMENTS]: a parent and the children that it spawns, which are this program too.
+ */
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "expect.h"
+
+static char** words;
+static MPI_Comm parent;
+
+static MPI_Comm spawn(int ranks, char** arguments, MPI_Info hints, MPI_Comm from) {
+  MPI_Comm children = MPI_COMM_NULL;
+  MPI_Comm_spawn(words[0], arguments, ranks, hints, 0, from, &children, MPI_ERRCODES_IGNORE);
+  return children;
+}
+
+/* Spawns on `words[2]`, if that is given. Nobody disconnects. */
+static void merge(void) {
+  MPI_Info hints = MPI_INFO_NULL;
+  if (words[2] != NULL) {
+    MPI_Info_create(&hints);
+    MPI_Info_set(hints, "host", words[2]);
+  }
+  const int is_child = parent != MPI_COMM_NULL;
+  const int size =
+      merge_and_use(is_child ? parent : spawn(1, words + 1, hints, MPI_COMM_SELF), is_child);
+  char host[MPI_MAX_PROCESSOR_NAME];
+  int length = 0;
+  MPI_Get_processor_name(host, &length);
+  printf("%s of %d%s%s\n", is_child ? "child" : "parent", size, words[2] ? " on " : "",
+         words[2] ? host : "");
+}
+
+static int entries_in(const char* format, int pid) {
+  char path[64];
+  snprintf(path, sizeof path, format, pid, pid);
+  int count = 0;
+  DIR* folder = opendir(path);
+  FILE* file = folder == NULL ? fopen(path, "r") : NULL;
+  EXPECT(folder != NULL || file != NULL);
+  for (int letter = 0; folder != NULL ? readdir(folder) != NULL : (letter = fgetc(file)) != EOF;) {
+    count += folder != NULL || letter == (strstr(path, "maps") ? '\n' : ' ');
+  }
+  folder != NULL ? closedir(folder) : fclose(file);
+  return count;
+}
+
+/* Prints what this process and its launcher hold, after the tenth and the last spawn. */
+static void repeat(void) {
+  const int rounds = parent == MPI_COMM_NULL ? atoi(words[2]) : 1;
+  for (int round = 1; round <= rounds; ++round) {
+    MPI_Comm other =
+        parent == MPI_COMM_NULL ? spawn(1, words + 1, MPI_INFO_NULL, MPI_COMM_SELF) : parent;
+    int value = parent == MPI_COMM_NULL;
+    MPI_Sendrecv_replace(&value, 1, MPI_INT, 0, 0, 0, 0, other, MPI_STATUS_IGNORE);
+    EXPECT(value == (parent != MPI_COMM_NULL));
+    MPI_Comm_disconnect(&other);
+    if (parent == MPI_COMM_NULL && (round == 10 || round == rounds)) {
+      usleep(200000);
+      printf("%d %d %d %d %d\n", entries_in("/proc/%d/fd", getpid()),
+             entries_in("/proc/%d/maps", getpid()), entries_in("/proc/%d/fd", getppid()),
+             entries_in("/proc/%d/maps", getppid()),
+             entries_in("/proc/%d/task/%d/children", getppid()));
+    }
+  }
+}
+
+/* The parents go on only once the children have got through MPI_Finalize. */
+static void part(void) {
+  const int is_child = parent != MPI_COMM_NULL;
+  MPI_Comm other = is_child ? parent : spawn(3, words + 1, MPI_INFO_NULL, MPI_COMM_WORLD);
+  EXPECT(merge_and_use(other, is_child) == 6);
+  MPI_Comm_disconnect(&other);
+  if (is_child) {
+    MPI_Finalize();
+    fclose(fopen("finalized", "w"));
+    exit(0);
+  }
+  while (access("finalized", F_OK) != 0) {
+    usleep(1000);
+  }
+}
+
+static void descend(void) {
+  printf("generation %s\n", words[2]);
+  if (++words[2][0] <= '3') {
+    spawn(1, words + 1, MPI_INFO_NULL, MPI_COMM_SELF);
+  }
+}
+
+static void describe(void) {
+  if (parent != MPI_COMM_NULL) {
+    int* number = NULL;
+    int found = 0;
+    char folder[256];
+    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, &number, &found);
+    printf("%d of %d, program %d, '%s', %s, %s\n", rank_in(MPI_COMM_WORLD), size_of(MPI_COMM_WORLD),
+           *number, words[2], getenv("COLOUR") ? getenv("COLOUR") : "none",
+           strcmp(getcwd(folder, sizeof folder), "/usr") == 0 ? "moved" : "stayed");
+    return;
+  }
+  char* name = strrchr(words[0], '/') + 1;
+  char* programs[] = {words[0], name};
+  char** arguments[] = {(char*[]){"describe", "a b;$c", NULL}, (char*[]){"describe", "", NULL}};
+  MPI_Info hints[] = {MPI_INFO_NULL, MPI_INFO_NULL};
+  MPI_Info_create(&hints[1]);
+  MPI_Info_set(hints[1], "wdir", "/usr");
+  MPI_Info_set(hints[1], "env", "COLOUR=red");
+  MPI_Info_set(hints[1], "path", strndup(words[0], name - words[0]));
+  int codes[] = {-1, -1, -1};
+  MPI_Comm children = MPI_COMM_NULL;
+  MPI_Comm_spawn_multiple(2, programs, arguments, (int[]){2, 1}, hints, 0, MPI_COMM_WORLD,
+                          &children, codes);
+  EXPECT(codes[0] == MPI_SUCCESS && codes[2] == MPI_SUCCESS);
+}
+
+/* Tries to spawn `words[2]`, and then shows that spawning still works. */
+static void attempt(void) {
+  MPI_Comm children = MPI_COMM_NULL;
+  int code = MPI_SUCCESS;
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  print_error(
+      MPI_Comm_spawn(words[2], words + 3, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &children, &code));
+  EXPECT(children == MPI_COMM_NULL && (rank_in(MPI_COMM_WORLD) > 0 || code != MPI_SUCCESS));
+  children = spawn(1, (char*[]){"merge", NULL}, MPI_INFO_NULL, MPI_COMM_WORLD);
+  if (children != MPI_COMM_NULL) {
+    merge_and_use(children, 0);
+  }
+}
+
+static void desert(void) {
+  if (parent != MPI_COMM_NULL) {
+    exit(7);
+  }
+  MPI_Barrier(spawn(1, words + 1, MPI_INFO_NULL, MPI_COMM_WORLD));
+}
+
+int main(int count, char** arguments) {
+  const struct {
+    const char* name;
+    void (*play)(void);
+  } scenes[] = {{"merge", merge},     {"repeat", repeat},     {"part", part},
+                {"descend", descend}, {"describe", describe}, {"attempt", attempt},
+                {"desert", desert}};
+  words = arguments;
+  MPI_Init(&count, &arguments);
+  MPI_Comm_get_parent(&parent);
+  size_t scene = 0;
+  while (strcmp(scenes[scene].name, words[1]) != 0) {
+    EXPECT(++scene < sizeof scenes / sizeof *scenes);
+  }
+  scenes[scene].play();
+  return MPI_Finalize();
+}
