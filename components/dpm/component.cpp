@@ -43,8 +43,8 @@ std::string without_blanks(const std::string& name) {
   return name.substr(first, name.find_last_not_of(" \t\r\n") + 1 - first);
 }
 
-Deadline deadline_from(const weft_dpm_hint* hints) {
-  auto seconds = static_cast<double>(host->parameters->integer("dpm_socket_timeout"));
+/// `seconds` stands unless a hint says otherwise. With 0 there is no limit.
+Deadline deadline_from(const weft_dpm_hint* hints, double seconds) {
   if (const char* text = find_hint(hints, "timeout")) {
     char* end = nullptr;
     seconds = std::strtod(text, &end);
@@ -98,7 +98,7 @@ weft_status meet(weft_communicator* local, int root, int error_class, weft_commu
 weft_status accept(weft_communicator* local, int root, const char* name, const weft_dpm_hint* hints,
                    weft_communicator** joined) {
   return meet(local, root, WEFT_ERR_PORT, joined, [&] {
-    Descriptor client = own_port(name)->accept(deadline_from(hints));
+    Descriptor client = own_port(name)->accept(deadline_from(hints, 0));
     if (!client) {
       fail(WEFT_ERR_PORT, "no client connected to the port {} within the timeout",
            describe_port(name));
@@ -109,8 +109,11 @@ weft_status accept(weft_communicator* local, int root, const char* name, const w
 
 weft_status connect(weft_communicator* local, int root, const char* name,
                     const weft_dpm_hint* hints, weft_communicator** joined) {
-  return meet(local, root, WEFT_ERR_PORT, joined,
-              [&] { return connect_to_port(without_blanks(name), deadline_from(hints)); });
+  return meet(local, root, WEFT_ERR_PORT, joined, [&] {
+    return connect_to_port(
+        without_blanks(name),
+        deadline_from(hints, host->parameters->integer("dpm_socket_connect_timeout")));
+  });
 }
 
 weft_status spawn(weft_communicator* local, int root, const weft_dpm_command* commands,
@@ -183,11 +186,11 @@ constexpr weft_parameter parameters[] = {
      .default_value = "",
      .help = "The network interfaces on which ports listen, separated by commas; lo keeps them to "
              "this machine. If empty: those that UCX_NET_DEVICES names, or else all"},
-    {.name = "timeout",
+    {.name = "connect_timeout",
      .type = WEFT_PARAMETER_INTEGER,
      .level = 3,
-     .default_value = "0",
-     .help = "The seconds that connect and accept wait, if no hint says; 0 for no limit"},
+     .default_value = "600",
+     .help = "The seconds that a connect waits for its accept, if no hint says; 0 for no limit"},
     {.name = "spawn_timeout",
      .type = WEFT_PARAMETER_INTEGER,
      .level = 3,

@@ -5,6 +5,7 @@
 #include <weft/coll.h>
 #include <weft/dpm.h>
 #include <weft/dt.h>
+#include <weft/io.h>
 #include <weft/osc.h>
 
 #include <array>
@@ -21,9 +22,10 @@ constexpr std::array known_frameworks{
                   offsetof(weft_dpm, unpublish) + sizeof(weft_dpm::unpublish)},
     FrameworkKind{"dt", "packing datatypes", WEFT_DT_VERSION, offsetof(weft_dt, compile),
                   offsetof(weft_dt, kernel)},
-    FrameworkKind{"io", "files", {0, 1, 0}},
+    FrameworkKind{"io", "files", WEFT_IO_VERSION, offsetof(weft_io, open),
+                  offsetof(weft_io, reserve) + sizeof(weft_io::reserve)},
     FrameworkKind{"osc", "one-sided communication", WEFT_OSC_VERSION, offsetof(weft_osc, create),
-                  sizeof(weft_osc)},
+                  offsetof(weft_osc, unlock) + sizeof(weft_osc::unlock)},
 };
 
 }  // namespace

@@ -74,6 +74,15 @@ const std::deque<Parameter>& Registry::all_parameters() {
   return parameters_;
 }
 
+bool Registry::set_from_program(const Parameter& parameter, const std::string& text) {
+  const std::lock_guard lock(mutex_);
+  if (parameter.winner() != nullptr && parameter.winner()->source == Source::override_file) {
+    return false;
+  }
+  const_cast<Parameter&>(parameter).value = parameter.parse(text);
+  return true;
+}
+
 std::vector<Component>& Registry::components() {
   const std::lock_guard lock(mutex_);
   if (!components_) {

@@ -26,6 +26,10 @@ class Registry {
   /// Loads every component. Positions never change, so they can serve as indices.
   const std::deque<Parameter>& all_parameters();
 
+  /// Gives a parameter a value that outranks all but an administrator's, for which it returns
+  /// false. Throws if the value is bad.
+  bool set_from_program(const Parameter& parameter, const std::string& text);
+
   /// Whether loaded yet or not.
   std::vector<Component>& components();
   /// Tries once, and says whether the component is usable.

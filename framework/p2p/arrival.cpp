@@ -75,6 +75,8 @@ void cancel_announcement(Peer& sender, Envelope envelope, RequestId send) {
 
 int deliver_frame(weft_peer* from, std::uint32_t kind, weft_frame_header header,
                   const void* payload, std::size_t size) noexcept {
+  ++arriving_traffic->received_frames;
+  arriving_traffic->received_bytes += size;
   return or_fatal([&] {
     Peer& sender = *static_cast<Peer*>(from);
     const Bytes bytes(static_cast<const std::byte*>(payload), size);

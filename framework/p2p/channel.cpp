@@ -98,6 +98,7 @@ void Channel::connect() {
   route_ = connect_to(peer_);
   routed_peers->insert(&peer_);
   send_ = route_.transport->btl.send;
+  traffic_ = route_.transport->traffic;
   eager_limit_now_ = route_.eager_limit;
 }
 
@@ -134,6 +135,7 @@ bool Channel::pack_and_send(FrameKind kind, weft_frame_header header, const Buff
   }
   pack(buffer, offset, std::span(room, size));
   check(table.commit(route_.endpoint, static_cast<std::uint32_t>(kind), header, size));
+  traffic_->count_sent(size);
   return true;
 }
 
@@ -169,6 +171,7 @@ void Channel::commit(FrameKind kind, weft_frame_header header) {
   } else {
     check(btl().commit(route_.endpoint, static_cast<std::uint32_t>(kind), header,
                        reservation.size()));
+    traffic_->count_sent(reservation.size());
   }
 }
 

@@ -50,6 +50,7 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   /// It has no transport if that btl does not lead there.
   const Route& atomics_route(std::string_view btl);
   const weft_btl& btl() { return route().transport->btl; }
+  Traffic& traffic() { return *route().transport->traffic; }
   bool congested() const { return first_ != nullptr; }
 
   /// Sends a short message now if nothing stands in its way.
@@ -82,8 +83,12 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
                           : pack_and_send(kind, header, buffer, offset, size);
   }
   bool send_now(FrameKind kind, weft_frame_header header, Bytes payload) {
-    return check(send_(route_.endpoint, static_cast<std::uint32_t>(kind), header, payload.data(),
-                       payload.size())) == WEFT_OK;
+    if (check(send_(route_.endpoint, static_cast<std::uint32_t>(kind), header, payload.data(),
+                    payload.size())) != WEFT_OK) [[unlikely]] {
+      return false;
+    }
+    traffic_->count_sent(payload.size());
+    return true;
   }
 
   void submit(Outgoing& outgoing);
@@ -111,6 +116,7 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   Count eager_limit_now_ = -1;
   Count credit_;
   decltype(weft_btl::send) send_ = nullptr;
+  Traffic* traffic_ = nullptr;
   Route route_{};
   Count owed_ = 0;
   Count full_credit_;

@@ -18,6 +18,7 @@ struct MatchEntry {
 class MatchTable {
  public:
   bool empty() const { return count_ == 0; }
+  std::size_t size() const { return count_; }
 
   void insert(MatchEntry& entry) {
     if (++count_ > buckets_.size()) [[unlikely]] {

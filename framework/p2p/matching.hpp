@@ -36,6 +36,7 @@ struct PostedEntry : MatchEntry {
 class PostedReceives {
  public:
   bool empty() const { return table_.empty(); }
+  std::size_t size() const { return table_.size(); }
 
   void add(PostedEntry& entry) {
     entry.number = next_number_++;
@@ -103,6 +104,7 @@ class Message {
 /// Each message is filed under the pattern of every shape that receives have asked for so far.
 class UnexpectedMessages {
  public:
+  std::size_t size() const { return tables_[exact_shape].size(); }
   void add(Message::Pointer message);
   Message* oldest(Envelope pattern) {
     return tables_[exact_shape].empty() ? nullptr : find(pattern);

@@ -75,6 +75,7 @@ void ReceiveRequest::on_fetched(weft_status status) {
   if (status != WEFT_OK) {
     set_failure(status, host->report->reason());
   }
+  channel_->traffic().received_bytes += outcome.bytes;
   tell_sender_to_finish();
 }
 

@@ -72,6 +72,9 @@ void SendRequest::on_clearance(RequestId receive, Count wanted) {
 }
 
 void SendRequest::on_finish(bool cancelled) {
+  if (offered_ && !cancelled) {
+    channel_.traffic().sent_bytes += buffer_.size();
+  }
   withdraw();
   outcome.cancelled = cancelled;
   complete();

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "p2p/traffic.hpp"
 #include "runtime/peer.hpp"
 
 namespace weft {
@@ -16,6 +17,7 @@ struct Transport : weft_progress_hook {
   weft_btl btl{};
   std::string name;
   int priority = 0;
+  Traffic* traffic = nullptr;
 };
 
 /// A connection, and the transport that made it.

@@ -10,11 +10,13 @@ HANDLES = {
     "MPI_Comm": ("MPI_COMM_WORLD", "MPI_COMM_NULL", "COMM"),
     "MPI_Datatype": ("MPI_INT", "MPI_DATATYPE_NULL", "TYPE"),
     "MPI_Errhandler": ("MPI_ERRORS_RETURN", "MPI_ERRHANDLER_NULL", "ERRHANDLER"),
+    "MPI_File": ("file", "MPI_FILE_NULL", "FILE"),
     "MPI_Group": ("MPI_GROUP_EMPTY", "MPI_GROUP_NULL", "GROUP"),
     "MPI_Info": ("MPI_INFO_ENV", "MPI_INFO_NULL", "INFO"),
     "MPI_Message": ("MPI_MESSAGE_NO_PROC", "MPI_MESSAGE_NULL", "REQUEST"),
     "MPI_Op": ("MPI_SUM", "MPI_OP_NULL", "OP"),
     "MPI_Request": ("MPI_REQUEST_NULL", "", "REQUEST"),
+    "MPI_Session": ("session", "MPI_SESSION_NULL", "SESSION"),
     "MPI_Win": ("window", "MPI_WIN_NULL", "WIN"),
 }
 NUMBERS = {"count": ("-1", "COUNT"), "length": ("-1", "COUNT"), "natural": ("-1", "ARG"),
@@ -29,6 +31,8 @@ PROGRAM = r"""
 
 static MPI_Count in[512], out[4096];
 static MPI_Win window;
+static MPI_File file, stale_MPI_File;
+static MPI_Session session, stale_MPI_Session;
 static MPI_Comm stale_MPI_Comm;
 static MPI_Datatype stale_MPI_Datatype;
 static MPI_Errhandler stale_MPI_Errhandler;
@@ -73,10 +77,18 @@ int main(void) {
   MPI_Send(in, 0, MPI_INT, 0, 0, MPI_COMM_SELF);
   STALE(MPI_Message, MPI_Mprobe(0, 0, MPI_COMM_SELF, &h, NULL),
         MPI_Mrecv(out, 0, MPI_INT, &h, NULL))
+  const int mode = MPI_MODE_CREATE | MPI_MODE_RDWR;
+  MPI_File_open(MPI_COMM_SELF, "file", mode, MPI_INFO_NULL, &file);
+  STALE(MPI_File, MPI_File_open(MPI_COMM_SELF, "file", mode, MPI_INFO_NULL, &h), MPI_File_close(&h))
+  MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session);
+  STALE(MPI_Session, MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &h),
+        MPI_Session_finalize(&h))
   MPI_Win_lock_all(0, window);
   CALLS
   MPI_Win_unlock_all(window);
   MPI_Win_free(&window);
+  MPI_File_close(&file);
+  MPI_Session_finalize(&session);
   MPI_Finalize();
   printf("%d checked\n", checked);
   return 0;
@@ -127,6 +139,8 @@ def calls(symbol: Symbol) -> Iterator[str]:
         for value, error_class in wrong(victim, symbol.large):
             if symbol.name.endswith("_get_name") and value.endswith("_NULL"):
                 continue  # The null handles have names.
+            if symbol.name.endswith("_errhandler") and value == "MPI_FILE_NULL":
+                continue  # It has a handler of its own.
             if symbol.name.startswith("MPI_Type_") and victim.is_array and error_class == "COUNT":
                 error_class = "ARG"
             values = ", ".join(value if p is victim else good(p, symbol.large) for p in parameters)
@@ -135,8 +149,8 @@ def calls(symbol: Symbol) -> Iterator[str]:
 
 
 def test_each_wrong_argument_gives_its_class(weft: Weft) -> None:
-    built = [s for s in SYMBOLS if "unsupported" not in s.function.flags and not s.function.result
-             and s.name != "MPI_Abort"]
+    built = [s for s in SYMBOLS if not s.function.result and s.name != "MPI_Abort"
+             and not s.name.startswith("MPI_T_")]
     lines = [line for symbol in built for line in calls(symbol)]
     (weft.scratch / "sweep.c").write_text(PROGRAM.replace("CALLS", "\n".join(lines)))
     compiled = weft.run(weft.tool("mpicc"), "-w", "sweep.c", "-o", "sweep", timeout=90)

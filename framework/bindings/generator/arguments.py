@@ -72,10 +72,10 @@ def argument(parameter: Parameter, symbol: Symbol) -> Argument:
 
 def data(buffer: Parameter, count: Parameter, datatype: Parameter) -> Argument:
     name, committed = buffer.name, KINDS["committed"]
-    lookup = committed.lookup.format(datatype.name)
     return Argument(f"const Buffer& {name}", f"{name}_", header=committed.header, before=[
         f'argument = "{datatype.name}";',
-        f'const Buffer {name}_ = checked_buffer({name}, {count.name}, {lookup}, "{name}");'])
+        f"const Buffer {name}_ = checked_buffer({name}, {count.name}, "
+        f'type_of_items({count.name}, {datatype.name}, "{datatype.name}"), "{name}");'])
 
 
 def absent(parameter: Parameter, symbol: Symbol) -> Argument:

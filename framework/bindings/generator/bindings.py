@@ -57,7 +57,7 @@ def body(symbol: Symbol) -> list[str]:
     inside = f'const Inside inside("{symbol.name}");'
     gated = "ungated" not in function.flags
     anytime = "anytime" in function.flags
-    held = [inside, *(["const AnytimeLock lock;"] if anytime else [])]
+    held = [*(["const AnytimeLock lock;"] if anytime else []), inside]
     return [*(held if gated else []), "const char* argument = nullptr;", "try {",
             *indent([*([] if anytime else ["require_running();"]), *checks(arguments), call,
                      *(line for argument in arguments for line in argument.after),
@@ -78,7 +78,10 @@ def error_site(symbol: Symbol) -> str:
     if "returning" in symbol.function.flags:
         return "ErrorSite::caller()"
     given = [p for p in symbol.parameters if p.direction != "out" and not p.is_array]
-    sites = [p for p in given if p.kind_name in ("comm", "win")]
+    if "on_file" in symbol.function.flags:
+        files = [p.name for p in given if p.kind_name == "file"]
+        return f"ErrorSite({files[0] if files else 'MPI_FILE_NULL'})"
+    sites = [p for p in given if p.kind_name in ("comm", "win", "session")]
     sites += [p for p in given if p.kind_name == "errhandler" and p.direction == "in"]
     return f"ErrorSite({sites[0].name if sites else ''})"
 

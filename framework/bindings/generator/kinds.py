@@ -82,8 +82,8 @@ KINDS = {
                           "mpi/error/error_handler.hpp"),
     "request": Kind("MPI_Request", handle="request"),
     "message": Kind("MPI_Message", handle="message"),
-    "file": Kind("MPI_File", handle="file"),
-    "session": Kind("MPI_Session", handle="session"),
+    "file": _object("MPI_File", "file", "File"),
+    "session": _object("MPI_Session", "session", "Session"),
     **{name: Kind(f"MPI_{name}") for name in TOOL_HANDLES + ENUMERATIONS},
 }
 

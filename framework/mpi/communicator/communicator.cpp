@@ -2,6 +2,7 @@
 
 #include "mpi/communicator/identifier.hpp"
 #include "mpi/communicator/link.hpp"
+#include "mpi/tool/events.hpp"
 
 namespace weft {
 
@@ -89,6 +90,7 @@ MPI_Comm publish(const Ref<Communicator>& communicator) {
   Link::use_those_crossed_by(*communicator);
   communicator->handle_ = communicator_handles.add(communicator.get());
   communicator->retain();
+  raise_event(Event::communicator_created, {communicator->rank(), communicator->size()});
   return communicator->handle_;
 }
 

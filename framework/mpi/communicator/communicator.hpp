@@ -96,6 +96,7 @@ class Communicator : public weft_communicator, public ErrorTarget {
  public:
   std::unique_ptr<Extension> collectives;
   std::unique_ptr<Extension> send_buffer;
+  std::unique_ptr<Extension> partitioned;
   Ref<const Topology> topology;
   Attributes attributes{HandleKind::communicator};
   /// The hints that the program has set, or null.

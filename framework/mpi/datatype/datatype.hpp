@@ -52,6 +52,7 @@ class Datatype : public Layout {
 
   bool committed() const { return committed_; }
   Count lower_bound() const { return lower_bound_; }
+  bool has_explicit_bounds() const { return explicit_bounds_; }
   /// The length of the type signature, in which a pair counts as two.
   Count basic_count() const { return basic_count_; }
   /// Bytes of one item in external32, which never exceed `size`.
@@ -136,6 +137,16 @@ inline Datatype& Datatype::committed_from(MPI_Datatype handle, const char* argum
   return type;
 }
 
+/// Programs pass MPI_DATATYPE_NULL where there are no items, as other libraries let them.
+inline const Datatype& type_of_items(Count count, MPI_Datatype handle, const char* argument) {
+  const Datatype* type = datatype_handles.find(handle);
+  if (type == nullptr || !type->committed()) [[unlikely]] {
+    return Datatype::committed_from(count == 0 && handle == MPI_DATATYPE_NULL ? MPI_BYTE : handle,
+                                    argument);
+  }
+  return *type;
+}
+
 /// Throws unless a buffer at address 0, or with a huge or negative count, is sound after all.
 [[gnu::cold]] void check_unusual_buffer(const void* base, Count count, const Datatype& type,
                                         const char* argument);
@@ -154,7 +165,7 @@ inline Buffer checked_buffer(const void* base, Count count, const Datatype& type
 
 inline Buffer checked_buffer(const void* base, Count count, MPI_Datatype handle,
                              const char* argument) {
-  return checked_buffer(base, count, Datatype::committed_from(handle, argument), argument);
+  return checked_buffer(base, count, type_of_items(count, handle, argument), argument);
 }
 
 }  // namespace weft

@@ -8,6 +8,8 @@
 #include "mpi/communicator/lifecycle.hpp"
 #include "mpi/environment/lifecycle.hpp"
 #include "mpi/environment/state.hpp"
+#include "mpi/environment/thread_level.hpp"
+#include "runtime/gate.hpp"
 
 namespace weft {
 namespace {
@@ -25,7 +27,8 @@ void fail_not_running() {
   if (phase >= Phase::finalizing) {
     fail(MPI_ERR_OTHER, "called after MPI_Finalize");
   }
-  fail(MPI_ERR_OTHER, "called before MPI_Init");
+  fail(MPI_ERR_OTHER, "called {}",
+       library_has_started() ? "after the last MPI_Session_finalize" : "before MPI_Init");
 }
 
 void calls::init_thread(int* /*argc*/, char** /*argv*/[], int required, int& provided) {
@@ -35,15 +38,13 @@ void calls::init_thread(int* /*argc*/, char** /*argv*/[], int required, int& pro
   if (phase != Phase::before) {
     fail(MPI_ERR_OTHER, "MPI was initialized before; ask MPI_Initialized first");
   }
-  if (required != MPI_THREAD_SINGLE && required != MPI_THREAD_FUNNELED &&
-      required != MPI_THREAD_SERIALIZED && required != MPI_THREAD_MULTIPLE) {
+  if (find_thread_level(required) == nullptr) {
     fail(MPI_ERR_ARG, "required is {}, which is none of the MPI_THREAD_ levels", required);
   }
   phase = Phase::starting;
   provided_level = required;
   main_thread = pthread_self();
-  start_library(required);
-  mpi_running = true;
+  use_library(LibraryUser::world, required);
   phase = Phase::running;
   provided = required;
 }
@@ -55,12 +56,12 @@ void calls::init(int* argc, char** argv[]) {
 
 void calls::finalize() {
   if (phase != Phase::running) {
-    fail(MPI_ERR_OTHER, "MPI_Finalize is under way already");
+    fail(MPI_ERR_OTHER, "{}",
+         phase == Phase::before ? "MPI_Init was not called" : "MPI_Finalize was called before");
   }
   phase = Phase::finalizing;
   free_self_attributes();
-  stop_library();
-  mpi_running = false;
+  leave_library();
   phase = Phase::after;
 }
 
@@ -77,7 +78,8 @@ void calls::finalized(int& flag) {
 }
 
 void calls::query_thread(int& provided) {
-  provided = provided_level;
+  provided = phase == Phase::before && gate_mode == GateMode::locked ? MPI_THREAD_MULTIPLE
+                                                                     : provided_level;
 }
 
 void calls::is_thread_main(int& flag) {

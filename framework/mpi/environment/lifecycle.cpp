@@ -1,6 +1,10 @@
 // The order in which the parts of the library start and stop.
 #include "mpi/environment/lifecycle.hpp"
 
+#include <unistd.h>
+
+#include <cstdlib>
+
 #include "mca/framework.hpp"
 #include "mca/services.hpp"
 #include "mca/settings.hpp"
@@ -9,6 +13,8 @@
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/datatype/lifecycle.hpp"
 #include "mpi/dynamic/lifecycle.hpp"
+#include "mpi/environment/state.hpp"
+#include "mpi/file/file.hpp"
 #include "mpi/info/lifecycle.hpp"
 #include "mpi/operation/lifecycle.hpp"
 #include "mpi/point_to_point/lifecycle.hpp"
@@ -21,11 +27,16 @@
 
 namespace weft {
 
+namespace {
+
+enum class Stage { unstarted, started, stopped };
+
+constinit Stage library_stage = Stage::unstarted;
+constinit int library_users = 0;
+/// The process that has had a session. A fork of it inherits the exit handler.
+constinit pid_t session_owner = 0;
+
 void start_library(int thread_level) {
-  prepare_progress();
-  if (thread_level == MPI_THREAD_MULTIPLE) {
-    tighten_gate(GateMode::locked);
-  }
   join_job();
   audit_settings();
   host_services().memory = &memory_services;
@@ -40,6 +51,7 @@ void start_library(int thread_level) {
 }
 
 void stop_library() {
+  stop_files();
   stop_windows();
   stop_point_to_point();
   stop_dynamic();
@@ -52,6 +64,53 @@ void stop_library() {
   forget_dt_component();
   stop_progress();
   leave_job();
+  library_stage = Stage::stopped;
+}
+
+/// A process that has failed does not wait for the others.
+void stop_at_exit(int status, void* /*context*/) {
+  if (status == 0 && library_users == 0 && getpid() == session_owner) {
+    const Inside inside("exit, after MPI_Session_finalize");
+    or_fatal(stop_library);
+  }
+}
+
+}  // namespace
+
+void use_library(LibraryUser user, int thread_level) {
+  if (library_stage == Stage::stopped) {
+    fail(MPI_ERR_OTHER,
+         "MPI_Finalize has ended MPI in this process; to use sessions afterwards, start one before "
+         "it");
+  }
+  if (library_stage == Stage::unstarted) {
+    prepare_progress();
+  }
+  if (thread_level == MPI_THREAD_MULTIPLE) {
+    tighten_gate(GateMode::locked);
+  }
+  if (library_stage == Stage::unstarted) {
+    start_library(thread_level);
+    library_stage = Stage::started;
+  }
+  if (user == LibraryUser::session && std::exchange(session_owner, getpid()) == 0) {
+    on_exit(stop_at_exit, nullptr);
+  }
+  ++library_users;
+  mpi_running = true;
+}
+
+void leave_library() {
+  if (library_users == 1 && session_owner == 0) {
+    stop_library();
+  } else {
+    stop_point_to_point();
+  }
+  mpi_running = --library_users > 0;
+}
+
+bool library_has_started() {
+  return library_stage != Stage::unstarted;
 }
 
 }  // namespace weft

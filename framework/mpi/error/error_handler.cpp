@@ -4,10 +4,14 @@
 #include <array>
 
 #include "calls/error.hpp"
+#include "calls/file.hpp"
+#include "calls/session.hpp"
 #include "mca/report.hpp"
 #include "mca/settings.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/error/codes.hpp"
+#include "mpi/file/file.hpp"
+#include "mpi/session/session.hpp"
 #include "mpi/window/window.hpp"
 #include "runtime/gate.hpp"
 
@@ -23,12 +27,6 @@ void predefine_handlers() {
       error_handler_handles.predefine(handle, handler);
     }
   }
-}
-
-template <class Handle>
-void call_handler_function(ErrorHandler::Function* function, void* target, int code) {
-  auto handle = static_cast<Handle>(target);
-  reinterpret_cast<void (*)(Handle*, int*, ...)>(function)(&handle, &code);
 }
 
 /// A shell gives the statuses from 126 up meanings of its own.
@@ -52,6 +50,10 @@ void set_handler(ErrorTarget& target, HandleKind kind, ErrorHandler& handler) {
   }
   target.error_handler = &handler;
   target.handler_was_set = true;
+}
+
+ErrorTarget& file_or_null(MPI_File handle) {
+  return handle == MPI_FILE_NULL ? File::null_target() : File::from(handle);
 }
 
 void call_handler(const ErrorTarget& target, int code) {
@@ -95,11 +97,10 @@ void ErrorHandler::invoke(void* target_handle, int code, std::string_view line) 
   }
   if (function_ != nullptr) {
     // The function may replace or free its own handler, so `this` is not used once it runs.
-    Function* const function = function_;
-    const auto call = serves_ == HandleKind::window ? call_handler_function<MPI_Win>
-                                                    : call_handler_function<MPI_Comm>;
+    // Every kind of handle is a pointer.
+    const auto function = reinterpret_cast<void (*)(void**, int*, ...)>(function_);
     const Outside outside;
-    call(function, target_handle, code);
+    function(&target_handle, &code);
   }
 }
 
@@ -150,6 +151,40 @@ void calls::comm_call_errhandler(Communicator& comm, int errorcode) {
 
 void calls::win_call_errhandler(Window& win, int errorcode) {
   call_handler(win, errorcode);
+}
+
+void calls::file_create_errhandler(MPI_File_errhandler_function* function,
+                                   MPI_Errhandler& errhandler) {
+  errhandler = create_handler(HandleKind::file, function);
+}
+
+void calls::file_set_errhandler(MPI_File file, ErrorHandler& errhandler) {
+  set_handler(file_or_null(file), HandleKind::file, errhandler);
+}
+
+void calls::file_get_errhandler(MPI_File file, MPI_Errhandler& errhandler) {
+  errhandler = file_or_null(file).handler().share();
+}
+
+void calls::file_call_errhandler(MPI_File fh, int errorcode) {
+  call_handler(file_or_null(fh), errorcode);
+}
+
+void calls::session_create_errhandler(MPI_Session_errhandler_function* function,
+                                      MPI_Errhandler& errhandler) {
+  errhandler = create_handler(HandleKind::session, function);
+}
+
+void calls::session_set_errhandler(Session& session, ErrorHandler& errhandler) {
+  set_handler(session, HandleKind::session, errhandler);
+}
+
+void calls::session_get_errhandler(Session& session, MPI_Errhandler& errhandler) {
+  errhandler = session.handler().share();
+}
+
+void calls::session_call_errhandler(Session& session, int errorcode) {
+  call_handler(session, errorcode);
 }
 
 void calls::errhandler_free(MPI_Errhandler& errhandler) {

@@ -9,8 +9,8 @@
 
 namespace weft {
 
-/// The base of communicators and windows. The calls that make, set, get and call their handlers are
-/// all in this folder.
+/// The base of communicators, windows, files and sessions. The calls that make, set, get and call
+/// their handlers are all in this folder.
 class ErrorTarget : public Counted {
  public:
   /// The handle that the program knows this object by, for a user's handler.

@@ -3,6 +3,9 @@
 
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/error/codes.hpp"
+#include "mpi/file/file.hpp"
+#include "mpi/session/session.hpp"
+#include "mpi/tool/events.hpp"
 #include "mpi/window/window.hpp"
 #include "runtime/gate.hpp"
 
@@ -15,6 +18,12 @@ const ErrorTarget* target_at(ErrorSite site) {
       return communicator_handles.find(static_cast<MPI_Comm>(site.handle));
     case HandleKind::window:
       return window_handles.find(static_cast<MPI_Win>(site.handle));
+    case HandleKind::session:
+      return session_handles.find(static_cast<MPI_Session>(site.handle));
+    case HandleKind::file: {
+      const File* file = file_handles.find(static_cast<MPI_File>(site.handle));
+      return file != nullptr ? file : &File::null_target();
+    }
     default:
       return nullptr;
   }
@@ -54,14 +63,18 @@ void raise_with_no_object(int code, const std::string& line) {
 /// `target`, if there is one, outranks `site`.
 int raise_code(ErrorSite site, const ErrorTarget* target, int code, const std::string& reason) {
   if (site.returns) {
-    return code;
+    return code >= MPI_T_ERR_CANNOT_INIT && code <= MPI_T_ERR_PVAR_NO_ATOMIC ? code
+                                                                             : MPI_T_ERR_INVALID;
   }
+  raise_event(Event::error_raised, {class_of(code).value_or(MPI_ERR_OTHER), code});
   const std::string line = failure_line(code, reason);
   target = target != nullptr ? target : target_at(site);
   if (target != nullptr) {
     target->handler().invoke(target->handle_value(), code, line);
   } else if (const ErrorHandler* given = handler_at(site)) {
-    given->invoke(MPI_COMM_NULL, code, line);
+    given->invoke(given->serves(HandleKind::communicator) ? static_cast<void*>(MPI_COMM_NULL)
+                                                          : MPI_SESSION_NULL,
+                  code, line);
   } else {
     raise_with_no_object(code, line);
   }

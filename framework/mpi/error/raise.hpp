@@ -13,6 +13,8 @@ struct ErrorSite {
   ErrorSite() = default;
   explicit ErrorSite(MPI_Comm given) : kind(HandleKind::communicator), handle(given) {}
   explicit ErrorSite(MPI_Win given) : kind(HandleKind::window), handle(given) {}
+  explicit ErrorSite(MPI_File given) : kind(HandleKind::file), handle(given) {}
+  explicit ErrorSite(MPI_Session given) : kind(HandleKind::session), handle(given) {}
   explicit ErrorSite(MPI_Errhandler given) : kind(HandleKind::error_handler), handle(given) {}
   template <class Handle>
   explicit ErrorSite(Handle** given) : ErrorSite(given != nullptr ? *given : nullptr) {}

@@ -99,6 +99,12 @@ int Group::compare(const Group& other) const {
   return result;
 }
 
+Ref<Group> Group::descendant(std::span<const weft_process_name> names) const {
+  Ref<Group> group = make_ref<Group>(names);
+  group->session = session;
+  return group;
+}
+
 Ref<Group> Group::subset(std::span<const int> ranks) {
   if (ranks.size() == members_.size() && std::is_sorted(ranks.begin(), ranks.end())) {
     return this;
@@ -108,7 +114,7 @@ Ref<Group> Group::subset(std::span<const int> ranks) {
   for (const int rank : ranks) {
     chosen.push_back(name(rank));
   }
-  return make_ref<Group>(chosen);
+  return descendant(chosen);
 }
 
 Ref<Group> Group::followed_by(const Group& other) const {
@@ -118,7 +124,7 @@ Ref<Group> Group::followed_by(const Group& other) const {
       all.push_back(member.name);
     }
   }
-  return make_ref<Group>(all);
+  return descendant(all);
 }
 
 MPI_Group publish(const Ref<Group>& group) {

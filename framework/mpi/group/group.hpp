@@ -55,6 +55,9 @@ class Group : public Counted {
   /// These members, and then those of `other` that are not among them.
   Ref<Group> followed_by(const Group& other) const;
 
+  /// The session whose process set it descends from, if any.
+  Ref<Counted> session;
+
  private:
   struct Member {
     weft_process_name name;
@@ -62,6 +65,7 @@ class Group : public Counted {
   };
 
   Peer& meet(int rank) const;
+  Ref<Group> descendant(std::span<const weft_process_name> names) const;
 
   std::vector<Member> members_;
   int rank_ = MPI_UNDEFINED;

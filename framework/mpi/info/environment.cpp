@@ -12,6 +12,7 @@
 #include "calls/info.hpp"
 #include "mca/immortal.hpp"
 #include "mca/settings.hpp"
+#include "mpi/environment/thread_level.hpp"
 #include "mpi/info/lifecycle.hpp"
 #include "runtime/job.hpp"
 
@@ -55,19 +56,6 @@ Ref<Info> describe_process(const std::vector<std::string>& command_line) {
   return info;
 }
 
-const char* thread_level_name(int level) {
-  switch (level) {
-    case MPI_THREAD_SINGLE:
-      return "MPI_THREAD_SINGLE";
-    case MPI_THREAD_FUNNELED:
-      return "MPI_THREAD_FUNNELED";
-    case MPI_THREAD_SERIALIZED:
-      return "MPI_THREAD_SERIALIZED";
-    default:
-      return "MPI_THREAD_MULTIPLE";
-  }
-}
-
 }  // namespace
 
 Info& environment_info() {
@@ -80,7 +68,7 @@ Info& environment_info() {
 
 void start_info(int thread_level) {
   environment_info().set("maxprocs", std::to_string(job().ranks));
-  environment_info().set("thread_level", thread_level_name(thread_level));
+  environment_info().set("thread_level", find_thread_level(thread_level)->name);
 }
 
 void calls::info_create_env(int argc, char* argv[], MPI_Info& info) {

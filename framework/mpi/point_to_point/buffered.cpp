@@ -2,6 +2,7 @@
 #include "calls/point_to_point.hpp"
 #include "mpi/point_to_point/send_buffer.hpp"
 #include "mpi/request/handles.hpp"
+#include "mpi/session/session.hpp"
 
 namespace weft {
 namespace {
@@ -11,6 +12,16 @@ SendBuffer& send_buffer_of(Communicator& comm) {
     comm.send_buffer = std::make_unique<SendBuffer>();
   }
   return static_cast<SendBuffer&>(*comm.send_buffer);
+}
+
+/// The communicator's own, or else its session's, or else the process's.
+SendBuffer& buffer_serving(Communicator& comm) {
+  if (comm.send_buffer && send_buffer_of(comm).attached()) {
+    return send_buffer_of(comm);
+  }
+  auto* session = static_cast<Session*>(comm.group().session.get());
+  return session != nullptr && session->send_buffer.attached() ? session->send_buffer
+                                                               : process_send_buffer();
 }
 
 class PersistentBufferedSend final : public Request {
@@ -38,8 +49,7 @@ class PersistentBufferedSend final : public Request {
 
 void calls::bsend(const Buffer& buf, int dest, int tag, Communicator& comm) {
   if (dest != MPI_PROC_NULL) {
-    const bool has_own = comm.send_buffer && send_buffer_of(comm).attached();
-    (has_own ? send_buffer_of(comm) : process_send_buffer()).send(buf, dest, tag, comm);
+    buffer_serving(comm).send(buf, dest, tag, comm);
   }
 }
 

@@ -7,20 +7,6 @@
 #include "mpi/request/handles.hpp"
 
 namespace weft {
-namespace {
-
-/// Errors of `action` go to the handler of the request's communicator or window.
-template <class Action>
-void on_behalf_of(const Request& request, Action action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    fail_on(static_cast<const ErrorTarget*>(request.owner.get()), error.error_class(),
-            error.what());
-  }
-}
-
-}  // namespace
 
 void calls::start(MPI_Request& request) {
   Request& found = request_from(request);

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "mpi/error/bad_handle.hpp"
+#include "mpi/error/error_target.hpp"
 #include "p2p/request.hpp"
 
 namespace weft {
@@ -34,6 +35,17 @@ inline std::unique_ptr<Request> withdraw(MPI_Request& handle, Request& request) 
   request_handles.remove(handle);
   handle = MPI_REQUEST_NULL;
   return std::unique_ptr<Request>(&request != completed_request ? &request : nullptr);
+}
+
+/// Errors of `action` go to the handler of the request's communicator or window.
+template <class Action>
+void on_behalf_of(const Request& request, Action action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    fail_on(static_cast<const ErrorTarget*>(request.owner.get()), error.error_class(),
+            error.what());
+  }
 }
 
 }  // namespace weft

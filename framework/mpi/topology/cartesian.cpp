@@ -88,6 +88,7 @@ int checked_grid_size(const Communicator& communicator, int axes, const int* ext
 
 void calls::cart_create(Communicator& parent, int axes, const int* extents, const int* periods,
                         int /*reorder*/, MPI_Comm& made) {
+  made = MPI_COMM_NULL;
   const int size = checked_grid_size(parent, axes, extents);
   made = publish_with_topology(
       parent, size, new Grid(std::span(extents, axes), std::span(periods, axes), parent.rank()));

@@ -12,7 +12,7 @@ namespace weft {
 namespace {
 
 /// Finds falling factors with the least difference between the first and the last; of several such,
-/// the one whose ratio of the two is least, and then whose leading factors are smallest.
+/// the one whose last factors are largest.
 class EvenFactors {
  public:
   EvenFactors(int number, int count) : count_(count) {
@@ -36,12 +36,19 @@ class EvenFactors {
   int operator[](std::size_t index) const { return index < best_.size() ? best_[index] : 1; }
 
  private:
+  bool ends_higher() const {
+    return trial_.size() != best_.size()
+               ? trial_.size() > best_.size()
+               : std::lexicographical_compare(best_.rbegin(), best_.rend(), trial_.rbegin(),
+                                              trial_.rend());
+  }
+
   /// Extends `trial_` with factors above 1 whose product is `rest`.
   void search(int rest) {
     const int left = count_ - static_cast<int>(trial_.size());
     if (rest == 1) {
       const int spread = trial_.empty() ? 0 : trial_.front() - (left > 0 ? 1 : trial_.back());
-      if (spread < best_spread_ || (spread == best_spread_ && trial_.front() > best_.front())) {
+      if (spread < best_spread_ || (spread == best_spread_ && ends_higher())) {
         best_spread_ = spread;
         best_ = trial_;
       }

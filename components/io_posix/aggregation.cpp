@@ -1,0 +1,290 @@
+// The file's span is cut into windows, which are dealt to the aggregating ranks in turn. For each
+// window every rank sends its packed bytes, and the aggregator unpacks them by that rank's own
+// filetype. It unpacks a mask beside them, and so writes exactly the bytes that somebody gave.
+#include "aggregation.hpp"
+
+#include <weft/services/messages.h>
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <vector>
+#include <weft/agreement.hpp>
+
+#include "independent.hpp"
+
+namespace weft::posix {
+namespace {
+
+enum Tag : int { type_tag, slices_tag, data_tag };
+
+/// Windows that hold less data than this fraction are not worth a round of messages.
+constexpr std::int64_t sparsest = 64;
+
+/// What each rank tells all the others.
+struct Share {
+  Span span;
+  std::int64_t size;
+  std::int64_t displacement;
+  std::int64_t type_bytes;
+  std::int32_t small_pieces;
+  /// Offsets rise with positions, so each window takes one stretch of the data.
+  std::int32_t ordered;
+};
+
+/// The positions of one rank's view that fall into one window.
+struct Slice {
+  std::int64_t position;
+  std::int64_t size;
+};
+
+bool is_ordered(const weft_io_access& access) {
+  const weft_io_view& view = *access.view;
+  for (const weft_io_piece* piece = view.pieces; piece + 1 < view.pieces + view.piece_count;
+       ++piece) {
+    if (piece->offset + (piece[1].position - piece->position) > piece[1].offset) {
+      return false;
+    }
+  }
+  return view.type->extent >= view.type->true_extent;
+}
+
+/// Messages that are waited for together.
+class Transfers : private weft_completion {
+ public:
+  explicit Transfers(weft_communicator* communicator)
+      : weft_completion{[](weft_completion* self, weft_status status) {
+          or_fatal([&] { check(status); });
+          --static_cast<Transfers*>(self)->unfinished_;
+        }},
+        communicator_(communicator) {}
+
+  void send(int rank, Tag tag, const void* data, std::int64_t size) {
+    const weft_buffer buffer{const_cast<void*>(data), size, host->data->byte()};
+    count(host->messages->send(communicator_, rank, tag, &buffer, this));
+  }
+  void receive_now(int rank, Tag tag, void* data, std::int64_t size) {
+    const weft_buffer buffer{data, size, host->data->byte()};
+    count(host->messages->receive(communicator_, rank, tag, &buffer, this, nullptr));
+    finish();
+  }
+  void finish() {
+    wait_for("the other ranks' parts of a collective write", [&] { return unfinished_ == 0; });
+  }
+
+ private:
+  void count(weft_status status) {
+    unfinished_ += or_fatal([&] { return check(status); }) == WEFT_PENDING ? 1 : 0;
+  }
+
+  weft_communicator* communicator_;
+  int unfinished_ = 0;
+};
+
+class Aggregation {
+ public:
+  Aggregation(const File& file, const weft_io_access& access, std::vector<Share> shares, Span span)
+      : file_(file),
+        access_(access),
+        shares_(std::move(shares)),
+        span_(span),
+        rank_(host->communicators->rank(file.communicator)),
+        aggregators_(std::min<int>(shares_.size(), settings.aggregators)),
+        spacing_(static_cast<int>(shares_.size()) / aggregators_),
+        rounds_((span.end - span.begin - 1) / (settings.window * aggregators_) + 1),
+        sends_(file.communicator),
+        receives_(file.communicator) {}
+
+  /// A failed write is thrown only at the end, so that no rank is left waiting.
+  void run() {
+    announce();
+    const bool aggregating = rank_ % spacing_ == 0 && rank_ / spacing_ < aggregators_;
+    if (aggregating) {
+      hear_sources();
+    }
+    std::optional<Error> failure;
+    for (std::int64_t round = 0; round < rounds_; ++round) {
+      send_slices(round);
+      if (aggregating && gather_window(round) && !failure) {
+        try {
+          write_window(window_start(rank_ / spacing_, round));
+        } catch (const Error& error) {
+          failure = error;
+        }
+      }
+    }
+    sends_.finish();
+    if (failure) {
+      throw Error(*failure);
+    }
+  }
+
+ private:
+  struct ReleaseType {
+    void operator()(const weft_datatype* type) const { host->data->release(type); }
+  };
+  struct Source {
+    int rank;
+    std::unique_ptr<const weft_datatype, ReleaseType> type;
+    std::vector<Slice> slices;  ///< By round.
+  };
+
+  std::int64_t window_start(int aggregator, std::int64_t round) const {
+    return span_.begin + (round * aggregators_ + aggregator) * settings.window;
+  }
+  const std::byte* own_data(const Slice& slice) const {
+    return static_cast<const std::byte*>(access_.data.base) + (slice.position - access_.position);
+  }
+
+  /// Tells each aggregator our filetype, and what it will get in each round.
+  void announce() {
+    if (access_.data.size == 0) {
+      return;
+    }
+    const weft_run type = host->data->export_type(access_.view->type);
+    const auto position_at = [&](std::int64_t offset) {
+      return weft_io_position_at(access_.view, offset, access_.position,
+                                 access_.position + access_.data.size);
+    };
+    own_slices_.resize(aggregators_);
+    for (int aggregator = 0; aggregator < aggregators_; ++aggregator) {
+      std::vector<Slice>& slices = own_slices_[aggregator];
+      for (std::int64_t round = 0; round < rounds_; ++round) {
+        const std::int64_t start = window_start(aggregator, round);
+        const std::int64_t first = position_at(start);
+        slices.push_back({first, position_at(start + settings.window) - first});
+      }
+      sends_.send(aggregator * spacing_, type_tag, type.base, type.size);
+      sends_.send(aggregator * spacing_, slices_tag, slices.data(), rounds_ * sizeof(Slice));
+    }
+  }
+
+  void hear_sources() {
+    for (int rank = 0; rank < std::ssize(shares_); ++rank) {
+      if (shares_[rank].size == 0) {
+        continue;
+      }
+      std::vector<std::byte> description(shares_[rank].type_bytes);
+      receives_.receive_now(rank, type_tag, description.data(), description.size());
+      const weft_datatype* type = nullptr;
+      or_fatal([&] {
+        check(host->data->import_type({description.data(), description.size()}, &type));
+      });
+      Source& source = sources_.emplace_back(Source{rank, {type, {}}, std::vector<Slice>(rounds_)});
+      receives_.receive_now(rank, slices_tag, source.slices.data(), rounds_ * sizeof(Slice));
+    }
+    const std::int64_t size = std::min(settings.window, span_.end - span_.begin);
+    packed_.resize(size);
+    window_.resize(size);
+    mask_.resize(size);
+    ones_.assign(size, given);
+  }
+
+  void send_slices(std::int64_t round) {
+    for (int aggregator = 0; aggregator < std::ssize(own_slices_); ++aggregator) {
+      const Slice& slice = own_slices_[aggregator][round];
+      if (slice.size > 0 && aggregator * spacing_ != rank_) {
+        sends_.send(aggregator * spacing_, data_tag, own_data(slice), slice.size);
+      }
+    }
+  }
+
+  /// Returns whether any rank has bytes for it.
+  bool gather_window(std::int64_t round) {
+    bool any = false;
+    for (const Source& source : sources_) {
+      const Slice& slice = source.slices[round];
+      if (slice.size == 0) {
+        continue;
+      }
+      if (!std::exchange(any, true)) {
+        std::fill(mask_.begin(), mask_.end(), std::byte{0});
+      }
+      if (source.rank != rank_) {
+        receives_.receive_now(source.rank, data_tag, packed_.data(), slice.size);
+      }
+      const std::int64_t origin =
+          shares_[source.rank].displacement - window_start(rank_ / spacing_, round);
+      const auto place = [&](std::vector<std::byte>& into, const std::byte* packed) {
+        const weft_buffer tiles{
+            reinterpret_cast<void*>(reinterpret_cast<std::intptr_t>(into.data()) + origin),
+            (slice.position + slice.size - 1) / source.type->size + 1, source.type.get()};
+        host->data->unpack(&tiles, slice.position,
+                           {const_cast<std::byte*>(packed), static_cast<std::size_t>(slice.size)});
+      };
+      place(window_, source.rank == rank_ ? own_data(slice) : packed_.data());
+      place(mask_, ones_.data());
+    }
+    return any;
+  }
+
+  void write_window(std::int64_t start) {
+    const auto find = [&](std::size_t from, std::byte value) -> std::size_t {
+      const void* found =
+          std::memchr(mask_.data() + from, static_cast<int>(value), mask_.size() - from);
+      return found != nullptr ? static_cast<const std::byte*>(found) - mask_.data() : mask_.size();
+    };
+    for (std::size_t begin = find(0, given); begin < mask_.size();) {
+      const std::size_t end = find(begin, std::byte{0});
+      file_.write(start + begin, Bytes(window_).subspan(begin, end - begin));
+      begin = find(end, given);
+    }
+  }
+
+  static constexpr std::byte given{1};
+
+  const File& file_;
+  const weft_io_access& access_;
+  std::vector<Share> shares_;
+  Span span_;
+  int rank_;
+  int aggregators_;
+  int spacing_;  ///< Between the ranks of the aggregators, which spreads them over the nodes.
+  std::int64_t rounds_;
+  Transfers sends_;
+  Transfers receives_;
+  std::vector<std::vector<Slice>> own_slices_;  ///< By aggregator and round.
+  std::vector<Source> sources_;
+  std::vector<std::byte> packed_;
+  std::vector<std::byte> window_;
+  std::vector<std::byte> mask_;
+  std::vector<std::byte> ones_;
+};
+
+}  // namespace
+
+bool write_together(const File& file, const weft_io_access& access) {
+  const weft_io_view& view = *access.view;
+  Share own{
+      span_of(access),        static_cast<std::int64_t>(access.data.size),
+      view.displacement,      static_cast<std::int64_t>(host->data->export_type(view.type).size),
+      has_small_pieces(view), is_ordered(access)};
+  std::vector<Share> shares(host->communicators->ranks(file.communicator));
+  check(host->communicators->allgather(file.communicator, {&own, sizeof own}, shares.data()));
+
+  Span whole{std::numeric_limits<std::int64_t>::max(), 0};
+  std::int64_t total = 0;
+  int writers = 0;
+  bool small_pieces = false;
+  for (const Share& share : shares) {
+    if (share.size > 0) {
+      if (share.ordered == 0) {
+        return false;
+      }
+      whole = {std::min(whole.begin, share.span.begin), std::max(whole.end, share.span.end)};
+      total += share.size;
+      ++writers;
+      small_pieces |= share.small_pieces != 0;
+    }
+  }
+  if (writers < 2 || !small_pieces || total < (whole.end - whole.begin) / sparsest) {
+    return false;
+  }
+  fail_together(file.communicator,
+                [&] { Aggregation(file, access, std::move(shares), whole).run(); });
+  return true;
+}
+
+}  // namespace weft::posix

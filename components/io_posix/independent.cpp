@@ -1,0 +1,115 @@
+// A write is one system call for each piece, since filling the gaps from a read would undo other
+// processes' writes. A read of small pieces that lie close takes the gaps along.
+#include "independent.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+#include <vector>
+
+namespace weft::posix {
+namespace {
+
+/// Calls `visit(offset, bytes)` for each stretch of the file, until it answers false.
+template <class Visit>
+void for_each_piece(const weft_io_access& access, Visit visit) {
+  const weft_io_view& view = *access.view;
+  Bytes rest(static_cast<std::byte*>(access.data.base), access.data.size);
+  if (rest.empty() || view.type->dense != 0) {
+    if (!rest.empty()) {
+      visit(weft_io_offset_of(&view, access.position), rest);
+    }
+    return;
+  }
+  std::int64_t origin = view.displacement + access.position / view.type->size * view.type->extent;
+  std::int64_t within = access.position % view.type->size;
+  for (std::size_t index = weft_io_piece_at(&view, within); !rest.empty();) {
+    const weft_io_piece* piece = &view.pieces[index];
+    const std::size_t size = std::min<std::size_t>(piece[1].position - within, rest.size());
+    if (!visit(origin + piece->offset + (within - piece->position), rest.first(size))) {
+      return;
+    }
+    rest = rest.subspan(size);
+    within += size;
+    if (++index == view.piece_count) {
+      index = within = 0;
+      origin += view.type->extent;
+    }
+  }
+}
+
+std::optional<RangeLock> lock_if_atomic(const File& file, const weft_io_access& access,
+                                        RangeLock::Purpose purpose) {
+  const Span span = span_of(access);
+  if (access.atomic == 0 || span.begin >= span.end) {
+    return std::nullopt;
+  }
+  return std::make_optional<RangeLock>(file, purpose, span.begin, span.end);
+}
+
+/// Serves small reads from a window of the file.
+class Sieve {
+ public:
+  Sieve(const File& file, std::int64_t end) : file_(file), end_(end) {}
+
+  std::int64_t read(std::int64_t offset, Bytes data) {
+    const std::int64_t size = std::ssize(data);
+    if (offset < start_ || offset + size > start_ + filled_) {
+      window_.resize(std::max(size, std::min(settings.window, end_ - offset)));
+      start_ = offset;
+      filled_ = file_.read(offset, window_);
+    }
+    const std::int64_t found = std::clamp<std::int64_t>(start_ + filled_ - offset, 0, size);
+    std::memcpy(data.data(), window_.data() + (offset - start_), found);
+    return found;
+  }
+
+ private:
+  const File& file_;
+  std::int64_t end_;
+  std::vector<std::byte> window_;
+  std::int64_t start_ = 0;
+  std::int64_t filled_ = 0;
+};
+
+}  // namespace
+
+Span span_of(const weft_io_access& access) {
+  if (access.data.size == 0) {
+    return {};
+  }
+  return {weft_io_offset_of(access.view, access.position),
+          weft_io_offset_of(access.view, access.position + access.data.size - 1) + 1};
+}
+
+bool has_small_pieces(const weft_io_view& view) {
+  return view.type->dense == 0 &&
+         view.type->size / static_cast<std::int64_t>(view.piece_count) < settings.small_piece;
+}
+
+std::int64_t read_alone(const File& file, const weft_io_access& access) {
+  const auto lock = lock_if_atomic(file, access, RangeLock::Purpose::reading);
+  const weft_io_view& view = *access.view;
+  const bool sieving =
+      has_small_pieces(view) &&
+      view.type->true_extent / static_cast<std::int64_t>(view.piece_count) < settings.small_piece &&
+      (view.piece_count > 1 || view.type->extent < settings.small_piece);
+  Sieve sieve(file, span_of(access).end);
+  std::int64_t moved = 0;
+  for_each_piece(access, [&](std::int64_t offset, Bytes data) {
+    const std::int64_t found = sieving ? sieve.read(offset, data) : file.read(offset, data);
+    moved += found;
+    return found == std::ssize(data);
+  });
+  return moved;
+}
+
+void write_alone(const File& file, const weft_io_access& access) {
+  const auto lock = lock_if_atomic(file, access, RangeLock::Purpose::writing);
+  for_each_piece(access, [&](std::int64_t offset, Bytes data) {
+    file.write(offset, data);
+    return true;
+  });
+}
+
+}  // namespace weft::posix

@@ -1,0 +1,108 @@
+// One access: converting the data, finding its place, and handing it to the io.
+#include "mpi/file/access.hpp"
+
+#include <numeric>
+
+#include "mpi/collective/internal.hpp"
+
+namespace weft {
+namespace {
+
+/// A buffer as the file has it. That is the buffer itself if it is dense and needs no conversion.
+class FileBytes {
+ public:
+  FileBytes(const Buffer& memory, const Representation& representation)
+      : memory_(memory),
+        layout_(memory.layout),
+        representation_(representation),
+        item_size_(memory.layout->size) {
+    if (!representation.is_native()) {
+      item_size_ = representation.image_of(const_cast<Datatype&>(Datatype::of(*layout_)))->size;
+    }
+    if (!representation.is_native() || !memory.dense()) {
+      // A representation with no conversion function gets the bytes as they are in memory.
+      stage_ = std::make_unique_for_overwrite<std::byte[]>(std::max(size(), memory.size()));
+    }
+  }
+
+  Count size() const { return item_size_ * memory_.count; }
+  weft_run run() const {
+    return {stage_ ? stage_.get() : memory_.start(), static_cast<std::size_t>(size())};
+  }
+
+  void fill() const {
+    if (stage_) {
+      representation_.encode(memory_, stage_.get());
+    }
+  }
+
+  /// Hands the first `bytes` to the buffer, and returns how many that makes there.
+  Count deliver(Count bytes) const {
+    if (representation_.is_native() || bytes == 0) {
+      unpack(memory_, 0, {stage_.get(), stage_ ? static_cast<std::size_t>(bytes) : 0});
+      return bytes;
+    }
+    const Buffer whole_items(memory_.base, bytes / item_size_, *layout_);
+    representation_.decode(stage_.get(), whole_items);
+    return whole_items.size();
+  }
+
+ private:
+  Buffer memory_;
+  Ref<const Layout> layout_;
+  const Representation& representation_;
+  Count item_size_;
+  std::unique_ptr<std::byte[]> stage_;
+};
+
+/// Collective. Takes room for every rank from the shared pointer, and returns where ours starts.
+Count claim_in_rank_order(File& file, Count etypes) {
+  Communicator& communicator = file.communicator();
+  std::vector<Count> all(communicator.size());
+  allgather(communicator, std::as_bytes(std::span(&etypes, 1)), all.data());
+  Count first = communicator.rank() == 0
+                    ? file.shared_pointer.advance(std::accumulate(all.begin(), all.end(), Count{0}))
+                    : 0;
+  broadcast(communicator, std::as_writable_bytes(std::span(&first, 1)), 0);
+  return std::accumulate(all.begin(), all.begin() + communicator.rank(), first);
+}
+
+Count offset_for(File& file, Start start, Count etypes) {
+  switch (start.kind) {
+    case Start::Kind::shared_pointer:
+      return file.shared_pointer.advance(etypes);
+    case Start::Kind::rank_order:
+      return claim_in_rank_order(file, etypes);
+    default:
+      file.require_random_access();
+      return start.kind == Start::Kind::given ? start.offset : file.pointer;
+  }
+}
+
+}  // namespace
+
+Count access(File& file, Direction direction, Company company, Start start, const Buffer& memory) {
+  const Ref<File> held(&file);
+  direction == Direction::read ? file.require_readable() : file.require_writable();
+  const FileBytes bytes(memory, file.view.representation());
+  if (direction == Direction::write) {
+    bytes.fill();
+  }
+  const Count unit = std::max<Count>(file.view.unit(), 1);
+  const Count offset = offset_for(file, start, bytes.size() / unit);
+  const weft_io_view view = file.view.plain();
+  const weft_io_access request{&view, file.view.position_of(offset, bytes.size()), bytes.run(),
+                               company == Company::collective ? 1 : 0, file.atomic ? 1 : 0};
+  Count moved = bytes.size();
+  if (direction == Direction::write) {
+    file.call<&weft_io::write>(&request);
+  } else {
+    file.call<&weft_io::read>(&request, &moved);
+  }
+  if (start.kind == Start::Kind::own_pointer) {
+    file.pointer = offset + moved / unit;
+  }
+  return direction == Direction::read ? bytes.deliver(moved) : memory.size();
+}
+
+}  // namespace weft

@@ -1,0 +1,154 @@
+// Opening a file with the io of highest priority that takes it, and closing it.
+#include "mpi/file/file.hpp"
+
+#include <weft/agreement.hpp>
+
+#include "mca/framework.hpp"
+#include "mca/immortal.hpp"
+#include "mca/report.hpp"
+
+namespace weft {
+namespace {
+
+struct NullFile : ErrorTarget {
+  NullFile() {
+    retain();
+    error_handler = &ErrorHandler::from(MPI_ERRORS_RETURN);
+  }
+  void* handle_value() const override { return MPI_FILE_NULL; }
+};
+
+int io_mode(int mode) {
+  const auto when = [&](int bits, int result) { return (mode & bits) != 0 ? result : 0; };
+  return when(MPI_MODE_RDONLY | MPI_MODE_RDWR, WEFT_IO_READ) |
+         when(MPI_MODE_WRONLY | MPI_MODE_RDWR, WEFT_IO_WRITE) |
+         when(MPI_MODE_CREATE, WEFT_IO_CREATE) | when(MPI_MODE_EXCL, WEFT_IO_EXCLUSIVE);
+}
+
+/// Offers something to each io in turn, until one does not decline.
+template <class Offer>
+const Candidate& offer_to_each_io(Offer offer) {
+  std::string reasons;
+  for (Candidate& candidate : candidates("io")) {
+    if (open_component(candidate)) {
+      if (check(offer(candidate.table<weft_io>())) != WEFT_DECLINED) {
+        return candidate;
+      }
+      reasons += fmt::format("{} declined: {}; ", candidate.name, host->report->reason());
+    }
+  }
+  fail(MPI_ERR_UNSUPPORTED_OPERATION, "this call needs a component of the io framework: {}{}",
+       reasons, refusals("io"));
+}
+
+}  // namespace
+
+File::File(Ref<Communicator> communicator, std::string file_path, int file_mode)
+    : path(std::move(file_path)),
+      mode(file_mode),
+      view(0, Datatype::byte(), Datatype::byte(), Representation::named("native")),
+      communicator_(std::move(communicator)) {
+  error_handler = null_target().error_handler;
+  choose_io();
+  try {
+    shared_pointer.open(*communicator_);
+    if (has_mode(MPI_MODE_APPEND)) {
+      pointer = size();
+      shared_pointer.move_to([&] { return pointer; });
+    }
+  } catch (const Error&) {
+    io_.close(state_);
+    throw;
+  }
+}
+
+void File::choose_io() {
+  const Candidate& chosen = offer_to_each_io([&](const weft_io& io) {
+    io_ = io;
+    return io.open(communicator_.get(), path.c_str(), io_mode(mode), &state_);
+  });
+  if (communicator_->rank() == 0 && explaining()) {
+    explain(fmt::format("io {} (priority {}) serves '{}'", chosen.name, chosen.priority, path));
+  }
+}
+
+ErrorTarget& File::null_target() {
+  static Immortal<NullFile> target;
+  return *target;
+}
+
+MPI_File publish(const Ref<File>& file) {
+  file->handle_ = file_handles.add(file.get());
+  file->retain();
+  return file->handle_;
+}
+
+Ref<File> File::withdraw() {
+  Ref<File> alive(this);
+  file_handles.remove(handle_);
+  release();
+  return alive;
+}
+
+void File::close() {
+  const Ref<File> alive = withdraw();
+  shared_pointer.close();
+  try {
+    fail_together(communicator_.get(), [&] { call<&weft_io::close>(); });
+    if (has_mode(MPI_MODE_DELETE_ON_CLOSE)) {
+      fail_together(communicator_.get(), [&] {
+        if (communicator_->rank() == 0) {
+          check(io_.remove(path.c_str()));
+        }
+      });
+    }
+  } catch (const Error& error) {
+    fail_on(this, error.error_class(), error.what());
+  }
+}
+
+void File::abandon() {
+  const Ref<File> alive = withdraw();
+  if (io_.close(state_) != WEFT_OK) {
+    warn(host->report->reason());
+  }
+}
+
+void File::require_readable() const {
+  if (has_mode(MPI_MODE_WRONLY)) {
+    fail(MPI_ERR_ACCESS, "'{}' was opened with MPI_MODE_WRONLY", path);
+  }
+}
+
+void File::require_writable() const {
+  if (has_mode(MPI_MODE_RDONLY)) {
+    fail(MPI_ERR_READ_ONLY, "'{}' was opened with MPI_MODE_RDONLY", path);
+  }
+}
+
+void File::require_random_access() const {
+  if (has_mode(MPI_MODE_SEQUENTIAL)) {
+    fail(MPI_ERR_UNSUPPORTED_OPERATION,
+         "'{}' was opened with MPI_MODE_SEQUENTIAL, which allows only the calls on the shared "
+         "pointer",
+         path);
+  }
+}
+
+Count File::size() const {
+  Count bytes = 0;
+  call<&weft_io::get_size>(&bytes);
+  return bytes;
+}
+
+void remove_file(const char* path) {
+  offer_to_each_io([&](const weft_io& io) { return io.remove(path); });
+}
+
+void stop_files() {
+  for (const MPI_File handle : file_handles.live()) {
+    File::from(handle).abandon();
+  }
+}
+
+}  // namespace weft

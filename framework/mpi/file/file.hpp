@@ -1,0 +1,73 @@
+// An open file: its mode, this rank's view and pointers, and the io that serves it.
+#pragma once
+
+#include <optional>
+#include <weft/plugin.hpp>
+
+#include "mpi/file/shared_pointer.hpp"
+#include "mpi/file/view.hpp"
+
+namespace weft {
+
+class File : public ErrorTarget {
+ public:
+  /// Collective over `communicator`, which is the file's alone. Chooses the io.
+  File(Ref<Communicator> communicator, std::string file_path, int file_mode);
+
+  static File& from(MPI_File handle);
+  /// What stands behind MPI_FILE_NULL in the calls on error handlers.
+  static ErrorTarget& null_target();
+
+  void* handle_value() const override { return handle_; }
+  /// Collective. Gives back the handle, even if it fails.
+  void close();
+  /// At the end of MPI, for a file that the program has left open.
+  void abandon();
+
+  Communicator& communicator() const { return *communicator_; }
+  bool has_mode(int bit) const { return (mode & bit) != 0; }
+  /// Fail if the mode forbids it.
+  void require_readable() const;
+  void require_writable() const;
+  void require_random_access() const;
+  Count size() const;
+
+  /// Calls an entry of the io, and throws if it fails.
+  template <auto entry, class... Arguments>
+  void call(Arguments... arguments) const {
+    check((io_.*entry)(state_, arguments...));
+  }
+
+  const std::string path;
+  const int mode;
+  View view;
+  /// In etypes, like the shared one.
+  Count pointer = 0;
+  SharedPointer shared_pointer;
+  bool atomic = false;
+  /// The bytes that a split collective has moved, from its beginning until its end is called.
+  std::optional<Count> split_result;
+
+ private:
+  friend MPI_File publish(const Ref<File>& file);
+
+  void choose_io();
+  Ref<File> withdraw();
+
+  Ref<Communicator> communicator_;
+  weft_io io_{};
+  weft_io_file* state_ = nullptr;
+  MPI_File handle_ = MPI_FILE_NULL;
+};
+
+inline constinit HandleTable<File, MPI_File> file_handles{HandleKind::file};
+
+inline File& File::from(MPI_File handle) {
+  return find_or_fail(file_handles, HandleKind::file, handle);
+}
+
+MPI_File publish(const Ref<File>& file);
+void remove_file(const char* path);
+void stop_files();
+
+}  // namespace weft

@@ -1,0 +1,45 @@
+// A rank's view of a file. The program counts in etypes, and an io component in bytes.
+#pragma once
+
+#include <weft/io.h>
+
+#include <vector>
+
+#include "mpi/file/representation.hpp"
+
+namespace weft {
+
+class View {
+ public:
+  /// Throws if the types do not make a view.
+  View(Count displacement, Datatype& etype, Datatype& filetype,
+       const Representation& representation);
+
+  Count displacement() const { return displacement_; }
+  Datatype& etype() const { return *etype_; }
+  Datatype& filetype() const { return *filetype_; }
+  const Representation& representation() const { return *representation_; }
+  /// The bytes of an etype in the file.
+  Count unit() const { return unit_; }
+
+  weft_io_view plain() const {
+    return {displacement_, image_.get(), pieces_.data(), pieces_.size() - 1};
+  }
+  /// The position in bytes of an offset in etypes. Throws unless `size` bytes can follow it.
+  Count position_of(Count offset, Count size) const;
+  /// Where in the file an offset in etypes lies.
+  Count byte_offset(Count offset) const;
+  /// The first offset in etypes that lies at or after the end of a file of this size.
+  Count end_of(Count file_size) const;
+
+ private:
+  Count displacement_;
+  Ref<Datatype> etype_;
+  Ref<Datatype> filetype_;
+  const Representation* representation_;
+  Count unit_;
+  Ref<Datatype> image_;
+  std::vector<weft_io_piece> pieces_;
+};
+
+}  // namespace weft

@@ -1,0 +1,240 @@
+// The rounds of partitioned sends and receives.
+#include "mpi/partitioned/requests.hpp"
+
+#include <climits>
+#include <map>
+
+#include "mpi/communicator/identifier.hpp"
+#include "mpi/datatype/datatype.hpp"
+#include "mpi/point_to_point/operations.hpp"
+
+namespace weft {
+namespace {
+
+/// No partition has this number.
+constexpr int introduction_tag = INT_MAX;
+
+/// How many requests each peer, tag and side of a communicator has had.
+struct Pairings : Communicator::Extension {
+  std::map<std::tuple<int, int, bool>, std::uint64_t> made;
+};
+
+Context next_context(Communicator& comm, int peer, int tag, bool sending) {
+  if (!comm.partitioned) {
+    comm.partitioned = std::make_unique<Pairings>();
+  }
+  const std::uint64_t number =
+      static_cast<Pairings&>(*comm.partitioned).made[{peer, tag, sending}]++;
+  return derive_id(derive_id(derive_id(comm.context(), "partitioned"), tag), number);
+}
+
+Buffer items_of(const Buffer& buffer, Count first, Count count) {
+  return {reinterpret_cast<void*>(reinterpret_cast<std::intptr_t>(buffer.base) +
+                                  first * buffer.layout->extent),
+          count, *buffer.layout};
+}
+
+std::unique_ptr<Request> start_receive(Envelope pattern, const Buffer& buffer, Communicator& comm) {
+  auto request = std::make_unique<ReceiveRequest>(pattern, buffer);
+  request->owner = &comm;
+  request->activate();
+  request->start();
+  return request;
+}
+
+}  // namespace
+
+PartitionedRequest::PartitionedRequest(Side side, const Buffer& whole, int partitions, int peer,
+                                       int tag, Communicator& comm)
+    : comm_(comm),
+      whole_(whole),
+      partitions_(partitions),
+      peer_(peer),
+      tag_(tag),
+      context_(next_context(comm, peer, tag, side == Side::sending)),
+      layout_(whole.layout) {
+  persistent = true;
+  owner = &comm;
+}
+
+void PartitionedRequest::cancel() {
+  fail(MPI_ERR_REQUEST, "a partitioned operation cannot be cancelled");
+}
+
+void PartitionedRequest::require_partition(int partition) const {
+  if (partition < 0 || partition >= partitions_) {
+    fail(MPI_ERR_ARG, "the partition is {}, but the request has {}", partition, partitions_);
+  }
+}
+
+void PartitionedRequest::expect_parts(Count count) {
+  const auto done = [](weft_completion* self, weft_status status) {
+    or_fatal(
+        [&] { static_cast<Part*>(self)->request->end_part(*static_cast<Part*>(self), status); });
+  };
+  parts_.assign(count, {{done}, this, false});
+  unfinished_ = count;
+  if (count == 0) {
+    conclude();
+    complete();
+  }
+}
+
+/// A null request has ended already.
+void PartitionedRequest::await_part(Count index, std::unique_ptr<Request> request) {
+  if (request && request->active()) {
+    request.release()->detach(&parts_[index]);
+    return;
+  }
+  end_part(parts_[index], guarded([&] {
+             if (request) {
+               request->finish("");
+             }
+           }));
+}
+
+void PartitionedRequest::end_part(Part& part, weft_status status) {
+  part.ended = true;
+  if (status != WEFT_OK) {
+    set_failure(status, host->report->reason());
+  }
+  if (--unfinished_ == 0) {
+    conclude();
+    complete();
+  }
+}
+
+PartitionedSend::PartitionedSend(const Buffer& whole, int partitions, int dest, int tag,
+                                 Communicator& comm)
+    : PartitionedRequest(Side::sending, whole, partitions, dest, tag, comm) {
+  if (dest != MPI_PROC_NULL) {
+    const Partitioning cut{partitions, partitions > 0 ? whole.size() / partitions : 0};
+    Channel& channel = Channel::of(comm.peer(dest));
+    channel.take_credit(sizeof cut);
+    channel.post(FrameKind::eager, Envelope{context_, comm.rank(), introduction_tag}.header(),
+                 bytes_of(cut));
+  }
+}
+
+void PartitionedSend::start() {
+  ready_.assign(partitions_, false);
+  expect_parts(partitions_);
+}
+
+void PartitionedSend::mark_ready(int partition) {
+  require_partition(partition);
+  if (state() == State::inactive) {
+    fail(MPI_ERR_REQUEST, "the request is not started");
+  }
+  if (ready_[partition]) {
+    fail(MPI_ERR_ARG, "partition {} was marked as ready before", partition);
+  }
+  ready_[partition] = true;
+  std::unique_ptr<Request> request;
+  if (peer_ != MPI_PROC_NULL) {
+    const Count items = whole_.count / partitions_;
+    const Buffer part = items_of(whole_, partition * items, items);
+    const Envelope envelope{context_, comm_.rank(), partition};
+    if (const Sent so_far = send_at_once(comm_.peer(peer_), envelope, part);
+        so_far != Sent::wholly) {
+      request = continue_send(so_far, comm_.peer(peer_), envelope, part);
+      request->owner = &comm_;
+    }
+  }
+  await_part(partition, std::move(request));
+}
+
+/// The sender's first message. It may come after the receive has been freed.
+struct PartitionedReceive::Introduction : Counted, weft_completion {
+  Partitioning cut;
+  bool known = false;
+  PartitionedReceive* receive = nullptr;
+};
+
+PartitionedReceive::PartitionedReceive(const Buffer& whole, int partitions, int source, int tag,
+                                       Communicator& comm)
+    : PartitionedRequest(Side::receiving, whole, partitions, source, tag, comm),
+      sender_(make_ref<Introduction>()) {
+  sender_->receive = this;
+  sender_->done = [](weft_completion* self, weft_status /*status*/) {
+    const Ref<Introduction> sender(static_cast<Introduction*>(self));
+    sender->release();
+    sender->known = true;
+    if (sender->receive != nullptr && sender->receive->active()) {
+      or_fatal([&] { sender->receive->post_receives(); });
+    }
+  };
+  std::unique_ptr<Request> request;
+  if (source != MPI_PROC_NULL) {
+    request = start_receive({context_, source, introduction_tag},
+                            {&sender_->cut, sizeof sender_->cut, Datatype::byte()}, comm);
+  }
+  sender_->known = !request || !request->active();
+  if (!sender_->known) {
+    sender_->retain();
+    request.release()->detach(sender_.get());
+  }
+}
+
+PartitionedReceive::~PartitionedReceive() {
+  sender_->receive = nullptr;
+}
+
+void PartitionedReceive::start() {
+  posted_ = false;
+  if (sender_->known) {
+    post_receives();
+  }
+}
+
+void PartitionedReceive::post_receives() {
+  const auto [count, size] = sender_->cut;
+  const Count item_size = whole_.layout->size;
+  const bool fits = count * size <= whole_.size();
+  const bool aligned = size == 0 || (fits && size % item_size == 0);
+  if (!fits) {
+    set_failure(
+        MPI_ERR_TRUNCATE,
+        fmt::format("a partitioned message of {} bytes does not fit the receive buffer of {} bytes",
+                    count * size, whole_.size()));
+  }
+  stage_.resize(aligned ? 0 : count * size);
+  const Buffer target = aligned ? whole_ : Buffer(stage_.data(), count * size, Datatype::byte());
+  const Count items = size == 0 ? 0 : size / target.layout->size;
+  const Envelope pattern{context_, peer_};
+  Communicator& comm = comm_;
+  posted_ = true;
+  // The last part may complete this request, and destroy it if it was freed.
+  expect_parts(count);
+  for (int index = 0; index < count; ++index) {
+    await_part(index, start_receive({pattern.context, pattern.source, index},
+                                    items_of(target, index * items, items), comm));
+  }
+}
+
+void PartitionedReceive::conclude() {
+  const Count size = std::min(sender_->cut.partitions * sender_->cut.partition_size, whole_.size());
+  unpack(whole_, 0, std::span(stage_).first(stage_.empty() ? 0 : size));
+  outcome = peer_ == MPI_PROC_NULL ? outcome_from_nobody : Outcome{peer_, tag_, size};
+}
+
+bool PartitionedReceive::has_arrived(int partition) {
+  require_partition(partition);
+  if (!active()) {
+    return true;
+  }
+  const auto [count, size] = sender_->cut;
+  if (!posted_ || !stage_.empty() || size == 0) {
+    return false;
+  }
+  const Count own_size = whole_.size() / partitions_;
+  const Count end = std::min(count, ((partition + 1) * own_size + size - 1) / size);
+  for (Count index = partition * own_size / size; index < end; ++index) {
+    if (!part_has_ended(index)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace weft

@@ -1,0 +1,124 @@
+// Starting and ending sessions, and their process sets.
+#include "mpi/session/session.hpp"
+
+#include <array>
+
+#include "calls/session.hpp"
+#include "mca/text.hpp"
+#include "mpi/environment/lifecycle.hpp"
+#include "mpi/environment/thread_level.hpp"
+#include "mpi/object/text.hpp"
+#include "mpi/request/handles.hpp"
+#include "runtime/job.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::array<std::string_view, 2> process_sets{"mpi://WORLD", "mpi://SELF"};
+
+std::vector<weft_process_name> members_of(const char* name) {
+  if (lower_case(name) == lower_case(process_sets[0])) {
+    return Group::world().names();
+  }
+  if (lower_case(name) == lower_case(process_sets[1])) {
+    return {job().self};
+  }
+  fail(MPI_ERR_ARG, "there is no process set '{}'; there are {} and {}", name, process_sets[0],
+       process_sets[1]);
+}
+
+int thread_level_from(const Info* info) {
+  const std::string* wanted = info != nullptr ? info->find("thread_level") : nullptr;
+  if (wanted == nullptr) {
+    return MPI_THREAD_MULTIPLE;
+  }
+  for (const ThreadLevel& level : thread_levels) {
+    if (*wanted == level.name) {
+      return level.value;
+    }
+  }
+  fail(MPI_ERR_INFO_VALUE,
+       "the hint 'thread_level' is '{}', which is none of the MPI_THREAD_ names", *wanted);
+}
+
+}  // namespace
+
+namespace calls {
+
+void session_init(const Info* info, ErrorHandler& errhandler, MPI_Session& handle) {
+  if (!errhandler.serves(HandleKind::session)) {
+    fail(MPI_ERR_ERRHANDLER, "argument 'errhandler' was not created for a session");
+  }
+  const Ref<Session> session = make_ref<Session>();
+  session->error_handler = &errhandler;
+  session->thread_level = thread_level_from(info);
+  use_library(LibraryUser::session, session->thread_level);
+  handle = session->handle = session_handles.add(session.get());
+  session->retain();
+}
+
+void session_finalize(MPI_Session& handle) {
+  Session& session = Session::from(handle);
+  session.send_buffer.flush();
+  session_handles.remove(std::exchange(handle, MPI_SESSION_NULL));
+  session.release();
+  leave_library();
+}
+
+void session_get_info(Session& session, MPI_Info& info_used) {
+  const Ref<Info> info = make_ref<Info>();
+  info->set("thread_level", find_thread_level(session.thread_level)->name);
+  info->set("mpi_memory_alloc_kinds", "mpi,system");
+  info_used = publish(info);
+}
+
+void session_get_num_psets(Session& /*session*/, const Info* /*info*/, int& npset_names) {
+  npset_names = process_sets.size();
+}
+
+void session_get_nth_pset(Session& /*session*/, const Info* /*info*/, int n, int& pset_len,
+                          char* pset_name) {
+  if (n < 0 || n >= std::ssize(process_sets)) {
+    fail(MPI_ERR_ARG, "argument 'n' is {}, but the process sets are 0 to {}", n,
+         process_sets.size() - 1);
+  }
+  if (pset_len < 0) {
+    fail(MPI_ERR_ARG, "argument 'pset_len' is {}, but may not be negative", pset_len);
+  }
+  if (pset_len > 0) {
+    copy_text(process_sets[n], pset_name, pset_len);
+  }
+  pset_len = static_cast<int>(process_sets[n].size()) + 1;
+}
+
+void session_get_pset_info(Session& /*session*/, const char* pset_name, MPI_Info& info) {
+  const Ref<Info> facts = make_ref<Info>();
+  facts->set("mpi_size", std::to_string(members_of(pset_name).size()));
+  info = publish(facts);
+}
+
+void group_from_session_pset(Session& session, const char* pset_name, MPI_Group& newgroup) {
+  newgroup = MPI_GROUP_NULL;
+  const Ref<Group> group = make_ref<Group>(members_of(pset_name));
+  group->session = &session;
+  newgroup = publish(group);
+}
+
+void session_attach_buffer(Session& session, void* buffer, Count size) {
+  session.send_buffer.attach(buffer, size);
+}
+
+void session_detach_buffer(Session& session, void* buffer_addr, Count& size) {
+  session.send_buffer.detach(buffer_addr, size);
+}
+
+void session_flush_buffer(Session& session) {
+  session.send_buffer.flush();
+}
+
+void session_iflush_buffer(Session& session, MPI_Request& request) {
+  request = publish(session.send_buffer.start_flush());
+}
+
+}  // namespace calls
+}  // namespace weft

@@ -1,0 +1,27 @@
+// Sessions: users of the library that need no MPI_Init and know nothing of each other.
+#pragma once
+
+#include "mpi/error/error_target.hpp"
+#include "mpi/point_to_point/send_buffer.hpp"
+
+namespace weft {
+
+class Session : public ErrorTarget {
+ public:
+  static Session& from(MPI_Session handle);
+
+  void* handle_value() const override { return handle; }
+
+  MPI_Session handle = MPI_SESSION_NULL;
+  int thread_level = MPI_THREAD_MULTIPLE;
+  /// Serves the communicators that descend from its process sets.
+  SendBuffer send_buffer;
+};
+
+inline constinit HandleTable<Session, MPI_Session> session_handles{HandleKind::session};
+
+inline Session& Session::from(MPI_Session handle) {
+  return find_or_fail(session_handles, HandleKind::session, handle);
+}
+
+}  // namespace weft
