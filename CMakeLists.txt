@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Weft VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "An MPI library with run-time components")
+project(Weft VERSION 1.0.0 LANGUAGES C CXX DESCRIPTION "An MPI library with run-time components")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
@@ -12,13 +12,15 @@ set(WEFT_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize="
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+include(config/WeftComponent.cmake)
 
 # The library, the components and the tools, without tests and examples.
 add_custom_target(weft_product DEPENDS mpi_abi mpirun weft_info mpicc mpicxx)
 
 add_subdirectory(framework)
-weft_add_subdirectories(components)
+add_subdirectory(components)
 weft_add_subdirectories(. config tools examples)
+include(cmake/Package.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

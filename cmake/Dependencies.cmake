@@ -8,3 +8,10 @@ pkg_check_modules(pmix REQUIRED IMPORTED_TARGET pmix>=4.0)
 # PMIx's own link flags would turn DT_RPATH back into RUNPATH.
 set_property(TARGET PkgConfig::pmix PROPERTY INTERFACE_LINK_OPTIONS "")
 find_library(WEFT_LTDL_LIBRARY ltdl REQUIRED)
+# GCC brings libbacktrace. Its header lies among GCC's own, which another compiler must not see.
+find_library(WEFT_BACKTRACE_LIBRARY libbacktrace.a HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
+cmake_path(GET WEFT_BACKTRACE_LIBRARY PARENT_PATH backtrace_folder)
+configure_file(${backtrace_folder}/include/backtrace.h backtrace/backtrace.h COPYONLY)
+add_library(backtrace INTERFACE IMPORTED)
+target_include_directories(backtrace INTERFACE ${PROJECT_BINARY_DIR}/backtrace)
+target_link_libraries(backtrace INTERFACE ${WEFT_BACKTRACE_LIBRARY})

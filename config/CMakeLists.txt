@@ -13,3 +13,13 @@ foreach(name weft mpi mpi-c mpi-cxx)
   configure_file(weft.pc.in ${PROJECT_BINARY_DIR}/lib/pkgconfig/${name}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/${name}.pc DESTINATION lib/pkgconfig)
 endforeach()
+configure_file(weft-plugin.pc.in ${PROJECT_BINARY_DIR}/lib/pkgconfig/weft-plugin.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/weft-plugin.pc DESTINATION lib/pkgconfig)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(WeftConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES WeftConfig.cmake WeftComponent.cmake component_symbols.map
+              ${CMAKE_CURRENT_BINARY_DIR}/WeftConfigVersion.cmake DESTINATION lib/cmake/Weft)
+
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/man/ DESTINATION share/man/man1)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/weft)

@@ -8,3 +8,10 @@ if(BUILD_TESTING)
     set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
   endforeach()
 endif()
+
+# The example components are projects of their own. Here they are only held to our warnings.
+if(BUILD_TESTING)
+  add_library(example_components OBJECT btl_socket/btl_socket.c coll_relay/coll_relay.c)
+  set_target_properties(example_components PROPERTIES UNITY_BUILD OFF)
+  target_link_libraries(example_components PRIVATE Weft::plugin)
+endif()

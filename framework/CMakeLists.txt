@@ -1,6 +1,7 @@
 # The core: libmpi_abi.so.1, from one object library for each folder.
 
 add_library(weft_plugin_interface INTERFACE)
+add_library(Weft::plugin ALIAS weft_plugin_interface)
 target_include_directories(weft_plugin_interface INTERFACE include)
 target_link_libraries(weft_plugin_interface INTERFACE fmt::fmt)
 install(DIRECTORY include/weft DESTINATION include)
@@ -28,7 +29,7 @@ install(TARGETS mpi_abi DESTINATION lib)
 weft_add_subdirectories(. bindings)
 
 weft_add_layer(weft_mca mca ${WEFT_LTDL_LIBRARY} ${CMAKE_DL_LIBS})
-weft_add_layer(weft_runtime runtime PkgConfig::pmix PkgConfig::hwloc Threads::Threads)
+weft_add_layer(weft_runtime runtime PkgConfig::pmix PkgConfig::hwloc Threads::Threads backtrace)
 weft_add_layer(weft_p2p p2p)
 file(GLOB concepts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/mpi mpi/*)
 foreach(concept IN LISTS concepts)

@@ -31,10 +31,10 @@ endfunction()
 
 # weft_add_mpi_test(SUITE NAME RANKS N [FILTER PATTERN] [MCA NAME VALUE...] [ARGUMENTS ...]
 #                   [LABELS ...])
-# runs a suite under mpirun, three ways: as it is, over UCX alone (label "ucx"), and on two pretend
-# nodes (label "nodes"). A test that chooses its own btl or nodes, or has the label "one_node", runs
-# only as it is. The quick run leaves out the label "full". That is also given to the second and
-# third way, unless the test has the label "sample".
+# runs a suite under mpirun, four ways: as it is, with mpi_check (label "checked"), over UCX alone
+# (label "ucx"), and on two pretend nodes (label "nodes"). A test that chooses its own btl or nodes,
+# or has the label "one_node", leaves out the last two. The quick run leaves out the label "full".
+# That is given to all ways but the first, unless the test has the label "sample".
 function(weft_add_mpi_test suite name)
   cmake_parse_arguments(PARSE_ARGV 2 test "" "RANKS;FILTER" "MCA;ARGUMENTS;LABELS")
   set(job -n ${test_RANKS})
@@ -42,9 +42,9 @@ function(weft_add_mpi_test suite name)
     list(POP_FRONT test_MCA parameter value)
     list(APPEND job --mca ${parameter} ${value})
   endwhile()
-  set(one_way_only FALSE)
+  set(own_transport FALSE)
   if("btl" IN_LIST job OR "runtime_virtual_nodes" IN_LIST job OR "one_node" IN_LIST test_LABELS)
-    set(one_way_only TRUE)
+    set(own_transport TRUE)
   endif()
   list(APPEND job $<TARGET_FILE:test_${suite}> ${test_ARGUMENTS})
   if(test_FILTER)
@@ -52,11 +52,16 @@ function(weft_add_mpi_test suite name)
   endif()
   set(name mpi.${suite}.${name})
   set(labels mpi ${test_LABELS})
+  if(own_transport)
+    list(APPEND labels own_transport)
+  endif()
   weft_add_job(${name} "${labels}" ${job})
-  if(TARGET mca_btl_ucx AND NOT one_way_only AND test_RANKS GREATER 1)
-    if(NOT "sample" IN_LIST labels)
-      list(APPEND labels full)
-    endif()
+  if(NOT "sample" IN_LIST labels)
+    list(APPEND labels full)
+  endif()
+  weft_add_job(${name}.checked "${labels};checked" --mca mpi_check 1 ${job})
+  set_property(TEST ${name}.checked PROPERTY FAIL_REGULAR_EXPRESSION "mpi_check:")
+  if(TARGET mca_btl_ucx AND NOT own_transport AND test_RANKS GREATER 1)
     weft_add_job(${name}.ucx "${labels};ucx" --mca btl ucx ${job})
     weft_add_job(${name}.nodes "${labels};nodes" --mca runtime_virtual_nodes 2 ${job})
   endif()
@@ -76,4 +81,4 @@ endfunction()
 
 weft_add_subdirectories(unit)
 weft_add_subdirectories(mpi)
-weft_add_subdirectories(. tools cluster benchmarks)
+weft_add_subdirectories(. tools cluster benchmarks fuzz)

@@ -98,7 +98,7 @@ const weft_component* weft_describe_component() {
   static const weft_component component{.size = sizeof(weft_component),
                                         .base_version = WEFT_BASE_VERSION,
                                         .framework_version = WEFT_BTL_VERSION,
-                                        .version = {0, 1, 0},
+                                        .version = {1, 0, 0},
                                         .framework = "btl",
                                         .name = "ucx",
                                         .summary = "InfiniBand, RoCE and TCP, through UCX",

@@ -34,8 +34,8 @@ class Module : public weft_coll_module {
   /// of others under way. A persistent call keeps its tag for good, so those are numbered apart. An
   /// intercommunicator also sends on its local side, where the core makes calls of its own.
   int next_tag(bool persistent) {
-    constexpr int persistent_bit = 1 << 30;
-    constexpr int inter_bit = 1 << 29;
+    constexpr int persistent_bit = WEFT_FIRST_VENDOR_TAG / 2;
+    constexpr int inter_bit = persistent_bit / 2;
     const auto number = static_cast<int>((persistent ? persistent_calls_ : calls_)++ % inter_bit);
     return number | (persistent ? persistent_bit : 0) | (remote_size_ != 0 ? inter_bit : 0);
   }
@@ -107,7 +107,7 @@ weft_status open(const weft_host* given) {
 const weft_component descriptor{.size = sizeof(weft_component),
                                 .base_version = WEFT_BASE_VERSION,
                                 .framework_version = WEFT_COLL_VERSION,
-                                .version = {0, 1, 0},
+                                .version = {1, 0, 0},
                                 .framework = "coll",
                                 .name = "basic",
                                 .summary = "Every collective, on any communicator, by messages",

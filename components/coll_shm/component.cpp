@@ -132,7 +132,7 @@ constexpr weft_component descriptor{
     .size = sizeof(weft_component),
     .base_version = WEFT_BASE_VERSION,
     .framework_version = WEFT_COLL_VERSION,
-    .version = {0, 1, 0},
+    .version = {1, 0, 0},
     .framework = "coll",
     .name = "shm",
     .summary = "The commonest blocking collectives on one node, through shared memory",

@@ -203,7 +203,7 @@ constexpr weft_component component{
     .size = sizeof(weft_component),
     .base_version = WEFT_BASE_VERSION,
     .framework_version = WEFT_DPM_VERSION,
-    .version = {0, 1, 0},
+    .version = {1, 0, 0},
     .framework = "dpm",
     .name = "socket",
     .summary = "Spawns through the launcher, and connects jobs over sockets with no daemon",

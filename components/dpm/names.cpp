@@ -7,6 +7,7 @@
 #include <array>
 #include <csignal>
 #include <thread>
+#include <weft/library_start.hpp>
 #include <weft/naming.hpp>
 #include <weft/plugin.hpp>
 
@@ -29,13 +30,7 @@ class Names::Publication {
  public:
   Publication(Descriptor listener, std::string port)
       : listener_(std::move(listener)), port_(std::move(port)) {
-    // The program's signals are not for our thread.
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const std::unique_ptr<sigset_t, void (*)(sigset_t*)> restore(
-        &before, [](sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); });
+    const LibrarySignals signals;
     thread_ = std::thread([this] { serve(); });
   }
   Publication(const Publication&) = delete;

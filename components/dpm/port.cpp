@@ -45,24 +45,6 @@ bool same_secret(std::string_view given, std::string_view expected) {
   fail(WEFT_ERR_PORT, "'{}' is not a name from MPI_Open_port", describe_port(name));
 }
 
-std::vector<Address> remote_addresses_of(const std::string& name) {
-  if (!name.starts_with(name_prefix) || name.size() < addresses_start ||
-      name.size() >= WEFT_PORT_NAME_SIZE || name[secret_start - 1] != ':') {
-    fail_malformed(name);
-  }
-  std::vector<Address> addresses;
-  for (std::size_t comma = addresses_start; comma < name.size();) {
-    const std::size_t end = std::min(name.find(',', comma + 1), name.size());
-    const std::optional<Address> address = Address::parse(name.substr(comma + 1, end - comma - 1));
-    if (name[comma] != ',' || !address) {
-      fail_malformed(name);
-    }
-    addresses.push_back(*address);
-    comma = end;
-  }
-  return addresses;
-}
-
 /// One of the ways to a port. They are tried all at once, since some may lead nowhere for minutes.
 struct Attempt {
   Descriptor socket;
@@ -103,6 +85,24 @@ std::list<Attempt> start_attempts(const std::string& name) {
 
 }  // namespace
 
+std::vector<Address> remote_addresses_of(const std::string& name) {
+  if (!name.starts_with(name_prefix) || name.size() < addresses_start ||
+      name.size() >= WEFT_PORT_NAME_SIZE || name[secret_start - 1] != ':') {
+    fail_malformed(name);
+  }
+  std::vector<Address> addresses;
+  for (std::size_t comma = addresses_start; comma < name.size();) {
+    const std::size_t end = std::min(name.find(',', comma + 1), name.size());
+    const std::optional<Address> address = Address::parse(name.substr(comma + 1, end - comma - 1));
+    if (name[comma] != ',' || !address) {
+      fail_malformed(name);
+    }
+    addresses.push_back(*address);
+    comma = end;
+  }
+  return addresses;
+}
+
 Port::Port(const std::vector<Address>& addresses)
     : name_(fmt::format("{}{}:{}", name_prefix, random_token().substr(0, id_size), random_token())),
       greeting_(greeting_for(name_)) {
@@ -135,7 +135,7 @@ Descriptor Port::next_client() {
         caller = callers_.insert(callers_.end(), {std::move(socket)});
         --turns;
       } else if (errno == EMFILE || errno == ENFILE) {
-        fail(WEFT_ERR_OTHER, "cannot accept a client: {}; check 'ulimit -n'", system_reason());
+        fail(WEFT_ERR_OTHER, "cannot accept a client: {}", system_reason());
       }
     }
     const Reading reading = read_up_to(caller->socket.get(), caller->greeting, greeting_.size());

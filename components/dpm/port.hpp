@@ -41,6 +41,8 @@ class Port {
 /// Waits until the port's owner accepts. Throws MPI_ERR_PORT.
 Descriptor connect_to_port(const std::string& name, Deadline deadline);
 
+/// The ways to a port from other machines. Throws MPI_ERR_PORT if the name is malformed.
+std::vector<Address> remote_addresses_of(const std::string& name);
 /// A port's name without its secret, for messages.
 std::string describe_port(const std::string& name);
 

@@ -77,7 +77,7 @@ class Watch : private weft_progress_hook {
   void add(int watched, short events) {
     epoll_event event{.events = static_cast<std::uint32_t>(events)};
     if (!events_ || watched < 0 || epoll_ctl(events_.get(), EPOLL_CTL_ADD, watched, &event) != 0) {
-      fail(WEFT_ERR_OTHER, "cannot wait for a socket: {}; check 'ulimit -n'", system_reason());
+      fail(WEFT_ERR_OTHER, "cannot wait for a socket: {}", system_reason());
     }
   }
 
@@ -203,7 +203,8 @@ bool await(std::span<const pollfd> sockets, Deadline deadline, const char* what)
     return false;
   }
   const Watch watch(sockets, deadline);
-  wait_for(what, [&] { return watch.ready(); });
+  wait_for(
+      what, [&] { return watch.ready(); }, Ending::from_outside);
   return true;
 }
 

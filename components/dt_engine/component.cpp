@@ -84,7 +84,7 @@ constexpr weft_component component{
     .size = sizeof(weft_component),
     .base_version = WEFT_BASE_VERSION,
     .framework_version = WEFT_DT_VERSION,
-    .version = {0, 1, 0},
+    .version = {1, 0, 0},
     .framework = "dt",
     .name = "engine",
     .summary = "Packs, copies and reduces derived datatypes by normalised plans and vector kernels",

@@ -157,7 +157,7 @@ weft_status open_component(const weft_host* services) {
 constexpr weft_component component{.size = sizeof(weft_component),
                                    .base_version = WEFT_BASE_VERSION,
                                    .framework_version = WEFT_IO_VERSION,
-                                   .version = {0, 1, 0},
+                                   .version = {1, 0, 0},
                                    .framework = "io",
                                    .name = "posix",
                                    .summary = "Files on any file system with POSIX semantics",

@@ -43,9 +43,7 @@ int class_of(int error) {
 void fail_with_file(const char* doing, const std::string& path) {
   const int error = errno;
   fail(class_of(error), "cannot {} '{}': {}{}", doing, path, system_reason(error),
-       error == EMFILE  ? "; raise 'ulimit -n'"
-       : error == EFBIG ? "; check 'ulimit -f'"
-                        : "");
+       error == EFBIG ? "; check 'ulimit -f'" : "");
 }
 
 std::int64_t File::read(std::int64_t offset, Bytes data) const {

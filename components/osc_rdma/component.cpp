@@ -25,7 +25,7 @@ constexpr weft_component component{
     .size = sizeof(weft_component),
     .base_version = WEFT_BASE_VERSION,
     .framework_version = WEFT_OSC_VERSION,
-    .version = {0, 1, 0},
+    .version = {1, 0, 0},
     .framework = "osc",
     .name = "rdma",
     .summary = "One-sided communication over any btl, by put and get or active messages",

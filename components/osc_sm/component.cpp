@@ -96,7 +96,7 @@ constexpr weft_component component{
     .size = sizeof(weft_component),
     .base_version = WEFT_BASE_VERSION,
     .framework_version = WEFT_OSC_VERSION,
-    .version = {0, 1, 0},
+    .version = {1, 0, 0},
     .framework = "osc",
     .name = "sm",
     .summary = "One-sided communication by loads and stores in shared memory",

@@ -20,6 +20,9 @@ constexpr std::array core_table{
     weft_parameter{"mca_base_param_files", WEFT_PARAMETER_TEXT, 2, "",
                    "Parameter files to read in place of the user's and the installation's, "
                    "separated by commas, or 'none'. The leftmost wins."},
+    weft_parameter{"mpi_check", WEFT_PARAMETER_BOOLEAN, 1, "false",
+                   "Check that the ranks' calls agree, that buffers are left alone while in use, "
+                   "and that everything is freed. It is slow."},
     weft_parameter{.name = "mpi_initial_errhandler",
                    .type = WEFT_PARAMETER_CHOICE,
                    .level = 2,
@@ -43,12 +46,19 @@ constexpr std::array core_table{
     weft_parameter{"pml", WEFT_PARAMETER_TEXT, 3, "",
                    "For scripts written for Open MPI. 'ob1', or a list that starts with '^', "
                    "changes nothing. The name of a btl sends all messages through that btl."},
+    weft_parameter{"runtime_deadlock", WEFT_PARAMETER_CHOICE, 2, "abort",
+                   "What mpirun does when every rank waits and nothing can wake any of them.", 0, 0,
+                   "abort,warn,off"},
     weft_parameter{"runtime_launcher", WEFT_PARAMETER_CHOICE, 2, "auto",
                    "What starts the ranks of mpirun's job. 'auto' is mpirun itself on one machine, "
                    "srun in a Slurm allocation, and otherwise prterun.",
                    0, 0, "auto,local,prterun,srun"},
     weft_parameter{"runtime_prterun", WEFT_PARAMETER_TEXT, 2, "prterun",
                    "The name or path of PRRTE's launcher."},
+    weft_parameter{"runtime_report_after", WEFT_PARAMETER_INTEGER, 6, "500",
+                   "Milliseconds after which an idle rank tells mpirun what it waits for, and "
+                   "between its reports.",
+                   10, INT_MAX},
     weft_parameter{"runtime_spin_time", WEFT_PARAMETER_INTEGER, 4, "2000",
                    "Microseconds for which a waiting rank polls before it sleeps.", 0, INT_MAX},
     weft_parameter{"runtime_virtual_nodes", WEFT_PARAMETER_INTEGER, 3, "0",

@@ -79,7 +79,11 @@ bool Registry::set_from_program(const Parameter& parameter, const std::string& t
   if (parameter.winner() != nullptr && parameter.winner()->source == Source::override_file) {
     return false;
   }
-  const_cast<Parameter&>(parameter).value = parameter.parse(text);
+  auto& own = const_cast<Parameter&>(parameter);
+  own.value = own.parse(text);
+  own.problem.clear();
+  own.assignments.push_back(
+      &from_program_.emplace_back(Assignment{own.name, text, Source::program}));
   return true;
 }
 

@@ -42,6 +42,7 @@ class Registry {
 
   std::recursive_mutex mutex_;  ///< Any thread may read a setting, which may load a component.
   Sources sources_;
+  std::deque<Assignment> from_program_;
   Names search_path_;
   std::deque<Parameter> parameters_;
   std::optional<std::vector<Component>> components_;

@@ -167,6 +167,9 @@ std::string Assignment::place() const {
   if (!path.empty()) {
     return fmt::format("{}:{}", path, line);
   }
+  if (source == Source::program) {
+    return "MPI_T_cvar_write";
+  }
   return source == Source::command_line ? "command line" : "environment";
 }
 

@@ -10,7 +10,7 @@
 namespace weft {
 
 /// Weakest first.
-enum class Source { file, tune_file, environment, command_line, override_file };
+enum class Source { file, tune_file, environment, command_line, program, override_file };
 
 struct Assignment {
   std::string name;

@@ -12,10 +12,16 @@ namespace {
 /// may be posted before its next turn.
 template <FrameKind kind>
 bool deliver_message(Peer& sender, Envelope envelope, Bytes payload) {
+  std::unique_ptr<Signature>& signature = Channel::of(sender).next_signature;
   ReceiveRequest* request = ReceiveRequest::match(envelope);
   if (request == nullptr) {
-    unexpected_messages->add(Message::make(sender, kind, envelope, payload));
+    Message::Pointer message = Message::make(sender, kind, envelope, payload);
+    message->signature = std::move(signature);
+    unexpected_messages->add(std::move(message));
     return false;
+  }
+  if (signature) [[unlikely]] {
+    request->check_signature(std::exchange(signature, nullptr).get(), sender, envelope);
   }
   const bool enough = request->awaited || posted_receives->empty();
   if constexpr (kind == FrameKind::eager) {
@@ -62,6 +68,9 @@ void cancel_announcement(Peer& sender, Envelope envelope, RequestId send) {
     case FrameKind::credit:
       Channel::of(sender).add_credit(first);
       return false;
+    case FrameKind::signature:
+      Channel::of(sender).next_signature = std::make_unique<Signature>(leading<Signature>(payload));
+      return false;
     case FrameKind::active:
       deliver_active_message(Envelope::from(header), payload);
       return false;
@@ -75,10 +84,9 @@ void cancel_announcement(Peer& sender, Envelope envelope, RequestId send) {
 
 int deliver_frame(weft_peer* from, std::uint32_t kind, weft_frame_header header,
                   const void* payload, std::size_t size) noexcept {
-  ++arriving_traffic->received_frames;
-  arriving_traffic->received_bytes += size;
   return or_fatal([&] {
     Peer& sender = *static_cast<Peer*>(from);
+    Channel::of(sender).count_received(size);
     const Bytes bytes(static_cast<const std::byte*>(payload), size);
     return kind == static_cast<std::uint32_t>(FrameKind::eager)
                ? deliver_message<FrameKind::eager>(sender, Envelope::from(header), bytes)

@@ -2,10 +2,12 @@
 #include "p2p/channel.hpp"
 
 #include <algorithm>
+#include <map>
 #include <unordered_set>
 
 #include "mca/immortal.hpp"
 #include "p2p/output.hpp"
+#include "runtime/job.hpp"
 
 namespace weft {
 namespace {
@@ -41,7 +43,11 @@ std::span<std::byte> stage(std::size_t size) {
 
 constinit std::span<std::byte> reservation;
 
-Immortal<std::unordered_set<Peer*>> routed_peers;
+Immortal<std::unordered_set<Channel*>> live_channels;
+
+/// The traffic of channels that have closed.
+Immortal<std::map<std::string, Traffic, std::less<>>> past_traffic_by_btl;
+constinit Traffic past_traffic_in_job;
 
 }  // namespace
 
@@ -54,9 +60,16 @@ Channel::Channel(Peer& peer)
                          .descriptor = -1},
       credit_(message_settings.eager_credit),
       full_credit_(message_settings.eager_credit),
-      peer_(peer) {}
+      peer_(peer) {
+  live_channels->insert(this);
+}
 
 Channel::~Channel() {
+  live_channels->erase(this);
+  (*past_traffic_by_btl)[std::string(carrier())].add(traffic_);
+  if (peer_.name().job == job().self.job) {
+    past_traffic_in_job.add(traffic_);
+  }
   if (congested()) {
     remove_hook(*this);
   }
@@ -64,7 +77,6 @@ Channel::~Channel() {
     std::exchange(first_, first_->next_)->dropped();
   }
   if (route_.transport != nullptr) {
-    routed_peers->erase(&peer_);
     route_.transport->btl.disconnect(route_.endpoint);
   }
   if (side_route_.transport != nullptr) {
@@ -83,10 +95,26 @@ const Route& Channel::atomics_route(std::string_view btl) {
 }
 
 void close_channels() {
-  while (!routed_peers->empty()) {
-    const Ref<Peer> peer(*routed_peers->begin());
+  while (!live_channels->empty()) {
+    const Ref<Peer> peer(&(*live_channels->begin())->peer());
     peer->connection.reset();
   }
+}
+
+Traffic traffic_over(std::string_view btl) {
+  Traffic sum = (*past_traffic_by_btl)[std::string(btl)];
+  for (Channel* channel : *live_channels) {
+    sum.add(channel->carrier() == btl ? channel->traffic() : Traffic());
+  }
+  return sum;
+}
+
+Traffic traffic_with_known_peers() {
+  Traffic sum = past_traffic_in_job;
+  for (Channel* channel : *live_channels) {
+    sum.add(channel->traffic());
+  }
+  return sum;
 }
 
 Channel& Channel::create(Peer& peer) {
@@ -96,10 +124,9 @@ Channel& Channel::create(Peer& peer) {
 
 void Channel::connect() {
   route_ = connect_to(peer_);
-  routed_peers->insert(&peer_);
   send_ = route_.transport->btl.send;
-  traffic_ = route_.transport->traffic;
-  eager_limit_now_ = route_.eager_limit;
+  carrier_ = route_.transport;
+  allow_eager();
 }
 
 bool Channel::take_credit(Count size) {
@@ -135,7 +162,7 @@ bool Channel::pack_and_send(FrameKind kind, weft_frame_header header, const Buff
   }
   pack(buffer, offset, std::span(room, size));
   check(table.commit(route_.endpoint, static_cast<std::uint32_t>(kind), header, size));
-  traffic_->count_sent(size);
+  count_sent(size);
   return true;
 }
 
@@ -171,7 +198,7 @@ void Channel::commit(FrameKind kind, weft_frame_header header) {
   } else {
     check(btl().commit(route_.endpoint, static_cast<std::uint32_t>(kind), header,
                        reservation.size()));
-    traffic_->count_sent(reservation.size());
+    count_sent(reservation.size());
   }
 }
 
@@ -194,7 +221,7 @@ int Channel::push_backlog() {
   while (peer->connection.get() == this && congested() && first_->push(*this)) {
     Outgoing* done = std::exchange(first_, first_->next_);
     if (!congested()) {
-      eager_limit_now_ = route_.eager_limit;
+      allow_eager();
       remove_hook(*this);
     }
     done->pushed();

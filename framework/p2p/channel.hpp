@@ -7,6 +7,8 @@
 #include "p2p/envelope.hpp"
 #include "p2p/frames.hpp"
 #include "p2p/request.hpp"
+#include "p2p/signature.hpp"
+#include "p2p/traffic.hpp"
 #include "p2p/transports.hpp"
 
 namespace weft {
@@ -50,7 +52,16 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   /// It has no transport if that btl does not lead there.
   const Route& atomics_route(std::string_view btl);
   const weft_btl& btl() { return route().transport->btl; }
-  Traffic& traffic() { return *route().transport->traffic; }
+  Peer& peer() const { return peer_; }
+  Traffic& traffic() { return traffic_; }
+  std::string_view carrier() const {
+    return carrier_ != nullptr ? carrier_->name : std::string_view();
+  }
+  void count_received(std::size_t size) {
+    ++traffic_.received_frames;
+    traffic_.received_bytes += size;
+    carrier_ = polled_transport;
+  }
   bool congested() const { return first_ != nullptr; }
 
   /// Sends a short message now if nothing stands in its way.
@@ -87,7 +98,7 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
                     payload.size())) != WEFT_OK) [[unlikely]] {
       return false;
     }
-    traffic_->count_sent(payload.size());
+    count_sent(payload.size());
     return true;
   }
 
@@ -100,12 +111,23 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   std::span<std::byte> reserve(std::size_t size);
   void commit(FrameKind kind, weft_frame_header header);
 
+  /// What the peer has said about the message that it sends next.
+  std::unique_ptr<Signature> next_signature;
+
  private:
   /// About what an unexpected message takes at its receiver.
   static constexpr Count cost_of(Count size) { return size + 192; }
   static Channel& create(Peer& peer);
 
   void connect();
+  /// With `mpi_check` no send may skip its request.
+  void allow_eager() {
+    eager_limit_now_ = checking() ? -1 : static_cast<Count>(route_.eager_limit);
+  }
+  void count_sent(std::size_t size) {
+    ++traffic_.sent_frames;
+    traffic_.sent_bytes += size;
+  }
   bool pack_and_send(FrameKind kind, weft_frame_header header, const Buffer& buffer, Count offset,
                      Count size);
   void return_credit();
@@ -116,7 +138,8 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   Count eager_limit_now_ = -1;
   Count credit_;
   decltype(weft_btl::send) send_ = nullptr;
-  Traffic* traffic_ = nullptr;
+  Traffic traffic_;
+  const Transport* carrier_ = nullptr;  ///< Of the frames in `traffic_`.
   Route route_{};
   Count owed_ = 0;
   Count full_credit_;

@@ -24,7 +24,8 @@ enum class FrameKind : std::uint32_t {
   finish,        ///< The send, and whether it was cancelled.
   cancellation,  ///< Envelope; the send.
   credit,        ///< How much eager credit the receiver hands back.
-  active         ///< Envelope; an active message.
+  active,        ///< Envelope; an active message.
+  signature      ///< Nothing; the Signature of the next message.
 };
 
 using Bytes = std::span<const std::byte>;

@@ -41,7 +41,7 @@ class Loopback : public Transport {
   }
 
   int deliver_all() {
-    arriving_traffic = traffic;
+    polled_transport = this;
     delivering_.swap(queue_);
     for (Bytes rest = delivering_; !rest.empty();) {
       const auto frame = leading<QueuedFrame>(rest);
@@ -94,7 +94,6 @@ weft_status copy_offered_runs(weft_endpoint* /*endpoint*/, weft_run ticket, cons
 
 Loopback::Loopback() : Transport{} {
   name = "self";
-  traffic = &traffic_of(name);
   descriptor = -1;
   poll = [](weft_progress_hook*) { return loopback().deliver_all(); };
   btl.disconnect = [](weft_endpoint*) {};

@@ -85,9 +85,17 @@ Message* UnexpectedMessages::announcement(const Peer& sender, Envelope envelope,
   return nullptr;
 }
 
+std::vector<Message*> UnexpectedMessages::all() const {
+  std::vector<Message*> messages;
+  for (MatchEntry* entry : tables_[widest_shape].entries()) {
+    messages.push_back(Message::owner_of(entry, widest_shape));
+  }
+  return messages;
+}
+
 void UnexpectedMessages::clear() {
-  for (MatchEntry* entry : tables_[exact_shape].entries()) {
-    take(*Message::owner_of(entry, exact_shape));
+  for (Message* message : all()) {
+    take(*message);
   }
 }
 

@@ -9,6 +9,7 @@
 #include "p2p/frames.hpp"
 #include "p2p/match_table.hpp"
 #include "p2p/request.hpp"
+#include "p2p/signature.hpp"
 #include "runtime/peer.hpp"
 
 namespace weft {
@@ -99,6 +100,9 @@ class Message {
   Ref<Peer> sender_;
   FrameKind kind_;
   std::uint32_t payload_size_;
+
+ public:
+  std::unique_ptr<Signature> signature;
 };
 
 /// Each message is filed under the pattern of every shape that receives have asked for so far.
@@ -112,6 +116,7 @@ class UnexpectedMessages {
   Message::Pointer take(Message& message);
   /// The announcement of this send, if it is still here.
   Message* announcement(const Peer& sender, Envelope envelope, RequestId send) const;
+  std::vector<Message*> all() const;
   void clear();
 
  private:

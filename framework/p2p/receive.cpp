@@ -23,6 +23,7 @@ void ReceiveRequest::truncate() {
 
 void ReceiveRequest::accept(const Message& message) {
   or_fatal([&] {
+    check_signature(message.signature.get(), message.sender(), message.envelope());
     if (message.kind() == FrameKind::eager) {
       accept_eager(message.sender(), message.envelope(), message.payload());
     } else {

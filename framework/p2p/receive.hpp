@@ -33,6 +33,13 @@ class ReceiveRequest : public Request, private PostedEntry, protected weft_compl
     }
   }
   void cancel() override;
+  std::optional<Transfer> transfer() const override { return Transfer{key, buffer_}; }
+  /// Comes before the message itself is accepted.
+  void check_signature(const Signature* sent, Peer& sender, Envelope envelope) const {
+    if (sent != nullptr && checking()) {
+      signature_check->compare(*sent, sender, envelope, buffer_);
+    }
+  }
 
   /// Each of these hands the request its message, and may complete it.
   void accept(const Message& message);

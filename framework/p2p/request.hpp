@@ -4,6 +4,7 @@
 #include <weft/base.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "p2p/envelope.hpp"
@@ -12,6 +13,8 @@
 #include "runtime/progress.hpp"
 
 namespace weft {
+
+class Peer;
 
 /// What an MPI_Status reports. The defaults are the standard's empty status.
 struct Outcome {
@@ -27,9 +30,16 @@ struct Failure {
   std::string reason;
 };
 
+/// What a send or a receive is about.
+struct Transfer {
+  Envelope envelope;
+  Buffer buffer;
+  Peer* destination = nullptr;  ///< Null for a receive.
+};
+
 /// A request lives on the stack of a blocking call, or on the heap behind a handle. It must not be
 /// destroyed while active.
-class Request {
+class Request : public WaitSubject {
  public:
   enum class State : std::uint8_t { inactive, active, complete };
 
@@ -46,6 +56,7 @@ class Request {
   virtual void start() {}
   /// Asks an active request to end early. It still completes, cancelled or not.
   virtual void cancel();
+  virtual std::optional<Transfer> transfer() const { return std::nullopt; }
 
   State state() const { return state_; }
   bool active() const { return state_ == State::active; }
@@ -70,7 +81,8 @@ class Request {
   void detach(weft_completion* completion = nullptr);
   /// Waits until the request is complete, then throws its failure, if any.
   void finish(const char* what) {
-    wait_until(what, [this] { return !active(); });
+    wait_until(
+        what, [this] { return !active(); }, this);
     if (failure_) [[unlikely]] {
       throw_failure();
     }

@@ -6,6 +6,9 @@
 namespace weft {
 
 void SendRequest::start() {
+  if (checking() && envelope_.context % contexts_per_communicator == 0) [[unlikely]] {
+    channel_.post(FrameKind::signature, {}, bytes_of(signature_check->of(buffer_)));
+  }
   if (mode_ == SendMode::standard && channel_.take_credit(buffer_.size())) {
     stage_ = Stage::eager;
     channel_.submit(*this);

@@ -23,6 +23,9 @@ class SendRequest : public Request, private Outgoing {
   void start() override;
   /// Only a rendezvous can be cancelled, and it takes the receiver's progress.
   void cancel() override;
+  std::optional<Transfer> transfer() const override {
+    return Transfer{envelope_, buffer_, &channel_.peer()};
+  }
 
   /// The receiver's answers to an announcement.
   void on_clearance(RequestId receive, Count wanted);

@@ -1,11 +1,8 @@
-// How much has gone through each btl.
+// How much has gone to and from peers.
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <string>
-
-#include "mca/immortal.hpp"
+#include <string_view>
 
 namespace weft {
 
@@ -15,23 +12,17 @@ struct Traffic {
   std::uint64_t received_frames = 0;
   std::uint64_t received_bytes = 0;
 
-  void count_sent(std::size_t bytes) {
-    ++sent_frames;
-    sent_bytes += bytes;
+  void add(const Traffic& more) {
+    sent_frames += more.sent_frames;
+    sent_bytes += more.sent_bytes;
+    received_frames += more.received_frames;
+    received_bytes += more.received_bytes;
   }
 };
 
-/// By the btl's name, whether it is open yet or not. An entry never moves.
-inline std::map<std::string, Traffic>& all_traffic() {
-  static Immortal<std::map<std::string, Traffic>> by_btl;
-  return *by_btl;
-}
-
-inline Traffic& traffic_of(const std::string& btl) {
-  return all_traffic()[btl];
-}
-
-/// That of the btl whose turn it is to deliver frames.
-inline constinit Traffic* arriving_traffic = nullptr;
+/// All that there has ever been, by the btl of that name.
+Traffic traffic_over(std::string_view btl);
+/// Leaves out other jobs from which we have parted, so that over all ranks the frames balance.
+Traffic traffic_with_known_peers();
 
 }  // namespace weft

@@ -53,9 +53,8 @@ bool open_transport(Candidate& candidate) {
   transport.btl = btl;
   transport.name = candidate.name;
   transport.priority = candidate.priority;
-  transport.traffic = &traffic_of(candidate.name);
   transport.poll = [](weft_progress_hook* self) {
-    arriving_traffic = static_cast<Transport*>(self)->traffic;
+    polled_transport = static_cast<Transport*>(self);
     return static_cast<Transport*>(self)->btl.progress();
   };
   transport.descriptor = btl.descriptor != nullptr ? btl.descriptor() : -1;

@@ -7,7 +7,6 @@
 #include <span>
 #include <string>
 
-#include "p2p/traffic.hpp"
 #include "runtime/peer.hpp"
 
 namespace weft {
@@ -17,13 +16,15 @@ struct Transport : weft_progress_hook {
   weft_btl btl{};
   std::string name;
   int priority = 0;
-  Traffic* traffic = nullptr;
 };
 
 /// A connection, and the transport that made it.
 struct Route : weft_connection {
   const Transport* transport;
 };
+
+/// The btl whose turn it is to deliver frames.
+inline constinit const Transport* polled_transport = nullptr;
 
 /// Opens the btls that this job needs, and gives `Peer::self()` its record.
 void open_transports();

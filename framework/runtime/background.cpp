@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <csignal>
 #include <optional>
+#include <weft/library_start.hpp>
 #include <weft/plugin.hpp>
 
 #include "runtime/gate.hpp"
@@ -72,17 +73,13 @@ void work_in_background() {
 
 void start_background() {
   tighten_gate(GateMode::biased);
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const LibrarySignals signals;
   pthread_t thread{};
   const auto body = [](void*) -> void* {
     or_fatal(work_in_background);
     return nullptr;
   };
   const int error = pthread_create(&thread, nullptr, body, nullptr);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (error != 0) {
     fail(WEFT_ERR_OTHER, "cannot start the progress thread: {}; check 'ulimit -u'",
          system_reason(error));

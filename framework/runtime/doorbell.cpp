@@ -43,7 +43,7 @@ std::atomic_ref<std::uint32_t> attention(weft_doorbell& doorbell) {
 void make_pipe() {
   struct stat facts {};
   if (pipe2(own_pipe.data(), O_CLOEXEC | O_NONBLOCK) != 0 || fstat(own_pipe[0], &facts) != 0) {
-    fail(WEFT_ERR_OTHER, "cannot make a pipe to sleep on: {}; check 'ulimit -n'", system_reason());
+    fail(WEFT_ERR_OTHER, "cannot make a pipe to sleep on: {}", system_reason());
   }
   own_bell->pid = getpid();
   own_bell->pipe = own_pipe[0];
@@ -143,7 +143,7 @@ void block_on_doorbell(std::vector<pollfd>& descriptors, Nanoseconds limit) {
   } else if ((state & asleep_on_pipe) != 0) {
     descriptors.push_back({own_pipe[0], POLLIN, 0});
     ::poll(descriptors.data(), descriptors.size(),
-           std::min(limit, longest_sleep_on_pipe) / millisecond);
+           (std::min(limit, longest_sleep_on_pipe) + millisecond - 1) / millisecond);
     if (descriptors.back().revents != 0) {
       std::array<char, 256> rings;
       [[maybe_unused]] const ssize_t drained = read(own_pipe[0], rings.data(), rings.size());

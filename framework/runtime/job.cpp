@@ -18,6 +18,7 @@
 #include "mca/settings.hpp"
 #include "runtime/launch_protocol.hpp"
 #include "runtime/launcher.hpp"
+#include "runtime/limits.hpp"
 #include "runtime/peer.hpp"
 #include "runtime/pmix.hpp"
 
@@ -107,6 +108,7 @@ const Job& job() {
 void join_job() {
   Job& joined = membership->job;
   joined.size = sizeof(weft_job);
+  require_room_to_start();
   if (launcher::offered()) {
     join_launched_job(joined);
   } else {

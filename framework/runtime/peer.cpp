@@ -99,6 +99,16 @@ Peer& Peer::self() {
   return *own;
 }
 
+std::vector<std::uint64_t> Peer::other_jobs() {
+  std::vector<std::uint64_t> jobs;
+  for (const auto& [name, peer] : *known_peers) {
+    if (!in_own_job(name) && (jobs.empty() || jobs.back() != name.job)) {
+      jobs.push_back(name.job);
+    }
+  }
+  return jobs;
+}
+
 std::string Peer::describe() const {
   if (in_own_job(name_)) {
     return fmt::format("rank {}", name_.rank);

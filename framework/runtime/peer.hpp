@@ -48,6 +48,8 @@ class Peer : public weft_peer, public Counted {
   /// The one Peer of that name, made on first mention.
   static Ref<Peer> find(weft_process_name name);
   static Peer& self();
+  /// The jobs, apart from ours, of which some process is known.
+  static std::vector<std::uint64_t> other_jobs();
 
   weft_process_name name() const { return name_; }
   /// "rank 3", or "rank 0 of job 5f3a9c01".

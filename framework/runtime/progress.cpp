@@ -80,8 +80,8 @@ bool spin(const weft_wait& awaited, int turns, bool& busy) {
   return false;
 }
 
-bool sleep_once(const weft_wait& awaited, bool& busy) {
-  Sleep sleep(Driver::application);
+bool sleep_once(const weft_wait& awaited, Nanoseconds limit, bool& busy) {
+  Sleep sleep(Driver::application, limit);
   busy = progress();
   if (awaited.over(awaited.context) != 0) {
     return true;
@@ -127,20 +127,23 @@ void poll() {
   }
 }
 
-void wait(const weft_wait& awaited) {
+void wait(const weft_wait& awaited, const WaitSubject* subject) {
+  LongWait report(awaited, subject);
   Nanoseconds idle_since = 0;
   bool busy = true;
   while (!spin(awaited, yields_at_once() || pacing.spin_time == 0 ? 1 : turns_per_round, busy)) {
     const Nanoseconds now = monotonic_time();
     if (std::exchange(busy, false)) {
       idle_since = now;
+      report.note_activity();
     }
     const Nanoseconds idle = now - idle_since;
+    const Nanoseconds until_report = report.note_idle(idle, now);
     const bool offer_cpu =
         yields_at_once() || (idle > undisturbed_spin && pacing.yielding != Yielding::never);
     if (idle >= pacing.spin_time || (offer_cpu && now < pacing.distrust_yields_until)) {
       pacing.cpu_is_shared = false;
-      if (sleep_once(awaited, busy)) {
+      if (sleep_once(awaited, until_report, busy)) {
         return;
       }
     } else if (offer_cpu) {

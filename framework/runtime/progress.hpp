@@ -3,6 +3,8 @@
 
 #include <weft/services/progress.h>
 
+#include "runtime/standstill.hpp"
+
 namespace weft {
 
 void add_hook(weft_progress_hook& hook);
@@ -17,14 +19,15 @@ void poll();
 
 /// Drives progress until the wait is over: spins, then yields, then sleeps until woken. Other
 /// threads get through the gate meanwhile.
-void wait(const weft_wait& awaited);
+void wait(const weft_wait& awaited, const WaitSubject* subject = nullptr);
 
 /// `what` completes "waiting for ...".
 template <class Condition>
-void wait_until(const char* what, Condition over) {
+void wait_until(const char* what, Condition over, const WaitSubject* subject = nullptr) {
   if (!over()) {
     wait({[](void* context) -> int { return (*static_cast<Condition*>(context))() ? 1 : 0; }, &over,
-          what});
+          what},
+         subject);
   }
 }
 

@@ -57,8 +57,6 @@ class PeerSegment {
       advice = "; it has ended or closed Weft's descriptor, or it is in another PID namespace";
     } else if (error == EACCES || error == EPERM) {
       advice = "; it runs as another user, or is not dumpable (set-user-ID, or PR_SET_DUMPABLE)";
-    } else if (error == EMFILE) {
-      advice = "; raise 'ulimit -n'";
     }
     fail(error == ENOENT ? WEFT_ERR_PROC_ABORTED : WEFT_ERR_OTHER,
          "cannot map the shared memory of process {0} (/proc/{0}/fd/{1}): {2}{3}", shared.pid,

@@ -15,7 +15,8 @@ void keep_sleeps_short() {
   longest_sleep = millisecond;
 }
 
-Sleep::Sleep(Driver driver) : driver_(driver), limit_(longest_sleep) {
+Sleep::Sleep(Driver driver, Nanoseconds limit)
+    : driver_(driver), limit_(std::min(limit, longest_sleep)) {
   share_news();
   wakings_seen_ = watcher_wakings.load();
   if (doorbell_watched.load()) {
@@ -48,7 +49,7 @@ void Sleep::block() {
     stop_watching();
   } else {
     followers.fetch_add(1);
-    futex_wait(&watcher_wakings, wakings_seen_);
+    futex_wait(&watcher_wakings, wakings_seen_, limit_);
     followers.fetch_sub(1);
   }
 }

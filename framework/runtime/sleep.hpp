@@ -30,7 +30,7 @@ inline void share_news() {
 /// once more, `arm` it, and then `block` outside the gate. No event after the making is missed.
 class Sleep {
  public:
-  explicit Sleep(Driver driver);
+  explicit Sleep(Driver driver, Nanoseconds limit = forever);
   Sleep(const Sleep&) = delete;
   Sleep& operator=(const Sleep&) = delete;
   ~Sleep() { stop_watching(); }

@@ -66,6 +66,12 @@ class AnyLauncher:
         result = cluster.mpirun("-H", "beta", "cat", input="one\ntwo\n")
         assert (result.stdout, result.returncode) == ("one\ntwo\n", 0)
 
+    def test_a_time_limit_shows_what_ranks_wait_for(self, cluster: Cluster) -> None:
+        wrong = cluster.weft.program("wrong")
+        result = cluster.mpirun("-H", "alpha,beta", "--timeout", 4, wrong, "receive_first")
+        assert "rank 1: at the time limit, it waits in MPI_Recv for a message" in result.stderr
+        assert result.returncode == 110
+
     def test_a_missing_program_is_named(self, cluster: Cluster) -> None:
         result = cluster.mpirun("-H", "beta", "absent")
         assert "cannot run 'absent'" in result.stderr

@@ -15,7 +15,8 @@ from typing import Any
 
 import pytest
 
-BUILD = Path(os.environ.get("WEFT_BUILD", Path(__file__).resolve().parents[2] / "build")).resolve()
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("WEFT_BUILD", SOURCE / "build")).resolve()
 SAMPLES = BUILD / "tests" / "tools" / "components"
 TIME_LIMIT = 30.0
 

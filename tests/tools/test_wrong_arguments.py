@@ -23,7 +23,7 @@ NUMBERS = {"count": ("-1", "COUNT"), "length": ("-1", "COUNT"), "natural": ("-1"
            "rank": ("1", "RANK"), "root": ("MPI_ROOT", "ROOT"), "tag": ("-7", "TAG"),
            "keyval": ("MPI_KEYVAL_INVALID", "KEYVAL")}
 # These do not look at the argument on one rank, or need an object that the program lacks.
-EXEMPT = ("MPI_Intercomm_create", "MPI_Neighbor_", "MPI_Ineighbor_")
+EXEMPT = ("MPI_Comm_spawn_multiple", "MPI_Intercomm_create", "MPI_Neighbor_", "MPI_Ineighbor_")
 
 PROGRAM = r"""
 #include <mpi.h>

@@ -49,7 +49,8 @@ Job::Job(int number, std::vector<Program> programs, const Site& site, int univer
     : number_(number),
       site_(site),
       programs_(std::move(programs)),
-      name_space_(program_of_each_rank(programs_), universe_size) {
+      name_space_(program_of_each_rank(programs_), universe_size),
+      board_(count_ranks(programs_)) {
   for (const Program& program : programs_) {
     ranks_.insert(ranks_.end(), *program.ranks, {.program = static_cast<int>(paths_.size())});
     paths_.push_back(find_program(program, environment_of(program)));
@@ -69,7 +70,7 @@ Environment Job::environment_of(const Program& program) const {
   return environment;
 }
 
-std::string Job::label(int rank, const char* stream) const {
+std::string Job::output_label(int rank, const char* stream) const {
   switch (site_.command.labels) {
     case Labels::open_mpi:
       return fmt::format("[{},{}]<{}>: ", number_, rank, stream);
@@ -93,11 +94,12 @@ void Job::start(Output& output, const std::vector<Cpus>& binding, std::optional<
       environment[fmt::format("{}RANK", prefix)] = std::to_string(index);
       environment[fmt::format("{}SIZE", prefix)] = std::to_string(ranks_.size());
     }
+    environment[board_variable] = board_.path();
     environment.merge(environment_of(program));
 
     const Descriptor input = index == input_rank ? share_standard_input() : Descriptor();
-    const Descriptor out = output.open(STDOUT_FILENO, label(index, "stdout"));
-    const Descriptor errors = output.open(errors_to, label(index, "stderr"));
+    const Descriptor out = output.open(STDOUT_FILENO, output_label(index, "stdout"));
+    const Descriptor errors = output.open(errors_to, output_label(index, "stderr"));
     rank.pid = site_.starter.start(
         {.path = paths_[rank.program],
          .program = program,
@@ -141,10 +143,13 @@ bool Job::has_processes() {
   return found;
 }
 
+std::string Job::label() const {
+  return number_ == 1 ? "" : fmt::format(" of spawned job {}", number_);
+}
+
 std::string Job::describe(const Rank& rank) const {
   const std::string& path = programs_[rank.program].arguments.front();
-  return fmt::format("rank {}{} ({})", &rank - ranks_.data(),
-                     number_ == 1 ? "" : fmt::format(" of spawned job {}", number_),
+  return fmt::format("rank {}{} ({})", &rank - ranks_.data(), label(),
                      path.substr(path.rfind('/') + 1));
 }
 
@@ -162,7 +167,8 @@ std::string Job::attribute(int rank, const std::string& line) const {
 std::optional<Failure> Job::judge_exit(const Rank& rank, int wait_status) const {
   if (WIFSIGNALED(wait_status)) {
     return Failure(signalled + WTERMSIG(wait_status),
-                   fmt::format("{} {}", describe(rank), describe_death(wait_status)));
+                   fmt::format("{} {}{}", describe(rank), describe_death(wait_status),
+                               board_.crash(static_cast<int>(&rank - ranks_.data()))));
   }
   const int status = WEXITSTATUS(wait_status);
   const bool in_mpi = rank.stage == Rank::Stage::in_mpi;

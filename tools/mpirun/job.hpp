@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "board.hpp"
 #include "command/command.hpp"
 #include "machine/output.hpp"
 #include "machine/placement.hpp"
@@ -48,6 +49,9 @@ class Job {
   long size() const { return static_cast<long>(ranks_.size()); }
   Rank& rank(int index) { return ranks_.at(index); }
   Rank* find_running(pid_t pid);
+  const Board& board() const { return board_; }
+  /// What follows a rank's number: nothing, or " of spawned job 2".
+  std::string label() const;
 
   /// Signals every rank, and the processes that it started.
   void signal(int number) const;
@@ -74,7 +78,7 @@ class Job {
 
  private:
   Environment environment_of(const Program& program) const;
-  std::string label(int rank, const char* stream) const;
+  std::string output_label(int rank, const char* stream) const;
 
   int number_;  ///< From 1, in order of starting.
   const Site& site_;
@@ -82,6 +86,7 @@ class Job {
   std::vector<std::string> paths_;
   std::vector<Rank> ranks_;
   Namespace name_space_;
+  Board board_;
   std::optional<SpawnAnswer> answer_;
   bool called_off_ = false;
 };

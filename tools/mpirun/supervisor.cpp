@@ -12,6 +12,7 @@
 
 #include "command/hosts.hpp"
 #include "machine/streams.hpp"
+#include "mca/settings.hpp"
 #include "runtime/launch_protocol.hpp"
 
 namespace weft::mpirun {
@@ -21,6 +22,7 @@ namespace {
 constexpr std::chrono::milliseconds failure_grace{500};
 /// A rank can notice that a peer has died before we do. The death is the better message.
 constexpr std::chrono::milliseconds time_to_find_cause{300};
+constexpr std::chrono::milliseconds snapshot_interval{500};
 /// A signal sent to mpirun and also to its group arrives twice, and is not the user insisting.
 constexpr std::chrono::milliseconds signal_echo{300};
 /// How long a hurried end waits for the last output to be taken.
@@ -57,6 +59,9 @@ Supervisor::Supervisor(const Site& site) : site_(site) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   if (site.command.timeout) {
     time_limit_ = Clock::now() + *site.command.timeout;
+  }
+  if (text_setting("runtime_deadlock") != "off") {
+    next_snapshot_ = Clock::now() + snapshot_interval;
   }
   start_server(*this, mailbox_);
 }
@@ -136,8 +141,8 @@ bool Supervisor::jobs_remain() {
 
 std::optional<Supervisor::Clock::time_point> Supervisor::next_deadline() const {
   std::optional<Clock::time_point> earliest;
-  for (const auto& time :
-       {kill_time_, time_limit_, lost_peer_ ? std::optional(lost_peer_->due) : std::nullopt}) {
+  for (const auto& time : {kill_time_, time_limit_, next_snapshot_,
+                           lost_peer_ ? std::optional(lost_peer_->due) : std::nullopt}) {
     earliest = time && (!earliest || time < earliest) ? time : earliest;
   }
   return earliest;
@@ -167,6 +172,10 @@ void Supervisor::wait_for_events() {
     kill_time_.reset();
     signal_all(SIGKILL);
   }
+  if (next_snapshot_ && now >= *next_snapshot_) {
+    next_snapshot_ = now + snapshot_interval;
+    look_for_deadlock();
+  }
   if (lost_peer_ && now >= lost_peer_->due) {
     end_jobs(WEFT_ERR_PROC_ABORTED, std::exchange(lost_peer_, std::nullopt)->line, SIGTERM,
              failure_grace);
@@ -174,9 +183,21 @@ void Supervisor::wait_for_events() {
   if (time_limit_ && now >= *time_limit_) {
     time_limit_.reset();
     hurried_ = true;
-    fail_jobs(Failure(timed_out, fmt::format("the job passed its time limit of {} s",
-                                             site_.command.timeout->count())));
+    fail_jobs(
+        Failure(timed_out, fmt::format("the job passed its time limit of {} s{}",
+                                       site_.command.timeout->count(), describe_waits(jobs_))));
   }
+}
+
+void Supervisor::look_for_deadlock() {
+  if (ending_since_ || !deadlock_watch_.finds_deadlock(jobs_)) {
+    return;
+  }
+  const Failure deadlock(failed,
+                         "deadlock: every rank waits in MPI, and nothing can wake any of them" +
+                             describe_waits(jobs_));
+  text_setting("runtime_deadlock") == "warn" ? output_.say(line_for(deadlock))
+                                             : fail_jobs(deadlock);
 }
 
 void Supervisor::reap() {

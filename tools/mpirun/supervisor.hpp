@@ -5,6 +5,7 @@
 #include <list>
 #include <optional>
 
+#include "deadlock.hpp"
 #include "job.hpp"
 #include "machine/mailbox.hpp"
 #include "machine/output.hpp"
@@ -56,6 +57,7 @@ class Supervisor final : private Listener {
   Job* job_of(const Client& client);
   std::optional<Clock::time_point> next_deadline() const;
   void wait_for_events();
+  void look_for_deadlock();
   void reap();
   bool jobs_remain();
   void signal_all(int number) const;
@@ -74,6 +76,8 @@ class Supervisor final : private Listener {
 
   std::optional<int> status_;
   std::optional<LostPeer> lost_peer_;
+  DeadlockWatch deadlock_watch_;
+  std::optional<Clock::time_point> next_snapshot_;
   std::optional<Clock::time_point> time_limit_;
   std::optional<Clock::time_point> ending_since_;
   std::optional<Clock::time_point> kill_time_;

@@ -6,7 +6,8 @@
  *  - Callbacks. An entry calls back only where its comment says so. A callback or a progress hook
  *    may call any service that is not marked "waits".
  *  - Lifetimes. Whatever a pointer argument refers to is borrowed until the call returns.
- *  - Growth. A table starts with its size and only ever grows at its end.
+ *  - Growth. A table starts with its size and only ever grows at its end. So may a structure that
+ * the core lends one at a time. Any other structure is fixed.
  */
 #ifndef WEFT_BASE_H
 #define WEFT_BASE_H

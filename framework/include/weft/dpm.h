@@ -11,7 +11,7 @@
 #include <weft/services/dynamic.h>
 
 #define WEFT_DPM_VERSION \
-  { 0, 1, 0 }
+  { 1, 0, 0 }
 
 /* An entry of an MPI_Info. A list of them ends with a NULL key. */
 typedef struct weft_dpm_hint {

@@ -11,7 +11,7 @@
 #include <weft/services/data.h>
 
 #define WEFT_DT_VERSION \
-  { 0, 1, 0 }
+  { 1, 0, 0 }
 
 /* No type is built from types more than this many levels deep. */
 #define WEFT_DT_NESTING_LIMIT 1000

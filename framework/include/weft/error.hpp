@@ -32,9 +32,9 @@ template <class... Arguments>
   throw Error(error_class, fmt::vformat(format, fmt::make_format_args(arguments...)));
 }
 
-/// The system's words for an error number.
+/// The system's words for an error number, and the limit behind it if that is certain.
 inline std::string system_reason(int number = errno) {
-  return std::generic_category().message(number);
+  return std::generic_category().message(number) + (number == EMFILE ? "; raise 'ulimit -n'" : "");
 }
 
 /// The exception being handled, as an Error. Call it only inside a catch block.

@@ -4,6 +4,17 @@
 #define WEFT_HOST_H
 
 #include <weft/base.h>
+#include <weft/services/communicators.h>
+#include <weft/services/data.h>
+#include <weft/services/dynamic.h>
+#include <weft/services/memory.h>
+#include <weft/services/messages.h>
+#include <weft/services/parameters.h>
+#include <weft/services/peers.h>
+#include <weft/services/progress.h>
+#include <weft/services/remote.h>
+#include <weft/services/report.h>
+#include <weft/services/transport.h>
 
 typedef struct weft_host {
   size_t size;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdint>
 #include <list>
 #include <span>
 #include <string>
@@ -13,8 +14,36 @@
 
 namespace weft {
 
-/// While it lives, this thread blocks all signals, so the library's threads never take the
-/// program's, and the process has a copy of its environment, which the library may change.
+/// While it lives, this thread blocks the program's signals, and so do all threads that it starts.
+/// One signal that Linux never sends is left open, which tells those threads from the program's.
+class LibrarySignals {
+ public:
+  LibrarySignals() {
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (const int open : {mark, SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
+      sigdelset(&blocked, open);
+    }
+    pthread_sigmask(SIG_SETMASK, &blocked, &programs_mask_);
+  }
+  LibrarySignals(const LibrarySignals&) = delete;
+  LibrarySignals& operator=(const LibrarySignals&) = delete;
+  ~LibrarySignals() { pthread_sigmask(SIG_SETMASK, &programs_mask_, nullptr); }
+
+  /// `blocked` is a thread's mask as /proc shows it.
+  static bool marks_library_thread(std::uint64_t blocked) {
+    const auto has = [&](int number) { return (blocked >> (number - 1) & 1U) != 0; };
+    return !has(mark) && has(SIGTERM) && has(SIGPWR);
+  }
+
+ private:
+  static constexpr int mark = SIGSTKFLT;
+
+  sigset_t programs_mask_{};
+};
+
+/// While it lives, new threads get LibrarySignals, and the process has a copy of its environment,
+/// which the library may change.
 class LibraryStart {
  public:
   /// `variables` are NAME=VALUE entries for the library to find.
@@ -30,10 +59,6 @@ class LibraryStart {
     std::copy_if(arrays_.original.begin(), arrays_.original.end(), std::back_inserter(arrays_.lent),
                  [&](const char* entry) { return entry == nullptr || !overridden(entry); });
     environ = arrays_.lent.data();
-
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &programs_mask_);
   }
   LibraryStart(const LibraryStart&) = delete;
   LibraryStart& operator=(const LibraryStart&) = delete;
@@ -42,7 +67,6 @@ class LibraryStart {
     // To add a variable, setenv reallocates the array that it made last, which may have been the
     // program's.
     environ = environ == arrays_.lent.data() ? programs_array_ : arrays_.original.data();
-    pthread_sigmask(SIG_SETMASK, &programs_mask_, nullptr);
   }
 
  private:
@@ -66,7 +90,7 @@ class LibraryStart {
 
   Arrays& arrays_ = lasting_arrays();
   char** programs_array_ = environ;
-  sigset_t programs_mask_{};
+  LibrarySignals signals_;
 };
 
 }  // namespace weft

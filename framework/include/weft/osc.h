@@ -10,7 +10,7 @@
 #include <weft/services/memory.h>
 
 #define WEFT_OSC_VERSION \
-  { 0, 1, 0 }
+  { 1, 0, 0 }
 
 /* The component's own type. */
 typedef struct weft_osc_window weft_osc_window;

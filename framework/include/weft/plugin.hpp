@@ -51,15 +51,18 @@ auto or_fatal(Body&& body) noexcept {
   }
 }
 
+/// See `weft_wait.open_ended`.
+enum class Ending { within_job, from_outside };
+
 /// A component's wait: drives progress until `over()`. `what` completes "waiting for ...".
 template <class Condition>
-void wait_for(const char* what, Condition over) {
+void wait_for(const char* what, Condition over, Ending ending = Ending::within_job) {
   if (over()) {
     return;
   }
   const weft_wait wait{
       [](void* context) -> int { return (*static_cast<Condition*>(context))() ? 1 : 0; }, &over,
-      what};
+      what, ending == Ending::from_outside ? 1 : 0};
   host->progress->wait(&wait);
 }
 

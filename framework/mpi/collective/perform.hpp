@@ -3,6 +3,7 @@
 
 #include "mpi/collective/form.hpp"
 #include "mpi/collective/selection.hpp"
+#include "mpi/diagnosis/diagnosis.hpp"
 #include "runtime/gate.hpp"
 
 namespace weft {
@@ -12,6 +13,9 @@ void perform_holding(Communicator& communicator, const weft_coll_call& call, For
 
 /// Runs a blocking call; makes the request of any other.
 inline void perform(Communicator& communicator, const weft_coll_call& call, Form form) {
+  if (checking()) [[unlikely]] {
+    check_collective(communicator, call, form);
+  }
   // Only another thread can free a type while a blocking call uses it.
   if (form.mode == Form::blocking && gate_mode != GateMode::locked) [[likely]] {
     Selection::run(communicator, call);

@@ -7,6 +7,8 @@
 #include <weft/plugin.hpp>
 
 #include "mpi/communicator/communicator.hpp"
+#include "runtime/gate.hpp"
+#include "runtime/standstill.hpp"
 
 namespace weft {
 
@@ -31,6 +33,7 @@ class Selection final : public Communicator::Extension {
 
   /// Carries out a blocking call.
   static void run(Communicator& communicator, const weft_coll_call& call) {
+    latest_collective = {current_call, communicator.context()};
     for (const Attachment& attachment : of(communicator).attachments_) {
       if ((attachment.module->runs & WEFT_COLL_BIT(call.kind)) != 0 &&
           check(attachment.table.run(attachment.module, &call)) != WEFT_DECLINED) {

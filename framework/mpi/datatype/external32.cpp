@@ -8,31 +8,12 @@
 
 #include "mpi/datatype/numbers.hpp"
 #include "mpi/datatype/predefined.hpp"
+#include "mpi/datatype/signature.hpp"
 
 namespace weft {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
-
-/// Calls `visit(row, count)` for each stretch of one basic type in `count` items.
-template <class Visit>
-void visit_signature(const Datatype& type, Count count, Visit& visit) {
-  if (count == 0 || type.size == 0) {
-    return;
-  }
-  if (type.element != nullptr && Datatype::of(*type.element).basic_count() == 1) {
-    visit(*Datatype::of(*type.element).predefined, count * type.basic_count());
-    return;
-  }
-  for (const weft_dt_loop& loop : type.loops.view()) {
-    count *= loop.count;
-  }
-  for (; count > 0; --count) {
-    for (const weft_dt_block& block : type.blocks.view()) {
-      visit_signature(Datatype::of(*block.type), block.length, visit);
-    }
-  }
-}
 
 template <int Size>
 void reverse_each(const std::byte* from, std::byte* to, Count size) {
@@ -105,7 +86,8 @@ void convert_through_stage(const Buffer& buffer, Convert convert, Turn turn) {
   Count offset = 0;
   Count used = 0;
   turn(offset, used, stage);
-  auto visit = [&](const PredefinedType& row, Count count) {
+  auto visit = [&](const Datatype& basic, Count count) {
+    const PredefinedType& row = *basic.predefined;
     while (count > 0) {
       if (used + row.size > std::ssize(stage)) {
         turn(offset, std::exchange(used, 0), stage);
@@ -116,6 +98,7 @@ void convert_through_stage(const Buffer& buffer, Convert convert, Turn turn) {
       offset += taken * row.size;
       count -= taken;
     }
+    return true;
   };
   visit_signature(Datatype::of(*buffer.layout), buffer.count, visit);
   turn(offset, used, stage);

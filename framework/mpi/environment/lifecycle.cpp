@@ -12,6 +12,7 @@
 #include "mpi/communicator/lifecycle.hpp"
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/datatype/lifecycle.hpp"
+#include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/dynamic/lifecycle.hpp"
 #include "mpi/environment/state.hpp"
 #include "mpi/file/file.hpp"
@@ -20,6 +21,7 @@
 #include "mpi/point_to_point/lifecycle.hpp"
 #include "mpi/window/lifecycle.hpp"
 #include "p2p/lifecycle.hpp"
+#include "runtime/crash.hpp"
 #include "runtime/gate.hpp"
 #include "runtime/job.hpp"
 #include "runtime/progress.hpp"
@@ -39,6 +41,8 @@ constinit pid_t session_owner = 0;
 void start_library(int thread_level) {
   join_job();
   audit_settings();
+  start_diagnosis();
+  start_crash_reports();
   host_services().memory = &memory_services;
   start_progress();
   start_datatypes();
@@ -51,6 +55,9 @@ void start_library(int thread_level) {
 }
 
 void stop_library() {
+  if (checking()) {
+    check_leaks();
+  }
   stop_files();
   stop_windows();
   stop_point_to_point();
@@ -64,6 +71,7 @@ void stop_library() {
   forget_dt_component();
   stop_progress();
   leave_job();
+  stop_crash_reports();
   library_stage = Stage::stopped;
 }
 

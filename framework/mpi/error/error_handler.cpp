@@ -91,7 +91,7 @@ ErrorHandler& ErrorHandler::initial() {
   return from(handles.at(integer_setting("mpi_initial_errhandler")));
 }
 
-void ErrorHandler::invoke(void* target_handle, int code, std::string_view line) const {
+int ErrorHandler::invoke(void* target_handle, int code, std::string_view line) const {
   if (ends_job()) {
     fatal(exit_status(code), line);
   }
@@ -102,6 +102,7 @@ void ErrorHandler::invoke(void* target_handle, int code, std::string_view line) 
     const Outside outside;
     function(&target_handle, &code);
   }
+  return code;
 }
 
 MPI_Errhandler ErrorHandler::share() {

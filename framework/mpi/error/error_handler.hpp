@@ -32,7 +32,8 @@ class ErrorHandler : public Counted {
 
   bool ends_job() const { return function_ == nullptr && handle_ != MPI_ERRORS_RETURN; }
   /// Ends the job with `line`, does nothing, or runs the user's function outside the gate.
-  void invoke(void* target_handle, int code, std::string_view line) const;
+  /// Returns the code as that function has left it.
+  int invoke(void* target_handle, int code, std::string_view line) const;
 
   /// The program takes or gives up one handle to it.
   MPI_Errhandler share();

@@ -49,7 +49,7 @@ const ErrorHandler& initial_handler() {
   }
 }
 
-void raise_with_no_object(int code, const std::string& line) {
+int raise_with_no_object(int code, const std::string& line) {
   const Communicator* self = communicator_handles.find(MPI_COMM_SELF);
   const Communicator* world = communicator_handles.find(MPI_COMM_WORLD);
   if (self == nullptr || world == nullptr) {
@@ -57,7 +57,7 @@ void raise_with_no_object(int code, const std::string& line) {
   }
   // Before MPI 4.0 such errors went to the world's handler, and many programs set only that.
   const Communicator* target = self->handler_was_set ? self : world;
-  target->handler().invoke(target->handle_value(), code, line);
+  return target->handler().invoke(target->handle_value(), code, line);
 }
 
 /// `target`, if there is one, outranks `site`.
@@ -70,15 +70,14 @@ int raise_code(ErrorSite site, const ErrorTarget* target, int code, const std::s
   const std::string line = failure_line(code, reason);
   target = target != nullptr ? target : target_at(site);
   if (target != nullptr) {
-    target->handler().invoke(target->handle_value(), code, line);
-  } else if (const ErrorHandler* given = handler_at(site)) {
-    given->invoke(given->serves(HandleKind::communicator) ? static_cast<void*>(MPI_COMM_NULL)
-                                                          : MPI_SESSION_NULL,
-                  code, line);
-  } else {
-    raise_with_no_object(code, line);
+    return target->handler().invoke(target->handle_value(), code, line);
   }
-  return code;
+  if (const ErrorHandler* given = handler_at(site)) {
+    return given->invoke(given->serves(HandleKind::communicator) ? static_cast<void*>(MPI_COMM_NULL)
+                                                                 : MPI_SESSION_NULL,
+                         code, line);
+  }
+  return raise_with_no_object(code, line);
 }
 
 int raise_failure(ErrorSite site, const ErrorTarget* target, int error_class,

@@ -46,7 +46,8 @@ const Candidate& offer_to_each_io(Offer offer) {
 File::File(Ref<Communicator> communicator, std::string file_path, int file_mode)
     : path(std::move(file_path)),
       mode(file_mode),
-      view(0, Datatype::byte(), Datatype::byte(), Representation::named("native")),
+      view(0, Datatype::byte(), Datatype::byte(), Representation::named("native"),
+           View::Use::writing),
       communicator_(std::move(communicator)) {
   error_handler = null_target().error_handler;
   choose_io();

@@ -163,7 +163,8 @@ void file_set_view(File& fh, Count disp, Datatype& etype, Datatype& filetype, co
     }
     const Count displacement =
         disp == MPI_DISPLACEMENT_CURRENT ? fh.view.byte_offset(fh.shared_pointer.advance(0)) : disp;
-    view.emplace(displacement, etype, filetype, Representation::named(datarep));
+    view.emplace(displacement, etype, filetype, Representation::named(datarep),
+                 fh.has_mode(MPI_MODE_RDONLY) ? View::Use::reading : View::Use::writing);
   });
   fh.view = std::move(*view);
   fh.pointer = 0;

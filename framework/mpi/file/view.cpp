@@ -6,7 +6,7 @@
 namespace weft {
 namespace {
 
-std::vector<weft_io_piece> pieces_of(const Datatype& type) {
+std::vector<weft_io_piece> pieces_of(const Datatype& type, View::Use use) {
   const std::vector<weft_run> runs = long_runs({nullptr, 1, type}, 0);
   std::vector<weft_io_piece> pieces;
   pieces.reserve(runs.size() + 1);
@@ -14,9 +14,15 @@ std::vector<weft_io_piece> pieces_of(const Datatype& type) {
   for (const weft_run& run : runs) {
     const auto offset = reinterpret_cast<std::intptr_t>(run.base);
     if (offset < (pieces.empty() ? 0 : pieces.back().offset)) {
-      fail(MPI_ERR_TYPE,
-           "a filetype's displacements may not be negative or decrease, and this one {} {}",
-           pieces.empty() ? "starts at" : "goes back to", offset);
+      fail(
+          MPI_ERR_IO,
+          "the displacements of a view's types may not be negative or decrease, and this one {} {}",
+          pieces.empty() ? "starts at" : "goes back to", offset);
+    }
+    if (use == View::Use::writing && !pieces.empty() &&
+        offset < pieces.back().offset + (position - pieces.back().position)) {
+      fail(MPI_ERR_IO, "a view for writing may not overlap itself, and this one does at byte {}",
+           offset);
     }
     pieces.push_back({offset, position});
     position += static_cast<Count>(run.size);
@@ -28,14 +34,14 @@ std::vector<weft_io_piece> pieces_of(const Datatype& type) {
 }  // namespace
 
 View::View(Count displacement, Datatype& etype, Datatype& filetype,
-           const Representation& representation)
+           const Representation& representation, Use use)
     : displacement_(displacement),
       etype_(&etype),
       filetype_(&filetype),
       representation_(&representation),
       unit_(representation.image_of(etype)->size),
       image_(representation.image_of(filetype)),
-      pieces_(pieces_of(*image_)) {
+      pieces_(pieces_of(*image_, use)) {
   if (displacement < 0) {
     fail(MPI_ERR_ARG, "argument 'disp' is {}, but may not be negative", displacement);
   }

@@ -11,9 +11,11 @@ namespace weft {
 
 class View {
  public:
+  enum class Use { reading, writing };
+
   /// Throws if the types do not make a view.
   View(Count displacement, Datatype& etype, Datatype& filetype,
-       const Representation& representation);
+       const Representation& representation, Use use);
 
   Count displacement() const { return displacement_; }
   Datatype& etype() const { return *etype_; }

@@ -68,8 +68,6 @@ constinit const weft_data_services data_services{
         [](const weft_operation* operation, const weft_datatype* type) {
           return or_fatal([&] { return operation_of(operation).kernel(*type); });
         },
-    .retain_operation = [](const weft_operation* operation) { operation_of(operation).retain(); },
-    .release_operation = [](const weft_operation* operation) { operation_of(operation).release(); },
     .predefined_type = [](int id) { return or_fatal([&] { return predefined_type_with_id(id); }); },
     .predefined_operation = [](int id) -> const weft_operation* { return Operation::with_id(id); },
     .export_type = export_layout,

@@ -199,7 +199,8 @@ void PartitionedReceive::post_receives() {
                     count * size, whole_.size()));
   }
   stage_.resize(aligned ? 0 : count * size);
-  const Buffer target = aligned ? whole_ : Buffer(stage_.data(), count * size, Datatype::byte());
+  const Buffer target =
+      aligned ? whole_ : Buffer(stage_.data(), count * size, Datatype::from(MPI_PACKED));
   const Count items = size == 0 ? 0 : size / target.layout->size;
   const Envelope pattern{context_, peer_};
   Communicator& comm = comm_;

@@ -85,7 +85,8 @@ void calls::sendrecv(const Buffer& sendbuf, int dest, int sendtag, const Buffer&
   receive->activate();
   receive->start();
   if (send) {
-    wait_until("its message to be received", [&] { return !send->active(); });
+    wait_until(
+        "its message to be received", [&] { return !send->active(); }, send.get());
   }
   finish_receive(*receive, status);
 }

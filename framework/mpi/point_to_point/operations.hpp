@@ -4,6 +4,7 @@
 
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/datatype/datatype.hpp"
+#include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/request/status.hpp"
 #include "p2p/receive.hpp"
 #include "p2p/send.hpp"
@@ -61,7 +62,8 @@ inline std::unique_ptr<Request> make_receive(const Buffer& buffer, int source, i
 
 /// Waits for a started receive, and fills in the status even if it failed.
 inline void finish_receive(Request& request, MPI_Status* status) {
-  wait_until("a message", [&] { return !request.active(); });
+  wait_until(
+      "a message", [&] { return !request.active(); }, &request);
   report_outcome(request.outcome, status);
   request.finish("");
 }
@@ -72,12 +74,14 @@ class PackedCopy {
   explicit PackedCopy(const Buffer& original)
       : size_(original.size()), bytes_(std::make_unique_for_overwrite<std::byte[]>(size_)) {
     pack(original, 0, std::span(bytes_.get(), size_));
+    layout_ = checking() ? static_cast<Layout*>(new SignedBytes(original)) : &Datatype::byte();
   }
-  Buffer buffer() const { return {bytes_.get(), size_, Datatype::byte()}; }
+  Buffer buffer() const { return {bytes_.get(), size_, *layout_}; }
 
  private:
   Count size_;
   std::unique_ptr<std::byte[]> bytes_;
+  Ref<Layout> layout_;
 };
 
 }  // namespace weft

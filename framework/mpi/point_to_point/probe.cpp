@@ -29,7 +29,8 @@ bool look(bool waits, int source, int tag, Communicator& comm, MPI_Message* hand
   Message* message = nullptr;
   const auto found = [&] { return (message = unexpected_messages->oldest(pattern)) != nullptr; };
   if (waits) {
-    wait_until("a message to probe", found);
+    const ReceiveRequest sought(pattern, {nullptr, 0, Datatype::byte()});
+    wait_until("a message", found, &sought);
   } else if (!found()) {
     poll();
     if (!found()) {

@@ -13,6 +13,10 @@ void calls::recv(const Buffer& buf, int source, int tag, Communicator& comm, MPI
   ReceiveRequest request(pattern_of(comm, source, tag), buf);
   request.owner = &comm;
   request.awaited = true;
+  if (checking()) [[unlikely]] {
+    check_start(request);
+    check_end(request);
+  }
   request.activate();
   request.start();
   finish_receive(request, status);
@@ -23,6 +27,9 @@ void calls::irecv(const Buffer& buf, int source, int tag, Communicator& comm,
   std::unique_ptr<Request> made = make_receive(buf, source, tag, comm);
   Request& receive = *made;
   request = publish(std::move(made));
+  if (checking()) [[unlikely]] {
+    check_start(receive);
+  }
   receive.activate();
   receive.start();
 }

@@ -16,7 +16,13 @@ void send_and_wait(const Buffer& buffer, int dest, int tag, Communicator& comm) 
 template <SendMode mode>
 MPI_Request send_with_handle(const Buffer& buffer, int dest, int tag, Communicator& comm) {
   std::unique_ptr<Request> request = start_send(buffer, dest, tag, comm, mode);
-  return request ? publish(std::move(request)) : publish_completed();
+  if (!request) {
+    return publish_completed();
+  }
+  if (checking()) [[unlikely]] {
+    check_start(*request);
+  }
+  return publish(std::move(request));
 }
 
 MPI_Request persistent_send(const Buffer& buffer, int dest, int tag, Communicator& comm,

@@ -1,9 +1,11 @@
 // The wait, test and get-status calls. Each looks for one, any, some or all of its requests to be
 // complete; they differ in whether they wait for that, and whether they then end the requests.
+#include <algorithm>
 #include <optional>
 #include <span>
 
 #include "calls/request.hpp"
+#include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/error/error_target.hpp"
 #include "mpi/request/generalized.hpp"
 #include "mpi/request/handles.hpp"
@@ -55,6 +57,9 @@ template <class Handle>
     }
   } else {
     report_outcome(request.outcome, status);
+  }
+  if (checking()) [[unlikely]] {
+    check_end(request);
   }
   Result result = request.failure() != nullptr ? mishap_of(request) : nullptr;
   if constexpr (ends) {
@@ -120,9 +125,9 @@ class StatusList {
 };
 
 template <class Condition>
-bool await(Patience patience, const char* what, Condition over) {
+bool await(Patience patience, const char* what, Condition over, const Request* subject = nullptr) {
   if (patience == Patience::wait) {
-    wait_until(what, over);
+    wait_until(what, over, subject);
   } else if (!over()) {
     poll();
     return over();
@@ -157,10 +162,9 @@ std::optional<int> first_complete(ReadHandles handles) {
 std::optional<int> await_first(Patience patience, ReadHandles handles) {
   std::optional<int> first = first_complete(handles);
   if (!first) {
-    await(patience, "any of its requests", [&] {
-      first = first_complete(handles);
-      return first.has_value();
-    });
+    const auto any_complete = [&] { return (first = first_complete(handles)).has_value(); };
+    await(patience, "any of its requests", any_complete,
+          pending(*std::find_if(handles.begin(), handles.end(), pending)));
   }
   return first;
 }
@@ -171,7 +175,8 @@ void complete_one(Patience patience, Handle& handle, int& flag, MPI_Status* stat
   flag = 1;
   if (request == nullptr) {
     report_empty(status);
-  } else if (await(patience, "its request", [&] { return !request->active(); })) {
+  } else if (await(
+                 patience, "its request", [&] { return !request->active(); }, request)) {
     raise(conclude(handle, *request, status));
   } else {
     flag = 0;
@@ -222,7 +227,8 @@ void complete_all(Patience patience, std::span<Handle> handles, int& flag, MPI_S
   StatusList list(statuses);
   for (Handle& handle : handles) {
     if (Request* request = pending(handle)) {
-      wait_until("all of its requests", [&] { return !request->active(); });
+      wait_until(
+          "all of its requests", [&] { return !request->active(); }, request);
       list.add(conclude(handle, *request, list.next()), list.filled());
     } else {
       report_empty(list.next());

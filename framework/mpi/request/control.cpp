@@ -2,6 +2,7 @@
 #include <span>
 
 #include "calls/request.hpp"
+#include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/error/error_target.hpp"
 #include "mpi/request/generalized.hpp"
 #include "mpi/request/handles.hpp"
@@ -17,6 +18,9 @@ void calls::start(MPI_Request& request) {
     }
     if (found.state() != Request::State::inactive) {
       fail(MPI_ERR_REQUEST, "the request was started before; complete it with a wait or a test");
+    }
+    if (checking()) [[unlikely]] {
+      check_start(found);
     }
     found.activate();
     try {
@@ -45,6 +49,9 @@ void calls::cancel(MPI_Request& request) {
 
 void calls::request_free(MPI_Request& request) {
   Request& found = request_from(request);
+  if (checking()) [[unlikely]] {
+    check_end(found);
+  }
   if (!found.generalized) {
     std::unique_ptr<Request> owned = withdraw(request, found);
     if (found.active()) {

@@ -114,7 +114,7 @@ void t_source_get_info(int source_index, char* name, int* name_len, char* desc, 
   give_text(at_index(event_sources, source_index), name, name_len);
   give_text("The MPI calls of this process, by the clock of MPI_Wtime", desc, desc_len);
   give(ordering, MPI_T_SOURCE_ORDERED);
-  give(ticks_per_second, second);
+  give(ticks_per_second, one_second);
   give(max_ticks, forever);
   give_no_hints(info);
 }

@@ -39,7 +39,7 @@ const std::vector<Variable>& variables() {
       const auto add = [&](const char* name, const char* help, int kind,
                            std::uint64_t Traffic::*field) {
         all->push_back({fmt::format("btl_{}_{}", btl, name), help, kind,
-                        [value = &(traffic_of(btl).*field)] { return *value; }});
+                        [btl, field] { return traffic_over(btl).*field; }});
       };
       add("sent_frames", "Frames sent, with data or of the protocols", MPI_T_PVAR_CLASS_COUNTER,
           &Traffic::sent_frames);

@@ -29,3 +29,9 @@ target_link_libraries(sample_needy PRIVATE sample_dependency)
 add_executable(local_host local_host.c)
 target_link_libraries(local_host PRIVATE weft_mpi_header ${CMAKE_DL_LIBS})
 add_dependencies(tool_test_programs local_host)
+
+add_library(test_broken_btl MODULE broken_btl.c)
+set_target_properties(test_broken_btl PROPERTIES
+  PREFIX "" OUTPUT_NAME mca_btl_socket LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/broken)
+target_include_directories(test_broken_btl PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(test_broken_btl PRIVATE weft_plugin_interface)

@@ -38,7 +38,14 @@ static void compare(const State* before, const char* when) {
   State now;
   record(&now);
   for (int number = 1; number < NSIG; ++number) {
-    if (now.actions[number].sa_handler != before->actions[number].sa_handler ||
+    /* While MPI runs, it may take a fatal signal that was at its default. */
+    const int is_fatal = number == SIGSEGV || number == SIGBUS || number == SIGFPE ||
+                         number == SIGILL || number == SIGABRT;
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    const int may_be_taken =
+        is_fatal && !finalized && before->actions[number].sa_handler == SIG_DFL;
+    if ((!may_be_taken && now.actions[number].sa_handler != before->actions[number].sa_handler) ||
         sigismember(&now.mask, number) != sigismember(&before->mask, number)) {
       printf("signal %d differs %s\n", number, when);
     }

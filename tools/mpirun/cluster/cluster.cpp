@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ctime>
 
 #include "cluster/allocation.hpp"
 #include "cluster/launchers.hpp"
@@ -12,6 +13,7 @@
 #include "machine/process.hpp"
 #include "mca/report.hpp"
 #include "mca/settings.hpp"
+#include "runtime/board.hpp"
 
 namespace weft::mpirun {
 namespace {
@@ -119,6 +121,10 @@ int hand_over(Command& command) {
       give_up(wrong_usage, "on several machines, a list of CPUs cannot go with --bind-to or PE");
     }
     command.binding.none = true;
+  }
+  if (command.timeout) {
+    command.environment.push_back(
+        {deadline_variable, std::to_string(std::time(nullptr) + command.timeout->count())});
   }
   const Names words = launcher_command(command);
   explain("handing the job over: " + joined(words, " "));

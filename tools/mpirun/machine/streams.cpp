@@ -38,7 +38,7 @@ void copy_terminal_input(Descriptor to) {
 Pipe make_pipe() {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-    give_up(failed, "cannot make a pipe: {}; check 'ulimit -n'", system_reason());
+    give_up(failed, "cannot make a pipe: {}", system_reason());
   }
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }

@@ -83,10 +83,6 @@ typedef struct weft_data_services {
    * apart from the first call, which loads the dt component if there is one. */
   weft_kernel (*kernel)(const weft_operation* operation, const weft_datatype* type);
 
-  /* Keep an operation alive beyond the call that lent it. */
-  void (*retain_operation)(const weft_operation* operation);
-  void (*release_operation)(const weft_operation* operation);
-
   /* The predefined type or operation with an `id`, or NULL. These need no `retain`. */
   const weft_datatype* (*predefined_type)(int id);
   const weft_operation* (*predefined_operation)(int id);

@@ -14,6 +14,9 @@ typedef struct weft_listener {
                          size_t size);
 } weft_listener;
 
+/* The coll components of a communicator share its tags. Weft's own stay below this one. */
+enum { WEFT_FIRST_VENDOR_TAG = 0x40000000 };
+
 typedef struct weft_message_services {
   size_t size;
 

@@ -3,6 +3,7 @@
 #define WEFT_SERVICES_PEERS_H
 
 #include <weft/base.h>
+#include <weft/services/progress.h>
 
 /* Names a process among all jobs. */
 typedef struct weft_process_name {
@@ -32,7 +33,7 @@ typedef struct weft_peer_services {
   /* A number that is equal for peers on one node and differs between nodes. */
   uint64_t (*node)(weft_peer* peer);
   /* The doorbell of a peer on this node, this process included; valid while the peer is. */
-  weft_status (*doorbell)(weft_peer* peer, struct weft_doorbell** doorbell);
+  weft_status (*doorbell)(weft_peer* peer, weft_doorbell** doorbell);
 } weft_peer_services;
 
 #endif

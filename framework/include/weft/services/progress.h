@@ -31,6 +31,8 @@ typedef struct weft_wait {
   void* context;
   /* For reports; completes "waiting for ...". */
   const char* what;
+  /* Nonzero if something outside the job may end it, so that it is never part of a deadlock. */
+  int open_ended;
 } weft_wait;
 
 typedef struct weft_progress_services {

@@ -26,7 +26,7 @@ weft_status open_spy(const weft_host* host) {
 const weft_component component{.size = sizeof(weft_component),
                                .base_version = WEFT_BASE_VERSION,
                                .framework_version = WEFT_DT_VERSION,
-                               .version = {0, 1, 0},
+                               .version = {1, 0, 0},
                                .framework = "dt",
                                .name = "spy",
                                .summary = "Shows tests the types that dt_engine compiles",

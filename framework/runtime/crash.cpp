@@ -1,0 +1,146 @@
+// The handler for fatal signals. It allocates nothing from malloc, and takes no lock of ours.
+#include "runtime/crash.hpp"
+
+#include <backtrace.h>
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "runtime/board.hpp"
+#include "runtime/gate.hpp"
+#include "runtime/job.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::array fatal_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+constexpr int most_frames = 24;
+
+constinit pid_t reporting_process = 0;
+constinit std::atomic_flag crashing;
+/// The handler runs here after the main thread's stack has overflowed.
+alignas(64) std::array<char, 256 << 10> spare_stack;
+
+class CrashReport {
+ public:
+  template <class... Arguments>
+  void add(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    size_ = fmt::format_to_n(text_.data() + size_, text_.size() - 1 - size_, format,
+                             std::forward<Arguments>(arguments)...)
+                .out -
+            text_.data();
+  }
+
+  /// Leaves out this handler's frames, and the kernel's.
+  [[gnu::noinline]] void add_backtrace() {
+    symbols_ = backtrace_create_state(nullptr, 0, ignore, nullptr);
+    backtrace_full(symbols_, 4, add_frame, ignore, this);
+  }
+
+  const decltype(Notice::crash)& text() const { return text_; }
+
+ private:
+  static void ignore(void* /*report*/, const char* /*problem*/, int /*number*/) {}
+
+  static int add_frame(void* self, std::uintptr_t address, const char* file, int line,
+                       const char* function) {
+    auto& report = *static_cast<CrashReport*>(self);
+    Dl_info module{};
+    if (dladdr(reinterpret_cast<void*>(address), &module) == 0) {
+      return 0;
+    }
+    if (function == nullptr) {
+      function = module.dli_sname;
+      const auto take_name = [](void* name, std::uintptr_t, const char* symbol, std::uintptr_t,
+                                std::uintptr_t) {
+        if (symbol != nullptr) {
+          *static_cast<const char**>(name) = symbol;
+        }
+      };
+      backtrace_syminfo(report.symbols_, address, take_name, ignore, &function);
+    }
+    report.add("\n    #{} {}", report.frames_++, function != nullptr ? function : "?");
+    if (file != nullptr) {
+      report.add(" at {}:{}", file, line);
+    } else {
+      report.add(" in {}+{:#x}", module.dli_fname,
+                 address - reinterpret_cast<std::uintptr_t>(module.dli_fbase));
+    }
+    return report.frames_ == most_frames ||
+                   (function != nullptr && std::strcmp(function, "main") == 0)
+               ? 1
+               : 0;
+  }
+
+  decltype(Notice::crash) text_{};
+  std::size_t size_ = 0;
+  int frames_ = 0;
+  backtrace_state* symbols_ = nullptr;
+};
+
+[[gnu::noinline]] void report_crash(int number, const siginfo_t& details) {
+  CrashReport report;
+  if (own_notice == nullptr) {
+    report.add("weft: rank {} got SIG{}", job().rank(), sigabbrev_np(number));
+  }
+  report.add("\n  on {}, {}{}", job().host_name,
+             current_call != nullptr ? "inside " : "outside MPI",
+             current_call != nullptr ? current_call : "");
+  if (details.si_code > 0 && (number == SIGSEGV || number == SIGBUS)) {
+    report.add(", touching the address {}", details.si_addr);
+  }
+  report.add_backtrace();
+  if (own_notice != nullptr) {
+    own_notice->crash = report.text();
+  } else {
+    report.add("\n");
+    [[maybe_unused]] const ssize_t written =
+        write(STDERR_FILENO, report.text().data(), std::strlen(report.text().data()));
+  }
+}
+
+/// The signal's default action follows, so a core file shows the place of the fault.
+void on_fatal_signal(int number, siginfo_t* details, void* /*context*/) {
+  if (getpid() == reporting_process) {
+    if (crashing.test_and_set()) {
+      // Another thread is writing the report, and will end the process.
+      sleep(5);
+    } else {
+      report_crash(number, *details);
+    }
+  }
+  std::signal(number, SIG_DFL);
+  raise(number);
+}
+
+}  // namespace
+
+void start_crash_reports() {
+  reporting_process = getpid();
+  if (stack_t stack{}; sigaltstack(nullptr, &stack) == 0 && stack.ss_flags == SS_DISABLE) {
+    stack = {.ss_sp = spare_stack.data(), .ss_size = spare_stack.size()};
+    sigaltstack(&stack, nullptr);
+  }
+  for (const int number : fatal_signals) {
+    if (struct sigaction action{};
+        sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_DFL) {
+      action.sa_sigaction = on_fatal_signal;
+      action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+      sigaction(number, &action, nullptr);
+    }
+  }
+}
+
+void stop_crash_reports() {
+  for (const int number : fatal_signals) {
+    if (struct sigaction action{};
+        sigaction(number, nullptr, &action) == 0 && action.sa_sigaction == on_fatal_signal) {
+      std::signal(number, SIG_DFL);
+    }
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,36 @@
+// Trying out whether there are descriptors and addresses to spare.
+#include "runtime/limits.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <array>
+#include <weft/descriptor.hpp>
+#include <weft/error.hpp>
+
+namespace weft {
+
+void require_room_to_start() {
+  std::array<Descriptor, 12> spare;
+  for (Descriptor& each : spare) {
+    each = Descriptor(open("/", O_PATH | O_CLOEXEC));
+    if (!each) {
+      fail(WEFT_ERR_OTHER, "starting needs {} free descriptors: {}", spare.size(), system_reason());
+    }
+  }
+  // PMIx's thread takes a stack, and an arena of the C library's.
+  constexpr std::size_t needed = std::size_t{160} << 20U;
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+    void* room = mmap(nullptr, needed, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED) {
+      fail(WEFT_ERR_NO_MEM,
+           "starting needs {} KiB of free addresses, and the limit for the whole process is {}; "
+           "raise 'ulimit -v'",
+           needed >> 10U, limit.rlim_cur >> 10U);
+    }
+    munmap(room, needed);
+  }
+}
+
+}  // namespace weft

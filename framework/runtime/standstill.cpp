@@ -1,0 +1,123 @@
+// The rank's side of the board.
+#include "runtime/standstill.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <fstream>
+#include <memory>
+#include <vector>
+#include <weft/descriptor.hpp>
+#include <weft/library_start.hpp>
+
+#include "mca/immortal.hpp"
+#include "mca/report.hpp"
+#include "mca/settings.hpp"
+#include "runtime/gate.hpp"
+#include "runtime/job.hpp"
+
+namespace weft {
+namespace {
+
+constinit Immortal<std::vector<const LongWait*>> long_waits;
+constinit StandstillWriter standstill_writer = nullptr;
+constinit Nanoseconds report_interval = forever;
+constinit std::uint64_t standstills = 0;
+constinit std::uint64_t heartbeats = 0;
+/// 0 unless this rank has yet to say, before a time limit ends it, what it waits for.
+constinit std::time_t job_deadline = 0;
+
+bool is_library_thread(const char* id) {
+  std::ifstream status(fmt::format("/proc/self/task/{}/status", id));
+  std::uint64_t blocked = 0;
+  for (std::string word; status >> word;) {
+    if (word == "SigBlk:" && status >> std::hex >> blocked) {
+      break;
+    }
+  }
+  return LibrarySignals::marks_library_thread(blocked);
+}
+
+/// Below MPI_THREAD_MULTIPLE, no thread may call MPI while one is inside.
+bool another_thread_may_call() {
+  if (gate_mode != GateMode::locked) {
+    return false;
+  }
+  const std::unique_ptr<DIR, int (*)(DIR*)> threads(opendir("/proc/self/task"), closedir);
+  std::size_t count = 0;
+  while (const dirent* entry = threads ? readdir(threads.get()) : nullptr) {
+    count += entry->d_name[0] != '.' && !is_library_thread(entry->d_name) ? 1 : 0;
+  }
+  return count != long_waits->size();
+}
+
+void post_notice(const Standstill& standstill) {
+  if (own_notice != nullptr) {
+    own_notice->edition.fetch_add(1);
+    own_notice->standstill = standstill;
+    own_notice->edition.fetch_add(1);
+  }
+}
+
+void report_standstill() {
+  Standstill standstill{
+      .number = standstills, .heartbeat = ++heartbeats, .open_ended = another_thread_may_call()};
+  for (const LongWait* each : *long_waits) {
+    standstill.open_ended |= each->wait.open_ended != 0;
+  }
+  standstill_writer(*long_waits, standstill);
+  post_notice(standstill);
+  if (job_deadline != 0 && std::time(nullptr) >= job_deadline - 1) {
+    job_deadline = 0;
+    warn(fmt::format("at the time limit, it {}", standstill.waiting.data()));
+  }
+}
+
+}  // namespace
+
+Nanoseconds LongWait::note_idle(Nanoseconds idle, Nanoseconds now) {
+  if (idle < report_interval) {
+    return report_interval == forever ? forever : report_interval - idle;
+  }
+  if (call == nullptr) {
+    call = current_call != nullptr ? current_call : "MPI";
+    collective = latest_collective;
+    long_waits->push_back(this);
+    ++standstills;
+  }
+  if (now - last_report_ >= report_interval / 2) {
+    last_report_ = now;
+    report_standstill();
+  }
+  return report_interval;
+}
+
+void LongWait::withdraw() {
+  call = nullptr;
+  last_report_ = 0;
+  std::erase(*long_waits, this);
+  ++standstills;
+  post_notice({});
+}
+
+void start_standstill_reports(StandstillWriter writer) {
+  standstill_writer = writer;
+  if (const char* path = job().has_launcher ? std::getenv(board_variable) : nullptr) {
+    const Descriptor board(open(path, O_RDWR | O_CLOEXEC));
+    const off_t start = job().rank() * sizeof(Notice);
+    const off_t slack = start % getpagesize();
+    void* memory = mmap(nullptr, slack + sizeof(Notice), PROT_READ | PROT_WRITE, MAP_SHARED,
+                        board.get(), start - slack);
+    own_notice = memory != MAP_FAILED
+                     ? reinterpret_cast<Notice*>(static_cast<char*>(memory) + slack)
+                     : nullptr;
+  } else if (const char* deadline = std::getenv(deadline_variable)) {
+    job_deadline = std::atoll(deadline);
+  }
+  if (own_notice != nullptr || job_deadline != 0) {
+    report_interval = integer_setting("runtime_report_after") * millisecond;
+  }
+}
+
+}  // namespace weft

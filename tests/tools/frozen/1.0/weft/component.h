@@ -1,0 +1,79 @@
+/* What a component says about itself. A file named mca_<framework>_<name>.so exports one symbol,
+ * `weft_describe_component`, and imports none of Weft's. */
+#ifndef WEFT_COMPONENT_H
+#define WEFT_COMPONENT_H
+
+#include <weft/base.h>
+#include <weft/host.h>
+
+typedef struct weft_version {
+  uint16_t major;
+  uint16_t minor;
+  uint16_t patch;
+} weft_version;
+
+/* The version of this header and of the host services. A component loads when its major version
+ * equals the core's. Each framework's header has a version of its own, under the same rule. */
+#define WEFT_BASE_VERSION \
+  { 1, 0, 0 }
+
+typedef enum weft_parameter_type {
+  WEFT_PARAMETER_BOOLEAN,
+  WEFT_PARAMETER_INTEGER, /* Accepts the suffixes k, m and g. */
+  WEFT_PARAMETER_TEXT,
+  WEFT_PARAMETER_CHOICE
+} weft_parameter_type;
+
+/* One setting. Users know it as <framework>_<component>_<name>. */
+typedef struct weft_parameter {
+  const char* name;
+  weft_parameter_type type;
+  int level;                 /* 1 to 3 for users, 4 to 6 for tuners, 7 to 9 for developers. */
+  const char* default_value; /* As a user would write it. */
+  const char* help;
+  int64_t minimum; /* The range of an integer; both 0 for any value that is not negative. */
+  int64_t maximum;
+  const char* choices;  /* The values of a choice, separated by commas. */
+  const char* synonyms; /* Other full names, separated by commas, or NULL. */
+} weft_parameter;
+
+typedef struct weft_component {
+  size_t size;
+  weft_version base_version;
+  weft_version framework_version;
+  weft_version version;
+  const char* framework;
+  const char* name;
+  const char* summary;
+  /* Other names in include and exclude lists, separated by commas, or NULL. */
+  const char* aliases;
+  /* The default of <framework>_<name>_priority, which the core declares. The highest wins. */
+  int priority;
+  const weft_parameter* parameters;
+  size_t parameter_count;
+  /* The framework's table: a weft_btl for a btl, and so on. */
+  const void* table;
+
+  /* Optional. Says, cheaply and without starting hardware, whether the component can work in this
+   * process: WEFT_OK or WEFT_DECLINED. It may change `*priority`, which holds the parameter. */
+  weft_status (*query)(const weft_host* host, int* priority);
+  /* Called once, before any entry of `table`. `host` stays valid until `close` returns. A component
+   * that answers anything but WEFT_OK is passed over, and is not closed. */
+  weft_status (*open)(const weft_host* host);
+  /* Optional. Gives back everything. It may run from an exit handler, after the component's static
+   * destructors, so state belongs in memory that `open` allocates. It may wait. */
+  void (*close)(void); /* NOLINT(modernize-redundant-void-arg): this header is C. */
+} weft_component;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Returns a constant, and has no side effects: tools call it without running anything else. */
+__attribute__((visibility("default"))) const weft_component* weft_describe_component(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,110 @@
+/* The io framework: files. An io moves bytes between memory and a file's view. The core keeps the
+ * standard's rules: modes, file pointers, data representations and error handlers. It offers each
+ * file to the components in order of priority. Every entry is required, and may wait. */
+#ifndef WEFT_IO_H
+#define WEFT_IO_H
+
+#include <weft/base.h>
+#include <weft/services/data.h>
+
+#define WEFT_IO_VERSION \
+  { 1, 0, 0 }
+
+/* The component's own type. */
+typedef struct weft_io_file weft_io_file;
+
+/* The bits of a mode. */
+enum {
+  WEFT_IO_READ = 1,
+  WEFT_IO_WRITE = 2,
+  WEFT_IO_CREATE = 4,
+  WEFT_IO_EXCLUSIVE = 8 /* With WEFT_IO_CREATE: the file must not exist yet. */
+};
+
+/* Adjacent bytes of a tile. */
+typedef struct weft_io_piece {
+  int64_t offset;   /* From the tile's origin. */
+  int64_t position; /* How many bytes the pieces before it hold. */
+} weft_io_piece;
+
+/* The part of a file that one rank sees: tiles of `type`, its extent apart, from `displacement` on.
+ * A position counts the visible bytes, and an offset those of the whole file. */
+typedef struct weft_io_view {
+  int64_t displacement;
+  const weft_datatype* type;
+  /* The type as pieces, and one more entry whose position is the type's size. A dense type has one
+   * piece, and its tiles adjoin. */
+  const weft_io_piece* pieces;
+  size_t piece_count;
+} weft_io_view;
+
+/* The index of the piece that holds a position within a tile. */
+static inline size_t weft_io_piece_at(const weft_io_view* view, int64_t position) {
+  size_t low = 0;
+  size_t high = view->piece_count;
+  while (high - low > 1) {
+    const size_t middle = low + (high - low) / 2;
+    *(view->pieces[middle].position <= position ? &low : &high) = middle;
+  }
+  return low;
+}
+
+/* The offset of a position. The view's type is not empty. */
+static inline int64_t weft_io_offset_of(const weft_io_view* view, int64_t position) {
+  const int64_t within = position % view->type->size;
+  const weft_io_piece* piece = &view->pieces[weft_io_piece_at(view, within)];
+  return view->displacement + position / view->type->size * view->type->extent + piece->offset +
+         (within - piece->position);
+}
+
+/* The first position from `low` to `high` whose offset is at least `offset`, or else `high`. */
+static inline int64_t weft_io_position_at(const weft_io_view* view, int64_t offset, int64_t low,
+                                          int64_t high) {
+  while (low < high) {
+    const int64_t middle = low + (high - low) / 2;
+    if (weft_io_offset_of(view, middle) < offset) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+/* One read or write. Every offset that it touches fits 63 bits. */
+typedef struct weft_io_access {
+  const weft_io_view* view;
+  int64_t position;
+  weft_run data;
+  /* Nonzero if every rank makes the same call now, perhaps with no data. */
+  int collective;
+  /* Nonzero if other ranks must see all of it or none. It is the same on every rank. */
+  int atomic;
+} weft_io_access;
+
+typedef struct weft_io {
+  size_t size;
+
+  /* Collective, with the same kind of answer on every rank; WEFT_DECLINED passes the file to the
+   * next io. The communicator is the file's alone, and valid until `close` returns. */
+  weft_status (*open)(weft_communicator* communicator, const char* path, int mode,
+                      weft_io_file** file);
+  /* Not collective. The file is gone afterwards, even if this fails. */
+  weft_status (*close)(weft_io_file* file);
+  /* Deletes a file, or declines. */
+  weft_status (*remove)(const char* path);
+
+  /* `*moved` falls short of the data's size only at the end of the file. */
+  weft_status (*read)(weft_io_file* file, const weft_io_access* access, int64_t* moved);
+  /* Writes all of the data, and no byte outside the view. */
+  weft_status (*write)(weft_io_file* file, const weft_io_access* access);
+  /* Passes this rank's writes on to the storage. */
+  weft_status (*sync)(weft_io_file* file);
+
+  weft_status (*get_size)(weft_io_file* file, int64_t* size);
+  /* These two are called on one rank, while the others wait. `reserve` never shrinks a file. */
+  weft_status (*set_size)(weft_io_file* file, int64_t size);
+  weft_status (*reserve)(weft_io_file* file, int64_t size);
+} weft_io;
+
+#endif

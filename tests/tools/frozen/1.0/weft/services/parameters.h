@@ -1,0 +1,17 @@
+/* Reading settings by their full names. Values were checked against their declarations when the
+ * component was loaded. Each call looks a name up, so read them once, in `open`. Asking for a name
+ * that nobody declared ends the job. */
+#ifndef WEFT_SERVICES_PARAMETERS_H
+#define WEFT_SERVICES_PARAMETERS_H
+
+#include <weft/base.h>
+
+typedef struct weft_parameter_services {
+  size_t size;
+  /* An integer; 0 or 1 for a boolean; the position in `choices` for a choice. */
+  int64_t (*integer)(const char* name);
+  /* Any parameter as text. Valid until the component is closed. */
+  const char* (*text)(const char* name);
+} weft_parameter_services;
+
+#endif

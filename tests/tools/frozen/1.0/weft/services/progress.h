@@ -1,0 +1,66 @@
+/* The one progress engine: polling, waiting, sleeping and waking. */
+#ifndef WEFT_SERVICES_PROGRESS_H
+#define WEFT_SERVICES_PROGRESS_H
+
+#include <weft/base.h>
+
+/* The shared word on which a process sleeps. Only `attention` is public. */
+typedef struct weft_doorbell {
+  uint32_t attention;
+} weft_doorbell;
+
+/* Work that the engine drives. The component owns it, and keeps it alive while it is added. Every
+ * wait calls every hook, so add one only while it has work. */
+typedef struct weft_progress_hook {
+  /* Does what can be done without waiting. Returns nonzero if that was anything. */
+  int (*poll)(struct weft_progress_hook* self);
+  /* Optional. Called last before sleeping. Returns nonzero once the next event is sure to ring the
+   * doorbell or make `descriptor` readable, and zero to prevent this sleep. */
+  int (*arm)(struct weft_progress_hook* self);
+  /* A descriptor that ends a sleep by being readable, or -1. */
+  int descriptor;
+  /* Nonzero if `poll` may run a user's function, which the background thread must never do. */
+  int application_only;
+} weft_progress_hook;
+
+/* Something to wait for. */
+typedef struct weft_wait {
+  /* Returns nonzero when the wait is over. It is not called again after that. It must come true
+   * through a hook, a message, or a store that is followed by `weft_ring` on our doorbell. */
+  int (*over)(void* context);
+  void* context;
+  /* For reports; completes "waiting for ...". */
+  const char* what;
+  /* Nonzero if something outside the job may end it, so that it is never part of a deadlock. */
+  int open_ended;
+} weft_wait;
+
+typedef struct weft_progress_services {
+  size_t size;
+  /* Both may be called from a hook or a callback. */
+  void (*add_hook)(weft_progress_hook* hook);
+  void (*remove_hook)(weft_progress_hook* hook);
+  /* Runs every hook and transport once, and yields the CPU if that did nothing and ranks outnumber
+   * CPUs. Counts as "waits". */
+  void (*poll)(void);
+  /* Drives progress until `wait` is over: spins, then yields, then sleeps. Waits. */
+  void (*wait)(const weft_wait* wait);
+  /* The slow half of `weft_ring`. Any thread may call it. */
+  void (*ring)(weft_doorbell* doorbell);
+  /* Nonzero when ranks outnumber the usable CPUs, so that spinning only delays a peer. */
+  int (*crowded)(void);
+  /* While any hold is outstanding, a thread makes progress whenever the application does not. */
+  weft_status (*hold_background)(void);
+  void (*release_background)(void);
+} weft_progress_services;
+
+/* Call after a store to shared memory that the doorbell's owner may be waiting for. It costs one
+ * load while the owner is awake: the sleeper pays for the fence that orders the two. */
+static inline void weft_ring(const weft_progress_services* progress, weft_doorbell* doorbell) {
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  if (__builtin_expect(__atomic_load_n(&doorbell->attention, __ATOMIC_RELAXED), 0) != 0) {
+    progress->ring(doorbell);
+  }
+}
+
+#endif

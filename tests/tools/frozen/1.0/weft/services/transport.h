@@ -1,0 +1,23 @@
+/* What a btl tells the core. */
+#ifndef WEFT_SERVICES_TRANSPORT_H
+#define WEFT_SERVICES_TRANSPORT_H
+
+#include <weft/btl.h>
+
+typedef struct weft_transport_services {
+  size_t size;
+  /* Hands over one frame, from `weft_btl.progress` only. The payload is aligned to 8 bytes. The
+   * core always takes the frame, and may call any entry of the btl but `progress` meanwhile. It
+   * returns nonzero if a blocked call has just become free to return; the btl may then leave
+   * further frames for its next turn, which spares them a copy. */
+  int (*deliver)(weft_peer* from, uint32_t kind, weft_frame_header header, const void* payload,
+                 size_t size);
+  /* For a btl that has taken frames which only its `progress` can push out. While any hold is
+   * outstanding, a call that completes a send keeps making progress before it returns. */
+  void (*hold_output)(void);
+  void (*release_output)(void);
+  /* Reports that a peer died or was cut off. Ends the job, and does not return. */
+  void (*peer_failed)(weft_peer* peer, const char* reason);
+} weft_transport_services;
+
+#endif

@@ -1,0 +1,35 @@
+"""weft_selftest, on sound components and on broken ones."""
+
+import pytest
+from conftest import SAMPLES, Result, Weft
+
+
+def verdicts(result: Result) -> dict[str, str]:
+    return {line[:14].strip(): line[15:29].strip() for line in result.stdout.splitlines()}
+
+
+@pytest.mark.usefixtures("each_transport")
+def test_our_own_components_pass(weft: Weft) -> None:
+    result = weft.run(weft.tool("weft_selftest"))
+    assert (result.returncode, result.stderr) == (0, "")
+    assert list(verdicts(result).values()) == ["ok"] * 10
+
+
+@pytest.mark.parametrize("fault, check, verdict, words", [
+    ("corrupt", "sizes", "FAILED", "of a message of"),
+    ("lose", "sizes", "FAILED (hung)", "waits in MPI_Sendrecv"),
+    ("reorder", "order", "FAILED", "was due"),
+])
+def test_a_broken_transport_is_caught(weft: Weft, fault: str, check: str, verdict: str,
+                                      words: str) -> None:
+    result = weft.run(
+        weft.tool("weft_selftest"), "--mca", "mca_base_component_path", SAMPLES / "broken",
+        "-mca", "btl", "socket", "--timeout", 3, "--only", check, "pack-kernels",
+        env={"BROKEN_BTL": fault},
+    )
+    assert (result.returncode, verdicts(result)[check]) == (1, verdict) and words in result.stderr
+
+
+def test_a_wrong_parameter_is_told_once(weft: Weft) -> None:
+    result = weft.run(weft.tool("weft_selftest"), "--mca", "btl", "pigeon")
+    assert (result.returncode, result.stdout, result.stderr.count("pigeon")) == (2, "", 1)

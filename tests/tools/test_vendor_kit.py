@@ -1,0 +1,61 @@
+"""Out-of-tree components, from an installation that was moved."""
+
+import pytest
+from conftest import BUILD, Weft
+
+pytest_plugins = ["vendor"]
+
+SOCKET = ("--mca", "btl", "socket")
+
+
+def test_the_example_transport_passes_the_selftest(vendor: Weft) -> None:
+    result = vendor.run(vendor.tool("weft_selftest"), *SOCKET)
+    assert (result.returncode, result.stderr, result.stdout.count(" ok ")) == (0, "", 10)
+
+
+@pytest.mark.parametrize("suite, tests", [
+    ("point_to_point", "Modes.*:Matching.*:Partitioned.*"),
+    ("communicator", "-*Scale*:*Threads*:*Many*"),
+    ("window", "*Transfers.*:*Updates.*"),
+    ("file", "*"),
+])
+def test_the_mpi_suites_run_over_it(vendor: Weft, suite: str, tests: str) -> None:
+    program = BUILD / "tests" / "mpi" / suite / f"test_{suite}"
+    result = vendor.mpirun("-n", 2, *SOCKET, program, f"--gtest_filter={tests}", timeout=100)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_spawning_works_over_it(vendor: Weft) -> None:
+    result = vendor.mpirun("-n", 1, *SOCKET, vendor.program("family"), "merge")
+    assert sorted(result.stdout.splitlines()) == ["child of 2", "parent of 2"], result.stderr
+
+
+@pytest.mark.parametrize("priority, winner, loser", [(5, "shm", "socket"), (200, "socket", "shm")])
+def test_priority_decides_what_is_explained_and_what_runs(vendor: Weft, priority: int, winner: str,
+                                                          loser: str) -> None:
+    result = vendor.mpirun("-n", 2, "--explain", "--mca", "btl_socket_priority", priority,
+                           vendor.program("traffic"), winner, loser)
+    assert f"reaches rank 1; {loser} has a lower priority" in result.stderr
+    assert result.stdout == f"{winner} 1000\n{loser} 0\n"
+
+
+@pytest.mark.parametrize("priority, barriers", [(90, 2), (1, 0)])
+def test_a_component_takes_over_one_operation(vendor: Weft, priority: int, barriers: int) -> None:
+    result = vendor.mpirun("-n", 2, "--mca", "coll_base_verbose", 2, "--mca", "coll_relay_priority",
+                           priority, vendor.program("one_barrier"))
+    assert (result.returncode, result.stderr.count("relay runs a barrier")) == (0, barriers)
+    assert vendor.mpirun("-n", 3, vendor.program("tour")).returncode == 0
+
+
+@pytest.mark.parametrize("component, program", [
+    ("dpm_socket", ["family", "merge"]),
+    ("dt_engine", ["busy", "messages", "1"]),
+    ("io_posix", ["traffic", "file"]),
+])
+def test_a_framework_whose_only_component_is_deleted_is_named(weft: Weft, component: str,
+                                                              program: list[str]) -> None:
+    weft.use_copy()
+    (weft.prefix / "lib" / "weft" / f"mca_{component}.so").unlink()
+    result = weft.mpirun("-n", 1, "env", f"LD_PRELOAD={weft.prefix}/lib/libmpi_abi.so.1",
+                         weft.program(program[0]), *program[1:])
+    assert f"a component of the {component.partition('_')[0]} framework" in result.stderr

@@ -1,0 +1,70 @@
+// Making a board and reading it. A rank with a stray pointer may have written anything there.
+#include "board.hpp"
+
+#include <cxxabi.h>
+#include <sys/mman.h>
+
+#include <cstring>
+#include <memory>
+#include <weft/error.hpp>
+
+#include "command/command.hpp"
+
+namespace weft::mpirun {
+namespace {
+
+std::string with_plain_names(std::string text) {
+  for (std::size_t at = 0; (at = text.find(" _Z", at)) != std::string::npos; ++at) {
+    const std::size_t length = text.find(' ', at + 1) - at - 1;
+    const std::unique_ptr<char, decltype(&std::free)> name(
+        abi::__cxa_demangle(text.substr(at + 1, length).c_str(), nullptr, nullptr, nullptr),
+        std::free);
+    if (name) {
+      text.replace(at + 1, length, name.get());
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+Board::Board(long ranks) : file_(memfd_create("weft board", MFD_CLOEXEC)) {
+  const std::size_t size = ranks * sizeof(Notice);
+  void* memory = file_ && ftruncate(file_.get(), static_cast<off_t>(size)) == 0
+                     ? mmap(nullptr, size, PROT_READ, MAP_SHARED, file_.get(), 0)
+                     : MAP_FAILED;
+  if (memory == MAP_FAILED) {
+    give_up(failed, "cannot make {} bytes of shared memory: {}; check 'ulimit -a'", size,
+            system_reason());
+  }
+  notices_ = {static_cast<Notice*>(memory), static_cast<std::size_t>(ranks)};
+}
+
+Board::~Board() {
+  munmap(notices_.data(), notices_.size_bytes());
+}
+
+std::string Board::path() const {
+  return fmt::format("/proc/{}/fd/{}", getpid(), file_.get());
+}
+
+std::optional<Standstill> Board::standstill(int rank) const {
+  const Notice& notice = notices_[rank];
+  for (int attempt = 0; attempt < 100; ++attempt) {
+    const std::uint32_t edition = notice.edition.load();
+    Standstill copy = notice.standstill;
+    std::atomic_thread_fence(std::memory_order_acquire);
+    if (edition % 2 == 0 && edition == notice.edition.load()) {
+      copy.waiting.back() = copy.unmatched.back() = '\0';
+      return copy.number != 0 ? std::optional(copy) : std::nullopt;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string Board::crash(int rank) const {
+  const auto& text = notices_[rank].crash;
+  return with_plain_names({text.data(), strnlen(text.data(), text.size())});
+}
+
+}  // namespace weft::mpirun
