@@ -9,13 +9,19 @@ option(CMAKE_UNITY_BUILD "Compile each folder as one unit, which is several time
 option(WEFT_WARNINGS_ARE_ERRORS "Stop at a compiler warning" OFF)
 set(WEFT_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
+include(CheckLanguage)
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER)
+  enable_language(Fortran)
+endif()
+
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 include(config/WeftComponent.cmake)
 
 # The library, the components and the tools, without tests and examples.
-add_custom_target(weft_product DEPENDS mpi_abi mpirun weft_info mpicc mpicxx)
+add_custom_target(weft_product DEPENDS mpi_abi mpirun weft_info)
 
 add_subdirectory(framework)
 add_subdirectory(components)

@@ -12,18 +12,20 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # Calls to memcpy and the like skip the procedure linkage table.
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-plt
-                    "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
+add_compile_options(-fno-plt "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
 # In a unity build GCC takes each source file for a header.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 if(WEFT_WARNINGS_ARE_ERRORS)
   add_compile_options(-Werror)
 endif()
 if(WEFT_SANITIZE)
-  add_compile_options(-fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  set(sanitize -fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitize}>")
   add_link_options(-fsanitize=${WEFT_SANITIZE})
   # ThreadSanitizer does not follow fences. Ours order stores between processes, which it cannot see.
-  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-tsan>)
 endif()
 
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -55,9 +55,9 @@ Endpoint::~Endpoint() {
 
 std::uint32_t Endpoint::claim_ring(const InboxShape& shape) const {
   for (std::uint32_t index = 0; index < shape.rings; ++index) {
-    RingState state = directory().state(index).load();
-    if (state == RingState::free &&
-        directory().state(index).compare_exchange_strong(state, RingState::claimed)) {
+    RingState seen = directory().state(index).load();
+    if (seen == RingState::free &&
+        directory().state(index).compare_exchange_strong(seen, RingState::claimed)) {
       return index;
     }
   }
@@ -66,8 +66,8 @@ std::uint32_t Endpoint::claim_ring(const InboxShape& shape) const {
 }
 
 /// It does not wake the peer: the first frame does, and a closed ring can wait.
-void Endpoint::announce(RingState state) const {
-  directory().state(ring).store(state);
+void Endpoint::announce(RingState next) const {
+  directory().state(ring).store(next);
   directory().changes.fetch_add(1);
 }
 

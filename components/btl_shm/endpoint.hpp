@@ -38,7 +38,7 @@ class Endpoint : public weft_endpoint {
  private:
   Directory& directory() const { return *static_cast<Directory*>(directory_.get()); }
   std::uint32_t claim_ring(const InboxShape& shape) const;
-  void announce(RingState state) const;
+  void announce(RingState next) const;
 
   weft_peer* peer_;
   Mapping directory_;

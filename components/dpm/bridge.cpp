@@ -29,7 +29,7 @@ class Bridge : public weft_bridge, private weft_progress_hook {
                         },
                     .trade =
                         [](weft_bridge* self, weft_run ours, weft_run* theirs) {
-                          return guarded([&] { *theirs = of(self).swap(ours); });
+                          return guarded([&] { *theirs = of(self).trade(ours); });
                         },
                     .linked =
                         [](weft_bridge* self, const weft_peer* first) {
@@ -76,7 +76,7 @@ class Bridge : public weft_bridge, private weft_progress_hook {
   static Bridge& of(weft_bridge* plain) { return *static_cast<Bridge*>(plain); }
 
   /// Sends and receives at once, since both parcels may be larger than the socket holds.
-  weft_run swap(weft_run ours) {
+  weft_run trade(weft_run ours) {
     const std::uint64_t length = ours.size;
     std::string outgoing(reinterpret_cast<const char*>(&length), sizeof length);
     outgoing.append(static_cast<const char*>(ours.base), ours.size);

@@ -42,6 +42,7 @@ class Links : private weft_progress_hook {
         link->start_flush(at_target);
       }
       // More links may be made during a wait.
+      // NOLINTNEXTLINE(modernize-loop-convert)
       for (std::size_t index = 0, count = made_.size(); index < count; ++index) {
         made_[index]->finish_flush();
       }

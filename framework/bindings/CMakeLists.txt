@@ -14,10 +14,15 @@ foreach(table IN LISTS tables)
   endif()
 endforeach()
 
-add_custom_command(OUTPUT ${generated}/stamp BYPRODUCTS ${headers} ${symbols}
-  COMMAND Python3::Interpreter -B -m generator table ${include} ${generated}
+set(adapters mpich/mpi.h mpich/domains.hpp mpich/symbols.cpp
+    fortran/entries.cpp fortran/entries_f08.cpp fortran/modules.f90)
+list(TRANSFORM adapters PREPEND ${generated}/)
+
+add_custom_command(OUTPUT ${generated}/stamp
+  BYPRODUCTS ${headers} ${symbols} ${adapters} ${include}/mpif.h
+  COMMAND Python3::Interpreter -B -m generator --adapters table ${include} ${generated}
   COMMAND ${CMAKE_COMMAND} -E touch ${generated}/stamp
-  DEPENDS ${tables} ${generator}
+  DEPENDS ${tables} ${generator} mpich/constants.def
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Generating mpi.h and the bindings")
 add_custom_target(weft_generate DEPENDS ${generated}/stamp)
@@ -34,3 +39,12 @@ target_include_directories(weft_bindings PRIVATE ${PROJECT_SOURCE_DIR}/framework
 target_link_libraries(weft_bindings PUBLIC weft_mpi_header weft_plugin_interface)
 target_link_libraries(mpi_abi PRIVATE weft_bindings)
 target_include_directories(mpi_abi INTERFACE ${include})
+
+# What the libraries for Fortran and for MPICH's ABI share.
+pkg_check_modules(ffi REQUIRED IMPORTED_TARGET libffi)
+add_library(weft_adapter INTERFACE)
+target_include_directories(weft_adapter INTERFACE .)
+target_link_libraries(weft_adapter INTERFACE PkgConfig::ffi)
+add_dependencies(weft_adapter weft_generate)
+set(mpich_folder lib/mpich-abi)
+weft_add_subdirectories(. mpich fortran)

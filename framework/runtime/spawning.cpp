@@ -22,7 +22,8 @@ bool is_passed_on(std::string_view name) {
   if (name == application_number_variable) {
     return false;
   }
-  return !is_foreign() || name.starts_with("WEFT_") || name.starts_with("UCX_");
+  return !is_foreign() || name.starts_with("WEFT_") || name.starts_with("UCX_") ||
+         name == "LD_AUDIT";
 }
 
 /// What a pmix_app_t points to.

@@ -58,7 +58,7 @@ std::string size_name(int bytes) {
 void Row::measure_batches(double units, const std::function<void(long)>& batch) {
   long steps = 1;
   time_batch(batch, steps);
-  while (time_batch(batch, steps) < shortest_batch || time_batch(batch, steps) < shortest_batch) {
+  while (std::min(time_batch(batch, steps), time_batch(batch, steps)) < shortest_batch) {
     steps *= 2;
   }
   std::vector<double> times;

@@ -32,4 +32,4 @@ def test_a_broken_transport_is_caught(weft: Weft, fault: str, check: str, verdic
 
 def test_a_wrong_parameter_is_told_once(weft: Weft) -> None:
     result = weft.run(weft.tool("weft_selftest"), "--mca", "btl", "pigeon")
-    assert (result.returncode, result.stdout, result.stderr.count("pigeon")) == (2, "", 1)
+    assert (result.returncode, result.stdout, result.stderr.count("unknown")) == (2, "", 1)

@@ -94,6 +94,7 @@ void Job::start(Output& output, const std::vector<Cpus>& binding, std::optional<
       environment[fmt::format("{}RANK", prefix)] = std::to_string(index);
       environment[fmt::format("{}SIZE", prefix)] = std::to_string(ranks_.size());
     }
+    environment["PMI_FD"] = std::to_string(site_.mpich_trap.ranks_end());
     environment[board_variable] = board_.path();
     environment.merge(environment_of(program));
 

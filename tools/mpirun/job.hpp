@@ -9,6 +9,7 @@
 
 #include "board.hpp"
 #include "command/command.hpp"
+#include "machine/mpich_trap.hpp"
 #include "machine/output.hpp"
 #include "machine/placement.hpp"
 #include "machine/process.hpp"
@@ -20,6 +21,7 @@ namespace weft::mpirun {
 struct Site {
   const Command& command;
   const ProcessStarter& starter;
+  const MpichTrap& mpich_trap;
   Environment environment;
   Cpus cpus;
   int universe_size = 1;

@@ -12,6 +12,7 @@
 #include "machine/placement.hpp"
 #include "machine/process.hpp"
 #include "mca/launch.hpp"
+#include "mca/prefix.hpp"
 #include "mca/report.hpp"
 #include "runtime/launch_protocol.hpp"
 #include "supervisor.hpp"
@@ -42,6 +43,14 @@ bool apply_settings(Command& command) {
     command.environment.push_back({variable.name, variable.value});
   }
   return settings.errors.empty();
+}
+
+/// The dynamic loader asks this library where every other one is, whatever a run path says.
+void redirect_mpich(Command& command) {
+  const std::string library = installation_prefix() + "/lib/mpich-abi/redirect.so";
+  const char* others = std::getenv("LD_AUDIT");
+  command.environment.push_back(
+      {"LD_AUDIT", others != nullptr ? fmt::format("{}:{}", library, others) : library});
 }
 
 /// If we were started by a rank of another job, neither we nor our ranks belong to that job.
@@ -131,9 +140,10 @@ std::vector<Cpus> lay_out(Command& command, const Cpus& cpus) {
 }
 
 [[noreturn]] void run_here(Command& command) {
+  const MpichTrap mpich_trap;
   const ProcessStarter starter;
   leave_outer_job();
-  Site site{.command = command, .starter = starter, .cpus = own_cpus()};
+  Site site{.command = command, .starter = starter, .mpich_trap = mpich_trap, .cpus = own_cpus()};
   if (!command.binding.cpu_list.empty()) {
     site.cpus = select_cpus(site.cpus, command.binding.cpu_list);
   }
@@ -173,6 +183,9 @@ int run(const std::vector<std::string>& words) {
   }
   if (!apply_settings(*command)) {
     return wrong_usage;
+  }
+  if (command->mpich_abi) {
+    redirect_mpich(*command);
   }
   if (needs_cluster(*command)) {
     leave_outer_job();

@@ -15,7 +15,7 @@ struct Client {
   std::string name_space;
   int rank = 0;
 
-  auto operator<=>(const Client&) const = default;
+  auto operator<=>(const Client&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// One of the two is called, once.

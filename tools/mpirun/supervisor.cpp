@@ -154,11 +154,17 @@ void Supervisor::wait_for_events() {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(*deadline - Clock::now());
     timeout = static_cast<int>(std::clamp<long>(left.count(), 0, INT_MAX));
   }
-  std::array<pollfd, 3> awaited{{{signals_.descriptor(), POLLIN, 0},
+  std::array<pollfd, 4> awaited{{{ending_since_ ? -1 : site_.mpich_trap.descriptor(), POLLIN, 0},
+                                 {signals_.descriptor(), POLLIN, 0},
                                  {mailbox_.descriptor(), POLLIN, 0},
                                  {singleton_ ? singleton_->socket.get() : -1, POLLIN, 0}}};
   poll(awaited.data(), awaited.size(), timeout);
 
+  if (awaited.front().revents != 0) {
+    fail_jobs(Failure(failed,
+                      "the program has loaded MPICH, whose ranks cannot find each other here; to "
+                      "run it on Weft, add '--abi mpich' to mpirun's options"));
+  }
   while (const std::optional<int> number = signals_.next()) {
     on_signal(*number);
   }

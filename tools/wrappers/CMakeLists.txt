@@ -1,4 +1,4 @@
-# mpicc, mpicxx and mpic++: one program, built once for each language.
+# mpicc, mpicxx and mpifort: one program, built once for each language.
 add_library(weft_wrapper OBJECT arguments.cpp wrapper.cpp)
 target_link_libraries(weft_wrapper PUBLIC weft_mca)
 target_compile_definitions(weft_wrapper PRIVATE
@@ -11,11 +11,16 @@ function(weft_add_wrapper name language compiler_variable compiler)
     WRAPPER_VARIABLE="${compiler_variable}" WRAPPER_COMPILER="${compiler}")
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   install(TARGETS ${name} DESTINATION bin)
+  add_dependencies(weft_product ${name})
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  foreach(other_name IN LISTS ARGN)
+    file(CREATE_LINK ${name} ${PROJECT_BINARY_DIR}/bin/${other_name} SYMBOLIC)
+    install(FILES ${PROJECT_BINARY_DIR}/bin/${other_name} DESTINATION bin)
+  endforeach()
 endfunction()
 
 weft_add_wrapper(mpicc C WEFT_CC ${CMAKE_C_COMPILER})
-weft_add_wrapper(mpicxx C++ WEFT_CXX ${CMAKE_CXX_COMPILER})
-
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-file(CREATE_LINK mpicxx ${PROJECT_BINARY_DIR}/bin/mpic++ SYMBOLIC)
-install(FILES ${PROJECT_BINARY_DIR}/bin/mpic++ DESTINATION bin)
+weft_add_wrapper(mpicxx C++ WEFT_CXX ${CMAKE_CXX_COMPILER} mpic++)
+if(TARGET mpifort_abi)
+  weft_add_wrapper(mpifort Fortran WEFT_FC ${CMAKE_Fortran_COMPILER} mpif90 mpif77)
+endif()

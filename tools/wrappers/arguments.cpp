@@ -63,7 +63,8 @@ WrapperArguments read_wrapper_arguments(const Names& words) {
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (const std::optional<Query> query = query_named(*word)) {
       arguments.query = query;
-    } else if (is_among(word->substr(0, word->find('=') + 1), {"-cc=", "-cxx=", "-CC="})) {
+    } else if (is_among(word->substr(0, word->find('=') + 1),
+                        {"-cc=", "-cxx=", "-CC=", "-fc=", "-f90=", "-f77="})) {
       arguments.compiler = word->substr(word->find('=') + 1);
     } else {
       arguments.passed_on.push_back(*word);

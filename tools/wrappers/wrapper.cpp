@@ -15,7 +15,7 @@ namespace {
 constexpr const char* wrapper_help = R"(Usage: {0} [OPTION]... [COMPILER ARGUMENT]...
 Runs the {1} compiler with the flags that a program needs to use Weft.
 
-  -cc=COMMAND, -cxx=COMMAND  the compiler; else ${2}; else {3}
+  -cc=, -cxx=, -fc=COMMAND   the compiler; else ${2}; else {3}
   -show, -showme             print the command instead of running it
   -compile-info, -link-info  print the command for compiling, or for linking
   -showme:compile            print only the compiler flags
@@ -38,8 +38,14 @@ std::string library_folder() {
   return installation_prefix() + "/lib";
 }
 
-Names compile_flags() {
-  return {"-I" + include_folder()};
+bool is_fortran(const Wrapper& wrapper) {
+  return std::string_view(wrapper.language) == "Fortran";
+}
+
+/// A program that includes mpif.h passes buffers of different types to one subroutine.
+Names compile_flags(const Wrapper& wrapper) {
+  return Names{"-I" + include_folder()} +
+         (is_fortran(wrapper) ? Names{"-fallow-argument-mismatch"} : Names());
 }
 
 /// These go before the user's arguments, so that our folder is searched before another MPI's.
@@ -51,9 +57,10 @@ Names search_flags() {
 }
 
 /// A sanitizer's run-time library must be linked into the program itself.
-Names library_flags() {
+Names library_flags(const Wrapper& wrapper) {
   const std::string_view sanitizers = WEFT_SANITIZE;
-  return Names{"-lmpi_abi"} + (sanitizers.empty() ? Names() : Names{"-fsanitize=" WEFT_SANITIZE});
+  return (is_fortran(wrapper) ? Names{"-lmpifort_abi"} : Names()) + Names{"-lmpi_abi"} +
+         (sanitizers.empty() ? Names() : Names{"-fsanitize=" WEFT_SANITIZE});
 }
 
 /// A command such as "ccache gcc" is split at its blanks, unless it names one file.
@@ -69,8 +76,8 @@ Names compiler_command(const Wrapper& wrapper, const WrapperArguments& arguments
 }
 
 Names whole_command(const Wrapper& wrapper, const WrapperArguments& arguments, bool linking) {
-  const Names start = compiler_command(wrapper, arguments) + compile_flags();
-  return linking ? start + search_flags() + arguments.passed_on + library_flags()
+  const Names start = compiler_command(wrapper, arguments) + compile_flags(wrapper);
+  return linking ? start + search_flags() + arguments.passed_on + library_flags(wrapper)
                  : start + arguments.passed_on;
 }
 
@@ -109,15 +116,15 @@ std::string answer(const Wrapper& wrapper, const WrapperArguments& arguments, Qu
     case Query::compiler:
       return shell_line(compiler_command(wrapper, arguments));
     case Query::compile_flags:
-      return shell_line(compile_flags());
+      return shell_line(compile_flags(wrapper));
     case Query::link_flags:
-      return shell_line(search_flags() + library_flags());
+      return shell_line(search_flags() + library_flags(wrapper));
     case Query::include_folders:
       return shell_line({include_folder()});
     case Query::library_folders:
       return shell_line({library_folder()});
     case Query::libraries:
-      return "mpi_abi\n";
+      return is_fortran(wrapper) ? "mpifort_abi mpi_abi\n" : "mpi_abi\n";
     case Query::version:
       return fmt::format("{}: Weft {} (Language: {})\n", wrapper.name, WEFT_VERSION,
                          wrapper.language);

@@ -6,10 +6,13 @@ import argparse
 import sys
 from pathlib import Path
 
+from . import fortran_entries, fortran_modules, mpich
 from .bindings import declarations, definitions, unsupported_list
 from .c_header import mpi_header
 from .model import TableError
-from .reader import read_table
+from .reader import parse_constants, read_entries, read_table
+
+MPICH_CONSTANTS = Path(__file__).parents[1] / "mpich" / "constants.def"
 
 
 def generate(table_folder: Path, include: Path, generated: Path) -> None:
@@ -19,6 +22,23 @@ def generate(table_folder: Path, include: Path, generated: Path) -> None:
     for folder, functions in table.folders.items():
         files[generated / "calls" / f"{folder}.hpp"] = declarations(functions)
         files[generated / "symbols" / f"{folder}.cpp"] = definitions(folder, functions)
+    write_all(files)
+
+
+def generate_adapters(table_folder: Path, include: Path, generated: Path) -> None:
+    """Fortran, and MPICH's ABI."""
+    table = read_table(table_folder)
+    theirs = mpich.with_values(table, read_entries(MPICH_CONSTANTS, parse_constants))
+    write_all({generated / "mpich" / "mpi.h": mpich.header(theirs),
+               generated / "mpich" / "domains.hpp": mpich.domains(table, theirs),
+               generated / "mpich" / "symbols.cpp": mpich.symbols(table),
+               generated / "fortran" / "entries.cpp": fortran_entries.entries(table, False),
+               generated / "fortran" / "entries_f08.cpp": fortran_entries.entries(table, True),
+               generated / "fortran" / "modules.f90": fortran_modules.modules(table),
+               include / "mpif.h": fortran_modules.include_file(table)})
+
+
+def write_all(files: dict[Path, list[str]]) -> None:
     for path, lines in files.items():
         write_if_changed(path, "\n".join(lines) + "\n")
 
@@ -34,9 +54,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("table", "include", "generated"):
         parser.add_argument(name, type=Path)
+    parser.add_argument("--adapters", action="store_true", help=generate_adapters.__doc__)
     options = parser.parse_args()
     try:
         generate(options.table, options.include, options.generated)
+        if options.adapters:
+            generate_adapters(options.table, options.include, options.generated)
     except (TableError, OSError) as error:
         sys.exit(f"error: {error}")
 

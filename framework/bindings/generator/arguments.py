@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from .kinds import KINDS
+from .kinds import KINDS, POINTERS
 from .model import Symbol, Parameter
 
 
@@ -56,7 +56,7 @@ def argument(parameter: Parameter, symbol: Symbol) -> Argument:
         passed.declaration = f"{'CountArray' if parameter.is_array else 'Count'} {name}"
     if parameter.raw or symbol.function.result:
         return passed
-    if parameter.length or parameter.kind_name in ("string", "status", "pointer"):
+    if parameter.length or parameter.kind_name in ("string", "status", *POINTERS):
         passed.before = pointer_checks(parameter, symbol)
     elif parameter.is_reference:
         return reference(parameter, symbol)
@@ -101,8 +101,8 @@ def reference(parameter: Parameter, symbol: Symbol) -> Argument:
 
 def pointer_checks(parameter: Parameter, symbol: Symbol) -> list[str]:
     name = parameter.name
-    may_be_null = (parameter.kind_name, parameter.direction) in (("status", "out"),
-                                                                 ("pointer", "in"))
+    may_be_null = (parameter.kind_name, parameter.direction) == ("status", "out") or (
+        parameter.kind_name in POINTERS and parameter.direction == "in")
     if may_be_null or parameter.length == "*":
         return []
     length = next((p for p in symbol.parameters if p.name == parameter.length), None)

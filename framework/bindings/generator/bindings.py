@@ -7,6 +7,8 @@ from .kinds import KINDS
 from .model import Symbol, Function, Table
 
 NOTICE = "// Generated from framework/bindings/table. Edit that, not this."
+# The library of MPICH's ABI has the standard's names itself, and reaches ours by these.
+PRIVATE_PREFIX = "weft_"
 
 
 def declarations(functions: list[Function]) -> list[str]:
@@ -40,7 +42,9 @@ def definitions(folder: str, functions: list[Function]) -> list[str]:
         lines += ["", f'[[gnu::visibility("default")]] {symbol.prototype("P")} {{',
                   *indent(body(symbol)), "}",
                   f'[[gnu::visibility("default"), gnu::weak, gnu::alias("P{symbol.name}")]]',
-                  f"{symbol.prototype()};"]
+                  f"{symbol.prototype()};",
+                  f'[[gnu::visibility("default"), gnu::alias("P{symbol.name}")]]',
+                  f"{symbol.prototype(PRIVATE_PREFIX)};"]
     return [*lines, "", "}"]
 
 

@@ -20,12 +20,27 @@ typedef intptr_t MPI_Aint;
 typedef int64_t MPI_Offset;
 typedef int64_t MPI_Count;
 
+typedef int MPI_Fint;
+"""
+
+STATUS = """\
 typedef struct {
   int MPI_SOURCE;
   int MPI_TAG;
   int MPI_ERROR;
   int MPI_internal[5];
 } MPI_Status;
+"""
+
+# The standard ABI has no symbols for these, so a program that uses them stays portable.
+FORTRAN_STATUSES = """
+typedef MPI_Status MPI_F08_status;
+extern MPI_Fint *MPI_F_STATUS_IGNORE, *MPI_F_STATUSES_IGNORE;
+extern MPI_F08_status *MPI_F08_STATUS_IGNORE, *MPI_F08_STATUSES_IGNORE;
+static __inline__ int weft_copy_status(const void* from, void* to) {
+  __builtin_memcpy(to, from, sizeof(MPI_Status));
+  return MPI_SUCCESS;
+}
 """
 
 CLOSING = """
@@ -37,8 +52,23 @@ CLOSING = """
 
 
 def mpi_header(table: Table) -> list[str]:
-    lines = [OPENING]
-    lines += [f"typedef struct MPI_ABI_{name[4:]}* {name};" for name in HANDLE_TYPES]
+    handles = [f"typedef struct MPI_ABI_{name[4:]}* {name};" for name in HANDLE_TYPES]
+    return [OPENING, STATUS, *handles, *declarations(table), *conversions(), CLOSING]
+
+
+def conversions() -> list[str]:
+    lines = ["", "/* Handles and statuses for Fortran */", FORTRAN_STATUSES]
+    for name in ("c2f", "f2c", "c2f08", "f082c", "f2f08", "f082f"):
+        lines += [f"#define MPI_Status_{name}(from, to) weft_copy_status(from, to)"]
+    for name in HANDLE_TYPES:
+        stem = name.replace("Datatype", "Type")
+        lines += [f"#define {stem}_c2f {stem}_toint", f"#define {stem}_f2c {stem}_fromint"]
+    return lines
+
+
+def declarations(table: Table) -> list[str]:
+    """All that follows the types of statuses and handles."""
+    lines = []
     lines += [f"typedef struct MPI_{name}_t* MPI_{name};" for name in TOOL_HANDLES]
     for constants in table.constants:
         lines += ["", f"/* {constants.title} */", *define(constants)]
@@ -50,7 +80,7 @@ def mpi_header(table: Table) -> list[str]:
         lines += [f"{symbol.prototype()};" for function in functions for symbol in function.symbols]
     lines += ["", "/* The profiling interface */"]
     lines += [f"{symbol.prototype('P')};" for symbol in table.symbols]
-    return [*lines, CLOSING]
+    return lines
 
 
 def define(constants: Constants) -> list[str]:

@@ -25,6 +25,8 @@ class Kind:
     """The expression for that object, with {0} for the parameter."""
     header: str = ""
     """What declares the lookup."""
+    constants: str = ""
+    """A pattern for the names of the constants among its values, which differ between ABIs."""
 
     def declare(self, name: str, large: bool, pattern: str = "{type} {name}") -> str:
         c_type = self.large_type if large and self.large_type else self.c_type
@@ -41,27 +43,58 @@ TOOL_HANDLES = ("T_enum", "T_cvar_handle", "T_pvar_handle", "T_pvar_session",
                 "T_event_registration", "T_event_instance")
 ENUMERATIONS = ("T_cb_safety", "T_source_order")
 
+# Fortran has integers in place of all but the first, and default integers for the short ones.
+POINTERS = ("pointer", "attribute", "short_attribute", "state", "short_state")
+# Kinds of int that stand for a choice among constants.
+CHOICES = {
+    "amode": "MODE_(?!NO).*",
+    "assertion": "MODE_NO.*",
+    "binding": "T_BIND_.*",
+    "code": "(T_)?ERR_.*",
+    "combiner": "COMBINER_.*",
+    "comparison": "IDENT|CONGRUENT|SIMILAR|UNEQUAL",
+    "darg": "DISTRIBUTE_DFLT_DARG",
+    "distribution": "DISTRIBUTE_(NONE|BLOCK|CYCLIC)",
+    "flavor": "WIN_FLAVOR_.*",
+    "keyval": "KEYVAL_INVALID|TAG_UB|IO|HOST|WTIME_IS_GLOBAL|APPNUM|LASTUSEDCODE|UNIVERSE_SIZE|"
+              "WIN_(BASE|DISP_UNIT|SIZE|CREATE_FLAVOR|MODEL)",
+    "lock_type": "LOCK_.*",
+    "model": "WIN_UNIFIED|WIN_SEPARATE",
+    "order": "ORDER_.*",
+    "pvar_class": "T_PVAR_CLASS_.*",
+    "scope": "T_SCOPE_.*",
+    "split_type": "COMM_TYPE_.*",
+    "thread_level": "THREAD_.*",
+    "topology": "CART|GRAPH|DIST_GRAPH",
+    "typeclass": "TYPECLASS_.*",
+    "verbosity": "T_VERBOSITY_.*",
+    "whence": "SEEK_.*",
+}
+
 KINDS = {
     "int": Kind("int"),
     "logical": Kind("int"),
     "double": Kind("double"),
     "natural": Kind("int", negative="MPI_ERR_ARG"),
     "length": Kind("int", negative="MPI_ERR_COUNT"),
-    "code": Kind("int"),
-    "keyval": Kind("int"),
-    "rank": Kind("int", allows=("PROC_NULL", "ANY_SOURCE")),
-    "root": Kind("int", allows=("PROC_NULL", "ROOT")),
-    "tag": Kind("int", allows=("ANY_TAG",)),
+    "index": Kind("int"),
+    "room": Kind("int"),
+    "weight": Kind("int"),
+    "rank": Kind("int", allows=("PROC_NULL", "ANY_SOURCE"), constants="PROC_NULL|ANY_SOURCE"),
+    "root": Kind("int", allows=("PROC_NULL", "ROOT"), constants="PROC_NULL|ROOT"),
+    "tag": Kind("int", allows=("ANY_TAG",), constants="ANY_TAG"),
+    **{name: Kind("int", constants=pattern) for name, pattern in CHOICES.items()},
     "count": Kind("int", "MPI_Count", counts=True, negative="MPI_ERR_COUNT"),
     "position": Kind("int", "MPI_Count", counts=True),
     "displacement": Kind("int", "MPI_Aint", counts=True),
     "extent": Kind("MPI_Aint", "MPI_Count", counts=True),
     "address": Kind("MPI_Aint", counts=True),
     "offset": Kind("MPI_Offset", counts=True),
+    "view_start": Kind("MPI_Offset", counts=True, constants="DISPLACEMENT_CURRENT"),
     "large_count": Kind("MPI_Count", counts=True, negative="MPI_ERR_COUNT"),
     "data": Kind("void*"),
     "buffer": Kind("void*"),
-    "pointer": Kind("void*"),
+    **{name: Kind("void*") for name in POINTERS},
     "string": Kind("char*"),
     "strings": Kind("char* {}[]"),
     "string_lists": Kind("char** {}[]"),

@@ -114,5 +114,9 @@ class Table:
     folders: dict[str, list[Function]]
 
     @property
+    def functions(self) -> list[Function]:
+        return [function for functions in self.folders.values() for function in functions]
+
+    @property
     def symbols(self) -> list[Symbol]:
         return [symbol for folder in self.folders.values() for f in folder for symbol in f.symbols]

@@ -117,12 +117,14 @@ weft_kernel integer_kernel(weft_operation_id operation, bool is_signed) {
       return Kernels::template of<WEFT_OP_SUM, Unsigned>;
     case WEFT_OP_PROD:
       return Kernels::template of<WEFT_OP_PROD, Unsigned>;
+    // NOLINTBEGIN(misc-redundant-expression): clang-tidy overlooks the template arguments.
     case WEFT_OP_MIN:
       return is_signed ? Kernels::template of<WEFT_OP_MIN, Signed>
                        : Kernels::template of<WEFT_OP_MIN, Unsigned>;
     case WEFT_OP_MAX:
       return is_signed ? Kernels::template of<WEFT_OP_MAX, Signed>
                        : Kernels::template of<WEFT_OP_MAX, Unsigned>;
+    // NOLINTEND(misc-redundant-expression)
     case WEFT_OP_BAND:
       return Kernels::template of<WEFT_OP_BAND, Unsigned>;
     case WEFT_OP_BOR:

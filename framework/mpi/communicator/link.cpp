@@ -58,8 +58,8 @@ Link::~Link() {
   }
 }
 
-Link& Link::make(Context id, const Group& local, Ref<Group> remote) {
-  return live_links->try_emplace(id, id, local, std::move(remote)).first->second;
+Link& Link::make(Context id, const Group& local, const Ref<Group>& remote) {
+  return live_links->try_emplace(id, id, local, remote).first->second;
 }
 
 Link* Link::find(Context id) {

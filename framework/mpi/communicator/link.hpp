@@ -21,7 +21,7 @@ inline Ref<Group> both_groups(const Group& one, const Group& other) {
 class Link : private weft_completion {
  public:
   /// It counts as in use until a communicator that crosses it has been published and destroyed.
-  static Link& make(Context id, const Group& local, Ref<Group> remote);
+  static Link& make(Context id, const Group& local, const Ref<Group>& remote);
   static void use_those_crossed_by(Communicator& communicator);
 
   /// Collective. Ends the links that lie within the group and that no member uses any more.

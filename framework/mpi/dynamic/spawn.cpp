@@ -67,7 +67,8 @@ void spawn_commands(Communicator& local, int root, MPI_Comm& made, int* codes,
 
   // A job starts whole or not at all. Only the root knows how many codes a failure needs.
   const bool wants_codes = codes != MPI_ERRCODES_IGNORE;
-  std::fill_n(codes, wants_codes ? commands.ranks() : 0, MPI_ERR_SPAWN);
+  std::fill_n(codes, wants_codes ? commands.ranks() : 0,
+              make_error_code(MPI_ERR_SPAWN, "the process was not started"));
   made = publish_joined([&](weft_communicator** joined) {
     return dpm.spawn(&local, root, commands.list().data(), commands.list().size(), joined);
   });

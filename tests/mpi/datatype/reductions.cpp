@@ -14,8 +14,8 @@ using Reductions = WithKernels;
 template <class Number>
 Number apply(MPI_Op operation, Number left, Number right) {
   if constexpr (requires { left& right; }) {
-    const auto wide_left = static_cast<__uint128_t>(left);
-    const auto wide_right = static_cast<__uint128_t>(right);
+    const auto wide_left = static_cast<__uint128_t>(+left);
+    const auto wide_right = static_cast<__uint128_t>(+right);
     const std::array<std::pair<MPI_Op, __uint128_t>, 8> results{{{MPI_SUM, wide_left + wide_right},
                                                                  {MPI_PROD, wide_left * wide_right},
                                                                  {MPI_BAND, wide_left & wide_right},
@@ -43,7 +43,7 @@ Number random_number(std::mt19937_64& random) {
   if constexpr (requires(Number number) { number.imag(); }) {
     return {random_number<typename Number::value_type>(random),
             random_number<typename Number::value_type>(random)};
-  } else if constexpr (requires(Number number) { number& number; }) {
+  } else if constexpr (requires(Number number) { number % 2; }) {
     return random() % 4 == 0 ? 0 : static_cast<Number>(static_cast<std::int64_t>(random()));
   } else {
     return static_cast<Number>(static_cast<int>(random())) / 977;

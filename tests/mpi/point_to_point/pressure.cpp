@@ -74,9 +74,9 @@ TEST(Soak, NoneOfAMillionMessagesIsSleptThrough) {
 }
 
 TEST(Threads, EachKeepsItsOwnConversation) {
-  std::vector<std::jthread> threads;
+  std::array<std::jthread, 4> threads;
   for (int tag = 0; tag < 4; ++tag) {
-    threads.emplace_back([tag] {
+    threads[tag] = std::jthread([tag] {
       for (int round = 0; round < 100; ++round) {
         pass_round(message_sizes[(round + tag) % (message_sizes.size() - 1)], tag);
       }

@@ -115,6 +115,7 @@ std::string flavor_name(const testing::TestParamInfo<Flavor>& flavor);
 
 }  // namespace weft::test
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name of a type.
 #define ON_EVERY_FLAVOR(Suite)                                                                 \
   using Suite = OnEveryFlavor;                                                                 \
   INSTANTIATE_TEST_SUITE_P(                                                                    \
@@ -122,3 +123,4 @@ std::string flavor_name(const testing::TestParamInfo<Flavor>& flavor);
       testing::Values(Flavor::create, Flavor::create_on_alloc_mem, Flavor::allocate,           \
                       Flavor::allocate_shared, Flavor::dynamic, Flavor::dynamic_on_alloc_mem), \
       flavor_name)
+// NOLINTEND(bugprone-macro-parentheses)

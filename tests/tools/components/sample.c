@@ -10,7 +10,7 @@
 #define ALIASES NULL
 #endif
 #ifndef BASE_MAJOR
-#define BASE_MAJOR 0
+#define BASE_MAJOR 1
 #endif
 #ifndef FRAMEWORK_MAJOR
 #define FRAMEWORK_MAJOR 0

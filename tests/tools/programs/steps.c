@@ -12,6 +12,7 @@ static int rank = 0;
 
 static void pause_for(int milliseconds) {
   struct timespec left = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
+  /* NOLINTNEXTLINE(bugprone-signal-handler): on Linux it is a bare system call. */
   while (nanosleep(&left, &left) != 0) {
   }
 }

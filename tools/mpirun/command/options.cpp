@@ -99,6 +99,13 @@ constexpr Option option_table[] = {
      [](Reading& in) {
        in.command.prrte_parameters.push_back({in.value, in.second_value});
      }},
+    {"abi", one, "NAME", "what the programs were built for: standard (the default) or mpich",
+     [](Reading& in) {
+       if (in.value != "standard" && in.value != "mpich") {
+         give_up(wrong_usage, "{} knows 'standard' and 'mpich', but not '{}'", in.option, in.value);
+       }
+       in.command.mpich_abi = in.value == "mpich";
+     }},
     {"explain", nothing, "", "say what was chosen and why, and where settings came from",
      [](Reading& in) { in.command.explain = true; }},
     {"x", one, "NAME[=VALUE]", "set a variable: in the first section, for every program",

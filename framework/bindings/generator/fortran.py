@@ -1,0 +1,48 @@
+"""Which of the table's functions and parameters Fortran has, and what its procedures are called."""
+
+from __future__ import annotations
+
+from .model import Function, Parameter, Symbol, Table
+
+# Deprecated before mpi_f08 was defined.
+OLD = ("Attr_", "Keyval_")
+
+
+def functions_of(table: Table, f08: bool) -> list[Function]:
+    return [function for function in table.functions if "cast" not in function.flags
+            and not function.name.startswith(("T_", *OLD) if f08 else "T_")]
+
+
+def is_command_line(parameter: Parameter, symbol: Symbol) -> bool:
+    return parameter.name in ("argc", "argv") and symbol.function.name != "Comm_spawn"
+
+
+def parameters_of(symbol: Symbol) -> list[Parameter]:
+    return [p for p in symbol.parameters if p.kind_name != "..." and not is_command_line(p, symbol)]
+
+
+def is_choice(parameter: Parameter) -> bool:
+    return parameter.kind_name in ("data", "buffer")
+
+
+def is_text(parameter: Parameter) -> bool:
+    return parameter.kind_name.startswith("string")
+
+
+def has_error_code(symbol: Symbol) -> bool:
+    return not symbol.function.result and symbol.function.name != "Pcontrol"
+
+
+def keeps_buffers(symbol: Symbol) -> bool:
+    """Whether its buffers are in use after it returns, or only their addresses matter."""
+    name = symbol.function.name
+    return (any(p.kind_name in ("request", "win") for p in symbol.parameters)
+            or name.endswith(("_begin", "_end", "attach", "attach_buffer"))
+            or name in ("Get_address", "Free_mem"))
+
+
+def specific_name(symbol: Symbol, f08: bool) -> str:
+    """The standard's name for a procedure, by which a profiler can replace it."""
+    if not f08:
+        return symbol.name
+    return symbol.name + ("_f08ts" if any(map(is_choice, symbol.parameters)) else "_f08")

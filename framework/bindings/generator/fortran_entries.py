@@ -1,0 +1,146 @@
+"""Writes the C++ functions that Fortran programs call. They serve our ABI and MPICH's alike."""
+
+from __future__ import annotations
+
+from .bindings import NOTICE
+from .fortran import (functions_of, has_error_code, is_choice, is_command_line, is_text,
+                      keeps_buffers, parameters_of, specific_name)
+from .lengths import length_of
+from .model import Parameter, Symbol, Table
+
+# The standard has blanks stripped from the start of these strings too.
+STRIPPED = ("key", "value", "command")
+BY_KIND = {
+    "state": "as_pointer(*{0})",
+    "short_state": "as_pointer(*{0})",
+    "keyval": "keyval_in(*{0})",
+    "weight": "weights_in({0})",
+    "pointer": "{0}",
+    "ranges": "reinterpret_cast<int(*)[3]>({0})",
+    "status": "status_in({0})",
+}
+
+
+def declared(parameter: Parameter, symbol: Symbol, f08: bool) -> str:
+    kind = parameter.kind_name
+    if is_choice(parameter):
+        c_type = "const Descriptor" if f08 else "void"
+    elif kind.endswith("_function") or kind == "pointer":
+        c_type = "void"
+    elif is_text(parameter):
+        c_type = "char"
+    elif kind in ("attribute", "state"):
+        c_type = "MPI_Aint"
+    else:
+        c_type = parameter.kind.declare("", symbol.large).strip() if parameter.kind.counts else "int"
+    return f"{c_type}* {parameter.name}"
+
+
+def described_by(buffer: Parameter, symbol: Symbol) -> list[Parameter]:
+    """The count and datatype that say all there is about a buffer, if it has them."""
+    following = symbol.parameters[symbol.parameters.index(buffer) + 1:][:2]
+    spread = bool(symbol.function.mode) and symbol.function.meaning != "bcast"
+    types = [p.kind.c_type for p in following if not p.is_array]
+    fits = types == ["int", "MPI_Datatype"] and following[0].kind_name == "count"
+    return following if fits and not spread else []
+
+
+def value_of(parameter: Parameter, f08: bool) -> str:
+    if is_choice(parameter):
+        return f"buffer_in({parameter.name}{'->base' if f08 else ''})"
+    if parameter.kind.handle:
+        return f"cast<{parameter.kind.c_type}>(*{parameter.name})"
+    return f"*{parameter.name}"
+
+
+def converted(parameter: Parameter, symbol: Symbol, f08: bool) -> str:
+    name, kind, given = parameter.name, parameter.kind_name, parameter.direction == "in"
+    others = {p.name: p for p in symbol.parameters}
+    if is_command_line(parameter, symbol):
+        return "{}"
+    if is_choice(parameter):
+        return buffer(parameter, symbol, f08)
+    if is_text(parameter):
+        return text(parameter, symbol)
+    if kind.endswith("_function"):
+        old = ", true" if symbol.function.name == "Keyval_create" else ""
+        return f"callback<{parameter.kind.declare('', symbol.large)[:-2]}{old}>({name})"
+    if name == "buffer_addr" and not f08:
+        return f"(static_cast<void>({name}), Discarded())"
+    if kind.endswith("attribute"):
+        return f"attribute_in(*{name})" if given else (
+            f"AttributeOut({name}, keyval_in(*{symbol.parameters[1].name}), flag)")
+    if parameter.kind.handle and parameter.is_array:
+        length = length_of(parameter, symbol, lambda other: value_of(others[other], f08))
+        return f"handles<{parameter.kind.c_type}, {str(not given).lower()}>({name}, {length})"
+    if parameter.kind.handle and not given:
+        return f"HandleInout<{parameter.kind.c_type}>({name})"
+    if kind in ("index", "room"):
+        return f"{kind.title()}({name}{', outcount' if parameter.is_array else ''})"
+    if name == "array_of_errcodes":
+        return f"codes_in({name})"
+    if kind in BY_KIND and (kind != "keyval" or given):
+        return BY_KIND[kind].format(name)
+    return value_of(parameter, f08) if given and not parameter.is_array else name
+
+
+def buffer(parameter: Parameter, symbol: Symbol, f08: bool) -> str:
+    if not f08:
+        return value_of(parameter, f08)
+    if keeps_buffers(symbol):
+        return f"{parameter.name}_.base()"
+    return f"Gathered(*{parameter.name}, {str(parameter.direction != 'in').lower()})"
+
+
+def text(parameter: Parameter, symbol: Symbol) -> str:
+    arguments = f"{parameter.name}, {parameter.name}_length"
+    if parameter.kind_name == "string":
+        stripped = str(parameter.name in STRIPPED).lower()
+        return (f"TextIn({arguments}, {stripped})" if parameter.direction == "in"
+                else f"TextOut({arguments})")
+    at_root = "is_root(*root, cast<MPI_Comm>(*comm))"
+    if parameter.name == "argv":
+        return f"WordLists({arguments}, {at_root} ? 1 : 0).first()"
+    maker = "Words" if parameter.kind_name == "strings" else "WordLists"
+    return f"{maker}({arguments}, {at_root} ? *count : 0)"
+
+
+def definition(symbol: Symbol, f08: bool) -> list[str]:
+    parameters = parameters_of(symbol)
+    arguments = {p.name: converted(p, symbol, f08)
+                 for p in symbol.parameters if p.kind_name != "..."}
+    steps = []
+    for kept in filter(is_choice, parameters if f08 and keeps_buffers(symbol) else []):
+        items = described_by(kept, symbol)
+        if symbol.function.name == "Get_address" or symbol.function.name.endswith("_end"):
+            arguments[kept.name] = value_of(kept, f08)
+            continue
+        described = "".join(f", {value_of(item, f08)}" for item in items)
+        steps += [f"  const Section {kept.name}_(*{kept.name}{described});",
+                  f"  if ({kept.name}_.refused()) return give(ierror, refuse_section());"]
+        arguments.update(zip((item.name for item in items),
+                             (f"{kept.name}_.count()", f"{kept.name}_.type()")))
+    call = f"P{symbol.name}({', '.join(arguments.values())})"
+    declarations = [declared(parameter, symbol, f08) for parameter in parameters]
+    result = symbol.result_type if symbol.function.result else "void"
+    if has_error_code(symbol):
+        declarations.append("int* ierror")
+        steps += [f"  const int result_ = {call};", "  give(ierror, result_);"]
+    else:
+        steps.append(f"  {'return ' if symbol.function.result else ''}{call};")
+    declarations += [f"size_t {p.name}_length" for p in parameters if is_text(p)]
+    name = specific_name(symbol, f08).lower() + "_"
+    return [f"{result} p{name}({', '.join(declarations)}) {{", *steps, "}",
+            f'[[gnu::weak, gnu::alias("p{name}")]] decltype(p{name}) {name};']
+
+
+def entries(table: Table, f08: bool) -> list[str]:
+    """For mpi_f08, or else for mpif.h and the mpi module."""
+    headers = ["arguments", "callbacks", "text", *(["sections"] if f08 else [])]
+    lines = [NOTICE, *(f'#include "fortran/{name}.hpp"' for name in headers),
+             "using namespace weft::adapter;", "using namespace weft::fortran;",
+             "#pragma GCC visibility push(default)", 'extern "C" {']
+    for function in functions_of(table, f08):
+        for symbol in function.symbols[:2 if f08 else 1]:
+            lines += definition(symbol, f08)
+    return [*lines, "}"]
