@@ -15,7 +15,9 @@ def test_every_function_of_the_abi_is_exported_and_nothing_else(weft: Weft) -> N
     assert sum(name.endswith("_c") for name in names) == 161
     listing = weft.run("nm", "-D", "--defined-only", weft.prefix / "lib" / "libmpi_abi.so.1").stdout
     exported = {name: kind for _, kind, name in map(str.split, listing.splitlines())}
-    assert exported == {name: "W" for name in names} | {f"P{name}": "T" for name in names}
+    # The adapter for MPICH's ABI defines the usual names itself, and calls us by private ones.
+    assert exported == {name: "W" for name in names} | {
+        prefix + name: "T" for name in names for prefix in ("P", "weft_")}
 
 
 @pytest.mark.parametrize("language, standard", [("c", "c99"), ("c++", "c++11")])
