@@ -1,6 +1,6 @@
 # Fortran's entry points are C++, built once for our ABI and once for MPICH's. Only the modules need
 # a Fortran compiler, which must be gfortran: the entries rely on its names and array descriptors.
-set(entries ${generated}/fortran/entries.cpp attributes.cpp procedures.cpp)
+set(entries ${generated}/fortran/entries.cpp attributes.cpp procedures.cpp removed.cpp)
 set_source_files_properties(${generated}/fortran/entries.cpp ${generated}/fortran/entries_f08.cpp
   ${generated}/fortran/modules.f90 PROPERTIES GENERATED ON)
 set(CMAKE_UNITY_BUILD OFF)

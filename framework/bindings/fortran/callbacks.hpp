@@ -67,24 +67,25 @@ struct Callback<void(void*, void*, Size*, MPI_Datatype*), Integer> {
   }
 };
 
+/// A generalized request's state is the program's own variable, which its procedures may change.
 template <class Integer>
 struct Callback<MPI_Grequest_query_function, Integer> {
   static int adapt(void* procedure, void* state, MPI_Status* status) {
-    return call_with(procedure, cast<MPI_Aint>(state), *status);
+    return call_with(procedure, *static_cast<MPI_Aint*>(state), *status);
   }
 };
 
 template <class Integer>
 struct Callback<MPI_Grequest_free_function, Integer> {
   static int adapt(void* procedure, void* state) {
-    return call_with(procedure, cast<MPI_Aint>(state));
+    return call_with(procedure, *static_cast<MPI_Aint*>(state));
   }
 };
 
 template <class Integer>
 struct Callback<MPI_Grequest_cancel_function, Integer> {
   static int adapt(void* procedure, void* state, int complete) {
-    return call_with(procedure, cast<MPI_Aint>(state), complete);
+    return call_with(procedure, *static_cast<MPI_Aint*>(state), complete);
   }
 };
 

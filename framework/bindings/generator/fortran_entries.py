@@ -65,6 +65,8 @@ def converted(parameter: Parameter, symbol: Symbol, f08: bool) -> str:
     if kind.endswith("_function"):
         old = ", true" if symbol.function.name == "Keyval_create" else ""
         return f"callback<{parameter.kind.declare('', symbol.large)[:-2]}{old}>({name})"
+    if kind == "state" and symbol.function.name == "Grequest_start":
+        return name
     if name == "buffer_addr" and not f08:
         return f"(static_cast<void>({name}), Discarded())"
     if kind.endswith("attribute"):

@@ -73,6 +73,14 @@ class RankListener : public testing::EmptyTestEventListener {
 }  // namespace
 }  // namespace weft::test
 
+/// The PMIx library loses a few bytes of its own at each start.
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_options() {
+  return "print_suppressions=0";
+}
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
+  return "leak:libpmix.so";
+}
+
 int main(int argc, char** argv) {
   const bool threads = std::find(argv, argv + argc, std::string_view("--threads")) != argv + argc;
   int provided = 0;

@@ -49,6 +49,10 @@
       periodic(1) = .false.
       call MPI_Cart_get(grid, 1, sizes, periodic, places, error)
       if (.not. periodic(1)) error stop 'logical'
+
+      call MPI_Type_hvector(3, 1, 8, MPI_INTEGER, got, error)
+      call MPI_Type_extent(got, length, error)
+      if (length .ne. 20) error stop 'calls of MPI 1'
       if (rank .eq. 0) print '(a)', 'all is well'
       call MPI_Finalize(error)
       end
