@@ -5,13 +5,15 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(benchmark_rows ${sources})
 target_compile_options(benchmark_rows PRIVATE ${WEFT_TEST_OPTIMISATION})
 target_link_libraries(benchmark_rows PRIVATE mpi_abi benchmark::benchmark)
-add_executable(benchmark_empty_job empty_job.c)
-target_compile_definitions(benchmark_empty_job PRIVATE _POSIX_C_SOURCE=200809L)
-target_link_libraries(benchmark_empty_job PRIVATE mpi_abi)
+foreach(name empty_job large_job small_calls)
+  add_executable(benchmark_${name} ${name}.c)
+  target_compile_definitions(benchmark_${name} PRIVATE _GNU_SOURCE)
+  target_link_libraries(benchmark_${name} PRIVATE mpi_abi)
+endforeach()
 
 # Every row checks its results, so running them is a test. It asserts no speed.
 add_test(NAME benchmarks.give_right_results
   COMMAND ${PROJECT_BINARY_DIR}/bin/mpirun -n 2 --timeout ${WEFT_TEST_TIMEOUT}
-          $<TARGET_FILE:benchmark_rows> "--benchmark_filter=-^(sweep|spawn)")
+          $<TARGET_FILE:benchmark_rows> "--benchmark_filter=-^(sweep|spawn|threads)")
 set_tests_properties(benchmarks.give_right_results PROPERTIES
   TIMEOUT ${WEFT_TEST_TIMEOUT} LABELS full ENVIRONMENT "${weft_test_environment}")

@@ -15,7 +15,8 @@ from pathlib import Path
 from libraries import Library, find_libraries
 
 GROUPS = ["messages", "start", "datatypes", "collectives", "crowded", "Win_allocate", "Win_create",
-          "spawn", "tcp", "idle"]
+          "spawn", "tcp", "matching", "threads", "files", "programs", "idle"]
+PROGRAM_RESULTS = {"stencil": "the heat is 1000.000000", "matrix": "the sum is 5120000"}
 TCP_GOAL = 1.10
 START_GOAL = 0.80
 
@@ -26,11 +27,20 @@ Figure = tuple[str, float, float | None]
 def run_rows(library: Library, group: str, pattern: str) -> Iterator[Figure]:
     source = "messages" if group == "tcp" else group
     command = ["rows", "--benchmark_format=json", f"--benchmark_filter=^{source}/.*({pattern})"]
-    ranks = {"crowded": 8, "spawn": 1}.get(group, 2)
+    ranks = {"crowded": 8, "files": 4, "spawn": 1}.get(group, 2)
     output = library.run(ranks, command, bound=ranks == 2, tcp=group == "tcp")
     report = re.search(r"^\{$.*^\}$", output, re.MULTILINE | re.DOTALL)
     for row in json.loads(report[0])["benchmarks"] if report else []:
         yield row["name"].split("/")[1], row["ns"], TCP_GOAL if group == "tcp" else row["goal"]
+
+
+def run_programs(library: Library) -> Iterator[Figure]:
+    for name, result in PROGRAM_RESULTS.items():
+        for ranks in (2, 8):
+            output = library.run(ranks, [name], bound=ranks == 2)
+            if result not in output:
+                raise RuntimeError(f"{name} printed {output!r}")
+            yield f"{name}, a step on {ranks} ranks", float(output.split()[-4]), 1.00
 
 
 def run_group(library: Library, group: str, pattern: str) -> Iterator[Figure]:
@@ -43,6 +53,8 @@ def run_group(library: Library, group: str, pattern: str) -> Iterator[Figure]:
         kibibytes, share = library.run(2, ["empty_job", "2"]).split()[-2:]
         yield "resident KiB of a waiting rank", float(kibibytes), None
         yield "its per cent of a core over 2 s", 100 * float(share), None
+    elif group == "programs":
+        yield from run_programs(library)
     else:
         yield from run_rows(library, group, pattern)
 
@@ -62,7 +74,9 @@ def table_line(row: str, goal: float | None, samples: list[list[float]]) -> str:
     return "| " + " | ".join([row, *cells, verdict, f"{goal:.2f}" if goal else ""]) + " |"
 
 
-def compare(libraries: list[Library], group: str, pattern: str, rounds: int) -> None:
+def compare(libraries: list[Library], group: str, pattern: str,
+            rounds: int) -> dict[str, dict[str, float]]:
+    """Prints a group's lines, and returns each library's medians by row."""
     samples: dict[tuple[str, str], list[float]] = defaultdict(list)
     goals: dict[str, float | None] = {}
     working = list(libraries)
@@ -77,6 +91,8 @@ def compare(libraries: list[Library], group: str, pattern: str, rounds: int) -> 
     print(f"| **{group}** |" + " |" * (len(libraries) + 2))
     for row, goal in goals.items():
         print(table_line(row, goal, [samples[row, each.name] for each in libraries]), flush=True)
+    return {each.name: {row: statistics.median(samples[row, each.name]) for row in goals}
+            for each in working}
 
 
 def main() -> None:
@@ -85,10 +101,12 @@ def main() -> None:
     parser.add_argument("--peer", type=Path, action="append", default=[], metavar="PREFIX",
                         help="an installation of Open MPI or MPICH; Debian's are found unaided")
     parser.add_argument("--no-debian", action="store_true", help="leave out Debian's libraries")
-    parser.add_argument("--group", action="append", choices=GROUPS + ["sweep"],
+    parser.add_argument("--group", action="append", choices=[*GROUPS, "sweep"],
                         help="default: all but the sweep over sizes")
     parser.add_argument("--rows", default=".", metavar="REGEX", help="only rows with such a name")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--plot", type=Path, metavar="FILE",
+                        help="also run the sweep, and draw it with matplotlib")
     arguments = parser.parse_args()
 
     libraries = find_libraries(arguments.weft.resolve(), arguments.peer, not arguments.no_debian)
@@ -98,6 +116,9 @@ def main() -> None:
     print("|---|" + "--:|" * (len(libraries) + 2))
     for group in arguments.group or GROUPS:
         compare(libraries, group, arguments.rows, arguments.rounds)
+    if arguments.plot:
+        from plot import plot  # Nothing else needs matplotlib.
+        plot(compare(libraries, "sweep", arguments.rows, arguments.rounds), arguments.plot)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parent
+EXAMPLES = SOURCES.parents[1] / "examples"
+C_PROGRAMS = [SOURCES / "empty_job.c", EXAMPLES / "stencil.c", EXAMPLES / "matrix.c"]
 ENVIRONMENT = {
     "UCX_NET_DEVICES": "lo",
     "OMPI_CC": "gcc", "OMPI_CXX": "g++", "MPICH_CC": "gcc", "MPICH_CXX": "g++",
@@ -24,15 +26,15 @@ class Library:
     def build(self) -> None:
         """Compiles what is out of date. Every library gets the same compiler and flags."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        newest = max(path.stat().st_mtime for path in SOURCES.glob("*.[ch]*"))
+        newest = max(path.stat().st_mtime for path in [*SOURCES.glob("*.?pp"), *C_PROGRAMS])
         rows = self.folder / "rows"
         if rows.exists() and rows.stat().st_mtime > newest:
             return
         unit = self.folder / "rows.cpp"
         unit.write_text("".join(f'#include "{path}"\n' for path in sorted(SOURCES.glob("*.cpp"))))
         for command in (
-            [self.tool_pattern.format("mpicc"), "-O2", str(SOURCES / "empty_job.c"),
-             "-o", str(self.folder / "empty_job")],
+            *([self.tool_pattern.format("mpicc"), "-O2", str(source),
+               "-o", str(self.folder / source.stem)] for source in C_PROGRAMS),
             [self.tool_pattern.format("mpicxx"), "-O2", "-std=c++20", "-DOMPI_SKIP_MPICXX",
              "-DMPICH_SKIP_MPICXX", str(unit), "-o", str(rows), "-lbenchmark"],
         ):
@@ -56,14 +58,15 @@ class Library:
         return options + ["--mca", "pml", "ob1", "--mca", "btl_tcp_if_include", "lo"]
 
     def run(self, ranks: int, command: list[str], bound: bool = True, tcp: bool = False) -> str:
-        """The job's output. Raises RuntimeError if it fails or takes over two minutes."""
+        """The job's output. Raises RuntimeError if it fails or takes over a minute."""
         words = [self.tool_pattern.format("mpirun"), "-n", str(ranks),
                  *self.launch_options(bound, tcp), str(self.folder / command[0]), *command[1:]]
         environment = os.environ | ENVIRONMENT | ({"UCX_TLS": "tcp,self"} if tcp else {})
         with subprocess.Popen(words, env=environment, text=True, stdin=subprocess.DEVNULL,
-                              stdout=subprocess.PIPE, stderr=subprocess.PIPE) as job:
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                              cwd=self.folder) as job:
             try:
-                output, errors = job.communicate(timeout=120)
+                output, errors = job.communicate(timeout=60)
             except subprocess.TimeoutExpired:
                 job.terminate()
                 raise RuntimeError("it timed out") from None
@@ -86,7 +89,7 @@ def find_peer(tool_pattern: str, builds: Path) -> Library:
 def find_libraries(weft: Path, prefixes: list[Path], with_debian: bool) -> list[Library]:
     """Weft, the peers under `prefixes`, and Debian's own."""
     builds = weft / "comparison"
-    patterns = [f"{prefix}/bin/{{}}" for prefix in prefixes]
+    patterns = [f"{prefix.resolve()}/bin/{{}}" for prefix in prefixes]
     if with_debian:
         patterns += [f"{{}}.{suffix}" for suffix in ("openmpi", "mpich")
                      if shutil.which(f"mpicxx.{suffix}")]

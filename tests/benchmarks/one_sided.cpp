@@ -180,6 +180,14 @@ void add_one_sided_rows() {
                 each.body(row, window);
               });
     }
+    for (int size = 64; size < mib; size *= 4) {
+      add_row(std::string("sweep/put to ") + (allocated ? "Win_allocate, " : "Win_create, ") +
+                  size_name(size),
+              1.05, [=](Row& row) {
+                Window window(flavor);
+                put_doubles(row, window, size / sizeof(double));
+              });
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstring>
 #include <vector>
 
 namespace bench {
@@ -82,7 +83,10 @@ void add_row(const std::string& name, double goal, const std::function<void(Row&
 }  // namespace bench
 
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
+  // Only the rows of the group "threads" pay for locks.
+  const bool threads = argc > 1 && std::strstr(argv[argc - 1], "^threads/") != nullptr;
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
   MPI_Comm parent = MPI_COMM_NULL;
   MPI_Comm_get_parent(&parent);
   if (parent != MPI_COMM_NULL) {
@@ -94,6 +98,7 @@ int main(int argc, char** argv) {
   bench::add_datatype_rows();
   bench::add_collective_rows();
   bench::add_one_sided_rows();
+  bench::add_file_rows();
   bench::add_spawn_row(argv[0]);
   benchmark::Initialize(&argc, argv);
   bench::SilentReporter silence;

@@ -49,6 +49,7 @@ void add_message_rows();
 void add_datatype_rows();
 void add_collective_rows();
 void add_one_sided_rows();
+void add_file_rows();
 void add_spawn_row(char* program);
 
 /// The spawned child's half of the spawn row.

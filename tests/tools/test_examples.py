@@ -17,3 +17,11 @@ EXPECTED = {
 def test_example_prints_its_result(weft: Weft, name: str, ranks: int) -> None:
     result = weft.mpirun("-n", ranks, BUILD / "examples" / name)
     assert (result.returncode, result.stdout, result.stderr) == (0, EXPECTED[name](ranks), "")
+
+
+@pytest.mark.parametrize("ranks", [1, 6])
+@pytest.mark.parametrize("name, line", [("stencil", "the heat is 1000.000000"),
+                                        ("matrix", "the sum is 5120000")])
+def test_a_timed_example_loses_nothing(weft: Weft, name: str, line: str, ranks: int) -> None:
+    result = weft.mpirun("-n", ranks, BUILD / "examples" / name)
+    assert (result.returncode, result.stderr, result.stdout.splitlines()[0]) == (0, "", line)

@@ -32,7 +32,8 @@ def declared(parameter: Parameter, symbol: Symbol, f08: bool) -> str:
     elif kind in ("attribute", "state"):
         c_type = "MPI_Aint"
     else:
-        c_type = parameter.kind.declare("", symbol.large).strip() if parameter.kind.counts else "int"
+        counts = parameter.kind.counts
+        c_type = parameter.kind.declare("", symbol.large).strip() if counts else "int"
     return f"{c_type}* {parameter.name}"
 
 
