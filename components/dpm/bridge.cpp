@@ -17,8 +17,6 @@ constexpr std::uint64_t largest_parcel = 1 << 30;
 constexpr std::string_view goodbye = "goodbye!";
 /// An idle process looks at its lifelines before it sleeps, and a busy one after this many turns.
 constexpr std::uint32_t turns_between_looks = 1 << 16;
-/// If both jobs have one launcher, it knows the cause, and this gives it the time to say it.
-constexpr std::chrono::milliseconds time_for_launcher{300};
 
 class Bridge : public weft_bridge, private weft_progress_hook {
  public:

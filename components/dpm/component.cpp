@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <map>
 #include <memory>
+#include <thread>
 #include <weft/plugin.hpp>
 
 #include "bridge.hpp"
@@ -128,7 +129,12 @@ weft_status spawn(weft_communicator* local, int root, const weft_dpm_command* co
 }
 
 weft_status join_parent(weft_communicator* world, const char* port, weft_communicator** joined) {
-  return meet(world, 0, WEFT_ERR_SPAWN, joined, [&] { return connect_to_port(port, {}); });
+  const weft_status status =
+      meet(world, 0, WEFT_ERR_SPAWN, joined, [&] { return connect_to_port(port, {}); });
+  if (status != WEFT_OK) {
+    std::this_thread::sleep_for(time_for_launcher);
+  }
+  return status;
 }
 
 /// The program's socket, once the other end has shown that it is in MPI_Comm_join too.
