@@ -75,7 +75,7 @@ Peer::~Peer() {
   if (doorbell_ != nullptr) {
     unmap_shared(doorbell_);
   }
-  if (record_ && !in_own_job(name_)) {
+  if (record_) {
     forget_segment(record_->doorbell.segment);
     count_neighbours(shares_our_cpus(*record_) ? -1 : 0);
   }
@@ -87,15 +87,17 @@ Ref<Peer> Peer::find(weft_process_name name) {
   }
   Ref<Peer> peer = make_ref<Peer>(name);
   known_peers->emplace(name, peer.get());
+  // A message from a rank of our job may come before any group has met that rank, so the job
+  // itself counts as a group, and one that never goes.
+  if (in_own_job(name)) {
+    peer->retain();
+    peer->join_group();
+  }
   return peer;
 }
 
 Peer& Peer::self() {
-  static Peer* const own = [] {
-    const Ref<Peer> peer = find(job().self);
-    peer->retain();
-    return peer.get();
-  }();
+  static Peer* const own = find(job().self).get();
   return *own;
 }
 

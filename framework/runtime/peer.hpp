@@ -45,7 +45,7 @@ class Peer : public weft_peer, public Counted {
   explicit Peer(weft_process_name name) : name_(name) {}
   ~Peer() override;
 
-  /// The one Peer of that name, made on first mention.
+  /// The one Peer of that name, made on first mention. Those of our own job last for ever.
   static Ref<Peer> find(weft_process_name name);
   static Peer& self();
   /// The jobs, apart from ours, of which some process is known.

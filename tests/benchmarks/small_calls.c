@@ -1,7 +1,7 @@
 /* Makes small sends, receives and puts that never wait, for `instructions` to count. */
 #include <mpi.h>
+#include <sched.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
@@ -11,21 +11,25 @@ int main(int argc, char** argv) {
   double* cell = NULL;
   MPI_Win window;
   MPI_Win_allocate(sizeof *cell, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &cell, &window);
+  *cell = 0;
   MPI_Win_lock_all(0, window);
   /* The first message sets the connection up, and is not counted. */
   MPI_Sendrecv_replace(cell, 1, MPI_DOUBLE, 1 - rank, 0, 1 - rank, 0, MPI_COMM_WORLD,
                        MPI_STATUS_IGNORE);
   MPI_Barrier(MPI_COMM_WORLD);
 
-  /* Each receive finds its message in the ring, and nothing behind it. */
-  double value = 0;
-  for (int call = 0; call < calls; ++call) {
+  /* The put says that the message is in the ring, so the receive finds it at once. */
+  for (int call = 1; call <= calls; ++call) {
+    double value = call;
     if (rank == 0) {
       MPI_Send(&value, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD);
       MPI_Put(&value, 1, MPI_DOUBLE, 1, 0, 1, MPI_DOUBLE, window);
       MPI_Win_flush(1, window);
     } else {
-      usleep(5000);
+      while (*cell != call) {
+        sched_yield();
+        MPI_Win_sync(window);
+      }
       MPI_Recv(&value, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     }
     MPI_Barrier(MPI_COMM_WORLD);

@@ -96,3 +96,9 @@ def test_a_death_that_the_launcher_misses_is_reported_by_the_peer(weft: Weft) ->
     result = weft.mpirun("-n", 2, *UCX_ALONE, *outlive)
     assert "rank 1" in result.stderr and "UCX lost its connection" in result.stderr
     assert result.returncode != 0
+
+
+def test_long_messages_from_a_rank_that_was_never_addressed(weft: Weft) -> None:
+    spoil_freed_memory = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165"}
+    result = weft.mpirun(*UCX_ALONE, "-n", 2, weft.program("first_contact"), env=spoil_freed_memory)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "12345678", "")

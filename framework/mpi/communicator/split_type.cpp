@@ -96,10 +96,10 @@ std::optional<int> first_dividing_kind(std::span<const Whereabouts> all, const W
 
 }  // namespace
 
-void calls::comm_split_type(Communicator& parent, int split_type, int key, const Info* info,
+void calls::comm_split_type(Communicator& parent, int split_type, int key, MPI_Info info,
                             MPI_Comm& made) {
   // Another thread may change the program's object while this one waits.
-  const Ref<Info> hints = Info::copy_of(info);
+  const Ref<Info> hints = Info::copy_of(Info::from_optional(info));
   const std::string* resource = hints->find(resource_type_key);
   const Whereabouts mine =
       find_whereabouts(split_type, key, resource, hints->find(process_set_key));
@@ -117,6 +117,9 @@ void calls::comm_split_type(Communicator& parent, int split_type, int key, const
     apply_hints(*part, hints.get());
     if (unguided) {
       record_hint(*part, resource_type_key, hardware_kind_name(*column));
+      if (info != MPI_INFO_NULL) {
+        Info::from(info).set(resource_type_key, hardware_kind_name(*column));
+      }
     } else if (resource != nullptr && split_type != MPI_COMM_TYPE_SHARED) {
       record_hint(*part, resource_type_key, *resource);
     }

@@ -100,7 +100,9 @@ TEST(Hardware, SplitsFollowTheCurrentBinding) {
   for (const char* spelling : {"hwloc://Core", "core", "hwthread"}) {
     expect_members(split_by_resource(spelling), world_ranks(rank() % 2, 2));
   }
-  const Comm core = split_by(MPI_COMM_TYPE_HW_UNGUIDED);
+  const Info answer = info_of("unrelated", "hint");
+  const Comm core = split_by(MPI_COMM_TYPE_HW_UNGUIDED, answer);
+  EXPECT_EQ(value_of(answer, resource_key), "hwloc://Core");
   expect_members(core, world_ranks(rank() % 2, 2));
   EXPECT_EQ(hint_of(core, resource_key), "hwloc://Core");
   EXPECT_TRUE(split_by(MPI_COMM_TYPE_HW_UNGUIDED, MPI_INFO_NULL, core).null());

@@ -13,7 +13,7 @@
 #define BASE_MAJOR 1
 #endif
 #ifndef FRAMEWORK_MAJOR
-#define FRAMEWORK_MAJOR 0
+#define FRAMEWORK_MAJOR 1
 #endif
 #ifndef DEFAULT_SIZE
 #define DEFAULT_SIZE "4k"
