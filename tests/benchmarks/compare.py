@@ -3,8 +3,7 @@
 median nanoseconds with Weft's ratio to the fastest peer."""
 
 import argparse
-import json
-import re
+import csv
 import statistics
 import sys
 import time
@@ -26,12 +25,13 @@ Figure = tuple[str, float, float | None]
 
 def run_rows(library: Library, group: str, pattern: str) -> Iterator[Figure]:
     source = "messages" if group == "tcp" else group
-    command = ["rows", "--benchmark_format=json", f"--benchmark_filter=^{source}/.*({pattern})"]
+    command = ["rows", "--benchmark_format=csv", f"--benchmark_filter=^{source}/.*({pattern})"]
     ranks = {"crowded": 8, "files": 4, "spawn": 1}.get(group, 2)
     output = library.run(ranks, command, bound=ranks == 2, tcp=group == "tcp")
-    report = re.search(r"^\{$.*^\}$", output, re.MULTILINE | re.DOTALL)
-    for row in json.loads(report[0])["benchmarks"] if report else []:
-        yield row["name"].split("/")[1], row["ns"], TCP_GOAL if group == "tcp" else row["goal"]
+    report = [line for line in output.splitlines() if line.startswith(("name,", '"'))]
+    for row in csv.DictReader(report):
+        goal = TCP_GOAL if group == "tcp" else float(row["goal"])
+        yield row["name"].split("/")[1], float(row["ns"]), goal
 
 
 def run_programs(library: Library) -> Iterator[Figure]:

@@ -10,7 +10,7 @@ SOURCES = Path(__file__).resolve().parent
 EXAMPLES = SOURCES.parents[1] / "examples"
 C_PROGRAMS = [SOURCES / "empty_job.c", EXAMPLES / "stencil.c", EXAMPLES / "matrix.c"]
 ENVIRONMENT = {
-    "UCX_NET_DEVICES": "lo",
+    "UCX_NET_DEVICES": "lo", "UCX_LOG_FILE": "stderr",
     "OMPI_CC": "gcc", "OMPI_CXX": "g++", "MPICH_CC": "gcc", "MPICH_CXX": "g++",
     "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
 }
@@ -33,7 +33,7 @@ class Library:
         unit = self.folder / "rows.cpp"
         unit.write_text("".join(f'#include "{path}"\n' for path in sorted(SOURCES.glob("*.cpp"))))
         for command in (
-            *([self.tool_pattern.format("mpicc"), "-O2", str(source),
+            *([self.tool_pattern.format("mpicc"), "-O2", "-w", str(source),
                "-o", str(self.folder / source.stem)] for source in C_PROGRAMS),
             [self.tool_pattern.format("mpicxx"), "-O2", "-std=c++20", "-DOMPI_SKIP_MPICXX",
              "-DMPICH_SKIP_MPICXX", str(unit), "-o", str(rows), "-lbenchmark"],
