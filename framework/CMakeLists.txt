@@ -25,6 +25,7 @@ target_link_options(mpi_abi PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/library_symbols.map LINKER:-z,nodelete)
 install(TARGETS mpi_abi DESTINATION lib)
 
+set(hot_folders point_to_point window)
 # Defines weft_mpi_header, for the generated mpi.h.
 weft_add_subdirectories(. bindings)
 
@@ -34,5 +35,8 @@ weft_add_layer(weft_p2p p2p)
 file(GLOB concepts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/mpi mpi/*)
 foreach(concept IN LISTS concepts)
   weft_add_layer(weft_mpi_${concept} mpi/${concept} $<TARGET_NAME_IF_EXISTS:weft_mpi_header>)
+endforeach()
+foreach(folder IN LISTS hot_folders)
+  target_sources(weft_mpi_${folder} PRIVATE ${PROJECT_BINARY_DIR}/generated/symbols/${folder}.cpp)
 endforeach()
 target_compile_definitions(weft_mpi_inquiry PRIVATE WEFT_VERSION="${PROJECT_VERSION}")

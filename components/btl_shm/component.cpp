@@ -82,8 +82,9 @@ weft_status commit_frame(weft_endpoint* endpoint, std::uint32_t kind, weft_frame
   return WEFT_OK;
 }
 
-weft_status send_frame(weft_endpoint* endpoint, std::uint32_t kind, weft_frame_header header,
-                       const void* payload, std::size_t size) {
+[[gnu::flatten]] weft_status send_frame(weft_endpoint* endpoint, std::uint32_t kind,
+                                        weft_frame_header header, const void* payload,
+                                        std::size_t size) {
   void* room = reserve_frame(endpoint, size);
   if (room == nullptr) [[unlikely]] {
     return WEFT_RETRY;

@@ -106,6 +106,16 @@ bool uses_rdma(const Settings& settings) {
          });
 }
 
+/// Whether the settings leave UCX a network interface for TCP.
+bool uses_tcp(const Settings& settings) {
+  const std::vector<std::string> ports = rdma_ports();
+  const std::vector<std::string> devices = list_items(settings.devices);
+  return (settings.transports == "^sm" || lists_any(settings.transports, {"all", "tcp"})) &&
+         std::any_of(devices.begin(), devices.end(), [&](const std::string& device) {
+           return std::find(ports.begin(), ports.end(), device) == ports.end();
+         });
+}
+
 std::vector<std::string> variables_for(const Settings& settings, bool rdma) {
   std::vector<std::string> variables = {"UCX_TLS=" + settings.transports,
                                         "UCX_NET_DEVICES=" + settings.devices};
@@ -122,6 +132,10 @@ std::vector<std::string> variables_for(const Settings& settings, bool rdma) {
   if (!rdma) {
     // UCX patches mmap and its kin for the sake of its cache of registered memory.
     unless_set("UCX_MEM_EVENTS", "no");
+  }
+  if (uses_tcp(settings)) {
+    // A long message takes a system call for each segment. Both ends must have the same size.
+    unless_set("UCX_TCP_RX_SEG_SIZE", "256k");
   }
   if (lists_any(settings.transports, {"sm", "shm", "mm", "posix", "sysv"})) {
     // Without this, UCX's shared memory serves no endpoint that wants to hear of failures.

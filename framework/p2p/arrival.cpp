@@ -82,8 +82,8 @@ void cancel_announcement(Peer& sender, Envelope envelope, RequestId send) {
 
 }  // namespace
 
-int deliver_frame(weft_peer* from, std::uint32_t kind, weft_frame_header header,
-                  const void* payload, std::size_t size) noexcept {
+[[gnu::flatten]] int deliver_frame(weft_peer* from, std::uint32_t kind, weft_frame_header header,
+                                   const void* payload, std::size_t size) noexcept {
   return or_fatal([&] {
     Peer& sender = *static_cast<Peer*>(from);
     Channel::of(sender).count_received(size);

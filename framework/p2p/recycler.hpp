@@ -40,7 +40,7 @@ class Recycler {
 #ifdef __SANITIZE_ADDRESS__
   static constexpr std::size_t most_kept = 0;  // Recycling would hide a use after free.
 #else
-  static constexpr std::size_t most_kept = 2048;
+  static constexpr std::size_t most_kept = 16384;
 #endif
 
   struct Block {

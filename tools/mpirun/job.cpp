@@ -201,7 +201,7 @@ void Job::note_arrival() {
     return rank.stage == Rank::Stage::started;
   });
   if (answer_ && all_arrived) {
-    std::exchange(answer_, std::nullopt)->started(name_space());
+    std::exchange(answer_, std::nullopt)->started();
   }
 }
 

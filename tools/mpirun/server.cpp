@@ -87,10 +87,8 @@ pmix_status_t spawn_job(const pmix_proc_t* process, const pmix_info_t* /*directi
   for (const pmix_app_t& application : std::span(applications, count)) {
     programs.push_back(program_of(application));
   }
-  const SpawnAnswer answer{.started =
-                               [=](const std::string& name_space) {
-                                 done(PMIX_SUCCESS, pmix_process(name_space, 0).nspace, context);
-                               },
+  // The parent is not told the new job's name: PMIx would keep that job's data in it for ever.
+  const SpawnAnswer answer{.started = [=] { done(PMIX_SUCCESS, nullptr, context); },
                            .refused =
                                [=, parent = client_of(process)](const std::string& problem) {
                                  spawn_problems[parent] = problem;

@@ -39,7 +39,8 @@ def definitions(folder: str, functions: list[Function]) -> list[str]:
     if built != symbols:
         lines.append('#pragma GCC diagnostic ignored "-Wunused-parameter"')
     for symbol in symbols:
-        lines += ["", f'[[gnu::visibility("default")]] {symbol.prototype("P")} {{',
+        flat = ", gnu::flatten" * ("hot" in symbol.function.flags and not symbol.large)
+        lines += ["", f'[[gnu::visibility("default"){flat}]] {symbol.prototype("P")} {{',
                   *indent(body(symbol)), "}",
                   f'[[gnu::visibility("default"), gnu::weak, gnu::alias("P{symbol.name}")]]',
                   f"{symbol.prototype()};",

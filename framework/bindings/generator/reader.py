@@ -12,7 +12,7 @@ from .model import Constants, Function, Parameter, Table, TableError
 
 T = TypeVar("T")
 
-FLAGS = {"unsupported", "anytime", "ungated", "returning", "told_form", "twin", "cast",
+FLAGS = {"hot", "unsupported", "anytime", "ungated", "returning", "told_form", "twin", "cast",
          "collective", "on_file"}
 ENTRY = re.compile(r"(?P<words>[\w ]+)\((?P<parameters>[^()]*)\)"
                    r"(?: -> (?P<result>\w+))?(?: means (?P<meaning>\w+))?")

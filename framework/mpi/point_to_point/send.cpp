@@ -40,8 +40,9 @@ MPI_Request persistent_send(const Buffer& buffer, int dest, int tag, Communicato
 
 }  // namespace
 
-std::unique_ptr<Request> start_send_request(Sent so_far, const Buffer& buffer, int dest, int tag,
-                                            Communicator& comm, SendMode mode) {
+[[gnu::noinline]] std::unique_ptr<Request> start_send_request(Sent so_far, const Buffer& buffer,
+                                                              int dest, int tag, Communicator& comm,
+                                                              SendMode mode) {
   Peer& peer = comm.peer(dest);
   collect_credit(peer);
   std::unique_ptr<Request> request =
