@@ -1,10 +1,12 @@
 /* A matrix is spread over the ranks, one tile each. The ranks draw tasks from a shared counter, and
- * each task adds a patch of ones somewhere in the matrix, without its owner taking part. */
+ * each task adds a patch of ones somewhere in the matrix, without its owner taking part.
+ * An argument gives the number of tasks. */
 #include <mpi.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { tile = 256, patch = 16, tasks = 20000 };
+enum { tile = 256, patch = 16 };
 
 static long next_task(MPI_Win counter) {
   const long one = 1;
@@ -44,6 +46,7 @@ static void close_window(MPI_Win window) {
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
+  const int tasks = argc > 1 ? atoi(argv[1]) : 20000;
   int rank;
   int size;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -1,10 +1,11 @@
 /* Heat spreads through a periodic cube that is cut into one block for each rank. Each step, the
- * blocks trade their faces, which subarray types pick out in place. No heat is gained or lost. */
+ * blocks trade their faces, which subarray types pick out in place. No heat is gained or lost.
+ * An argument gives the number of steps. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { side = 32, padded = side + 2, steps = 400 };
+enum { side = 32, padded = side + 2 };
 
 typedef double Block[padded][padded][padded];
 
@@ -41,6 +42,7 @@ static double relax(Block from, Block to) {
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
+  const int steps = argc > 1 ? atoi(argv[1]) : 400;
   int rank;
   int size;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -15,7 +15,9 @@ from libraries import Library, find_libraries
 
 GROUPS = ["messages", "start", "datatypes", "collectives", "crowded", "Win_allocate", "Win_create",
           "spawn", "tcp", "matching", "threads", "files", "programs", "idle"]
-PROGRAM_RESULTS = {"stencil": "the heat is 1000.000000", "matrix": "the sum is 5120000"}
+# A program, its ranks and steps, and its result. Some peers need milliseconds for a crowded step.
+PROGRAMS = [("stencil", 2, 1000, "heat is 1000.000000"), ("stencil", 8, 50, "heat is 1000.000000"),
+            ("matrix", 2, 100000, "sum is 25600000"), ("matrix", 8, 2000, "sum is 512000")]
 TCP_GOAL = 1.10
 START_GOAL = 0.80
 
@@ -35,12 +37,11 @@ def run_rows(library: Library, group: str, pattern: str) -> Iterator[Figure]:
 
 
 def run_programs(library: Library) -> Iterator[Figure]:
-    for name, result in PROGRAM_RESULTS.items():
-        for ranks in (2, 8):
-            output = library.run(ranks, [name], bound=ranks == 2)
-            if result not in output:
-                raise RuntimeError(f"{name} printed {output!r}")
-            yield f"{name}, a step on {ranks} ranks", float(output.split()[-4]), 1.00
+    for name, ranks, steps, result in PROGRAMS:
+        output = library.run(ranks, [name, str(steps)], bound=ranks == 2)
+        if result + "\n" not in output:
+            raise RuntimeError(f"{name} printed {output!r}")
+        yield f"{name}, a step on {ranks} ranks", float(output.split()[-4]), 1.00
 
 
 def run_group(library: Library, group: str, pattern: str) -> Iterator[Figure]:
