@@ -50,4 +50,7 @@ target_include_directories(weft_adapter INTERFACE .)
 target_link_libraries(weft_adapter INTERFACE PkgConfig::ffi)
 add_dependencies(weft_adapter weft_generate)
 set(mpich_folder lib/mpich-abi)
-weft_add_subdirectories(. mpich fortran)
+# They serve programs that were built without any sanitizer.
+if(NOT WEFT_SANITIZE)
+  weft_add_subdirectories(. mpich fortran)
+endif()

@@ -14,9 +14,6 @@ set_source_files_properties(${generated}/mpich/symbols.cpp PROPERTIES GENERATED 
 
 add_library(mpich_redirect MODULE redirect.c)
 set_target_properties(mpich_redirect PROPERTIES PREFIX "" OUTPUT_NAME redirect UNITY_BUILD OFF)
-# The loader runs it before any sanitizer has started.
-target_compile_options(mpich_redirect PRIVATE -fno-sanitize=all)
-target_link_options(mpich_redirect PRIVATE -fno-sanitize=all)
 
 file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 file(CREATE_LINK libmpi.so.12 ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libmpich.so.12 SYMBOLIC)
