@@ -120,7 +120,7 @@ def definition(symbol: Symbol, f08: bool) -> list[str]:
             continue
         described = "".join(f", {value_of(item, f08)}" for item in items)
         steps += [f"  const Section {kept.name}_(*{kept.name}{described});",
-                  f"  if ({kept.name}_.refused()) return give(ierror, refuse_section());"]
+                  f"  if ({kept.name}_.refused()) {{ return give(ierror, refuse_section()); }}"]
         arguments.update(zip((item.name for item in items),
                              (f"{kept.name}_.count()", f"{kept.name}_.type()")))
     call = f"P{symbol.name}({', '.join(arguments.values())})"

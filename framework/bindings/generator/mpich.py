@@ -122,7 +122,7 @@ def body(symbol: Symbol) -> list[str]:
     lines = [f"  const int result_ = {call};"]
     if function.meaning in AFTERWARDS:
         step = AFTERWARDS[function.meaning].format(*(p.name for p in parameters))
-        lines.append(f"  if (result_ == MPI_SUCCESS) {step};")
+        lines.append(f"  if (result_ == MPI_SUCCESS) {{ {step}; }}")
     return [*lines, "  return result_ == MPI_SUCCESS ? result_ : out<domain::Code>(result_);"]
 
 
