@@ -65,7 +65,8 @@ int main(int argc, char** argv) {
     add_patch(ones, task % size, task * 37 % (tile - patch), task * 101 % (tile - patch), matrix);
   }
   MPI_Barrier(MPI_COMM_WORLD);
-  const double seconds = MPI_Wtime() - start;
+  double seconds = MPI_Wtime() - start;
+  MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
 
   MPI_Win_sync(matrix);
   double sum = 0;
