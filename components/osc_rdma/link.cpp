@@ -13,6 +13,8 @@ constexpr std::size_t most_awaited_bytes = 1 << 20;
 /// best. The btl's put and get then serve for about as long as that cost.
 constexpr std::int64_t turns_of_a_slow_answer = 500;
 constexpr int operations_after_a_slow_answer = 256;
+/// What fits beside its record in the cache line that announces a message.
+constexpr std::int64_t longest_lone_message = 16;
 
 bool same_bytes(weft_run left, weft_run right) {
   return left.size == right.size && std::memcmp(left.base, right.base, left.size) == 0;
@@ -183,6 +185,7 @@ struct Link::Transfer : weft_completion {
 weft_status Link::transfer(const Access& access, weft_access* memory, const weft_buffer& target,
                            weft_completion* completion) {
   auto* transfer = new Transfer{{Transfer::finished}, *this, completion};
+  transferred_since_flush_ = true;
   const auto address = reinterpret_cast<std::uintptr_t>(start_of(target));
   const bool putting = access.operand != nullptr;
   const weft_run local{start_of(putting ? *access.operand : *access.result),
@@ -198,8 +201,9 @@ weft_status Link::transfer(const Access& access, weft_access* memory, const weft
 }
 
 /// A message is all but free when a flush has a round trip to wait for anyway. On one node it also
-/// beats a system call, but only while the target is polling.
-bool Link::prefers_messages() {
+/// beats a system call, but only while the target is polling, and only if it is tiny or looks like
+/// one of many that will share their round trip.
+bool Link::prefers_messages(std::int64_t size) {
   if (unconfirmed_ || !awaited_.empty() || transfers_ != 0) {
     return true;
   }
@@ -207,10 +211,12 @@ bool Link::prefers_messages() {
     --presumed_busy_;
     return false;
   }
-  return doorbell_ != nullptr && __atomic_load_n(&doorbell_->attention, __ATOMIC_RELAXED) == 0;
+  return (size <= longest_lone_message || transferred_since_flush_) && doorbell_ != nullptr &&
+         __atomic_load_n(&doorbell_->attention, __ATOMIC_RELAXED) == 0;
 }
 
 void Link::start_flush(bool at_target) {
+  transferred_since_flush_ = false;
   if (at_target && unconfirmed_) {
     await(0);
     outbox.send(Tag::confirm);

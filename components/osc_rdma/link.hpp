@@ -35,7 +35,7 @@ class Link {
   weft_status transfer(const Access& access, weft_access* memory, const weft_buffer& target,
                        weft_completion* completion);
   /// Whether a short operation would finish sooner as a message than through the btl's put or get.
-  bool prefers_messages();
+  bool prefers_messages(std::int64_t size);
 
   /// Sends a record that gets no answer, and that the next flush covers.
   void tell(const Record& record);
@@ -80,6 +80,7 @@ class Link {
   HeldType last_type_;
 
   std::int64_t transfers_ = 0;
+  bool transferred_since_flush_ = false;
   std::optional<Error> transfer_failure_;
   /// Null unless the rank is on this node.
   weft_doorbell* doorbell_ = nullptr;

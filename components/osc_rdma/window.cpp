@@ -89,8 +89,8 @@ weft_status Window::move(const Access& access, const weft_osc_target& target,
   if (region != nullptr && region->access && origin.type->dense != 0 &&
       target.buffer.type->dense != 0) {
     Link& link = links_[target.rank];
-    if (packed_size(putting ? origin : target.buffer) > message_limit_ ||
-        !link.prefers_messages()) {
+    const std::int64_t size = packed_size(putting ? origin : target.buffer);
+    if (size > message_limit_ || !link.prefers_messages(size)) {
       const weft_status status =
           link.transfer(access, region->access.get(), target.buffer, completion);
       if (status != WEFT_DECLINED) {
