@@ -13,8 +13,8 @@ constexpr std::size_t most_awaited_bytes = 1 << 20;
 /// best. The btl's put and get then serve for about as long as that cost.
 constexpr std::int64_t turns_of_a_slow_answer = 500;
 constexpr int operations_after_a_slow_answer = 256;
-/// What fits beside its record in the cache line that announces a message.
-constexpr std::int64_t longest_lone_message = 16;
+/// What fits beside its record in one cache line is not worth a trial.
+constexpr std::int64_t tiny_size = 16;
 
 bool same_bytes(weft_run left, weft_run right) {
   return left.size == right.size && std::memcmp(left.base, right.base, left.size) == 0;
@@ -200,9 +200,8 @@ weft_status Link::transfer(const Access& access, weft_access* memory, const weft
   return status == WEFT_RETRY ? WEFT_DECLINED : check(status);
 }
 
-/// A message is all but free when a flush has a round trip to wait for anyway. On one node it also
-/// beats a system call, but only while the target is polling, and only if it is tiny or looks like
-/// one of many that will share their round trip.
+/// A message is all but free when a flush has a round trip to wait for anyway. On one node, while
+/// the target is polling, it also beats a system call if it shares its round trip with others.
 bool Link::prefers_messages(std::int64_t size) {
   if (unconfirmed_ || !awaited_.empty() || transfers_ != 0) {
     return true;
@@ -211,8 +210,10 @@ bool Link::prefers_messages(std::int64_t size) {
     --presumed_busy_;
     return false;
   }
-  return (size <= longest_lone_message || transferred_since_flush_) && doorbell_ != nullptr &&
-         __atomic_load_n(&doorbell_->attention, __ATOMIC_RELAXED) == 0;
+  if (doorbell_ == nullptr || __atomic_load_n(&doorbell_->attention, __ATOMIC_RELAXED) != 0) {
+    return false;
+  }
+  return size <= tiny_size || transferred_since_flush_ || trials_.choose_message(size);
 }
 
 void Link::start_flush(bool at_target) {
@@ -237,6 +238,7 @@ void Link::finish_flush() {
     presumed_busy_ = operations_after_a_slow_answer;
   }
   finish_transfers();
+  trials_.note_flush();
 }
 
 void Link::finish_transfers() {

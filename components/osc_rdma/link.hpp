@@ -9,6 +9,7 @@
 
 #include "held_type.hpp"
 #include "outbox.hpp"
+#include "trials.hpp"
 
 namespace weft::osc_rdma {
 
@@ -86,6 +87,7 @@ class Link {
   weft_doorbell* doorbell_ = nullptr;
   /// For how many more operations the rank counts as computing, since it was slow to answer.
   int presumed_busy_ = 0;
+  Trials trials_;
 };
 
 }  // namespace weft::osc_rdma
