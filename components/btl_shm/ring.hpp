@@ -13,6 +13,7 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
+#include <span>
 
 #include "transfer.hpp"
 
@@ -119,12 +120,30 @@ class RingWriter : public RingEnd {
   [[gnu::always_inline]] void commit(std::uint32_t kind, weft_frame_header header,
                                      std::uint64_t size) {
     Slot& slot = next_slot();
-    slot.header = header;
+    // Word by word: one wide copy would go through the stack, and wait for every earlier store.
+    std::atomic_ref(slot.header.words[0]).store(header.words[0], std::memory_order_relaxed);
+    std::atomic_ref(slot.header.words[1]).store(header.words[1], std::memory_order_relaxed);
     slot.flag.store(size << 40 | std::uint64_t{kind} << 32 | ++position_.frames,
                     std::memory_order_release);
+    if (position_.frames % slots_taken_at_once == 0) [[unlikely]] {
+      take_slots_ahead();
+    }
   }
 
  private:
+  static constexpr std::uint32_t slots_taken_at_once = 8;
+
+  /// Stores finish in order, so a stream would wait for each slot's cache line in turn. This brings
+  /// several at once. A past count in a flag announces nothing.
+  void take_slots_ahead() {
+    const std::uint32_t first = position_.frames + slots_taken_at_once;
+    if (first + slots_taken_at_once - reported_.frames <= shape_.slots) {
+      for (Slot& slot : std::span(&slots_[first & (shape_.slots - 1)], slots_taken_at_once)) {
+        slot.flag.store(position_.frames, std::memory_order_relaxed);
+      }
+    }
+  }
+
   bool known_room_up_to(std::uint32_t data_end) const {
     return position_.frames - reported_.frames < shape_.slots &&
            static_cast<std::int32_t>(data_end - reported_.data) <=

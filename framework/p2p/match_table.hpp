@@ -68,8 +68,8 @@ class MatchTable {
 
   /// Fibonacci hashing, which spreads runs of tags or of ranks evenly.
   std::size_t place(Envelope key) const {
-    const weft_frame_header header = key.header();
-    return ((header.words[0] * 3 + header.words[1]) * 0x9E3779B97F4A7C15U) >> shift_;
+    const std::uint64_t sum = key.context * 3 + (std::int64_t{key.source} << 31) + key.tag;
+    return (sum * 0x9E3779B97F4A7C15U) >> shift_;
   }
 
   void append(MatchEntry& entry) {

@@ -52,7 +52,7 @@ void UnexpectedMessages::add(Message::Pointer message) {
   }
 }
 
-Message* UnexpectedMessages::find(Envelope pattern) {
+Message* UnexpectedMessages::find(const Envelope& pattern) {
   const int shape = shape_of(pattern);
   if (!in_use_[shape]) [[unlikely]] {
     in_use_[shape] = true;

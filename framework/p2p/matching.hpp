@@ -110,7 +110,7 @@ class UnexpectedMessages {
  public:
   std::size_t size() const { return tables_[exact_shape].size(); }
   void add(Message::Pointer message);
-  Message* oldest(Envelope pattern) {
+  Message* oldest(const Envelope& pattern) {
     return tables_[exact_shape].empty() ? nullptr : find(pattern);
   }
   Message::Pointer take(Message& message);
@@ -120,7 +120,7 @@ class UnexpectedMessages {
   void clear();
 
  private:
-  Message* find(Envelope pattern);
+  Message* find(const Envelope& pattern);
   void file(Message& message, int shape);
 
   std::array<MatchTable, pattern_shapes> tables_;

@@ -11,7 +11,9 @@ namespace weft {
 
 class ReceiveRequest : public Request, private PostedEntry, protected weft_completion {
  public:
-  ReceiveRequest(Envelope pattern, const Buffer& buffer) : buffer_(buffer), layout_(buffer.layout) {
+  /// The buffer is copied by members, as a wider load of what was only just stored would stall.
+  ReceiveRequest(Envelope pattern, const Buffer& buffer)
+      : buffer_(buffer.base, buffer.count, *buffer.layout), layout_(buffer.layout) {
     key = pattern;
   }
 
