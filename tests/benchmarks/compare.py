@@ -1,10 +1,9 @@
 #!/usr/bin/env python3
 """Runs the benchmarks on Weft and its peers in interleaved rounds, and prints a Markdown table of
-median nanoseconds with Weft's ratio to the fastest peer."""
+nanoseconds with Weft's ratio to the fastest peer."""
 
 import argparse
 import csv
-import statistics
 import sys
 import time
 from collections import defaultdict
@@ -64,36 +63,38 @@ def rounded(value: float) -> str:
     return f"{float(f'{value:.3g}'):,.0f}" if value >= 100 else f"{value:.1f}"
 
 
-def table_line(row: str, goal: float | None, samples: list[list[float]]) -> str:
-    medians = [statistics.median(each) if each else None for each in samples]
-    peers = [median for median in medians[1:] if median]
-    ratio = medians[0] / min(peers) if medians[0] is not None and peers else None
+def table_line(row: str, goal: float | None, figures: list[float | None]) -> str:
+    """Weft's figure comes first."""
+    peers = [figure for figure in figures[1:] if figure]
+    ratio = figures[0] / min(peers) if figures[0] is not None and peers else None
     verdict = "" if ratio is None else f"{ratio:.2f}"
     if ratio is not None and goal is not None and round(ratio, 2) > goal:
         verdict = f"**{verdict}**"
-    cells = ["failed" if median is None else rounded(median) for median in medians]
+    cells = ["failed" if figure is None else rounded(figure) for figure in figures]
     return "| " + " | ".join([row, *cells, verdict, f"{goal:.2f}" if goal else ""]) + " |"
 
 
-def compare(libraries: list[Library], group: str, pattern: str,
-            rounds: int) -> dict[str, dict[str, float]]:
-    """Prints a group's lines, and returns each library's medians by row."""
-    samples: dict[tuple[str, str], list[float]] = defaultdict(list)
+def compare(libraries: list[Library], group: str,
+            options: argparse.Namespace) -> dict[str, dict[str, float]]:
+    """Prints a group's lines, and returns each library's figures by row."""
+    samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     goals: dict[str, float | None] = {}
     working = list(libraries)
-    for _ in range(1 if group == "idle" else rounds):
+    for _ in range(1 if group == "idle" else options.rounds):
         for library in list(working):
             try:
-                for row, figure, goals[row] in run_group(library, group, pattern):
-                    samples[row, library.name].append(figure)
+                for row, figure, goals[row] in run_group(library, group, options.rows):
+                    samples[library.name][row].append(figure)
             except RuntimeError as error:
                 print(f"{library.name} is left out of {group}: {error}", file=sys.stderr)
                 working.remove(library)
+    figures = {name: {row: sorted(values)[len(values) * options.percentile // 100]
+                      for row, values in rows.items()} for name, rows in samples.items()}
     print(f"| **{group}** |" + " |" * (len(libraries) + 2))
     for row, goal in goals.items():
-        print(table_line(row, goal, [samples[row, each.name] for each in libraries]), flush=True)
-    return {each.name: {row: statistics.median(samples[row, each.name]) for row in goals}
-            for each in working}
+        across = [figures.get(each.name, {}).get(row) for each in libraries]
+        print(table_line(row, goal, across), flush=True)
+    return figures
 
 
 def main() -> None:
@@ -106,6 +107,8 @@ def main() -> None:
                         help="default: all but the sweep over sizes")
     parser.add_argument("--rows", default=".", metavar="REGEX", help="only rows with such a name")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--percentile", type=int, default=50, choices=range(100), metavar="P",
+                        help="which of the rounds' figures to show; default: the median")
     parser.add_argument("--plot", type=Path, metavar="FILE",
                         help="also run the sweep, and draw it with matplotlib")
     arguments = parser.parse_args()
@@ -116,10 +119,10 @@ def main() -> None:
     print("| | " + " | ".join(library.name for library in libraries) + " | ratio | goal |")
     print("|---|" + "--:|" * (len(libraries) + 2))
     for group in arguments.group or GROUPS:
-        compare(libraries, group, arguments.rows, arguments.rounds)
+        compare(libraries, group, arguments)
     if arguments.plot:
         from plot import plot  # Nothing else needs matplotlib.
-        plot(compare(libraries, "sweep", arguments.rows, arguments.rounds), arguments.plot)
+        plot(compare(libraries, "sweep", arguments), arguments.plot)
 
 
 if __name__ == "__main__":

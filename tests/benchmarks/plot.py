@@ -8,17 +8,17 @@ from matplotlib import pyplot  # type: ignore[import]
 UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20}
 
 
-def series(medians: dict[str, float], kind: str) -> dict[int, float]:
+def series(figures: dict[str, float], kind: str) -> dict[int, float]:
     """Nanoseconds by message size."""
-    found = {re.fullmatch(rf"{kind}, (\d+) (\w+)", row): time for row, time in medians.items()}
+    found = {re.fullmatch(rf"{kind}, (\d+) (\w+)", row): time for row, time in figures.items()}
     return {int(size[1]) * UNITS[size[2]]: time for size, time in found.items() if size}
 
 
-def plot(medians: dict[str, dict[str, float]], path: Path) -> None:
-    """`medians` holds each library's nanoseconds by row."""
+def plot(figures: dict[str, dict[str, float]], path: Path) -> None:
+    """`figures` holds each library's nanoseconds by row."""
     pyplot.rcParams["svg.fonttype"] = "none"
     figure, (latency, bandwidth) = pyplot.subplots(1, 2, figsize=(11, 4), layout="constrained")
-    for library, rows in medians.items():
+    for library, rows in figures.items():
         style = {"label": library, "linewidth": 3 if library == "Weft" else 1}
         times = series(rows, "latency")
         latency.loglog(list(times), list(times.values()), **style)
