@@ -8,15 +8,14 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 from libraries import Library, find_libraries
 
 GROUPS = ["messages", "start", "datatypes", "collectives", "crowded", "Win_allocate", "Win_create",
           "spawn", "tcp", "matching", "threads", "files", "programs", "idle"]
-# A program, its ranks and steps, and its result. Some peers need milliseconds for a crowded step.
-PROGRAMS = [("stencil", 2, 1000, "heat is 1000.000000"), ("stencil", 8, 50, "heat is 1000.000000"),
-            ("matrix", 2, 100000, "sum is 25600000"), ("matrix", 8, 2000, "sum is 512000")]
+PROGRAM_STEPS = {"stencil": 1000, "matrix": 100000}
 TCP_GOAL = 1.10
 START_GOAL = 0.80
 
@@ -36,7 +35,10 @@ def run_rows(library: Library, group: str, pattern: str) -> Iterator[Figure]:
 
 
 def run_programs(library: Library) -> Iterator[Figure]:
-    for name, ranks, steps, result in PROGRAMS:
+    for (name, steps), ranks in product(PROGRAM_STEPS.items(), (2, 8)):
+        if library.family == "mpich" and ranks > 2:
+            steps //= 100  # It never yields the CPU, so a crowded step takes it milliseconds.
+        result = "heat is 1000.000000" if name == "stencil" else f"sum is {256 * steps}"
         output = library.run(ranks, [name, str(steps)], bound=ranks == 2)
         if result + "\n" not in output:
             raise RuntimeError(f"{name} printed {output!r}")

@@ -34,6 +34,7 @@ def definitions(folder: str, functions: list[Function]) -> list[str]:
     built = [symbol for symbol in symbols if "unsupported" not in symbol.function.flags]
     headers = {argument.header for symbol in built for argument in arguments_of(symbol)} - {""}
     headers |= {f"calls/{folder}.hpp", "bindings/checks.hpp"} if built else set()
+    headers |= {f"mpi/{folder}/shortcuts.hpp" for f in functions if "shortcut" in f.flags}
     lines = [NOTICE, *(f'#include "{name}"' for name in sorted(headers | {"mpi/error/raise.hpp"})),
              "", "using namespace weft;", "", 'extern "C" {']
     if built != symbols:
@@ -64,12 +65,21 @@ def body(symbol: Symbol) -> list[str]:
     anytime = "anytime" in function.flags
     held = [*(["const AnytimeLock lock;"] if anytime else []), inside]
     return [*(held if gated else []), "const char* argument = nullptr;", "try {",
-            *indent([*([] if anytime else ["require_running();"]), *checks(arguments), call,
+            *indent([*shortcut(symbol), *([] if anytime else ["require_running();"]),
+                     *checks(arguments), call,
                      *(line for argument in arguments for line in argument.after),
                      "return MPI_SUCCESS;"]),
             "} catch (const std::exception&) {",
             *indent([*([] if gated else held),
                      f"return raise_current_error({error_site(symbol)}, argument);"]), "}"]
+
+
+def shortcut(symbol: Symbol) -> list[str]:
+    if "shortcut" not in symbol.function.flags or symbol.large:
+        return []
+    names = ", ".join(parameter.name for parameter in symbol.parameters)
+    return [f"if (shortcuts::{symbol.function.meaning}({names})) [[likely]] {{",
+            "  return MPI_SUCCESS;", "}"]
 
 
 def checks(arguments: list[Argument]) -> list[str]:

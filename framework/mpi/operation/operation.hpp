@@ -19,6 +19,8 @@ class Operation : public weft_operation, public Counted {
   /// Null unless `number` is the id of a predefined operation.
   static const Operation* with_id(int number);
 
+  /// Whether this is a predefined operation that applies to `type`.
+  bool suits(const Layout& type) const { return ((Datatype::of(type).operations >> id) & 1U) != 0; }
   /// MPI_ERR_OP unless a collective or MPI_Reduce_local may apply this to `type`.
   void require_reduction(const Layout& type) const {
     if (user_defined == 0 && (id >= WEFT_OP_REPLACE || !suits(type))) [[unlikely]] {
@@ -38,7 +40,6 @@ class Operation : public weft_operation, public Counted {
   void reduce_packed(std::span<const std::byte> packed, const Buffer& to, Count offset) const;
 
  private:
-  bool suits(const Layout& type) const { return ((Datatype::of(type).operations >> id) & 1U) != 0; }
   [[noreturn, gnu::cold]] void refuse(const Layout& type, bool accumulating) const;
   void reduce_at(const Buffer& from, const Buffer& to, Count offset) const;
   void call_user_function(const Buffer& from, const Buffer& to) const;

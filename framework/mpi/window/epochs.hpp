@@ -15,9 +15,11 @@ class Epochs {
 
   explicit Epochs(int ranks) : holds_(ranks) {}
 
+  /// Whether `admit` would have nothing to do.
+  bool admits(int rank) const { return access_ >= Access::fence || holds_[rank] >= Hold::started; }
   /// Before every operation.
   void admit(int rank) {
-    if (access_ < Access::fence && holds_[rank] < Hold::started) [[unlikely]] {
+    if (!admits(rank)) [[unlikely]] {
       admit_after_fence(rank);
     }
   }

@@ -48,11 +48,16 @@ inline void move_bytes(void* to, const void* from, std::size_t size) {
   }
 }
 
+/// By value and out of line, so that the dense case keeps its buffers in registers.
+[[gnu::noinline]] inline void copy_layouts(weft_buffer from, weft_buffer to) {
+  check(host->data->copy(&from, &to));
+}
+
 inline void copy_locally(const weft_buffer& from, const weft_buffer& to) {
   if (from.type->dense != 0 && to.type->dense != 0) [[likely]] {
     move_bytes(start_of(to), start_of(from), packed_size(from));
   } else {
-    check(host->data->copy(&from, &to));
+    copy_layouts(from, to);
   }
 }
 
