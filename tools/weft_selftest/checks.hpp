@@ -6,6 +6,7 @@
 #include <mpi.h>
 
 #include <stdexcept>
+#include <vector>
 
 namespace weft::selftest {
 
@@ -25,6 +26,16 @@ void require(bool holds, fmt::format_string<Arguments...> problem, Arguments&&..
   if (!holds) {
     throw std::runtime_error(fmt::format(problem, std::forward<Arguments>(arguments)...));
   }
+}
+
+using Numbers = std::vector<long>;
+
+inline Numbers counting(std::size_t count, long first, long step = 1) {
+  Numbers numbers(count);
+  for (std::size_t index = 0; index < count; ++index) {
+    numbers[index] = first + step * static_cast<long>(index);
+  }
+  return numbers;
 }
 
 void check_sizes();

@@ -29,7 +29,7 @@ constexpr std::array all_checks{
     Check{"order", "short and long messages keep their order", check_order},
     Check{"back-pressure", "a flood of messages to a slow receiver", check_back_pressure},
     Check{"wake-up", "a message wakes a sleeping rank", check_wake_up},
-    Check{"collectives", "allreduce, broadcast, allgather and alltoall", check_collectives},
+    Check{"collectives", "every kind, blocking and nonblocking", check_collectives},
     Check{"rma-transfers", "puts and gets", check_puts_and_gets},
     Check{"rma-atomicity", "fetches and accumulates on one cell", check_atomicity},
     Check{"pack-kernels", "packing and unpacking blocks of every length", check_packing},

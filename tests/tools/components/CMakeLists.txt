@@ -30,8 +30,16 @@ add_executable(local_host local_host.c)
 target_link_libraries(local_host PRIVATE weft_mpi_header ${CMAKE_DL_LIBS})
 add_dependencies(tool_test_programs local_host)
 
-add_library(test_broken_btl MODULE broken_btl.c)
-set_target_properties(test_broken_btl PROPERTIES
-  PREFIX "" OUTPUT_NAME mca_btl_socket LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/broken)
-target_include_directories(test_broken_btl PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(test_broken_btl PRIVATE weft_plugin_interface)
+# The examples, with faults for weft_selftest to find.
+function(weft_add_broken framework name)
+  set(target test_broken_${framework})
+  add_library(${target} MODULE broken_${framework}.c)
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME mca_${framework}_${name}
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/broken_${framework})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE weft_plugin_interface)
+  add_dependencies(tool_test_programs ${target})
+endfunction()
+
+weft_add_broken(btl socket)
+weft_add_broken(coll relay)

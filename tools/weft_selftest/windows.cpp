@@ -1,4 +1,4 @@
-// What coll and osc components promise.
+// What osc components promise.
 #include <algorithm>
 #include <functional>
 #include <vector>
@@ -7,16 +7,6 @@
 
 namespace weft::selftest {
 namespace {
-
-using Numbers = std::vector<long>;
-
-Numbers counting(std::size_t count, long first, long step = 1) {
-  Numbers numbers(count);
-  for (std::size_t index = 0; index < count; ++index) {
-    numbers[index] = first + step * static_cast<long>(index);
-  }
-  return numbers;
-}
 
 /// Runs `use` inside a shared lock on a window of zeros: over our own memory, and then over MPI's.
 template <class Use>
@@ -45,28 +35,6 @@ void settle(MPI_Win window) {
 }
 
 }  // namespace
-
-void check_collectives() {
-  for (const int count : {1, 7, 1000, 100'000}) {
-    Numbers data = counting(count, rank);
-    MPI_Allreduce(MPI_IN_PLACE, data.data(), count, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
-    require(data == counting(count, ranks * (ranks - 1L) / 2, ranks),
-            "an allreduce of {} numbers is wrong", count);
-    data = counting(count, rank);
-    MPI_Bcast(data.data(), count, MPI_LONG, ranks - 1, MPI_COMM_WORLD);
-    require(data == counting(count, ranks - 1), "a broadcast of {} numbers is wrong", count);
-    Numbers all(std::size_t{1} * count * ranks);
-    MPI_Allgather(counting(count, 1L * rank * count).data(), count, MPI_LONG, all.data(), count,
-                  MPI_LONG, MPI_COMM_WORLD);
-    require(all == counting(all.size(), 0), "an allgather of {} numbers is wrong", count);
-    MPI_Alltoall(MPI_IN_PLACE, 0, MPI_LONG, all.data(), count, MPI_LONG, MPI_COMM_WORLD);
-    for (std::size_t index = 0; index < all.size(); ++index) {
-      require(all[index] == 1L * rank * count + static_cast<long>(index) % count,
-              "an alltoall of {} numbers is wrong", count);
-    }
-    MPI_Barrier(MPI_COMM_WORLD);
-  }
-}
 
 void check_puts_and_gets() {
   constexpr int largest = 1 << 18;
