@@ -124,12 +124,15 @@ constexpr weft_io table{
         },
     .set_size =
         [](weft_io_file* file, std::int64_t size) {
-          return on_file(file, "resize",
-                         [&](int descriptor) { return ftruncate(descriptor, size); });
+          return on_file(file, "resize", [&](int descriptor) {
+            file_of(file).require_room(size, "resize");
+            return ftruncate(descriptor, size);
+          });
         },
     .reserve =
         [](weft_io_file* file, std::int64_t size) {
           return on_file(file, "reserve space for", [&](int descriptor) {
+            file_of(file).require_room(size, "reserve space for");
             errno = size > 0 ? posix_fallocate(descriptor, 0, size) : 0;
             return errno != 0 ? -1 : 0;
           });

@@ -46,6 +46,19 @@ void fail_with_file(const char* doing, const std::string& path) {
        error == EFBIG ? "; check 'ulimit -f'" : "");
 }
 
+std::uint64_t own_size_limit() {
+  rlimit limit{RLIM_INFINITY};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  return limit.rlim_cur;
+}
+
+void File::require_room(std::uint64_t size, const char* doing) const {
+  if (size > size_limit && size > (size_limit = own_size_limit())) {
+    errno = EFBIG;
+    fail_with_file(doing, path);
+  }
+}
+
 std::int64_t File::read(std::int64_t offset, Bytes data) const {
   std::size_t done = 0;
   while (done < data.size()) {
@@ -64,6 +77,7 @@ std::int64_t File::read(std::int64_t offset, Bytes data) const {
 
 void File::write(std::int64_t offset, Bytes data) const {
   for (std::size_t done = 0; done < data.size();) {
+    require_room(offset + done + 1, "write to");
     const ssize_t count = TEMP_FAILURE_RETRY(
         pwrite(descriptor.get(), &data[done], data.size() - done, offset + done));
     if (count <= 0) {
@@ -71,11 +85,8 @@ void File::write(std::int64_t offset, Bytes data) const {
       fail_with_file("write to", path);
     }
     done += count;
-    // A write that the limit on file sizes has cut short would be followed by SIGXFSZ.
-    if (rlimit limit{}; done < data.size() && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
-                        offset + done >= limit.rlim_cur) {
-      errno = EFBIG;
-      fail_with_file("write to", path);
+    if (done < data.size()) {
+      size_limit = own_size_limit();
     }
   }
 }

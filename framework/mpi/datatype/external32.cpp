@@ -77,17 +77,19 @@ void decode_values(const PredefinedType& row, const std::byte* from, std::byte* 
   }
 }
 
-/// Calls `convert(row, native, count)` for the values of a buffer, in order, which pass through a
-/// stage. `turn(offset, used, stage)` is called at the start, when the stage is used up, and at the
-/// end: `used` bytes of the packed form, up to `offset`, were converted since the last turn.
+/// Calls `convert(row, native, count)` for a buffer's first `values`, in order, which pass through
+/// a stage. `turn(offset, used, stage)` is called at the start, when the stage is used up, and at
+/// the end: `used` bytes of the packed form, up to `offset`, were converted since the last turn.
 template <class Convert, class Turn>
-void convert_through_stage(const Buffer& buffer, Convert convert, Turn turn) {
+void convert_through_stage(const Buffer& buffer, Count values, Convert convert, Turn turn) {
   std::array<std::byte, 8192> stage;
   Count offset = 0;
   Count used = 0;
   turn(offset, used, stage);
   auto visit = [&](const Datatype& basic, Count count) {
     const PredefinedType& row = *basic.predefined;
+    count = std::min(count, values);
+    values -= count;
     while (count > 0) {
       if (used + row.size > std::ssize(stage)) {
         turn(offset, std::exchange(used, 0), stage);
@@ -98,7 +100,7 @@ void convert_through_stage(const Buffer& buffer, Convert convert, Turn turn) {
       offset += taken * row.size;
       count -= taken;
     }
-    return true;
+    return values > 0;
   };
   visit_signature(Datatype::of(*buffer.layout), buffer.count, visit);
   turn(offset, used, stage);
@@ -108,7 +110,7 @@ void convert_through_stage(const Buffer& buffer, Convert convert, Turn turn) {
 
 void write_external32(const Buffer& from, std::byte* external) {
   convert_through_stage(
-      from,
+      from, every_value,
       [&](const PredefinedType& row, const std::byte* native, Count count) {
         encode_values(row, native, external, count);
         external += count * row.external_size;
@@ -118,9 +120,9 @@ void write_external32(const Buffer& from, std::byte* external) {
       });
 }
 
-void read_external32(const std::byte* external, const Buffer& to) {
+void read_external32(const std::byte* external, const Buffer& to, Count values) {
   convert_through_stage(
-      to,
+      to, values,
       [&](const PredefinedType& row, std::byte* native, Count count) {
         decode_values(row, external, native, count);
         external += count * row.external_size;

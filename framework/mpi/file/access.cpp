@@ -2,6 +2,7 @@
 #include "mpi/file/access.hpp"
 
 #include <numeric>
+#include <weft/agreement.hpp>
 
 #include "mpi/collective/internal.hpp"
 
@@ -42,9 +43,7 @@ class FileBytes {
       unpack(memory_, 0, {stage_.get(), stage_ ? static_cast<std::size_t>(bytes) : 0});
       return bytes;
     }
-    const Buffer whole_items(memory_.base, bytes / item_size_, *layout_);
-    representation_.decode(stage_.get(), whole_items);
-    return whole_items.size();
+    return representation_.decode({stage_.get(), static_cast<std::size_t>(bytes)}, memory_);
   }
 
  private:
@@ -67,6 +66,15 @@ Count claim_in_rank_order(File& file, Count etypes) {
   return std::accumulate(all.begin(), all.begin() + communicator.rank(), first);
 }
 
+/// For a start at the shared pointer, whose offset is not yet known, it is 0.
+Count own_offset(const File& file, Start start) {
+  if (start.kind == Start::Kind::shared_pointer || start.kind == Start::Kind::rank_order) {
+    return 0;
+  }
+  file.require_random_access();
+  return start.kind == Start::Kind::given ? start.offset : file.pointer;
+}
+
 Count offset_for(File& file, Start start, Count etypes) {
   switch (start.kind) {
     case Start::Kind::shared_pointer:
@@ -74,8 +82,7 @@ Count offset_for(File& file, Start start, Count etypes) {
     case Start::Kind::rank_order:
       return claim_in_rank_order(file, etypes);
     default:
-      file.require_random_access();
-      return start.kind == Start::Kind::given ? start.offset : file.pointer;
+      return own_offset(file, start);
   }
 }
 
@@ -83,26 +90,36 @@ Count offset_for(File& file, Start start, Count etypes) {
 
 Count access(File& file, Direction direction, Company company, Start start, const Buffer& memory) {
   const Ref<File> held(&file);
-  direction == Direction::read ? file.require_readable() : file.require_writable();
-  const FileBytes bytes(memory, file.view.representation());
-  if (direction == Direction::write) {
-    bytes.fill();
-  }
+  const bool writing = direction == Direction::write;
+  // Where the ranks have to meet, none may leave early with an error of its own.
+  const bool meeting =
+      (writing && company == Company::collective) || start.kind == Start::Kind::rank_order;
+  const auto step = [&](auto work) {
+    meeting ? fail_together(&file.communicator(), work) : work();
+  };
+
+  std::optional<FileBytes> bytes;
+  step([&] {
+    writing ? file.require_writable() : file.require_readable();
+    bytes.emplace(memory, file.view.representation());
+    file.view.position_of(own_offset(file, start), bytes->size());
+    if (writing) {
+      bytes->fill();
+    }
+  });
   const Count unit = std::max<Count>(file.view.unit(), 1);
-  const Count offset = offset_for(file, start, bytes.size() / unit);
+  const Count offset = offset_for(file, start, bytes->size() / unit);
   const weft_io_view view = file.view.plain();
-  const weft_io_access request{&view, file.view.position_of(offset, bytes.size()), bytes.run(),
+  const weft_io_access request{&view, file.view.position_of(offset, bytes->size()), bytes->run(),
                                company == Company::collective ? 1 : 0, file.atomic ? 1 : 0};
-  Count moved = bytes.size();
-  if (direction == Direction::write) {
-    file.call<&weft_io::write>(&request);
-  } else {
-    file.call<&weft_io::read>(&request, &moved);
-  }
+  Count moved = bytes->size();
+  step([&] {
+    writing ? file.call<&weft_io::write>(&request) : file.call<&weft_io::read>(&request, &moved);
+  });
   if (start.kind == Start::Kind::own_pointer) {
     file.pointer = offset + moved / unit;
   }
-  return direction == Direction::read ? bytes.deliver(moved) : memory.size();
+  return writing ? memory.size() : bytes->deliver(moved);
 }
 
 }  // namespace weft

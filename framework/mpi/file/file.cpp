@@ -25,6 +25,17 @@ int io_mode(int mode) {
          when(MPI_MODE_CREATE, WEFT_IO_CREATE) | when(MPI_MODE_EXCL, WEFT_IO_EXCLUSIVE);
 }
 
+std::filesystem::path working_folder() {
+  std::error_code ignored;
+  return std::filesystem::current_path(ignored);
+}
+
+/// What `path` meant in `folder`. One such as "ufs:/data" is absolute too.
+std::string path_from(const std::filesystem::path& folder, const std::string& path) {
+  const bool still_good = folder == working_folder() || path.find(":/") != std::string::npos;
+  return still_good ? path : (folder / path).string();
+}
+
 /// Offers something to each io in turn, until one does not decline.
 template <class Offer>
 const Candidate& offer_to_each_io(Offer offer) {
@@ -48,6 +59,7 @@ File::File(Ref<Communicator> communicator, std::string file_path, int file_mode)
       mode(file_mode),
       view(0, Datatype::byte(), Datatype::byte(), Representation::named("native"),
            View::Use::writing),
+      folder_(working_folder()),
       communicator_(std::move(communicator)) {
   error_handler = null_target().error_handler;
   choose_io();
@@ -99,7 +111,7 @@ void File::close() {
     if (has_mode(MPI_MODE_DELETE_ON_CLOSE)) {
       fail_together(communicator_.get(), [&] {
         if (communicator_->rank() == 0) {
-          check(io_.remove(path.c_str()));
+          check(io_.remove(path_from(folder_, path).c_str()));
         }
       });
     }

@@ -1,6 +1,7 @@
 // An open file: its mode, this rank's view and pointers, and the io that serves it.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <weft/plugin.hpp>
 
@@ -54,6 +55,8 @@ class File : public ErrorTarget {
   void choose_io();
   Ref<File> withdraw();
 
+  /// The working folder at the time of opening.
+  std::filesystem::path folder_;
   Ref<Communicator> communicator_;
   weft_io io_{};
   weft_io_file* state_ = nullptr;

@@ -10,6 +10,7 @@
 #include "mca/text.hpp"
 #include "mpi/datatype/external32.hpp"
 #include "mpi/datatype/predefined.hpp"
+#include "mpi/datatype/signature.hpp"
 #include "runtime/gate.hpp"
 
 namespace weft {
@@ -101,13 +102,29 @@ class Imager {
   std::map<const Datatype*, Ref<Datatype>> images_;
 };
 
+/// How many whole basic elements the first `bytes` of the items' images hold.
+Count elements_in(const Representation& representation, const Datatype& type, Count bytes) {
+  Imager imager(representation);
+  const Count item_size = imager.image_of(type)->size;
+  Count elements = bytes / item_size * type.basic_count();
+  Count left = bytes % item_size;
+  auto visit = [&](const Datatype& basic, Count count) {
+    const Count size = imager.image_of(basic)->size;
+    const Count taken = size != 0 ? std::min(count, left / size) : count;
+    elements += taken;
+    left -= taken * size;
+    return taken == count;
+  };
+  visit_signature(type, left != 0 ? 1 : 0, visit);
+  return elements;
+}
+
 void convert(const Representation& representation, const Representation::Conversion& function,
-             const Buffer& memory, std::byte* file) {
+             const Buffer& memory, Count elements, std::byte* file) {
   auto& type = const_cast<Datatype&>(Datatype::of(*memory.layout));
   const Publication published(&type);
   const Outside outside;
-  if (function(memory.base, published.handle(), memory.count * type.basic_count(), file) !=
-      MPI_SUCCESS) {
+  if (function(memory.base, published.handle(), elements, file) != MPI_SUCCESS) {
     fail(MPI_ERR_CONVERSION, "a conversion function of '{}' failed", representation.name);
   }
 }
@@ -170,20 +187,24 @@ void Representation::encode(const Buffer& from, std::byte* file) const {
   if (kind == Kind::external32) {
     write_external32(from, file);
   } else if (write) {
-    convert(*this, write, from, file);
+    convert(*this, write, from, from.count * Datatype::of(*from.layout).basic_count(), file);
   } else {
     pack(from, 0, {file, static_cast<std::size_t>(from.size())});
   }
 }
 
-void Representation::decode(std::byte* file, const Buffer& to) const {
+Count Representation::decode(std::span<std::byte> file, const Buffer& to) const {
+  const Datatype& type = Datatype::of(*to.layout);
+  const Count elements = elements_in(*this, type, std::ssize(file));
+  const Count size = type.bytes_in(elements);
   if (kind == Kind::external32) {
-    read_external32(file, to);
+    read_external32(file.data(), to, elements);
   } else if (read) {
-    convert(*this, read, to, file);
+    convert(*this, read, to, elements, file.data());
   } else {
-    unpack(to, 0, {file, static_cast<std::size_t>(to.size())});
+    unpack(to, 0, {file.data(), static_cast<std::size_t>(size)});
   }
+  return size;
 }
 
 void calls::register_datarep(const char* datarep, MPI_Datarep_conversion_function* read,

@@ -22,7 +22,8 @@ struct Representation {
   Ref<Datatype> image_of(Datatype& type) const;
   /// `file` holds the items' images, packed.
   void encode(const Buffer& from, std::byte* file) const;
-  void decode(std::byte* file, const Buffer& to) const;
+  /// It may end within an item. Returns the bytes that its whole elements make in memory.
+  Count decode(std::span<std::byte> file, const Buffer& to) const;
 
   enum class Kind { native, external32, users } kind;
   std::string name;

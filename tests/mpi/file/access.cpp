@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "test_file.hpp"
 
@@ -118,6 +119,53 @@ TEST(Failures, AShortWriteIsAnError) {
   setrlimit(RLIMIT_FSIZE, &before);
   EXPECT_CLASS(code, MPI_ERR_NO_SPACE);
   EXPECT_EQ(file.contents(), "abc");
+}
+
+TEST(Failures, TheLimitOnFileSizesIsAnErrorAndNoSignal) {
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit lowered{1L << 40, before.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &lowered);
+  const TestFile file;
+  EXPECT_CLASS(MPI_File_write_at(file, 1L << 40, "a", 1, MPI_CHAR, MPI_STATUS_IGNORE),
+               MPI_ERR_NO_SPACE);
+  EXPECT_CLASS(MPI_File_set_size(file, 1L << 41), MPI_ERR_NO_SPACE);
+  setrlimit(RLIMIT_FSIZE, &before);
+}
+
+TEST(Failures, OfOneRankInACollectiveWriteReachAll) {
+  const TestFile file;
+  const bool last = rank() == ranks() - 1;
+  EXPECT_CLASS(MPI_File_write_at_all(file, last ? -1 : rank(), "a", 1, MPI_CHAR, MPI_STATUS_IGNORE),
+               MPI_ERR_ARG);
+  EXPECT_EQ(file.contents(), "");
+  MPI_File full = MPI_FILE_NULL;
+  OK(MPI_File_open(MPI_COMM_WORLD, "/dev/full", MPI_MODE_WRONLY, MPI_INFO_NULL, &full));
+  EXPECT_CLASS(MPI_File_write_all(full, "a", last ? 1 : 0, MPI_CHAR, MPI_STATUS_IGNORE),
+               MPI_ERR_NO_SPACE);
+  OK(MPI_File_close(&full));
+}
+
+TEST(Failures, LeaveTheSharedPointerAlone) {
+  const TestFile file;
+  file.view(0, MPI_INT, MPI_INT);
+  EXPECT_CLASS(MPI_File_write_shared(file, "two and a bit", 9, MPI_CHAR, MPI_STATUS_IGNORE),
+               MPI_ERR_IO);
+  MPI_Offset position = -1;
+  OK(MPI_File_get_position_shared(file, &position));
+  EXPECT_EQ(position, 0);
+}
+
+TEST(Access, DeletingOnCloseFindsTheFileAfterAChangeOfFolder) {
+  const std::filesystem::path folder = std::filesystem::current_path();
+  std::string path;
+  {
+    const TestFile file;
+    path = file.path;
+    std::filesystem::current_path("/");
+  }
+  std::filesystem::current_path(folder);
+  EXPECT_FALSE(std::filesystem::exists(path));
 }
 
 }  // namespace

@@ -82,6 +82,20 @@ TEST(Views, External32HasItsOwnSizesAndOrder) {
   EXPECT_EQ(values, (std::array<long, 2>{1, -2}));
 }
 
+TEST(Views, TheEndOfAFileMayCutAConvertedItem) {
+  const TestFile file(std::string("\0\0\0\1\0\0\0\2\0\0\0\3\0\0", 14));
+  file.view(0, MPI_BYTE, MPI_BYTE, "external32");
+  MPI_Datatype two = MPI_DATATYPE_NULL;
+  OK(MPI_Type_contiguous(2, MPI_LONG, &two));
+  OK(MPI_Type_commit(&two));
+  std::array<long, 4> values{-1, -1, -1, -1};
+  MPI_Status status;
+  OK(MPI_File_read_at(file, 0, values.data(), 2, two, &status));
+  EXPECT_EQ(values, (std::array<long, 4>{1, 2, 3, -1}));
+  EXPECT_EQ(count_of(status, MPI_LONG), 3);
+  OK(MPI_Type_free(&two));
+}
+
 template <class From, class To, bool writing>
 int convert(void* memory, MPI_Datatype /*type*/, int count, void* file, MPI_Offset /*position*/,
             void* /*state*/) {
