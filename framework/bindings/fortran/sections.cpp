@@ -2,7 +2,10 @@
 #include "fortran/sections.hpp"
 
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <span>
+#include <string>
 
 namespace weft::fortran {
 namespace {
@@ -92,17 +95,19 @@ Section::~Section() {
   }
 }
 
-int refuse_section() {
-  static const int code = [] {
-    int made = MPI_ERR_BUFFER;
-    PMPI_Add_error_code(MPI_ERR_BUFFER, &made);
-    PMPI_Add_error_string(made,
-                          "this call keeps its buffer, and cannot take this array section with "
-                          "strides; pass a contiguous array");
-    return made;
-  }();
-  PMPI_Comm_call_errhandler(MPI_COMM_WORLD, code);
-  return code;
+int section_error(const char* call) {
+  static std::mutex mutex;
+  static std::map<std::string, int> codes;
+  const std::lock_guard lock(mutex);
+  const auto [entry, is_new] = codes.emplace(call, MPI_ERR_BUFFER);
+  if (is_new) {
+    const std::string text = entry->first +
+                             " keeps its buffer, and cannot take this array section with strides; "
+                             "pass a contiguous array";
+    PMPI_Add_error_code(MPI_ERR_BUFFER, &entry->second);
+    PMPI_Add_error_string(entry->second, text.c_str());
+  }
+  return entry->second;
 }
 
 }  // namespace weft::fortran

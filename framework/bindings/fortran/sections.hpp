@@ -67,7 +67,14 @@ class Section {
   bool refused_ = false;
 };
 
-/// Raises MPI_ERR_BUFFER, and returns the code.
-int refuse_section();
+/// A code of the class MPI_ERR_BUFFER, whose text names the call.
+int section_error(const char* call);
+
+template <class Handle>
+int refuse_section(const char* call, int (*call_handler)(Handle, int), Handle site) {
+  const int code = section_error(call);
+  call_handler(site, code);
+  return code;
+}
 
 }  // namespace weft::fortran

@@ -108,6 +108,14 @@ def text(parameter: Parameter, symbol: Symbol) -> str:
     return f"{maker}({arguments}, {at_root} ? *count : 0)"
 
 
+def refusal(symbol: Symbol) -> str:
+    """Raises the error for a section on the call's own object."""
+    sites = [(p.kind_name, value_of(p, True)) for p in symbol.parameters
+             if p.kind_name in ("comm", "win", "file") and p.direction != "out"]
+    kind, site = sites[0] if sites else ("comm", "MPI_COMM_WORLD")
+    return f'refuse_section("{symbol.name}", PMPI_{kind.title()}_call_errhandler, {site})'
+
+
 def definition(symbol: Symbol, f08: bool) -> list[str]:
     parameters = parameters_of(symbol)
     arguments = {p.name: converted(p, symbol, f08)
@@ -120,7 +128,7 @@ def definition(symbol: Symbol, f08: bool) -> list[str]:
             continue
         described = "".join(f", {value_of(item, f08)}" for item in items)
         steps += [f"  const Section {kept.name}_(*{kept.name}{described});",
-                  f"  if ({kept.name}_.refused()) {{ return give(ierror, refuse_section()); }}"]
+                  f"  if ({kept.name}_.refused()) {{ return give(ierror, {refusal(symbol)}); }}"]
         arguments.update(zip((item.name for item in items),
                              (f"{kept.name}_.count()", f"{kept.name}_.type()")))
     call = f"P{symbol.name}({', '.join(arguments.values())})"

@@ -25,8 +25,8 @@ program modern
   call MPI_Allreduce(MPI_IN_PLACE, got(2:12:2), 6, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD)
   if (any(got(2:12:2) /= ranks) .or. any(got(1:12:2) /= 1)) error stop 'blocking section'
 
-  call MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN)
-  call MPI_Iallreduce(sent(1:12:2), got, 6, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, requests(1), error)
+  call MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN)
+  call MPI_Iallreduce(sent(1:12:2), got, 6, MPI_INTEGER, MPI_SUM, MPI_COMM_SELF, requests(1), error)
   call MPI_Error_class(error, class)
   if (class /= MPI_ERR_BUFFER) error stop 'refusal'
   if (rank == 0) print '(a)', 'all is well'
