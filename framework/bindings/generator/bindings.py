@@ -65,7 +65,7 @@ def body(symbol: Symbol) -> list[str]:
     anytime = "anytime" in function.flags
     held = [*(["const AnytimeLock lock;"] if anytime else []), inside]
     return [*(held if gated else []), "const char* argument = nullptr;", "try {",
-            *indent([*shortcut(symbol), *([] if anytime else ["require_running();"]),
+            *indent([*([] if anytime else ["require_running();"]), *shortcut(symbol),
                      *checks(arguments), call,
                      *(line for argument in arguments for line in argument.after),
                      "return MPI_SUCCESS;"]),
