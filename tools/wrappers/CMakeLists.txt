@@ -20,7 +20,7 @@ function(weft_add_wrapper name language compiler_variable compiler)
 endfunction()
 
 weft_add_wrapper(mpicc C WEFT_CC ${CMAKE_C_COMPILER})
-weft_add_wrapper(mpicxx C++ WEFT_CXX ${CMAKE_CXX_COMPILER} mpic++)
+weft_add_wrapper(mpicxx C++ WEFT_CXX ${CMAKE_CXX_COMPILER} mpic++ mpiCC)
 if(TARGET mpifort_abi)
   weft_add_wrapper(mpifort Fortran WEFT_FC ${CMAKE_Fortran_COMPILER} mpif90 mpif77)
 endif()
