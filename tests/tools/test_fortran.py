@@ -30,6 +30,19 @@ def test_each_interface(weft: Weft, wrapper: str, source: str) -> None:
 
 
 @needs_bindings
+def test_a_crash_is_reported_despite_gfortrans_handlers(weft: Weft) -> None:
+    weft.write("crash.f90", """
+        use mpi
+        integer, pointer :: nothing => null()
+        integer :: error
+        call MPI_Init(error)
+        nothing = 1
+        end""")
+    assert weft.run(weft.tool("mpifort"), "-g", "crash.f90", "-o", "crash").returncode == 0
+    assert "outside MPI, touching the address 0x0" in weft.mpirun("-n", 1, "./crash").stderr
+
+
+@needs_bindings
 def test_cmake_finds_all_three(weft: Weft) -> None:
     weft.environment["PATH"] = f"{weft.prefix}/bin:{os.environ['PATH']}"
     weft.write("CMakeLists.txt", f"""
