@@ -60,6 +60,9 @@ std::vector<std::string> variables_for(const weft_dpm_hint* hints) {
     }
   }
   if (const char* number = find_hint(hints, "appnum")) {
+    if (*number == '\0' || number[std::strspn(number, "0123456789")] != '\0') {
+      fail(WEFT_ERR_INFO_VALUE, "the hint 'appnum' takes a number from 0 up, not '{}'", number);
+    }
     variables.push_back(fmt::format("{}={}", WEFT_APPNUM_VARIABLE, number));
   }
   if (const char* handler = find_hint(hints, "mpi_initial_errhandler")) {

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "mca/registry.hpp"
+#include "mca/spare_memory.hpp"
 
 namespace weft {
 namespace {
@@ -88,6 +89,7 @@ void fatal(int status, std::string_view text) {
   while (!is_first && first != gettid()) {
     pause();
   }
+  release_spare_memory();
   flush_if_free(stdout);
   flush_if_free(stderr);
   const std::string line = labelled(text);

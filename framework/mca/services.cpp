@@ -9,6 +9,7 @@
 
 #include "mca/report.hpp"
 #include "mca/settings.hpp"
+#include "mca/spare_memory.hpp"
 
 namespace weft {
 namespace {
@@ -24,6 +25,9 @@ pthread_key_t reason_key() {
 }
 
 weft_status record_reason(weft_status status, const char* reason) {
+  if (status == WEFT_ERR_NO_MEM) {
+    release_spare_memory();
+  }
   void* previous = pthread_getspecific(reason_key());  // `reason` may point into it.
   pthread_setspecific(reason_key(), reason == nullptr ? nullptr : strdup(reason));
   std::free(previous);

@@ -7,6 +7,20 @@
 #include "mca/report.hpp"
 
 namespace weft {
+namespace {
+
+void refuse_errors(const Findings& findings) {
+  if (!findings.errors.empty()) {
+    // Rank 0 has most likely found the same, and ends the job with one message. If it has not, this
+    // rank's settings are its own.
+    if (!speaks_for_job()) {
+      sleep(2);
+    }
+    fail(WEFT_ERR_ARG, "{}", joined(findings.errors, "; and "));
+  }
+}
+
+}  // namespace
 
 std::int64_t integer_setting(std::string_view name) {
   return process_registry().at(name).value.number;
@@ -14,6 +28,10 @@ std::int64_t integer_setting(std::string_view name) {
 
 const std::string& text_setting(std::string_view name) {
   return process_registry().at(name).value.text;
+}
+
+void require_valid_settings() {
+  refuse_errors(audit(process_registry()));
 }
 
 void audit_settings() {
@@ -24,14 +42,7 @@ void audit_settings() {
       warn(warning);
     }
   }
-  if (!findings.errors.empty()) {
-    // Rank 0 has most likely found the same, and ends the job with one message. If it has not, this
-    // rank's settings are its own.
-    if (!speaks_for_job()) {
-      sleep(2);
-    }
-    fail(WEFT_ERR_ARG, "{}", joined(findings.errors, "; and "));
-  }
+  refuse_errors(findings);
   if (speaks_for_job() && !registry.sources().from_mpirun && explaining()) {
     for (const std::string& line : explain_settings(registry)) {
       explain(line);

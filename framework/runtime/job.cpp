@@ -69,6 +69,7 @@ void show_output_by_lines() {
 
 void join_launched_job(Job& joined) {
   launcher::connect();
+  setenv(joined_job_variable, launcher::name_space(), 1);
   joined.has_launcher = true;
   joined.self = {stable_hash(launcher::name_space()), static_cast<std::uint64_t>(launcher::rank())};
   set_reporting_rank(joined.rank());
@@ -88,7 +89,6 @@ void join_launched_job(Job& joined) {
 }
 
 void make_job_of_one(Job& joined) {
-  launcher::refuse_other_launchers();
   joined.self = {stable_hash(random_token()), 0};
   joined.ranks = 1;
   set_reporting_rank(0);
@@ -109,10 +109,13 @@ void join_job() {
   Job& joined = membership->job;
   joined.size = sizeof(weft_job);
   require_room_to_start();
-  if (launcher::offered()) {
-    join_launched_job(joined);
-  } else {
+  if (!launcher::offered()) {
+    launcher::refuse_other_launchers();
     make_job_of_one(joined);
+  } else if (launcher::taken()) {
+    make_job_of_one(joined);
+  } else {
+    join_launched_job(joined);
   }
 
   utsname system{};

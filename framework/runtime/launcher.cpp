@@ -90,6 +90,11 @@ bool offered() {
   return std::getenv("PMIX_NAMESPACE") != nullptr;
 }
 
+bool taken() {
+  const char* joined = std::getenv(joined_job_variable);
+  return joined != nullptr && std::string_view(joined) == std::getenv("PMIX_NAMESPACE");
+}
+
 void refuse_other_launchers() {
   const bool hydra =
       std::getenv("HYDI_CONTROL_FD") != nullptr || std::getenv("MPI_LOCALNRANKS") != nullptr;

@@ -11,6 +11,8 @@ namespace weft::launcher {
 
 /// Whether the environment names a PMIx server.
 bool offered();
+/// Whether that place belongs to a rank which has run this program.
+bool taken();
 /// Throws if this is one of several processes from a launcher that speaks no PMIx.
 void refuse_other_launchers();
 

@@ -17,6 +17,19 @@ def test_a_crash_names_rank_host_call_and_place(weft: Weft) -> None:
     assert re.search(r"#\d+ bad_buffer at \S*wrong.c:\d+", frames[-2]) and " main " in frames[-1]
 
 
+def test_a_backtrace_starts_at_the_fault(weft: Weft) -> None:
+    result = weft.mpirun("-n", 1, weft.program("wrong"), "bad_pointer")
+    assert re.search(r"#0 bad_pointer at \S*wrong.c:\d+\n +#1 main", result.stderr), result.stderr
+
+
+@pytest.mark.parametrize("scene", ["exhaust_with_types", "exhaust_with_requests"])
+@pytest.mark.parametrize("limit", [250000, 300000])
+def test_running_out_of_memory_names_the_limit(weft: Weft, scene: str, limit: int) -> None:
+    result = weft.mpirun("-n", 1, "sh", "-c", f'ulimit -v {limit}; exec "$0" {scene}',
+                         weft.program("wrong"))
+    assert "ulimit -v" in result.stderr and "MPI_ERR_NO_MEM" in result.stderr, result.stderr
+
+
 def test_a_stack_overflow_is_reported_with_no_launcher(weft: Weft) -> None:
     result = weft.run(weft.program("wrong"), "overflow")
     assert result.returncode == -signal.SIGSEGV

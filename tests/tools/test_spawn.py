@@ -74,6 +74,25 @@ def test_a_failed_spawn_is_an_error_and_no_more(weft: Weft, command: list[str],
     assert all(reason in line and line.endswith("(MPI_ERR_SPAWN)") for line in errors)
 
 
+def test_a_childs_bad_parameter_fails_only_the_spawn(weft: Weft) -> None:
+    family = weft.program("family")
+    result = weft.mpirun("-n", 1, family, "attempt", "env", "WEFT_MCA_btl=pigeon", family, "merge")
+    assert result.returncode == 0 and "pigeon" in result.stderr
+    assert "(MPI_ERR_SPAWN)" in result.stdout and "child of 2" in result.stdout
+
+
+def test_disconnecting_finishes_freed_requests(weft: Weft) -> None:
+    result = weft.mpirun("-n", 1, "--mca", "btl_shm_single_copy", 0, weft.program("family"),
+                         "let_go")
+    assert lines_of(result) == []
+
+
+def test_a_program_that_a_rank_runs_is_a_job_of_its_own(weft: Weft) -> None:
+    family = weft.program("family")
+    result = weft.mpirun("-n", 2, family, "nest", family, "merge")
+    assert lines_of(result) == ["child of 2", "parent of 2"]
+
+
 def test_a_childs_failure_ends_every_job(weft: Weft) -> None:
     result = weft.mpirun("-n", 2, weft.program("family"), "desert")
     assert result.returncode == 7

@@ -37,6 +37,10 @@ inline std::string system_reason(int number = errno) {
   return std::generic_category().message(number) + (number == EMFILE ? "; raise 'ulimit -n'" : "");
 }
 
+/// It is made beforehand, and a copy allocates nothing.
+[[gnu::visibility("hidden")]] inline const Error out_of_memory(
+    WEFT_ERR_NO_MEM, "out of memory; check 'ulimit -v' and the job's memory limit");
+
 /// The exception being handled, as an Error. Call it only inside a catch block.
 [[gnu::cold]] inline Error current_error() {
   try {
@@ -44,7 +48,7 @@ inline std::string system_reason(int number = errno) {
   } catch (const Error& error) {
     return error;
   } catch (const std::bad_alloc&) {
-    return {WEFT_ERR_NO_MEM, "out of memory; check 'ulimit -v' and the job's memory limit"};
+    return out_of_memory;
   } catch (const std::exception& error) {
     return {WEFT_ERR_INTERN, error.what()};
   }

@@ -48,6 +48,7 @@ void calls::comm_disconnect(MPI_Comm& handle) {
   const Communicator& communicator = Communicator::from(handle);
   const Meeting members(both_groups(communicator.group(), communicator.peer_group()),
                         derive_id(communicator.context(), "disconnect"));
+  communicator.freed_requests.await_all();
   comm_free(handle);
   Link::end_unused(members);
 }

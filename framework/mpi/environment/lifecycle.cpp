@@ -8,6 +8,7 @@
 #include "mca/framework.hpp"
 #include "mca/services.hpp"
 #include "mca/settings.hpp"
+#include "mca/spare_memory.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/communicator/lifecycle.hpp"
 #include "mpi/datatype/datatype.hpp"
@@ -24,6 +25,7 @@
 #include "runtime/crash.hpp"
 #include "runtime/gate.hpp"
 #include "runtime/job.hpp"
+#include "runtime/launch_protocol.hpp"
 #include "runtime/progress.hpp"
 #include "runtime/shared_memory.hpp"
 
@@ -39,7 +41,12 @@ constinit int library_users = 0;
 constinit pid_t session_owner = 0;
 
 void start_library(int thread_level) {
+  // Once a spawned process has joined its job, its failure ends its parents too.
+  if (std::getenv(parent_port_variable) != nullptr) {
+    require_valid_settings();
+  }
   join_job();
+  set_memory_aside();
   audit_settings();
   start_diagnosis();
   start_crash_reports();

@@ -5,6 +5,7 @@
 #include <weft/error.hpp>
 
 #include "mpi/error/error_handler.hpp"
+#include "mpi/request/freed.hpp"
 #include "runtime/ref.hpp"
 
 namespace weft {
@@ -23,6 +24,8 @@ class ErrorTarget : public Counted {
   /// Null means MPI_ERRORS_ARE_FATAL.
   Ref<ErrorHandler> error_handler;
   bool handler_was_set = false;
+  /// Those of which this is the owner.
+  mutable FreedRequests freed_requests;
 };
 
 /// An Error for the handler of a given object, and not that of the call's own argument.

@@ -1,6 +1,7 @@
 // Choosing the handler for a call that failed.
 #include "mpi/error/raise.hpp"
 
+#include "mca/spare_memory.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/error/codes.hpp"
 #include "mpi/file/file.hpp"
@@ -101,7 +102,13 @@ int raise_current_error(ErrorSite site, const char* argument) {
                          argument != nullptr ? error.about(argument) : error.what());
   } catch (const std::exception&) {
     const Error error = current_error();
-    return raise_failure(site, nullptr, error.error_class(), error.what());
+    if (error.error_class() != MPI_ERR_NO_MEM) {
+      return raise_failure(site, nullptr, error.error_class(), error.what());
+    }
+    release_spare_memory();
+    const int code = raise_failure(site, nullptr, MPI_ERR_NO_MEM, error.what());
+    set_memory_aside();
+    return code;
   }
 }
 

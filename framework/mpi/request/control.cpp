@@ -55,7 +55,8 @@ void calls::request_free(MPI_Request& request) {
   if (!found.generalized) {
     std::unique_ptr<Request> owned = withdraw(request, found);
     if (found.active()) {
-      owned.release()->detach();
+      const auto* owner = static_cast<const ErrorTarget*>(found.owner.get());
+      owner != nullptr ? owner->freed_requests.add(std::move(owned)) : owned.release()->detach();
     }
     return;
   }

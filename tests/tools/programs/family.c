@@ -1,12 +1,15 @@
 /* family SCENE [ARGUMENTS]: a parent and the children that it spawns, which are this program too.
  */
 #include <dirent.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "expect.h"
 
+extern char** environ;
 static char** words;
 static MPI_Comm parent;
 
@@ -130,6 +133,35 @@ static void attempt(void) {
   }
 }
 
+/* Both sides free their requests, and only disconnecting says that the transfer is over. */
+static void let_go(void) {
+  static char bytes[4 << 20];
+  const int is_child = parent != MPI_COMM_NULL;
+  MPI_Comm other = is_child ? parent : spawn(1, words + 1, MPI_INFO_NULL, MPI_COMM_SELF);
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (is_child) {
+    usleep(100000);
+    MPI_Irecv(bytes, sizeof bytes, MPI_CHAR, 0, 0, other, &request);
+  } else {
+    MPI_Isend(memset(bytes, 7, sizeof bytes), sizeof bytes, MPI_CHAR, 0, 0, other, &request);
+  }
+  MPI_Request_free(&request);
+  MPI_Comm_disconnect(&other);
+  EXPECT(bytes[0] == 7 && bytes[sizeof bytes - 1] == 7);
+  memset(bytes, 9, sizeof bytes);
+}
+
+/* Runs the program that follows, but not by spawning it. */
+static void nest(void) {
+  if (rank_in(MPI_COMM_WORLD) == 0) {
+    pid_t child = 0;
+    int status = -1;
+    EXPECT(posix_spawn(&child, words[2], NULL, NULL, words + 2, environ) == 0);
+    EXPECT(waitpid(child, &status, 0) == child && status == 0);
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
 static void desert(void) {
   if (parent != MPI_COMM_NULL) {
     exit(7);
@@ -143,7 +175,7 @@ int main(int count, char** arguments) {
     void (*play)(void);
   } scenes[] = {{"merge", merge},     {"repeat", repeat},     {"part", part},
                 {"descend", descend}, {"describe", describe}, {"attempt", attempt},
-                {"desert", desert}};
+                {"desert", desert},   {"let_go", let_go},     {"nest", nest}};
   words = arguments;
   MPI_Init(&count, &arguments);
   MPI_Comm_get_parent(&parent);

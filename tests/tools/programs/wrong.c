@@ -94,6 +94,21 @@ static void bad_buffer(void) {
   MPI_Barrier(WORLD);
 }
 
+static void bad_pointer(void) {
+  *(volatile int*)(uintptr_t)(16 + rank) = 1;
+}
+
+static void exhaust_with_types(void) {
+  for (MPI_Datatype type; MPI_Type_vector(3, 1, 2, MPI_INT, &type) == MPI_SUCCESS;) {
+    MPI_Type_commit(&type);
+  }
+}
+
+static void exhaust_with_requests(void) {
+  while (MPI_Irecv(data, 1, MPI_INT, 0, 0, WORLD, &requests[0]) == MPI_SUCCESS) {
+  }
+}
+
 static int descend(int depth) {
   return depth < 0 ? 0 : descend(depth + 1) + 1;
 }
@@ -166,13 +181,30 @@ int main(int count, char** arguments) {
   const struct {
     const char* name;
     void (*play)(void);
-  } scenes[] = {SCENE(receive_first),       SCENE(send_first),        SCENE(skip_barrier),
-                SCENE(all_threads_receive), SCENE(spawn_and_receive), SCENE(slow_rank),
-                SCENE(slow_thread),         SCENE(open_port),         SCENE(show_pid_and_receive),
-                SCENE(bad_buffer),          SCENE(overflow),          SCENE(other_call),
-                SCENE(other_root),          SCENE(other_count),       SCENE(other_block),
-                SCENE(other_operation),     SCENE(other_type),        SCENE(other_member),
-                SCENE(changed_buffer),      SCENE(overlap),           SCENE(leak)};
+  } scenes[] = {SCENE(receive_first),
+                SCENE(send_first),
+                SCENE(skip_barrier),
+                SCENE(all_threads_receive),
+                SCENE(spawn_and_receive),
+                SCENE(slow_rank),
+                SCENE(slow_thread),
+                SCENE(open_port),
+                SCENE(show_pid_and_receive),
+                SCENE(bad_buffer),
+                SCENE(overflow),
+                SCENE(other_call),
+                SCENE(other_root),
+                SCENE(other_count),
+                SCENE(other_block),
+                SCENE(other_operation),
+                SCENE(other_type),
+                SCENE(other_member),
+                SCENE(changed_buffer),
+                SCENE(overlap),
+                SCENE(leak),
+                SCENE(bad_pointer),
+                SCENE(exhaust_with_types),
+                SCENE(exhaust_with_requests)};
   words = arguments;
   if (count > 2) {
     signal(SIGSEGV, own_handler);
