@@ -69,7 +69,6 @@ void show_output_by_lines() {
 
 void join_launched_job(Job& joined) {
   launcher::connect();
-  setenv(joined_job_variable, launcher::name_space(), 1);
   joined.has_launcher = true;
   joined.self = {stable_hash(launcher::name_space()), static_cast<std::uint64_t>(launcher::rank())};
   set_reporting_rank(joined.rank());
@@ -112,10 +111,10 @@ void join_job() {
   if (!launcher::offered()) {
     launcher::refuse_other_launchers();
     make_job_of_one(joined);
-  } else if (launcher::taken()) {
-    make_job_of_one(joined);
-  } else {
+  } else if (launcher::claim_place()) {
     join_launched_job(joined);
+  } else {
+    make_job_of_one(joined);
   }
 
   utsname system{};

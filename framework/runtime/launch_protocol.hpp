@@ -14,9 +14,6 @@ inline constexpr const char* application_number_variable = WEFT_APPNUM_VARIABLE;
 /// Set for the ranks of a spawned job: the port on which its parents wait.
 inline constexpr const char* parent_port_variable = "WEFT_LAUNCHER_PARENT_PORT";
 
-/// Set by a rank to its job's PMIx name, so that a program which it runs does not take its place.
-inline constexpr const char* joined_job_variable = "WEFT_LAUNCHER_JOINED";
-
 /// What a rank looks up, after mpirun has refused its spawn, to learn why.
 inline constexpr const char* spawn_problem_key = "weft.spawn.problem";
 
