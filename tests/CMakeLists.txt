@@ -33,8 +33,9 @@ endfunction()
 #                   [LABELS ...])
 # runs a suite under mpirun, four ways: as it is, with mpi_check (label "checked"), over UCX alone
 # (label "ucx"), and on two pretend nodes (label "nodes"). A test that chooses its own btl or nodes,
-# or has the label "one_node", leaves out the last two. The quick run leaves out the label "full".
-# That is given to all ways but the first, unless the test has the label "sample".
+# or has the label "one_node", leaves out the last two. One with the label "erroneous" does what
+# mpi_check rightly ends a job for, and leaves out the second. The quick run leaves out the label
+# "full". That is given to all ways but the first, unless the test has the label "sample".
 function(weft_add_mpi_test suite name)
   cmake_parse_arguments(PARSE_ARGV 2 test "" "RANKS;FILTER" "MCA;ARGUMENTS;LABELS")
   set(job -n ${test_RANKS})
@@ -59,8 +60,10 @@ function(weft_add_mpi_test suite name)
   if(NOT "sample" IN_LIST labels)
     list(APPEND labels full)
   endif()
-  weft_add_job(${name}.checked "${labels};checked" --mca mpi_check 1 ${job})
-  set_property(TEST ${name}.checked PROPERTY FAIL_REGULAR_EXPRESSION "mpi_check:")
+  if(NOT "erroneous" IN_LIST labels)
+    weft_add_job(${name}.checked "${labels};checked" --mca mpi_check 1 ${job})
+    set_property(TEST ${name}.checked PROPERTY FAIL_REGULAR_EXPRESSION "mpi_check:")
+  endif()
   if(TARGET mca_btl_ucx AND NOT own_transport AND test_RANKS GREATER 1)
     weft_add_job(${name}.ucx "${labels};ucx" --mca btl ucx ${job})
     weft_add_job(${name}.nodes "${labels};nodes" --mca runtime_virtual_nodes 2 ${job})

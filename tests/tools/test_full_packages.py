@@ -24,7 +24,8 @@ def test_the_package_takes_no_name_from_another_mpi_and_runs_a_job(weft: Weft) -
 def test_every_mpi_suite_passes_over_the_example_transport(vendor: Weft, kit: Path) -> None:
     (kit / "lib" / "weft" / "mca_coll_relay.so").unlink()
     result = vendor.run(
-        "ctest", "--test-dir", BUILD / "tests" / "mpi", "--output-on-failure", "--no-tests=error",
+        "ctest", "--test-dir", BUILD / "tests", "--output-on-failure", "--no-tests=error",
+        "--label-regex", "^mpi$",
         "--label-exclude", "full|ucx|nodes|one_node|checked|own_transport",
         env={"WEFT_MCA_btl": "socket"}, timeout=1500,
     )

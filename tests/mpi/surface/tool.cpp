@@ -62,16 +62,18 @@ TEST_F(Tool, CountersRunWhileStartedAndLevelsAlways) {
   const MPI_T_pvar_handle bytes = meter("btl_self_sent_bytes", MPI_T_PVAR_CLASS_AGGREGATE);
   const MPI_T_pvar_handle waiting = meter("p2p_unexpected_messages", MPI_T_PVAR_CLASS_LEVEL);
   EXPECT_EQ(MPI_T_pvar_stop(session, waiting), MPI_T_ERR_PVAR_NO_STARTSTOP);
-  std::array<char, 100> data{};
+  std::array<char, 2000> data{};
   for (int tag = 0; tag < 3; ++tag) {
     OK((tag == 1 ? MPI_T_pvar_start : MPI_T_pvar_stop)(session, MPI_T_PVAR_ALL_HANDLES));
-    OK(MPI_Send(data.data(), 100, MPI_CHAR, 0, tag, MPI_COMM_SELF));
+    OK(MPI_Send(data.data(), 2000, MPI_CHAR, 0, tag, MPI_COMM_SELF));
   }
   OK(MPI_Probe(0, 2, MPI_COMM_SELF, MPI_STATUS_IGNORE));
-  EXPECT_EQ(read(bytes), 100U);
+  // One message, and with mpi_check its type signature.
+  EXPECT_GE(read(bytes), 2000U);
+  EXPECT_LT(read(bytes), 4000U);
   const unsigned long long before = read(waiting);
   for (int tag = 0; tag < 3; ++tag) {
-    OK(MPI_Recv(data.data(), 100, MPI_CHAR, 0, tag, MPI_COMM_SELF, MPI_STATUS_IGNORE));
+    OK(MPI_Recv(data.data(), 2000, MPI_CHAR, 0, tag, MPI_COMM_SELF, MPI_STATUS_IGNORE));
   }
   EXPECT_EQ(before - read(waiting), 3U);
 }
