@@ -5,6 +5,11 @@ set(WEFT_TEST_OPTIMISATION -O0 CACHE STRING "The tests' own code gains little fr
 
 # Tests stay on loopback, and read no parameter file of the user's or the machine's.
 set(weft_test_environment UCX_NET_DEVICES=lo WEFT_MCA_mca_base_param_files=none)
+if(WEFT_SANITIZE MATCHES address)
+  # Before gcc 14, the leak check now and then misreads a loaded library's thread-local storage, and
+  # crashes.
+  list(APPEND weft_test_environment ASAN_OPTIONS=intercept_tls_get_addr=0)
+endif()
 set(weft_pytest_environment ${weft_test_environment} PYTHONDONTWRITEBYTECODE=1
     PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 WEFT_BUILD=${PROJECT_BINARY_DIR})
 
