@@ -33,8 +33,9 @@ struct alignas(line_size) Slot {
   std::array<std::byte, payload_capacity> payload;
 };
 
-/// How far one end has come. Both counts wrap round.
-struct Position {
+/// How far one end has come. Both counts wrap round. It is aligned as one word, without which clang
+/// leaves its atomic operations to a library.
+struct alignas(std::uint64_t) Position {
   std::uint32_t frames = 0;
   std::uint32_t data = 0;
 };

@@ -11,7 +11,7 @@ namespace weft::shm {
 
 /// The chunks of a message that nobody has claimed. The receiver takes them from the front and the
 /// sender from the back, so each mostly copies the same half as last time, which its cache holds.
-struct ChunkRange {
+struct alignas(std::uint64_t) ChunkRange {
   std::uint32_t front;
   std::uint32_t back;
 };

@@ -1,4 +1,7 @@
 // Saying what a rank waits for, and which messages it holds that nothing has matched.
+#include <algorithm>
+#include <map>
+
 #include "mca/text.hpp"
 #include "mpi/diagnosis/words.hpp"
 #include "mpi/object/text.hpp"

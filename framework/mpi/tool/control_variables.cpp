@@ -1,4 +1,6 @@
 // Control variables: the parameters, in the registry's order. They can be set until MPI starts.
+#include <algorithm>
+#include <array>
 #include <climits>
 #include <cstring>
 
