@@ -46,8 +46,8 @@ void Link::connect(weft_peer* peer, weft_run address) {
     if (status != UCS_OK) {
       const Settings& settings = transport->settings();
       fail(status == UCS_ERR_UNREACHABLE ? WEFT_DECLINED : WEFT_ERR_OTHER,
-           "UCX cannot connect to {} with transports '{}' and devices '{}': {}; set "
-           "btl_ucx_devices to a network that both are on",
+           "UCX cannot connect to {} with transports '{}' and devices '{}': {}; unless it has "
+           "died, set btl_ucx_devices to a network that both are on",
            host->peers->describe(peer), settings.transports, settings.devices,
            ucp.status_string(status));
     }
