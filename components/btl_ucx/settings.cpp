@@ -96,7 +96,7 @@ std::string chosen_devices() {
   return included.empty() && excluded.empty() ? wanted : choose_devices(wanted, excluded);
 }
 
-/// Whether the settings leave UCX an InfiniBand or RoCE port. Only speed depends on the answer.
+/// Whether the settings leave UCX an InfiniBand or RoCE port.
 bool uses_rdma(const Settings& settings) {
   const std::vector<std::string> ports = rdma_ports();
   return (settings.transports.starts_with('^') ||
@@ -140,6 +140,10 @@ std::vector<std::string> variables_for(const Settings& settings, bool rdma) {
   if (lists_any(settings.transports, {"sm", "shm", "mm", "posix", "sysv"})) {
     // Without this, UCX's shared memory serves no endpoint that wants to hear of failures.
     unless_set("UCX_MM_ERROR_HANDLING", "y");
+  } else if (!rdma && uses_tcp(settings)) {
+    // The kernel probes an idle socket, but not while one of UCX's own probes is unanswered on it.
+    // One that crosses a goodbye also makes UCX dial a process that has left, and print an error.
+    unless_set("UCX_KEEPALIVE_INTERVAL", "inf");
   }
   return variables;
 }

@@ -14,4 +14,7 @@ foreach(file IN LISTS files)
   set_tests_properties(cluster.${name} PROPERTIES
     TIMEOUT ${WEFT_TEST_TIMEOUT} LABELS cluster ENVIRONMENT "${environment}"
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+  if(name MATCHES "^full_")
+    set_tests_properties(cluster.${name} PROPERTIES LABELS "cluster;full")
+  endif()
 endforeach()

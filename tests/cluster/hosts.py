@@ -33,6 +33,10 @@ class Cluster:
         self._allocate = allocate
         weft.environment.update(PATH=SYSTEM_PATH, TMPDIR="/run/tmp", UCX_NET_DEVICES="cable")
 
+    def start(self, *command: Word, **options: Any) -> subprocess.Popen[Any]:
+        """As `Weft.start`."""
+        return self.weft.start(*self._on_alpha, *command, **options)
+
     def run(self, *command: Word, **options: Any) -> Result:
         """As `Weft.run`."""
         return self.weft.run(*self._on_alpha, *command, **options)
