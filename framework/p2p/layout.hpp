@@ -52,9 +52,10 @@ struct Buffer {
   /// Bytes in the packed form.
   Count size() const { return count * layout->size; }
   bool dense() const { return layout->dense != 0; }
-  /// The first byte of a dense buffer. `base` may be MPI_BOTTOM, so this is integer arithmetic.
+  /// The first byte of a dense buffer. `base` may be MPI_BOTTOM, or any distance from the data, so
+  /// this is integer arithmetic that wraps.
   std::byte* start() const {
-    return reinterpret_cast<std::byte*>(reinterpret_cast<std::intptr_t>(base) +
+    return reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(base) +
                                         layout->true_lower_bound);
   }
 };
