@@ -6,9 +6,11 @@ target_include_directories(weft_plugin_interface INTERFACE include)
 target_link_libraries(weft_plugin_interface INTERFACE fmt::fmt)
 install(DIRECTORY include/weft DESTINATION include)
 
-# Adds a folder of the core as the object library NAME, which sees the libraries that follow.
-function(weft_add_layer name folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+# Adds folders of the core, with those inside them, as the object library NAME, which sees the
+# libraries that follow.
+function(weft_add_layer name folders)
+  list(TRANSFORM folders APPEND /*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folders})
   if(sources)
     add_library(${name} OBJECT ${sources})
     target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/framework)
@@ -29,9 +31,11 @@ set(hot_folders point_to_point window)
 # Defines weft_mpi_header, for the generated mpi.h.
 weft_add_subdirectories(. bindings)
 
-weft_add_layer(weft_mca mca ${WEFT_LTDL_LIBRARY} ${CMAKE_DL_LIBS})
+weft_add_layer(weft_mca "support;mca" ${WEFT_LTDL_LIBRARY} ${CMAKE_DL_LIBS})
+weft_add_layer(weft_system system ${CMAKE_DL_LIBS})
+weft_add_layer(weft_observe observe)
 weft_add_layer(weft_runtime runtime PkgConfig::pmix PkgConfig::hwloc Threads::Threads backtrace)
-weft_add_layer(weft_p2p p2p)
+weft_add_layer(weft_p2p "data;p2p")
 file(GLOB concepts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/mpi mpi/*)
 foreach(concept IN LISTS concepts)
   weft_add_layer(weft_mpi_${concept} mpi/${concept} $<TARGET_NAME_IF_EXISTS:weft_mpi_header>)

@@ -10,7 +10,7 @@
 
 #include "mpi/environment/state.hpp"
 #include "mpi/object/locks.hpp"
-#include "runtime/gate.hpp"
+#include "runtime/progress/gate.hpp"
 
 namespace weft {
 

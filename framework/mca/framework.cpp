@@ -4,10 +4,10 @@
 #include <climits>
 #include <map>
 
-#include "mca/immortal.hpp"
+#include "mca/components/selection.hpp"
 #include "mca/report.hpp"
-#include "mca/selection.hpp"
 #include "mca/services.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 namespace {

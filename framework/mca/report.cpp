@@ -6,8 +6,8 @@
 #include <atomic>
 #include <cstdio>
 
-#include "mca/registry.hpp"
-#include "mca/spare_memory.hpp"
+#include "mca/components/registry.hpp"
+#include "support/spare_memory.hpp"
 
 namespace weft {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "mca/report.hpp"
 #include "mca/settings.hpp"
-#include "mca/spare_memory.hpp"
+#include "support/spare_memory.hpp"
 
 namespace weft {
 namespace {

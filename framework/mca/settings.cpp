@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "mca/audit.hpp"
+#include "mca/components/audit.hpp"
 #include "mca/report.hpp"
 
 namespace weft {

@@ -3,8 +3,8 @@
 
 #include <weft/services/peers.h>
 
-#include "p2p/envelope.hpp"
-#include "p2p/layout.hpp"
+#include "data/layout.hpp"
+#include "p2p/message/envelope.hpp"
 
 namespace weft {
 

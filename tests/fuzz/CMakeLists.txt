@@ -26,7 +26,7 @@ weft_add_fuzzer(datatype_plan weft_mca)
 if(WEFT_SANITIZE MATCHES fuzzer)
   set(components ${PROJECT_SOURCE_DIR}/components)
   target_sources(fuzz_port_name PRIVATE ${components}/dpm/port.cpp ${components}/dpm/sockets.cpp)
-  target_sources(fuzz_datatype_plan PRIVATE ${PROJECT_SOURCE_DIR}/framework/p2p/layout.cpp)
+  target_sources(fuzz_datatype_plan PRIVATE ${PROJECT_SOURCE_DIR}/framework/data/layout.cpp)
   set_target_properties(fuzz_datatype_plan PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin ENABLE_EXPORTS ON)
   add_dependencies(fuzz_datatype_plan mca_dt_engine)

@@ -3,7 +3,7 @@
 #include <array>
 #include <weft/error.hpp>
 
-#include "p2p/layout.hpp"
+#include "data/layout.hpp"
 
 namespace weft {
 namespace {

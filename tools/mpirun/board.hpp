@@ -6,8 +6,8 @@
 #include <string>
 #include <weft/descriptor.hpp>
 
-#include "runtime/board.hpp"
-#include "runtime/board_address.hpp"
+#include "observe/board.hpp"
+#include "observe/board_address.hpp"
 
 namespace weft::mpirun {
 

@@ -8,7 +8,7 @@
 #include <map>
 #include <weft/naming.hpp>
 
-#include "mca/text.hpp"
+#include "support/text.hpp"
 
 namespace weft::mpirun {
 namespace {

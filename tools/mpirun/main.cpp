@@ -12,13 +12,13 @@
 #include "machine/placement.hpp"
 #include "machine/process.hpp"
 #include "machine/streams.hpp"
-#include "mca/launch.hpp"
-#include "mca/prefix.hpp"
+#include "mca/components/launch.hpp"
 #include "mca/report.hpp"
-#include "runtime/launch_protocol.hpp"
-#include "runtime/process_view.hpp"
-#include "runtime/roomy_stack.hpp"
+#include "runtime/launcher/launch_protocol.hpp"
 #include "supervisor.hpp"
+#include "support/prefix.hpp"
+#include "system/process_view.hpp"
+#include "system/roomy_stack.hpp"
 
 namespace weft::mpirun {
 namespace {

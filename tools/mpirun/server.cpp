@@ -14,9 +14,9 @@
 
 #include "command/hosts.hpp"
 #include "machine/placement.hpp"
-#include "mca/text.hpp"
-#include "runtime/launch_protocol.hpp"
-#include "runtime/pmix.hpp"
+#include "runtime/launcher/launch_protocol.hpp"
+#include "runtime/launcher/pmix.hpp"
+#include "support/text.hpp"
 
 namespace weft::mpirun {
 namespace {

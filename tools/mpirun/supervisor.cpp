@@ -13,7 +13,7 @@
 #include "command/hosts.hpp"
 #include "machine/streams.hpp"
 #include "mca/settings.hpp"
-#include "runtime/launch_protocol.hpp"
+#include "runtime/launcher/launch_protocol.hpp"
 
 namespace weft::mpirun {
 namespace {

@@ -6,8 +6,8 @@
 #include <set>
 #include <weft/error.hpp>
 
-#include "mca/prefix.hpp"
-#include "mca/selection.hpp"
+#include "mca/components/selection.hpp"
+#include "support/prefix.hpp"
 #include "unsupported_functions.hpp"
 
 namespace weft {

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "mca/registry.hpp"
+#include "mca/components/registry.hpp"
 
 namespace weft {
 

@@ -4,7 +4,7 @@
 #include <system_error>
 
 #include "formats.hpp"
-#include "mca/audit.hpp"
+#include "mca/components/audit.hpp"
 #include "mca/report.hpp"
 
 namespace weft {

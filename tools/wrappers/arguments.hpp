@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "mca/text.hpp"
+#include "support/text.hpp"
 
 namespace weft {
 

@@ -7,7 +7,7 @@
 #include <weft/error.hpp>
 
 #include "arguments.hpp"
-#include "mca/prefix.hpp"
+#include "support/prefix.hpp"
 
 namespace weft {
 namespace {

@@ -1,7 +1,7 @@
 // A compiler wrapper: runs a compiler with the flags for this installation, or prints them.
 #pragma once
 
-#include "mca/text.hpp"
+#include "support/text.hpp"
 
 namespace weft {
 

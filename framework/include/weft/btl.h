@@ -8,7 +8,7 @@
 #include <weft/base.h>
 
 #define WEFT_BTL_VERSION \
-  { 1, 0, 0 }
+  { 1, 1, 0 }
 
 enum {
   WEFT_BTL_MIN_PAYLOAD = 1024, /* Every endpoint takes frames with this much payload. */

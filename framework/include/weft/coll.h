@@ -11,7 +11,7 @@
 #include <weft/services/data.h>
 
 #define WEFT_COLL_VERSION \
-  { 1, 0, 0 }
+  { 1, 1, 0 }
 
 /* The comments name the sides of a call that hold one block for each rank that messages go to. */
 typedef enum weft_coll_kind {

@@ -15,7 +15,7 @@ typedef struct weft_version {
 /* The version of this header and of the host services. A component loads when its major version
  * equals the core's. Each framework's header has a version of its own, under the same rule. */
 #define WEFT_BASE_VERSION \
-  { 1, 0, 0 }
+  { 1, 1, 0 }
 
 typedef enum weft_parameter_type {
   WEFT_PARAMETER_BOOLEAN,

@@ -9,7 +9,7 @@
 #include <weft/services/data.h>
 
 #define WEFT_IO_VERSION \
-  { 1, 0, 0 }
+  { 1, 1, 0 }
 
 /* The component's own type. */
 typedef struct weft_io_file weft_io_file;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "mpi/object/handles.hpp"
-#include "runtime/ref.hpp"
+#include "support/ref.hpp"
 
 namespace weft {
 

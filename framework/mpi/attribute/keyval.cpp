@@ -5,7 +5,7 @@
 
 #include "calls/attribute.hpp"
 #include "mpi/error/bad_handle.hpp"
-#include "runtime/gate.hpp"
+#include "runtime/progress/gate.hpp"
 
 namespace weft {
 namespace {

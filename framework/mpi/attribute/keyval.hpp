@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "mpi/object/handles.hpp"
-#include "runtime/ref.hpp"
+#include "support/ref.hpp"
 
 namespace weft {
 

@@ -5,7 +5,7 @@
 
 #include "mpi/collective/selection.hpp"
 #include "mpi/datatype/datatype.hpp"
-#include "runtime/set_up.hpp"
+#include "runtime/progress/set_up.hpp"
 
 namespace weft {
 namespace {

@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "runtime/ref.hpp"
+#include "support/ref.hpp"
 
 namespace weft {
 

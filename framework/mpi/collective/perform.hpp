@@ -4,7 +4,7 @@
 #include "mpi/collective/form.hpp"
 #include "mpi/collective/selection.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
-#include "runtime/gate.hpp"
+#include "runtime/progress/gate.hpp"
 
 namespace weft {
 

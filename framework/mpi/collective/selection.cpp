@@ -5,9 +5,9 @@
 #include <array>
 
 #include "mca/framework.hpp"
-#include "mca/immortal.hpp"
 #include "mca/report.hpp"
-#include "runtime/set_up.hpp"
+#include "runtime/progress/set_up.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 namespace {

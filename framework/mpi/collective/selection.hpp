@@ -7,8 +7,8 @@
 #include <weft/plugin.hpp>
 
 #include "mpi/communicator/communicator.hpp"
-#include "runtime/gate.hpp"
-#include "runtime/standstill.hpp"
+#include "runtime/progress/gate.hpp"
+#include "runtime/progress/standstill.hpp"
 
 namespace weft {
 

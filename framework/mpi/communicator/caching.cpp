@@ -3,7 +3,7 @@
 
 #include "calls/communicator.hpp"
 #include "mpi/communicator/communicator.hpp"
-#include "runtime/job.hpp"
+#include "runtime/launcher/job.hpp"
 
 namespace weft {
 namespace {

@@ -13,7 +13,7 @@
 #include "mpi/group/group.hpp"
 #include "mpi/info/info.hpp"
 #include "mpi/topology/topology.hpp"
-#include "p2p/envelope.hpp"
+#include "p2p/message/envelope.hpp"
 
 struct weft_communicator {};
 

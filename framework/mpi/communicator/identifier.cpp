@@ -1,6 +1,6 @@
 #include "mpi/communicator/identifier.hpp"
 
-#include "runtime/job.hpp"
+#include "runtime/launcher/job.hpp"
 
 namespace weft {
 namespace {

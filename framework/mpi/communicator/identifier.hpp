@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "p2p/envelope.hpp"
+#include "p2p/message/envelope.hpp"
 
 namespace weft {
 

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "mpi/communicator/identifier.hpp"
-#include "p2p/transports.hpp"
-#include "runtime/job.hpp"
+#include "p2p/transport/transports.hpp"
+#include "runtime/launcher/job.hpp"
 
 namespace weft {
 namespace {

@@ -9,8 +9,8 @@
 #include "mpi/collective/internal.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/communicator/identifier.hpp"
-#include "runtime/job.hpp"
-#include "runtime/topology.hpp"
+#include "runtime/launcher/job.hpp"
+#include "runtime/launcher/topology.hpp"
 
 namespace weft {
 namespace {

@@ -7,10 +7,10 @@
 #include <map>
 #include <weft/plugin.hpp>
 
-#include "mca/immortal.hpp"
 #include "mpi/communicator/identifier.hpp"
 #include "mpi/datatype/datatype.hpp"
-#include "runtime/progress.hpp"
+#include "runtime/progress/progress.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 namespace {

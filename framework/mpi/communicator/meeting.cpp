@@ -2,7 +2,7 @@
 
 #include "mpi/communicator/identifier.hpp"
 #include "mpi/datatype/datatype.hpp"
-#include "p2p/messages.hpp"
+#include "p2p/protocol/messages.hpp"
 
 namespace weft {
 namespace {

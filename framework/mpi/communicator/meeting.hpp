@@ -7,7 +7,7 @@
 #include <weft/wire.hpp>
 
 #include "mpi/group/group.hpp"
-#include "p2p/envelope.hpp"
+#include "p2p/message/envelope.hpp"
 
 namespace weft {
 

@@ -7,8 +7,8 @@
 #include "mpi/communicator/hints.hpp"
 #include "mpi/communicator/identifier.hpp"
 #include "mpi/communicator/split.hpp"
-#include "runtime/job.hpp"
-#include "runtime/topology.hpp"
+#include "runtime/launcher/job.hpp"
+#include "runtime/launcher/topology.hpp"
 
 namespace weft {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <weft/error.hpp>
 
-#include "p2p/layout.hpp"
+#include "data/layout.hpp"
 
 namespace weft {
 

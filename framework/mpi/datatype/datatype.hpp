@@ -7,10 +7,10 @@
 #include <string>
 #include <weft/error.hpp>
 
+#include "data/layout.hpp"
 #include "mpi/attribute/attributes.hpp"
 #include "mpi/datatype/small_array.hpp"
 #include "mpi/error/bad_handle.hpp"
-#include "p2p/layout.hpp"
 
 namespace weft {
 

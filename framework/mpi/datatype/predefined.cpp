@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "mca/immortal.hpp"
 #include "mpi/datatype/lifecycle.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 namespace {

@@ -3,10 +3,10 @@
 #include <map>
 #include <unordered_map>
 
-#include "mca/immortal.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/diagnosis/words.hpp"
-#include "runtime/gate.hpp"
+#include "runtime/progress/gate.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 namespace {

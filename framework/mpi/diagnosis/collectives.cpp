@@ -5,8 +5,8 @@
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/diagnosis/words.hpp"
 #include "mpi/object/text.hpp"
-#include "p2p/receive.hpp"
-#include "p2p/send.hpp"
+#include "p2p/protocol/receive.hpp"
+#include "p2p/protocol/send.hpp"
 
 namespace weft {
 namespace {

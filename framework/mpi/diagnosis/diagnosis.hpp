@@ -7,8 +7,8 @@
 #include <string>
 
 #include "mpi/collective/form.hpp"
-#include "p2p/request.hpp"
-#include "p2p/signature.hpp"
+#include "p2p/message/request.hpp"
+#include "p2p/message/signature.hpp"
 
 namespace weft {
 

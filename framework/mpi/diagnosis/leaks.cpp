@@ -1,12 +1,12 @@
 // What a program has left behind when it finalizes.
 #include "mca/report.hpp"
-#include "mca/text.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/diagnosis/words.hpp"
 #include "mpi/file/file.hpp"
 #include "mpi/operation/operation.hpp"
 #include "mpi/request/handles.hpp"
 #include "mpi/window/window.hpp"
+#include "support/text.hpp"
 
 namespace weft {
 

@@ -2,13 +2,13 @@
 #include <algorithm>
 #include <iterator>
 
-#include "mca/text.hpp"
 #include "mpi/diagnosis/words.hpp"
 #include "mpi/object/text.hpp"
-#include "p2p/channel.hpp"
-#include "p2p/matching.hpp"
-#include "p2p/output.hpp"
-#include "runtime/job.hpp"
+#include "p2p/matching/matching.hpp"
+#include "p2p/transport/channel.hpp"
+#include "p2p/transport/output.hpp"
+#include "runtime/launcher/job.hpp"
+#include "support/text.hpp"
 
 namespace weft {
 namespace {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "mpi/communicator/communicator.hpp"
-#include "p2p/request.hpp"
-#include "p2p/signature.hpp"
-#include "runtime/standstill.hpp"
+#include "p2p/message/request.hpp"
+#include "p2p/message/signature.hpp"
+#include "runtime/progress/standstill.hpp"
 
 namespace weft {
 

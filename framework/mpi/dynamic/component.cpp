@@ -9,10 +9,10 @@
 #include "mpi/communicator/identifier.hpp"
 #include "mpi/communicator/introduction.hpp"
 #include "mpi/object/text.hpp"
-#include "runtime/gate.hpp"
-#include "runtime/launcher.hpp"
-#include "runtime/set_up.hpp"
-#include "runtime/spawning.hpp"
+#include "runtime/launcher/launcher.hpp"
+#include "runtime/launcher/spawning.hpp"
+#include "runtime/progress/gate.hpp"
+#include "runtime/progress/set_up.hpp"
 
 namespace weft {
 namespace {

@@ -9,9 +9,9 @@
 #include "mpi/communicator/link.hpp"
 #include "mpi/dynamic/component.hpp"
 #include "mpi/request/freed.hpp"
-#include "p2p/parting.hpp"
-#include "runtime/job.hpp"
-#include "runtime/launch_protocol.hpp"
+#include "p2p/transport/parting.hpp"
+#include "runtime/launcher/job.hpp"
+#include "runtime/launcher/launch_protocol.hpp"
 
 namespace weft {
 namespace {

@@ -4,9 +4,9 @@
 #include <weft/plugin.hpp>
 
 #include "calls/dynamic.hpp"
-#include "mca/immortal.hpp"
 #include "mpi/dynamic/component.hpp"
 #include "mpi/dynamic/lifecycle.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 namespace {

@@ -7,8 +7,8 @@
 #include "mpi/request/freed.hpp"
 #include "mpi/window/lifecycle.hpp"
 #include "p2p/lifecycle.hpp"
-#include "runtime/job.hpp"
-#include "runtime/peer.hpp"
+#include "runtime/launcher/job.hpp"
+#include "runtime/peers/peer.hpp"
 
 namespace weft {
 namespace {

@@ -2,7 +2,7 @@
 // touched again, and no process counts on this one for its sake.
 #pragma once
 
-#include "runtime/ref.hpp"
+#include "support/ref.hpp"
 
 namespace weft {
 

@@ -11,7 +11,7 @@
 #include "mpi/environment/state.hpp"
 #include "mpi/environment/thread_level.hpp"
 #include "mpi/point_to_point/send_buffer.hpp"
-#include "runtime/gate.hpp"
+#include "runtime/progress/gate.hpp"
 
 namespace weft {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "calls/environment.hpp"
 #include "mpi/info/info.hpp"
-#include "runtime/job.hpp"
-#include "runtime/shared_memory.hpp"
+#include "runtime/launcher/job.hpp"
+#include "runtime/memory/shared_memory.hpp"
 
 namespace weft {
 

@@ -7,11 +7,11 @@
 #include <map>
 
 #include "calls/error.hpp"
-#include "mca/immortal.hpp"
 #include "mpi/error/classes.hpp"
 #include "mpi/error/error_target.hpp"
 #include "mpi/object/locks.hpp"
 #include "mpi/object/text.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 namespace {

@@ -14,7 +14,7 @@
 #include "mpi/object/locks.hpp"
 #include "mpi/session/session.hpp"
 #include "mpi/window/window.hpp"
-#include "runtime/gate.hpp"
+#include "runtime/progress/gate.hpp"
 
 namespace weft {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "mpi/error/bad_handle.hpp"
 #include "mpi/object/handles.hpp"
-#include "runtime/ref.hpp"
+#include "support/ref.hpp"
 
 namespace weft {
 

@@ -5,7 +5,7 @@
 #include <weft/error.hpp>
 
 #include "mpi/error/error_handler.hpp"
-#include "runtime/ref.hpp"
+#include "support/ref.hpp"
 
 namespace weft {
 

@@ -5,7 +5,7 @@
 #include <new>
 
 #include "mca/report.hpp"
-#include "runtime/other_mpi.hpp"
+#include "system/other_mpi.hpp"
 
 namespace weft {
 

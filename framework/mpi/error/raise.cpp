@@ -1,7 +1,6 @@
 // Choosing the handler for a call that failed.
 #include "mpi/error/raise.hpp"
 
-#include "mca/spare_memory.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/error/codes.hpp"
 #include "mpi/error/mixed_libraries.hpp"
@@ -10,7 +9,8 @@
 #include "mpi/session/session.hpp"
 #include "mpi/tool/events.hpp"
 #include "mpi/window/window.hpp"
-#include "runtime/gate.hpp"
+#include "runtime/progress/gate.hpp"
+#include "support/spare_memory.hpp"
 
 namespace weft {
 namespace {

@@ -4,10 +4,10 @@
 #include <weft/agreement.hpp>
 
 #include "mca/framework.hpp"
-#include "mca/immortal.hpp"
 #include "mca/report.hpp"
 #include "mpi/collective/internal.hpp"
-#include "runtime/set_up.hpp"
+#include "runtime/progress/set_up.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 namespace {

@@ -6,12 +6,12 @@
 #include <map>
 
 #include "calls/file.hpp"
-#include "mca/immortal.hpp"
-#include "mca/text.hpp"
 #include "mpi/datatype/external32.hpp"
 #include "mpi/datatype/predefined.hpp"
 #include "mpi/datatype/signature.hpp"
-#include "runtime/gate.hpp"
+#include "runtime/progress/gate.hpp"
+#include "support/immortal.hpp"
+#include "support/text.hpp"
 
 namespace weft {
 namespace {

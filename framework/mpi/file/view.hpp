@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "mpi/file/representation.hpp"
-#include "runtime/ref.hpp"
+#include "support/ref.hpp"
 
 namespace weft {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "runtime/job.hpp"
+#include "runtime/launcher/job.hpp"
 
 namespace weft {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "mpi/error/bad_handle.hpp"
 #include "mpi/object/handles.hpp"
-#include "runtime/peer.hpp"
-#include "runtime/ref.hpp"
+#include "runtime/peers/peer.hpp"
+#include "support/ref.hpp"
 
 namespace weft {
 

@@ -10,11 +10,11 @@
 #include <fstream>
 
 #include "calls/info.hpp"
-#include "mca/immortal.hpp"
 #include "mca/settings.hpp"
 #include "mpi/environment/thread_level.hpp"
 #include "mpi/info/lifecycle.hpp"
-#include "runtime/job.hpp"
+#include "runtime/launcher/job.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 namespace {

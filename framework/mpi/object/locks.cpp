@@ -4,7 +4,7 @@
 #include <mutex>
 #include <utility>
 
-#include "mca/immortal.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <optional>
 
-#include "runtime/gate.hpp"
+#include "runtime/progress/gate.hpp"
 
 namespace weft {
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <weft/reductions.hpp>
 
-#include "mca/loader.hpp"
+#include "mca/components/loader.hpp"
 #include "mpi/datatype/numbers.hpp"
 
 namespace weft {

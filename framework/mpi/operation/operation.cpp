@@ -10,7 +10,7 @@
 #include "mpi/operation/data_services.hpp"
 #include "mpi/operation/kernels.hpp"
 #include "mpi/operation/lifecycle.hpp"
-#include "runtime/gate.hpp"
+#include "runtime/progress/gate.hpp"
 
 namespace weft {
 namespace {

@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
+#include "data/layout.hpp"
 #include "mpi/communicator/communicator.hpp"
-#include "p2p/layout.hpp"
-#include "p2p/request.hpp"
+#include "p2p/message/request.hpp"
 
 namespace weft {
 

@@ -6,8 +6,8 @@
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/request/status.hpp"
-#include "p2p/receive.hpp"
-#include "p2p/send.hpp"
+#include "p2p/protocol/receive.hpp"
+#include "p2p/protocol/send.hpp"
 
 namespace weft {
 

@@ -1,9 +1,9 @@
 // Keeping the copies of buffered messages until they have gone.
 #include "mpi/point_to_point/send_buffer.hpp"
 
-#include "mca/immortal.hpp"
 #include "mpi/point_to_point/operations.hpp"
 #include "mpi/request/freed.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 

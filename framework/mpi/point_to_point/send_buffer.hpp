@@ -7,7 +7,7 @@
 #include <set>
 
 #include "mpi/communicator/communicator.hpp"
-#include "p2p/request.hpp"
+#include "p2p/message/request.hpp"
 
 namespace weft {
 

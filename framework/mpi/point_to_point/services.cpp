@@ -4,7 +4,7 @@
 #include "mpi/point_to_point/lifecycle.hpp"
 #include "mpi/point_to_point/operations.hpp"
 #include "mpi/request/handles.hpp"
-#include "p2p/active_messages.hpp"
+#include "p2p/protocol/active_messages.hpp"
 
 namespace weft {
 namespace {

@@ -5,9 +5,9 @@
 #include <list>
 #include <weft/plugin.hpp>
 
-#include "mca/immortal.hpp"
 #include "mca/report.hpp"
 #include "mpi/request/handles.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 namespace {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <memory>
 
-#include "p2p/request.hpp"
+#include "p2p/message/request.hpp"
 
 namespace weft {
 

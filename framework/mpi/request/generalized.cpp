@@ -6,7 +6,7 @@
 #include "calls/request.hpp"
 #include "mpi/request/handles.hpp"
 #include "mpi/request/status.hpp"
-#include "runtime/gate.hpp"
+#include "runtime/progress/gate.hpp"
 
 namespace weft {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <mpi.h>
 
-#include "p2p/request.hpp"
+#include "p2p/message/request.hpp"
 
 namespace weft {
 

@@ -7,7 +7,7 @@
 
 #include "mpi/error/bad_handle.hpp"
 #include "mpi/error/error_target.hpp"
-#include "p2p/request.hpp"
+#include "p2p/message/request.hpp"
 
 namespace weft {
 

@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-#include "p2p/request.hpp"
+#include "p2p/message/request.hpp"
 
 namespace weft {
 

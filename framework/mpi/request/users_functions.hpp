@@ -1,11 +1,12 @@
-// Which thread runs the user's function of a nonblocking collective: see runtime/errands.hpp.
+// Which thread runs the user's function of a nonblocking collective: see
+// runtime/progress/errands.hpp.
 #pragma once
 
 #include <algorithm>
 #include <span>
 
 #include "mpi/request/handles.hpp"
-#include "runtime/errands.hpp"
+#include "runtime/progress/errands.hpp"
 
 namespace weft {
 

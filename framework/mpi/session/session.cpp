@@ -4,13 +4,13 @@
 #include <array>
 
 #include "calls/session.hpp"
-#include "mca/text.hpp"
 #include "mpi/environment/finishing.hpp"
 #include "mpi/environment/lifecycle.hpp"
 #include "mpi/environment/thread_level.hpp"
 #include "mpi/object/text.hpp"
 #include "mpi/request/handles.hpp"
-#include "runtime/job.hpp"
+#include "runtime/launcher/job.hpp"
+#include "support/text.hpp"
 
 namespace weft {
 namespace {

@@ -3,10 +3,10 @@
 #include <set>
 
 #include "calls/tool.hpp"
-#include "mca/immortal.hpp"
 #include "mpi/environment/thread_level.hpp"
 #include "mpi/tool/common.hpp"
-#include "runtime/gate.hpp"
+#include "runtime/progress/gate.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 namespace tool {

@@ -5,11 +5,11 @@
 #include <cstring>
 
 #include "calls/tool.hpp"
-#include "mca/immortal.hpp"
-#include "mca/registry.hpp"
+#include "mca/components/registry.hpp"
 #include "mpi/environment/lifecycle.hpp"
 #include "mpi/tool/common.hpp"
-#include "runtime/set_up.hpp"
+#include "runtime/progress/set_up.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 namespace tool {

@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "calls/tool.hpp"
-#include "mca/immortal.hpp"
 #include "mpi/info/info.hpp"
 #include "mpi/object/locks.hpp"
 #include "mpi/tool/common.hpp"
-#include "runtime/gate.hpp"
-#include "runtime/system.hpp"
+#include "runtime/progress/gate.hpp"
+#include "support/immortal.hpp"
+#include "system/waiting.hpp"
 
 namespace weft {
 namespace tool {

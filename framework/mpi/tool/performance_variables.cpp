@@ -2,12 +2,12 @@
 #include <functional>
 
 #include "calls/tool.hpp"
-#include "mca/immortal.hpp"
-#include "mca/registry.hpp"
+#include "mca/components/registry.hpp"
 #include "mpi/tool/common.hpp"
-#include "p2p/matching.hpp"
-#include "p2p/remote_access.hpp"
-#include "p2p/traffic.hpp"
+#include "observe/traffic.hpp"
+#include "p2p/matching/matching.hpp"
+#include "p2p/transport/remote_access.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 namespace tool {

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "runtime/ref.hpp"
+#include "support/ref.hpp"
 
 namespace weft {
 

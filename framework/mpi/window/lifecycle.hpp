@@ -1,7 +1,7 @@
 // Windows at the end of MPI.
 #pragma once
 
-#include "runtime/ref.hpp"
+#include "support/ref.hpp"
 
 namespace weft {
 

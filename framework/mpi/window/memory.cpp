@@ -10,7 +10,7 @@
 #include "mpi/collective/internal.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/window/hints.hpp"
-#include "runtime/shared_memory.hpp"
+#include "runtime/memory/shared_memory.hpp"
 
 namespace weft {
 namespace {

@@ -4,7 +4,7 @@
 #include <weft/plugin.hpp>
 
 #include "mpi/communicator/communicator.hpp"
-#include "runtime/progress.hpp"
+#include "runtime/progress/progress.hpp"
 
 namespace weft {
 

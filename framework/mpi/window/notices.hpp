@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "runtime/ref.hpp"
+#include "support/ref.hpp"
 
 namespace weft {
 

@@ -8,7 +8,7 @@
 #include "mca/report.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/window/lifecycle.hpp"
-#include "runtime/set_up.hpp"
+#include "runtime/progress/set_up.hpp"
 
 namespace weft {
 

@@ -13,7 +13,7 @@
 #include "mpi/window/hints.hpp"
 #include "mpi/window/memory.hpp"
 #include "mpi/window/notices.hpp"
-#include "runtime/progress.hpp"
+#include "runtime/progress/progress.hpp"
 
 namespace weft {
 

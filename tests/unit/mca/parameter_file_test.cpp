@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "mca/sources.hpp"
+#include "mca/parameters/sources.hpp"
 
 namespace weft {
 namespace {

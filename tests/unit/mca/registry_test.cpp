@@ -3,8 +3,8 @@
 
 #include <weft/error.hpp>
 
-#include "mca/audit.hpp"
-#include "mca/selection.hpp"
+#include "mca/components/audit.hpp"
+#include "mca/components/selection.hpp"
 
 namespace weft {
 namespace {

@@ -4,7 +4,7 @@
 #include <random>
 #include <weft/error.hpp>
 
-#include "mca/parameter.hpp"
+#include "mca/parameters/parameter.hpp"
 
 namespace weft {
 namespace {

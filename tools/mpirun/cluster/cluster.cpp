@@ -13,7 +13,7 @@
 #include "machine/process.hpp"
 #include "mca/report.hpp"
 #include "mca/settings.hpp"
-#include "runtime/board.hpp"
+#include "observe/board.hpp"
 
 namespace weft::mpirun {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "command/command.hpp"
-#include "mca/text.hpp"
+#include "support/text.hpp"
 
 namespace weft::mpirun {
 

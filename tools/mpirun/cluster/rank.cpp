@@ -12,8 +12,8 @@
 #include "command/words.hpp"
 #include "machine/process.hpp"
 #include "machine/trap.hpp"
-#include "mca/prefix.hpp"
-#include "runtime/launch_protocol.hpp"
+#include "runtime/launcher/launch_protocol.hpp"
+#include "support/prefix.hpp"
 
 namespace weft::mpirun {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "mca/text.hpp"
+#include "support/text.hpp"
 
 namespace weft::mpirun {
 

@@ -13,7 +13,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "mca/text.hpp"
+#include "support/text.hpp"
 
 namespace weft::mpirun {
 namespace {

@@ -11,9 +11,9 @@
 #include <array>
 #include <csignal>
 
-#include "mca/prefix.hpp"
 #include "mca/report.hpp"
 #include "open_mpi/protocol.hpp"
+#include "support/prefix.hpp"
 
 namespace weft::mpirun {
 

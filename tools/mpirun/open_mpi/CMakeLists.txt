@@ -2,8 +2,8 @@
 set(component weft_mpirun_cannot_run_programs_built_for_open_mpi)
 target_compile_definitions(weft_mpirun_machine PRIVATE WEFT_TRAP_COMPONENT="${component}")
 
-set(runtime ${PROJECT_SOURCE_DIR}/framework/runtime)
-add_library(open_mpi_trap MODULE component.cpp ${runtime}/other_mpi.cpp ${runtime}/place.cpp)
+set(system ${PROJECT_SOURCE_DIR}/framework/system)
+add_library(open_mpi_trap MODULE component.cpp ${system}/other_mpi.cpp ${system}/place.cpp)
 target_include_directories(open_mpi_trap PRIVATE .. ${PROJECT_SOURCE_DIR}/framework)
 target_compile_definitions(open_mpi_trap PRIVATE
   WEFT_TRAP_COMPONENT="${component}" WEFT_TRAP_SYMBOL=mca_memchecker_${component}_component)

@@ -11,8 +11,8 @@
 #include <weft/error.hpp>
 
 #include "open_mpi/protocol.hpp"
-#include "runtime/other_mpi.hpp"
-#include "runtime/place.hpp"
+#include "system/other_mpi.hpp"
+#include "system/place.hpp"
 
 namespace weft::mpirun {
 namespace {

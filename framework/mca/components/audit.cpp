@@ -1,0 +1,154 @@
+// Finds unknown names, bad values, unknown components and overridden settings.
+#include "mca/components/audit.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <weft/error.hpp>
+
+#include "mca/components/framework_kind.hpp"
+#include "mca/components/selection.hpp"
+
+namespace weft {
+namespace {
+
+/// Past this, it is the wrong file rather than a typing mistake.
+constexpr std::size_t most_unknown_names = 20;
+
+std::string unknown_name_warning(Registry& registry, const Assignment& assignment) {
+  for (const Component& component : registry.components()) {
+    if (component.loaded == nullptr &&
+        assignment.name.starts_with(fmt::format("{}_{}_", component.framework, component.name))) {
+      return fmt::format("ignoring parameter {} ({}), because {}", in_quotes(assignment.name),
+                         assignment.place(), component.failure());
+    }
+  }
+  Names spellings;
+  for (const Parameter& parameter : registry.all_parameters()) {
+    spellings.push_back(parameter.name);
+    spellings.insert(spellings.end(), parameter.synonyms.begin(), parameter.synonyms.end());
+  }
+  return fmt::format("unknown parameter {} ({}); did you mean '{}'?", in_quotes(assignment.name),
+                     assignment.place(),
+                     registry.find(nearest_name(assignment.name, spellings))->name);
+}
+
+void audit_winner(Registry& registry, const Parameter& parameter, Findings& findings) {
+  if (!parameter.problem.empty()) {
+    findings.errors.push_back(parameter.problem);
+  } else if (find_framework(parameter.name) != nullptr) {
+    try {
+      apply_component_list(registry, parameter.name);
+    } catch (const Error& error) {
+      findings.errors.emplace_back(error.what());
+    }
+  } else if (parameter.name == "mca_base_component_path") {
+    for (const std::string& folder : list_items(parameter.value.text, ':')) {
+      if (access((folder + "/.").c_str(), R_OK) != 0) {
+        const std::string reason = system_reason();
+        findings.warnings.push_back(fmt::format("cannot search {} for components ({}, {}): {}",
+                                                in_quotes(folder), parameter.name,
+                                                parameter.winner()->place(), reason));
+      }
+    }
+  }
+}
+
+/// The assignment that would have won but for the override file, or null.
+const Assignment* overridden(const Parameter& parameter) {
+  const auto& all = parameter.assignments;
+  const auto found = std::find_if(all.rbegin(), all.rend(), [](const Assignment* each) {
+    return each->source != Source::override_file;
+  });
+  return found == all.rbegin() || found == all.rend() ? nullptr : *found;
+}
+
+void audit_loser(const Parameter& parameter, const Assignment& loser, Findings& findings) {
+  const Assignment& winner = *parameter.winner();
+  if (const std::string objection = parameter.objection(loser); !objection.empty()) {
+    findings.warnings.push_back(
+        fmt::format("{}; using {} ({})", objection, in_quotes(winner.value), winner.place()));
+  } else if (&loser == overridden(parameter) &&
+             parameter.parse(loser.value).text != parameter.value.text) {
+    findings.warnings.push_back(fmt::format(
+        "ignoring {} = {} ({}): the administrator's override sets it to {} ({})", loser.name,
+        in_quotes(loser.value), loser.place(), in_quotes(winner.value), winner.place()));
+  }
+}
+
+/// The parameters that have assignments, in no special order.
+std::vector<const Parameter*> assigned_parameters(Registry& registry, bool unchecked_only) {
+  std::vector<const Parameter*> parameters;
+  const auto add = [&](const Parameter* parameter) {
+    if (parameter != nullptr && parameter->winner() != nullptr &&
+        std::find(parameters.begin(), parameters.end(), parameter) == parameters.end()) {
+      parameters.push_back(parameter);
+    }
+  };
+  for (const Assignment& assignment : registry.sources().assignments) {
+    if (!(unchecked_only && assignment.checked)) {
+      add(registry.find(assignment.name));
+      add(assignment.name == "pml" ? registry.find("btl") : nullptr);
+    }
+  }
+  return parameters;
+}
+
+void audit_names(Registry& registry, Findings& findings) {
+  Names unknown;
+  for (const Assignment& assignment : registry.sources().assignments) {
+    if (assignment.checked || has_name(unknown, assignment.name) ||
+        registry.find(assignment.name) != nullptr) {
+      continue;
+    }
+    if (unknown.size() == most_unknown_names) {
+      findings.warnings.push_back(
+          fmt::format("there are more unknown parameters, from {} on", assignment.place()));
+      return;
+    }
+    unknown.push_back(assignment.name);
+    findings.warnings.push_back(unknown_name_warning(registry, assignment));
+  }
+}
+
+}  // namespace
+
+Findings audit(Registry& registry) {
+  Findings findings = registry.sources().findings;
+  audit_names(registry, findings);
+  for (const Parameter* parameter : assigned_parameters(registry, true)) {
+    for (const Assignment* assignment : parameter->assignments) {
+      if (assignment->checked) {
+        continue;
+      }
+      if (assignment == parameter->winner()) {
+        audit_winner(registry, *parameter, findings);
+      } else {
+        audit_loser(*parameter, *assignment, findings);
+      }
+    }
+  }
+  return findings;
+}
+
+Names explain_settings(Registry& registry) {
+  Names lines;
+  for (const Parameter* parameter : assigned_parameters(registry, false)) {
+    if (parameter->name == "mca_base_explain") {
+      continue;
+    }
+    const Assignment* winner = parameter->winner();
+    std::string& line = lines.emplace_back(
+        fmt::format("{} = {}, from {}", parameter->name, parameter->value.text, winner->origin()));
+    if (winner->name != parameter->name) {
+      line += " as " + winner->name;
+    }
+    for (auto each = parameter->assignments.rbegin() + 1; each != parameter->assignments.rend();
+         ++each) {
+      line += fmt::format("; outranks {} from {}", in_quotes((*each)->value), (*each)->origin());
+    }
+  }
+  return lines;
+}
+
+}  // namespace weft

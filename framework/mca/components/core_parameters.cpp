@@ -1,0 +1,100 @@
+// The parameters of the core. Each is filed under the first word of its name.
+#include <fmt/core.h>
+
+#include <array>
+#include <climits>
+
+#include "mca/components/framework_kind.hpp"
+#include "mca/parameters/parameter.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::array core_table{
+    weft_parameter{"mca_base_component_path", WEFT_PARAMETER_TEXT, 3, "",
+                   "Folders to search for components before the installed one, separated by "
+                   "colons. The first copy of a component wins."},
+    weft_parameter{"mca_base_explain", WEFT_PARAMETER_BOOLEAN, 1, "false",
+                   "Print each choice of component, and where each setting came from, as mpirun "
+                   "--explain does."},
+    weft_parameter{"mca_base_param_files", WEFT_PARAMETER_TEXT, 2, "",
+                   "Parameter files to read in place of the user's and the installation's, "
+                   "separated by commas, or 'none'. The leftmost wins."},
+    weft_parameter{"mpi_check", WEFT_PARAMETER_BOOLEAN, 1, "false",
+                   "Check that the ranks' calls agree, that buffers are left alone while in use, "
+                   "and that everything is freed. It is slow."},
+    weft_parameter{.name = "mpi_initial_errhandler",
+                   .type = WEFT_PARAMETER_CHOICE,
+                   .level = 2,
+                   .default_value = "mpi_errors_are_fatal",
+                   .help = "The error handler that MPI_COMM_WORLD and MPI_COMM_SELF start with, "
+                           "which also serves before MPI_Init and after MPI_Finalize.",
+                   .choices = "mpi_errors_are_fatal,mpi_errors_abort,mpi_errors_return"},
+    weft_parameter{.name = "mpi_yield_when_idle",
+                   .type = WEFT_PARAMETER_CHOICE,
+                   .level = 3,
+                   .default_value = "auto",
+                   .help = "Whether a waiting rank gives up its CPU between polls. With auto it "
+                           "does when ranks outnumber the usable CPUs.",
+                   .choices = "auto,true,false"},
+    weft_parameter{"p2p_eager_credit", WEFT_PARAMETER_INTEGER, 5, "-1",
+                   "Bytes that one rank may send to another ahead of the matching receives. Past "
+                   "that, a message's data waits at the sender. With -1 it is an eighth of the "
+                   "machine's memory divided by the ranks there, and at least 16 MiB.",
+                   -1, INT64_MAX},
+    weft_parameter{"p2p_single_copy_run", WEFT_PARAMETER_INTEGER, 6, "4k",
+                   "A long message that is not contiguous moves by a single copy if its pieces "
+                   "average at least this many bytes."},
+    weft_parameter{"pml", WEFT_PARAMETER_TEXT, 3, "",
+                   "For scripts written for Open MPI. 'ob1', or a list that starts with '^', "
+                   "changes nothing. The name of a btl sends all messages through that btl."},
+    weft_parameter{"runtime_deadlock", WEFT_PARAMETER_CHOICE, 2, "abort",
+                   "What mpirun does when every rank waits and nothing can wake any of them.", 0, 0,
+                   "abort,warn,off"},
+    weft_parameter{"runtime_launcher", WEFT_PARAMETER_CHOICE, 2, "auto",
+                   "What starts the ranks of mpirun's job. 'auto' is mpirun itself on one machine, "
+                   "srun in a Slurm allocation, and otherwise prterun.",
+                   0, 0, "auto,local,prterun,srun"},
+    weft_parameter{"runtime_prterun", WEFT_PARAMETER_TEXT, 2, "prterun",
+                   "The name or path of PRRTE's launcher."},
+    weft_parameter{"runtime_report_after", WEFT_PARAMETER_INTEGER, 6, "500",
+                   "Milliseconds after which an idle rank tells mpirun what it waits for, and "
+                   "between its reports.",
+                   10, INT_MAX},
+    weft_parameter{"runtime_spin_time", WEFT_PARAMETER_INTEGER, 4, "2000",
+                   "Microseconds for which a waiting rank polls before it sleeps.", 0, INT_MAX},
+    weft_parameter{"runtime_virtual_nodes", WEFT_PARAMETER_INTEGER, 3, "0",
+                   "Deal the ranks round-robin onto this many pretend nodes, to test a job for "
+                   "several machines on one. 0 uses the real nodes.",
+                   0, INT_MAX},
+};
+
+void add_framework_parameters(const FrameworkKind& kind, std::vector<Parameter>& parameters) {
+  const std::string list_help = fmt::format(
+      "The components to use for {}: 'a,b' for only those, '^a,b' for all others, empty for all.",
+      kind.purpose);
+  parameters.emplace_back(kind.name, "base", kind.name,
+                          weft_parameter{"", WEFT_PARAMETER_TEXT, 2, "", list_help.c_str()});
+  parameters.emplace_back(
+      kind.name, "base", kind.name,
+      weft_parameter{"_base_verbose", WEFT_PARAMETER_INTEGER, 3, "0",
+                     "How much the framework and its components print: 0 for nothing, 1 for the "
+                     "choice of components, up to 100 for everything.",
+                     0, INT_MAX, nullptr, kind.verbose_synonyms});
+}
+
+}  // namespace
+
+std::vector<Parameter> core_parameters() {
+  std::vector<Parameter> parameters;
+  for (const weft_parameter& declared : core_table) {
+    const std::string_view name = declared.name;
+    parameters.emplace_back(name.substr(0, name.find('_')), "base", "", declared);
+  }
+  for (const FrameworkKind& kind : framework_kinds()) {
+    add_framework_parameters(kind, parameters);
+  }
+  return parameters;
+}
+
+}  // namespace weft

@@ -1,0 +1,156 @@
+// Reads "a,b" and "^a,b", and holds them against the components that are installed.
+#include "mca/components/selection.hpp"
+
+#include <algorithm>
+#include <weft/error.hpp>
+
+#include "mca/components/framework_kind.hpp"
+
+namespace weft {
+namespace {
+
+class ComponentList {
+ public:
+  ComponentList(Registry& registry, const FrameworkKind& kind) : registry_(registry), kind_(kind) {
+    for (Component& component : registry.components()) {
+      if (component.framework == kind.name) {
+        installed_.push_back(&component);
+      }
+    }
+    if (const Assignment* list = registry.at(kind.name).winner()) {
+      parse(*list);
+    }
+  }
+
+  std::vector<Verdict> verdicts() {
+    if (!excludes_) {
+      std::for_each(names_.begin(), names_.end(), [&](const std::string& name) { require(name); });
+    }
+    std::vector<Verdict> all;
+    all.reserve(installed_.size());
+    for (Component* component : installed_) {
+      all.push_back(judge(*component));
+    }
+    return all;
+  }
+
+ private:
+  void parse(const Assignment& list) {
+    setting_ = fmt::format("{} = {} ({})", list.name, in_quotes(list.value), list.place());
+    is_pml_ = list.name != kind_.name;
+    const Names items = list_items(list.value);
+    excludes_ = items.empty() || items.front().starts_with('^');
+    for (const std::string& item : items) {
+      const bool marked = item.starts_with('^');
+      if (marked && !excludes_) {
+        fail(WEFT_ERR_ARG,
+             "{} both includes and excludes; write 'a,b' for only those, or '^a,b' for all others",
+             setting_);
+      }
+      names_.emplace_back(trimmed(std::string_view(item).substr(marked ? 1 : 0)));
+    }
+  }
+
+  const Component* known_as(const std::string& name) {
+    for (Component* component : installed_) {
+      if (component->name == name) {
+        registry_.load(*component);
+        return component;
+      }
+    }
+    for (Component* component : installed_) {
+      if (registry_.load(*component) && has_name(component->aliases, name)) {
+        return component;
+      }
+    }
+    return nullptr;
+  }
+
+  void require(const std::string& name) {
+    if (name == kind_.built_in) {
+      return;
+    }
+    const Component* component = known_as(name);
+    if (component == nullptr) {
+      fail(WEFT_ERR_ARG, "unknown {} component {} in {}; {}", is_pml_ ? "pml" : kind_.name,
+           in_quotes(name), setting_, alternatives());
+    }
+    if (component->loaded == nullptr) {
+      fail(WEFT_ERR_ARG, "{} asks for the component {}, but {}", setting_, name,
+           component->failure());
+    }
+  }
+
+  std::string alternatives() const {
+    Names usable;
+    Names broken;
+    if (is_pml_) {
+      usable.emplace_back("ob1");
+    }
+    for (const Component* each : installed_) {
+      const std::string aliases =
+          each->aliases.empty() || is_pml_ ? "" : " (or " + joined(each->aliases) + ")";
+      (each->loaded != nullptr ? usable : broken).push_back(each->name + aliases);
+    }
+    if (!kind_.built_in.empty() && !is_pml_) {
+      usable.emplace_back(kind_.built_in);
+    }
+    return (usable.empty() ? "there are none" : "choose from " + joined(usable)) +
+           (broken.empty() ? "" : "; weft_info says why these do not load: " + joined(broken));
+  }
+
+  /// Null if the list has none of the component's aliases.
+  const std::string* listed_alias(const Component& component) const {
+    const auto found = std::find_first_of(names_.begin(), names_.end(), component.aliases.begin(),
+                                          component.aliases.end());
+    return found == names_.end() ? nullptr : &*found;
+  }
+
+  Verdict judge(Component& component) {
+    using enum Verdict::Standing;
+    const bool named = has_name(names_, component.name);
+    if (!excludes_) {
+      return named || listed_alias(component) != nullptr
+                 ? Verdict{&component}
+                 : Verdict{&component, refused, "not listed in " + setting_};
+    }
+    // One that is excluded by its own name is not even loaded, in case loading is what fails.
+    if (named) {
+      return {&component, refused, "excluded by " + setting_};
+    }
+    if (!registry_.load(component)) {
+      return {&component, refused, component.failure()};
+    }
+    for (const std::string& alias : list_items(component.descriptor.aliases)) {
+      if (has_name(names_, alias) && has_name(component.aliases, alias)) {
+        return {&component, refused, "excluded by " + setting_};
+      }
+    }
+    if (const std::string* alias = listed_alias(component)) {
+      return {&component, last_resort,
+              fmt::format("{} excludes only its alias '{}'; '^{}' would remove it", setting_,
+                          *alias, component.name)};
+    }
+    return {&component};
+  }
+
+  Registry& registry_;
+  const FrameworkKind& kind_;
+  std::vector<Component*> installed_;
+  Names names_;
+  bool excludes_ = true;
+  bool is_pml_ = false;
+  std::string setting_;
+};
+
+}  // namespace
+
+std::vector<Verdict> apply_component_list(Registry& registry, std::string_view framework) {
+  const FrameworkKind* kind = find_framework(framework);
+  if (kind == nullptr) {
+    fail(WEFT_ERR_INTERN, "there is no framework {}", in_quotes(framework));
+  }
+  return ComponentList(registry, *kind).verdicts();
+}
+
+}  // namespace weft

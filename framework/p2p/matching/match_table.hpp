@@ -1,0 +1,112 @@
+// A hash table from envelopes to the entries filed under them, oldest first. Entries are parts of
+// their owners, so filing one allocates nothing.
+#pragma once
+
+#include <cstddef>
+#include <utility>
+#include <vector>
+#include <weft/plugin.hpp>
+
+#include "p2p/message/envelope.hpp"
+
+namespace weft {
+
+struct MatchEntry {
+  Envelope key;
+  MatchEntry* next;
+  MatchEntry* previous;
+};
+
+class MatchTable {
+ public:
+  bool empty() const { return count_ == 0; }
+  std::size_t size() const { return count_; }
+
+  /// It cannot fail, so a receive may be posted after other work of its call is under way.
+  void insert(MatchEntry& entry) noexcept {
+    if (++count_ > buckets_.size()) [[unlikely]] {
+      grow();
+    }
+    append(entry);
+  }
+
+  void erase(MatchEntry& entry) {
+    Bucket& bucket = buckets_[place(entry.key)];
+    (entry.previous != nullptr ? entry.previous->next : bucket.first) = entry.next;
+    (entry.next != nullptr ? entry.next->previous : bucket.last) = entry.previous;
+    --count_;
+  }
+
+  MatchEntry* oldest(Envelope key) const {
+    return empty() ? nullptr : first_from(buckets_[place(key)].first, key);
+  }
+
+  static MatchEntry* next_oldest(const MatchEntry& entry) {
+    return first_from(entry.next, entry.key);
+  }
+
+  /// Entries with equal keys come oldest first. `visit` may file its entry elsewhere.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for_each_in(buckets_, visit);
+  }
+
+ private:
+  struct Bucket {
+    MatchEntry* first = nullptr;
+    MatchEntry* last = nullptr;
+  };
+
+  template <class Visit>
+  static void for_each_in(const std::vector<Bucket>& buckets, Visit visit) {
+    for (const Bucket& bucket : buckets) {
+      for (MatchEntry* entry = bucket.first; entry != nullptr;) {
+        visit(*std::exchange(entry, entry->next));
+      }
+    }
+  }
+
+  static MatchEntry* first_from(MatchEntry* entry, Envelope key) {
+    while (entry != nullptr && entry->key != key) {
+      entry = entry->next;
+    }
+    return entry;
+  }
+
+  /// Fibonacci hashing, which spreads runs of tags or of ranks evenly.
+  std::size_t place(Envelope key) const {
+    const std::uint64_t sum = key.context * 3 + (std::int64_t{key.source} << 31) + key.tag;
+    return (sum * 0x9E3779B97F4A7C15U) >> shift_;
+  }
+
+  void append(MatchEntry& entry) {
+    Bucket& bucket = buckets_[place(entry.key)];
+    entry.next = nullptr;
+    entry.previous = bucket.last;
+    (bucket.last != nullptr ? bucket.last->next : bucket.first) = &entry;
+    bucket.last = &entry;
+  }
+
+  /// With no memory for more buckets, the chains grow longer.
+  [[gnu::noinline]] void grow() noexcept {
+    const std::size_t wanted = std::size_t{4} << (64 - shift_);
+    std::vector<Bucket> other;
+    try {
+      other.resize(wanted);
+    } catch (const std::bad_alloc&) {
+      if (!buckets_.empty()) {
+        return;
+      }
+      or_fatal([&] { other.resize(wanted); });
+    }
+    buckets_.swap(other);
+    shift_ -= 2;
+    for_each_in(other, [this](MatchEntry& entry) { append(entry); });
+  }
+
+  std::vector<Bucket> buckets_;
+  std::size_t count_ = 0;
+  int shift_ = 60;
+};
+
+}  // namespace weft

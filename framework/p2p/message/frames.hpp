@@ -1,0 +1,68 @@
+// The frames that the message layer sends over a btl.
+//
+// A short message is one `eager` frame. Any other is a rendezvous: an `announcement`, and once a
+// receive matches it, either a `finish` (the receiver has the data, by single copy or from the
+// announcement itself) or a `clearance` that the sender answers with `fragment`s.
+#pragma once
+
+#include <weft/btl.h>
+
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#include "data/layout.hpp"
+
+namespace weft {
+
+/// Each comment gives the header, and then the payload.
+enum class FrameKind : std::uint32_t {
+  eager,         ///< Envelope; the data.
+  announcement,  ///< Envelope; an Announcement and what it says follows.
+  clearance,     ///< The send and the receive; the Count of bytes wanted.
+  fragment,      ///< The receive and an offset; data.
+  finish,        ///< The send, and whether it was cancelled.
+  cancellation,  ///< Envelope; the send.
+  credit,        ///< How much eager credit the receiver hands back.
+  active,        ///< Envelope; an active message.
+  signature,     ///< Nothing; the Signature of the next message.
+  parting        ///< Nothing. See parting.hpp.
+};
+
+using Bytes = std::span<const std::byte>;
+
+/// A request goes by its address, which only its own process makes use of.
+using RequestId = std::uint64_t;
+
+template <class T>
+RequestId id_of(T& request) {
+  return reinterpret_cast<std::uintptr_t>(&request);
+}
+
+template <class T>
+T& request_with_id(RequestId id) {
+  return *reinterpret_cast<T*>(id);
+}
+
+struct Announcement {
+  enum class Follows : std::uint64_t { nothing, data, ticket };
+
+  Count size;
+  RequestId send;
+  Follows follows;
+};
+
+template <class T>
+Bytes bytes_of(const T& value) {
+  return std::as_bytes(std::span(&value, 1));
+}
+
+/// The value at the start of a payload.
+template <class T>
+T leading(Bytes payload) {
+  T value;
+  std::memcpy(&value, payload.data(), sizeof value);
+  return value;
+}
+
+}  // namespace weft

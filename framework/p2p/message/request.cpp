@@ -1,0 +1,63 @@
+// The slow paths of a request's life, and the recycling of its memory.
+#include "p2p/message/request.hpp"
+
+#include <weft/plugin.hpp>
+
+#include "mca/report.hpp"
+
+namespace weft {
+
+void Request::cancel() {
+  fail(WEFT_ERR_REQUEST, "only sends, receives and generalized requests can be cancelled");
+}
+
+void Request::deactivate() {
+  state_ = State::inactive;
+  outcome = {};
+  failure_.reset();
+}
+
+void Request::set_failure(int error_class, std::string reason) {
+  failure_ = std::make_unique<Failure>(Failure{error_class, std::move(reason)});
+}
+
+void Request::detach(weft_completion* completion) {
+  fate_ = Fate::detached;
+  completion_ = completion;
+}
+
+void Request::meet_fate() {
+  // The request goes last, as it may be what keeps the completion's communicator alive.
+  const std::unique_ptr<Request> last_use(this);
+  if (completion_ != nullptr) {
+    completion_->done(
+        completion_,
+        failure_ ? host->report->fail(failure_->error_class, failure_->reason.c_str()) : WEFT_OK);
+  } else if (failure_) {
+    fatal(failure_->error_class,
+          fmt::format("an operation failed after its request was freed: {}", failure_->reason));
+  }
+}
+
+void Request::throw_failure() const {
+  throw Error(failure_->error_class, failure_->reason);
+}
+
+ComponentRequest::ComponentRequest()
+    : weft_completion{[](weft_completion* self, weft_status status) {
+        auto& request = *static_cast<ComponentRequest*>(self);
+        if (status != WEFT_OK) {
+          request.set_failure(status, host->report->reason());
+        }
+        request.complete();
+      }} {}
+
+void ComponentRequest::started(weft_status status) {
+  if (check(status) == WEFT_PENDING) {
+    activate();
+  } else {
+    complete();
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,121 @@
+// An operation that is started now and completes later.
+#pragma once
+
+#include <weft/base.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "data/layout.hpp"
+#include "p2p/message/envelope.hpp"
+#include "p2p/message/recycler.hpp"
+#include "runtime/progress/progress.hpp"
+
+namespace weft {
+
+class Peer;
+
+/// What an MPI_Status reports. The defaults are the standard's empty status.
+struct Outcome {
+  int source = any_source;
+  int tag = any_tag;
+  Count bytes = 0;
+  bool cancelled = false;
+};
+
+/// Why an operation failed.
+struct Failure {
+  int error_class = 0;
+  std::string reason;
+};
+
+/// What a send or a receive is about.
+struct Transfer {
+  Envelope envelope;
+  Buffer buffer;
+  Peer* destination = nullptr;  ///< Null for a receive.
+};
+
+/// A request lives on the stack of a blocking call, or on the heap behind a handle. It must not be
+/// destroyed while active.
+class Request : public WaitSubject {
+ public:
+  enum class State : std::uint8_t { inactive, active, complete };
+
+  Request() = default;
+  Request(const Request&) = delete;
+  Request& operator=(const Request&) = delete;
+  virtual ~Request() = default;
+
+  /// Heap requests are recycled, so making one costs no more than a few instructions.
+  static void* operator new(std::size_t size) { return recycler.take(size); }
+  static void operator delete(void* memory, std::size_t size) { recycler.give_back(memory, size); }
+
+  /// Begins a persistent request again; `activate` has been called.
+  virtual void start() {}
+  /// Asks an active request to end early. It still completes, cancelled or not.
+  virtual void cancel();
+  virtual std::optional<Transfer> transfer() const { return std::nullopt; }
+
+  State state() const { return state_; }
+  bool active() const { return state_ == State::active; }
+  void activate() { state_ = State::active; }
+  /// Makes a complete persistent request ready for another start.
+  void deactivate();
+
+  /// Ends an active request. This may destroy it, so the caller must not touch it afterwards.
+  void complete() {
+    state_ = State::complete;
+    sleepers_have_news = true;
+    if (fate_ != Fate::kept) [[unlikely]] {
+      meet_fate();
+    }
+  }
+  /// Records a failure, for `complete` to follow.
+  void set_failure(int error_class, std::string reason);
+  const Failure* failure() const { return failure_.get(); }
+
+  /// Gives up an active heap request: it calls `completion`, if any, and deletes itself when it
+  /// ends.
+  void detach(weft_completion* completion = nullptr);
+  /// Waits until the request is complete, then throws its failure, if any.
+  void finish(const char* what) {
+    wait_until(
+        what, [this] { return !active(); }, this);
+    if (failure_) [[unlikely]] {
+      throw_failure();
+    }
+  }
+
+  Outcome outcome;
+  bool persistent = false;
+  /// Made by MPI_Grequest_start, so the program's callbacks have a say in how it ends.
+  bool generalized = false;
+  /// A collective with a user's operation.
+  bool calls_users_function = false;
+  /// The communicator or window that the request belongs to: kept alive, and told of errors.
+  Ref<const Counted> owner;
+
+ private:
+  enum class Fate : std::uint8_t { kept, detached };
+
+  void meet_fate();
+  [[noreturn, gnu::cold]] void throw_failure() const;
+
+  State state_ = State::inactive;
+  Fate fate_ = Fate::kept;
+  weft_completion* completion_ = nullptr;
+  std::unique_ptr<Failure> failure_;
+};
+
+/// A request that a component completes: hand it `completion()`, and pass its answer to `started`.
+class ComponentRequest : public Request, private weft_completion {
+ public:
+  ComponentRequest();
+  weft_completion* completion() { return this; }
+  /// Throws if the start failed; otherwise the request is now active or complete.
+  void started(weft_status status);
+};
+
+}  // namespace weft

@@ -1,0 +1,102 @@
+// Sorting frames by kind.
+#include "p2p/protocol/arrival.hpp"
+
+#include "p2p/protocol/active_messages.hpp"
+#include "p2p/protocol/receive.hpp"
+#include "p2p/protocol/send.hpp"
+
+namespace weft {
+namespace {
+
+/// Returns whether the frames behind this one are better left in the btl for now: their receives
+/// may be posted before its next turn.
+template <FrameKind kind>
+bool deliver_message(Peer& sender, Envelope envelope, Bytes payload) {
+  std::unique_ptr<Signature>& signature = Channel::of(sender).next_signature;
+  ReceiveRequest* request = ReceiveRequest::match(envelope);
+  if (request == nullptr) {
+    Message::Pointer message = Message::make(sender, kind, envelope, payload);
+    message->signature = std::move(signature);
+    unexpected_messages->add(std::move(message));
+    return false;
+  }
+  if (signature) [[unlikely]] {
+    request->check_signature(std::exchange(signature, nullptr).get(), sender, envelope);
+  }
+  const bool enough = request->awaited || posted_receives->empty();
+  if constexpr (kind == FrameKind::eager) {
+    request->accept_eager(sender, envelope, payload);
+  } else {
+    request->accept_announcement(sender, envelope, payload);
+  }
+  return enough;
+}
+
+/// If a receive has matched the send, its own answer is on the way.
+void cancel_announcement(Peer& sender, Envelope envelope, RequestId send) {
+  if (Message* found = unexpected_messages->announcement(sender, envelope, send)) {
+    const Message::Pointer message = unexpected_messages->take(*found);
+    const auto announcement = leading<Announcement>(message->payload());
+    if (announcement.follows == Announcement::Follows::data) {
+      Channel::of(sender).consumed(announcement.size);
+    }
+    Channel::of(sender).post(FrameKind::finish, {{send, 1}});
+  }
+}
+
+[[gnu::noinline]] bool deliver_other(Peer& sender, FrameKind kind, weft_frame_header header,
+                                     Bytes payload) {
+  if (message_phase == MessagePhase::stopped) {
+    return false;
+  }
+  const auto [first, other] = header.words;
+  switch (kind) {
+    case FrameKind::announcement:
+      // Credit that was kept back from a silent peer may be why this one is announced.
+      Channel::of(sender).return_credit_if_due();
+      return deliver_message<FrameKind::announcement>(sender, Envelope::from(header), payload);
+    case FrameKind::clearance:
+      request_with_id<SendRequest>(first).on_clearance(other, leading<Count>(payload));
+      return false;
+    case FrameKind::fragment:
+      request_with_id<ReceiveRequest>(first).on_fragment(other, payload);
+      return false;
+    case FrameKind::finish:
+      request_with_id<SendRequest>(first).on_finish(other != 0);
+      return posted_receives->empty();
+    case FrameKind::cancellation:
+      cancel_announcement(sender, Envelope::from(header), leading<RequestId>(payload));
+      return false;
+    case FrameKind::credit:
+      Channel::of(sender).add_credit(first);
+      return false;
+    case FrameKind::signature:
+      Channel::of(sender).next_signature = std::make_unique<Signature>(leading<Signature>(payload));
+      return false;
+    case FrameKind::parting:
+      Channel::of(sender).parting.on_frame();
+      return false;
+    case FrameKind::active:
+      deliver_active_message(Envelope::from(header), payload);
+      return false;
+    default:
+      fail(WEFT_ERR_INTERN, "a frame from {} has the unknown kind {}; the btl has damaged it",
+           sender.describe(), static_cast<std::uint32_t>(kind));
+  }
+}
+
+}  // namespace
+
+[[gnu::flatten]] int deliver_frame(weft_peer* from, std::uint32_t kind, weft_frame_header header,
+                                   const void* payload, std::size_t size) noexcept {
+  return or_fatal([&] {
+    Peer& sender = *static_cast<Peer*>(from);
+    Channel::of(sender).count_received(size);
+    const Bytes bytes(static_cast<const std::byte*>(payload), size);
+    return kind == static_cast<std::uint32_t>(FrameKind::eager)
+               ? deliver_message<FrameKind::eager>(sender, Envelope::from(header), bytes)
+               : deliver_other(sender, static_cast<FrameKind>(kind), header, bytes);
+  });
+}
+
+}  // namespace weft

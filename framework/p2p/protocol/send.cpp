@@ -1,0 +1,127 @@
+// Sending a message that needs a request.
+#include "p2p/protocol/send.hpp"
+
+#include "p2p/protocol/messages.hpp"
+
+namespace weft {
+
+void SendRequest::start() {
+  if (checking() && envelope_.context % contexts_per_communicator == 0) [[unlikely]] {
+    channel_.post(FrameKind::signature, {}, bytes_of(signature_check->of(buffer_)));
+  }
+  if (mode_ == SendMode::standard && channel_.take_credit(buffer_.size())) {
+    stage_ = Stage::eager;
+    channel_.submit(*this);
+  } else {
+    stage_ = Stage::announced;
+    try {
+      announce();
+    } catch (const std::exception&) {
+      // The btl must not be left holding the buffer.
+      withdraw();
+      throw;
+    }
+  }
+}
+
+void SendRequest::announce() {
+  using Follows = Announcement::Follows;
+  const Route& route = channel_.route();
+  const Count size = buffer_.size();
+  Announcement announcement{size, id_of(*this), Follows::nothing};
+  weft_ticket ticket;
+  std::size_t following = 0;
+  if (size + sizeof announcement <= route.max_payload && channel_.take_credit(size)) {
+    announcement.follows = Follows::data;
+    following = size;
+  } else if (size > static_cast<Count>(route.eager_limit) && offer(ticket)) {
+    announcement.follows = Follows::ticket;
+    following = ticket.size;
+  }
+
+  const std::span<std::byte> room = channel_.reserve(sizeof announcement + following);
+  std::memcpy(room.data(), &announcement, sizeof announcement);
+  if (announcement.follows == Follows::data) {
+    pack(buffer_, 0, room.subspan(sizeof announcement));
+  } else if (announcement.follows == Follows::ticket) {
+    std::memcpy(room.data() + sizeof announcement, ticket.bytes, following);
+  }
+  channel_.commit(FrameKind::announcement, envelope_.header());
+}
+
+bool SendRequest::offer(weft_ticket& ticket) {
+  if (channel_.btl().offer == nullptr) {
+    return false;
+  }
+  const std::span<const weft_run> runs = runs_.of(buffer_, buffer_.size());
+  offered_ = !runs.empty() && check(channel_.btl().offer(channel_.route().endpoint, runs.data(),
+                                                         runs.size(), &ticket, &offer_)) == WEFT_OK;
+  return offered_;
+}
+
+void SendRequest::withdraw() {
+  if (std::exchange(offered_, false)) {
+    channel_.btl().withdraw(channel_.route().endpoint, offer_);
+  }
+}
+
+void SendRequest::cancel() {
+  if (stage_ == Stage::announced) {
+    channel_.post(FrameKind::cancellation, envelope_.header(), bytes_of(id_of(*this)));
+  }
+}
+
+void SendRequest::on_clearance(RequestId receive, Count wanted) {
+  withdraw();
+  stage_ = Stage::fragments;
+  receive_ = receive;
+  sent_ = 0;
+  wanted_ = wanted;
+  channel_.submit(*this);
+}
+
+void SendRequest::on_finish(bool cancelled) {
+  if (offered_ && !cancelled) {
+    channel_.traffic().sent_bytes += buffer_.size();
+  }
+  withdraw();
+  outcome.cancelled = cancelled;
+  complete();
+}
+
+bool SendRequest::push(Channel& channel) {
+  if (stage_ == Stage::eager) {
+    return channel.send_part(FrameKind::eager, envelope_.header(), buffer_, 0, buffer_.size());
+  }
+  const auto fragment_size = static_cast<Count>(channel.route().fragment_size);
+  while (sent_ < wanted_) {
+    const Count size = std::min(wanted_ - sent_, fragment_size);
+    const weft_frame_header header{{receive_, static_cast<std::uint64_t>(sent_)}};
+    if (!channel.send_part(FrameKind::fragment, header, buffer_, sent_, size)) {
+      return false;
+    }
+    sent_ += size;
+  }
+  return true;
+}
+
+std::unique_ptr<Request> continue_send(Sent so_far, Peer& to, Envelope envelope,
+                                       const Buffer& buffer, SendMode mode) {
+  auto request = std::make_unique<SendRequest>(to, envelope, buffer, mode);
+  request->activate();
+  if (so_far == Sent::not_at_all) {
+    request->start();
+  } else {
+    complete_once_sent(Channel::of(to).endpoint(), *request);
+  }
+  return request;
+}
+
+void send_blocking(Peer& to, Envelope envelope, const Buffer& buffer) {
+  const Sent so_far = send_at_once(to, envelope, buffer);
+  if (so_far != Sent::wholly) {
+    continue_send(so_far, to, envelope, buffer)->finish("a message to be received");
+  }
+}
+
+}  // namespace weft

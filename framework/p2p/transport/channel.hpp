@@ -1,0 +1,176 @@
+// What the message layer keeps for one peer: the route, the frames that wait for room on it, and
+// the credit that bounds how much a sender can pile up at a receiver.
+#pragma once
+
+#include <weft/plugin.hpp>
+
+#include "observe/traffic.hpp"
+#include "p2p/message/envelope.hpp"
+#include "p2p/message/frames.hpp"
+#include "p2p/message/request.hpp"
+#include "p2p/message/signature.hpp"
+#include "p2p/transport/parting.hpp"
+#include "p2p/transport/transports.hpp"
+
+namespace weft {
+
+/// A receiver hands credit back in lumps of at most this, since its sender may have less to spend.
+inline constexpr Count largest_credit_return = Count{4} << 20;
+
+class Channel final : public Peer::Connection, private weft_progress_hook {
+ public:
+  explicit Channel(Peer& peer);
+  ~Channel() override;
+
+  /// Receiving needs no route, so a new channel has none until `route` is called.
+  static Channel& of(Peer& peer) {
+    return peer.connection ? static_cast<Channel&>(*peer.connection) : create(peer);
+  }
+  const Route& route() {
+    if (route_.transport == nullptr) [[unlikely]] {
+      connect();
+    }
+    return route_;
+  }
+  /// For remote atomics, the route by the peer's btl of that name, which is always the same one.
+  /// It has no transport if that btl does not lead there.
+  const Route& atomics_route(std::string_view btl);
+  const weft_btl& btl() { return route().transport->btl; }
+  /// Null while there is no route.
+  const weft_endpoint* endpoint() const { return route_.endpoint; }
+  Peer& peer() const { return peer_; }
+  /// False where the launcher does not say.
+  bool peer_has_ended() const;
+  Traffic& traffic() { return traffic_; }
+  std::string_view carrier() const {
+    return carrier_ != nullptr ? carrier_->name : std::string_view();
+  }
+  void count_received(std::size_t size) {
+    ++traffic_.received_frames;
+    traffic_.received_bytes += size;
+    carrier_ = polled_transport;
+  }
+  bool congested() const { return first_ != nullptr; }
+
+  /// Sends a short message now if nothing stands in its way.
+  bool try_eager(Envelope envelope, const Buffer& buffer) {
+    const Count size = buffer.size();
+    if (size > eager_limit_now_ || credit_ < cost_of(size) ||
+        !send_part(FrameKind::eager, envelope.header(), buffer, 0, size)) [[unlikely]] {
+      return false;
+    }
+    credit_ -= cost_of(size);
+    return true;
+  }
+
+  /// Whether a message may travel without waiting for its receive; if so it is charged for.
+  bool take_credit(Count size);
+  bool short_of_credit() const { return credit_ < cost_of(route_.eager_limit); }
+  /// Whether only a lack of credit would keep a message from travelling at once.
+  bool lacks_credit_for(Count size) const {
+    return size <= static_cast<Count>(route_.eager_limit) && credit_ < cost_of(size);
+  }
+  void add_credit(Count amount);
+  /// Notes that a message which was charged for has met its receive.
+  void consumed(Count size) {
+    owed_ += cost_of(size);
+    return_credit_if_due();
+  }
+  void return_credit_if_due() {
+    if (owed_ >= credit_return_) [[unlikely]] {
+      return_credit();
+    }
+  }
+
+  /// For an Outgoing whose turn it is: one frame with part of a buffer. False if there is no room.
+  bool send_part(FrameKind kind, weft_frame_header header, const Buffer& buffer, Count offset,
+                 Count size) {
+    return buffer.dense() ? send_now(kind, header, Bytes(buffer.start() + offset, size))
+                          : pack_and_send(kind, header, buffer, offset, size);
+  }
+  bool send_now(FrameKind kind, weft_frame_header header, Bytes payload) {
+    if (check(send_(route_.endpoint, static_cast<std::uint32_t>(kind), header, payload.data(),
+                    payload.size())) != WEFT_OK) [[unlikely]] {
+      return false;
+    }
+    count_sent(payload.size());
+    return true;
+  }
+
+  void submit(Outgoing& outgoing);
+  /// Sends a frame now, or a copy of it later. `request`, if given, completes once it has gone.
+  void post(FrameKind kind, weft_frame_header header, Bytes payload = {},
+            Request* request = nullptr);
+
+  /// Room for the payload of a frame, which the next call on any channel must `commit`.
+  std::span<std::byte> reserve(std::size_t size);
+  void commit(FrameKind kind, weft_frame_header header);
+
+  /// What the peer has said about the message that it sends next.
+  std::unique_ptr<Signature> next_signature;
+  Parting parting{*this};
+
+ private:
+  /// About what an unexpected message takes at its receiver.
+  static constexpr Count cost_of(Count size) { return size + 192; }
+  static Channel& create(Peer& peer);
+
+  void connect();
+  /// With `mpi_check` no send may skip its request.
+  void allow_eager() {
+    eager_limit_now_ = checking() ? -1 : static_cast<Count>(route_.eager_limit);
+  }
+  void count_sent(std::size_t size) {
+    ++traffic_.sent_frames;
+    traffic_.sent_bytes += size;
+  }
+  bool pack_and_send(FrameKind kind, weft_frame_header header, const Buffer& buffer, Count offset,
+                     Count size);
+  /// A frame that is too long for its route would wait for room for ever.
+  void require_fit(std::size_t size) {
+    if (size > route().max_payload) [[unlikely]] {
+      fail_too_long(size);
+    }
+  }
+  [[noreturn, gnu::cold]] void fail_too_long(std::size_t size) const;
+  void return_credit();
+  void enqueue(Outgoing& outgoing);
+  int push_backlog();
+
+  /// The route's eager limit, or -1 while there is no route or there is a backlog.
+  Count eager_limit_now_ = -1;
+  Count credit_;
+  decltype(weft_btl::send) send_ = nullptr;
+  Traffic traffic_;
+  const Transport* carrier_ = nullptr;  ///< Of the frames in `traffic_`.
+  Route route_{};
+  Count owed_ = 0;
+  Count credit_return_;
+  Outgoing* first_ = nullptr;
+  Outgoing* last_ = nullptr;
+  Peer& peer_;
+  /// Carries no frames.
+  Route side_route_{};
+};
+
+/// The parameters of the message layer.
+struct MessageSettings {
+  Count eager_credit = 0;
+  Count single_copy_run = 0;
+};
+inline constinit MessageSettings message_settings;
+
+enum class MessagePhase {
+  running,
+  finalizing,  ///< We have yet to enter MPI_Finalize's last barrier, so no rank may end.
+  stopped      ///< The channels are closed, and answers to what they sent mean nothing.
+};
+inline constinit MessagePhase message_phase = MessagePhase::running;
+
+/// These last as long as the process.
+std::vector<Channel*> channels_in_job();
+
+/// Closes the channels that unfinished requests have kept open.
+void close_channels();
+
+}  // namespace weft

@@ -1,0 +1,169 @@
+// The handler for fatal signals. It allocates nothing from malloc, and takes no lock of ours.
+#include "runtime/launcher/crash.hpp"
+
+#include <backtrace.h>
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "observe/board.hpp"
+#include "runtime/launcher/job.hpp"
+#include "runtime/progress/gate.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::array fatal_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+constexpr int most_frames = 24;
+
+constinit pid_t reporting_process = 0;
+constinit std::atomic_flag crashing;
+/// The handler runs here after the main thread's stack has overflowed.
+alignas(64) std::array<char, 256 << 10> spare_stack;
+
+/// By signal: what was to happen before we took it.
+constinit std::array<struct sigaction, NSIG> earlier_actions{};
+
+/// Each piece is published at once, as what the program has overwritten may crash the next step.
+class CrashReport {
+ public:
+  template <class... Arguments>
+  void add(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    char* const piece = text_.data() + size_;
+    const char* const end = fmt::format_to_n(piece, text_.size() - 1 - size_, format,
+                                             std::forward<Arguments>(arguments)...)
+                                .out;
+    size_ += end - piece;
+    if (own_notice == nullptr) {
+      [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, piece, end - piece);
+    }
+  }
+
+  /// Leaves out the frames up to the one to which the handler returns.
+  void add_backtrace(const void* handlers_caller) {
+    last_left_out_ = reinterpret_cast<std::uintptr_t>(handlers_caller) - 1;
+    symbols_ = backtrace_create_state(nullptr, 0, ignore, nullptr);
+    backtrace_full(symbols_, 0, add_frame, ignore, this);
+  }
+
+ private:
+  static void ignore(void* /*report*/, const char* /*problem*/, int /*number*/) {}
+
+  static int add_frame(void* self, std::uintptr_t address, const char* file, int line,
+                       const char* function) {
+    auto& report = *static_cast<CrashReport*>(self);
+    if (!report.shows_frames_) {
+      report.shows_frames_ = address == report.last_left_out_;
+      return 0;
+    }
+    Dl_info module{};
+    if (dladdr(reinterpret_cast<void*>(address), &module) == 0) {
+      return 0;
+    }
+    if (function == nullptr) {
+      function = module.dli_sname;
+      const auto take_name = [](void* name, std::uintptr_t, const char* symbol, std::uintptr_t,
+                                std::uintptr_t) {
+        if (symbol != nullptr) {
+          *static_cast<const char**>(name) = symbol;
+        }
+      };
+      backtrace_syminfo(report.symbols_, address, take_name, ignore, &function);
+    }
+    report.add("\n    #{} {}", report.frames_++, function != nullptr ? function : "?");
+    if (file != nullptr) {
+      report.add(" at {}:{}", file, line);
+    } else {
+      report.add(" in {}+{:#x}", module.dli_fname,
+                 address - reinterpret_cast<std::uintptr_t>(module.dli_fbase));
+    }
+    return report.frames_ == most_frames ||
+                   (function != nullptr && std::strcmp(function, "main") == 0)
+               ? 1
+               : 0;
+  }
+
+  decltype(Notice::crash) own_text_{};
+  decltype(Notice::crash)& text_ = own_notice != nullptr ? own_notice->crash : own_text_;
+  std::uintptr_t last_left_out_ = 0;
+  bool shows_frames_ = false;
+  std::size_t size_ = 0;
+  int frames_ = 0;
+  backtrace_state* symbols_ = nullptr;
+};
+
+void report_crash(int number, const siginfo_t& details, const void* handlers_caller) {
+  CrashReport report;
+  if (own_notice == nullptr) {
+    report.add("weft: rank {} got SIG{}", job().rank(), sigabbrev_np(number));
+  }
+  report.add("\n  on {}, {}{}", job().host_name,
+             current_call != nullptr ? "inside " : "outside MPI",
+             current_call != nullptr ? current_call : "");
+  if (details.si_code > 0 && (number == SIGSEGV || number == SIGBUS)) {
+    report.add(", touching the address {}", details.si_addr);
+  }
+  report.add_backtrace(handlers_caller);
+  if (own_notice == nullptr) {
+    report.add("\n");
+  }
+}
+
+/// gfortran's library takes these signals in every Fortran program, only to print and die.
+bool is_left_to_us(const struct sigaction& action) {
+  Dl_info module{};
+  return action.sa_handler == SIG_DFL ||
+         (dladdr(reinterpret_cast<void*>(action.sa_handler), &module) != 0 &&
+          std::strstr(module.dli_fname, "libgfortran") != nullptr);
+}
+
+/// The signal's earlier action follows, so a core file shows the place of the fault.
+void on_fatal_signal(int number, siginfo_t* details, void* /*context*/) {
+  if (getpid() == reporting_process) {
+    if (crashing.test_and_set()) {
+      // Another thread is writing the report, and will end the process.
+      sleep(5);
+    } else {
+      report_crash(number, *details, __builtin_return_address(0));
+    }
+  }
+  // The first process of a PID namespace dies only of a fault, and not of a signal that is sent.
+  if (getpid() == 1 && details->si_code <= 0) {
+    _exit(128 + number);
+  }
+  sigaction(number, &earlier_actions[number], nullptr);
+  raise(number);
+}
+
+}  // namespace
+
+void start_crash_reports() {
+  reporting_process = getpid();
+  if (stack_t stack{}; sigaltstack(nullptr, &stack) == 0 && stack.ss_flags == SS_DISABLE) {
+    stack = {.ss_sp = spare_stack.data(), .ss_size = spare_stack.size()};
+    sigaltstack(&stack, nullptr);
+  }
+  for (const int number : fatal_signals) {
+    if (struct sigaction action{};
+        sigaction(number, nullptr, &action) == 0 && is_left_to_us(action)) {
+      earlier_actions[number] = action;
+      action.sa_sigaction = on_fatal_signal;
+      action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+      sigaction(number, &action, nullptr);
+    }
+  }
+}
+
+void stop_crash_reports() {
+  for (const int number : fatal_signals) {
+    if (struct sigaction action{};
+        sigaction(number, nullptr, &action) == 0 && action.sa_sigaction == on_fatal_signal) {
+      sigaction(number, &earlier_actions[number], nullptr);
+    }
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,266 @@
+// The PMIx client, written to what mpirun, PRRTE and Slurm all provide.
+#include "runtime/launcher/launcher.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <weft/library_start.hpp>
+
+#include "mca/report.hpp"
+#include "observe/board.hpp"
+#include "runtime/launcher/launch_protocol.hpp"
+#include "runtime/launcher/pmix.hpp"
+#include "runtime/progress/gate.hpp"
+#include "support/immortal.hpp"
+#include "system/roomy_stack.hpp"
+
+namespace weft::launcher {
+namespace {
+
+pmix_proc_t own_process;
+std::atomic<bool> is_connected = false;
+std::atomic<bool> loss_is_fatal = false;
+bool is_mpirun = false;
+int (*await_launcher_exit)() = nullptr;
+/// Those of the first connection, which the environment may have lost by the next.
+constinit Immortal<std::vector<std::string>> pmix_variables;
+/// PMIx 4.2 loses 160 KB with each connection, so one of them has to be the last.
+constexpr int most_reconnections = 16;
+int reconnections = 0;
+
+constexpr pmix_status_t call_to_lend_event = PMIX_EXTERNAL_ERR_BASE - 1;
+std::atomic<void (*)()> answer_call_to_lend = nullptr;
+
+struct ReleaseValue {
+  void operator()(pmix_value_t* value) const { PMIX_VALUE_RELEASE(value); }
+};
+using Value = std::unique_ptr<pmix_value_t, ReleaseValue>;
+
+void require(pmix_status_t status, const char* doing) {
+  if (!pmix_succeeded(status)) {
+    fail(WEFT_ERR_OTHER, "cannot {} through the launcher (PMIx: {})", doing,
+         PMIx_Error_string(status));
+  }
+}
+
+/// Launchers differ in whether a key sits at the job or at the rank.
+Value fact(const char* key) {
+  PmixInfo directives;
+  directives.flag(PMIX_OPTIONAL);
+  for (const pmix_rank_t rank : {own_process.rank, pmix_rank_t{PMIX_RANK_WILDCARD}}) {
+    const pmix_proc_t owner = pmix_process(own_process.nspace, rank);
+    pmix_value_t* value = nullptr;
+    if (PMIx_Get(&owner, key, directives.data(), directives.size(), &value) == PMIX_SUCCESS) {
+      return Value(value);
+    }
+  }
+  return nullptr;
+}
+
+int count_in(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value == nullptr ? 0 : std::atoi(value);
+}
+
+/// mpirun prints the line once for the job. Other launchers may drop it, and one that is our own
+/// child would print it after we have gone.
+void end_job(int status, const char* line) {
+  const bool shown = !is_mpirun || await_launcher_exit != nullptr;
+  loss_is_fatal = false;
+  if (shown) {
+    std::fprintf(stderr, "%s\n", line);
+  }
+  if (PMIx_Abort(exit_status_for(status), line, nullptr, 0) != PMIX_SUCCESS && !shown) {
+    std::fprintf(stderr, "%s\n", line);
+  }
+  _exit(exit_status_for(status));
+}
+
+/// Runs on PMIx's thread. With no launcher, nobody else would ever end this process.
+void on_event(std::size_t /*handler*/, pmix_status_t event, const pmix_proc_t* /*source*/,
+              pmix_info_t* /*details*/, std::size_t /*detail_count*/, pmix_info_t* /*results*/,
+              std::size_t /*result_count*/, pmix_event_notification_cbfunc_fn_t done,
+              void* context) {
+  if (event == call_to_lend_event) {
+    if (const auto answer = answer_call_to_lend.load()) {
+      answer();
+    }
+  } else if (loss_is_fatal) {
+    // An mpirun that ends with a status has said why.
+    if (const int status = await_launcher_exit != nullptr ? await_launcher_exit() : 0; status > 0) {
+      _exit(status);
+    }
+    warn("the launcher has gone, so this rank ends");
+    _exit(1);
+  }
+  done(PMIX_EVENT_ACTION_COMPLETE, nullptr, 0, nullptr, nullptr, context);
+}
+
+void open_connection() {
+  const Outside outside;
+  const LibraryStart start(*pmix_variables);
+  const pmix_status_t status = on_roomy_stack([] { return PMIx_Init(&own_process, nullptr, 0); });
+  if (status != PMIX_SUCCESS) {
+    fail(WEFT_ERR_OTHER,
+         "cannot reach the launcher that PMIX_NAMESPACE names (PMIx: {}); if that job has ended, "
+         "unset the PMIX_ variables; in a container, share the launcher's network",
+         PMIx_Error_string(status));
+  }
+  loss_is_fatal = is_connected = true;
+  set_job_ender(end_job);
+  // Handlers fire only for codes that are listed.
+  std::array<pmix_status_t, 2> events{PMIX_ERR_LOST_CONNECTION, call_to_lend_event};
+  PMIx_Register_event_handler(events.data(), events.size(), nullptr, 0, on_event, nullptr, nullptr);
+}
+
+}  // namespace
+
+bool offered() {
+  return std::getenv("PMIX_NAMESPACE") != nullptr;
+}
+
+void refuse_other_launchers() {
+  const bool hydra =
+      std::getenv("HYDI_CONTROL_FD") != nullptr || std::getenv("MPI_LOCALNRANKS") != nullptr;
+  if (const int tasks = count_in("SLURM_STEP_NUM_TASKS"); tasks > 1 && !hydra) {
+    fail(WEFT_ERR_OTHER,
+         "srun started {} tasks without PMIx, so they cannot find each other; use "
+         "'srun --mpi=pmix' or Weft's mpirun",
+         tasks);
+  }
+  if (count_in("PMI_SIZE") > 1 || std::getenv("PMI_PORT") != nullptr) {
+    fail(WEFT_ERR_OTHER,
+         "this program uses Weft, but was started by a launcher that speaks PMI and not PMIx, such "
+         "as MPICH's mpiexec; start it with Weft's mpirun");
+  }
+}
+
+void connect(int (*await_exit)()) {
+  await_launcher_exit = await_exit;
+  is_mpirun = await_exit != nullptr || count_in(launcher_pid_variable) != 0;
+  open_connection();
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (std::string_view(*entry).starts_with("PMIX_")) {
+      pmix_variables->emplace_back(*entry);
+    }
+  }
+}
+
+void step_back() {
+  ignore_loss();
+  if (own_notice != nullptr) {
+    own_notice->resting = true;
+  }
+  if (reconnections < most_reconnections) {
+    const Outside outside;
+    disconnect();
+  }
+}
+
+void step_in() {
+  if (own_notice != nullptr) {
+    own_notice->resting = false;
+  }
+  if (!is_connected && !pmix_variables->empty()) {
+    ++reconnections;
+    open_connection();
+  }
+  loss_is_fatal = is_connected.load();
+}
+
+void ignore_loss() {
+  loss_is_fatal = false;
+}
+
+void disconnect() {
+  ignore_loss();
+  if (is_connected.exchange(false)) {
+    set_job_ender(nullptr);
+    PMIx_Finalize(nullptr, 0);
+  }
+}
+
+bool connected() {
+  return is_connected;
+}
+
+bool is_foreign() {
+  return is_connected && !is_mpirun;
+}
+
+const char* name_space() {
+  return own_process.nspace;
+}
+
+int rank() {
+  return static_cast<int>(own_process.rank);
+}
+
+std::optional<int> number(const char* key) {
+  const Value value = fact(key);
+  if (!value) {
+    return std::nullopt;
+  }
+  pmix_status_t status = PMIX_SUCCESS;
+  int result = 0;
+  PMIX_VALUE_GET_NUMBER(status, value, result, int);
+  return status == PMIX_SUCCESS ? std::optional(result) : std::nullopt;
+}
+
+std::optional<std::string> text(const char* key) {
+  const Value value = fact(key);
+  if (!value || value->type != PMIX_STRING || value->data.string == nullptr) {
+    return std::nullopt;
+  }
+  return value->data.string;
+}
+
+void share(const char* key, std::span<const std::byte> bytes) {
+  const Outside outside;
+  pmix_value_t value{};
+  value.type = PMIX_BYTE_OBJECT;
+  value.data.bo = {const_cast<char*>(reinterpret_cast<const char*>(bytes.data())), bytes.size()};
+  require(PMIx_Put(PMIX_GLOBAL, key, &value), "publish this rank's address");
+  require(PMIx_Commit(), "publish this rank's address");
+
+  // Under Slurm no other kind of fence is a barrier.
+  const pmix_proc_t everyone = pmix_process(own_process.nspace, PMIX_RANK_WILDCARD);
+  PmixInfo directives;
+  directives.flag(PMIX_COLLECT_DATA);
+  require(PMIx_Fence(&everyone, 1, directives.data(), directives.size()), "meet the other ranks");
+}
+
+std::vector<std::byte> shared_by(int rank, const char* key) {
+  const pmix_proc_t owner = pmix_process(own_process.nspace, rank);
+  pmix_value_t* found = nullptr;
+  const pmix_status_t status = PMIx_Get(&owner, key, nullptr, 0, &found);
+  const Value value(found);
+  if (status != PMIX_SUCCESS || value->type != PMIX_BYTE_OBJECT) {
+    fail(WEFT_ERR_OTHER, "the launcher has no address for rank {} (PMIx: {}); does it use Weft?",
+         rank, PMIx_Error_string(status));
+  }
+  const auto* first = reinterpret_cast<const std::byte*>(value->data.bo.bytes);
+  return {first, first + value->data.bo.size};
+}
+
+void call_to_lend() {
+  // PMIx may go on reading these after the call.
+  static PmixInfo* const directives =
+      &(new PmixInfo)->flag(PMIX_EVENT_NON_DEFAULT).flag(PMIX_EVENT_DO_NOT_CACHE);
+  if (is_connected) {
+    PMIx_Notify_event(
+        call_to_lend_event, &own_process, PMIX_RANGE_LOCAL, directives->data(), directives->size(),
+        [](pmix_status_t, void*) {}, nullptr);
+  }
+}
+
+void on_call_to_lend(void (*action)()) {
+  answer_call_to_lend = action;
+}
+
+}  // namespace weft::launcher

@@ -1,0 +1,152 @@
+// PMIx's spawn and its name service.
+#include "runtime/launcher/spawning.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <deque>
+#include <map>
+#include <weft/naming.hpp>
+
+#include "runtime/launcher/launch_protocol.hpp"
+#include "runtime/launcher/launcher.hpp"
+#include "runtime/launcher/own_launcher.hpp"
+#include "runtime/launcher/pmix.hpp"
+#include "runtime/progress/gate.hpp"
+#include "runtime/progress/set_up.hpp"
+#include "system/roomy_stack.hpp"
+
+namespace weft::launcher {
+namespace {
+
+/// On this machine children get our whole environment. On another, only what configures Weft.
+bool is_passed_on(std::string_view name) {
+  if (name == application_number_variable) {
+    return false;
+  }
+  return !is_foreign() || name.starts_with("WEFT_") || name.starts_with("UCX_") ||
+         name == "LD_AUDIT";
+}
+
+/// What a pmix_app_t points to.
+class Application {
+ public:
+  Application(const weft_program& program, const char* parent_port) : program_(program) {
+    std::map<std::string, std::string> variables;
+    const auto take = [&](const char* const* list, bool inherited) {
+      for (; *list != nullptr; ++list) {
+        const std::string_view variable = *list;
+        const std::string_view name = variable.substr(0, variable.find('='));
+        if (!inherited || is_passed_on(name)) {
+          variables[std::string(name)] = variable;
+        }
+      }
+    };
+    take(environ, true);
+    take(program.environment, false);
+    variables[parent_port_variable] = fmt::format("{}={}", parent_port_variable, parent_port);
+    for (auto& [name, variable] : variables) {
+      environment_.push_back(texts_.emplace_back(std::move(variable)).data());
+    }
+    environment_.push_back(nullptr);
+    if (program.host != nullptr) {
+      hints_.text(PMIX_HOST, program.host);
+    }
+  }
+
+  pmix_app_t describe() {
+    return {.cmd = const_cast<char*>(program_.arguments[0]),
+            .argv = const_cast<char**>(program_.arguments),
+            .env = environment_.data(),
+            .cwd = const_cast<char*>(program_.directory),
+            .maxprocs = program_.ranks,
+            .info = hints_.data(),
+            .ninfo = hints_.size()};
+  }
+
+ private:
+  const weft_program& program_;
+  std::deque<std::string> texts_;
+  std::vector<char*> environment_;
+  PmixInfo hints_;
+};
+
+std::optional<std::string> look_up_key(const std::string& key) {
+  pmix_pdata_t entry{};
+  key.copy(entry.key, PMIX_MAX_KEYLEN);
+  std::optional<std::string> text;
+  if (PMIx_Lookup(&entry, 1, nullptr, 0) == PMIX_SUCCESS && entry.value.type == PMIX_STRING) {
+    text = entry.value.data.string;
+  }
+  PMIx_Value_destruct(&entry.value);
+  return text;
+}
+
+std::string why_spawn_failed(pmix_status_t status, std::span<const weft_program> programs) {
+  if (status == PMIX_ERR_NOT_SUPPORTED) {
+    return "the launcher cannot spawn, as is the case with Slurm's srun; start the programs "
+           "separately, and use MPI_Comm_connect and MPI_Comm_accept";
+  }
+  if (const auto problem = is_foreign() ? std::nullopt : look_up_key(spawn_problem_key)) {
+    return *problem;
+  }
+  std::string names;
+  for (const weft_program& program : programs) {
+    names += fmt::format("{}'{}'", names.empty() ? "" : " or ", program.arguments[0]);
+  }
+  return fmt::format("the launcher could not start {} (PMIx: {})", names,
+                     PMIx_Error_string(status));
+}
+
+/// PMIx's keys are short, and a service's name may be anything.
+std::string key_of_service(const std::string& service) {
+  return fmt::format("weft.service.{:016x}", stable_hash(service));
+}
+
+}  // namespace
+
+void spawn(std::span<const weft_program> programs, const char* parent_port) {
+  const Outside outside;
+  std::deque<Application> storage;
+  std::vector<pmix_app_t> applications;
+  {
+    // In another thread's turn, the environment is not the program's.
+    const SetUpTurn turn;
+    if (!connected()) {
+      start_own_launcher();
+    }
+    for (const weft_program& program : programs) {
+      applications.push_back(storage.emplace_back(program, parent_port).describe());
+    }
+  }
+  // PRRTE hangs if it finds no free slot, and would bind the new ranks to cores that are in use.
+  PmixInfo directives;
+  directives.text(PMIX_MAPBY, "slot:OVERSUBSCRIBE").text(PMIX_BINDTO, "none");
+
+  pmix_nspace_t started{};
+  const pmix_status_t status = on_roomy_stack([&] {
+    return PMIx_Spawn(directives.data(), directives.size(), applications.data(),
+                      applications.size(), started);
+  });
+  if (status != PMIX_SUCCESS) {
+    fail(WEFT_ERR_SPAWN, "{}", why_spawn_failed(status, programs));
+  }
+}
+
+bool publish(const std::string& service, const std::string& port) {
+  PmixInfo entry;
+  entry.text(key_of_service(service).c_str(), port);
+  return is_foreign() && PMIx_Publish(entry.data(), entry.size()) == PMIX_SUCCESS;
+}
+
+std::optional<std::string> lookup(const std::string& service) {
+  return is_foreign() ? look_up_key(key_of_service(service)) : std::nullopt;
+}
+
+bool unpublish(const std::string& service) {
+  std::string key = key_of_service(service);
+  std::array<char*, 2> keys{key.data(), nullptr};
+  return is_foreign() && PMIx_Unpublish(keys.data(), nullptr, 0) == PMIX_SUCCESS;
+}
+
+}  // namespace weft::launcher

@@ -1,0 +1,218 @@
+// The table of known peers, their records, and the peer services.
+#include "runtime/peers/peer.hpp"
+
+#include <array>
+#include <map>
+#include <weft/plugin.hpp>
+#include <weft/wire.hpp>
+
+#include "runtime/launcher/job.hpp"
+#include "runtime/memory/segment.hpp"
+#include "runtime/memory/shared_memory.hpp"
+#include "runtime/peers/lending.hpp"
+#include "runtime/peers/peer_segments.hpp"
+#include "runtime/progress/doorbell.hpp"
+#include "runtime/progress/progress.hpp"
+#include "support/immortal.hpp"
+
+namespace weft {
+namespace {
+
+/// Changes with the layout of a record, or of anything else that two processes must agree on.
+constexpr std::uint32_t record_version = 2;
+/// Room for a whole Doorbell.
+constexpr std::size_t doorbell_mapping_size = 64;
+
+struct ByName {
+  bool operator()(weft_process_name left, weft_process_name right) const {
+    return precedes(left, right);
+  }
+};
+
+/// Holds no references: a peer takes itself out when it dies.
+Immortal<std::map<weft_process_name, Peer*, ByName>> known_peers;
+
+/// Pretend nodes do.
+bool shares_our_cpus(const Record& record) {
+  return record.machine == job().machine;
+}
+
+}  // namespace
+
+std::vector<std::byte> Record::encode() const {
+  WireWriter writer;
+  writer.value(record_version).value(node).value(machine).value(view).text(host_name);
+  writer.value(doorbell).value(lender);
+  writer.value<std::uint32_t>(addresses.size());
+  for (const Address& address : addresses) {
+    writer.text(address.btl).value(address.priority).block(address.bytes);
+  }
+  return writer.take();
+}
+
+Record Record::decode(std::span<const std::byte> bytes) {
+  WireReader reader(bytes);
+  if (reader.value<std::uint32_t>() != record_version) {
+    fail(WEFT_ERR_OTHER, "a peer runs another version of Weft; use one version everywhere");
+  }
+  Record record;
+  record.node = reader.value<std::uint64_t>();
+  record.machine = reader.value<std::uint64_t>();
+  record.view = reader.value<std::uint64_t>();
+  record.host_name = reader.text();
+  record.doorbell = reader.value<weft_shared>();
+  record.lender = reader.value<SocketAddress>();
+  for (auto left = reader.value<std::uint32_t>(); left > 0; --left) {
+    Address& address = record.addresses.emplace_back();
+    address.btl = reader.text();
+    address.priority = reader.value<int>();
+    const std::span<const std::byte> block = reader.block();
+    address.bytes.assign(block.begin(), block.end());
+  }
+  return record;
+}
+
+Peer::~Peer() {
+  connection.reset();
+  known_peers->erase(name_);
+  if (doorbell_ != nullptr) {
+    unmap_shared(doorbell_);
+  }
+  if (record_) {
+    forget_segment(record_->doorbell.segment);
+    count_neighbours(shares_our_cpus(*record_) ? -1 : 0);
+  }
+}
+
+Ref<Peer> Peer::find(weft_process_name name) {
+  if (const auto known = known_peers->find(name); known != known_peers->end()) {
+    return known->second;
+  }
+  Ref<Peer> peer = make_ref<Peer>(name);
+  known_peers->emplace(name, peer.get());
+  // A message from a rank of our job may come before any group has met that rank, so the job
+  // itself counts as a group, and one that never goes.
+  if (in_own_job(name)) {
+    peer->retain();
+    peer->join_group();
+  }
+  return peer;
+}
+
+Peer& Peer::self() {
+  static Peer* const own = find(job().self).get();
+  return *own;
+}
+
+Ref<Peer> Peer::owner_of(std::uint64_t segment) {
+  const std::uint64_t rank = segment - segment_identity({job().self.job, 0});
+  if (rank < static_cast<std::uint64_t>(job().ranks)) {
+    return find({job().self.job, rank});
+  }
+  for (const auto& [name, peer] : *known_peers) {
+    if (segment_identity(name) == segment && peer->record_) {
+      return peer;
+    }
+  }
+  return {};
+}
+
+std::vector<std::uint64_t> Peer::other_jobs() {
+  std::vector<std::uint64_t> jobs;
+  for (const auto& [name, peer] : *known_peers) {
+    if (!in_own_job(name) && (jobs.empty() || jobs.back() != name.job)) {
+      jobs.push_back(name.job);
+    }
+  }
+  return jobs;
+}
+
+std::string Peer::describe() const {
+  if (in_own_job(name_)) {
+    return fmt::format("rank {}", name_.rank);
+  }
+  return fmt::format("rank {} of job {:08x}", name_.rank, name_.job >> 32);
+}
+
+const Record& Peer::record() {
+  if (!record_) {
+    if (!in_own_job(name_)) {
+      fail(WEFT_ERR_OTHER, "{} is not connected to this process", describe());
+    }
+    set_record(Record::decode(fetch_record(static_cast<int>(name_.rank))));
+  }
+  return *record_;
+}
+
+void Peer::set_record(Record record) {
+  if (record_) {
+    *record_ = std::move(record);
+  } else {
+    record_ = std::make_unique<Record>(std::move(record));
+    count_neighbours(!in_own_job(name_) && shares_our_cpus(*record_) ? 1 : 0);
+  }
+  // Another job may have another launcher, through which it could not call on us to lend.
+  if (!in_own_job(name_) && record_->node == job().node) {
+    start_lending();
+  }
+}
+
+std::uint64_t Peer::node() {
+  if (in_own_job(name_)) {
+    if (const std::optional<std::uint64_t> local = node_if_on_machine(name_.rank)) {
+      return *local;
+    }
+  }
+  return record().node;
+}
+
+bool Peer::shares_memory() {
+  if (!shares_memory_) {
+    shares_memory_ = on_this_node() && shares_memory_with(record());
+  }
+  return *shares_memory_;
+}
+
+weft_doorbell& Peer::doorbell() {
+  if (doorbell_ == nullptr) {
+    doorbell_ = static_cast<weft_doorbell*>(map_shared(record().doorbell, doorbell_mapping_size));
+    greet_doorbell(*doorbell_);
+  }
+  return *doorbell_;
+}
+
+void Peer::leave_group() {
+  if (--groups_ == 0 && !in_own_job(name_)) {
+    // The connection may hold the last reference.
+    const Ref<Peer> alive(this);
+    connection.reset();
+  }
+}
+
+const weft_peer_services peer_services = {
+    .size = sizeof(weft_peer_services),
+    .job = []() -> const weft_job* { return &job(); },
+    .find = [](weft_process_name name) -> weft_peer* {
+      const Ref<Peer> peer = or_fatal([&] { return Peer::find(name); });
+      peer->retain();
+      return peer.get();
+    },
+    .release = [](weft_peer* peer) { static_cast<Peer*>(peer)->release(); },
+    .name = [](const weft_peer* peer) { return static_cast<const Peer*>(peer)->name(); },
+    .describe =
+        [](const weft_peer* peer) {
+          // Plain bytes, since exit handlers run after a thread's destructors.
+          thread_local std::array<char, 64> text;
+          const std::string words = static_cast<const Peer*>(peer)->describe();
+          text[words.copy(text.data(), text.size() - 1)] = '\0';
+          return static_cast<const char*>(text.data());
+        },
+    .node =
+        [](weft_peer* peer) { return or_fatal([&] { return static_cast<Peer*>(peer)->node(); }); },
+    .doorbell =
+        [](weft_peer* peer, weft_doorbell** doorbell) {
+          return guarded([&] { *doorbell = &static_cast<Peer*>(peer)->doorbell(); });
+        },
+};
+
+}  // namespace weft

@@ -1,0 +1,30 @@
+// Errands: work that a hook or a completion leaves for a thread of the application. They run
+// between turns of progress, so unlike a hook they may let go of the gate.
+//
+// A thread that waits for something else may hold a lock that a user's function needs. So an errand
+// that names a thread is for that one, or for one that awaits such a function. Others take it only
+// when it has been left for a second, since their wait may depend on it.
+#pragma once
+
+#include <weft/services/progress.h>
+
+#include "system/waiting.hpp"
+
+namespace weft {
+
+/// The oldest errand, or null.
+inline constinit weft_errand* first_errand = nullptr;
+
+/// While errands are left to other threads, no sleep lasts longer than this.
+inline constexpr Nanoseconds errand_glance = 100 * millisecond;
+
+/// Set while this thread waits for, or tests, an operation that calls a user's function.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local bool awaits_users_function = false;
+
+void add_errand(weft_errand& errand) noexcept;
+/// Whether `run_errands` would do anything on this thread.
+bool has_errand();
+/// Returns whether it ran any. From within a hook it does nothing.
+bool run_errands();
+
+}  // namespace weft

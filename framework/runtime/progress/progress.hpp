@@ -1,0 +1,56 @@
+// The progress engine: the hooks that move work along, and the one loop in which every call waits.
+#pragma once
+
+#include <weft/services/progress.h>
+
+#include "runtime/progress/standstill.hpp"
+
+namespace weft {
+
+/// As the progress services of these names. The caller's work is under way by then, so running out
+/// of memory ends the job.
+void add_hook(weft_progress_hook& hook) noexcept;
+void add_watch(weft_progress_hook& hook) noexcept;
+void remove_hook(weft_progress_hook& hook);
+
+/// Runs every hook once. Returns whether any did something. From within a hook it does nothing.
+bool progress();
+
+/// One turn for a call that tests and returns. Like `progress`, but it also runs errands, and when
+/// nothing happened it yields the CPU if a peer may need it.
+void poll();
+
+/// Drives progress until the wait is over: spins, then yields, then sleeps until woken. Other
+/// threads get through the gate meanwhile. It has no failure of its own, whatever the process runs
+/// short of, so what is awaited may live on the caller's stack.
+void wait(const weft_wait& awaited, const WaitSubject* subject = nullptr,
+          Enders enders = Enders::callers_of_mpi);
+
+/// `what` completes "waiting for ...".
+template <class Condition>
+void wait_until(const char* what, Condition over, const WaitSubject* subject = nullptr) {
+  if (!over()) {
+    wait({[](void* context) -> int { return (*static_cast<Condition*>(context))() ? 1 : 0; }, &over,
+          what},
+         subject);
+  }
+}
+
+/// Set by whoever may have ended another thread's wait without a message: threads that sleep in
+/// `wait` look again when this thread next leaves the gate.
+inline constinit bool sleepers_have_news = false;
+
+/// Whether the ranks on this machine outnumber the CPUs that they may use.
+bool crowded();
+/// Counts processes of other jobs that have come to this machine, or with a negative number left.
+void count_neighbours(int change);
+
+/// For a transport that cannot wake us: no sleep lasts over a millisecond from now on.
+void keep_sleeps_short();
+
+/// Comes before anything that starts a thread, as it is then a thousand times faster.
+void prepare_progress();
+void start_progress();
+void stop_progress();
+
+}  // namespace weft
