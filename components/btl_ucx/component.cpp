@@ -26,39 +26,40 @@ weft_status open_component(const weft_host* services) {
 
 weft_status connect_peer(weft_peer* peer, weft_run address, weft_connection* connection) {
   return guarded([&] {
-    Link& link = transport->link(host->peers->name(peer));
-    link.connect(peer, address);
-    *connection = {.endpoint = &link,
+    Endpoint& endpoint = transport->endpoint(host->peers->name(peer));
+    endpoint.connect(peer, address);
+    *connection = {.endpoint = &endpoint,
                    .max_payload = max_payload,
                    .eager_limit = transport->settings().eager_limit,
                    .fragment_size = max_payload};
   });
 }
 
-void disconnect_peer(weft_endpoint* endpoint) {
-  or_fatal([&] { Link::from(endpoint).disconnect(); });
+void disconnect_peer(weft_endpoint* opaque) {
+  or_fatal([&] { Endpoint::from(opaque).disconnect(); });
 }
 
-weft_status send_frame(weft_endpoint* endpoint, uint32_t kind, weft_frame_header header,
+weft_status send_frame(weft_endpoint* opaque, uint32_t kind, weft_frame_header header,
                        const void* payload, size_t size) {
-  Link& link = Link::from(endpoint);
-  if (!link.has_room()) {
+  Endpoint& endpoint = Endpoint::from(opaque);
+  if (!endpoint.has_room()) {
     return WEFT_RETRY;
   }
-  return guarded([&] { link.send(kind, header, payload, size); });
+  return guarded([&] { endpoint.send(kind, header, payload, size); });
 }
 
-void* reserve_frame(weft_endpoint* endpoint, size_t size) {
-  if (!Link::from(endpoint).has_room()) {
+void* reserve_frame(weft_endpoint* opaque, size_t size) {
+  if (!Endpoint::from(opaque).has_room()) {
     return nullptr;
   }
   transport->reserved = or_fatal([&] { return transport->outbox().take(size); });
   return transport->reserved->payload.get();
 }
 
-weft_status commit_frame(weft_endpoint* endpoint, uint32_t kind, weft_frame_header header,
+weft_status commit_frame(weft_endpoint* opaque, uint32_t kind, weft_frame_header header,
                          size_t /*size*/) {
-  return guarded([&] { Link::from(endpoint).send(kind, header, std::move(transport->reserved)); });
+  return guarded(
+      [&] { Endpoint::from(opaque).send(kind, header, std::move(transport->reserved)); });
 }
 
 constexpr weft_btl btl_table{

@@ -8,11 +8,11 @@
 
 namespace weft::ucx {
 
-class Link;
+class Endpoint;
 
 struct Parcel {
   WireHeader header;
-  Link* link;
+  Endpoint* endpoint;
   std::size_t size;
   std::size_t capacity;
   std::unique_ptr<std::byte[]> payload;

@@ -3,7 +3,7 @@
 
 #include <weft/plugin.hpp>
 
-#include "link.hpp"
+#include "endpoint.hpp"
 #include "transport.hpp"
 
 namespace weft::ucx {
@@ -16,7 +16,7 @@ void refuse_offer(void* descriptor) {
 
 }  // namespace
 
-void Link::arrive(const WireHeader& header, void* data, std::size_t size) {
+void Endpoint::arrive(const WireHeader& header, void* data, std::size_t size) {
   if (header.sequence == next_to_accept_ && phase_ != Phase::unopened) [[likely]] {
     accept(header, {data, size});
     if (early_.empty()) [[likely]] {
@@ -32,13 +32,13 @@ void Link::arrive(const WireHeader& header, void* data, std::size_t size) {
   transport->tend_soon(*this);
 }
 
-void Link::accept_early() {
+void Endpoint::accept_early() {
   while (const auto next = early_.extract(next_to_accept_)) {
     accept(next.mapped().header, next.mapped().data);
   }
 }
 
-void Link::accept(const WireHeader& header, weft_run data) {
+void Endpoint::accept(const WireHeader& header, weft_run data) {
   ++next_to_accept_;
   switch (header.kind) {
     case hello:
@@ -61,7 +61,7 @@ void Link::accept(const WireHeader& header, weft_run data) {
   }
 }
 
-void Link::deliver(const WireHeader& header, weft_run payload) const {
+void Endpoint::deliver(const WireHeader& header, weft_run payload) const {
   // A reference kept here would stop the core from ever letting go of the peer.
   weft_peer* const found = peer_ == nullptr ? host->peers->find(name_) : nullptr;
   host->transport->deliver(found != nullptr ? found : peer_, header.kind, header.frame,
@@ -71,12 +71,12 @@ void Link::deliver(const WireHeader& header, weft_run payload) const {
   }
 }
 
-weft_run Link::take_offer(std::uint32_t sequence) {
+weft_run Endpoint::take_offer(std::uint32_t sequence) {
   const auto offer = offers_.extract(sequence);
   return offer ? offer.mapped() : weft_run{};
 }
 
-void Link::drop_offers() {
+void Endpoint::drop_offers() {
   for (const auto& [sequence, offer] : offers_) {
     refuse_offer(offer.base);
   }

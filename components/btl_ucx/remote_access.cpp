@@ -40,8 +40,8 @@ ucp_rkey_h key_of(weft_remote_region* region) {
   return reinterpret_cast<ucp_rkey_h>(region);
 }
 
-ucp_ep_h live_endpoint(weft_endpoint* endpoint) {
-  ucp_ep_h live = Link::from(endpoint).endpoint();
+ucp_ep_h live_handle(weft_endpoint* opaque) {
+  ucp_ep_h live = Endpoint::from(opaque).handle();
   if (live == nullptr) {
     fail(WEFT_ERR_PROC_ABORTED, "the target has already called MPI_Finalize");
   }
@@ -109,8 +109,8 @@ void conceal(weft_region* region) {
   ucp.mem_unmap(transport->worker().context(), reinterpret_cast<ucp_mem_h>(region));
 }
 
-weft_status attach(weft_endpoint* endpoint, weft_run key, weft_remote_region** region) {
-  ucp_ep_h live = Link::from(endpoint).endpoint();
+weft_status attach(weft_endpoint* opaque, weft_run key, weft_remote_region** region) {
+  ucp_ep_h live = Endpoint::from(opaque).handle();
   ucp_rkey_h unpacked = nullptr;
   if (!transport->settings().remote_access || live == nullptr ||
       ucp.ep_rkey_unpack(live, key.base, &unpacked) != UCS_OK) {
@@ -125,27 +125,27 @@ void detach(weft_remote_region* region) {
 }
 
 // UCX's put ends when its source may be reused; only a flush says that the data has landed.
-weft_status put(weft_endpoint* endpoint, weft_remote_region* region, uint64_t address,
-                weft_run local, weft_completion* completion) {
+weft_status put(weft_endpoint* opaque, weft_remote_region* region, uint64_t address, weft_run local,
+                weft_completion* completion) {
   return guarded([&] {
     const ucp_request_param_t plain{};
-    void* const request = ucp.put_nbx(live_endpoint(endpoint), local.base, local.size, address,
-                                      key_of(region), &plain);
+    void* const request =
+        ucp.put_nbx(live_handle(opaque), local.base, local.size, address, key_of(region), &plain);
     if (started(request, "start a put") == WEFT_PENDING) {
       ucp.request_free(request);
     }
-    Link& link = Link::from(endpoint);
-    link.unflushed_puts.push_back(completion);
-    transport->tend_soon(link);
+    Endpoint& endpoint = Endpoint::from(opaque);
+    endpoint.unflushed_puts.push_back(completion);
+    transport->tend_soon(endpoint);
     return WEFT_PENDING;
   });
 }
 
-void flush_puts(Link& link) {
-  auto puts = std::make_unique<Completions>(std::exchange(link.unflushed_puts, {}));
+void flush_puts(Endpoint& endpoint) {
+  auto puts = std::make_unique<Completions>(std::exchange(endpoint.unflushed_puts, {}));
   const ucp_request_param_t notify = calling_back(on_flushed, puts.get());
-  void* const request = link.endpoint() == nullptr ? UCS_STATUS_PTR(UCS_ERR_NOT_CONNECTED)
-                                                   : ucp.ep_flush_nbx(link.endpoint(), &notify);
+  void* const request = endpoint.handle() == nullptr ? UCS_STATUS_PTR(UCS_ERR_NOT_CONNECTED)
+                                                     : ucp.ep_flush_nbx(endpoint.handle(), &notify);
   if (UCS_PTR_IS_PTR(request)) {
     std::ignore = puts.release();
   } else {
@@ -153,17 +153,17 @@ void flush_puts(Link& link) {
   }
 }
 
-weft_status get(weft_endpoint* endpoint, weft_remote_region* region, uint64_t address,
-                weft_run local, weft_completion* completion) {
+weft_status get(weft_endpoint* opaque, weft_remote_region* region, uint64_t address, weft_run local,
+                weft_completion* completion) {
   return guarded([&] {
     const ucp_request_param_t notify = calling_back(on_got, completion);
-    return started(ucp.get_nbx(live_endpoint(endpoint), local.base, local.size, address,
-                               key_of(region), &notify),
-                   "start a get");
+    return started(
+        ucp.get_nbx(live_handle(opaque), local.base, local.size, address, key_of(region), &notify),
+        "start a get");
   });
 }
 
-weft_status atomic(weft_endpoint* endpoint, weft_remote_region* region, uint64_t address,
+weft_status atomic(weft_endpoint* opaque, weft_remote_region* region, uint64_t address,
                    const weft_atomic* update, weft_completion* completion) {
   return guarded([&] {
     // To compare and swap, UCX takes the old value as the operand and the new one in the reply.
@@ -178,7 +178,7 @@ weft_status atomic(weft_endpoint* endpoint, weft_remote_region* region, uint64_t
     fetching.datatype = ucp_dt_make_contig(update->width);
     fetching.reply_buffer = &flight->reply;
     const weft_status status = started(
-        ucp.atomic_op_nbx(live_endpoint(endpoint), compares ? UCP_ATOMIC_OP_CSWAP : unconditional,
+        ucp.atomic_op_nbx(live_handle(opaque), compares ? UCP_ATOMIC_OP_CSWAP : unconditional,
                           &flight->operand, 1, address, key_of(region), &fetching),
         "start an atomic update");
     if (status == WEFT_PENDING) {

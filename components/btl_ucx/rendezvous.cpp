@@ -35,24 +35,24 @@ void on_fetched(void* request, ucs_status_t status, std::size_t /*size*/, void* 
 
 }  // namespace
 
-weft_status offer(weft_endpoint* endpoint, const weft_run* runs, size_t run_count,
+weft_status offer(weft_endpoint* opaque, const weft_run* runs, size_t run_count,
                   weft_ticket* ticket, weft_offer** made) {
-  Link& link = Link::from(endpoint);
-  if (run_count != 1 || runs[0].size == 0 || link.endpoint() == nullptr) {
+  Endpoint& endpoint = Endpoint::from(opaque);
+  if (run_count != 1 || runs[0].size == 0 || endpoint.handle() == nullptr) {
     return WEFT_DECLINED;
   }
   return guarded([&] {
     auto fresh = std::make_unique<weft_offer>();
-    fresh->header = link.next_header(offered, {});
+    fresh->header = endpoint.next_header(offered, {});
     ucp_request_param_t rendezvous = calling_back(on_offer_ended, fresh.get());
     rendezvous.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     rendezvous.flags = UCP_AM_SEND_FLAG_RNDV;
     void* const request =
-        ucp.am_send_nbx(link.endpoint(), message_id, &fresh->header, sizeof fresh->header,
+        ucp.am_send_nbx(endpoint.handle(), message_id, &fresh->header, sizeof fresh->header,
                         runs[0].base, runs[0].size, &rendezvous);
     if (UCS_PTR_IS_ERR(request)) {
       // The memory may be of a kind that cannot be registered. The peer expects this number.
-      link.take_back_header();
+      endpoint.take_back_header();
       return WEFT_DECLINED;
     }
     fresh->sent = request == nullptr;
@@ -63,14 +63,14 @@ weft_status offer(weft_endpoint* endpoint, const weft_run* runs, size_t run_coun
   });
 }
 
-weft_status fetch(weft_endpoint* endpoint, weft_run ticket, const weft_run* runs, size_t run_count,
+weft_status fetch(weft_endpoint* opaque, weft_run ticket, const weft_run* runs, size_t run_count,
                   weft_completion* completion) {
   std::uint32_t sequence = 0;
   if (run_count != 1 || ticket.size != sizeof sequence) {
     return WEFT_DECLINED;
   }
   std::memcpy(&sequence, ticket.base, sizeof sequence);
-  const weft_run held = Link::from(endpoint).take_offer(sequence);
+  const weft_run held = Endpoint::from(opaque).take_offer(sequence);
   if (held.base == nullptr) {
     return WEFT_DECLINED;
   }
@@ -86,14 +86,14 @@ weft_status fetch(weft_endpoint* endpoint, weft_run ticket, const weft_run* runs
   return guarded([&] { return started(request, "receive a long message"); });
 }
 
-void withdraw(weft_endpoint* endpoint, weft_offer* made) {
+void withdraw(weft_endpoint* opaque, weft_offer* made) {
   if (made->sent) {
     delete made;
     return;
   }
   const weft_frame_header which{{made->header.sequence, 0}};
   made->withdrawn = true;
-  or_fatal([&] { Link::from(endpoint).send(withdrawn, which, nullptr, 0); });
+  or_fatal([&] { Endpoint::from(opaque).send(withdrawn, which, nullptr, 0); });
 }
 
 }  // namespace weft::ucx

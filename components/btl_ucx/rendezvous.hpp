@@ -6,10 +6,10 @@
 
 namespace weft::ucx {
 
-weft_status offer(weft_endpoint* endpoint, const weft_run* runs, size_t run_count,
+weft_status offer(weft_endpoint* opaque, const weft_run* runs, size_t run_count,
                   weft_ticket* ticket, weft_offer** made);
-weft_status fetch(weft_endpoint* endpoint, weft_run ticket, const weft_run* runs, size_t run_count,
+weft_status fetch(weft_endpoint* opaque, weft_run ticket, const weft_run* runs, size_t run_count,
                   weft_completion* completion);
-void withdraw(weft_endpoint* endpoint, weft_offer* made);
+void withdraw(weft_endpoint* opaque, weft_offer* made);
 
 }  // namespace weft::ucx

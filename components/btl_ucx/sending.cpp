@@ -4,31 +4,31 @@
 #include <cstring>
 #include <weft/plugin.hpp>
 
-#include "link.hpp"
+#include "endpoint.hpp"
 #include "transport.hpp"
 
 namespace weft::ucx {
 namespace {
 
-/// What a parcel counts for in a link's queue, so that empty ones are limited too.
+/// What a parcel counts for in an endpoint's queue, so that empty ones are limited too.
 std::size_t weight(const Parcel& parcel) {
   return parcel.size + 512;
 }
 
 }  // namespace
 
-WireHeader Link::next_header(std::uint32_t kind, weft_frame_header frame) {
+WireHeader Endpoint::next_header(std::uint32_t kind, weft_frame_header frame) {
   return {frame, transport->self(), next_to_send_++, kind};
 }
 
-void Link::send(std::uint32_t kind, weft_frame_header frame, const void* payload,
-                std::size_t size) {
+void Endpoint::send(std::uint32_t kind, weft_frame_header frame, const void* payload,
+                    std::size_t size) {
   if (phase_ == Phase::open && queued_bytes_ == 0) [[likely]] {
     static constexpr ucp_request_param_t now_or_never{
         .op_attr_mask = std::uint32_t{UCP_OP_ATTR_FIELD_FLAGS} | UCP_OP_ATTR_FLAG_FORCE_IMM_CMPL,
         .flags = UCP_AM_SEND_FLAG_EAGER};
     const WireHeader header = next_header(kind, frame);
-    if (ucp.am_send_nbx(endpoint_, message_id, &header, sizeof header, payload, size,
+    if (ucp.am_send_nbx(handle_, message_id, &header, sizeof header, payload, size,
                         &now_or_never) == nullptr) {
       return;
     }
@@ -41,15 +41,15 @@ void Link::send(std::uint32_t kind, weft_frame_header frame, const void* payload
   send(kind, frame, std::move(parcel));
 }
 
-void Link::send(std::uint32_t kind, weft_frame_header frame, std::unique_ptr<Parcel> parcel) {
+void Endpoint::send(std::uint32_t kind, weft_frame_header frame, std::unique_ptr<Parcel> parcel) {
   if (phase_ == Phase::open) {
     parcel->header = next_header(kind, frame);
-    parcel->link = this;
+    parcel->endpoint = this;
     ucp_request_param_t eager = calling_back(on_sent, parcel.get());
     eager.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     eager.flags = UCP_AM_SEND_FLAG_EAGER;
     void* const request =
-        ucp.am_send_nbx(endpoint_, message_id, &parcel->header, sizeof parcel->header,
+        ucp.am_send_nbx(handle_, message_id, &parcel->header, sizeof parcel->header,
                         parcel->payload.get(), parcel->size, &eager);
     if (UCS_PTR_IS_PTR(request)) {
       // Only our progress empties UCX's queue.
@@ -69,15 +69,15 @@ void Link::send(std::uint32_t kind, weft_frame_header frame, std::unique_ptr<Par
   transport->outbox().recycle(std::move(parcel));
 }
 
-void Link::on_sent(void* request, ucs_status_t status, void* sent) {
+void Endpoint::on_sent(void* request, ucs_status_t status, void* sent) {
   std::unique_ptr<Parcel> parcel(static_cast<Parcel*>(sent));
-  Link& link = *parcel->link;
-  link.queued_bytes_ -= weight(*parcel);
+  Endpoint& endpoint = *parcel->endpoint;
+  endpoint.queued_bytes_ -= weight(*parcel);
   if (status != UCS_OK) {
-    link.note_failure(status);
+    endpoint.note_failure(status);
   }
-  if (link.queued_bytes_ == 0) {
-    host->transport->release_endpoint(&link);
+  if (endpoint.queued_bytes_ == 0) {
+    host->transport->release_endpoint(&endpoint);
   }
   transport->outbox().recycle(std::move(parcel));
   ucp.request_free(request);

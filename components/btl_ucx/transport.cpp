@@ -12,11 +12,11 @@ Transport::Transport()
       self_(host->peers->job()->self),
       worker_(settings_, on_message, this) {}
 
-Link& Transport::link(weft_process_name name) {
-  if (last_link_ == nullptr || !SameName()(last_link_->name(), name)) {
-    last_link_ = &links_.try_emplace(name, name).first->second;
+Endpoint& Transport::endpoint(weft_process_name name) {
+  if (last_endpoint_ == nullptr || !SameName()(last_endpoint_->name(), name)) {
+    last_endpoint_ = &endpoints_.try_emplace(name, name).first->second;
   }
-  return *last_link_;
+  return *last_endpoint_;
 }
 
 ucs_status_t Transport::on_message(void* self, const void* header, std::size_t header_size,
@@ -31,7 +31,7 @@ ucs_status_t Transport::on_message(void* self, const void* header, std::size_t h
   if (rendezvous != (wire.kind == offered)) {
     return UCS_OK;
   }
-  or_fatal([&] { static_cast<Transport*>(self)->link(wire.sender).arrive(wire, data, size); });
+  or_fatal([&] { static_cast<Transport*>(self)->endpoint(wire.sender).arrive(wire, data, size); });
   return rendezvous ? UCS_INPROGRESS : UCS_OK;
 }
 
@@ -46,14 +46,14 @@ weft_run Transport::aligned(weft_run payload) {
   return {std::memcpy(realigned_.data(), payload.base, payload.size), payload.size};
 }
 
-void Transport::watch(Link& link) {
-  if (!std::exchange(link.listed, true)) {
-    to_tend_.push_back(&link);
+void Transport::watch(Endpoint& endpoint) {
+  if (!std::exchange(endpoint.listed, true)) {
+    to_tend_.push_back(&endpoint);
   }
 }
 
-void Transport::tend_soon(Link& link) {
-  watch(link);
+void Transport::tend_soon(Endpoint& endpoint) {
+  watch(endpoint);
   urgent_ = true;
 }
 
@@ -62,12 +62,12 @@ void Transport::complete(weft_completion* completion, ucs_status_t status) {
   urgent_ = true;
 }
 
-void Transport::tend_links() {
-  for (Link* link : std::exchange(to_tend_, {})) {
-    link->listed = false;
-    if (link->tend() && !link->listed) {
-      last_link_ = nullptr;
-      links_.erase(link->name());
+void Transport::tend_endpoints() {
+  for (Endpoint* endpoint : std::exchange(to_tend_, {})) {
+    endpoint->listed = false;
+    if (endpoint->tend() && !endpoint->listed) {
+      last_endpoint_ = nullptr;
+      endpoints_.erase(endpoint->name());
     }
   }
 }
@@ -88,8 +88,8 @@ bool Transport::progress() {
     return active;
   }
   const bool was_urgent = std::exchange(urgent_, false);
-  // Links come first, so that a dead peer is reported as such and not as a failed transfer.
-  tend_links();
+  // Endpoints come first, so that a dead peer is reported as such and not as a failed transfer.
+  tend_endpoints();
   run_completions();
   return active || was_urgent || urgent_;
 }

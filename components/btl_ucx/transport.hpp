@@ -1,8 +1,8 @@
-// Everything that the open component holds: the worker, the links, and work put off until UCX's
+// Everything that the open component holds: the worker, the endpoints, and work put off until UCX's
 // progress call has returned.
 #pragma once
 
-#include "link.hpp"
+#include "endpoint.hpp"
 #include "worker.hpp"
 
 namespace weft::ucx {
@@ -15,17 +15,17 @@ class Transport {
   weft_process_name self() const { return self_; }
   Worker& worker() { return worker_; }
   Outbox& outbox() { return outbox_; }
-  /// The link with that process, which may not be open yet.
-  Link& link(weft_process_name name);
+  /// The endpoint with that process, which may not be open yet.
+  Endpoint& endpoint(weft_process_name name);
 
   bool progress();
   /// Returns whether it is safe to sleep on the worker's descriptor.
   bool arm();
 
-  /// Has `Link::tend` called at the end of the next progress, before any sleep.
-  void tend_soon(Link& link);
-  /// The same for a link that waits on UCX, and so need not prevent a sleep.
-  void watch(Link& link);
+  /// Has `Endpoint::tend` called at the end of the next progress, before any sleep.
+  void tend_soon(Endpoint& endpoint);
+  /// The same for an endpoint that waits on UCX, and so need not prevent a sleep.
+  void watch(Endpoint& endpoint);
   /// Has `completion` called at the end of the next progress.
   void complete(weft_completion* completion, ucs_status_t status);
   /// `payload`, or if it is not aligned to 8 bytes, a copy that lasts until the next call.
@@ -50,15 +50,15 @@ class Transport {
 
   static ucs_status_t on_message(void* self, const void* header, std::size_t header_size,
                                  void* data, std::size_t size, const ucp_am_recv_param_t* details);
-  void tend_links();
+  void tend_endpoints();
   void run_completions();
 
   Settings settings_;
   weft_process_name self_;
   Outbox outbox_;
-  std::unordered_map<weft_process_name, Link, NameHash, SameName> links_;
-  Link* last_link_ = nullptr;
-  std::vector<Link*> to_tend_;
+  std::unordered_map<weft_process_name, Endpoint, NameHash, SameName> endpoints_;
+  Endpoint* last_endpoint_ = nullptr;
+  std::vector<Endpoint*> to_tend_;
   std::vector<Finished> finished_;
   std::vector<std::uint64_t> realigned_;
   bool urgent_ = false;  ///< Something was put off that must not wait for a wake-up.

@@ -10,7 +10,7 @@
 #include "support/immortal.hpp"
 
 struct weft_exposure {
-  struct Region {
+  struct Part {
     const weft_btl* btl;
     weft_region* region;
   };
@@ -19,12 +19,12 @@ struct weft_exposure {
   weft_exposure(const weft_exposure&) = delete;
   weft_exposure& operator=(const weft_exposure&) = delete;
   ~weft_exposure() {
-    for (const Region& each : regions) {
+    for (const Part& each : parts) {
       each.btl->conceal(each.region);
     }
   }
 
-  std::vector<Region> regions;
+  std::vector<Part> parts;
   std::vector<std::byte> key;
 };
 
@@ -49,11 +49,11 @@ weft_status expose_memory(weft_run memory, weft_exposure** result, weft_run* key
     weft_ticket ticket;
     weft_region* region = nullptr;
     if (btl.expose != nullptr && check(btl.expose(memory, &ticket, &region)) == WEFT_OK) {
-      exposure->regions.push_back({&btl, region});
+      exposure->parts.push_back({&btl, region});
       writer.text(transport->name).block(std::as_bytes(std::span(ticket.bytes, ticket.size)));
     }
   }
-  if (exposure->regions.empty()) {
+  if (exposure->parts.empty()) {
     return WEFT_DECLINED;
   }
   exposure->key = writer.text("").take();

@@ -1,5 +1,5 @@
-// How a link opens, fails and ends. The core knows whether a peer was free to go.
-#include "link.hpp"
+// How an endpoint opens, fails and ends. The core knows whether a peer was free to go.
+#include "endpoint.hpp"
 
 #include <weft/services/transport.h>
 
@@ -27,27 +27,27 @@ void require_descriptors(const weft_peer* peer) {
   }
 }
 
-void on_endpoint_error(void* link, ucp_ep_h /*endpoint*/, ucs_status_t status) {
-  static_cast<Link*>(link)->note_failure(status);
+void on_endpoint_error(void* endpoint, ucp_ep_h /*handle*/, ucs_status_t status) {
+  static_cast<Endpoint*>(endpoint)->note_failure(status);
 }
 
 }  // namespace
 
-ucs_status_t Link::open(const void* address) {
+ucs_status_t Endpoint::open(const void* address) {
   const ucp_ep_params_t wanted{.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS |
                                              UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
                                              UCP_EP_PARAM_FIELD_ERR_HANDLER,
                                .address = static_cast<const ucp_address_t*>(address),
                                .err_mode = UCP_ERR_HANDLING_MODE_PEER,
                                .err_handler = {on_endpoint_error, this}};
-  const ucs_status_t status = ucp.ep_create(transport->worker().handle(), &wanted, &endpoint_);
+  const ucs_status_t status = ucp.ep_create(transport->worker().handle(), &wanted, &handle_);
   if (status == UCS_OK) {
     phase_ = Phase::open;
   }
   return status;
 }
 
-void Link::connect(weft_peer* peer, weft_run address) {
+void Endpoint::connect(weft_peer* peer, weft_run address) {
   if (phase_ == Phase::unopened) {
     require_descriptors(peer);
     const ucs_status_t status = open(address.base);
@@ -65,19 +65,19 @@ void Link::connect(weft_peer* peer, weft_run address) {
   peer_ = peer;
 }
 
-void Link::disconnect() {
+void Endpoint::disconnect() {
   peer_ = nullptr;
   transport->tend_soon(*this);
 }
 
-void Link::note_failure(ucs_status_t status) {
+void Endpoint::note_failure(ucs_status_t status) {
   if (failure_ == UCS_OK) {
     failure_ = status;
   }
   transport->tend_soon(*this);
 }
 
-void Link::judge_failure() const {
+void Endpoint::judge_failure() const {
   weft_peer* const peer = host->peers->find(name_);
   if (host->transport->peer_left(peer) == 0) {
     std::this_thread::sleep_for(launchers_head_start);
@@ -89,7 +89,7 @@ void Link::judge_failure() const {
   host->peers->release(peer);
 }
 
-bool Link::has_closed() {
+bool Endpoint::has_closed() {
   if (UCS_PTR_IS_PTR(closing_)) {
     if (ucp.request_check_status(closing_) == UCS_INPROGRESS) {
       return false;
@@ -100,7 +100,7 @@ bool Link::has_closed() {
   return true;
 }
 
-void Link::close() {
+void Endpoint::close() {
   drop_offers();
   if (phase_ == Phase::unopened) {
     phase_ = Phase::closed;
@@ -109,11 +109,11 @@ void Link::close() {
     const ucp_request_param_t forced{.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
                                      .flags = UCP_EP_CLOSE_FLAG_FORCE};
     phase_ = Phase::closing;
-    closing_ = ucp.ep_close_nbx(endpoint_, &forced);
+    closing_ = ucp.ep_close_nbx(handle_, &forced);
   }
 }
 
-bool Link::tend() {
+bool Endpoint::tend() {
   accept_early();
   if (failure_ != UCS_OK) {
     if (phase_ <= Phase::open) {

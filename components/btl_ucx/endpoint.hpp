@@ -1,6 +1,6 @@
 // The connection with one other process, in both directions.
 //
-// A link opens when the core connects or when the peer's hello arrives, so a process that only
+// An endpoint opens when the core connects or when the peer's hello arrives, so a process that only
 // receives also learns of a failure. It lasts until one of the two processes leaves, whatever the
 // core disconnects meanwhile: UCX pairs the two ends, and closing one breaks the other.
 #pragma once
@@ -11,29 +11,29 @@
 #include "library.hpp"
 #include "outbox.hpp"
 
-/// The core's view of a link.
+/// The core's view of an endpoint.
 struct weft_endpoint {};
 
 namespace weft::ucx {
 
-class Link : public weft_endpoint {
+class Endpoint : public weft_endpoint {
  public:
-  explicit Link(weft_process_name name) : name_(name) {}
-  Link(const Link&) = delete;
-  Link& operator=(const Link&) = delete;
+  explicit Endpoint(weft_process_name name) : name_(name) {}
+  Endpoint(const Endpoint&) = delete;
+  Endpoint& operator=(const Endpoint&) = delete;
 
-  static Link& from(weft_endpoint* endpoint) { return *static_cast<Link*>(endpoint); }
+  static Endpoint& from(weft_endpoint* opaque) { return *static_cast<Endpoint*>(opaque); }
   weft_process_name name() const { return name_; }
 
-  // The life cycle, in link.cpp.
+  // The life cycle, in endpoint.cpp.
 
-  /// The core's use of the link begins and ends. `connect` throws WEFT_DECLINED if UCX has no
+  /// The core's use of the endpoint begins and ends. `connect` throws WEFT_DECLINED if UCX has no
   /// route.
   void connect(weft_peer* peer, weft_run address);
   void disconnect();
   /// UCX's endpoint, or null once the peer has left.
-  ucp_ep_h endpoint() const { return phase_ == Phase::open ? endpoint_ : nullptr; }
-  /// Does what may not be done inside UCX's callbacks. Returns whether the link can be deleted.
+  ucp_ep_h handle() const { return phase_ == Phase::open ? handle_ : nullptr; }
+  /// Does what may not be done inside UCX's callbacks. Returns whether the endpoint can be deleted.
   bool tend();
   /// Notes an error that UCX has reported; `tend` judges it.
   void note_failure(ucs_status_t status);
@@ -56,13 +56,13 @@ class Link : public weft_endpoint {
 
   /// Puts that have started, to be completed by one flush at the next progress.
   std::vector<weft_completion*> unflushed_puts;
-  /// Set while the link is in the transport's list of those to tend.
+  /// Set while the endpoint is in the transport's list of those to tend.
   bool listed = false;
 
  private:
   enum class Phase { unopened, open, closing, closed };
 
-  /// A message that came before its turn, or before the link could be opened.
+  /// A message that came before its turn, or before the endpoint could be opened.
   struct Early {
     WireHeader header;
     weft_run data;
@@ -83,7 +83,7 @@ class Link : public weft_endpoint {
 
   weft_process_name name_;
   weft_peer* peer_ = nullptr;  ///< Set while the core is connected.
-  ucp_ep_h endpoint_ = nullptr;
+  ucp_ep_h handle_ = nullptr;
   Phase phase_ = Phase::unopened;
   void* closing_ = nullptr;  ///< UCX's request.
   ucs_status_t failure_ = UCS_OK;
