@@ -1,17 +1,18 @@
 // Barrier and broadcast.
+#include <weft/coll/binomial_tree.hpp>
+
 #include "algorithms.hpp"
-#include "binomial_tree.hpp"
 #include "tuning.hpp"
 
 namespace weft::basic {
 namespace {
 
 void broadcast_by_tree(const Team& team, const weft_buffer& data, int root) {
-  const BinomialTree tree(team, root);
+  const BinomialTree tree(team.size, team.me, root);
   if (team.me != root) {
     team.await(tree.parent(), data);
   }
-  tree.for_children_largest_first([&](int child, Range) { team.send(child, data); });
+  tree.for_children([&](int child) { team.send(child, data); });
   team.schedule.wait();
 }
 
@@ -46,8 +47,8 @@ void barrier(const Team& team) {
 }
 
 void fan_in(const Team& team) {
-  const BinomialTree tree(team, 0);
-  tree.for_children_largest_first([&](int child, Range) { team.receive(child, nothing()); });
+  const BinomialTree tree(team.size, team.me, 0);
+  tree.for_children([&](int child) { team.receive(child, nothing()); });
   team.schedule.wait();
   if (team.me != 0) {
     team.send(tree.parent(), nothing());

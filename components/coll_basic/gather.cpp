@@ -1,6 +1,7 @@
 // Gather and scatter.
+#include <weft/coll/binomial_tree.hpp>
+
 #include "algorithms.hpp"
-#include "binomial_tree.hpp"
 #include "tuning.hpp"
 
 namespace weft::basic {
@@ -26,9 +27,9 @@ class Subtree {
 void gather_by_tree(const Team& team, const weft_buffer& mine, const Blocks& all, int root,
                     Count block_size) {
   Schedule& schedule = team.schedule;
-  const BinomialTree tree(team, root);
+  const BinomialTree tree(team.size, team.me, root);
   const Subtree subtree(schedule, tree.members(), block_size);
-  tree.for_children_largest_first(
+  tree.for_subtrees_largest_first(
       [&](int child, Range range) { team.receive(child, subtree.blocks(range)); });
   schedule.copy(mine, team.me == root ? all[root] : subtree.block(0));
   schedule.wait();
@@ -45,7 +46,7 @@ void gather_by_tree(const Team& team, const weft_buffer& mine, const Blocks& all
 void scatter_by_tree(const Team& team, const Blocks& all, const weft_buffer& mine, int root,
                      Count block_size) {
   Schedule& schedule = team.schedule;
-  const BinomialTree tree(team, root);
+  const BinomialTree tree(team.size, team.me, root);
   const Subtree subtree(schedule, tree.members(), block_size);
   if (team.me == root) {
     for (int place = 1; place < team.size; ++place) {
@@ -54,7 +55,7 @@ void scatter_by_tree(const Team& team, const Blocks& all, const weft_buffer& min
   } else {
     team.await(tree.parent(), subtree.whole());
   }
-  tree.for_children_largest_first(
+  tree.for_subtrees_largest_first(
       [&](int child, Range range) { team.send(child, subtree.blocks(range)); });
   schedule.copy(team.me == root ? all[root] : subtree.block(0), mine);
   schedule.wait();

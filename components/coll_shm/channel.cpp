@@ -63,23 +63,23 @@ std::unique_ptr<Channel> Channel::open(weft_communicator* communicator) {
   // Once the ranks have agreed on a channel, none may be left without it.
   std::vector<weft_doorbell*> doorbells;
   const bool reached = guarded([&] { doorbells = find_doorbells(communicator); }) == WEFT_OK;
-  auto region = Region::share(communicator,
-                              host->communicators->ranks(communicator) * for_each_rank, reached);
-  if (!region) {
+  auto common = CommonMemory::share(
+      communicator, host->communicators->ranks(communicator) * for_each_rank, reached);
+  if (!common) {
     return nullptr;
   }
   return or_fatal([&] {
-    return std::make_unique<Channel>(communicator, std::move(region), std::move(doorbells));
+    return std::make_unique<Channel>(communicator, std::move(common), std::move(doorbells));
   });
 }
 
-Channel::Channel(weft_communicator* communicator, std::unique_ptr<Region> region,
+Channel::Channel(weft_communicator* communicator, std::unique_ptr<CommonMemory> common,
                  std::vector<weft_doorbell*> doorbells)
     : rank(host->communicators->rank(communicator)),
       ranks(host->communicators->ranks(communicator)),
-      crowded(region->crowded()),
-      region_(std::move(region)),
-      slots_(reinterpret_cast<Slot*>(region_->memory())),
+      crowded(common->crowded()),
+      common_(std::move(common)),
+      slots_(reinterpret_cast<Slot*>(common_->start())),
       finished_(reinterpret_cast<Finished*>(slots_ + slot_rounds * ranks)),
       banks_(reinterpret_cast<std::byte*>(finished_ + ranks)),
       bank_size_(ranks * tuning.piece_size),

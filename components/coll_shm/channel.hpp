@@ -1,6 +1,6 @@
-// How ranks pass data through a region. All count the same rounds; in each, some of them post a
-// piece of data and others read it. Only its owner ever writes a word, so there are no locks and no
-// atomic read-modify-writes.
+// How ranks pass data through their common memory. All count the same rounds; in each, some of them
+// post a piece of data and others read it. Only its owner ever writes a word, so there are no locks
+// and no atomic read-modify-writes.
 #pragma once
 
 #include <weft/coll.h>
@@ -12,7 +12,7 @@
 #include <vector>
 #include <weft/plugin.hpp>
 
-#include "region.hpp"
+#include "common_memory.hpp"
 
 namespace weft::shm {
 
@@ -50,7 +50,7 @@ class Channel {
  public:
   /// Collective. Null on every rank if the memory cannot be shared.
   static std::unique_ptr<Channel> open(weft_communicator* communicator);
-  Channel(weft_communicator* communicator, std::unique_ptr<Region> region,
+  Channel(weft_communicator* communicator, std::unique_ptr<CommonMemory> common,
           std::vector<weft_doorbell*> doorbells);
 
   const int rank;
@@ -78,7 +78,7 @@ class Channel {
 
   void wait_until_finished(std::uint64_t round);
 
-  std::unique_ptr<Region> region_;
+  std::unique_ptr<CommonMemory> common_;
   Slot* slots_;
   Finished* finished_;
   std::byte* banks_;

@@ -2,6 +2,7 @@
 #include "p2p/lifecycle.hpp"
 
 #include <algorithm>
+#include <weft/coll/binomial_tree.hpp>
 
 #include "mca/report.hpp"
 #include "mca/services.hpp"
@@ -59,24 +60,18 @@ Count eager_credit() {
 void meet_job(Context context, const Layout& byte) {
   const int rank = job().rank();
   const Buffer nothing(nullptr, 0, byte);
-  const auto tell = [&](std::int64_t other) {
+  const auto tell = [&](int other) {
     const Ref<Peer> peer = Peer::find({job().self.job, static_cast<std::uint64_t>(other)});
     send_blocking(*peer, {context, rank, 0}, nothing);
   };
-  const auto hear = [&](std::int64_t other) {
-    receive_blocking({context, static_cast<int>(other), 0}, nothing);
-  };
-  const auto each_child = [&](const auto& action) {
-    for (std::int64_t bit = 1; (rank & bit) == 0 && rank + bit < job().ranks; bit *= 2) {
-      action(rank + bit);
-    }
-  };
-  each_child(hear);
-  if (rank != 0) {
-    tell(rank & (rank - 1));
-    hear(rank & (rank - 1));
+  const auto hear = [&](int other) { receive_blocking({context, other, 0}, nothing); };
+  const BinomialTree tree(job().ranks, rank, 0);
+  tree.for_children(hear);
+  if (tree.has_parent()) {
+    tell(tree.parent());
+    hear(tree.parent());
   }
-  each_child(tell);
+  tree.for_children(tell);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <weft/coll/binomial_tree.hpp>
 #include <weft/plugin.hpp>
 
 #include "mpi/communicator/identifier.hpp"
@@ -99,7 +100,7 @@ void Link::count(weft_status status) {
 
 /// Goes through the stages until one has to wait. It may destroy the link.
 void Link::advance() {
-  const Branch branch = own_branch(members_->group(), 0);
+  const BinomialTree tree(members_->size(), members_->rank(), 0);
   const weft_buffer nothing{nullptr, 0, &Datatype::byte()};
   const auto hear = [&](int rank) {
     count(host->messages->receive(members_.get(), rank, 0, &nothing, this, nullptr));
@@ -113,18 +114,18 @@ void Link::advance() {
     switch (stage_) {
       case Stage::in_use:
         stage_ = Stage::hearing_children;
-        std::for_each(branch.children.begin(), branch.children.end(), hear);
+        tree.for_children(hear);
         break;
       case Stage::hearing_children:
         stage_ = Stage::telling_parent;
-        if (branch.parent >= 0) {
-          hear(branch.parent);
-          tell(branch.parent);
+        if (tree.has_parent()) {
+          hear(tree.parent());
+          tell(tree.parent());
         }
         break;
       case Stage::telling_parent:
         stage_ = Stage::telling_children;
-        std::for_each(branch.children.begin(), branch.children.end(), tell);
+        tree.for_children(tell);
         break;
       case Stage::telling_children:
         live_links->erase(Context{id_});

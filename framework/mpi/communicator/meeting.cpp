@@ -1,5 +1,7 @@
 #include "mpi/communicator/meeting.hpp"
 
+#include <weft/coll/binomial_tree.hpp>
+
 #include "mpi/communicator/identifier.hpp"
 #include "mpi/datatype/datatype.hpp"
 #include "p2p/protocol/messages.hpp"
@@ -51,41 +53,22 @@ Parcel Meeting::trade(int rank, const Parcel& parcel) const {
   return theirs;
 }
 
-Branch own_branch(const Group& group, int root) {
-  const std::int64_t size = group.size();
-  const std::int64_t place = (group.rank() - root + size) % size;
-  const auto rank_at = [&](std::int64_t other) { return static_cast<int>((other + root) % size); };
-  Branch result;
-  for (std::int64_t step = 1; step < size; step *= 2) {
-    if ((place & step) != 0) {
-      result.parent = rank_at(place - step);
-      break;
-    }
-    if (place + step < size) {
-      result.children.insert(result.children.begin(), rank_at(place + step));
-    }
-  }
-  return result;
-}
-
 void Meeting::broadcast(Parcel& parcel, int root) const {
-  const Branch here = own_branch(*group_, root);
-  if (here.parent >= 0) {
-    parcel = receive(here.parent);
+  const BinomialTree tree(group_->size(), group_->rank(), root);
+  if (tree.has_parent()) {
+    parcel = receive(tree.parent());
   }
-  for (const int child : here.children) {
-    send(child, parcel);
-  }
+  tree.for_children([&](int child) { send(child, parcel); });
 }
 
 void Meeting::gather(Parcel& parcel, int root) const {
-  const Branch here = own_branch(*group_, root);
-  for (const int child : here.children) {
+  const BinomialTree tree(group_->size(), group_->rank(), root);
+  tree.for_children([&](int child) {
     const Parcel more = receive(child);
     parcel.insert(parcel.end(), more.begin(), more.end());
-  }
-  if (here.parent >= 0) {
-    send(here.parent, parcel);
+  });
+  if (tree.has_parent()) {
+    send(tree.parent(), parcel);
   }
 }
 

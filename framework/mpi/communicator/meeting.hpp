@@ -14,14 +14,6 @@ namespace weft {
 /// What a WireWriter wrote.
 using Parcel = std::vector<std::byte>;
 
-/// A member's place in a binomial tree. The root's parent is negative.
-struct Branch {
-  int parent = -1;
-  /// The one with the most descendants comes first.
-  std::vector<int> children;
-};
-Branch own_branch(const Group& group, int root);
-
 /// Every call waits. Meetings that differ in group or in occasion may go on at once, in several
 /// threads; those that differ in neither must follow each other in one order everywhere.
 class Meeting {

@@ -1,5 +1,5 @@
-// Setting a region up, and giving it back.
-#include "region.hpp"
+// Setting common memory up, and giving it back.
+#include "common_memory.hpp"
 
 #include <weft/services/communicators.h>
 #include <weft/services/memory.h>
@@ -14,7 +14,7 @@
 
 namespace weft::shm {
 
-struct Region::Header {
+struct CommonMemory::Header {
   std::atomic<int> users;
   Header* next_retired;  ///< Only for rank 0.
 };
@@ -34,17 +34,18 @@ void trace_refusal(const char* reason) {
 
 }  // namespace
 
-std::unique_ptr<Region> Region::share(weft_communicator* communicator, Count size, bool able) {
+std::unique_ptr<CommonMemory> CommonMemory::share(weft_communicator* communicator, Count size,
+                                                  bool able) {
   free_retired();
   const int ranks = host->communicators->ranks(communicator);
   const bool willing = able && count_ < tuning.max_communicators;
   if (!willing) {
     trace_refusal(able ? "coll_shm_max_communicators has been reached" : host->report->reason());
   }
-  auto region = std::make_unique<Region>();
+  auto common = std::make_unique<CommonMemory>();
   const auto adopt = [&](weft_status status, void* memory) {
     if (status == WEFT_OK) {
-      region->header_ = static_cast<Header*>(memory);
+      common->header_ = static_cast<Header*>(memory);
       ++count_;
     } else {
       trace_refusal(host->report->reason());
@@ -54,11 +55,11 @@ std::unique_ptr<Region> Region::share(weft_communicator* communicator, Count siz
 
   void* memory = nullptr;
   weft_shared offer{};
-  region->owned_ = host->communicators->rank(communicator) == 0;
-  if (region->owned_ && willing) {
+  common->owned_ = host->communicators->rank(communicator) == 0;
+  if (common->owned_ && willing) {
     if (const weft_status status = host->memory->allocate(page_size + size, page_size, &memory);
         adopt(status, memory)) {
-      region->header_->users.store(ranks, std::memory_order_relaxed);
+      common->header_->users.store(ranks, std::memory_order_relaxed);
       host->memory->locate(memory, page_size + size, &offer);
     }
   }
@@ -66,21 +67,21 @@ std::unique_ptr<Region> Region::share(weft_communicator* communicator, Count siz
   if (offer.pid == 0) {
     return nullptr;
   }
-  if (!region->owned_ && willing) {
+  if (!common->owned_ && willing) {
     const weft_status status = host->memory->map(&offer, page_size + size, &memory);
     adopt(status, memory);
   }
 
-  Answer mine{region->header_ != nullptr, host->progress->crowded() != 0};
+  Answer mine{common->header_ != nullptr, host->progress->crowded() != 0};
   std::vector<Answer> answers(ranks);
   check(host->communicators->allgather(communicator, {&mine, sizeof mine}, answers.data()));
-  region->agreed_ = std::all_of(answers.begin(), answers.end(), [](Answer a) { return a.mapped; });
-  region->crowded_ =
+  common->agreed_ = std::all_of(answers.begin(), answers.end(), [](Answer a) { return a.mapped; });
+  common->crowded_ =
       std::any_of(answers.begin(), answers.end(), [](Answer a) { return a.crowded; });
-  return region->agreed_ ? std::move(region) : nullptr;
+  return common->agreed_ ? std::move(common) : nullptr;
 }
 
-Region::~Region() {
+CommonMemory::~CommonMemory() {
   if (header_ == nullptr) {
     return;
   }
@@ -98,11 +99,11 @@ Region::~Region() {
   }
 }
 
-std::byte* Region::memory() const {
+std::byte* CommonMemory::start() const {
   return reinterpret_cast<std::byte*>(header_) + page_size;
 }
 
-void Region::free_retired() {
+void CommonMemory::free_retired() {
   for (Header** link = &retired_; *link != nullptr;) {
     Header* header = *link;
     if (header->users.load(std::memory_order_acquire) == 0) {
