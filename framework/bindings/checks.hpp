@@ -8,8 +8,9 @@
 #include <exception>
 #include <type_traits>
 
-#include "mpi/environment/state.hpp"
-#include "mpi/object/locks.hpp"
+#include "mpi/base/locks.hpp"
+#include "mpi/base/state.hpp"
+#include "mpi/environment/initialization.hpp"
 #include "runtime/progress/gate.hpp"
 
 namespace weft {

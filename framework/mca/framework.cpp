@@ -3,6 +3,7 @@
 
 #include <climits>
 #include <map>
+#include <weft/plugin.hpp>
 
 #include "mca/components/selection.hpp"
 #include "mca/report.hpp"
@@ -43,8 +44,8 @@ void refuse(Choice& choice, std::string_view framework, const std::string& name,
 
 /// The services, with no reason left over that a silent component might be blamed for.
 const weft_host* fresh_host() {
-  host_services().report->fail(WEFT_OK, nullptr);
-  return &host_services();
+  report_services.fail(WEFT_OK, nullptr);
+  return host;
 }
 
 /// Adds the component to `willing`, unless it declines.
@@ -59,7 +60,7 @@ void consider(const Component& component, std::vector<Candidate>& willing, Choic
     willing.push_back({component.name, priority, &descriptor});
   } else {
     refuse(choice, component.framework, component.name,
-           fmt::format("it declined: {}", host_services().report->reason()));
+           fmt::format("it declined: {}", report_services.reason()));
   }
 }
 
@@ -133,7 +134,7 @@ bool open_component(Candidate& candidate) {
     } else {
       candidate.state = Candidate::State::refused;
       refuse(choice_for(framework), framework, candidate.name,
-             fmt::format("it did not open: {}", host_services().report->reason()));
+             fmt::format("it did not open: {}", report_services.reason()));
     }
   }
   return candidate.state == Candidate::State::open;

@@ -1,11 +1,11 @@
-// The table of services, and the two groups that this layer provides: reports and parameters.
+// Keeping each thread's last reason, and the tables of report and parameter services.
 #include "mca/services.hpp"
 
 #include <pthread.h>
-#include <weft/services/parameters.h>
 
 #include <cstdlib>
 #include <cstring>
+#include <weft/plugin.hpp>
 
 #include "mca/report.hpp"
 #include "mca/settings.hpp"
@@ -39,7 +39,9 @@ const char* last_reason() {
   return reason == nullptr ? "no reason was given" : static_cast<const char*>(reason);
 }
 
-constexpr weft_report_services report_table{
+}  // namespace
+
+const weft_report_services report_services{
     .size = sizeof(weft_report_services),
     .fail = record_reason,
     .reason = last_reason,
@@ -50,23 +52,10 @@ constexpr weft_report_services report_table{
     .fatal = [](weft_status status, const char* reason) { fatal(status > 0 ? status : 1, reason); },
 };
 
-constexpr weft_parameter_services parameter_table{
+const weft_parameter_services parameter_services{
     .size = sizeof(weft_parameter_services),
     .integer = [](const char* name) { return or_fatal([&] { return integer_setting(name); }); },
     .text = [](const char* name) { return or_fatal([&] { return text_setting(name).c_str(); }); },
 };
-
-constinit weft_host host_table{sizeof(weft_host), &report_table, &parameter_table};
-
-/// The core uses `guarded` and `check` too, even before MPI starts.
-[[gnu::constructor]] void point_to_host_table() {
-  host = &host_table;
-}
-
-}  // namespace
-
-weft_host& host_services() {
-  return host_table;
-}
 
 }  // namespace weft

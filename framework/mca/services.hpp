@@ -1,12 +1,13 @@
-// The table of services that components are handed.
+// The services by which components report things and read their parameters.
 #pragma once
 
-#include <weft/host.h>
+#include <weft/services/parameters.h>
+#include <weft/services/report.h>
 
 namespace weft {
 
-/// The table that `host` points to. It starts with the report and parameter services; each higher
-/// layer fills in its own before the first component is opened.
-weft_host& host_services();
+extern const weft_parameter_services parameter_services;
+
+extern const weft_report_services report_services;
 
 }  // namespace weft

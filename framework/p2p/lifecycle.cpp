@@ -5,7 +5,6 @@
 #include <weft/coll/binomial_tree.hpp>
 
 #include "mca/report.hpp"
-#include "mca/services.hpp"
 #include "mca/settings.hpp"
 #include "p2p/matching/matching.hpp"
 #include "p2p/protocol/active_messages.hpp"
@@ -29,22 +28,6 @@ bool excuse(Peer& peer) {
   return in_own_job(peer.name()) ? Channel::of(peer).parting.excuse_peer()
                                  : !is_connected_process(peer.name());
 }
-
-constexpr weft_transport_services transport_services = {
-    .size = sizeof(weft_transport_services),
-    .deliver = deliver_frame,
-    .hold_output = [] { or_fatal([] { hold_output(every_endpoint); }); },
-    .release_output = [] { or_fatal([] { release_output(every_endpoint); }); },
-    .peer_failed =
-        [](weft_peer* peer, const char* reason) {
-          fatal(WEFT_ERR_PROC_ABORTED, fmt::format("lost the connection to {}: {}",
-                                                   static_cast<Peer*>(peer)->describe(), reason));
-        },
-    .hold_endpoint = [](weft_endpoint* endpoint) { or_fatal([&] { hold_output(endpoint); }); },
-    .release_endpoint =
-        [](weft_endpoint* endpoint) { or_fatal([&] { release_output(endpoint); }); },
-    .peer_left = [](weft_peer* peer) { return excuse(*static_cast<Peer*>(peer)) ? 1 : 0; },
-};
 
 /// Programs that send much before they receive are unsafe, but common. So by default the ranks of a
 /// machine may each fall behind one sender until an eighth of its memory is taken.
@@ -76,12 +59,26 @@ void meet_job(Context context, const Layout& byte) {
 
 }  // namespace
 
+const weft_transport_services transport_services{
+    .size = sizeof(weft_transport_services),
+    .deliver = deliver_frame,
+    .hold_output = [] { or_fatal([] { hold_output(every_endpoint); }); },
+    .release_output = [] { or_fatal([] { release_output(every_endpoint); }); },
+    .peer_failed =
+        [](weft_peer* peer, const char* reason) {
+          fatal(WEFT_ERR_PROC_ABORTED, fmt::format("lost the connection to {}: {}",
+                                                   static_cast<Peer*>(peer)->describe(), reason));
+        },
+    .hold_endpoint = [](weft_endpoint* endpoint) { or_fatal([&] { hold_output(endpoint); }); },
+    .release_endpoint =
+        [](weft_endpoint* endpoint) { or_fatal([&] { release_output(endpoint); }); },
+    .peer_left = [](weft_peer* peer) { return excuse(*static_cast<Peer*>(peer)) ? 1 : 0; },
+};
+
 void start_messages(bool (*is_connected)(weft_process_name)) {
   is_connected_process = is_connected;
   message_settings = {.eager_credit = eager_credit(),
                       .single_copy_run = integer_setting("p2p_single_copy_run")};
-  host_services().transport = &transport_services;
-  host_services().remote = &remote_services;
   open_transports();
 }
 

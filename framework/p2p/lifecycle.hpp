@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/services/peers.h>
+#include <weft/services/transport.h>
 
 #include "data/layout.hpp"
 #include "p2p/message/envelope.hpp"
@@ -19,5 +20,7 @@ void part_from_job(Context context, const Layout& byte, void (*end_transfers)())
 
 /// Closes every channel, and drops what nobody received. The btls are closed next.
 void stop_messages();
+
+extern const weft_transport_services transport_services;
 
 }  // namespace weft

@@ -17,7 +17,7 @@ def declarations(functions: list[Function]) -> list[str]:
     meanings = dict.fromkeys(declaration(symbol) for function in functions
                              if "cast" not in function.flags for symbol in function.symbols)
     return [NOTICE, "#pragma once", "", "#include <mpi.h>", "",
-            '#include "mpi/object/arrays.hpp"', "", "namespace weft {", "",
+            '#include "mpi/base/arrays.hpp"', "", "namespace weft {", "",
             "using Count = std::int64_t;", "struct Buffer;", "struct Form;",
             *(f"class {name};" for name in classes), "", "namespace calls {", "",
             *meanings, "", "}  // namespace calls", "}  // namespace weft"]

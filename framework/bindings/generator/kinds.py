@@ -112,7 +112,7 @@ KINDS = {
     "hints": _object("MPI_Info", "info", "Info", object_type="const Info*",
                      lookup="from_optional({0})"),
     "errhandler": _object("MPI_Errhandler", "error_handler", "ErrorHandler",
-                          "mpi/error/error_handler.hpp"),
+                          "mpi/base/error_handler.hpp"),
     "request": Kind("MPI_Request", handle="request"),
     "message": Kind("MPI_Message", handle="message"),
     "file": _object("MPI_File", "file", "File"),

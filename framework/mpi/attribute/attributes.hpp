@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "mpi/object/handles.hpp"
+#include "mpi/base/handles.hpp"
 #include "support/ref.hpp"
 
 namespace weft {

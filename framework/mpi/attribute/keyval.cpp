@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "calls/attribute.hpp"
-#include "mpi/error/bad_handle.hpp"
+#include "mpi/base/bad_handle.hpp"
 #include "runtime/progress/gate.hpp"
 
 namespace weft {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "mpi/object/handles.hpp"
+#include "mpi/base/handles.hpp"
 #include "support/ref.hpp"
 
 namespace weft {

@@ -6,9 +6,9 @@
 
 #include <vector>
 
+#include "mpi/base/arrays.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/datatype/datatype.hpp"
-#include "mpi/object/arrays.hpp"
 
 namespace weft {
 

@@ -1,8 +1,8 @@
 // The requests of nonblocking and persistent collectives.
 #include "mpi/collective/perform.hpp"
 
+#include "mpi/base/requests.hpp"
 #include "mpi/operation/operation.hpp"
-#include "mpi/request/handles.hpp"
 #include "mpi/request/users_functions.hpp"
 
 namespace weft {

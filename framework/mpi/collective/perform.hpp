@@ -1,6 +1,7 @@
 // Carrying out a checked collective call, in any of its forms.
 #pragma once
 
+#include "mpi/collective/check.hpp"
 #include "mpi/collective/form.hpp"
 #include "mpi/collective/selection.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"

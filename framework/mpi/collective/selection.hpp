@@ -13,7 +13,7 @@
 namespace weft {
 
 /// Made at a communicator's first collective.
-class Selection final : public Communicator::Extension {
+class Selection final : public Extension {
  public:
   struct Attachment {
     weft_coll_module* module;

@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "calls/communicator.hpp"
+#include "mpi/base/codes.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "runtime/launcher/job.hpp"
 

@@ -9,10 +9,11 @@
 #include <vector>
 
 #include "mpi/attribute/attributes.hpp"
-#include "mpi/error/error_target.hpp"
+#include "mpi/base/error_target.hpp"
+#include "mpi/base/extension.hpp"
+#include "mpi/communicator/topology.hpp"
 #include "mpi/group/group.hpp"
 #include "mpi/info/info.hpp"
-#include "mpi/topology/topology.hpp"
 #include "p2p/message/envelope.hpp"
 
 struct weft_communicator {};
@@ -23,12 +24,6 @@ namespace weft {
 /// own exchanges `+ 2` and `+ 3`.
 class Communicator : public weft_communicator, public ErrorTarget {
  public:
-  /// What another part of the library keeps for a communicator. It is destroyed first, while the
-  /// communicator is still whole, and perhaps during progress. Duplicates do not inherit it.
-  struct Extension {
-    virtual ~Extension() = default;
-  };
-
   /// Every member passes the same `id`, from identifier.hpp. With a remote group, it is an
   /// intercommunicator. Nothing is sent, so this never waits.
   Communicator(Context id, Ref<Group> group, Ref<Group> remote_group = {});
@@ -98,6 +93,8 @@ class Communicator : public weft_communicator, public ErrorTarget {
   Ref<Communicator> local_side_;
 
  public:
+  /// These are destroyed first, while the communicator is still whole, and perhaps during progress.
+  /// Duplicates do not inherit them.
   std::unique_ptr<Extension> collectives;
   std::unique_ptr<Extension> send_buffer;
   std::unique_ptr<Extension> partitioned;

@@ -1,8 +1,8 @@
 // Duplicating and freeing communicators. Neither sends a message: a duplicate's id follows from its
 // parent's, and whatever arrives for it early waits among the unexpected messages.
 #include "calls/communicator.hpp"
+#include "mpi/base/requests.hpp"
 #include "mpi/communicator/hints.hpp"
-#include "mpi/request/handles.hpp"
 
 namespace weft {
 namespace {

@@ -1,14 +1,13 @@
 // The table of links, and the farewell: empty messages up a tree and down again.
 #include "mpi/communicator/link.hpp"
 
-#include <weft/services/messages.h>
-
 #include <algorithm>
 #include <map>
 #include <weft/coll/binomial_tree.hpp>
 #include <weft/plugin.hpp>
 
 #include "mpi/communicator/identifier.hpp"
+#include "mpi/communicator/message_services.hpp"
 #include "mpi/datatype/datatype.hpp"
 #include "runtime/progress/progress.hpp"
 #include "support/immortal.hpp"
@@ -103,10 +102,10 @@ void Link::advance() {
   const BinomialTree tree(members_->size(), members_->rank(), 0);
   const weft_buffer nothing{nullptr, 0, &Datatype::byte()};
   const auto hear = [&](int rank) {
-    count(host->messages->receive(members_.get(), rank, 0, &nothing, this, nullptr));
+    count(message_services.receive(members_.get(), rank, 0, &nothing, this, nullptr));
   };
   const auto tell = [&](int rank) {
-    count(host->messages->send(members_.get(), rank, 0, &nothing, this));
+    count(message_services.send(members_.get(), rank, 0, &nothing, this));
   };
   while (unfinished_ == 0) {
     // Counting the stage itself keeps an early completion from starting the next one.

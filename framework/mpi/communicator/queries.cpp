@@ -1,7 +1,7 @@
 // The local calls that ask about a communicator, and its name.
 #include "calls/communicator.hpp"
+#include "mpi/base/text.hpp"
 #include "mpi/communicator/communicator.hpp"
-#include "mpi/object/text.hpp"
 
 namespace weft {
 

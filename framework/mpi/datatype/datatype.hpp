@@ -9,8 +9,8 @@
 
 #include "data/layout.hpp"
 #include "mpi/attribute/attributes.hpp"
+#include "mpi/base/bad_handle.hpp"
 #include "mpi/datatype/small_array.hpp"
-#include "mpi/error/bad_handle.hpp"
 
 namespace weft {
 

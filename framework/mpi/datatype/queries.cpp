@@ -1,9 +1,9 @@
 // The calls on an existing datatype: commit and free, size and bounds, name and attributes, and the
 // counts in a status.
 #include "calls/datatype.hpp"
+#include "mpi/base/status.hpp"
+#include "mpi/base/text.hpp"
 #include "mpi/datatype/datatype.hpp"
-#include "mpi/object/text.hpp"
-#include "mpi/request/status.hpp"
 
 namespace weft::calls {
 

@@ -1,8 +1,8 @@
 // Starting a derived datatype, and writing down the call that made it.
 #pragma once
 
+#include "mpi/base/arrays.hpp"
 #include "mpi/datatype/datatype.hpp"
-#include "mpi/object/arrays.hpp"
 
 namespace weft {
 

@@ -2,28 +2,19 @@
 // Callers ask `checking()` before any function here that starts with "check".
 #pragma once
 
-#include <weft/coll.h>
-
 #include <string>
 
-#include "mpi/collective/form.hpp"
 #include "p2p/message/request.hpp"
 #include "p2p/message/signature.hpp"
 
 namespace weft {
 
-class Communicator;
-
 void start_diagnosis();
 
-/// Collective. Ends the job unless every rank makes the same call with arguments that agree.
-void check_collective(Communicator& communicator, const weft_coll_call& call, Form form);
 /// From the start of a request until the program ends it, a send's buffer may not change, and a
 /// receive's may not be another's.
 void check_start(const Request& request);
 void check_end(const Request& request);
-/// Warns of requests and objects that the program has not freed.
-void check_leaks();
 
 /// Packed bytes that remember the signature of the buffer that they came from.
 struct SignedBytes : Layout {

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "mpi/base/text.hpp"
 #include "mpi/diagnosis/words.hpp"
-#include "mpi/object/text.hpp"
 #include "p2p/matching/matching.hpp"
 #include "p2p/transport/channel.hpp"
 #include "p2p/transport/output.hpp"

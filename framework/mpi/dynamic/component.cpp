@@ -5,10 +5,9 @@
 
 #include "mca/framework.hpp"
 #include "mca/report.hpp"
-#include "mca/services.hpp"
+#include "mpi/base/text.hpp"
 #include "mpi/communicator/identifier.hpp"
-#include "mpi/communicator/introduction.hpp"
-#include "mpi/object/text.hpp"
+#include "mpi/constructors/introduction.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/spawning.hpp"
 #include "runtime/progress/gate.hpp"
@@ -56,7 +55,9 @@ weft_status ask_name_service(Request request) {
   });
 }
 
-constexpr weft_dynamic_services dynamic_services{
+}  // namespace
+
+const weft_dynamic_services dynamic_services{
     .size = sizeof(weft_dynamic_services),
     .join_groups =
         [](weft_communicator* local, int root, weft_bridge* bridge, weft_communicator** result) {
@@ -85,13 +86,10 @@ constexpr weft_dynamic_services dynamic_services{
         },
 };
 
-}  // namespace
-
 const weft_dpm& dpm_component() {
   if (dpm_table.size != 0) {
     return dpm_table;
   }
-  host_services().dynamic = &dynamic_services;
   for (Candidate& candidate : load_candidates("dpm")) {
     if (open_component(candidate)) {
       explain(fmt::format("dpm: using {} (priority {})", candidate.name, candidate.priority));

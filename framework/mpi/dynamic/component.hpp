@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/dpm.h>
+#include <weft/services/dynamic.h>
 
 #include <functional>
 #include <vector>
@@ -25,5 +26,7 @@ Parcel check_at_root(Communicator& communicator, int root,
 
 /// Runs an entry of the component, and publishes the intercommunicator that it hands back.
 MPI_Comm publish_joined(const std::function<weft_status(weft_communicator**)>& entry);
+
+extern const weft_dynamic_services dynamic_services;
 
 }  // namespace weft

@@ -5,6 +5,7 @@
 #include <weft/wire.hpp>
 
 #include "calls/dynamic.hpp"
+#include "mpi/base/codes.hpp"
 #include "mpi/dynamic/component.hpp"
 
 namespace weft {

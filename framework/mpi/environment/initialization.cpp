@@ -1,15 +1,17 @@
 // MPI_Init, MPI_Finalize, MPI_Abort, and the questions about them.
+#include "mpi/environment/initialization.hpp"
+
 #include <pthread.h>
 
 #include <atomic>
 
 #include "calls/environment.hpp"
 #include "mca/report.hpp"
+#include "mpi/base/state.hpp"
+#include "mpi/base/thread_level.hpp"
 #include "mpi/communicator/lifecycle.hpp"
 #include "mpi/environment/finishing.hpp"
 #include "mpi/environment/lifecycle.hpp"
-#include "mpi/environment/state.hpp"
-#include "mpi/environment/thread_level.hpp"
 #include "mpi/point_to_point/send_buffer.hpp"
 #include "runtime/progress/gate.hpp"
 

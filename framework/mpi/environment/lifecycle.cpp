@@ -8,18 +8,18 @@
 #include <mutex>
 
 #include "mca/framework.hpp"
-#include "mca/services.hpp"
 #include "mca/settings.hpp"
+#include "mpi/base/mixed_libraries.hpp"
+#include "mpi/base/requests.hpp"
+#include "mpi/base/state.hpp"
 #include "mpi/communicator/lifecycle.hpp"
 #include "mpi/communicator/link.hpp"
 #include "mpi/datatype/lifecycle.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/dynamic/lifecycle.hpp"
-#include "mpi/environment/state.hpp"
-#include "mpi/error/mixed_libraries.hpp"
+#include "mpi/environment/leaks.hpp"
 #include "mpi/info/lifecycle.hpp"
 #include "mpi/operation/lifecycle.hpp"
-#include "mpi/point_to_point/lifecycle.hpp"
 #include "p2p/lifecycle.hpp"
 #include "p2p/transport/parting.hpp"
 #include "runtime/launcher/crash.hpp"
@@ -38,12 +38,9 @@ namespace weft {
 
 namespace {
 
-enum class Stage { unstarted, running, resting, stopped };
-
 struct Library {
   /// Over a change of stage, during which other threads get through the gate.
   std::mutex changing;
-  std::atomic<Stage> stage = Stage::unstarted;
   int users = 0;
   pid_t owner = 0;  ///< A fork inherits all of this, and the exit handler.
   bool has_rested = false;
@@ -63,7 +60,7 @@ std::unique_lock<std::mutex> lock_stage() {
 
 bool is_at_rest() {
   const std::unique_lock lock(library.changing, std::try_to_lock);
-  return lock && library.stage == Stage::resting;
+  return lock && library_stage == LibraryStage::resting;
 }
 
 void start_library(int thread_level) {
@@ -77,11 +74,10 @@ void start_library(int thread_level) {
   audit_settings();
   start_diagnosis();
   start_crash_reports();
-  host_services().memory = &memory_services;
   start_progress();
   start_datatypes();
   start_operations();
-  start_point_to_point();
+  start_requests();
   start_messages(Link::binds);
   start_communicators();
   start_info(thread_level);
@@ -97,7 +93,7 @@ void rest() {
     launcher::step_back();
     stop_crash_reports();
   }
-  library.stage = Stage::resting;
+  library_stage = LibraryStage::resting;
 }
 
 void wake() {
@@ -121,7 +117,7 @@ void stop_library() {
   forget_dt_component();
   stop_progress();
   leave_job();
-  library.stage = Stage::stopped;
+  library_stage = LibraryStage::stopped;
 }
 
 /// A later exit handler may yet start a session, so this stops no more than it must.
@@ -145,10 +141,10 @@ void at_exit() {
     return;
   }
   library.exit_has_begun = true;
-  if (library.stage == Stage::resting) {
+  if (library_stage == LibraryStage::resting) {
     const Inside inside("exit, after MPI_Session_finalize");
     const std::unique_lock lock = lock_stage();
-    if (library.stage == Stage::resting) {
+    if (library_stage == LibraryStage::resting) {
       or_fatal(prepare_exit);
     }
   }
@@ -163,27 +159,27 @@ void use_library(int thread_level) {
          "earlier, or start a program with exec");
   }
   const std::unique_lock lock = lock_stage();
-  if (library.stage == Stage::stopped) {
+  if (library_stage == LibraryStage::stopped) {
     fail(MPI_ERR_OTHER, "the process is exiting, and MPI's exit handler has closed its plugins");
   }
-  if (library.stage == Stage::unstarted) {
+  if (library_stage == LibraryStage::unstarted) {
     prepare_progress();
   }
   if (thread_level == MPI_THREAD_MULTIPLE) {
     tighten_gate(GateMode::locked);
   }
-  if (library.stage == Stage::unstarted) {
+  if (library_stage == LibraryStage::unstarted) {
     start_library(thread_level);
     library.owner = getpid();
     std::atexit(at_exit);
-  } else if (library.stage == Stage::resting) {
+  } else if (library_stage == LibraryStage::resting) {
     wake();
   }
   if (gate_mode == GateMode::locked) {
     // Its first use may come during progress, where the other threads could not be let in.
     load_framework("dt");
   }
-  library.stage = Stage::running;
+  library_stage = LibraryStage::running;
   ++library.users;
   mpi_running = true;
 }
@@ -213,10 +209,6 @@ void check_leaks_once() {
   if (checking() && !std::exchange(library.leaks_are_checked, true)) {
     check_leaks();
   }
-}
-
-bool library_has_started() {
-  return library.stage != Stage::unstarted;
 }
 
 }  // namespace weft

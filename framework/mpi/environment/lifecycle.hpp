@@ -14,6 +14,5 @@ void leave_library();
 bool is_last_user();
 /// For `mpi_check`. Unless MPI_Finalize does it, the check comes when the process exits.
 void check_leaks_once();
-bool library_has_started();
 
 }  // namespace weft

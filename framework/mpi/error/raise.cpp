@@ -1,11 +1,11 @@
 // Choosing the handler for a call that failed.
 #include "mpi/error/raise.hpp"
 
+#include "mpi/base/codes.hpp"
+#include "mpi/base/locks.hpp"
+#include "mpi/base/mixed_libraries.hpp"
 #include "mpi/communicator/communicator.hpp"
-#include "mpi/error/codes.hpp"
-#include "mpi/error/mixed_libraries.hpp"
 #include "mpi/file/file.hpp"
-#include "mpi/object/locks.hpp"
 #include "mpi/session/session.hpp"
 #include "mpi/tool/events.hpp"
 #include "mpi/window/window.hpp"
@@ -100,10 +100,6 @@ int raise_failure(ErrorSite site, const ErrorTarget* target, int error_class,
 }
 
 }  // namespace
-
-void fail_on(const ErrorTarget* target, int error_class, const std::string& reason) {
-  throw TargetedError(target, error_class, reason);
-}
 
 int raise_current_error(ErrorSite site, const char* argument) {
   try {

@@ -3,7 +3,7 @@
 
 #include <mpi.h>
 
-#include "mpi/object/handles.hpp"
+#include "mpi/base/handles.hpp"
 
 namespace weft {
 

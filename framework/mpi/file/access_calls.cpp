@@ -1,9 +1,9 @@
 // The calls that read and write. A nonblocking one does its work at once and alone, so it waits for
 // no other rank; a split collective does its work when it begins.
 #include "calls/file.hpp"
+#include "mpi/base/requests.hpp"
+#include "mpi/base/status.hpp"
 #include "mpi/file/access.hpp"
-#include "mpi/request/handles.hpp"
-#include "mpi/request/status.hpp"
 
 namespace weft {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "calls/datatype.hpp"
 #include "calls/file.hpp"
+#include "mpi/base/text.hpp"
 #include "mpi/collective/internal.hpp"
 #include "mpi/file/file.hpp"
-#include "mpi/object/text.hpp"
 
 namespace weft {
 namespace {

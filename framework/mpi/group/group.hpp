@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "mpi/error/bad_handle.hpp"
-#include "mpi/object/handles.hpp"
+#include "mpi/base/bad_handle.hpp"
+#include "mpi/base/handles.hpp"
 #include "runtime/peers/peer.hpp"
 #include "support/ref.hpp"
 

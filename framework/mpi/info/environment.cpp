@@ -11,7 +11,7 @@
 
 #include "calls/info.hpp"
 #include "mca/settings.hpp"
-#include "mpi/environment/thread_level.hpp"
+#include "mpi/base/thread_level.hpp"
 #include "mpi/info/lifecycle.hpp"
 #include "runtime/launcher/job.hpp"
 #include "support/immortal.hpp"

@@ -7,10 +7,10 @@
 #include <charconv>
 
 #include "calls/info.hpp"
-#include "mpi/error/bad_handle.hpp"
+#include "mpi/base/bad_handle.hpp"
+#include "mpi/base/locks.hpp"
+#include "mpi/base/text.hpp"
 #include "mpi/info/environment.hpp"
-#include "mpi/object/locks.hpp"
-#include "mpi/object/text.hpp"
 
 namespace weft {
 namespace {

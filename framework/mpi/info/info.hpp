@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "mpi/object/handles.hpp"
+#include "mpi/base/handles.hpp"
 #include "support/ref.hpp"
 
 namespace weft {

@@ -5,7 +5,7 @@
 
 #include <ctime>
 
-#include "mpi/object/text.hpp"
+#include "mpi/base/text.hpp"
 
 namespace weft {
 namespace {

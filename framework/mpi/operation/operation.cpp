@@ -6,7 +6,6 @@
 #include <climits>
 #include <optional>
 
-#include "mca/services.hpp"
 #include "mpi/operation/data_services.hpp"
 #include "mpi/operation/kernels.hpp"
 #include "mpi/operation/lifecycle.hpp"
@@ -190,7 +189,6 @@ void start_operations() {
     operation->retain();
     operation_handles.predefine(operation_table[id].handle, operation);
   }
-  host_services().data = &data_services;
 }
 
 void stop_operations() {

@@ -1,8 +1,8 @@
 // The calls on partitioned messages.
 #include "calls/partitioned.hpp"
+#include "mpi/base/requests.hpp"
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/partitioned/requests.hpp"
-#include "mpi/request/handles.hpp"
 
 namespace weft {
 namespace {

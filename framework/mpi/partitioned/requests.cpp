@@ -17,7 +17,7 @@ namespace {
 constexpr int introduction_tag = INT_MAX;
 
 /// How many requests each peer, tag and side of a communicator has had.
-struct Pairings : Communicator::Extension {
+struct Pairings : Extension {
   std::map<std::tuple<int, int, bool>, std::uint64_t> made;
 };
 

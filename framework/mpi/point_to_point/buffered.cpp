@@ -1,27 +1,33 @@
 // Buffered sends, and the calls that attach and flush their buffers.
 #include "calls/point_to_point.hpp"
+#include "calls/session.hpp"
+#include "mpi/base/requests.hpp"
 #include "mpi/point_to_point/send_buffer.hpp"
-#include "mpi/request/handles.hpp"
 #include "mpi/session/session.hpp"
 
 namespace weft {
 namespace {
 
-SendBuffer& send_buffer_of(Communicator& comm) {
-  if (!comm.send_buffer) {
-    comm.send_buffer = std::make_unique<SendBuffer>();
+/// `owner` is a communicator or a session.
+SendBuffer& send_buffer_of(auto& owner) {
+  if (!owner.send_buffer) {
+    owner.send_buffer = std::make_unique<SendBuffer>();
   }
-  return static_cast<SendBuffer&>(*comm.send_buffer);
+  return static_cast<SendBuffer&>(*owner.send_buffer);
+}
+
+bool has_buffer_attached(auto& owner) {
+  return owner.send_buffer && send_buffer_of(owner).attached();
 }
 
 /// The communicator's own, or else its session's, or else the process's.
 SendBuffer& buffer_serving(Communicator& comm) {
-  if (comm.send_buffer && send_buffer_of(comm).attached()) {
+  if (has_buffer_attached(comm)) {
     return send_buffer_of(comm);
   }
   auto* session = static_cast<Session*>(comm.group().session.get());
-  return session != nullptr && session->send_buffer.attached() ? session->send_buffer
-                                                               : process_send_buffer();
+  return session != nullptr && has_buffer_attached(*session) ? send_buffer_of(*session)
+                                                             : process_send_buffer();
 }
 
 class PersistentBufferedSend final : public Request {
@@ -96,6 +102,23 @@ void calls::comm_flush_buffer(Communicator& comm) {
 void calls::comm_iflush_buffer(Communicator& comm, MPI_Request& request) {
   make_room_for_request();
   request = publish(send_buffer_of(comm).start_flush());
+}
+
+void calls::session_attach_buffer(Session& session, void* buffer, Count size) {
+  send_buffer_of(session).attach(buffer, size);
+}
+
+void calls::session_detach_buffer(Session& session, void* buffer_addr, Count& size) {
+  send_buffer_of(session).detach(buffer_addr, size);
+}
+
+void calls::session_flush_buffer(Session& session) {
+  send_buffer_of(session).flush();
+}
+
+void calls::session_iflush_buffer(Session& session, MPI_Request& request) {
+  make_room_for_request();
+  request = publish(send_buffer_of(session).start_flush());
 }
 
 }  // namespace weft

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "calls/point_to_point.hpp"
+#include "mpi/base/requests.hpp"
 #include "mpi/point_to_point/operations.hpp"
-#include "mpi/request/handles.hpp"
 
 namespace weft {
 namespace {

@@ -2,10 +2,10 @@
 // message layer's peers, envelopes and requests.
 #pragma once
 
+#include "mpi/base/status.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
-#include "mpi/request/status.hpp"
 #include "p2p/protocol/receive.hpp"
 #include "p2p/protocol/send.hpp"
 

@@ -1,8 +1,8 @@
 // Probes, and receives of the messages that a matched probe has set aside.
 #include "calls/point_to_point.hpp"
 #include "calls/request.hpp"
+#include "mpi/base/requests.hpp"
 #include "mpi/point_to_point/operations.hpp"
-#include "mpi/request/handles.hpp"
 
 namespace weft {
 namespace {

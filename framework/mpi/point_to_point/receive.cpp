@@ -1,7 +1,7 @@
 // Receives by source and tag.
 #include "calls/point_to_point.hpp"
+#include "mpi/base/requests.hpp"
 #include "mpi/point_to_point/operations.hpp"
-#include "mpi/request/handles.hpp"
 
 namespace weft {
 

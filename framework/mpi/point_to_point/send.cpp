@@ -1,7 +1,7 @@
 // Standard and synchronous sends. A ready send is a standard one.
 #include "calls/point_to_point.hpp"
+#include "mpi/base/requests.hpp"
 #include "mpi/point_to_point/operations.hpp"
-#include "mpi/request/handles.hpp"
 
 namespace weft {
 namespace {

@@ -11,7 +11,7 @@
 
 namespace weft {
 
-class SendBuffer : public Communicator::Extension {
+class SendBuffer : public Extension {
  public:
   void attach(void* memory, Count size);
   /// Waits until it is empty, and gives back what `attach` was given.

@@ -5,11 +5,12 @@
 #include <span>
 
 #include "calls/request.hpp"
+#include "mpi/base/codes.hpp"
+#include "mpi/base/error_target.hpp"
+#include "mpi/base/requests.hpp"
+#include "mpi/base/status.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
-#include "mpi/error/error_target.hpp"
 #include "mpi/request/generalized.hpp"
-#include "mpi/request/handles.hpp"
-#include "mpi/request/status.hpp"
 #include "mpi/request/users_functions.hpp"
 
 namespace weft {

@@ -2,10 +2,10 @@
 #include <span>
 
 #include "calls/request.hpp"
+#include "mpi/base/requests.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/request/freed.hpp"
 #include "mpi/request/generalized.hpp"
-#include "mpi/request/handles.hpp"
 
 namespace weft {
 namespace {

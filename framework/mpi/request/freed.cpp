@@ -6,7 +6,7 @@
 #include <weft/plugin.hpp>
 
 #include "mca/report.hpp"
-#include "mpi/request/handles.hpp"
+#include "mpi/base/requests.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {

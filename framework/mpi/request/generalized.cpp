@@ -4,8 +4,8 @@
 #include <weft/error.hpp>
 
 #include "calls/request.hpp"
-#include "mpi/request/handles.hpp"
-#include "mpi/request/status.hpp"
+#include "mpi/base/requests.hpp"
+#include "mpi/base/status.hpp"
 #include "runtime/progress/gate.hpp"
 
 namespace weft {

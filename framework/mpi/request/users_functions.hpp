@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "mpi/request/handles.hpp"
+#include "mpi/base/requests.hpp"
 #include "runtime/progress/errands.hpp"
 
 namespace weft {

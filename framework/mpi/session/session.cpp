@@ -1,14 +1,13 @@
-// Starting and ending sessions, and their process sets.
+// The questions that a session answers, and its process sets.
 #include "mpi/session/session.hpp"
 
 #include <array>
 
 #include "calls/session.hpp"
-#include "mpi/environment/finishing.hpp"
-#include "mpi/environment/lifecycle.hpp"
-#include "mpi/environment/thread_level.hpp"
-#include "mpi/object/text.hpp"
-#include "mpi/request/handles.hpp"
+#include "mpi/base/text.hpp"
+#include "mpi/base/thread_level.hpp"
+#include "mpi/group/group.hpp"
+#include "mpi/info/info.hpp"
 #include "runtime/launcher/job.hpp"
 #include "support/text.hpp"
 
@@ -28,46 +27,9 @@ std::vector<weft_process_name> members_of(const char* name) {
        process_sets[1]);
 }
 
-int thread_level_from(const Info* info) {
-  const std::string* wanted = info != nullptr ? info->find("thread_level") : nullptr;
-  if (wanted == nullptr) {
-    return MPI_THREAD_MULTIPLE;
-  }
-  for (const ThreadLevel& level : thread_levels) {
-    if (*wanted == level.name) {
-      return level.value;
-    }
-  }
-  fail(MPI_ERR_INFO_VALUE,
-       "the hint 'thread_level' is '{}', which is none of the MPI_THREAD_ names", *wanted);
-}
-
 }  // namespace
 
 namespace calls {
-
-void session_init(const Info* info, ErrorHandler& errhandler, MPI_Session& handle) {
-  if (!errhandler.serves(HandleKind::session)) {
-    fail(MPI_ERR_ERRHANDLER, "argument 'errhandler' was not created for a session");
-  }
-  const Ref<Session> session = make_ref<Session>();
-  session->error_handler = &errhandler;
-  session->thread_level = thread_level_from(info);
-  use_library(session->thread_level);
-  handle = session->handle = session_handles.add(session.get());
-  session->retain();
-}
-
-void session_finalize(MPI_Session& handle) {
-  Session& session = Session::from(handle);
-  finish_session(session);
-  session_handles.remove(std::exchange(handle, MPI_SESSION_NULL));
-  session.release();
-  if (is_last_user()) {
-    process_send_buffer().lapse();
-  }
-  leave_library();
-}
 
 void session_get_info(Session& session, MPI_Info& info_used) {
   const Ref<Info> info = make_ref<Info>();
@@ -106,23 +68,6 @@ void group_from_session_pset(Session& session, const char* pset_name, MPI_Group&
   const Ref<Group> group = make_ref<Group>(members_of(pset_name));
   group->session = &session;
   newgroup = publish(group);
-}
-
-void session_attach_buffer(Session& session, void* buffer, Count size) {
-  session.send_buffer.attach(buffer, size);
-}
-
-void session_detach_buffer(Session& session, void* buffer_addr, Count& size) {
-  session.send_buffer.detach(buffer_addr, size);
-}
-
-void session_flush_buffer(Session& session) {
-  session.send_buffer.flush();
-}
-
-void session_iflush_buffer(Session& session, MPI_Request& request) {
-  make_room_for_request();
-  request = publish(session.send_buffer.start_flush());
 }
 
 }  // namespace calls

@@ -1,8 +1,10 @@
 // Sessions: users of the library that need no MPI_Init and know nothing of each other.
 #pragma once
 
-#include "mpi/error/error_target.hpp"
-#include "mpi/point_to_point/send_buffer.hpp"
+#include <memory>
+
+#include "mpi/base/error_target.hpp"
+#include "mpi/base/extension.hpp"
 
 namespace weft {
 
@@ -16,7 +18,7 @@ class Session : public ErrorTarget {
   MPI_Session handle = MPI_SESSION_NULL;
   int thread_level = MPI_THREAD_MULTIPLE;
   /// Serves the communicators that descend from its process sets.
-  SendBuffer send_buffer;
+  std::unique_ptr<Extension> send_buffer;
 };
 
 inline constinit HandleTable<Session, MPI_Session> session_handles{HandleKind::session};

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "calls/tool.hpp"
-#include "mpi/environment/thread_level.hpp"
+#include "mpi/base/thread_level.hpp"
 #include "mpi/tool/common.hpp"
 #include "runtime/progress/gate.hpp"
 #include "support/immortal.hpp"

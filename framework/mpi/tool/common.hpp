@@ -8,7 +8,7 @@
 #include <vector>
 #include <weft/error.hpp>
 
-#include "mpi/object/text.hpp"
+#include "mpi/base/text.hpp"
 
 namespace weft::tool {
 

@@ -6,7 +6,7 @@
 
 #include "calls/tool.hpp"
 #include "mca/components/registry.hpp"
-#include "mpi/environment/lifecycle.hpp"
+#include "mpi/base/state.hpp"
 #include "mpi/tool/common.hpp"
 #include "runtime/progress/set_up.hpp"
 #include "support/immortal.hpp"

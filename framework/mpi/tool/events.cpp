@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "calls/tool.hpp"
+#include "mpi/base/locks.hpp"
 #include "mpi/info/info.hpp"
-#include "mpi/object/locks.hpp"
 #include "mpi/tool/common.hpp"
 #include "runtime/progress/gate.hpp"
 #include "support/immortal.hpp"

@@ -3,6 +3,7 @@
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/communicator/identifier.hpp"
 #include "mpi/topology/lists.hpp"
+#include "mpi/topology/publish.hpp"
 
 namespace weft {
 namespace {

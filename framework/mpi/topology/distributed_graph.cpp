@@ -7,6 +7,7 @@
 #include "mpi/communicator/identifier.hpp"
 #include "mpi/communicator/meeting.hpp"
 #include "mpi/topology/lists.hpp"
+#include "mpi/topology/publish.hpp"
 
 namespace weft {
 namespace {

@@ -2,6 +2,7 @@
 #include "calls/topology.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/topology/lists.hpp"
+#include "mpi/topology/publish.hpp"
 
 namespace weft {
 namespace {

@@ -4,6 +4,7 @@
 #include <weft/plugin.hpp>
 
 #include "mpi/communicator/communicator.hpp"
+#include "mpi/communicator/message_services.hpp"
 #include "runtime/progress/progress.hpp"
 
 namespace weft {
@@ -16,7 +17,7 @@ Notices::Notices(Communicator& communicator)
       }},
       communicator_(communicator.private_duplicate()),
       posts_(communicator.size()) {
-  host->messages->listen(communicator_.get(), this);
+  message_services.listen(communicator_.get(), this);
 }
 
 Notices::~Notices() {
@@ -25,7 +26,7 @@ Notices::~Notices() {
 
 void Notices::close() {
   if (communicator_) {
-    host->messages->listen(communicator_.get(), nullptr);
+    message_services.listen(communicator_.get(), nullptr);
     communicator_ = nullptr;
   }
 }
@@ -33,7 +34,7 @@ void Notices::close() {
 void Notices::connect(const std::vector<int>& ranks) const {
   for (const int rank : ranks) {
     std::size_t limit = 0;
-    check(host->messages->payload_limit(communicator_.get(), rank, &limit));
+    check(message_services.payload_limit(communicator_.get(), rank, &limit));
   }
 }
 
@@ -63,8 +64,8 @@ void Notices::send(const std::vector<int>& ranks, Kind kind) {
     } else {
       or_fatal([&] {
         void* payload = nullptr;
-        check(host->messages->reserve(communicator_.get(), rank, 0, &payload));
-        check(host->messages->commit(communicator_.get(), rank, static_cast<int>(kind)));
+        check(message_services.reserve(communicator_.get(), rank, 0, &payload));
+        check(message_services.commit(communicator_.get(), rank, static_cast<int>(kind)));
       });
     }
   }

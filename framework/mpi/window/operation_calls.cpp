@@ -2,8 +2,8 @@
 #include <weft/osc/bounds.hpp>
 
 #include "calls/window.hpp"
+#include "mpi/base/requests.hpp"
 #include "mpi/operation/operation.hpp"
-#include "mpi/request/handles.hpp"
 #include "mpi/window/window.hpp"
 
 namespace weft::calls {

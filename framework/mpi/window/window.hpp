@@ -8,7 +8,7 @@
 #include <weft/plugin.hpp>
 
 #include "mpi/attribute/attributes.hpp"
-#include "mpi/error/error_target.hpp"
+#include "mpi/base/error_target.hpp"
 #include "mpi/window/epochs.hpp"
 #include "mpi/window/hints.hpp"
 #include "mpi/window/memory.hpp"

@@ -1,8 +1,8 @@
 // The calls that make, describe and free windows.
 #include "calls/window.hpp"
+#include "mpi/base/text.hpp"
 #include "mpi/collective/internal.hpp"
 #include "mpi/communicator/communicator.hpp"
-#include "mpi/object/text.hpp"
 #include "mpi/window/window.hpp"
 
 namespace weft::calls {

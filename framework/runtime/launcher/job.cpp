@@ -13,7 +13,6 @@
 #include <weft/naming.hpp>
 
 #include "mca/report.hpp"
-#include "mca/services.hpp"
 #include "mca/settings.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
@@ -151,7 +150,6 @@ void join_job() {
   joined.ranks_on_machine = static_cast<int>(local.size());
   joined.ranks_on_node = static_cast<int>(std::count_if(
       local.begin(), local.end(), [&](int rank) { return node_of_local(rank) == joined.node; }));
-  host_services().peers = &peer_services;
 }
 
 void leave_job() {

@@ -9,7 +9,6 @@
 #include <utility>
 #include <weft/plugin.hpp>
 
-#include "mca/services.hpp"
 #include "mca/settings.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/progress/background.hpp"
@@ -113,7 +112,9 @@ int count_usable_cpus() {
   return count > 0 ? count : sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-constexpr weft_progress_services progress_services = {
+}  // namespace
+
+const weft_progress_services progress_services{
     .size = sizeof(weft_progress_services),
     .add_hook = [](weft_progress_hook* hook) { add_hook(*hook); },
     .remove_hook = [](weft_progress_hook* hook) { remove_hook(*hook); },
@@ -135,8 +136,6 @@ constexpr weft_progress_services progress_services = {
     .add_watch = [](weft_progress_hook* hook) { add_watch(*hook); },
     .wait_for_ranks = [](const weft_wait* awaited) { or_fatal([&] { wait(*awaited); }); },
 };
-
-}  // namespace
 
 void poll() {
   if (take_turn()) {
@@ -198,7 +197,6 @@ void start_progress() {
             .usable_cpus = count_usable_cpus(),
             .processes = job().ranks_on_machine};
   open_doorbell(crowded() || pacing.spin_time == 0);
-  host_services().progress = &progress_services;
 }
 
 void stop_progress() {

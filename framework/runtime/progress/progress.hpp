@@ -53,4 +53,6 @@ void prepare_progress();
 void start_progress();
 void stop_progress();
 
+extern const weft_progress_services progress_services;
+
 }  // namespace weft

@@ -4,13 +4,12 @@
 #include <string>
 #include <weft/error.hpp>
 
-#include "mpi/error/error_handler.hpp"
+#include "mpi/base/error_handler.hpp"
 #include "support/ref.hpp"
 
 namespace weft {
 
-/// The base of communicators, windows, files and sessions. The calls that make, set, get and call
-/// their handlers are all in this folder.
+/// The base of communicators, windows, files and sessions.
 class ErrorTarget : public Counted {
  public:
   /// The handle that the program knows this object by, for a user's handler.
@@ -39,13 +38,10 @@ class TargetedError : public Error {
 };
 
 /// Fails a call whose handler depends on a request or a message. Null is the default target.
-[[noreturn, gnu::cold]] void fail_on(const ErrorTarget* target, int error_class,
-                                     const std::string& reason);
-
-/// A code of this class whose MPI_Error_string includes `reason`, for the MPI_ERROR of a status.
-[[gnu::cold]] int make_error_code(int error_class, const std::string& reason);
-
-/// The value of the attribute MPI_LASTUSEDCODE. Its address is stable.
-const int& last_used_error_code();
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_on(const ErrorTarget* target,
+                                                           int error_class,
+                                                           const std::string& reason) {
+  throw TargetedError(target, error_class, reason);
+}
 
 }  // namespace weft

@@ -1,10 +1,11 @@
-// What a program has left behind when it finalizes.
+// Counting the live handles of each kind.
+#include "mpi/environment/leaks.hpp"
+
 #include "mca/report.hpp"
-#include "mpi/diagnosis/diagnosis.hpp"
+#include "mpi/base/requests.hpp"
 #include "mpi/diagnosis/words.hpp"
 #include "mpi/file/file.hpp"
 #include "mpi/operation/operation.hpp"
-#include "mpi/request/handles.hpp"
 #include "mpi/window/window.hpp"
 #include "support/text.hpp"
 

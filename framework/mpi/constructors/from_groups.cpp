@@ -4,7 +4,7 @@
 #include "calls/communicator.hpp"
 #include "mpi/communicator/hints.hpp"
 #include "mpi/communicator/identifier.hpp"
-#include "mpi/communicator/introduction.hpp"
+#include "mpi/constructors/introduction.hpp"
 
 namespace weft {
 namespace {

@@ -1,5 +1,5 @@
 // The names and meanings of the standard's error classes.
-#include "mpi/error/classes.hpp"
+#include "mpi/base/classes.hpp"
 
 #include <mpi.h>
 

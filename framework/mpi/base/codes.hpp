@@ -16,4 +16,10 @@ std::string failure_line(int code, const std::string& reason);
 /// What MPI_Error_string gives, at full length.
 std::string error_text(int code);
 
+/// A code of this class whose MPI_Error_string includes `reason`, for the MPI_ERROR of a status.
+[[gnu::cold]] int make_error_code(int error_class, const std::string& reason);
+
+/// The value of the attribute MPI_LASTUSEDCODE. Its address is stable.
+const int& last_used_error_code();
+
 }  // namespace weft

@@ -1,10 +1,12 @@
 // The message services: components' own messages, in a communicator's second context.
-#include "mca/services.hpp"
+#include "mpi/communicator/message_services.hpp"
 
-#include "mpi/point_to_point/lifecycle.hpp"
-#include "mpi/point_to_point/operations.hpp"
-#include "mpi/request/handles.hpp"
+#include <weft/plugin.hpp>
+
+#include "mpi/communicator/communicator.hpp"
 #include "p2p/protocol/active_messages.hpp"
+#include "p2p/protocol/receive.hpp"
+#include "p2p/protocol/send.hpp"
 
 namespace weft {
 namespace {
@@ -90,7 +92,9 @@ weft_status receive_for_component(weft_communicator* communicator, int rank, int
   });
 }
 
-constexpr weft_message_services message_services = {
+}  // namespace
+
+const weft_message_services message_services{
     .size = sizeof(weft_message_services),
     .send = send_for_component,
     .receive = receive_for_component,
@@ -121,15 +125,5 @@ constexpr weft_message_services message_services = {
           return or_fatal([&] { return channel_to(communicator, rank).congested() ? 1 : 0; });
         },
 };
-
-}  // namespace
-
-void start_point_to_point() {
-  host_services().messages = &message_services;
-  if (completed_request == nullptr) {
-    completed_request = new Request;
-    completed_request->complete();
-  }
-}
 
 }  // namespace weft

@@ -1,10 +1,10 @@
 // The slow paths of a handle table.
-#include "mpi/object/handles.hpp"
+#include "mpi/base/handles.hpp"
 
 #include <algorithm>
 #include <weft/error.hpp>
 
-#include "mpi/object/locks.hpp"
+#include "mpi/base/locks.hpp"
 
 namespace weft {
 

@@ -5,8 +5,8 @@
 
 #include <memory>
 
-#include "mpi/error/bad_handle.hpp"
-#include "mpi/error/error_target.hpp"
+#include "mpi/base/bad_handle.hpp"
+#include "mpi/base/error_target.hpp"
 #include "p2p/message/request.hpp"
 
 namespace weft {
@@ -27,6 +27,11 @@ inline MPI_Request publish(std::unique_ptr<Request> request) {
 
 /// Stands behind the handles of all operations that were complete when their call returned.
 inline constinit Request* completed_request = nullptr;
+
+inline void start_requests() {
+  completed_request = new Request;
+  completed_request->complete();
+}
 
 /// A handle for an operation that is already complete, with an empty status. It allocates nothing.
 inline MPI_Request publish_completed() {

@@ -6,7 +6,7 @@
 #include "calls/communicator.hpp"
 #include "mpi/communicator/hints.hpp"
 #include "mpi/communicator/identifier.hpp"
-#include "mpi/communicator/split.hpp"
+#include "mpi/constructors/split.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/topology.hpp"
 

@@ -1,9 +1,7 @@
-#include "mpi/topology/topology.hpp"
+// Finding the topology that a call needs.
+#include "mpi/communicator/topology.hpp"
 
-#include <numeric>
-
-#include "calls/topology.hpp"
-#include "mpi/communicator/hints.hpp"
+#include "mpi/communicator/communicator.hpp"
 
 namespace weft {
 namespace {
@@ -31,24 +29,6 @@ const Topology& Topology::of(const Communicator& communicator, int wanted_kind) 
          communicator.label(), topology_kind_name(topology.kind), topology_kind_name(wanted_kind));
   }
   return topology;
-}
-
-MPI_Comm publish_with_topology(Communicator& parent, int size, const Ref<const Topology>& topology,
-                               const Info* info) {
-  const Context id = parent.next_id();
-  if (parent.rank() >= size) {
-    return MPI_COMM_NULL;
-  }
-  std::vector<int> ranks(size);
-  std::iota(ranks.begin(), ranks.end(), 0);
-  const Ref<Communicator> child = make_child(parent, id, parent.group().subset(ranks));
-  child->topology = topology;
-  apply_hints(*child, info);
-  return publish(child);
-}
-
-void calls::topo_test(Communicator& communicator, int& kind) {
-  kind = communicator.topology ? communicator.topology->kind : MPI_UNDEFINED;
 }
 
 }  // namespace weft

@@ -12,7 +12,6 @@
 namespace weft {
 
 class Communicator;
-class Info;
 
 class Topology : public Counted {
  public:
@@ -34,10 +33,5 @@ class Topology : public Counted {
   std::vector<int> sources;
   std::vector<int> destinations;
 };
-
-/// A new communicator of the parent's first `size` ranks, in their order, and MPI_COMM_NULL on the
-/// others. Nothing is sent.
-MPI_Comm publish_with_topology(Communicator& parent, int size, const Ref<const Topology>& topology,
-                               const Info* info = nullptr);
 
 }  // namespace weft

@@ -3,7 +3,7 @@
 #include "mpi/collective/internal.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/communicator/identifier.hpp"
-#include "mpi/communicator/introduction.hpp"
+#include "mpi/constructors/introduction.hpp"
 
 namespace weft {
 

@@ -1,7 +1,6 @@
 // Reading and writing the fields of a status.
-#include "mpi/request/status.hpp"
-
 #include "calls/request.hpp"
+#include "mpi/base/status.hpp"
 
 namespace weft {
 

@@ -1,4 +1,4 @@
-#include "mpi/communicator/introduction.hpp"
+#include "mpi/constructors/introduction.hpp"
 
 #include <algorithm>
 #include <array>

@@ -4,7 +4,7 @@
 #include <string>
 #include <weft/error.hpp>
 
-#include "mpi/object/handles.hpp"
+#include "mpi/base/handles.hpp"
 
 namespace weft {
 

@@ -2,7 +2,7 @@
 #include "calls/communicator.hpp"
 #include "mpi/communicator/identifier.hpp"
 #include "mpi/communicator/meeting.hpp"
-#include "mpi/communicator/split.hpp"
+#include "mpi/constructors/split.hpp"
 
 namespace weft {
 namespace {

@@ -1,10 +1,12 @@
 // Holding the ranks' collective calls against each other. Each rank tells its right neighbour what
 // it has called, which needs no waiting. A blocking call then also compares every block's two ends.
+#include "mpi/collective/check.hpp"
+
+#include "mpi/base/text.hpp"
 #include "mpi/collective/selection.hpp"
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/diagnosis/words.hpp"
-#include "mpi/object/text.hpp"
 #include "p2p/protocol/receive.hpp"
 #include "p2p/protocol/send.hpp"
 

@@ -1,4 +1,4 @@
-#include "mpi/communicator/split.hpp"
+#include "mpi/constructors/split.hpp"
 
 #include <algorithm>
 

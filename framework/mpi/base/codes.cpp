@@ -1,5 +1,5 @@
 // The reasons behind recent error codes, and the classes and codes that the program has added.
-#include "mpi/error/codes.hpp"
+#include "mpi/base/codes.hpp"
 
 #include <array>
 #include <climits>
@@ -7,10 +7,9 @@
 #include <map>
 
 #include "calls/error.hpp"
-#include "mpi/error/classes.hpp"
-#include "mpi/error/error_target.hpp"
-#include "mpi/object/locks.hpp"
-#include "mpi/object/text.hpp"
+#include "mpi/base/classes.hpp"
+#include "mpi/base/locks.hpp"
+#include "mpi/base/text.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {

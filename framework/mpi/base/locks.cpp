@@ -1,5 +1,5 @@
 // The mutexes behind the calls that any thread may make.
-#include "mpi/object/locks.hpp"
+#include "mpi/base/locks.hpp"
 
 #include <mutex>
 #include <utility>

@@ -5,8 +5,8 @@
 
 #include <string_view>
 
-#include "mpi/error/bad_handle.hpp"
-#include "mpi/object/handles.hpp"
+#include "mpi/base/bad_handle.hpp"
+#include "mpi/base/handles.hpp"
 #include "support/ref.hpp"
 
 namespace weft {

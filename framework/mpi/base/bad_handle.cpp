@@ -1,5 +1,5 @@
 // What is wrong with a handle, as far as its number tells.
-#include "mpi/error/bad_handle.hpp"
+#include "mpi/base/bad_handle.hpp"
 
 #include <mpi.h>
 
