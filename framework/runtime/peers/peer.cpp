@@ -189,6 +189,13 @@ void Peer::leave_group() {
   }
 }
 
+void Peer::mark_failed(std::string reason) {
+  if (!failure_) {
+    failure_ = std::make_unique<const std::string>(std::move(reason));
+    sleepers_have_news = true;
+  }
+}
+
 const weft_peer_services peer_services = {
     .size = sizeof(weft_peer_services),
     .job = []() -> const weft_job* { return &job(); },

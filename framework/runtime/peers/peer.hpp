@@ -85,6 +85,12 @@ class Peer : public weft_peer, public Counted {
   void join_group() { ++groups_; }
   void leave_group();
 
+  /// Notes that nothing more will come from this process, which ends every wait that depends on it.
+  /// `reason` is the whole message of their error. The first one stays.
+  void mark_failed(std::string reason);
+  /// That reason, or null.
+  const std::string* failure() const { return failure_.get(); }
+
   std::unique_ptr<Connection> connection;
 
  private:
@@ -93,6 +99,7 @@ class Peer : public weft_peer, public Counted {
   std::optional<bool> shares_memory_;
   weft_doorbell* doorbell_ = nullptr;
   std::int64_t groups_ = 0;
+  std::unique_ptr<const std::string> failure_;
 };
 
 extern const weft_peer_services peer_services;
