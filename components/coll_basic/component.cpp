@@ -21,6 +21,8 @@ constexpr std::uint64_t pairwise_kinds =
     WEFT_COLL_BIT(WEFT_COLL_GATHERV) | WEFT_COLL_BIT(WEFT_COLL_SCATTERV) |
     WEFT_COLL_BIT(WEFT_COLL_ALLTOALLV) | WEFT_COLL_BIT(WEFT_COLL_NEIGHBORS);
 
+constinit int first_tag = 0;
+
 enum class Form { blocking, nonblocking, persistent };
 
 class Module : public weft_coll_module {
@@ -38,11 +40,11 @@ class Module : public weft_coll_module {
   /// and programs do start a nonblocking call before a blocking one on only some ranks. An
   /// intercommunicator also sends on its local side, where the core makes calls of its own.
   int next_tag(Form form) const {
-    constexpr int form_unit = WEFT_FIRST_VENDOR_TAG / 4;
-    constexpr int inter_bit = form_unit / 2;
+    constexpr int quarter = WEFT_OWN_TAGS / 4;
     const auto index = static_cast<int>(form);
-    const auto number = static_cast<int>(calls_[index] % inter_bit);
-    return number | index * form_unit | (remote_size_ != 0 ? inter_bit : 0);
+    const unsigned share = form == Form::persistent ? 2 * quarter : quarter;
+    const auto number = static_cast<int>(2 * calls_[index] % share);
+    return first_tag + index * quarter + number + (remote_size_ != 0 ? 1 : 0);
   }
 
   /// A call that fails here has no number, so it can be made again.
@@ -127,7 +129,8 @@ const weft_component descriptor{.size = sizeof(weft_component),
                                 .parameter_count = parameters.size(),
                                 .table = &table,
                                 .open = open,
-                                .borrowed_aliases = "tuned,libnbc,inter,self"};
+                                .borrowed_aliases = "tuned,libnbc,inter,self",
+                                .first_tag = &first_tag};
 
 }  // namespace
 }  // namespace weft::basic

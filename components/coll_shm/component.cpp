@@ -14,6 +14,12 @@ constexpr std::uint64_t served_kinds =
     WEFT_COLL_BIT(WEFT_COLL_REDUCE) | WEFT_COLL_BIT(WEFT_COLL_ALLREDUCE) |
     WEFT_COLL_BIT(WEFT_COLL_ALLGATHER) | WEFT_COLL_BIT(WEFT_COLL_ALLTOALL);
 
+/// To give a communicator shared memory.
+constinit struct {
+  std::uint64_t succeeded = 0;
+  std::uint64_t failed = 0;
+} attempts;
+
 /// A channel costs as much as many calls by messages, and most communicators make only a few. So
 /// a module declines its first calls, and owns nothing until then.
 class Module : public weft_coll_module {
@@ -51,6 +57,7 @@ class Module : public weft_coll_module {
       constexpr Count least_pause = 16;
       next_attempt_ = 2 * calls_ + least_pause;
       channel_ = Channel::open(communicator_);
+      ++(channel_ ? attempts.succeeded : attempts.failed);
     }
     return channel_ != nullptr;
   }
@@ -115,6 +122,13 @@ constexpr std::array parameters{
     weft_parameter{"alltoall_limit", WEFT_PARAMETER_INTEGER, 5, "32k",
                    "Bytes per pair from which an alltoall goes by messages"}};
 
+constexpr std::array counters{
+    weft_counter{"communicators", WEFT_COUNTER_EVENTS,
+                 "Communicators that have been given shared memory", &attempts.succeeded},
+    weft_counter{"failed_attempts", WEFT_COUNTER_EVENTS,
+                 "Times that a communicator could not get shared memory, and kept to messages",
+                 &attempts.failed}};
+
 weft_status open(const weft_host* given) {
   host = given;
   const auto setting = host->parameters->integer;
@@ -141,7 +155,9 @@ constexpr weft_component descriptor{
     .parameter_count = parameters.size(),
     .table = &table,
     .open = open,
-    .borrowed_aliases = "sm,xhc"};
+    .borrowed_aliases = "sm,xhc",
+    .counters = counters.data(),
+    .counter_count = counters.size()};
 
 }  // namespace
 }  // namespace weft::shm

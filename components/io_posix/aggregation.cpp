@@ -64,11 +64,11 @@ class Transfers : private weft_completion {
 
   void send(int rank, Tag tag, const void* data, std::int64_t size) {
     const weft_buffer buffer{const_cast<void*>(data), size, host->data->byte()};
-    count(host->messages->send(communicator_, rank, tag, &buffer, this));
+    count(host->messages->send(communicator_, rank, first_tag + tag, &buffer, this));
   }
   void receive_now(int rank, Tag tag, void* data, std::int64_t size) {
     const weft_buffer buffer{data, size, host->data->byte()};
-    count(host->messages->receive(communicator_, rank, tag, &buffer, this, nullptr));
+    count(host->messages->receive(communicator_, rank, first_tag + tag, &buffer, this, nullptr));
     finish();
   }
   void finish() {

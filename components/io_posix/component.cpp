@@ -87,7 +87,8 @@ constexpr weft_component component{.size = sizeof(weft_component),
                                    .parameter_count = std::size(parameters),
                                    .table = &table,
                                    .open = open_component,
-                                   .borrowed_aliases = "ompio,romio321,romio341"};
+                                   .borrowed_aliases = "ompio,romio321,romio341",
+                                   .first_tag = &first_tag};
 
 }  // namespace
 }  // namespace weft::posix

@@ -17,6 +17,7 @@ typedef struct Ending {
 } Ending;
 
 static const weft_host* host;
+static int first_tag; /* The core sets it. */
 
 static void note_end(weft_completion* completion, weft_status status) {
   ((Ending*)completion)->status = status;
@@ -33,9 +34,8 @@ static weft_status move_baton(weft_communicator* communicator, int sending) {
   const weft_buffer nothing = {NULL, 0, host->data->byte()};
   Ending ending = {{note_end}, WEFT_PENDING};
   const weft_status started =
-      sending ? host->messages->send(communicator, other, WEFT_FIRST_VENDOR_TAG, &nothing,
-                                     &ending.completion)
-              : host->messages->receive(communicator, other, WEFT_FIRST_VENDOR_TAG, &nothing,
+      sending ? host->messages->send(communicator, other, first_tag, &nothing, &ending.completion)
+              : host->messages->receive(communicator, other, first_tag, &nothing,
                                         &ending.completion, NULL);
   if (started != WEFT_PENDING) {
     return started;
@@ -91,7 +91,8 @@ static const weft_component component = {.size = sizeof(weft_component),
                                          .summary = "An example: a barrier that passes a baton",
                                          .priority = 90,
                                          .table = &table,
-                                         .open = open_component};
+                                         .open = open_component,
+                                         .first_tag = &first_tag};
 
 const weft_component* weft_describe_component(void) {
   return &component;

@@ -114,6 +114,27 @@ Choice& choice_for(std::string_view framework) {
   return (found != made.end() ? found : made.emplace(framework, choose(framework)).first)->second;
 }
 
+/// Gives a component its own tags, if it asks for them.
+weft_status give_tags(const weft_component& taker) {
+  if (taker.first_tag == nullptr) {
+    return WEFT_OK;
+  }
+  const std::string parameter = fmt::format("{}_{}_tag_range", taker.framework, taker.name);
+  const auto range = static_cast<int>(process_registry().at(parameter).value.number);
+  const int first = INT_MIN + range * WEFT_OWN_TAGS;
+  for (const Candidate* other : choices().opened) {
+    const weft_component& holder = *other->descriptor;
+    if (holder.first_tag != nullptr && *holder.first_tag == first) {
+      const std::string reason =
+          fmt::format("{} {} has its range of tags, {}; set {} to another, up to {}",
+                      holder.framework, holder.name, range, parameter, tag_ranges - 1);
+      return host->report->fail(WEFT_ERR_OTHER, reason.c_str());
+    }
+  }
+  *taker.first_tag = first;
+  return WEFT_OK;
+}
+
 }  // namespace
 
 std::span<Candidate> candidates(std::string_view framework) {
@@ -127,7 +148,8 @@ bool has_candidates(std::string_view framework) {
 bool open_component(Candidate& candidate) {
   if (candidate.state == Candidate::State::closed) {
     const char* framework = candidate.descriptor->framework;
-    if (candidate.descriptor->open(fresh_host()) == WEFT_OK) {
+    if (give_tags(*candidate.descriptor) == WEFT_OK &&
+        candidate.descriptor->open(fresh_host()) == WEFT_OK) {
       candidate.state = Candidate::State::open;
       choices().opened.push_back(&candidate);
       trace(framework, 1, "opened " + candidate.name);

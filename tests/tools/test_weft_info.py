@@ -49,7 +49,8 @@ def test_json_values_have_their_types(weft: Weft) -> None:
 def test_param_and_level_narrow_the_list(weft: Weft) -> None:
     low = {"coll_sample_flag", "coll_sample_label"}
     assert parameter_names(weft, "--param", "all", "sample", "--level", 2) == low
-    rest = {"coll_sample_priority", "coll_sample_size", "coll_sample_mood"}
+    rest = {"coll_sample_priority", "coll_sample_size", "coll_sample_mood",
+            "coll_sample_tag_range"}
     assert parameter_names(weft, "--param", "coll", "example") == low | rest
     both = parameter_names(weft, "--param", "coll", "base", "--param", "pml", "all")
     assert both == {"coll", "coll_base_verbose", "pml"}

@@ -37,6 +37,26 @@ typedef struct weft_parameter {
   const char* synonyms; /* Other full names, separated by commas, or NULL. */
 } weft_parameter;
 
+typedef enum weft_counter_kind {
+  WEFT_COUNTER_EVENTS, /* How often something has happened: MPI_T_PVAR_CLASS_COUNTER. */
+  WEFT_COUNTER_AMOUNT, /* A sum, of bytes say: MPI_T_PVAR_CLASS_AGGREGATE. */
+  WEFT_COUNTER_LEVEL   /* How much there is now; only this kind may fall: MPI_T_PVAR_CLASS_LEVEL. */
+} weft_counter_kind;
+
+/* A number that tools read as the MPI_T performance variable <framework>_<component>_<name>. The
+ * names that the core gives to each btl's traffic are taken. */
+typedef struct weft_counter {
+  const char* name;
+  weft_counter_kind kind;
+  const char* help;
+  /* Static storage, which is read even if the component is not open. The core never writes it, and
+   * reads it only while no entry is running or all of them wait, so a plain increment will do. */
+  const uint64_t* value;
+} weft_counter;
+
+/* How many tags a component has for itself. */
+enum { WEFT_OWN_TAGS = 1 << 23 };
+
 typedef struct weft_component {
   size_t size;
   weft_version base_version;
@@ -65,9 +85,20 @@ typedef struct weft_component {
    * if the end of the process does as well. */
   void (*close)(void); /* NOLINT(modernize-redundant-void-arg): this header is C. */
 
+  /* Since 1.1. */
+
   /* Optional. Aliases that are the names of another library's components. Scripts exclude those to
    * dodge that library's faults, so excluding one only makes this component a last resort. */
   const char* borrowed_aliases;
+  /* Optional. */
+  const weft_counter* counters;
+  size_t counter_count;
+  /* Optional, for a component that sends matched messages. Before `open`, the core stores here the
+   * first of WEFT_OWN_TAGS tags in a row that no other open component has. They are negative, and
+   * follow from the component's name alone, so every process of every job has the same. If two
+   * names give one range, the second to open is refused, and the message names both and the
+   * parameter <framework>_<name>_tag_range that parts them. */
+  int* first_tag;
 } weft_component;
 
 #ifdef __cplusplus

@@ -20,6 +20,7 @@ enum {
   WEFT_IO_WRITE = 2,
   WEFT_IO_CREATE = 4,
   WEFT_IO_EXCLUSIVE = 8, /* With WEFT_IO_CREATE: the file must not exist yet. */
+  /* Since 1.1. */
   WEFT_IO_TEMPORARY = 16 /* Only for an io with `close_and_remove`, which will be called. */
 };
 
@@ -107,6 +108,8 @@ typedef struct weft_io {
   /* These two are called on one rank, while the others wait. `reserve` never shrinks a file. */
   weft_status (*set_size)(weft_io_file* file, int64_t size);
   weft_status (*reserve)(weft_io_file* file, int64_t size);
+
+  /* Since 1.1. */
 
   /* Optional. Rank 0 calls it in place of `close`, once the others have closed. It deletes the file
    * that was opened, whatever its path means by now. Without it, the core calls `remove`. */

@@ -14,6 +14,7 @@
 #include <map>
 #include <memory>
 #include <weft/error.hpp>
+#include <weft/naming.hpp>
 
 #include "mca/components/framework_kind.hpp"
 
@@ -99,6 +100,16 @@ void check_table(const void* table, const FrameworkKind& kind) {
   }
 }
 
+void check_counters(const weft_component& descriptor) {
+  for (std::size_t index = 0; index < descriptor.counter_count; ++index) {
+    const weft_counter* counter = descriptor.counters;
+    if (counter == nullptr || counter[index].name == nullptr || counter[index].value == nullptr ||
+        counter[index].help == nullptr || counter[index].kind > WEFT_COUNTER_LEVEL) {
+      fail(WEFT_ERR_OTHER, "its counter {} lacks its name, kind, help or value", index);
+    }
+  }
+}
+
 /// The one place where a component is held against the core's versions.
 weft_component checked_descriptor(const std::string& path, const Component& expected) {
   const FrameworkKind* kind = find_framework(expected.framework);
@@ -122,6 +133,7 @@ weft_component checked_descriptor(const std::string& path, const Component& expe
          full.framework, full.name);
   }
   check_table(full.table, *kind);
+  check_counters(full);
   return full;
 }
 
@@ -134,6 +146,15 @@ std::vector<Parameter> declared_parameters(const weft_component& descriptor) {
       weft_parameter{"priority", WEFT_PARAMETER_INTEGER, 3, priority.c_str(),
                      "Of the components that can do a job, the highest priority gets it.", INT_MIN,
                      INT_MAX});
+  if (descriptor.first_tag != nullptr) {
+    const std::string range = std::to_string(stable_hash(prefix) % tag_ranges);
+    parameters.emplace_back(
+        descriptor.framework, descriptor.name, prefix,
+        weft_parameter{"tag_range", WEFT_PARAMETER_INTEGER, 9, range.c_str(),
+                       "Which range of message tags the component has. Change it only if Weft says "
+                       "that two clash, and then for every process that may connect.",
+                       0, tag_ranges - 1});
+  }
   for (const weft_parameter& each : std::span(descriptor.parameters, descriptor.parameter_count)) {
     parameters.emplace_back(descriptor.framework, descriptor.name, prefix, each);
   }

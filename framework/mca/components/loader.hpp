@@ -1,11 +1,15 @@
 // Finding components' files, loading them, and checking what they say about themselves.
 #pragma once
 
+#include <climits>
 #include <weft/error.hpp>
 
 #include "mca/parameters/parameter.hpp"
 
 namespace weft {
+
+/// Components' own tags fill the negative numbers, but for the range that holds the wildcards.
+inline constexpr int tag_ranges = INT_MAX / WEFT_OWN_TAGS;
 
 struct ComponentFile {
   std::string path;

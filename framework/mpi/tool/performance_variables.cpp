@@ -1,12 +1,7 @@
-// Performance variables: each btl's traffic, and the depths of the matching queues.
-#include <functional>
-
+// The calls on performance variables, and the sessions in which tools read them.
 #include "calls/tool.hpp"
-#include "mca/components/registry.hpp"
 #include "mpi/tool/common.hpp"
-#include "observe/traffic.hpp"
-#include "p2p/matching/matching.hpp"
-#include "p2p/transport/remote_access.hpp"
+#include "mpi/tool/counters.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {
@@ -15,59 +10,9 @@ namespace {
 
 using Number = unsigned long long;
 
-struct Variable {
-  std::string name;
-  std::string help;
-  /// A level is always running and cannot be changed; the others count while they are started.
-  int kind;
-  std::function<Number()> read;
-};
-
-const std::vector<Variable>& variables() {
-  static constinit Immortal<std::vector<Variable>> all;
-  if (all->empty()) {
-    *all = {{"p2p_posted_receives", "Receives that wait for a message", MPI_T_PVAR_CLASS_LEVEL,
-             [] { return posted_receives->size(); }},
-            {"p2p_unexpected_messages", "Messages that wait for a receive", MPI_T_PVAR_CLASS_LEVEL,
-             [] { return unexpected_messages->size(); }}};
-    Names btls{"self"};
-    for (const Component& component : process_registry().components()) {
-      if (component.framework == "btl") {
-        btls.push_back(component.name);
-      }
-    }
-    for (const std::string& btl : btls) {
-      const auto add = [&](const char* name, const char* help, int kind,
-                           std::uint64_t Traffic::*field) {
-        all->push_back({fmt::format("btl_{}_{}", btl, name), help, kind,
-                        [btl, field] { return traffic_over(btl).*field; }});
-      };
-      add("sent_frames", "Frames sent, with data or of the protocols", MPI_T_PVAR_CLASS_COUNTER,
-          &Traffic::sent_frames);
-      add("received_frames", "Frames received, with data or of the protocols",
-          MPI_T_PVAR_CLASS_COUNTER, &Traffic::received_frames);
-      add("sent_bytes", "Bytes sent in frames or by single copy", MPI_T_PVAR_CLASS_AGGREGATE,
-          &Traffic::sent_bytes);
-      add("received_bytes", "Bytes received in frames or by single copy",
-          MPI_T_PVAR_CLASS_AGGREGATE, &Traffic::received_bytes);
-    }
-    for (const std::string& btl : btls) {
-      const auto add = [&](const char* name, const char* help,
-                           std::uint64_t RemoteAccesses::*field) {
-        all->push_back({fmt::format("btl_{}_{}", btl, name), help, MPI_T_PVAR_CLASS_COUNTER,
-                        [btl, field] { return remote_accesses_over(btl).*field; }});
-      };
-      add("puts", "Direct writes to a peer's memory", &RemoteAccesses::puts);
-      add("gets", "Direct reads of a peer's memory", &RemoteAccesses::gets);
-      add("atomics", "Atomic updates of a word in a peer's memory", &RemoteAccesses::atomics);
-    }
-  }
-  return *all;
-}
-
 class Meter {
  public:
-  explicit Meter(const Variable& variable) : variable_(variable), running_(is_level()) {}
+  explicit Meter(const Counter& variable) : variable_(variable), running_(is_level()) {}
 
   bool is_level() const { return variable_.kind == MPI_T_PVAR_CLASS_LEVEL; }
   Number value() const { return base_ + (running_ ? variable_.read() : 0); }
@@ -78,7 +23,7 @@ class Meter {
   void set(Number value) { set(value, running_); }
 
  private:
-  const Variable& variable_;
+  const Counter& variable_;
   bool running_;
   Number base_ = 0;
 };
@@ -108,7 +53,7 @@ void change_meters(MPI_T_pvar_session session, MPI_T_pvar_handle handle, int ref
 
 std::vector<std::string> categories_of_performance_variables() {
   std::vector<std::string> names;
-  for (const Variable& variable : variables()) {
+  for (const Counter& variable : all_counters()) {
     names.push_back(variable.name.substr(0, variable.name.find('_')));
   }
   return names;
@@ -121,20 +66,18 @@ namespace calls {
 using namespace tool;
 
 void t_pvar_get_num(int* num_pvar) {
-  required(num_pvar) = variables().size();
+  required(num_pvar) = all_counters().size();
 }
 
 void t_pvar_get_index(const char* name, int var_class, int* pvar_index) {
   int& index = required(pvar_index);
-  index = index_where(variables(), [&](const Variable& each) {
-    return each.name == name && each.kind == var_class;
-  });
+  index = index_of_counter(name, var_class);
 }
 
 void t_pvar_get_info(int pvar_index, char* name, int* name_len, int* verbosity, int* var_class,
                      MPI_Datatype* datatype, MPI_T_enum* enumtype, char* desc, int* desc_len,
                      int* bind, int* readonly, int* continuous, int* atomic) {
-  const Variable& variable = at_index(variables(), pvar_index);
+  const Counter& variable = counter_at(pvar_index);
   const bool level = variable.kind == MPI_T_PVAR_CLASS_LEVEL;
   give_text(variable.name, name, name_len);
   give_text(variable.help, desc, desc_len);
@@ -161,7 +104,7 @@ void t_pvar_session_free(MPI_T_pvar_session* pe_session) {
 void t_pvar_handle_alloc(MPI_T_pvar_session pe_session, int pvar_index, void* /*obj_handle*/,
                          MPI_T_pvar_handle* handle, int* count) {
   MPI_T_pvar_handle& made = required(handle);
-  made = meter_sessions->at(pe_session).add(Meter(at_index(variables(), pvar_index)));
+  made = meter_sessions->at(pe_session).add(Meter(counter_at(pvar_index)));
   give(count, 1);
 }
 

@@ -148,8 +148,12 @@ void join_job() {
   joined.node = node_of_local(joined.rank());
   const std::vector<int>& local = membership->ranks_on_machine;
   joined.ranks_on_machine = static_cast<int>(local.size());
-  joined.ranks_on_node = static_cast<int>(std::count_if(
-      local.begin(), local.end(), [&](int rank) { return node_of_local(rank) == joined.node; }));
+  for (const int rank : local) {
+    if (node_of_local(rank) == joined.node) {
+      ++joined.ranks_on_node;
+      joined.local_rank += rank < joined.rank() ? 1 : 0;
+    }
+  }
 }
 
 void leave_job() {

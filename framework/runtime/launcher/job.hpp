@@ -13,7 +13,6 @@
 namespace weft {
 
 struct Job : weft_job {
-  std::uint64_t node = 0;  ///< Pretend nodes count as nodes.
   std::uint64_t machine = 0;
   std::uint64_t view = 0;  ///< See `process_view`.
   std::string host_name;

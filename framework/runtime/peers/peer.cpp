@@ -6,6 +6,7 @@
 #include <weft/plugin.hpp>
 #include <weft/wire.hpp>
 
+#include "runtime/launcher/binding.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/memory/segment.hpp"
 #include "runtime/memory/shared_memory.hpp"
@@ -220,6 +221,8 @@ const weft_peer_services peer_services = {
         [](weft_peer* peer, weft_doorbell** doorbell) {
           return guarded([&] { *doorbell = &static_cast<Peer*>(peer)->doorbell(); });
         },
+    .binding =
+        [](const weft_binding** binding) { return guarded([&] { *binding = &own_binding(); }); },
 };
 
 }  // namespace weft

@@ -43,3 +43,15 @@ endfunction()
 
 weft_add_broken(btl socket)
 weft_add_broken(coll relay)
+
+# weft_add_example(NAME SOURCE) builds an example component, unchanged, in the folder NAME.
+function(weft_add_example name source)
+  add_library(example_${name} MODULE ${PROJECT_SOURCE_DIR}/examples/${name}/${source})
+  set_target_properties(example_${name} PROPERTIES PREFIX "" OUTPUT_NAME mca_${name}
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  target_link_libraries(example_${name} PRIVATE Weft::plugin)
+  add_dependencies(tool_test_programs example_${name})
+endfunction()
+
+weft_add_example(coll_census coll_census.cpp)
+weft_add_example(coll_relay coll_relay.c)

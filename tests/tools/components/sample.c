@@ -22,6 +22,7 @@
 enum { WILLING, DECLINES, FAILS };
 
 static const weft_host* host;
+static int first_tag;
 
 static void say(const char* what) {
   printf("%s %s, size %s\n", NAME, what, host->parameters->text("coll_" NAME "_size"));
@@ -63,6 +64,9 @@ static weft_status open_sample(const weft_host* given) {
     return host->report->fail(WEFT_ERR_OTHER, "the hardware is broken");
   }
   say("opened");
+  if (host->parameters->integer("coll_" NAME "_flag")) {
+    printf("%s has the tags from %d\n", NAME, first_tag);
+  }
   return WEFT_OK;
 }
 
@@ -95,6 +99,7 @@ const weft_component* weft_describe_component(void) {
       .query = query,
       .open = open_sample,
       .close = close_sample,
+      .first_tag = &first_tag,
   };
 #ifdef SHORTER
   /* As if built before the last entries existed: what lies there must not be used. */

@@ -101,6 +101,8 @@ typedef struct weft_data_services {
   /* How many runs `visit_runs` would show, at most. It takes constant time. */
   int64_t (*count_runs)(const weft_buffer* buffer);
 
+  /* Since 1.1. */
+
   /* As `reduce`, but other threads get in while a user's function runs, which may be waiting for a
    * lock of theirs. With a user's operation it counts as "waits". */
   weft_status (*reduce_openly)(const weft_operation* operation, const weft_buffer* from,

@@ -14,13 +14,14 @@ typedef struct weft_listener {
                          size_t size);
 } weft_listener;
 
-/* The coll components of a communicator share its tags. Weft's own stay below this one. */
+/* The components of a communicator share its tags, so use those of `weft_component.first_tag`. The
+ * tags that are not negative are left to components built for 1.0, of which vendors' start here. */
 enum { WEFT_FIRST_VENDOR_TAG = 0x40000000 };
 
 typedef struct weft_message_services {
   size_t size;
 
-  /* Matched messages, with MPI's ordering and tags that are not negative, but no wildcards. Each
+  /* Matched messages, with MPI's ordering but no wildcards. Each
    * answers WEFT_OK, WEFT_PENDING or an error. The buffer's memory lives until completion; the core
    * holds on to its type. A message that is too long completes with WEFT_ERR_TRUNCATE. By then
    * `*received`, unless that is NULL, holds the bytes that came. */

@@ -19,7 +19,28 @@ typedef struct weft_job {
   int ranks_on_node;
   /* The parent process that started this machine's ranks, or 0 with no launcher. */
   int launcher_pid;
+
+  /* Since 1.1. */
+
+  /* This process's place among the job's ranks on its node, from 0, in order of rank. */
+  int local_rank;
+  /* What `weft_peer_services.node` gives for this process. */
+  uint64_t node;
 } weft_job;
+
+/* Where on its machine this process runs. */
+typedef struct weft_binding {
+  size_t size;
+  /* The CPUs that it may use, in rising order, as Linux numbers them. */
+  const int* cpus;
+  int cpu_count;
+  /* The one part of each kind that holds all those CPUs, or -1 if they spread over several. The
+   * numbers are hwloc's logical ones, and are the same in every process on the machine. */
+  int package;
+  int numa_domain;
+  int l3_cache;
+  int core;
+} weft_binding;
 
 typedef struct weft_peer_services {
   size_t size;
@@ -34,6 +55,12 @@ typedef struct weft_peer_services {
   uint64_t (*node)(weft_peer* peer);
   /* The doorbell of a peer on this node, this process included; valid while the peer is. */
   weft_status (*doorbell)(weft_peer* peer, weft_doorbell** doorbell);
+
+  /* Since 1.1. */
+
+  /* The binding of the thread that asks first; valid for good. That call loads the machine's
+   * topology and counts as "waits", so of all the `open` entries only a btl's may make it. */
+  weft_status (*binding)(const weft_binding** binding);
 } weft_peer_services;
 
 #endif

@@ -66,6 +66,9 @@ typedef struct weft_progress_services {
   /* While any hold is outstanding, a thread makes progress whenever the application does not. */
   weft_status (*hold_background)(void);
   void (*release_background)(void);
+
+  /* Since 1.1. */
+
   /* Runs `work`, which may block in the system and calls no service, while other threads get in and
    * make progress. Counts as "waits". */
   void (*run_blocking)(void (*work)(void* context), void* context);

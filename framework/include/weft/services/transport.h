@@ -18,6 +18,9 @@ typedef struct weft_transport_services {
   void (*release_output)(void);
   /* Reports that a peer died or was cut off. Ends the job, and does not return. */
   void (*peer_failed)(weft_peer* peer, const char* reason);
+
+  /* Since 1.1. */
+
   /* For a btl that has taken frames which only its `progress` can push out. While an endpoint has
    * a hold outstanding, no send to it completes. Holds are counted, and outlast `disconnect`. */
   void (*hold_endpoint)(weft_endpoint* endpoint);
