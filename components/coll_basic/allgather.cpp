@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "algorithms.hpp"
-#include "tuning.hpp"
 
 namespace weft::basic {
 namespace {
@@ -56,9 +55,9 @@ void circulate(const Team& team, const Blocks& all, int complete) {
 }
 
 void allgather(const Team& team, const weft_buffer& mine, const Blocks& all) {
-  if (tuning.few(tuning.allgather, team.size)) {
+  if (team.tuning.few(team.tuning.allgather, team.size)) {
     allgather_directly(team, mine, all);
-  } else if (tuning.allgather.large(all.total_size(team.size) / team.size)) {
+  } else if (team.tuning.allgather.large(all.total_size(team.size) / team.size)) {
     team.schedule.copy(mine, all[team.me]);
     circulate(team, all);
   } else {

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "algorithms.hpp"
-#include "tuning.hpp"
 
 namespace weft::basic {
 namespace {
@@ -82,15 +81,15 @@ void exchange_directly(const Team& others, int places, const Blocks& out, const 
     if (source < others.size && travels(in[source], sizes)) {
       others.receive(source, in[source]);
     }
-    if ((distance + 1) % tuning.window == 0) {
+    if ((distance + 1) % others.tuning.window == 0) {
       others.schedule.wait();
     }
   }
 }
 
 void alltoall(const Team& team, const Blocks& out, const Blocks& in, Sizes sizes, bool in_place) {
-  if (sizes == Sizes::equal && !tuning.few(tuning.alltoall, team.size) &&
-      !tuning.alltoall.large(size_of(in[0]))) {
+  if (sizes == Sizes::equal && !team.tuning.few(team.tuning.alltoall, team.size) &&
+      !team.tuning.alltoall.large(size_of(in[0]))) {
     alltoall_by_bruck(team, out, in);
   } else if (in_place) {
     alltoall_in_place(team, in, sizes);

@@ -2,7 +2,6 @@
 #include <weft/coll/binomial_tree.hpp>
 
 #include "algorithms.hpp"
-#include "tuning.hpp"
 
 namespace weft::basic {
 namespace {
@@ -57,7 +56,8 @@ void fan_in(const Team& team) {
 }
 
 void broadcast(const Team& team, const weft_buffer& data, int root) {
-  if (!tuning.few(tuning.broadcast, team.size) && tuning.broadcast.large(size_of(data))) {
+  if (!team.tuning.few(team.tuning.broadcast, team.size) &&
+      team.tuning.broadcast.large(size_of(data))) {
     broadcast_by_ring(team, data, root);
   } else {
     broadcast_by_tree(team, data, root);

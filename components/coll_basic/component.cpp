@@ -25,6 +25,9 @@ constinit int first_tag = 0;
 
 enum class Form { blocking, nonblocking, persistent };
 
+/// Set once, by `open`.
+constinit Tuning defaults{};
+
 class Module : public weft_coll_module {
  public:
   explicit Module(weft_communicator* communicator)
@@ -33,7 +36,16 @@ class Module : public weft_coll_module {
         rank_(host->communicators->rank(communicator)),
         size_(host->communicators->ranks(communicator)),
         remote_size_(host->communicators->remote_ranks(communicator)),
-        nodes_(remote_size_ == 0 ? Nodes::survey(communicator) : nullptr) {}
+        nodes_(survey(defaults)) {}
+
+  void set_hints(weft_hints* hints) {
+    auto hinted = std::make_unique<Tuning>(tuning_->with(hints));
+    if (hinted->two_levels != tuning_->two_levels) {
+      nodes_ = survey(*hinted);
+    }
+    hinted_ = std::move(hinted);
+    tuning_ = hinted_.get();
+  }
 
   /// Calls are made in the same order everywhere, so a call's number tells its messages from those
   /// of others under way. Each form is numbered apart: a persistent call keeps its tag for good,
@@ -54,6 +66,10 @@ class Module : public weft_coll_module {
   }
 
  private:
+  std::unique_ptr<Nodes> survey(const Tuning& tuning) const {
+    return remote_size_ == 0 && tuning.two_levels ? Nodes::survey(communicator_) : nullptr;
+  }
+
   void write_steps(Schedule& schedule, const weft_coll_call& call) const {
     if ((WEFT_COLL_BIT(call.kind) & pairwise_kinds) != 0) {
       schedule.allow_short_messages();
@@ -61,11 +77,11 @@ class Module : public weft_coll_module {
     if (remote_size_ != 0) {
       weft_communicator* local = nullptr;
       check(host->communicators->local_side(communicator_, &local));
-      compose_between({schedule, local, size_, rank_},
-                      {schedule, communicator_, remote_size_, rank_}, call);
+      compose_between({schedule, *tuning_, local, size_, rank_},
+                      {schedule, *tuning_, communicator_, remote_size_, rank_}, call);
       return;
     }
-    const Team all{schedule, communicator_, size_, rank_};
+    const Team all{schedule, *tuning_, communicator_, size_, rank_};
     if (!nodes_ || !nodes_->compose(all, call)) {
       compose_within(all, call);
     }
@@ -77,6 +93,9 @@ class Module : public weft_coll_module {
   int remote_size_;
   std::array<std::uint32_t, 3> calls_{};  ///< Of each form.
   std::unique_ptr<Nodes> nodes_;
+  /// The defaults, or else `hinted_`.
+  const Tuning* tuning_ = &defaults;
+  std::unique_ptr<Tuning> hinted_;
 };
 
 constexpr weft_coll table{
@@ -110,11 +129,15 @@ constexpr weft_coll table{
         [](weft_coll_plan* plan, weft_completion* completion) {
           return or_fatal([&] { return static_cast<Plan*>(plan)->start(completion); });
         },
-    .discard = [](weft_coll_plan* plan) { delete static_cast<Plan*>(plan); }};
+    .discard = [](weft_coll_plan* plan) { delete static_cast<Plan*>(plan); },
+    .set_hints =
+        [](weft_coll_module* module, weft_hints* hints) {
+          return guarded([&] { static_cast<Module*>(module)->set_hints(hints); });
+        }};
 
 weft_status open(const weft_host* given) {
   host = given;
-  return guarded(read_tuning);
+  return guarded([] { defaults = Tuning::from_parameters(); });
 }
 
 const weft_component descriptor{.size = sizeof(weft_component),

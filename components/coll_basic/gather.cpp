@@ -2,7 +2,6 @@
 #include <weft/coll/binomial_tree.hpp>
 
 #include "algorithms.hpp"
-#include "tuning.hpp"
 
 namespace weft::basic {
 namespace {
@@ -65,7 +64,7 @@ void scatter_by_tree(const Team& team, const Blocks& all, const weft_buffer& min
 
 void gather(const Team& team, const weft_buffer& mine, const Blocks& all, int root) {
   const Count block_size = size_of(team.me == root ? all[root] : mine);
-  if (tuning.few(tuning.gather, team.size) || tuning.gather.large(block_size)) {
+  if (team.tuning.few(team.tuning.gather, team.size) || team.tuning.gather.large(block_size)) {
     gather_directly(team, mine, all, root);
   } else {
     gather_by_tree(team, mine, all, root, block_size);
@@ -74,7 +73,7 @@ void gather(const Team& team, const weft_buffer& mine, const Blocks& all, int ro
 
 void scatter(const Team& team, const Blocks& all, const weft_buffer& mine, int root) {
   const Count block_size = size_of(team.me == root ? all[root] : mine);
-  if (tuning.few(tuning.scatter, team.size) || tuning.scatter.large(block_size)) {
+  if (team.tuning.few(team.tuning.scatter, team.size) || team.tuning.scatter.large(block_size)) {
     scatter_directly(team, all, mine, root);
   } else {
     scatter_by_tree(team, all, mine, root, block_size);

@@ -3,11 +3,9 @@
 
 #include <algorithm>
 #include <numeric>
-#include <unordered_map>
 #include <weft/coll/locality.hpp>
 
 #include "algorithms.hpp"
-#include "tuning.hpp"
 
 namespace weft::basic {
 
@@ -47,21 +45,17 @@ class Nodes::Levels {
 
 std::unique_ptr<Nodes> Nodes::survey(weft_communicator* communicator) {
   const int size = host->communicators->ranks(communicator);
-  if (!tuning.two_levels || size < 3 || on_one_node(communicator)) {
+  if (size < 3 || on_one_node(communicator)) {
     return nullptr;
   }
-  auto nodes = std::make_unique<Nodes>();
-  std::unordered_map<std::uint64_t, int> numbers;
-  nodes->node_of_.reserve(size);
-  for (int rank = 0; rank < size; ++rank) {
-    const std::uint64_t node = node_of(communicator, rank);
-    nodes->node_of_.push_back(numbers.try_emplace(node, numbers.size()).first->second);
-  }
-  if (std::ssize(numbers) == size) {
+  NodeNumbers numbers = number_nodes(communicator);
+  if (numbers.count == size) {
     return nullptr;
   }
 
-  nodes->starts_.resize(numbers.size() + 1);
+  auto nodes = std::make_unique<Nodes>();
+  nodes->node_of_ = std::move(numbers.by_rank);
+  nodes->starts_.resize(numbers.count + 1);
   for (const int node : nodes->node_of_) {
     ++nodes->starts_[node + 1];
   }
@@ -84,11 +78,12 @@ void Nodes::allgather(const Team& all, const weft_buffer& mine, const Blocks& bl
                  [&](int rank) { return blocks[rank]; });
 
   const Count total = blocks.total_size(all.size);
-  if (tuning.allgather.large(total / all.size)) {
+  if (all.tuning.allgather.large(total / all.size)) {
     // A ring that visits the nodes in turn takes each block into each node once.
     schedule.copy(mine, blocks[all.me]);
-    circulate({schedule, all.communicator, all.size, first + levels.node.me, ranks_.data()},
-              by_node);
+    circulate(
+        {schedule, all.tuning, all.communicator, all.size, first + levels.node.me, ranks_.data()},
+        by_node);
     return;
   }
 

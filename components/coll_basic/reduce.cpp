@@ -1,7 +1,6 @@
 // Reduce, allreduce and reduce-scatter.
 #include "algorithms.hpp"
 #include "operands.hpp"
-#include "tuning.hpp"
 
 namespace weft::basic {
 namespace {
@@ -153,7 +152,7 @@ void reduce_scatter_directly(const Team& team, const Blocks& mine, const weft_bu
 }  // namespace
 
 void reduce(const Team& team, const weft_buffer& mine, const weft_buffer& result, int root) {
-  if (tuning.reduce.large(size_of(mine))) {
+  if (team.tuning.reduce.large(size_of(mine))) {
     reduce_by_halving(team, mine, result, root);
   } else {
     reduce_by_tree(team, mine, result, root);
@@ -161,7 +160,7 @@ void reduce(const Team& team, const weft_buffer& mine, const weft_buffer& result
 }
 
 void allreduce(const Team& team, const weft_buffer& mine, const weft_buffer& result) {
-  if (tuning.allreduce.large(size_of(mine))) {
+  if (team.tuning.allreduce.large(size_of(mine))) {
     allreduce_by_halving(team, mine, result);
   } else {
     allreduce_by_doubling(team, mine, result);
@@ -170,7 +169,7 @@ void allreduce(const Team& team, const weft_buffer& mine, const weft_buffer& res
 
 void reduce_scatter(const Team& team, const Blocks& mine, const weft_buffer& result) {
   const weft_buffer whole = joined(mine, team.size);
-  if (tuning.reduce_scatter.large(size_of(whole))) {
+  if (team.tuning.reduce_scatter.large(size_of(whole))) {
     reduce_scatter_directly(team, mine, result);
   } else {
     const weft_buffer all = team.schedule.scratch_like(whole);

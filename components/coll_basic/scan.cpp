@@ -1,7 +1,6 @@
 // Inclusive and exclusive scans.
 #include "algorithms.hpp"
 #include "operands.hpp"
-#include "tuning.hpp"
 
 namespace weft::basic {
 namespace {
@@ -61,7 +60,7 @@ void scan_by_chain(const Team& team, const weft_buffer& mine, const weft_buffer&
 }  // namespace
 
 void scan(const Team& team, const weft_buffer& mine, const weft_buffer& result, Prefix prefix) {
-  if (tuning.scan.large(size_of(mine))) {
+  if (team.tuning.scan.large(size_of(mine))) {
     scan_by_chain(team, mine, result, prefix);
   } else {
     scan_by_doubling(team, mine, result, prefix);

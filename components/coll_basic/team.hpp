@@ -2,12 +2,14 @@
 #pragma once
 
 #include "schedule.hpp"
+#include "tuning.hpp"
 
 namespace weft::basic {
 
 /// Algorithms number the members from 0, and write this rank's steps into `schedule`.
 struct Team {
   Schedule& schedule;
+  const Tuning& tuning;
   weft_communicator* communicator;
   int size;
   int me;

@@ -1,8 +1,11 @@
-// Declares and reads the parameters.
+// Declares and reads the parameters, and takes the hints.
 #include "tuning.hpp"
 
 #include <weft/services/parameters.h>
 
+#include <algorithm>
+#include <optional>
+#include <string>
 #include <weft/plugin.hpp>
 
 namespace weft::basic {
@@ -21,13 +24,63 @@ constexpr weft_parameter threshold(const char* name, const char* value, const ch
   return {name, WEFT_PARAMETER_INTEGER, 5, value, help};
 }
 
-std::int64_t setting(const char* name, const char* suffix = "") {
-  return host->parameters->integer(fmt::format("coll_basic_{}{}", name, suffix).c_str());
+constexpr std::string_view prefix = "coll_basic_";
+
+/// Calls `visit(name, field)` for each parameter, with its full name.
+template <class Visit>
+void for_each_field(Tuning& tuning, Visit visit) {
+  const auto field = [&](const char* name, auto& value, const char* suffix = "") {
+    visit(fmt::format("{}{}{}", prefix, name, suffix), value);
+  };
+  const auto choice = [&](const char* operation, Choice& value) {
+    field(operation, value.algorithm, "_algorithm");
+    field(operation, value.threshold, "_threshold");
+  };
+  choice("broadcast", tuning.broadcast);
+  choice("gather", tuning.gather);
+  choice("scatter", tuning.scatter);
+  choice("allgather", tuning.allgather);
+  choice("alltoall", tuning.alltoall);
+  choice("reduce", tuning.reduce);
+  choice("allreduce", tuning.allreduce);
+  choice("reduce_scatter", tuning.reduce_scatter);
+  choice("scan", tuning.scan);
+  field("few_ranks", tuning.few_ranks);
+  field("window", tuning.window);
+  field("two_levels", tuning.two_levels);
 }
 
-Choice read_choice(const char* operation) {
-  return {static_cast<Choice::Algorithm>(setting(operation, "_algorithm")),
-          setting(operation, "_threshold")};
+std::optional<std::int64_t> position_among(std::string_view choices, std::string_view wanted) {
+  for (std::int64_t position = 0; !choices.empty(); ++position) {
+    const std::string_view choice = choices.substr(0, choices.find(','));
+    if (choice == wanted) {
+      return position;
+    }
+    choices.remove_prefix(std::min(choice.size() + 1, choices.size()));
+  }
+  return std::nullopt;
+}
+
+/// The hint of that name, if its parameter could have that value.
+std::optional<std::int64_t> usable_hint(const weft_hints* hints, const std::string& name) {
+  const char* text = host->hints->text(hints, name.c_str());
+  if (text == nullptr) {
+    return std::nullopt;
+  }
+  const weft_parameter& parameter = *std::ranges::find(
+      parameters, std::string_view(name).substr(prefix.size()), &weft_parameter::name);
+  if (parameter.type == WEFT_PARAMETER_CHOICE) {
+    return position_among(parameter.choices, text);
+  }
+  if (parameter.type == WEFT_PARAMETER_BOOLEAN) {
+    int value = 0;
+    return host->hints->boolean(hints, name.c_str(), &value) != 0 ? std::optional(value)
+                                                                  : std::nullopt;
+  }
+  std::int64_t value = 0;
+  return host->hints->integer(hints, name.c_str(), &value) != 0 && allows(parameter, value)
+             ? std::optional(value)
+             : std::nullopt;
 }
 
 }  // namespace
@@ -61,19 +114,23 @@ constexpr std::array<weft_parameter, 21> parameters{
     weft_parameter{"two_levels", WEFT_PARAMETER_BOOLEAN, 4, "true",
                    "Whether one rank of each node speaks for it to the other nodes"}};
 
-void read_tuning() {
-  tuning = {.broadcast = read_choice("broadcast"),
-            .gather = read_choice("gather"),
-            .scatter = read_choice("scatter"),
-            .allgather = read_choice("allgather"),
-            .alltoall = read_choice("alltoall"),
-            .reduce = read_choice("reduce"),
-            .allreduce = read_choice("allreduce"),
-            .reduce_scatter = read_choice("reduce_scatter"),
-            .scan = read_choice("scan"),
-            .few_ranks = static_cast<int>(setting("few_ranks")),
-            .window = static_cast<int>(setting("window")),
-            .two_levels = setting("two_levels") != 0};
+Tuning Tuning::from_parameters() {
+  Tuning tuning{};
+  for_each_field(tuning, []<class Field>(const std::string& name, Field& field) {
+    field = static_cast<Field>(host->parameters->integer(name.c_str()));
+  });
+  return tuning;
+}
+
+Tuning Tuning::with(weft_hints* hints) const {
+  Tuning tuning = *this;
+  for_each_field(tuning, [&]<class Field>(const std::string& name, Field& field) {
+    if (const std::optional<std::int64_t> value = usable_hint(hints, name)) {
+      check(host->hints->take(hints, name.c_str(), host->hints->text(hints, name.c_str())));
+      field = static_cast<Field>(*value);
+    }
+  });
+  return tuning;
 }
 
 }  // namespace weft::basic

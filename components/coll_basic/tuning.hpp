@@ -1,4 +1,5 @@
-// The parameters by which algorithms are chosen.
+// How algorithms are chosen: by parameters, which hints of the same names override for one
+// communicator.
 #pragma once
 
 #include <weft/component.h>
@@ -25,6 +26,10 @@ struct Choice {
 };
 
 struct Tuning {
+  static Tuning from_parameters();
+  /// This tuning with the hints applied, which it takes.
+  Tuning with(weft_hints* hints) const;
+
   Choice broadcast;
   Choice gather;
   Choice scatter;
@@ -44,10 +49,6 @@ struct Tuning {
   }
 };
 
-inline constinit Tuning tuning{};
-
 extern const std::array<weft_parameter, 21> parameters;
-
-void read_tuning();
 
 }  // namespace weft::basic

@@ -87,12 +87,13 @@ class Aggregation {
   Aggregation(const File& file, const weft_io_access& access, std::vector<Share> shares, Span span)
       : file_(file),
         access_(access),
+        window_size_(file.settings.window),
         shares_(std::move(shares)),
         span_(span),
         rank_(host->communicators->rank(file.communicator)),
-        aggregators_(std::min<int>(shares_.size(), settings.aggregators)),
+        aggregators_(static_cast<int>(file.settings.aggregators)),
         spacing_(static_cast<int>(shares_.size()) / aggregators_),
-        rounds_((span.end - span.begin - 1) / (settings.window * aggregators_) + 1),
+        rounds_((span.end - span.begin - 1) / (window_size_ * aggregators_) + 1),
         sends_(file.communicator),
         receives_(file.communicator) {
     cut_own_data();
@@ -122,7 +123,7 @@ class Aggregation {
   };
 
   std::int64_t window_start(int aggregator, std::int64_t round) const {
-    return span_.begin + (round * aggregators_ + aggregator) * settings.window;
+    return span_.begin + (round * aggregators_ + aggregator) * window_size_;
   }
   const std::byte* own_data(const Slice& slice) const {
     return static_cast<const std::byte*>(access_.data.base) + (slice.position - access_.position);
@@ -141,7 +142,7 @@ class Aggregation {
       for (std::int64_t round = 0; round < rounds_; ++round) {
         const std::int64_t start = window_start(aggregator, round);
         const std::int64_t first = position_at(start);
-        own_slices_[aggregator].push_back({first, position_at(start + settings.window) - first});
+        own_slices_[aggregator].push_back({first, position_at(start + window_size_) - first});
       }
     }
   }
@@ -153,7 +154,7 @@ class Aggregation {
                             std::vector<Slice>(rounds_)});
       }
     }
-    const std::int64_t size = std::min(settings.window, span_.end - span_.begin);
+    const std::int64_t size = std::min(window_size_, span_.end - span_.begin);
     packed_.resize(size);
     window_.resize(size);
     mask_.resize(size);
@@ -252,6 +253,7 @@ class Aggregation {
 
   const File& file_;
   const weft_io_access& access_;
+  std::int64_t window_size_;
   std::vector<Share> shares_;
   Span span_;
   int rank_;
@@ -273,10 +275,12 @@ class Aggregation {
 
 bool write_together(const File& file, const weft_io_access& access) {
   const weft_io_view& view = *access.view;
-  Share own{
-      span_of(access),        static_cast<std::int64_t>(access.data.size),
-      view.displacement,      static_cast<std::int64_t>(host->data->export_type(view.type).size),
-      has_small_pieces(view), is_ordered(access)};
+  Share own{span_of(access),
+            static_cast<std::int64_t>(access.data.size),
+            view.displacement,
+            static_cast<std::int64_t>(host->data->export_type(view.type).size),
+            has_small_pieces(view, file.settings),
+            is_ordered(access)};
   std::vector<Share> shares(host->communicators->ranks(file.communicator));
   check(host->communicators->allgather(file.communicator, {&own, sizeof own}, shares.data()));
 

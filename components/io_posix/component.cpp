@@ -1,6 +1,5 @@
-// io_posix as the core sees it: its parameters and its table.
+// io_posix as the core sees it: its table and its descriptor.
 #include <weft/component.h>
-#include <weft/services/parameters.h>
 
 #include <weft/plugin.hpp>
 
@@ -11,6 +10,9 @@
 
 namespace weft::posix {
 namespace {
+
+/// Set once, by `open`.
+constinit Settings defaults;
 
 File& file_of(weft_io_file* plain) {
   return *static_cast<File*>(plain);
@@ -26,7 +28,7 @@ constexpr weft_io table{
     .size = sizeof(weft_io),
     .open =
         [](weft_communicator* communicator, const char* path, int mode, weft_io_file** file) {
-          return guarded([&] { *file = open_file(communicator, path, mode).release(); });
+          return guarded([&] { *file = open_file(communicator, path, mode, defaults).release(); });
         },
     .close =
         [](weft_io_file* file) { return guarded([&] { close_file(OwnedFile(&file_of(file))); }); },
@@ -39,7 +41,7 @@ constexpr weft_io table{
         [](weft_io_file* file, const weft_io_access* access) {
           return guarded([&] {
             if (access->collective == 0 || access->atomic != 0 ||
-                !write_together(file_of(file), *access)) {
+                file_of(file).settings.gathering == 0 || !write_together(file_of(file), *access)) {
               write_alone(file_of(file), *access);
             }
           });
@@ -54,41 +56,44 @@ constexpr weft_io table{
     .close_and_remove =
         [](weft_io_file* file) {
           return guarded([&] { close_and_remove_file(OwnedFile(&file_of(file))); });
+        },
+    .set_hints =
+        [](weft_io_file* plain, weft_hints* hints) {
+          return guarded([&] {
+            File& file = file_of(plain);
+            file.settings = file.settings.with(hints, file.communicator);
+            file.settings.report(hints);
+          });
+        },
+    .start_read =
+        [](weft_io_file* file, const weft_io_access* access, std::int64_t* moved,
+           weft_completion* completion) {
+          return guarded([&] { return start_reading(file_of(file), *access, moved, completion); });
+        },
+    .start_write =
+        [](weft_io_file* file, const weft_io_access* access, weft_completion* completion) {
+          return guarded([&] { return start_writing(file_of(file), *access, completion); });
         }};
-
-constexpr weft_parameter parameters[] = {
-    {"window", WEFT_PARAMETER_INTEGER, 4, "1m",
-     "The bytes of a file that a rank gathers before it writes them, or reads to pick small pieces "
-     "from.",
-     16, 1 << 30},
-    {"small_piece", WEFT_PARAMETER_INTEGER, 4, "32k",
-     "Pieces that average less than this are gathered in collective writes, and read with their "
-     "gaps."},
-    {"aggregators", WEFT_PARAMETER_INTEGER, 4, "16",
-     "The most ranks that write for the others in a collective write.", 1, 1 << 20}};
 
 weft_status open_component(const weft_host* services) {
   host = services;
-  settings = {.window = host->parameters->integer("io_posix_window"),
-              .small_piece = host->parameters->integer("io_posix_small_piece"),
-              .aggregators = static_cast<int>(host->parameters->integer("io_posix_aggregators"))};
-  return WEFT_OK;
+  return guarded([] { defaults = Settings::from_parameters(); });
 }
 
-constexpr weft_component component{.size = sizeof(weft_component),
-                                   .base_version = WEFT_BASE_VERSION,
-                                   .framework_version = WEFT_IO_VERSION,
-                                   .version = {1, 0, 0},
-                                   .framework = "io",
-                                   .name = "posix",
-                                   .summary = "Files on any file system with POSIX semantics",
-                                   .priority = 10,
-                                   .parameters = parameters,
-                                   .parameter_count = std::size(parameters),
-                                   .table = &table,
-                                   .open = open_component,
-                                   .borrowed_aliases = "ompio,romio321,romio341",
-                                   .first_tag = &first_tag};
+const weft_component component{.size = sizeof(weft_component),
+                               .base_version = WEFT_BASE_VERSION,
+                               .framework_version = WEFT_IO_VERSION,
+                               .version = {1, 0, 0},
+                               .framework = "io",
+                               .name = "posix",
+                               .summary = "Files on any file system with POSIX semantics",
+                               .priority = 10,
+                               .parameters = parameters.data(),
+                               .parameter_count = parameters.size(),
+                               .table = &table,
+                               .open = open_component,
+                               .borrowed_aliases = "ompio,romio321,romio341",
+                               .first_tag = &first_tag};
 
 }  // namespace
 }  // namespace weft::posix

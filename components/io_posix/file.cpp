@@ -91,7 +91,8 @@ void File::reserve(std::int64_t new_size) const {
     fail_with_file("reserve space for", path);
   }
   // `posix_fallocate` would read the file and write it back, which a write-only one does not allow.
-  std::vector<std::byte> zeros(std::min(settings.window, new_size));
+  constexpr std::int64_t most_at_once = 1 << 20;
+  std::vector<std::byte> zeros(std::min(most_at_once, new_size));
   for (std::int64_t end = size(); end < new_size; end += std::ssize(zeros)) {
     write(end, Bytes(zeros).first(std::min(std::ssize(zeros), new_size - end)));
   }

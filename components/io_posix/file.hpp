@@ -1,5 +1,5 @@
 // An open file, and the system calls on it. Any of them may take long, so they are all made within
-// `run_blocking`, and several threads may be in them at once.
+// `run_blocking` or by the worker, and several threads may be in them at once.
 #pragma once
 
 #include <weft/io.h>
@@ -13,21 +13,15 @@
 #include <weft/descriptor.hpp>
 
 #include "names.hpp"
+#include "settings.hpp"
 #include "turns.hpp"
+#include "worker.hpp"
 
 struct weft_io_file {};
 
 namespace weft::posix {
 
 using Bytes = std::span<std::byte>;
-
-struct Settings {
-  std::int64_t window = 0;
-  std::int64_t small_piece = 0;
-  int aggregators = 0;
-};
-
-inline constinit Settings settings;
 
 /// The process's limit on the size of a file.
 std::uint64_t own_size_limit();
@@ -44,6 +38,7 @@ struct File : weft_io_file {
   void require_room(std::uint64_t size, const char* doing) const;
 
   weft_communicator* communicator = nullptr;
+  Settings settings;
   std::string path;
   Descriptor descriptor;
   /// For this rank. Another may be on the server.
@@ -56,6 +51,8 @@ struct File : weft_io_file {
   mutable std::mutex atomic_access;
   /// It is read again whenever it seems to matter.
   mutable std::atomic<std::uint64_t> size_limit = own_size_limit();
+  /// From the first access that overlaps.
+  std::unique_ptr<Worker> worker;
 };
 
 }  // namespace weft::posix

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <limits>
+#include <utility>
 #include <vector>
 #include <weft/plugin.hpp>
 
@@ -64,12 +65,13 @@ void run_access(const File& file, const weft_io_access& access, Claim::Purpose p
 /// Serves small reads from a window of the file.
 class Sieve {
  public:
-  Sieve(const File& file, std::int64_t end) : file_(file), end_(end) {}
+  Sieve(const File& file, std::int64_t most, std::int64_t end)
+      : file_(file), most_(most), end_(end) {}
 
   std::int64_t read(std::int64_t offset, Bytes data) {
     const std::int64_t size = std::ssize(data);
     if (offset < start_ || offset + size > start_ + filled_) {
-      window_.resize(std::max(size, std::min(settings.window, end_ - offset)));
+      window_.resize(std::max(size, std::min(most_, end_ - offset)));
       start_ = offset;
       filled_ = file_.read(offset, window_);
     }
@@ -80,11 +82,54 @@ class Sieve {
 
  private:
   const File& file_;
+  std::int64_t most_;
   std::int64_t end_;
   std::vector<std::byte> window_;
   std::int64_t start_ = 0;
   std::int64_t filled_ = 0;
 };
+
+std::int64_t read_pieces(const File& file, const weft_io_access& access, const Settings& settings) {
+  const weft_io_view& view = *access.view;
+  const bool sieving =
+      has_small_pieces(view, settings) &&
+      view.type->true_extent / static_cast<std::int64_t>(view.piece_count) < settings.small_piece &&
+      (view.piece_count > 1 || view.type->extent < settings.small_piece);
+  Sieve sieve(file, settings.window, span_of(access).end);
+  std::int64_t moved = 0;
+  for_each_piece(access, [&](std::int64_t offset, Bytes data) {
+    const std::int64_t found = sieving ? sieve.read(offset, data) : file.read(offset, data);
+    moved += found;
+    return found == std::ssize(data);
+  });
+  return moved;
+}
+
+void write_pieces(const File& file, const weft_io_access& access) {
+  for_each_piece(access, [&](std::int64_t offset, Bytes data) {
+    file.write(offset, data);
+    return true;
+  });
+}
+
+/// An atomic access may need messages for its turn, which the worker cannot send.
+template <class Work>
+weft_status start_work(File& file, const weft_io_access& access, weft_completion* completion,
+                       Work work) {
+  if (file.settings.overlap == 0 || std::cmp_less(access.data.size, file.settings.overlap) ||
+      access.atomic != 0) {
+    return WEFT_DECLINED;
+  }
+  if (!file.worker && guarded([&] { file.worker = std::make_unique<Worker>(); }) != WEFT_OK) {
+    host->report->trace(
+        "io", 1,
+        fmt::format("posix has no thread for nonblocking access: {}", host->report->reason())
+            .c_str());
+    return WEFT_DECLINED;
+  }
+  file.worker->add(work, completion);
+  return WEFT_PENDING;
+}
 
 }  // namespace
 
@@ -96,36 +141,31 @@ Span span_of(const weft_io_access& access) {
           weft_io_offset_of(access.view, access.position + access.data.size - 1) + 1};
 }
 
-bool has_small_pieces(const weft_io_view& view) {
+bool has_small_pieces(const weft_io_view& view, const Settings& settings) {
   return view.type->dense == 0 &&
          view.type->size / static_cast<std::int64_t>(view.piece_count) < settings.small_piece;
 }
 
 std::int64_t read_alone(const File& file, const weft_io_access& access) {
-  const weft_io_view& view = *access.view;
-  const bool sieving =
-      has_small_pieces(view) &&
-      view.type->true_extent / static_cast<std::int64_t>(view.piece_count) < settings.small_piece &&
-      (view.piece_count > 1 || view.type->extent < settings.small_piece);
-  Sieve sieve(file, span_of(access).end);
   std::int64_t moved = 0;
-  run_access(file, access, Claim::Purpose::reading, [&] {
-    for_each_piece(access, [&](std::int64_t offset, Bytes data) {
-      const std::int64_t found = sieving ? sieve.read(offset, data) : file.read(offset, data);
-      moved += found;
-      return found == std::ssize(data);
-    });
-  });
+  run_access(file, access, Claim::Purpose::reading,
+             [&, settings = file.settings] { moved = read_pieces(file, access, settings); });
   return moved;
 }
 
 void write_alone(const File& file, const weft_io_access& access) {
-  run_access(file, access, Claim::Purpose::writing, [&] {
-    for_each_piece(access, [&](std::int64_t offset, Bytes data) {
-      file.write(offset, data);
-      return true;
-    });
+  run_access(file, access, Claim::Purpose::writing, [&] { write_pieces(file, access); });
+}
+
+weft_status start_reading(File& file, const weft_io_access& access, std::int64_t* moved,
+                          weft_completion* completion) {
+  return start_work(file, access, completion, [&file, &access, moved, settings = file.settings] {
+    *moved = read_pieces(file, access, settings);
   });
+}
+
+weft_status start_writing(File& file, const weft_io_access& access, weft_completion* completion) {
+  return start_work(file, access, completion, [&file, &access] { write_pieces(file, access); });
 }
 
 }  // namespace weft::posix

@@ -102,10 +102,13 @@ void Discard::operator()(File* file) const {
   run_blocking([&] { delete file; });
 }
 
-OwnedFile open_file(weft_communicator* communicator, const char* path, int mode) {
+OwnedFile open_file(weft_communicator* communicator, const char* path, int mode,
+                    const Settings& defaults) {
   OwnedFile file(new File);
   file->communicator = communicator;
   file->path = plain_path(path);
+  weft_hints* hints = host->files->hints();
+  file->settings = defaults.with(hints, communicator);
   const bool first = host->communicators->rank(communicator) == 0;
   const bool creating = (mode & WEFT_IO_CREATE) != 0;
   const int access = (mode & WEFT_IO_WRITE) == 0  ? O_RDONLY
@@ -120,6 +123,7 @@ OwnedFile open_file(weft_communicator* communicator, const char* path, int mode)
     });
   }
   fail_together(communicator, [&] {
+    file->settings.report(hints);
     run_blocking([&] {
       if (!file->descriptor) {
         open_descriptor(*file, access, creating ? Existence::certain : Existence::unknown);

@@ -14,7 +14,8 @@ struct Discard {
 using OwnedFile = std::unique_ptr<File, Discard>;
 
 /// Collective. `mode` has the bits of weft/io.h.
-OwnedFile open_file(weft_communicator* communicator, const char* path, int mode);
+OwnedFile open_file(weft_communicator* communicator, const char* path, int mode,
+                    const Settings& defaults);
 void close_file(OwnedFile file);
 void close_and_remove_file(OwnedFile file);
 

@@ -9,6 +9,7 @@
 
 #include <weft/base.h>
 #include <weft/services/data.h>
+#include <weft/services/hints.h>
 
 #define WEFT_COLL_VERSION \
   { 1, 1, 0 }
@@ -95,8 +96,9 @@ typedef struct weft_coll_plan weft_coll_plan;
 typedef struct weft_coll {
   size_t size;
 
-  /* Called at a communicator's first collective; it neither waits nor communicates. Answers
-   * WEFT_OK with a module, or WEFT_DECLINED. The communicator outlives the module. */
+  /* Called at a communicator's first collective, or before it to settle the hints, and so not at
+   * the same point on every rank. It neither waits nor communicates. Answers WEFT_OK with a module,
+   * or WEFT_DECLINED. The communicator outlives the module. */
   weft_status (*attach)(weft_communicator* communicator, weft_coll_module** module);
   /* Called once no plan is left, perhaps during progress, so it must not wait. Other ranks may
    * still be inside their last call. */
@@ -117,6 +119,14 @@ typedef struct weft_coll {
   weft_status (*start)(weft_coll_plan* plan, weft_completion* completion);
   /* The plan is not under way. */
   void (*discard)(weft_coll_plan* plan);
+
+  /* Since 1.1. */
+
+  /* Optional; it neither waits nor communicates. If the program gave hints when it made the
+   * communicator, they come just after `attach`. Those of each MPI_Comm_set_info follow, between
+   * the same two collectives on every rank. The program must give a hint that a coll takes the same
+   * value on every rank. It may change the module's kinds. Plans that exist stay valid. */
+  weft_status (*set_hints)(weft_coll_module* module, weft_hints* hints);
 } weft_coll;
 
 #endif

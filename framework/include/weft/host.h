@@ -7,6 +7,8 @@
 #include <weft/services/communicators.h>
 #include <weft/services/data.h>
 #include <weft/services/dynamic.h>
+#include <weft/services/files.h>
+#include <weft/services/hints.h>
 #include <weft/services/memory.h>
 #include <weft/services/messages.h>
 #include <weft/services/parameters.h>
@@ -29,6 +31,9 @@ typedef struct weft_host {
   const struct weft_remote_services* remote;
   const struct weft_communicator_services* communicators;
   const struct weft_dynamic_services* dynamic;
+  /* Since 1.1. */
+  const struct weft_hint_services* hints;
+  const struct weft_file_services* files;
 } weft_host;
 
 #endif

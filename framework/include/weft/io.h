@@ -1,12 +1,13 @@
 /* The io framework: files. An io moves bytes between memory and a file's view. The core keeps the
  * standard's rules: modes, file pointers, data representations and error handlers. It offers each
- * file to the components in order of priority. Every entry but the last is required. Any may wait,
- * and other threads may then enter for the same file. */
+ * file to the components in order of priority, and one may hand it on to those below: see
+ * services/files.h. Entries may wait, and other threads may then enter for the same file. */
 #ifndef WEFT_IO_H
 #define WEFT_IO_H
 
 #include <weft/base.h>
 #include <weft/services/data.h>
+#include <weft/services/hints.h>
 
 #define WEFT_IO_VERSION \
   { 1, 1, 0 }
@@ -89,7 +90,8 @@ typedef struct weft_io {
   size_t size;
 
   /* Collective, with the same kind of answer on every rank; WEFT_DECLINED passes the file to the
-   * next io. The communicator is the file's alone, and valid until `close` returns. */
+   * next io. The communicator is the file's alone, and valid until `close` returns. Here and in
+   * `remove`, `weft_file_services.hints` has the call's hints. */
   weft_status (*open)(weft_communicator* communicator, const char* path, int mode,
                       weft_io_file** file);
   /* Not collective. The file is gone afterwards, even if this fails. */
@@ -114,6 +116,24 @@ typedef struct weft_io {
   /* Optional. Rank 0 calls it in place of `close`, once the others have closed. It deletes the file
    * that was opened, whatever its path means by now. Without it, the core calls `remove`. */
   weft_status (*close_and_remove)(weft_io_file* file);
+
+  /* Since 1.1. */
+
+  /* Optional. Collective: every rank calls it in MPI_File_set_info and MPI_File_set_view, even one
+   * that was given no hints. The ranks' hints may differ. Accesses may be under way. */
+  weft_status (*set_hints)(weft_io_file* file, weft_hints* hints);
+
+  /* Optional, each by itself. They begin a nonblocking access, and never wait. The answer is
+   * WEFT_OK, WEFT_PENDING or an error; after WEFT_DECLINED, which needs no reason here, the core
+   * calls `read` or `write`. The access, its view and data, and `*moved` live until completion.
+   * It is never collective, even in MPI_File_iwrite_all, so each rank answers for itself.
+   *
+   * Any number may be pending, and complete in any order, beside blocking ones. Before the core
+   * closes, syncs, sizes or reserves, or changes the atomicity, it waits for those begun so far. */
+  weft_status (*start_read)(weft_io_file* file, const weft_io_access* access, int64_t* moved,
+                            weft_completion* completion);
+  weft_status (*start_write)(weft_io_file* file, const weft_io_access* access,
+                             weft_completion* completion);
 } weft_io;
 
 #endif

@@ -52,6 +52,12 @@ auto or_fatal(Body&& body) noexcept {
   }
 }
 
+/// Whether an integer parameter may have this value: for a hint that overrides it.
+inline bool allows(const weft_parameter& parameter, std::int64_t value) {
+  const bool unbounded = parameter.minimum == 0 && parameter.maximum == 0;
+  return value >= parameter.minimum && (unbounded || value <= parameter.maximum);
+}
+
 /// See `weft_wait.open_ended`.
 enum class Ending { within_job, from_outside };
 

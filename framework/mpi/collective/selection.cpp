@@ -6,6 +6,7 @@
 
 #include "mca/framework.hpp"
 #include "mca/report.hpp"
+#include "mpi/info/hints.hpp"
 #include "runtime/progress/set_up.hpp"
 #include "support/immortal.hpp"
 
@@ -65,6 +66,9 @@ Selection::~Selection() {
 void Selection::select(Communicator& communicator) {
   const bool telling = communicator.rank() == 0 && explaining();
   const std::span<Candidate> offered = load_candidates("coll");
+  if (communicator.collectives) {
+    return;  // Another thread has got in, and asked for the hints.
+  }
   auto selection = std::make_unique<Selection>();
   selection->attachments_.reserve(offered.size());
   std::string choices;
@@ -86,7 +90,23 @@ void Selection::select(Communicator& communicator) {
   if (telling && !choices.empty()) {
     explain_once(communicator, choices);
   }
+  if (communicator.unoffered_hints) {
+    selection->set_hints(communicator, *communicator.unoffered_hints);
+    communicator.unoffered_hints = nullptr;
+  }
   communicator.collectives = std::move(selection);
+}
+
+void Selection::set_hints(Communicator& communicator, const Info& info) const {
+  if (!communicator.hints) {
+    communicator.hints = make_ref<Info>();
+  }
+  Hints hints(&info, communicator.hints);
+  for (const auto& [module, table] : attachments_) {
+    if (table.set_hints != nullptr) {
+      check(table.set_hints(module, &hints));
+    }
+  }
 }
 
 Selection::Planned Selection::plan(Communicator& communicator, const weft_coll_call& call,

@@ -12,7 +12,7 @@
 
 namespace weft {
 
-/// Made at a communicator's first collective.
+/// Made at a communicator's first collective, or when its hints must be settled.
 class Selection final : public Extension {
  public:
   struct Attachment {
@@ -47,6 +47,11 @@ class Selection final : public Extension {
   static void prepare(Communicator& communicator) { of(communicator); }
   static Planned plan(Communicator& communicator, const weft_coll_call& call, bool persistent);
 
+  /// Hands the components the hints of an MPI_Comm_set_info.
+  static void offer_hints(Communicator& communicator, const Info& info) {
+    of(communicator).set_hints(communicator, info);
+  }
+
  private:
   static const Selection& of(Communicator& communicator) {
     if (!communicator.collectives) [[unlikely]] {
@@ -56,6 +61,7 @@ class Selection final : public Extension {
   }
 
   static void select(Communicator& communicator);
+  void set_hints(Communicator& communicator, const Info& info) const;
   [[noreturn, gnu::cold]] static void fail_unserved(const Communicator& communicator);
 
   /// Highest priority first.

@@ -17,6 +17,7 @@ Communicator::Communicator(Context id, Ref<Group> group, Ref<Group> remote_group
 Communicator::~Communicator() {
   send_buffer.reset();
   collectives.reset();
+  levels.reset();
 }
 
 std::string Communicator::label() const {

@@ -96,12 +96,15 @@ class Communicator : public weft_communicator, public ErrorTarget {
   /// These are destroyed first, while the communicator is still whole, and perhaps during progress.
   /// Duplicates do not inherit them.
   std::unique_ptr<Extension> collectives;
+  std::unique_ptr<Extension> levels;
   std::unique_ptr<Extension> send_buffer;
   std::unique_ptr<Extension> partitioned;
   Ref<const Topology> topology;
   Attributes attributes{HandleKind::communicator};
-  /// The hints that the program has set, or null.
+  /// The hints that the core or a coll component has taken, or null.
   Ref<Info> hints;
+  /// Those that it was made with, until its coll components have been offered them.
+  Ref<Info> unoffered_hints;
   std::string name;
   /// The links between jobs that it keeps in use.
   std::vector<Ref<Counted>> links;

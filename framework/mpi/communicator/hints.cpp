@@ -1,8 +1,7 @@
+// Recording and reporting a communicator's hints.
 #include "mpi/communicator/hints.hpp"
 
 #include <array>
-
-#include "calls/communicator.hpp"
 
 namespace weft {
 namespace {
@@ -21,29 +20,29 @@ void record_hint(Communicator& communicator, std::string_view key, std::string_v
 }
 
 void apply_hints(Communicator& communicator, const Info* info) {
-  if (info == nullptr) {
-    return;
+  if (info != nullptr && !info->entries().empty()) {
+    record_assertions(communicator, *info);
+    communicator.unoffered_hints = Info::copy_of(info);
   }
+}
+
+void record_assertions(Communicator& communicator, const Info& info) {
   for (const char* key : communicator_assertions) {
-    if (const std::optional<bool> value = info->boolean(key)) {
+    if (const std::optional<bool> value = info.boolean(key)) {
       record_hint(communicator, key, *value ? "true" : "false");
     }
   }
 }
 
-void calls::comm_set_info(Communicator& communicator, const Info* info) {
-  apply_hints(communicator, info);
-}
-
-void calls::comm_get_info(Communicator& communicator, MPI_Info& used) {
-  const Ref<Info> info = Info::copy_of(communicator.hints.get());
+Ref<Info> hints_in_use(const Communicator& communicator) {
+  Ref<Info> info = Info::copy_of(communicator.hints.get());
   for (const char* key : communicator_assertions) {
     if (info->find(key) == nullptr) {
       info->set(key, "false");
     }
   }
   info->set("mpi_memory_alloc_kinds", "mpi,system");
-  used = publish(info);
+  return info;
 }
 
 }  // namespace weft

@@ -7,6 +7,8 @@
 #include "mpi/collective/communicator_services.hpp"
 #include "mpi/communicator/message_services.hpp"
 #include "mpi/dynamic/component.hpp"
+#include "mpi/file/components.hpp"
+#include "mpi/info/hints.hpp"
 #include "mpi/operation/data_services.hpp"
 #include "p2p/lifecycle.hpp"
 #include "p2p/transport/remote_access.hpp"
@@ -30,6 +32,8 @@ constexpr weft_host host_table{
     .remote = &remote_services,
     .communicators = &communicator_services,
     .dynamic = &dynamic_services,
+    .hints = &hint_services,
+    .files = &file_services,
 };
 
 /// The core uses `guarded` and `check` too, even before MPI starts.

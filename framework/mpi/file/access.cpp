@@ -9,51 +9,6 @@
 namespace weft {
 namespace {
 
-/// A buffer as the file has it. That is the buffer itself if it is dense and needs no conversion.
-class FileBytes {
- public:
-  FileBytes(const Buffer& memory, const Representation& representation)
-      : memory_(memory),
-        layout_(memory.layout),
-        representation_(representation),
-        item_size_(memory.layout->size) {
-    if (!representation.is_native()) {
-      item_size_ = representation.image_of(const_cast<Datatype&>(Datatype::of(*layout_)))->size;
-    }
-    if (!representation.is_native() || !memory.dense()) {
-      // A representation with no conversion function gets the bytes as they are in memory.
-      stage_ = std::make_unique_for_overwrite<std::byte[]>(std::max(size(), memory.size()));
-    }
-  }
-
-  Count size() const { return item_size_ * memory_.count; }
-  weft_run run() const {
-    return {stage_ ? stage_.get() : memory_.start(), static_cast<std::size_t>(size())};
-  }
-
-  void fill() const {
-    if (stage_) {
-      representation_.encode(memory_, stage_.get());
-    }
-  }
-
-  /// Hands the first `bytes` to the buffer, and returns how many that makes there.
-  Count deliver(Count bytes) const {
-    if (representation_.is_native() || bytes == 0) {
-      unpack(memory_, 0, {stage_.get(), stage_ ? static_cast<std::size_t>(bytes) : 0});
-      return bytes;
-    }
-    return representation_.decode({stage_.get(), static_cast<std::size_t>(bytes)}, memory_);
-  }
-
- private:
-  Buffer memory_;
-  Ref<const Layout> layout_;
-  const Representation& representation_;
-  Count item_size_;
-  std::unique_ptr<std::byte[]> stage_;
-};
-
 /// Collective. Takes room for every rank from the shared pointer, and returns where ours starts.
 Count claim_in_rank_order(File& file, Count etypes) {
   Communicator& communicator = file.communicator();
@@ -75,80 +30,87 @@ Count own_offset(const File& file, Start start) {
   return start.kind == Start::Kind::given ? start.offset : file.pointer.offset();
 }
 
-/// Where an access lies in the view. It moves the pointer that it starts at past itself.
-class Place {
- public:
-  Place(File& file, Direction direction, Start start, Count etypes) : etypes_(etypes) {
-    switch (start.kind) {
-      case Start::Kind::given:
-        stretch_.offset = start.offset;
-        break;
-      case Start::Kind::own_pointer:
-        own_pointer_ = &file.pointer;
-        stretch_ = direction == Direction::write ? file.pointer.take_for_writing(etypes)
-                                                 : file.pointer.take_for_reading(etypes);
-        break;
-      case Start::Kind::shared_pointer:
-        stretch_.offset = file.shared_pointer.advance(etypes);
-        break;
-      case Start::Kind::rank_order:
-        stretch_.offset = claim_in_rank_order(file, etypes);
-        break;
-    }
-  }
-  Place(const Place&) = delete;
-  ~Place() {
-    if (own_pointer_ != nullptr && used < etypes_) {
-      own_pointer_->cut_short(stretch_, used);
-    }
-  }
-
-  Count offset() const { return stretch_.offset; }
-
-  /// The etypes that were moved. The own pointer ends after them.
-  Count used = 0;
-
- private:
-  Count etypes_;
-  OwnPointer* own_pointer_ = nullptr;
-  OwnPointer::Stretch stretch_;
-};
-
 }  // namespace
 
-Count access(File& file, Direction direction, Company company, Start start, const Buffer& memory) {
-  const Ref<File> held(&file);
-  const bool writing = direction == Direction::write;
-  // Where the ranks have to meet, none may leave early with an error of its own.
-  const bool meeting =
-      (writing && company == Company::collective) || start.kind == Start::Kind::rank_order;
-  const auto step = [&](auto work) {
-    meeting ? fail_together(&file.communicator(), work) : work();
-  };
+template <class Work>
+void Access::step(Work work) const {
+  meeting_ ? fail_together(&file_->communicator(), work) : work();
+}
 
-  const Ref<View> view = file.view;
-  std::optional<FileBytes> bytes;
+Access::Access(File& file, Direction direction, Company company, Start start, const Buffer& memory)
+    : file_(&file),
+      view_(file.view),
+      writing_(direction == Direction::write),
+      meeting_((writing_ && company == Company::collective) ||
+               start.kind == Start::Kind::rank_order),
+      plain_view_(view_->plain()) {
   step([&] {
-    writing ? file.require_writable() : file.require_readable();
-    bytes.emplace(memory, view->representation());
-    const Count position = view->position_of(own_offset(file, start), bytes->size());
-    if (writing) {
-      view->require_distinct_bytes(position, bytes->size());
-      bytes->fill();
+    writing_ ? file.require_writable() : file.require_readable();
+    bytes_.emplace(memory, view_->representation());
+    if (writing_ && start.kind == Start::Kind::own_pointer) {
+      file.pending.await_own_pointer();
+    }
+    const Count position = view_->position_of(own_offset(file, start), bytes_->size());
+    if (writing_) {
+      view_->require_distinct_bytes(position, bytes_->size());
+      bytes_->fill();
     }
   });
-  const Count unit = std::max<Count>(view->unit(), 1);
-  Place place(file, direction, start, bytes->size() / unit);
-  const weft_io_view plain = view->plain();
-  const weft_io_access request{&plain, view->position_of(place.offset(), bytes->size()),
-                               bytes->run(), company == Company::collective ? 1 : 0,
-                               file.atomic ? 1 : 0};
-  Count moved = bytes->size();
+  moved_ = bytes_->size();
+  try {
+    plain_ = {&plain_view_, view_->position_of(take_place(start), bytes_->size()), bytes_->run(),
+              company == Company::collective ? 1 : 0, file.atomic ? 1 : 0};
+  } catch (const std::exception&) {
+    settle_pointer(false);
+    throw;
+  }
+}
+
+Count Access::take_place(Start start) {
+  const Count etypes = bytes_->size() / unit();
+  switch (start.kind) {
+    case Start::Kind::own_pointer:
+      stretch_ = writing_ ? file_->pointer.take_for_writing(etypes)
+                          : file_->pointer.take_for_reading(etypes);
+      return stretch_->offset;
+    case Start::Kind::shared_pointer:
+      return file_->shared_pointer.advance(etypes);
+    case Start::Kind::rank_order:
+      return claim_in_rank_order(*file_, etypes);
+    default:
+      return start.offset;
+  }
+}
+
+weft_status Access::start(weft_completion* completion) {
+  return writing_ ? file_->ask<&weft_io::start_write>(&plain_, completion)
+                  : file_->ask<&weft_io::start_read>(&plain_, &moved_, completion);
+}
+
+void Access::perform() {
   step([&] {
-    writing ? file.call<&weft_io::write>(&request) : file.call<&weft_io::read>(&request, &moved);
+    writing_ ? file_->call<&weft_io::write>(&plain_)
+             : file_->call<&weft_io::read>(&plain_, &moved_);
   });
-  place.used = moved / unit;
-  return writing ? memory.size() : bytes->deliver(moved);
+}
+
+void Access::settle_pointer(bool succeeded) {
+  const Count used = succeeded ? moved_ / unit() : 0;
+  if (stretch_ && used < bytes_->size() / unit()) {
+    file_->pointer.cut_short(*stretch_, used);
+  }
+  stretch_.reset();
+}
+
+Count Access::deliver() const {
+  return writing_ ? bytes_->memory_size() : bytes_->deliver(moved_);
+}
+
+Count access(File& file, Direction direction, Company company, Start start, const Buffer& memory) {
+  Access whole(file, direction, company, start, memory);
+  whole.perform();
+  whole.settle_pointer(true);
+  return whole.deliver();
 }
 
 }  // namespace weft

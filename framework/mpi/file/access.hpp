@@ -1,7 +1,10 @@
 // Reading and writing, in every form. The forms differ in where they start and who takes part.
 #pragma once
 
+#include <optional>
+
 #include "mpi/file/file.hpp"
+#include "mpi/file/file_bytes.hpp"
 
 namespace weft {
 
@@ -14,7 +17,48 @@ struct Start {
   Count offset = 0;  ///< In etypes, if it is given.
 };
 
-/// Returns the bytes of `memory` that were moved, which are fewer only at the end of the file.
+/// One access, and all that its io borrows. It goes through its functions in their order.
+class Access {
+ public:
+  /// Checks the access, converts what is to be written, and moves the pointer that it starts at
+  /// past itself. Waits.
+  Access(File& file, Direction direction, Company company, Start start, const Buffer& memory);
+  Access(const Access&) = delete;
+  ~Access() { settle_pointer(false); }
+
+  /// Answers as the io's `start_read` or `start_write` does.
+  weft_status start(weft_completion* completion);
+  /// Moves the bytes, and waits.
+  void perform();
+  /// Leaves the own pointer after the etypes that were moved.
+  void settle_pointer(bool succeeded);
+  /// Returns the bytes of the memory that were moved, which are fewer only at the end of the file.
+  Count deliver() const;
+  bool delivery_calls_users_function() const {
+    return !writing_ && view_->representation().kind == Representation::Kind::users;
+  }
+
+ private:
+  template <class Work>
+  void step(Work work) const;
+  Count unit() const { return std::max<Count>(view_->unit(), 1); }
+  /// Returns where the access starts, in etypes.
+  Count take_place(Start start);
+
+  Ref<File> file_;
+  Ref<View> view_;
+  bool writing_;
+  /// Where the ranks have to meet, none may leave early with an error of its own.
+  bool meeting_;
+  std::optional<FileBytes> bytes_;
+  /// What was taken from the own pointer, until that is settled.
+  std::optional<OwnPointer::Stretch> stretch_;
+  weft_io_view plain_view_;
+  weft_io_access plain_{};
+  Count moved_ = 0;
+};
+
+/// A whole blocking access. Returns what `Access::deliver` does.
 Count access(File& file, Direction direction, Company company, Start start, const Buffer& memory);
 
 }  // namespace weft

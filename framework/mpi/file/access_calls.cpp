@@ -1,9 +1,8 @@
-// The calls that read and write. A nonblocking one does its work at once and alone, so it waits for
-// no other rank; a split collective does its work when it begins.
+// The calls that read and write. A nonblocking one does its work alone, so it waits for no other
+// rank; a split collective does its work when it begins.
 #include "calls/file.hpp"
-#include "mpi/base/requests.hpp"
 #include "mpi/base/status.hpp"
-#include "mpi/file/access.hpp"
+#include "mpi/file/nonblocking.hpp"
 
 namespace weft {
 namespace {
@@ -16,14 +15,6 @@ constexpr Direction writing = Direction::write;
 
 void report_moved(Count bytes, MPI_Status* status) {
   report_outcome({.bytes = bytes}, status);
-}
-
-MPI_Request completed_with(Count bytes, File& file) {
-  auto request = std::make_unique<Request>();
-  request->owner = &file;
-  request->outcome.bytes = bytes;
-  request->complete();
-  return publish(std::move(request));
 }
 
 void begin_split(File& file, Direction direction, Start start, const Buffer& memory) {
@@ -53,7 +44,7 @@ void file_read_all(File& fh, const Buffer& buf, MPI_Status* status) {
 }
 
 void file_iread(File& fh, const Buffer& buf, MPI_Request& request) {
-  request = completed_with(access(fh, reading, alone, {Kind::own_pointer}, buf), fh);
+  request = start_access(fh, reading, {Kind::own_pointer}, buf);
 }
 
 void file_read_all_begin(File& fh, const Buffer& buf) {
@@ -69,7 +60,7 @@ void file_read_at_all(File& fh, Count offset, const Buffer& buf, MPI_Status* sta
 }
 
 void file_iread_at(File& fh, Count offset, const Buffer& buf, MPI_Request& request) {
-  request = completed_with(access(fh, reading, alone, {Kind::given, offset}, buf), fh);
+  request = start_access(fh, reading, {Kind::given, offset}, buf);
 }
 
 void file_read_at_all_begin(File& fh, Count offset, const Buffer& buf) {
@@ -81,7 +72,7 @@ void file_read_shared(File& fh, const Buffer& buf, MPI_Status* status) {
 }
 
 void file_iread_shared(File& fh, const Buffer& buf, MPI_Request& request) {
-  request = completed_with(access(fh, reading, alone, {Kind::shared_pointer}, buf), fh);
+  request = start_access(fh, reading, {Kind::shared_pointer}, buf);
 }
 
 void file_read_ordered(File& fh, const Buffer& buf, MPI_Status* status) {
@@ -105,7 +96,7 @@ void file_write_all(File& fh, const Buffer& buf, MPI_Status* status) {
 }
 
 void file_iwrite(File& fh, const Buffer& buf, MPI_Request& request) {
-  request = completed_with(access(fh, writing, alone, {Kind::own_pointer}, buf), fh);
+  request = start_access(fh, writing, {Kind::own_pointer}, buf);
 }
 
 void file_write_all_begin(File& fh, const Buffer& buf) {
@@ -121,7 +112,7 @@ void file_write_at_all(File& fh, Count offset, const Buffer& buf, MPI_Status* st
 }
 
 void file_iwrite_at(File& fh, Count offset, const Buffer& buf, MPI_Request& request) {
-  request = completed_with(access(fh, writing, alone, {Kind::given, offset}, buf), fh);
+  request = start_access(fh, writing, {Kind::given, offset}, buf);
 }
 
 void file_write_at_all_begin(File& fh, Count offset, const Buffer& buf) {
@@ -133,7 +124,7 @@ void file_write_shared(File& fh, const Buffer& buf, MPI_Status* status) {
 }
 
 void file_iwrite_shared(File& fh, const Buffer& buf, MPI_Request& request) {
-  request = completed_with(access(fh, writing, alone, {Kind::shared_pointer}, buf), fh);
+  request = start_access(fh, writing, {Kind::shared_pointer}, buf);
 }
 
 void file_write_ordered(File& fh, const Buffer& buf, MPI_Status* status) {

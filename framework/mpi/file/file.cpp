@@ -1,12 +1,10 @@
-// Opening a file with the io of highest priority that takes it, and closing it.
+// Opening and closing a file, and the rules of its mode.
 #include "mpi/file/file.hpp"
 
 #include <weft/agreement.hpp>
 
-#include "mca/framework.hpp"
 #include "mca/report.hpp"
 #include "mpi/collective/internal.hpp"
-#include "runtime/progress/set_up.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {
@@ -21,52 +19,25 @@ struct NullFile : ErrorTarget {
   void* handle_value() const override { return MPI_FILE_NULL; }
 };
 
-int io_mode(int mode, const weft_io& io) {
+int io_mode(int mode) {
   const auto when = [&](int bits, int result) { return (mode & bits) != 0 ? result : 0; };
   return when(MPI_MODE_RDONLY | MPI_MODE_RDWR, WEFT_IO_READ) |
          when(MPI_MODE_WRONLY | MPI_MODE_RDWR, WEFT_IO_WRITE) |
          when(MPI_MODE_CREATE, WEFT_IO_CREATE) | when(MPI_MODE_EXCL, WEFT_IO_EXCLUSIVE) |
-         when(MPI_MODE_DELETE_ON_CLOSE, io.close_and_remove != nullptr ? WEFT_IO_TEMPORARY : 0);
-}
-
-std::filesystem::path working_folder() {
-  std::error_code ignored;
-  return std::filesystem::current_path(ignored);
-}
-
-/// What `path` meant in `folder`. One such as "ufs:/data" is absolute too.
-std::string path_from(const std::filesystem::path& folder, const std::string& path) {
-  const bool still_good = folder == working_folder() || path.find(":/") != std::string::npos;
-  return still_good ? path : (folder / path).string();
-}
-
-/// Offers something to each io in turn, until one does not decline.
-template <class Offer>
-const Candidate& offer_to_each_io(Offer offer) {
-  std::string reasons;
-  for (Candidate& candidate : load_candidates("io")) {
-    if (open_component(candidate)) {
-      if (check(offer(candidate.table<weft_io>())) != WEFT_DECLINED) {
-        return candidate;
-      }
-      reasons += fmt::format("{} declined: {}; ", candidate.name, host->report->reason());
-    }
-  }
-  fail(MPI_ERR_UNSUPPORTED_OPERATION, "this call needs a component of the io framework: {}{}",
-       reasons, refusals("io"));
+         when(MPI_MODE_DELETE_ON_CLOSE, WEFT_IO_TEMPORARY);
 }
 
 }  // namespace
 
-File::File(Ref<Communicator> communicator, std::string file_path, int file_mode)
+File::File(Ref<Communicator> communicator, std::string file_path, int file_mode, Hints& hints)
     : path(std::move(file_path)),
       mode(file_mode),
       view(make_ref<View>(0, Datatype::byte(), Datatype::byte(), Representation::named("native"),
                           View::Use::writing)),
-      folder_(working_folder()),
-      communicator_(std::move(communicator)) {
+      communicator_(std::move(communicator)),
+      served_(open_with_io(communicator_, path.c_str(), io_mode(mode), hints)),
+      hints_(hints.taken) {
   error_handler = null_target().error_handler;
-  choose_io();
   try {
     shared_pointer.open(*communicator_);
     if (has_mode(MPI_MODE_APPEND)) {
@@ -74,18 +45,8 @@ File::File(Ref<Communicator> communicator, std::string file_path, int file_mode)
       shared_pointer.move_to([&] { return pointer.offset(); });
     }
   } catch (const Error&) {
-    io_.close(state_);
+    ask<&weft_io::close>();
     throw;
-  }
-}
-
-void File::choose_io() {
-  const Candidate& chosen = offer_to_each_io([&](const weft_io& io) {
-    io_ = io;
-    return io.open(communicator_.get(), path.c_str(), io_mode(mode, io), &state_);
-  });
-  if (communicator_->rank() == 0 && explaining()) {
-    explain(fmt::format("io {} (priority {}) serves '{}'", chosen.name, chosen.priority, path));
   }
 }
 
@@ -104,6 +65,7 @@ Ref<File> File::withdraw() {
   Ref<File> alive(this);
   file_handles.remove(handle_);
   release();
+  pending.await_all();
   return alive;
 }
 
@@ -121,23 +83,18 @@ void File::close() {
 
 void File::close_and_remove() {
   if (communicator_->rank() != 0) {
-    const weft_status closed = io_.close(state_);
+    const weft_status closed = ask<&weft_io::close>();
     barrier(*communicator_);
     check(closed);
     return;
   }
   barrier(*communicator_);
-  if (io_.close_and_remove != nullptr) {
-    call<&weft_io::close_and_remove>();
-  } else {
-    call<&weft_io::close>();
-    check(io_.remove(path_from(folder_, path).c_str()));
-  }
+  call<&weft_io::close_and_remove>();
 }
 
 void File::abandon() {
   const Ref<File> alive = withdraw();
-  if (io_.close(state_) != WEFT_OK) {
+  if (ask<&weft_io::close>() != WEFT_OK) {
     warn(host->report->reason());
   }
 }
@@ -164,13 +121,16 @@ void File::require_random_access() const {
 }
 
 Count File::size() const {
+  pending.await_all();
   Count bytes = 0;
   call<&weft_io::get_size>(&bytes);
   return bytes;
 }
 
-void remove_file(const char* path) {
-  offer_to_each_io([&](const weft_io& io) { return io.remove(path); });
+void File::set_hints(const Info* info) {
+  const Ref<File> held(this);
+  Hints hints(info, hints_);
+  call<&weft_io::set_hints>(&hints);
 }
 
 void stop_files(const Counted* origin) {

@@ -1,11 +1,12 @@
 // An open file: its mode, this rank's view and pointers, and the io that serves it.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <weft/plugin.hpp>
 
+#include "mpi/file/components.hpp"
 #include "mpi/file/own_pointer.hpp"
+#include "mpi/file/pending.hpp"
 #include "mpi/file/shared_pointer.hpp"
 #include "mpi/file/view.hpp"
 
@@ -14,7 +15,7 @@ namespace weft {
 class File : public ErrorTarget {
  public:
   /// Collective over `communicator`, which is the file's alone. Chooses the io.
-  File(Ref<Communicator> communicator, std::string file_path, int file_mode);
+  File(Ref<Communicator> communicator, std::string file_path, int file_mode, Hints& hints);
 
   static File& from(MPI_File handle);
   /// What stands behind MPI_FILE_NULL in the calls on error handlers.
@@ -33,12 +34,23 @@ class File : public ErrorTarget {
   void require_readable() const;
   void require_writable() const;
   void require_random_access() const;
+  /// Waits for the pending accesses first.
   Count size() const;
 
-  /// Calls an entry of the io, and throws if it fails.
+  /// Collective. `info` may be null.
+  void set_hints(const Info* info);
+  /// The hints that its io has taken.
+  const Info& hints() const { return *hints_; }
+
+  /// Calls an entry of the io.
+  template <auto entry, class... Arguments>
+  weft_status ask(Arguments... arguments) const {
+    return (any_io.*entry)(served_, arguments...);
+  }
+  /// The same, and throws if it fails.
   template <auto entry, class... Arguments>
   void call(Arguments... arguments) const {
-    check((io_.*entry)(state_, arguments...));
+    check(ask<entry>(arguments...));
   }
 
   const std::string path;
@@ -47,6 +59,7 @@ class File : public ErrorTarget {
   Ref<View> view;
   OwnPointer pointer;
   SharedPointer shared_pointer;
+  PendingAccesses pending;
   bool atomic = false;
   /// The bytes that a split collective has moved, from its beginning until its end is called.
   std::optional<Count> split_result;
@@ -54,16 +67,14 @@ class File : public ErrorTarget {
  private:
   friend MPI_File publish(const Ref<File>& file);
 
-  void choose_io();
   /// Collective. Rank 0 closes last.
   void close_and_remove();
+  /// Gives back the handle, and waits for the pending accesses.
   Ref<File> withdraw();
 
-  /// The working folder at the time of opening.
-  std::filesystem::path folder_;
   Ref<Communicator> communicator_;
-  weft_io io_{};
-  weft_io_file* state_ = nullptr;
+  weft_io_file* served_;
+  Ref<Info> hints_;
   MPI_File handle_ = MPI_FILE_NULL;
 };
 
@@ -74,7 +85,6 @@ inline File& File::from(MPI_File handle) {
 }
 
 MPI_File publish(const Ref<File>& file);
-void remove_file(const char* path);
 /// Closes the files of that origin which the program did not close.
 void stop_files(const Counted* origin);
 

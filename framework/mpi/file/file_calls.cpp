@@ -46,6 +46,7 @@ template <auto entry>
 void change_size(File& file, Count size) {
   file.require_writable();
   file.require_random_access();
+  file.pending.await_all();
   require_same(file.communicator(), size, "size");
   if (size < 0) {
     fail(MPI_ERR_ARG, "argument 'size' is {}, but may not be negative", size);
@@ -55,6 +56,11 @@ void change_size(File& file, Count size) {
       file.call<entry>(size);
     }
   });
+}
+
+Count own_position(const File& file) {
+  file.pending.await_own_pointer();
+  return file.pointer.offset();
 }
 
 Count end_of_view(const File& file) {
@@ -91,14 +97,15 @@ MPI_Datatype copy_for_program(Datatype& type) {
 
 namespace calls {
 
-void file_open(Communicator& comm, const char* filename, int amode, const Info* /*info*/,
+void file_open(Communicator& comm, const char* filename, int amode, const Info* info,
                MPI_File& fh) {
   fh = MPI_FILE_NULL;
   comm.require_intra();
+  Hints hints(info);
   const Ref<Communicator> own = duplicate_and_load(comm, "io");
   require_same(*own, amode, "amode");
   check_mode(amode);
-  fh = publish(make_ref<File>(own, filename, amode));
+  fh = publish(make_ref<File>(own, filename, amode, hints));
 }
 
 void file_close(MPI_File& fh) {
@@ -107,8 +114,9 @@ void file_close(MPI_File& fh) {
   file.close();
 }
 
-void file_delete(const char* filename, const Info* /*info*/) {
-  remove_file(filename);
+void file_delete(const char* filename, const Info* info) {
+  Hints hints(info);
+  remove_with_io(filename, hints);
 }
 
 void file_set_size(File& fh, Count size) {
@@ -124,6 +132,7 @@ void file_get_size(File& fh, Count& size) {
 }
 
 void file_sync(File& fh) {
+  fh.pending.await_all();
   if (!fh.has_mode(MPI_MODE_RDONLY)) {
     fh.call<&weft_io::sync>();
   }
@@ -137,17 +146,19 @@ void file_get_amode(File& fh, int& amode) {
   amode = fh.mode;
 }
 
-/// No hint changes what an io does.
-void file_set_info(File& /*fh*/, const Info* /*info*/) {}
+void file_set_info(File& fh, const Info* info) {
+  fh.set_hints(info);
+}
 
 void file_get_info(File& fh, MPI_Info& info_used) {
-  const Ref<Info> info = make_ref<Info>();
+  const Ref<Info> info = Info::copy_of(&fh.hints());
   info->set("filename", fh.path.substr(0, MPI_MAX_INFO_VAL - 1));
   info->set("mpi_memory_alloc_kinds", "mpi,system");
   info_used = publish(info);
 }
 
 void file_set_atomicity(File& fh, int flag) {
+  fh.pending.await_all();
   require_same(fh.communicator(), flag != 0 ? 1 : 0, "flag");
   fh.atomic = flag != 0;
 }
@@ -157,7 +168,8 @@ void file_get_atomicity(File& fh, int& flag) {
 }
 
 void file_set_view(File& fh, Count disp, Datatype& etype, Datatype& filetype, const char* datarep,
-                   const Info* /*info*/) {
+                   const Info* info) {
+  const Ref<Info> hints = Info::copy_of(info);
   const Ref<Datatype> held_etype(&etype);
   const Ref<Datatype> held_filetype(&filetype);
   barrier(fh.communicator());
@@ -177,6 +189,7 @@ void file_set_view(File& fh, Count disp, Datatype& etype, Datatype& filetype, co
   fh.view = view;
   fh.pointer.move_to(0);
   fh.shared_pointer.move_to([] { return 0; });
+  fh.set_hints(hints.get());
 }
 
 void file_get_view(File& fh, Count& disp, MPI_Datatype& etype, MPI_Datatype& filetype,
@@ -198,12 +211,12 @@ void file_get_byte_offset(File& fh, Count offset, Count& disp) {
 
 void file_seek(File& fh, Count offset, int whence) {
   fh.require_random_access();
-  fh.pointer.move_to(seek_target(fh, offset, whence, [&] { return fh.pointer.offset(); }));
+  fh.pointer.move_to(seek_target(fh, offset, whence, [&] { return own_position(fh); }));
 }
 
 void file_get_position(File& fh, Count& offset) {
   fh.require_random_access();
-  offset = fh.pointer.offset();
+  offset = own_position(fh);
 }
 
 void file_seek_shared(File& fh, Count offset, int whence) {

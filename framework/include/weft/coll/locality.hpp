@@ -4,6 +4,8 @@
 #include <weft/services/communicators.h>
 #include <weft/services/peers.h>
 
+#include <unordered_map>
+#include <vector>
 #include <weft/plugin.hpp>
 
 namespace weft {
@@ -20,6 +22,21 @@ inline bool on_one_node(const weft_communicator* communicator) {
     }
   }
   return true;
+}
+
+/// Nodes are numbered from 0, in the order of their first ranks.
+struct NodeNumbers {
+  std::vector<int> by_rank;
+  int count = 0;
+};
+
+inline NodeNumbers number_nodes(const weft_communicator* communicator) {
+  std::vector<int> by_rank(host->communicators->ranks(communicator));
+  std::unordered_map<std::uint64_t, int> numbers;
+  for (int rank = 0; rank < std::ssize(by_rank); ++rank) {
+    by_rank[rank] = numbers.try_emplace(node_of(communicator, rank), numbers.size()).first->second;
+  }
+  return {std::move(by_rank), static_cast<int>(numbers.size())};
 }
 
 }  // namespace weft

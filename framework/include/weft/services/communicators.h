@@ -4,6 +4,9 @@
 
 #include <weft/base.h>
 
+/* Defined in coll.h. */
+struct weft_coll_call;
+
 typedef struct weft_communicator_services {
   size_t size;
   int (*rank)(const weft_communicator* communicator);
@@ -22,6 +25,30 @@ typedef struct weft_communicator_services {
   /* An intracommunicator over the local group of an intercommunicator, which owns it. It is made
    * with no communication. An intracommunicator answers with itself. */
   weft_status (*local_side)(weft_communicator* communicator, weft_communicator** local);
+
+  /* Since 1.1. */
+
+  /* An intracommunicator in two levels: its ranks on this node, and the leaders, which are the
+   * first rank of each node. Both keep its order, and `*leaders` is NULL on a rank that does not
+   * lead.
+   *
+   * It is not collective, sends nothing and never waits, so `attach` may call it. The communicator
+   * owns the two, gives the same ones to every caller, and frees them after its last `detach`. They
+   * inherit no hints. Collectives on them belong within a collective of the communicator, which
+   * keeps them in one order.
+   *
+   * Each level chooses its own coll components, the caller included. That ends there, because the
+   * answer is WEFT_DECLINED, with a reason and on every rank, if all ranks are on one node, if no
+   * two share one, or for an intercommunicator. */
+  weft_status (*levels)(weft_communicator* communicator, weft_communicator** node,
+                        weft_communicator** leaders);
+  /* Once `levels` has answered WEFT_OK: the rank among the leaders of the one that leads `rank`,
+   * and the rank that `rank` has on its node. */
+  void (*ranks_in_levels)(weft_communicator* communicator, int rank, int* leader, int* on_node);
+  /* Collective. Offers any blocking call to the communicator's coll components, and waits. Its
+   * arguments are not checked. `size` is `sizeof(weft_coll_call)`. */
+  weft_status (*run)(weft_communicator* communicator, const struct weft_coll_call* call,
+                     size_t size);
 } weft_communicator_services;
 
 #endif
