@@ -84,13 +84,14 @@ Channel::Channel(weft_communicator* communicator, std::unique_ptr<CommonMemory> 
       banks_(reinterpret_cast<std::byte*>(finished_ + ranks)),
       bank_size_(ranks * tuning.piece_size),
       spins_(crowded ? 0 : 100),
-      doorbells_(std::move(doorbells)) {}
+      doorbells_(std::move(doorbells)),
+      communicator_(communicator) {}
 
 void Channel::wait_until_finished(std::uint64_t round) {
   std::uint64_t least = round_;
   for (int other = 0; other < ranks; ++other) {
     std::uint64_t reached = 0;
-    wait("slower ranks to catch up in a collective operation", [&] {
+    wait(other, "slower ranks to catch up in a collective operation", [&] {
       reached = finished_[other].round.load(std::memory_order_acquire);
       return reached >= round;
     });

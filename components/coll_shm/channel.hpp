@@ -64,16 +64,24 @@ class Channel {
   static constexpr std::uint64_t slot_rounds = 16;
   static constexpr std::uint64_t bank_rounds = 4;
 
-  /// Spins for about as long as a running peer needs to answer, and then leaves it to the core.
+  /// Spins for about as long as a running peer needs to answer. Returns whether that was enough.
   template <class Condition>
-  void wait(const char* what, Condition over) const {
+  bool spin_until(Condition over) const {
     for (int spin = spins_; spin > 0; --spin) {
       if (over()) {
-        return;
+        return true;
       }
       weft_relax();
     }
-    wait_for(what, over);
+    return false;
+  }
+
+  /// Spins, and then leaves it to the core. Throws if the rank that it depends on fails.
+  template <class Condition>
+  void wait(int other, const char* what, Condition over) const {
+    if (!spin_until(over)) {
+      wait_for_rank(communicator_, other, what, over);
+    }
   }
 
   void wait_until_finished(std::uint64_t round);
@@ -88,6 +96,7 @@ class Channel {
   std::uint64_t round_ = bank_rounds + slot_rounds;
   /// Every rank is known to have finished this round.
   std::uint64_t settled_ = round_;
+  const weft_communicator* communicator_;
 };
 
 /// This rank's part in the channel's next round.
@@ -140,19 +149,26 @@ class Round {
 
   /// Waits for the post of one rank.
   Signature await(int rank) const {
-    channel_.wait("the root of a collective operation", [this, rank] { return posted(rank); });
+    channel_.wait(rank, "the root of a collective operation",
+                  [this, rank] { return posted(rank); });
     return slots_[rank].signature;
   }
 
   /// Waits for the posts of all ranks, and fails unless they are of the same call.
   void await_all() const {
     int arrived = 0;
-    channel_.wait("the other ranks in a collective operation", [this, &arrived] {
+    const auto all_posted = [this, &arrived] {
       while (arrived < channel_.ranks && (arrived == channel_.rank || posted(arrived))) {
         ++arrived;
       }
       return arrived == channel_.ranks;
-    });
+    };
+    if (!channel_.spin_until(all_posted)) {
+      while (!all_posted()) {
+        wait_for_rank(channel_.communicator_, arrived, "the other ranks in a collective operation",
+                      [this, arrived] { return posted(arrived); });
+      }
+    }
     for (int rank = 0; rank < channel_.ranks; ++rank) {
       if (rank != channel_.rank && !(slots_[rank].signature == signature_)) [[unlikely]] {
         fail_mismatch(signature_, slots_[rank].signature, rank);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
 namespace weft {
 
@@ -19,11 +18,5 @@ struct Traffic {
     received_bytes += more.received_bytes;
   }
 };
-
-/// All that there has ever been, by the btl of that name.
-Traffic traffic_over(std::string_view btl);
-/// Leaves out other jobs from which we have parted and ranks that have ended, so that over all
-/// ranks the frames balance.
-Traffic traffic_with_known_peers();
 
 }  // namespace weft

@@ -15,7 +15,7 @@ add_subdirectory(open_mpi)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(mpirun ${sources})
 target_link_libraries(mpirun PRIVATE
-  weft_mca weft_system weft_mpirun_cluster weft_mpirun_machine PkgConfig::pmix)
+  weft_mca weft_observe weft_system weft_mpirun_cluster weft_mpirun_machine PkgConfig::pmix)
 set_target_properties(mpirun PROPERTIES INSTALL_RPATH "${pmix_LIBRARY_DIRS};${hwloc_LIBDIR}")
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 file(CREATE_LINK mpirun ${PROJECT_BINARY_DIR}/bin/mpiexec SYMBOLIC)

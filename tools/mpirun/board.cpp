@@ -55,20 +55,6 @@ void Board::answer_request() {
   }
 }
 
-std::optional<Standstill> Board::standstill(int rank) const {
-  const Notice& notice = notices_[rank];
-  for (int attempt = 0; attempt < 100; ++attempt) {
-    const std::uint32_t edition = notice.edition.load();
-    Standstill copy = notice.standstill;
-    std::atomic_thread_fence(std::memory_order_acquire);
-    if (edition % 2 == 0 && edition == notice.edition.load()) {
-      copy.waiting.back() = copy.unmatched.back() = '\0';
-      return copy.number != 0 ? std::optional(copy) : std::nullopt;
-    }
-  }
-  return std::nullopt;
-}
-
 std::string Board::crash(int rank) const {
   const auto& text = notices_[rank].crash;
   return with_plain_names({text.data(), strnlen(text.data(), text.size())});

@@ -25,7 +25,7 @@ class Board {
   bool is_resting(int rank) const { return notices_[rank].resting; }
   void note_end(int rank) { notices_[rank].ended = true; }
   /// Nothing unless the rank has been waiting for a while.
-  std::optional<Standstill> standstill(int rank) const;
+  std::optional<Standstill> standstill(int rank) const { return notices_[rank].standstill(); }
   /// Lines to follow the news of its death, each after a line end. Empty if it left none.
   std::string crash(int rank) const;
 

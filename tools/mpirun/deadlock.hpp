@@ -1,4 +1,4 @@
-// Deciding that the jobs can never go on, and drawing what each rank waits for.
+// Snapshots of the jobs' boards, for the deadlock verdict and for reports.
 #pragma once
 
 #include <list>
@@ -6,17 +6,17 @@
 #include <vector>
 
 #include "job.hpp"
+#include "observe/snapshot.hpp"
 
 namespace weft::mpirun {
 
 class DeadlockWatch {
  public:
-  /// Takes a snapshot. Returns true, once for each deadlock, if it shows the same standstill as an
-  /// earlier one, in which every rank has looked for work since and no frame is on its way.
+  /// Takes a snapshot, and compares it with an earlier one. Returns true once for each deadlock.
   bool finds_deadlock(std::list<Job>& jobs);
 
  private:
-  std::vector<Standstill> earlier_;
+  std::vector<JobSnapshot> earlier_;
   bool reported_ = false;
 };
 

@@ -61,17 +61,32 @@ inline bool allows(const weft_parameter& parameter, std::int64_t value) {
 /// See `weft_wait.open_ended`.
 enum class Ending { within_job, from_outside };
 
+/// `over` must outlive the result.
+template <class Condition>
+weft_wait make_wait(const char* what, Condition& over, Ending ending = Ending::within_job) {
+  return {[](void* context) -> int { return (*static_cast<Condition*>(context))() ? 1 : 0; }, &over,
+          what, ending == Ending::from_outside ? 1 : 0};
+}
+
 /// A component's wait: drives progress until `over()`. `what` completes "waiting for ...". A thread
 /// that the component has started counts as `from_outside`.
 template <class Condition>
 void wait_for(const char* what, Condition over, Ending ending = Ending::within_job) {
-  if (over()) {
-    return;
+  if (!over()) {
+    const weft_wait wait = make_wait(what, over, ending);
+    host->progress->wait_on(&wait, nullptr, nullptr, WEFT_NO_TAG);
   }
-  const weft_wait wait{
-      [](void* context) -> int { return (*static_cast<Condition*>(context))() ? 1 : 0; }, &over,
-      what, ending == Ending::from_outside ? 1 : 0};
-  host->progress->wait_for_ranks(&wait);
+}
+
+/// The same for a wait that only this rank of the communicator can end. Throws if that rank fails.
+template <class Condition>
+void wait_for_rank(const weft_communicator* communicator, int rank, const char* what,
+                   Condition over) {
+  if (!over()) {
+    const weft_wait wait = make_wait(what, over);
+    weft_peer* peer = host->communicators->peer(communicator, rank);
+    check(host->progress->wait_on(&wait, communicator, peer, WEFT_NO_TAG));
+  }
 }
 
 /// Runs `work`, which may block in the system and calls no service, while other threads get in.

@@ -5,12 +5,13 @@
 #include <weft/error.hpp>
 
 #include "mpi/base/error_handler.hpp"
+#include "p2p/message/owner.hpp"
 #include "support/ref.hpp"
 
 namespace weft {
 
 /// The base of communicators, windows, files and sessions.
-class ErrorTarget : public Counted {
+class ErrorTarget : public Owner {
  public:
   /// The handle that the program knows this object by, for a user's handler.
   virtual void* handle_value() const = 0;

@@ -9,6 +9,7 @@
 #include "mpi/diagnosis/words.hpp"
 #include "p2p/protocol/receive.hpp"
 #include "p2p/protocol/send.hpp"
+#include "p2p/waiting/wait.hpp"
 
 namespace weft {
 namespace {
@@ -100,7 +101,7 @@ class Comparison : private weft_completion {
       or_fatal([&] { std::unique_ptr<Comparison>(static_cast<Comparison*>(self))->compare(); });
     };
     if (form.mode == Form::blocking) {
-      receive->finish("the other ranks");
+      finish_request(*receive, "the other ranks");
     }
     pending_ = std::move(receive);
   }
@@ -197,7 +198,7 @@ void check_collective(Communicator& communicator, const weft_coll_call& call, Fo
   if (communicator.is_inter()) {
     return;
   }
-  latest_collective = {current_call, communicator.context()};
+  note_collective(communicator.context());
   const Summary own = summarise(call);
   tell_right_neighbour(communicator, own);
   (new Comparison(communicator, own, form))->conclude();

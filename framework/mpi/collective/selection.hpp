@@ -7,8 +7,7 @@
 #include <weft/plugin.hpp>
 
 #include "mpi/communicator/communicator.hpp"
-#include "runtime/progress/gate.hpp"
-#include "runtime/progress/standstill.hpp"
+#include "p2p/waiting/wait.hpp"
 
 namespace weft {
 
@@ -33,7 +32,7 @@ class Selection final : public Extension {
 
   /// Carries out a blocking call.
   static void run(Communicator& communicator, const weft_coll_call& call) {
-    latest_collective = {current_call, communicator.context()};
+    note_collective(communicator.context());
     for (const Attachment& attachment : of(communicator).attachments_) {
       if ((attachment.module->runs & WEFT_COLL_BIT(call.kind)) != 0 &&
           check(attachment.table.run(attachment.module, &call)) != WEFT_DECLINED) {

@@ -3,6 +3,7 @@
 #include "mpi/communicator/identifier.hpp"
 #include "mpi/communicator/link.hpp"
 #include "mpi/tool/events.hpp"
+#include "observe/words.hpp"
 
 namespace weft {
 
@@ -21,19 +22,23 @@ Communicator::~Communicator() {
 }
 
 std::string Communicator::label() const {
-  if (handle_ == MPI_COMM_WORLD) {
-    return "MPI_COMM_WORLD";
-  }
-  if (handle_ == MPI_COMM_SELF) {
-    return "MPI_COMM_SELF";
-  }
-  if (!name.empty()) {
-    return fmt::format("communicator '{}'", name);
-  }
-  if (is_inter()) {
-    return fmt::format("an intercommunicator of {} local and {} remote ranks", size_, peer_count_);
-  }
-  return fmt::format("a communicator of {} {}", size_, size_ == 1 ? "rank" : "ranks");
+  return in_words(record());
+}
+
+ObjectRecord Communicator::record() const {
+  using Kind = ObjectRecord::Kind;
+  return {.kind = handle_ == MPI_COMM_WORLD  ? Kind::world
+                  : handle_ == MPI_COMM_SELF ? Kind::self
+                  : is_inter()               ? Kind::intercommunicator
+                                             : Kind::intracommunicator,
+          .id = context_,
+          .ranks = size_,
+          .remote_ranks = is_inter() ? peer_count_ : 0,
+          .name = std::string_view(name)};
+}
+
+ProcessRecord Communicator::record_of_source(int source) const {
+  return peer(source).as_record();
 }
 
 Context Communicator::next_id() {
@@ -80,6 +85,7 @@ void Communicator::withdraw() {
   if (handle == MPI_COMM_NULL) {
     return;
   }
+  context_directory->remove(listing_);
   if (communicator_handles.predefined(handle)) {
     communicator_handles.predefine(handle, nullptr);
   } else {
@@ -94,6 +100,7 @@ MPI_Comm publish(const Ref<Communicator>& communicator) {
   }
   Link::use_those_crossed_by(*communicator);
   communicator->handle_ = communicator_handles.add(communicator.get());
+  context_directory->add(communicator->listing_, communicator->context_, *communicator);
   communicator->retain();
   raise_event(Event::communicator_created, {communicator->rank(), communicator->size()});
   return communicator->handle_;
@@ -102,6 +109,7 @@ MPI_Comm publish(const Ref<Communicator>& communicator) {
 void predefine(MPI_Comm handle, const Ref<Communicator>& communicator) {
   communicator_handles.predefine(handle, communicator.get());
   communicator->handle_ = handle;
+  context_directory->add(communicator->listing_, communicator->context_, *communicator);
   communicator->retain();
 }
 

@@ -15,6 +15,7 @@
 #include "mpi/group/group.hpp"
 #include "mpi/info/info.hpp"
 #include "p2p/message/envelope.hpp"
+#include "p2p/waiting/directory.hpp"
 
 struct weft_communicator {};
 
@@ -56,6 +57,8 @@ class Communicator : public weft_communicator, public ErrorTarget {
   const Counted* origin() const override { return group().session.get(); }
   /// For messages: "MPI_COMM_WORLD", "communicator 'rows'" or "a communicator of 4 ranks".
   std::string label() const;
+  ObjectRecord record() const override;
+  ProcessRecord record_of_source(int source) const override;
 
   /// The id for the next communicator made from this one. All ranks call it in the same order, as
   /// they do a collective, and get the same answer with no communication.
@@ -91,6 +94,8 @@ class Communicator : public weft_communicator, public ErrorTarget {
   std::uint64_t children_ = 0;
   std::uint64_t nonblocking_children_ = 0;
   Ref<Communicator> local_side_;
+  /// It is listed while it has a handle.
+  Directory::Entry listing_;
 
  public:
   /// These are destroyed first, while the communicator is still whole, and perhaps during progress.

@@ -9,6 +9,7 @@
 #include "mpi/communicator/identifier.hpp"
 #include "mpi/communicator/message_services.hpp"
 #include "mpi/datatype/datatype.hpp"
+#include "p2p/waiting/wait.hpp"
 #include "runtime/progress/progress.hpp"
 #include "support/immortal.hpp"
 

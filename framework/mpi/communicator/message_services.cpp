@@ -27,7 +27,7 @@ Channel& channel_to(const weft_communicator* communicator, int rank) {
 weft_status hand_over(std::unique_ptr<Request> request, weft_communicator* communicator,
                       weft_completion* completion) {
   if (!request->active()) {
-    request->finish("");
+    request->throw_if_failed();
     return WEFT_OK;
   }
   request->owner = &Communicator::of(communicator);

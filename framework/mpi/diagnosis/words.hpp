@@ -3,19 +3,13 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "mpi/communicator/communicator.hpp"
 #include "p2p/message/request.hpp"
 #include "p2p/message/signature.hpp"
-#include "runtime/progress/standstill.hpp"
 
 namespace weft {
 
-/// Those to which the program has a handle.
-std::vector<const Communicator*> programs_communicators();
-/// The one of them whose messages use this context, or null. It looks at them all.
-const Communicator* communicator_of(Context context);
 /// "with tag 7 on MPI_COMM_WORLD".
 std::string describe_envelope(Envelope envelope);
 /// "a message from rank 2 with tag 7 on MPI_COMM_WORLD", or "its message to rank 2 ...".
@@ -33,7 +27,5 @@ struct Disagreement {
 /// The first place where two signatures differ, as far as both go.
 std::optional<Disagreement> compare_signatures(const Signature& first, const Signature& second);
 extern const SignatureCheck message_signatures;
-
-void write_standstill(std::span<const LongWait* const> waits, Standstill& standstill);
 
 }  // namespace weft

@@ -6,6 +6,7 @@
 #include "mca/services.hpp"
 #include "mpi/collective/communicator_services.hpp"
 #include "mpi/communicator/message_services.hpp"
+#include "mpi/communicator/progress_services.hpp"
 #include "mpi/dynamic/component.hpp"
 #include "mpi/file/components.hpp"
 #include "mpi/info/hints.hpp"
@@ -14,7 +15,6 @@
 #include "p2p/transport/remote_access.hpp"
 #include "runtime/memory/shared_memory.hpp"
 #include "runtime/peers/peer.hpp"
-#include "runtime/progress/progress.hpp"
 
 namespace weft {
 namespace {

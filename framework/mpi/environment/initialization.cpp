@@ -13,6 +13,7 @@
 #include "mpi/environment/finishing.hpp"
 #include "mpi/environment/lifecycle.hpp"
 #include "mpi/point_to_point/send_buffer.hpp"
+#include "p2p/waiting/wait.hpp"
 #include "runtime/progress/gate.hpp"
 
 namespace weft {
@@ -59,6 +60,7 @@ void calls::init(int* argc, char** argv[]) {
 }
 
 void calls::finalize() {
+  note_finalizing();
   if (phase != Phase::running) {
     fail(MPI_ERR_OTHER, "{}",
          phase == Phase::before ? "MPI_Init was not called" : "MPI_Finalize was called before");

@@ -22,6 +22,7 @@
 #include "mpi/operation/lifecycle.hpp"
 #include "p2p/lifecycle.hpp"
 #include "p2p/transport/parting.hpp"
+#include "p2p/waiting/wait.hpp"
 #include "runtime/launcher/crash.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
@@ -73,6 +74,7 @@ void start_library(int thread_level) {
   set_memory_aside();
   audit_settings();
   start_diagnosis();
+  start_wait_reports();
   start_crash_reports();
   start_progress();
   start_datatypes();
@@ -143,6 +145,7 @@ void at_exit() {
   library.exit_has_begun = true;
   if (library_stage == LibraryStage::resting) {
     const Inside inside("exit, after MPI_Session_finalize");
+    note_finalizing();
     const std::unique_lock lock = lock_stage();
     if (library_stage == LibraryStage::resting) {
       or_fatal(prepare_exit);

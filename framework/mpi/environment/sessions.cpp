@@ -6,6 +6,7 @@
 #include "mpi/info/info.hpp"
 #include "mpi/point_to_point/send_buffer.hpp"
 #include "mpi/session/session.hpp"
+#include "p2p/waiting/wait.hpp"
 
 namespace weft {
 namespace {
@@ -39,6 +40,7 @@ void calls::session_init(const Info* info, ErrorHandler& errhandler, MPI_Session
 }
 
 void calls::session_finalize(MPI_Session& handle) {
+  note_finalizing();
   Session& session = Session::from(handle);
   finish_session(session);
   session_handles.remove(std::exchange(handle, MPI_SESSION_NULL));

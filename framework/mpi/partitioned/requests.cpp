@@ -94,7 +94,7 @@ void PartitionedRequest::await_part(Count index, std::unique_ptr<Request> reques
   }
   end_part(parts_[index], guarded([&] {
              if (request) {
-               request->finish("");
+               request->throw_if_failed();
              }
            }));
 }

@@ -5,6 +5,7 @@
 #include "calls/point_to_point.hpp"
 #include "mpi/base/requests.hpp"
 #include "mpi/point_to_point/operations.hpp"
+#include "p2p/waiting/wait.hpp"
 
 namespace weft {
 namespace {

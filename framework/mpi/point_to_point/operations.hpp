@@ -8,6 +8,7 @@
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "p2p/protocol/receive.hpp"
 #include "p2p/protocol/send.hpp"
+#include "p2p/waiting/wait.hpp"
 
 namespace weft {
 
@@ -65,7 +66,7 @@ inline void finish_receive(Request& request, MPI_Status* status) {
   wait_until(
       "a message", [&] { return !request.active(); }, &request);
   report_outcome(request.outcome, status);
-  request.finish("");
+  request.throw_if_failed();
 }
 
 /// The packed bytes of a buffer, for a send that must leave the original free.

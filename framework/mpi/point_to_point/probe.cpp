@@ -3,6 +3,7 @@
 #include "calls/request.hpp"
 #include "mpi/base/requests.hpp"
 #include "mpi/point_to_point/operations.hpp"
+#include "p2p/waiting/wait.hpp"
 
 namespace weft {
 namespace {

@@ -2,6 +2,7 @@
 #include "calls/point_to_point.hpp"
 #include "mpi/base/requests.hpp"
 #include "mpi/point_to_point/operations.hpp"
+#include "p2p/waiting/wait.hpp"
 
 namespace weft {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 template <SendMode mode>
 void send_and_wait(const Buffer& buffer, int dest, int tag, Communicator& comm) {
   if (const std::unique_ptr<Request> request = start_send(buffer, dest, tag, comm, mode)) {
-    request->finish("its message to be received");
+    finish_request(*request, "its message to be received");
   }
 }
 

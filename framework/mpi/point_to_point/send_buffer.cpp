@@ -3,6 +3,7 @@
 
 #include "mpi/point_to_point/operations.hpp"
 #include "mpi/request/freed.hpp"
+#include "p2p/waiting/wait.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {
@@ -88,7 +89,7 @@ std::unique_ptr<Request> SendBuffer::start_flush() {
 }
 
 void SendBuffer::flush() {
-  start_flush()->finish("its buffered messages to be received");
+  finish_request(*start_flush(), "its buffered messages to be received");
 }
 
 void SendBuffer::give_back(std::uint64_t number, Count size) {

@@ -12,6 +12,7 @@
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/request/generalized.hpp"
 #include "mpi/request/users_functions.hpp"
+#include "p2p/waiting/wait.hpp"
 
 namespace weft {
 namespace {

@@ -81,7 +81,7 @@ void calls::request_free(MPI_Request& request) {
   }
   const std::unique_ptr<Request> owned = withdraw(request, found);
   generalized.free();
-  generalized.finish("");
+  generalized.throw_if_failed();
 }
 
 }  // namespace weft

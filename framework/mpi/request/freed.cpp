@@ -7,6 +7,7 @@
 
 #include "mca/report.hpp"
 #include "mpi/base/requests.hpp"
+#include "p2p/waiting/wait.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {

@@ -7,8 +7,8 @@
 
 #include "mca/components/registry.hpp"
 #include "mpi/tool/common.hpp"
-#include "observe/traffic.hpp"
 #include "p2p/matching/matching.hpp"
+#include "p2p/transport/channel.hpp"
 #include "p2p/transport/remote_access.hpp"
 #include "runtime/progress/set_up.hpp"
 #include "support/immortal.hpp"

@@ -5,6 +5,7 @@
 
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/communicator/message_services.hpp"
+#include "p2p/waiting/wait.hpp"
 #include "runtime/progress/progress.hpp"
 
 namespace weft {
@@ -45,7 +46,9 @@ void Notices::post(const std::vector<int>& origins) {
 
 void Notices::await_posts(const std::vector<int>& targets) {
   for (const int rank : targets) {
-    wait_until("a target to call MPI_Win_post", [&] { return posts_[rank] > 0; });
+    wait_until(
+        "a target to call MPI_Win_post", [&] { return posts_[rank] > 0; },
+        Awaited{.peer = &communicator_->peer(rank)});
   }
   for (const int rank : targets) {
     --posts_[rank];

@@ -5,6 +5,7 @@
 #include "calls/window.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/window/window.hpp"
+#include "p2p/waiting/wait.hpp"
 
 namespace weft::calls {
 namespace {

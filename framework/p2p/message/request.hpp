@@ -9,6 +9,7 @@
 
 #include "data/layout.hpp"
 #include "p2p/message/envelope.hpp"
+#include "p2p/message/owner.hpp"
 #include "p2p/message/recycler.hpp"
 #include "runtime/progress/progress.hpp"
 
@@ -35,11 +36,13 @@ struct Transfer {
   Envelope envelope;
   Buffer buffer;
   Peer* destination = nullptr;  ///< Null for a receive.
+  /// `p2p_eager_credit`, if only the messages before this one keep it from going at once.
+  std::optional<Count> spent_credit{};
 };
 
 /// A request lives on the stack of a blocking call, or on the heap behind a handle. It must not be
 /// destroyed while active.
-class Request : public WaitSubject {
+class Request {
  public:
   enum class State : std::uint8_t { inactive, active, complete };
 
@@ -79,10 +82,7 @@ class Request : public WaitSubject {
   /// Gives up an active heap request: it calls `completion`, if any, and deletes itself when it
   /// ends.
   void detach(weft_completion* completion = nullptr);
-  /// Waits until the request is complete, then throws its failure, if any.
-  void finish(const char* what) {
-    wait_until(
-        what, [this] { return !active(); }, this);
+  void throw_if_failed() const {
     if (failure_) [[unlikely]] {
       throw_failure();
     }
@@ -95,7 +95,7 @@ class Request : public WaitSubject {
   /// A collective with a user's operation.
   bool calls_users_function = false;
   /// The communicator or window that the request belongs to: kept alive, and told of errors.
-  Ref<const Counted> owner;
+  Ref<const Owner> owner;
 
  private:
   enum class Fate : std::uint8_t { kept, detached };

@@ -1,7 +1,9 @@
 // Receiving by rendezvous, and from the unexpected queue.
 #include "p2p/protocol/receive.hpp"
 
+#include "observe/under_way.hpp"
 #include "p2p/protocol/messages.hpp"
+#include "p2p/waiting/wait.hpp"
 
 namespace weft {
 
@@ -60,7 +62,7 @@ void ReceiveRequest::fetch(Bytes ticket) {
   done = [](weft_completion* self, weft_status status) {
     or_fatal([&] { static_cast<ReceiveRequest*>(self)->on_fetched(status); });
   };
-  ++transfers_under_way;
+  ++under_way.transfers;
   const weft_status status = channel_->btl().fetch(
       channel_->route().endpoint, {const_cast<std::byte*>(ticket.data()), ticket.size()},
       runs.data(), runs.size(), this);
@@ -70,7 +72,7 @@ void ReceiveRequest::fetch(Bytes ticket) {
 }
 
 void ReceiveRequest::on_fetched(weft_status status) {
-  --transfers_under_way;
+  --under_way.transfers;
   if (status == WEFT_DECLINED || status == WEFT_RETRY) {
     ask_for_fragments();
     return;
@@ -103,7 +105,7 @@ Outcome receive_blocking(Envelope pattern, const Buffer& buffer) {
   request.awaited = true;
   request.activate();
   request.start();
-  request.finish("a message");
+  finish_request(request, "a message");
   return request.outcome;
 }
 

@@ -2,6 +2,7 @@
 #include "p2p/protocol/send.hpp"
 
 #include "p2p/protocol/messages.hpp"
+#include "p2p/waiting/wait.hpp"
 
 namespace weft {
 
@@ -120,7 +121,7 @@ std::unique_ptr<Request> continue_send(Sent so_far, Peer& to, Envelope envelope,
 void send_blocking(Peer& to, Envelope envelope, const Buffer& buffer) {
   const Sent so_far = send_at_once(to, envelope, buffer);
   if (so_far != Sent::wholly) {
-    continue_send(so_far, to, envelope, buffer)->finish("a message to be received");
+    finish_request(*continue_send(so_far, to, envelope, buffer), "a message to be received");
   }
 }
 

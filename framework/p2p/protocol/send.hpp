@@ -24,7 +24,10 @@ class SendRequest : public Request, private Outgoing {
   /// Only a rendezvous can be cancelled, and it takes the receiver's progress.
   void cancel() override;
   std::optional<Transfer> transfer() const override {
-    return Transfer{envelope_, buffer_, &channel_.peer()};
+    return Transfer{envelope_, buffer_, &channel_.peer(),
+                    channel_.lacks_credit_for(buffer_.size())
+                        ? std::optional(message_settings.eager_credit)
+                        : std::nullopt};
   }
 
   /// The receiver's answers to an announcement.

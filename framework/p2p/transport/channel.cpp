@@ -80,10 +80,6 @@ Channel::~Channel() {
   }
 }
 
-bool Channel::peer_has_ended() const {
-  return in_own_job(peer_.name()) && rank_has_ended(static_cast<int>(peer_.name().rank));
-}
-
 const Route& Channel::atomics_route(std::string_view btl) {
   if (route().transport->name == btl) {
     return route_;
@@ -112,14 +108,6 @@ Traffic traffic_over(std::string_view btl) {
   Traffic sum = (*past_traffic_by_btl)[std::string(btl)];
   for (Channel* channel : *live_channels) {
     sum.add(channel->carrier() == btl ? channel->traffic() : Traffic());
-  }
-  return sum;
-}
-
-Traffic traffic_with_known_peers() {
-  Traffic sum;
-  for (Channel* channel : *live_channels) {
-    sum.add(channel->peer_has_ended() ? Traffic() : channel->traffic());
   }
   return sum;
 }

@@ -39,9 +39,6 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   /// Null while there is no route.
   const weft_endpoint* endpoint() const { return route_.endpoint; }
   Peer& peer() const { return peer_; }
-  /// False where the launcher does not say.
-  bool peer_has_ended() const;
-  Traffic& traffic() { return traffic_; }
   std::string_view carrier() const {
     return carrier_ != nullptr ? carrier_->name : std::string_view();
   }
@@ -141,7 +138,6 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   Count eager_limit_now_ = -1;
   Count credit_;
   decltype(weft_btl::send) send_ = nullptr;
-  Traffic traffic_;
   const Transport* carrier_ = nullptr;  ///< Of the frames in `traffic_`.
   Route route_{};
   Count owed_ = 0;
@@ -169,6 +165,9 @@ inline constinit MessagePhase message_phase = MessagePhase::running;
 
 /// These last as long as the process.
 std::vector<Channel*> channels_in_job();
+
+/// All that there has ever been, by the btl of that name.
+Traffic traffic_over(std::string_view btl);
 
 /// Closes the channels that unfinished requests have kept open.
 void close_channels();

@@ -5,6 +5,7 @@
 #include <vector>
 #include <weft/error.hpp>
 
+#include "observe/under_way.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {
@@ -36,7 +37,7 @@ constinit weft_progress_hook release_hook{.poll = complete_released_requests,
 
 void hold_output(const weft_endpoint* endpoint) {
   ++(*holds)[endpoint].count;
-  ++output_holds;
+  ++under_way.output_holds;
 }
 
 void release_output(const weft_endpoint* endpoint) {
@@ -44,7 +45,7 @@ void release_output(const weft_endpoint* endpoint) {
   if (found == holds->end()) {
     fail(WEFT_ERR_INTERN, "a btl released output that it did not hold");
   }
-  --output_holds;
+  --under_way.output_holds;
   if (--found->second.count > 0) {
     return;
   }

@@ -4,6 +4,7 @@
 
 #include <weft/btl.h>
 
+#include "observe/under_way.hpp"
 #include "p2p/message/request.hpp"
 
 namespace weft {
@@ -11,15 +12,12 @@ namespace weft {
 /// Stands for every endpoint at once.
 inline constexpr weft_endpoint* every_endpoint = nullptr;
 
-/// Over all endpoints.
-inline constinit std::int64_t output_holds = 0;
-
 void hold_output(const weft_endpoint* endpoint);
 void release_output(const weft_endpoint* endpoint);
 
 bool has_hold(const weft_endpoint* endpoint);
 inline bool output_is_held(const weft_endpoint* endpoint) {
-  return output_holds != 0 && has_hold(endpoint);
+  return under_way.output_holds != 0 && has_hold(endpoint);
 }
 
 void complete_after_output(const weft_endpoint* endpoint, Request& request);

@@ -5,6 +5,7 @@
 
 #include "p2p/transport/channel.hpp"
 #include "p2p/transport/output.hpp"
+#include "p2p/waiting/wait.hpp"
 
 namespace weft {
 namespace {
@@ -19,7 +20,7 @@ bool needs_answer(Channel& channel) {
 bool keeps_us(Channel& channel) {
   const bool busy = channel.congested() || (channel.parting.under_way() && needs_answer(channel)) ||
                     (channel.endpoint() != nullptr && output_is_held(channel.endpoint()));
-  return busy && !channel.peer_has_ended();
+  return busy && !channel.peer().has_ended();
 }
 
 void await_answers(std::vector<Channel*> channels) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <weft/wire.hpp>
 
+#include "observe/under_way.hpp"
 #include "p2p/transport/channel.hpp"
 #include "support/immortal.hpp"
 
@@ -96,11 +97,11 @@ weft_status attach_memory(Peer& peer, weft_run key, Purpose purpose, weft_access
 class PendingAccess : public weft_completion {
  public:
   explicit PendingAccess(weft_completion* caller) : weft_completion{finish}, caller_(caller) {
-    ++transfers_under_way;
+    ++under_way.transfers;
   }
   PendingAccess(const PendingAccess&) = delete;
   PendingAccess& operator=(const PendingAccess&) = delete;
-  ~PendingAccess() { --transfers_under_way; }
+  ~PendingAccess() { --under_way.transfers; }
 
   static void* operator new(std::size_t size) { return recycler.take(size); }
   static void operator delete(void* memory, std::size_t size) { recycler.give_back(memory, size); }
@@ -126,7 +127,7 @@ weft_status start_access(std::uint64_t& count, weft_completion* completion, Star
       delete pending;
     }
     if (status == WEFT_RETRY) {
-      note_retry();
+      ++under_way.retries;
     }
     count += status == WEFT_OK || status == WEFT_PENDING ? 1 : 0;
     return status;

@@ -37,7 +37,7 @@ class CrashReport {
                                              std::forward<Arguments>(arguments)...)
                                 .out;
     size_ += end - piece;
-    if (own_notice == nullptr) {
+    if (rank_board.own_notice() == nullptr) {
       [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, piece, end - piece);
     }
   }
@@ -87,7 +87,8 @@ class CrashReport {
   }
 
   decltype(Notice::crash) own_text_{};
-  decltype(Notice::crash)& text_ = own_notice != nullptr ? own_notice->crash : own_text_;
+  decltype(Notice::crash)& text_ =
+      rank_board.own_notice() != nullptr ? rank_board.own_notice()->crash : own_text_;
   std::uintptr_t last_left_out_ = 0;
   bool shows_frames_ = false;
   std::size_t size_ = 0;
@@ -97,7 +98,7 @@ class CrashReport {
 
 void report_crash(int number, const siginfo_t& details, const void* handlers_caller) {
   CrashReport report;
-  if (own_notice == nullptr) {
+  if (rank_board.own_notice() == nullptr) {
     report.add("weft: rank {} got SIG{}", job().rank(), sigabbrev_np(number));
   }
   report.add("\n  on {}, {}{}", job().host_name,
@@ -107,7 +108,7 @@ void report_crash(int number, const siginfo_t& details, const void* handlers_cal
     report.add(", touching the address {}", details.si_addr);
   }
   report.add_backtrace(handlers_caller);
-  if (own_notice == nullptr) {
+  if (rank_board.own_notice() == nullptr) {
     report.add("\n");
   }
 }

@@ -153,8 +153,8 @@ void connect(int (*await_exit)()) {
 
 void step_back() {
   ignore_loss();
-  if (own_notice != nullptr) {
-    own_notice->resting = true;
+  if (Notice* notice = rank_board.own_notice()) {
+    notice->resting = true;
   }
   if (reconnections < most_reconnections) {
     const Outside outside;
@@ -163,8 +163,8 @@ void step_back() {
 }
 
 void step_in() {
-  if (own_notice != nullptr) {
-    own_notice->resting = false;
+  if (Notice* notice = rank_board.own_notice()) {
+    notice->resting = false;
   }
   if (!is_connected && !pmix_variables->empty()) {
     ++reconnections;

@@ -6,6 +6,8 @@
 #include <weft/plugin.hpp>
 #include <weft/wire.hpp>
 
+#include "observe/board.hpp"
+#include "observe/words.hpp"
 #include "runtime/launcher/binding.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/memory/segment.hpp"
@@ -128,11 +130,26 @@ std::vector<std::uint64_t> Peer::other_jobs() {
   return jobs;
 }
 
-std::string Peer::describe() const {
-  if (in_own_job(name_)) {
-    return fmt::format("rank {}", name_.rank);
+Traffic Peer::traffic_with_all() {
+  Traffic sum;
+  for (const auto& [name, peer] : *known_peers) {
+    if (peer->connection && !peer->has_ended()) {
+      sum.add(peer->connection->traffic());
+    }
   }
-  return fmt::format("rank {} of job {:08x}", name_.rank, name_.job >> 32);
+  return sum;
+}
+
+std::string Peer::describe() const {
+  return in_words(as_record());
+}
+
+ProcessRecord Peer::as_record() const {
+  return {static_cast<std::int32_t>(name_.rank), in_own_job(name_) ? 0 : name_.job};
+}
+
+bool Peer::has_ended() const {
+  return in_own_job(name_) && rank_board.has_ended(static_cast<int>(name_.rank));
 }
 
 const Record& Peer::record() {

@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "observe/records.hpp"
+#include "observe/traffic.hpp"
 #include "support/ref.hpp"
 #include "system/secret_socket.hpp"
 
@@ -51,8 +53,13 @@ struct Record {
 class Peer : public weft_peer, public Counted {
  public:
   /// What the message layer keeps for a peer.
-  struct Connection {
+  class Connection {
+   public:
     virtual ~Connection() = default;
+    Traffic& traffic() { return traffic_; }
+
+   protected:
+    Traffic traffic_;
   };
 
   explicit Peer(weft_process_name name) : name_(name) {}
@@ -65,10 +72,16 @@ class Peer : public weft_peer, public Counted {
   static Ref<Peer> owner_of(std::uint64_t segment);
   /// The jobs, apart from ours, of which some process is known.
   static std::vector<std::uint64_t> other_jobs();
+  /// Leaves out other jobs from which we have parted and ranks that have ended, so that over all
+  /// ranks the frames balance.
+  static Traffic traffic_with_all();
 
   weft_process_name name() const { return name_; }
   /// "rank 3", or "rank 0 of job 5f3a9c01".
   std::string describe() const;
+  ProcessRecord as_record() const;
+  /// Whether it has finalized and exited. False where the launcher does not say.
+  bool has_ended() const;
 
   /// A peer of our own job is looked up on first use; any other must have been given its record.
   const Record& record();

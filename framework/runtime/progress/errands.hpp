@@ -14,6 +14,9 @@ namespace weft {
 
 /// The oldest errand, or null.
 inline constinit weft_errand* first_errand = nullptr;
+inline bool any_errand() {
+  return first_errand != nullptr;
+}
 
 /// While errands are left to other threads, no sleep lasts longer than this.
 inline constexpr Nanoseconds errand_glance = 100 * millisecond;

@@ -68,16 +68,16 @@ void let_other_threads_in() {
 }
 
 /// Returns whether the wait is over, and otherwise notes in `busy` whether anything happened. No
-/// other thread gets in after the last look, which `report` may therefore rely on.
-bool spin(LongWait& report, int turns, bool& busy) {
+/// other thread gets in after the last look, which `onlooker` may therefore rely on.
+bool spin(const weft_wait& awaited, Onlooker& onlooker, int turns, bool& busy) {
   for (int turn = 0; turn < turns; ++turn) {
     let_other_threads_in();
     busy |= progress();
-    if (first_errand != nullptr && has_errand()) [[unlikely]] {
-      report.note_activity();
+    if (any_errand() && has_errand()) [[unlikely]] {
+      onlooker.note_activity();
       busy |= run_errands();
     }
-    if (report.wait.over(report.wait.context) != 0) {
+    if (awaited.over(awaited.context) != 0) {
       return true;
     }
     weft_relax();
@@ -88,12 +88,11 @@ bool spin(LongWait& report, int turns, bool& busy) {
 /// One turn of a call that does not wait. Returns whether anything happened.
 bool take_turn() {
   const bool busy = progress();
-  return (first_errand != nullptr && run_errands()) || busy;
+  return (any_errand() && run_errands()) || busy;
 }
 
 bool sleep_once(const weft_wait& awaited, Nanoseconds limit, bool& busy) {
-  Sleep sleep(Driver::application,
-              first_errand != nullptr ? std::min(limit, errand_glance) : limit);
+  Sleep sleep(Driver::application, any_errand() ? std::min(limit, errand_glance) : limit);
   busy = progress() || has_errand();
   if (awaited.over(awaited.context) != 0) {
     return true;
@@ -114,29 +113,6 @@ int count_usable_cpus() {
 
 }  // namespace
 
-const weft_progress_services progress_services{
-    .size = sizeof(weft_progress_services),
-    .add_hook = [](weft_progress_hook* hook) { add_hook(*hook); },
-    .remove_hook = [](weft_progress_hook* hook) { remove_hook(*hook); },
-    .poll = poll,
-    .wait =
-        [](const weft_wait* awaited) {
-          or_fatal([&] { wait(*awaited, nullptr, Enders::any_thread); });
-        },
-    .ring = ring_doorbell,
-    .crowded = []() -> int { return crowded() ? 1 : 0; },
-    .hold_background = [] { return guarded(hold_background); },
-    .release_background = release_background,
-    .run_blocking =
-        [](void (*work)(void*), void* context) {
-          const Outside outside;
-          work(context);
-        },
-    .add_errand = [](weft_errand* errand) { add_errand(*errand); },
-    .add_watch = [](weft_progress_hook* hook) { add_watch(*hook); },
-    .wait_for_ranks = [](const weft_wait* awaited) { or_fatal([&] { wait(*awaited); }); },
-};
-
 void poll() {
   if (take_turn()) {
     pacing.idle_polls = 0;
@@ -150,18 +126,18 @@ void poll() {
   }
 }
 
-void wait(const weft_wait& awaited, const WaitSubject* subject, Enders enders) {
-  LongWait report(awaited, subject, enders);
+void drive_progress(const weft_wait& awaited, Onlooker& onlooker) {
   Nanoseconds idle_since = 0;
   bool busy = true;
-  while (!spin(report, yields_at_once() || pacing.spin_time == 0 ? 1 : turns_per_round, busy)) {
+  while (!spin(awaited, onlooker, yields_at_once() || pacing.spin_time == 0 ? 1 : turns_per_round,
+               busy)) {
     const Nanoseconds now = monotonic_time();
     if (std::exchange(busy, false)) {
       idle_since = now;
-      report.note_activity();
+      onlooker.note_activity();
     }
     const Nanoseconds idle = now - idle_since;
-    const Nanoseconds until_report = report.note_idle(idle, now);
+    const Nanoseconds until_report = onlooker.note_idle(idle, now);
     const bool offer_cpu =
         yields_at_once() || (idle > undisturbed_spin && pacing.yielding != Yielding::never);
     if (idle >= pacing.spin_time || (offer_cpu && now < pacing.distrust_yields_until)) {

@@ -3,7 +3,7 @@
 
 #include <weft/services/progress.h>
 
-#include "runtime/progress/standstill.hpp"
+#include "system/waiting.hpp"
 
 namespace weft {
 
@@ -20,24 +20,25 @@ bool progress();
 /// nothing happened it yields the CPU if a peer may need it.
 void poll();
 
+/// Hears how a wait is going.
+class Onlooker {
+ public:
+  /// Comes after each fruitless look for work, with the gate held since before it. Returns the
+  /// time until it wants to hear again.
+  virtual Nanoseconds note_idle(Nanoseconds idle, Nanoseconds now) noexcept = 0;
+  virtual void note_activity() noexcept = 0;
+
+ protected:
+  ~Onlooker() = default;
+};
+
 /// Drives progress until the wait is over: spins, then yields, then sleeps until woken. Other
 /// threads get through the gate meanwhile. It has no failure of its own, whatever the process runs
 /// short of, so what is awaited may live on the caller's stack.
-void wait(const weft_wait& awaited, const WaitSubject* subject = nullptr,
-          Enders enders = Enders::callers_of_mpi);
-
-/// `what` completes "waiting for ...".
-template <class Condition>
-void wait_until(const char* what, Condition over, const WaitSubject* subject = nullptr) {
-  if (!over()) {
-    wait({[](void* context) -> int { return (*static_cast<Condition*>(context))() ? 1 : 0; }, &over,
-          what},
-         subject);
-  }
-}
+void drive_progress(const weft_wait& awaited, Onlooker& onlooker);
 
 /// Set by whoever may have ended another thread's wait without a message: threads that sleep in
-/// `wait` look again when this thread next leaves the gate.
+/// a wait look again when this thread next leaves the gate.
 inline constinit bool sleepers_have_news = false;
 
 /// Whether the ranks on this machine outnumber the CPUs that they may use.
@@ -52,7 +53,5 @@ void keep_sleeps_short();
 void prepare_progress();
 void start_progress();
 void stop_progress();
-
-extern const weft_progress_services progress_services;
 
 }  // namespace weft

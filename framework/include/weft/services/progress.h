@@ -49,6 +49,8 @@ typedef struct weft_wait {
   int open_ended;
 } weft_wait;
 
+enum { WEFT_NO_TAG = -1 };
+
 typedef struct weft_progress_services {
   size_t size;
   /* Both may be called from a hook or a callback. */
@@ -77,9 +79,12 @@ typedef struct weft_progress_services {
   /* As `add_hook`, for a hook that has no work of its own and only answers other ranks, so that it
    * does not stand in the way of a deadlock report. `remove_hook` removes it. */
   void (*add_watch)(weft_progress_hook* hook);
-  /* As `wait`, where no thread that the component has started can end the wait. Threads that may
-   * not call MPI then do not stand in the way of a deadlock report. */
-  void (*wait_for_ranks)(const weft_wait* wait);
+  /* As `wait`, but it can fail, and says what it is about. `peer`, unless NULL, is the process that
+   * it depends on: if that fails while `over` is zero, the answer is WEFT_ERR_PROC_ABORTED, and
+   * otherwise WEFT_OK. Reports name the peer, and also `communicator` unless NULL and `tag` unless
+   * WEFT_NO_TAG. A wait that a thread of the component's may end must be `open_ended`. Waits. */
+  weft_status (*wait_on)(const weft_wait* wait, const weft_communicator* communicator,
+                         weft_peer* peer, int tag);
 } weft_progress_services;
 
 /* Call after a store to shared memory that the doorbell's owner may be waiting for. It costs one

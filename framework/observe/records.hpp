@@ -1,0 +1,123 @@
+// What a rank says about its long waits. It is plain data of a fixed size, which other processes
+// read from shared memory. Text in it is only ever printed, apart from the name of a call.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string_view>
+
+namespace weft {
+
+/// A rank with a stray pointer may have written anything, so neither of these trusts its bytes.
+template <std::size_t capacity>
+class FixedText {
+ public:
+  constexpr FixedText() = default;
+  /// Keeps as much as fits.
+  FixedText(std::string_view text) { text.copy(bytes_.data(), capacity); }
+  std::string_view view() const { return {bytes_.data(), strnlen(bytes_.data(), capacity)}; }
+
+ private:
+  std::array<char, capacity> bytes_{};
+};
+
+/// Keeps the first items, and counts them all.
+template <class Item, std::size_t capacity>
+class FixedList {
+ public:
+  void add(const Item& item) {
+    if (!full()) {
+      items_[count_] = item;
+    }
+    ++count_;
+  }
+  /// Counts an item for which there is no room.
+  void skip() { ++count_; }
+  bool full() const { return count_ >= capacity; }
+  std::span<const Item> kept() const { return {items_.data(), std::min(count_, capacity)}; }
+  std::size_t left_out() const { return count_ - kept().size(); }
+
+ private:
+  std::size_t count_ = 0;
+  std::array<Item, capacity> items_{};
+};
+
+/// A process, as the rank that made the record sees it.
+struct ProcessRecord {
+  static constexpr int nobody = -2;
+  static constexpr int anybody = -1;
+
+  std::int32_t rank = nobody;
+  /// 0 for a process of that rank's own job.
+  std::uint64_t other_job = 0;
+
+  bool operator==(const ProcessRecord&) const = default;
+};
+
+struct ObjectRecord {
+  enum class Kind : std::uint8_t { none, world, self, intracommunicator, intercommunicator };
+
+  Kind kind = Kind::none;
+  /// The same on every rank of the object.
+  std::uint64_t id = 0;
+  std::int32_t ranks = 0;
+  std::int32_t remote_ranks = 0;
+  /// The program's name for it, if any.
+  FixedText<128> name{};
+};
+
+/// Where a message, or whatever else is awaited, comes from or goes to. Any part may be missing.
+struct EnvelopeRecord {
+  static constexpr int no_tag = -1;
+  static constexpr int any_tag = -2;
+
+  ObjectRecord object{};
+  ProcessRecord peer{};
+  std::int32_t tag = no_tag;
+};
+
+/// One thread's wait.
+struct WaitRecord : EnvelopeRecord {
+  enum class Kind : std::uint8_t {
+    receive,
+    send,
+    collective,
+    condition  ///< Anything else, which only `what` explains.
+  };
+
+  Kind kind = Kind::condition;
+  /// "MPI_Recv".
+  FixedText<64> call{};
+  /// Whether the call cannot end before every rank of the job has made it.
+  bool needs_whole_job = false;
+  /// For a send that would have gone at once but for those before it, `p2p_eager_credit`; or -1.
+  std::int64_t spent_credit = -1;
+  /// The waiter's own words. Completes "waits for ...".
+  FixedText<160> what{};
+};
+
+/// A message of the program's that no receive has matched.
+struct MessageRecord : EnvelopeRecord {
+  std::int64_t bytes = 0;
+};
+
+/// The state of a rank in which a thread has been waiting for a while.
+struct Standstill {
+  /// Differs from one standstill to the next, and is 0 while there is none.
+  std::uint64_t number = 0;
+  /// Goes up when every waiting thread has looked for work since it last did.
+  std::uint64_t heartbeat = 0;
+  std::uint64_t frames_sent = 0;
+  std::uint64_t frames_received = 0;
+  /// Whether another thread, or something outside the jobs, may yet end a wait.
+  bool open_ended = false;
+  /// Those that it is connected to.
+  FixedList<std::uint64_t, 16> other_jobs{};
+  FixedList<WaitRecord, 8> waits{};
+  FixedList<MessageRecord, 4> unmatched{};
+};
+
+}  // namespace weft

@@ -1,0 +1,109 @@
+// The rule is never to end a correct job, so any doubt counts against a deadlock.
+#include "observe/verdict.hpp"
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+bool has_ended(const JobSnapshot& job) {
+  return std::ranges::none_of(job.ranks, &RankSnapshot::running);
+}
+
+bool is_connected_only_to(Jobs jobs, const Standstill& standstill) {
+  const auto is_watched = [&](std::uint64_t id) {
+    return std::ranges::any_of(
+        jobs, [&](const JobSnapshot& job) { return job.id == id && !has_ended(job); });
+  };
+  return standstill.other_jobs.left_out() == 0 &&
+         std::ranges::all_of(standstill.other_jobs.kept(), is_watched);
+}
+
+/// Every rank's standstill, or none if anything may still happen. Only a rank that waits proves
+/// anything, since one that has finalized may start a session. Before one ends, the ranks of its
+/// job have had all its frames, and then leave them out of their counts.
+std::vector<const Standstill*> standstills_of(Jobs jobs) {
+  std::vector<const Standstill*> all;
+  std::uint64_t on_their_way = 0;
+  for (const JobSnapshot& job : jobs) {
+    if (has_ended(job)) {
+      continue;
+    }
+    for (const RankSnapshot& rank : job.ranks) {
+      if (!rank.running && rank.stage == RankSnapshot::Stage::finalized) {
+        continue;
+      }
+      if (!rank.running || !rank.standstill || rank.standstill->open_ended ||
+          !is_connected_only_to(jobs, *rank.standstill)) {
+        return {};
+      }
+      on_their_way += rank.standstill->frames_sent - rank.standstill->frames_received;
+      all.push_back(&*rank.standstill);
+    }
+  }
+  return on_their_way == 0 ? all : std::vector<const Standstill*>();
+}
+
+std::span<const WaitRecord> waits_of(const RankSnapshot& rank) {
+  const bool waits = rank.running && rank.stage == RankSnapshot::Stage::in_mpi && rank.standstill;
+  return waits ? rank.standstill->waits.kept() : std::span<const WaitRecord>();
+}
+
+bool has_joined(const RankSnapshot& rank, const WaitRecord& call) {
+  return std::ranges::any_of(waits_of(rank), [&](const WaitRecord& own) {
+    return own.call.view() == call.call.view() && own.kind == call.kind &&
+           own.object.id == call.object.id;
+  });
+}
+
+/// A call of the whole job that names no peer waits for the first rank that has not joined it.
+std::optional<int> awaited_by(const JobSnapshot& job, int rank) {
+  for (const WaitRecord& wait : waits_of(job.ranks[rank])) {
+    std::ptrdiff_t awaited = wait.peer.other_job == 0 ? wait.peer.rank : ProcessRecord::nobody;
+    if (wait.needs_whole_job && wait.peer.rank == ProcessRecord::nobody) {
+      const auto joined = [&](const RankSnapshot& other) { return has_joined(other, wait); };
+      awaited = std::ranges::find_if_not(job.ranks, joined) - job.ranks.begin();
+    }
+    if (awaited >= 0 && awaited < std::ssize(job.ranks)) {
+      return awaited;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Verdict judge(Jobs earlier, Jobs later) {
+  const std::vector<const Standstill*> before = standstills_of(earlier);
+  const std::vector<const Standstill*> after = standstills_of(later);
+  const auto unchanged = [](const Standstill* first, const Standstill* second) {
+    return first->number == second->number && first->frames_sent == second->frames_sent &&
+           first->frames_received == second->frames_received;
+  };
+  if (after.empty() || !std::ranges::equal(before, after, unchanged)) {
+    return Verdict::moving;
+  }
+  // Two beats enclose a whole look for work by each thread. A stopped or starved one has none.
+  const auto has_looked = [](const Standstill* first, const Standstill* second) {
+    return second->heartbeat >= first->heartbeat + 2;
+  };
+  return std::ranges::equal(before, after, has_looked) ? Verdict::deadlock : Verdict::undecided;
+}
+
+std::vector<int> find_cycle(const JobSnapshot& job) {
+  std::vector<bool> seen(job.ranks.size());
+  for (int start = 0; start < std::ssize(job.ranks); ++start) {
+    std::vector<int> path;
+    std::optional<int> next = start;
+    for (; next && !seen[*next]; next = awaited_by(job, *next)) {
+      seen[*next] = true;
+      path.push_back(*next);
+    }
+    if (const auto first = std::find(path.begin(), path.end(), next); first != path.end()) {
+      return {first, path.end()};
+    }
+  }
+  return {};
+}
+
+}  // namespace weft

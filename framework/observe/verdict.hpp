@@ -1,0 +1,22 @@
+// Deciding from snapshots that jobs can never go on, and who waits for whom.
+#pragma once
+
+#include <vector>
+
+#include "observe/snapshot.hpp"
+
+namespace weft {
+
+enum class Verdict : std::uint8_t {
+  moving,     ///< Something has happened between the snapshots, or still may.
+  undecided,  ///< They show the same standstill, but some thread has yet to look for work in it.
+  deadlock
+};
+
+/// While it is `undecided`, ask again with the same `earlier`.
+Verdict judge(Jobs earlier, Jobs later);
+
+/// Ranks of which each waits for the next, and the last for the first. Empty if there are none.
+std::vector<int> find_cycle(const JobSnapshot& job);
+
+}  // namespace weft

@@ -1,0 +1,73 @@
+// Waiting. Every call that blocks does it here, and says what for, so that a wait that grows long
+// can be put on record. One that does not costs nothing more.
+#pragma once
+
+#include <weft/services/progress.h>
+
+#include "observe/records.hpp"
+#include "p2p/message/request.hpp"
+#include "runtime/progress/gate.hpp"
+#include "runtime/progress/progress.hpp"
+
+namespace weft {
+
+/// Which of this process's threads may end a wait.
+enum class Enders : std::uint8_t { callers_of_mpi, any_thread };
+
+/// What a wait on a condition is about. Any part may be left out.
+struct Awaited {
+  /// The process without which the wait cannot end.
+  Peer* peer = nullptr;
+  /// That of the program's messages on the communicator.
+  std::optional<Context> context{};
+  int tag = EnvelopeRecord::no_tag;
+  Enders enders = Enders::callers_of_mpi;
+};
+
+/// Each drives progress until the wait is over, as `drive_progress` does. This one is for
+/// `request`, or with null for nothing that a record can name. A request holds its own failure.
+void wait(const weft_wait& condition, const Request* request);
+/// Throws WEFT_ERR_PROC_ABORTED if the peer is marked as failed while the condition is false. It
+/// has no other failure.
+void wait(const weft_wait& condition, const Awaited& awaited);
+
+/// `what` completes "waits for ...", and `subject` is the second argument of either `wait`.
+template <class Condition, class Subject = const Request*>
+void wait_until(const char* what, Condition over, Subject subject = nullptr) {
+  if (!over()) {
+    wait({[](void* context) -> int { return (*static_cast<Condition*>(context))() ? 1 : 0; }, &over,
+          what},
+         subject);
+  }
+}
+
+/// Waits until the request is complete, then throws its failure, if any.
+inline void finish_request(Request& request, const char* what) {
+  wait_until(
+      what, [&] { return !request.active(); }, &request);
+  request.throw_if_failed();
+}
+
+/// What a call has said about all the waits within it, which may be a component's. A note holds
+/// while its `call` is this thread's `current_call`.
+struct CallNotes {
+  const char* collective_call;
+  Context collective_context;
+  const char* finalizing_call;
+};
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local CallNotes call_notes{};
+
+/// This call is collective over the communicator of that context.
+inline void note_collective(Context context) {
+  call_notes.collective_call = current_call;
+  call_notes.collective_context = context;
+}
+/// This call may need every rank of the job to make it.
+inline void note_finalizing() {
+  call_notes.finalizing_call = current_call;
+}
+
+/// From now on, long waits are told to the launcher.
+void start_wait_reports();
+
+}  // namespace weft
