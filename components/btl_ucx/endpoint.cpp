@@ -3,8 +3,6 @@
 
 #include <weft/services/transport.h>
 
-#include <chrono>
-#include <thread>
 #include <weft/descriptor.hpp>
 #include <weft/plugin.hpp>
 
@@ -13,9 +11,6 @@
 
 namespace weft::ucx {
 namespace {
-
-/// A launcher that saw the peer die knows the cause and the exit status, so it gets to speak first.
-constexpr std::chrono::milliseconds launchers_head_start{1000};
 
 /// UCX aborts the process if it runs out of descriptors half way through making an endpoint.
 void require_descriptors(const weft_peer* peer) {
@@ -80,11 +75,10 @@ void Endpoint::note_failure(ucs_status_t status) {
 void Endpoint::judge_failure() const {
   weft_peer* const peer = host->peers->find(name_);
   if (host->transport->peer_left(peer) == 0) {
-    std::this_thread::sleep_for(launchers_head_start);
     const std::string reason = fmt::format(
         "UCX lost its connection ({}): the process died, or the network between the two failed",
         ucp.status_string(failure_));
-    host->transport->peer_failed(peer, reason.c_str());
+    host->transport->connection_failed(peer, reason.c_str());
   }
   host->peers->release(peer);
 }

@@ -110,6 +110,15 @@ static void disconnect(weft_endpoint* endpoint) {
   free(endpoint);
 }
 
+/* An older core lacks the service that returns, and its table's size shows that. */
+static void report_loss(weft_peer* peer, const char* reason) {
+  if (host->transport->size > offsetof(weft_transport_services, connection_failed)) {
+    host->transport->connection_failed(peer, reason);
+  } else {
+    host->transport->peer_failed(peer, reason);
+  }
+}
+
 /* It never waits. After WEFT_RETRY the core keeps the frame, and asks again. */
 static weft_status send_frame(weft_endpoint* endpoint, uint32_t kind, weft_frame_header header,
                               const void* payload, size_t size) {
@@ -120,7 +129,8 @@ static weft_status send_frame(weft_endpoint* endpoint, uint32_t kind, weft_frame
     return WEFT_OK;
   }
   if (errno == ECONNREFUSED) {
-    host->transport->peer_failed(endpoint->peer, "its socket has closed");
+    report_loss(endpoint->peer, "its socket has closed");
+    return WEFT_RETRY;
   }
   return errno == EAGAIN || errno == EINTR || errno == ENOBUFS ? WEFT_RETRY
                                                                : fail(WEFT_ERR_OTHER, "send");

@@ -26,6 +26,8 @@ class alignas(4096) Notice {
 
   /// The rank counts as finalized, though it has not told the PMIx server.
   std::atomic<bool> resting;
+  /// The rank has lost or failed to reach another process, which may be why it fails in turn.
+  std::atomic<bool> lost_peer;
   /// The one member that mpirun writes: the rank has finalized and exited.
   std::atomic<bool> ended;
 

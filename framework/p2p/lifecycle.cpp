@@ -4,30 +4,21 @@
 #include <algorithm>
 #include <weft/coll/binomial_tree.hpp>
 
-#include "mca/report.hpp"
 #include "mca/settings.hpp"
 #include "p2p/matching/matching.hpp"
 #include "p2p/protocol/active_messages.hpp"
 #include "p2p/protocol/arrival.hpp"
 #include "p2p/protocol/messages.hpp"
 #include "p2p/transport/channel.hpp"
-#include "p2p/transport/output.hpp"
-#include "p2p/transport/remote_access.hpp"
+#include "p2p/transport/loopback.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/memory/shared_memory.hpp"
 
 namespace weft {
 namespace {
 
-bool (*is_connected_process)(weft_process_name) = nullptr;
-
-bool excuse(Peer& peer) {
-  if (!peer.connection) {
-    return true;
-  }
-  return in_own_job(peer.name()) ? Channel::of(peer).parting.excuse_peer()
-                                 : !is_connected_process(peer.name());
-}
+/// Made when the layer starts.
+constinit Losses* losses = nullptr;
 
 /// Programs that send much before they receive are unsafe, but common. So by default the ranks of a
 /// machine may each fall behind one sender until an eighth of its memory is taken.
@@ -43,11 +34,13 @@ Count eager_credit() {
 void meet_job(Context context, const Layout& byte) {
   const int rank = job().rank();
   const Buffer nothing(nullptr, 0, byte);
-  const auto tell = [&](int other) {
-    const Ref<Peer> peer = Peer::find({job().self.job, static_cast<std::uint64_t>(other)});
-    send_blocking(*peer, {context, rank, 0}, nothing);
+  const auto peer = [](int other) {
+    return Peer::find({job().self.job, static_cast<std::uint64_t>(other)});
   };
-  const auto hear = [&](int other) { receive_blocking({context, other, 0}, nothing); };
+  const auto tell = [&](int other) { send_blocking(*peer(other), {context, rank, 0}, nothing); };
+  const auto hear = [&](int other) {
+    receive_blocking(*peer(other), {context, other, 0}, nothing);
+  };
   const BinomialTree tree(job().ranks, rank, 0);
   tree.for_children(hear);
   if (tree.has_parent()) {
@@ -62,44 +55,48 @@ void meet_job(Context context, const Layout& byte) {
 const weft_transport_services transport_services{
     .size = sizeof(weft_transport_services),
     .deliver = deliver_frame,
-    .hold_output = [] { or_fatal([] { hold_output(every_endpoint); }); },
-    .release_output = [] { or_fatal([] { release_output(every_endpoint); }); },
-    .peer_failed =
-        [](weft_peer* peer, const char* reason) {
-          fatal(WEFT_ERR_PROC_ABORTED, fmt::format("lost the connection to {}: {}",
-                                                   static_cast<Peer*>(peer)->describe(), reason));
-        },
-    .hold_endpoint = [](weft_endpoint* endpoint) { or_fatal([&] { hold_output(endpoint); }); },
+    .hold_output = [] { or_fatal([] { held_output->hold(every_endpoint); }); },
+    .release_output = [] { or_fatal([] { held_output->release(every_endpoint); }); },
+    .peer_failed = [](weft_peer* peer,
+                      const char* reason) { Losses::end_job(*static_cast<Peer*>(peer), reason); },
+    .hold_endpoint =
+        [](weft_endpoint* endpoint) { or_fatal([&] { held_output->hold(endpoint); }); },
     .release_endpoint =
-        [](weft_endpoint* endpoint) { or_fatal([&] { release_output(endpoint); }); },
-    .peer_left = [](weft_peer* peer) { return excuse(*static_cast<Peer*>(peer)) ? 1 : 0; },
+        [](weft_endpoint* endpoint) { or_fatal([&] { held_output->release(endpoint); }); },
+    .peer_left = [](weft_peer* peer) { return losses->excuse(*static_cast<Peer*>(peer)) ? 1 : 0; },
+    .connection_failed =
+        [](weft_peer* peer, const char* reason) {
+          or_fatal([&] { losses->fail_channel(*static_cast<Peer*>(peer), reason); });
+        },
 };
 
-void start_messages(bool (*is_connected)(weft_process_name)) {
-  is_connected_process = is_connected;
+void start_messages(Ties ties) {
+  losses = new Losses(ties);
   message_settings = {.eager_credit = eager_credit(),
-                      .single_copy_run = integer_setting("p2p_single_copy_run")};
+                      .single_copy_run = integer_setting("p2p_single_copy_run"),
+                      .check = integer_setting("mpi_check") != 0};
+  open_loopback(deliver_frame);
   open_transports();
 }
 
 void part_from_job(Context context, const Layout& byte, void (*end_transfers)()) {
-  message_phase = MessagePhase::finalizing;
+  channels->phase = MessagePhase::finalizing;
   flush_channels();
   meet_job(context, byte);
   // Every message has now arrived, so what has not been matched never will be.
   end_transfers();
   flush_channels();
-  message_phase = MessagePhase::running;
+  channels->phase = MessagePhase::running;
   meet_job(context, byte);
   flush_channels();
 }
 
 void stop_messages() {
-  close_channels();
+  channels->close_all();
   retire_transports();
-  message_phase = MessagePhase::stopped;
+  channels->phase = MessagePhase::stopped;
   unexpected_messages->clear();
-  drop_active_messages();
+  active_messages->clear();
 }
 
 }  // namespace weft

@@ -1,17 +1,16 @@
 // The message layer at the start and end of MPI.
 #pragma once
 
-#include <weft/services/peers.h>
 #include <weft/services/transport.h>
 
 #include "data/layout.hpp"
+#include "p2p/losses.hpp"
 #include "p2p/message/envelope.hpp"
 
 namespace weft {
 
 /// Opens the btls, and returns once every rank of the job has published how to reach it.
-/// `is_connected` says whether a process of another job still owes us a disconnect or a finalize.
-void start_messages(bool (*is_connected)(weft_process_name));
+void start_messages(Ties ties);
 
 /// Returns once every rank of the job has called it, and none needs anything more of this one.
 /// `end_transfers` runs when all their messages have arrived, and they still answer. It takes a

@@ -2,6 +2,7 @@
 // it has called, which needs no waiting. A blocking call then also compares every block's two ends.
 #include "mpi/collective/check.hpp"
 
+#include "mca/report.hpp"
 #include "mpi/base/text.hpp"
 #include "mpi/collective/selection.hpp"
 #include "mpi/datatype/datatype.hpp"
@@ -92,9 +93,9 @@ class Comparison : private weft_completion {
       : communicator_(&communicator), own_(own) {
     const int left = (communicator.rank() + communicator.size() - 1) % communicator.size();
     neighbour_ = communicator.peer(left).describe();
-    auto receive =
-        std::make_unique<ReceiveRequest>(Envelope{communicator.context() + 3, left},
-                                         Buffer(&theirs_, sizeof theirs_, Datatype::byte()));
+    auto receive = std::make_unique<PeerReceive>(
+        communicator.peer(left), Envelope{communicator.context_for(ContextUse::checks), left},
+        Buffer(&theirs_, sizeof theirs_, Datatype::byte()));
     receive->activate();
     receive->start();
     done = [](weft_completion* self, weft_status /*status*/) {
@@ -142,11 +143,12 @@ class Comparison : private weft_completion {
 
 void tell_right_neighbour(Communicator& communicator, const Summary& summary) {
   static_assert(sizeof summary <= WEFT_BTL_MIN_PAYLOAD);
-  Channel& channel =
-      Channel::of(communicator.peer((communicator.rank() + 1) % communicator.size()));
-  channel.take_credit(sizeof summary);
-  channel.post(FrameKind::eager, Envelope{communicator.context() + 3, communicator.rank()}.header(),
-               bytes_of(summary));
+  Peer& right = communicator.peer((communicator.rank() + 1) % communicator.size());
+  if (const std::string* loss = right.failure()) {
+    fatal(MPI_ERR_PROC_ABORTED, *loss);
+  }
+  Channel::of(right).post_eager({communicator.context_for(ContextUse::checks), communicator.rank()},
+                                bytes_of(summary));
 }
 
 /// The block that goes from `sender` to `receiver`, as the given side of the call has it.

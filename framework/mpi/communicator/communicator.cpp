@@ -94,6 +94,11 @@ void Communicator::withdraw() {
   release();
 }
 
+bool Communicator::names(int source, const Peer& process) const {
+  return source == any_source ? peers_->contains(process.name())
+                              : same_process(peers_->name(source), process.name());
+}
+
 MPI_Comm publish(const Ref<Communicator>& communicator) {
   if (!communicator) {
     return MPI_COMM_NULL;

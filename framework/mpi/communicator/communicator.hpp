@@ -21,8 +21,6 @@ struct weft_communicator {};
 
 namespace weft {
 
-/// The application's messages use `context()`, the message services `context() + 1`, and the core's
-/// own exchanges `+ 2` and `+ 3`.
 class Communicator : public weft_communicator, public ErrorTarget {
  public:
   /// Every member passes the same `id`, from identifier.hpp. With a remote group, it is an
@@ -45,7 +43,11 @@ class Communicator : public weft_communicator, public ErrorTarget {
   int peer_count() const { return peer_count_; }
   /// The process that messages to `rank` go to.
   Peer& peer(int rank) const { return peers_->peer(rank); }
+  /// That of the program's messages, which is also the communicator's id.
   Context context() const { return context_; }
+  Context context_for(ContextUse use) const { return weft::context_for(context_, use); }
+  /// Whether a receive from `source`, which may be MPI_ANY_SOURCE, takes messages of that process.
+  bool names(int source, const Peer& process) const;
 
   Group& group() const { return *group_; }
   /// The remote group of an intercommunicator, and otherwise the only group.

@@ -34,10 +34,10 @@ void Meeting::send(int rank, const Parcel& parcel) const {
 Parcel Meeting::receive(int rank) const {
   const Envelope envelope{.context = context_, .source = rank};
   std::uint64_t size = 0;
-  receive_blocking(envelope, plain_bytes(&size, sizeof size));
+  receive_blocking(group_->peer(rank), envelope, plain_bytes(&size, sizeof size));
   Parcel parcel(size);
   if (size > 0) {
-    receive_blocking(envelope, plain_bytes(parcel.data(), size));
+    receive_blocking(group_->peer(rank), envelope, plain_bytes(parcel.data(), size));
   }
   return parcel;
 }

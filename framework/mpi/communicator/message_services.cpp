@@ -1,9 +1,10 @@
-// The message services: components' own messages, in a communicator's second context.
+// The message services: components' own messages, in a context apart from the program's.
 #include "mpi/communicator/message_services.hpp"
 
 #include <weft/plugin.hpp>
 
 #include "mpi/communicator/communicator.hpp"
+#include "mpi/communicator/survival.hpp"
 #include "p2p/protocol/active_messages.hpp"
 #include "p2p/protocol/receive.hpp"
 #include "p2p/protocol/send.hpp"
@@ -12,7 +13,7 @@ namespace weft {
 namespace {
 
 Envelope service_envelope(const weft_communicator* communicator, int source, int tag) {
-  return {Communicator::of(communicator).context() + 1, source, tag};
+  return {Communicator::of(communicator).context_for(ContextUse::components), source, tag};
 }
 
 Envelope outgoing_envelope(const weft_communicator* communicator, int tag) {
@@ -51,9 +52,12 @@ weft_status send_for_component(weft_communicator* communicator, int rank, int ta
 /// Tells a component how many bytes came, and then that they have.
 class CountingReceive final : public ReceiveRequest {
  public:
-  CountingReceive(Envelope pattern, const Buffer& buffer, weft_completion* completion,
-                  Count* received)
-      : ReceiveRequest(pattern, buffer), completion_(completion), received_(received) {}
+  CountingReceive(const Communicator& communicator, Envelope pattern, const Buffer& buffer,
+                  weft_completion* completion, Count* received)
+      : ReceiveRequest(pattern, buffer),
+        communicator_(communicator),
+        completion_(completion),
+        received_(received) {}
 
   void report_size() const {
     if (received_ != nullptr) {
@@ -67,6 +71,10 @@ class CountingReceive final : public ReceiveRequest {
     CountingReceive* request;
   };
 
+  bool may_come_from(const Peer& peer) const override {
+    return communicator_.names(pattern().source, peer);
+  }
+
   static void pass_on(weft_completion* self, weft_status status) {
     const CountingReceive& request = *static_cast<Relay*>(self)->request;
     request.report_size();
@@ -74,6 +82,7 @@ class CountingReceive final : public ReceiveRequest {
   }
 
   Relay relay_{{pass_on}, this};
+  const Communicator& communicator_;
   weft_completion* completion_;
   Count* received_;
 };
@@ -82,7 +91,8 @@ weft_status receive_for_component(weft_communicator* communicator, int rank, int
                                   const weft_buffer* data, weft_completion* completion,
                                   Count* received) {
   return guarded([&] {
-    auto request = std::make_unique<CountingReceive>(service_envelope(communicator, rank, tag),
+    auto request = std::make_unique<CountingReceive>(Communicator::of(communicator),
+                                                     service_envelope(communicator, rank, tag),
                                                      Buffer(*data), completion, received);
     request->activate();
     request->start();
@@ -90,6 +100,11 @@ weft_status receive_for_component(weft_communicator* communicator, int rank, int
     weft_completion* relay = request->relay();
     return hand_over(std::move(request), communicator, relay);
   });
+}
+
+void listen_for_component(const Communicator& communicator, weft_listener* listener) {
+  listener != nullptr ? note_listener(communicator) : note_end_of_listener(communicator);
+  active_messages->listen(communicator.context_for(ContextUse::components), listener);
 }
 
 }  // namespace
@@ -100,7 +115,7 @@ const weft_message_services message_services{
     .receive = receive_for_component,
     .listen =
         [](weft_communicator* communicator, weft_listener* listener) {
-          or_fatal([&] { listen(outgoing_envelope(communicator, 0).context, listener); });
+          or_fatal([&] { listen_for_component(Communicator::of(communicator), listener); });
         },
     .payload_limit =
         [](weft_communicator* communicator, int rank, std::size_t* limit) {

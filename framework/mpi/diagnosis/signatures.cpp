@@ -14,15 +14,6 @@ std::string name_of_type(Count id) {
   return Datatype::of(*predefined_type_with_id(static_cast<int>(id))).predefined->name;
 }
 
-void compare_message(const Signature& sent, Peer& sender, Envelope envelope, const Buffer& buffer) {
-  if (const std::optional<Disagreement> found = compare_signatures(sent, signature_of(buffer))) {
-    report_mistake(MPI_ERR_TYPE,
-                   fmt::format("{} sent {}, but {} receives {}, as element {} of the message {}",
-                               sender.describe(), found->first_type, Peer::self().describe(),
-                               found->second_type, found->element, describe_envelope(envelope)));
-  }
-}
-
 }  // namespace
 
 SignedBytes::SignedBytes(const Buffer& original) : signature(signature_of(original)) {
@@ -74,6 +65,15 @@ std::optional<Disagreement> compare_signatures(const Signature& first, const Sig
   return std::nullopt;
 }
 
-const SignatureCheck message_signatures{signature_of, compare_message};
+void check_message(const Message& message, const Buffer& buffer) {
+  if (const std::optional<Disagreement> found =
+          compare_signatures(*message.signature, signature_of(buffer))) {
+    report_mistake(
+        MPI_ERR_TYPE,
+        fmt::format("{} sent {}, but {} receives {}, as element {} of the message {}",
+                    message.sender().describe(), found->first_type, Peer::self().describe(),
+                    found->second_type, found->element, describe_envelope(message.envelope())));
+  }
+}
 
 }  // namespace weft

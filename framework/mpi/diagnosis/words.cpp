@@ -1,9 +1,7 @@
-// Words for messages, and the start of the diagnosis.
+// Words for messages.
 #include "mpi/diagnosis/words.hpp"
 
 #include "mca/report.hpp"
-#include "mca/settings.hpp"
-#include "mpi/diagnosis/diagnosis.hpp"
 #include "observe/words.hpp"
 #include "p2p/waiting/records.hpp"
 
@@ -20,10 +18,6 @@ std::string describe_transfer(const Transfer& transfer) {
 
 void report_mistake(int error_class, const std::string& text) {
   fatal(error_class, "mpi_check: " + text);
-}
-
-void start_diagnosis() {
-  signature_check = integer_setting("mpi_check") != 0 ? &message_signatures : nullptr;
 }
 
 }  // namespace weft

@@ -17,8 +17,6 @@ std::string describe_transfer(const Transfer& transfer);
 /// Ends the job.
 [[noreturn]] void report_mistake(int error_class, const std::string& text);
 
-Signature signature_of(const Buffer& buffer);
-
 struct Disagreement {
   Count element;
   std::string first_type;
@@ -26,6 +24,5 @@ struct Disagreement {
 };
 /// The first place where two signatures differ, as far as both go.
 std::optional<Disagreement> compare_signatures(const Signature& first, const Signature& second);
-extern const SignatureCheck message_signatures;
 
 }  // namespace weft

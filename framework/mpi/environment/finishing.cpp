@@ -42,7 +42,7 @@ void finish_world() {
     return descends_from(request, nullptr) && !is_decided_by_job(request);
   });
   end_objects(nullptr);
-  part_from_job(Communicator::world().context() + 2, Datatype::byte(), [] {
+  part_from_job(Communicator::world().context_for(ContextUse::finalize), Datatype::byte(), [] {
     end_transfers([](const Request& request) {
       return descends_from(request, nullptr) && is_decided_by_job(request);
     });

@@ -14,6 +14,7 @@
 #include "mpi/base/state.hpp"
 #include "mpi/communicator/lifecycle.hpp"
 #include "mpi/communicator/link.hpp"
+#include "mpi/communicator/survival.hpp"
 #include "mpi/datatype/lifecycle.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/dynamic/lifecycle.hpp"
@@ -73,14 +74,13 @@ void start_library(int thread_level) {
   refuse_mixed_libraries();
   set_memory_aside();
   audit_settings();
-  start_diagnosis();
   start_wait_reports();
   start_crash_reports();
   start_progress();
   start_datatypes();
   start_operations();
   start_requests();
-  start_messages(Link::binds);
+  start_messages({.is_connected = Link::binds, .can_outlive = program_can_outlive});
   start_communicators();
   start_info(thread_level);
   start_dynamic();

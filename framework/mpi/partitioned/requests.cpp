@@ -36,12 +36,6 @@ Buffer items_of(const Buffer& buffer, Count first, Count count) {
           count, *buffer.layout};
 }
 
-std::unique_ptr<Request> make_part(Envelope pattern, const Buffer& buffer, Communicator& comm) {
-  auto request = std::make_unique<ReceiveRequest>(pattern, buffer);
-  request->owner = &comm;
-  return request;
-}
-
 std::unique_ptr<Request> started(std::unique_ptr<Request> receive) {
   receive->activate();
   receive->start();
@@ -115,10 +109,8 @@ PartitionedSend::PartitionedSend(const Buffer& whole, int partitions, int dest, 
     : PartitionedRequest(Side::sending, whole, partitions, dest, tag, comm) {
   if (dest != MPI_PROC_NULL) {
     const Partitioning cut{partitions, partitions > 0 ? whole.size() / partitions : 0};
-    Channel& channel = Channel::of(comm.peer(dest));
-    channel.take_credit(sizeof cut);
-    channel.post(FrameKind::eager, Envelope{context_, comm.rank(), introduction_tag}.header(),
-                 bytes_of(cut));
+    Channel::of(comm.peer(dest))
+        .post_eager({context_, comm.rank(), introduction_tag}, bytes_of(cut));
   }
 }
 
@@ -172,8 +164,8 @@ void PartitionedSend::send_partition(int partition) {
     const Envelope envelope{context_, comm_.rank(), partition};
     if (const Sent so_far = send_at_once(comm_.peer(peer_), envelope, part);
         so_far != Sent::wholly) {
-      request = continue_send(so_far, comm_.peer(peer_), envelope, part);
-      request->owner = &comm_;
+      request = continue_program_send(so_far, comm_.peer(peer_), envelope, part, comm_,
+                                      SendMode::standard);
     }
   }
   // A partition whose send failed to start may be marked again.
@@ -184,7 +176,8 @@ void PartitionedSend::send_partition(int partition) {
 /// The sender's first message. It may come after the receive has been freed.
 struct PartitionedReceive::Introduction : Counted, weft_completion {
   Partitioning cut;
-  bool known = false;
+  bool known = false;  ///< Or never will be.
+  bool lost = false;
   PartitionedReceive* receive = nullptr;
 };
 
@@ -193,20 +186,23 @@ PartitionedReceive::PartitionedReceive(const Buffer& whole, int partitions, int 
     : PartitionedRequest(Side::receiving, whole, partitions, source, tag, comm),
       sender_(make_ref<Introduction>()) {
   sender_->receive = this;
-  sender_->done = [](weft_completion* self, weft_status /*status*/) {
+  sender_->done = [](weft_completion* self, weft_status status) {
     const Ref<Introduction> sender(static_cast<Introduction*>(self));
     sender->release();
     sender->known = true;
+    sender->lost = status != WEFT_OK;
     if (sender->receive != nullptr && sender->receive->active()) {
       or_fatal([&] { sender->receive->post_receives(); });
     }
   };
   std::unique_ptr<Request> request;
   if (source != MPI_PROC_NULL) {
-    request = started(make_part({context_, source, introduction_tag},
-                                {&sender_->cut, sizeof sender_->cut, Datatype::byte()}, comm));
+    request = started(std::make_unique<ProgramReceive>(
+        Envelope{context_, source, introduction_tag},
+        Buffer(&sender_->cut, sizeof sender_->cut, Datatype::byte()), comm));
   }
   sender_->known = !request || !request->active();
+  sender_->lost = request && request->failure() != nullptr;
   if (!sender_->known) {
     sender_->retain();
     request.release()->detach(sender_.get());
@@ -225,6 +221,10 @@ void PartitionedReceive::start() {
 }
 
 void PartitionedReceive::post_receives() {
+  if (sender_->lost) {
+    abandon(*comm_.peer(peer_).failure());
+    return;
+  }
   const auto [count, size] = sender_->cut;
   const Count item_size = whole_.layout->size;
   const bool fits = count * size <= whole_.size();
@@ -242,8 +242,8 @@ void PartitionedReceive::post_receives() {
   // All are made before any starts, so that a failure leaves none posted.
   std::vector<std::unique_ptr<Request>> parts(count);
   for (int index = 0; index < count; ++index) {
-    parts[index] =
-        make_part({context_, peer_, index}, items_of(target, index * items, items), comm_);
+    parts[index] = std::make_unique<ProgramReceive>(Envelope{context_, peer_, index},
+                                                    items_of(target, index * items, items), comm_);
   }
   posted_ = true;
   // The last part may complete this request, and destroy it if it was freed.
@@ -261,6 +261,9 @@ void PartitionedReceive::conclude() {
 
 bool PartitionedReceive::has_arrived(int partition) {
   require_partition(partition);
+  if (failure() != nullptr && failure()->error_class == MPI_ERR_PROC_ABORTED) {
+    throw Error(MPI_ERR_PROC_ABORTED, failure()->reason);
+  }
   if (!active()) {
     return true;
   }

@@ -96,6 +96,9 @@ void calls::sendrecv(const Buffer& sendbuf, int dest, int sendtag, const Buffer&
         "its message to be received", [&] { return !send->active(); }, send.get());
   }
   finish_receive(*receive, status);
+  if (send) {
+    send->throw_if_failed();
+  }
 }
 
 void calls::sendrecv_replace(const Buffer& buf, int dest, int sendtag, int source, int recvtag,

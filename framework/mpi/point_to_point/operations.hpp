@@ -33,6 +33,33 @@ class RequestToNobody final : public Request {
   }
 };
 
+/// A receive on a communicator, or for one.
+class ProgramReceive final : public ReceiveRequest {
+ public:
+  ProgramReceive(Envelope pattern, const Buffer& buffer, Communicator& comm)
+      : ReceiveRequest(pattern, buffer) {
+    owner = &comm;
+  }
+
+ private:
+  bool may_come_from(const Peer& peer) const override {
+    return static_cast<const Communicator&>(*owner).names(pattern().source, peer);
+  }
+  void check_signature(const Message& message) const override { check_message(message, buffer()); }
+};
+
+/// As `continue_send`, for the program. With `mpi_check` the message follows its signature.
+inline std::unique_ptr<Request> continue_program_send(Sent so_far, Peer& to, Envelope envelope,
+                                                      const Buffer& buffer, Communicator& comm,
+                                                      SendMode mode) {
+  if (checking()) [[unlikely]] {
+    send_signature(to, signature_of(buffer));
+  }
+  std::unique_ptr<Request> request = continue_send(so_far, to, envelope, buffer, mode);
+  request->owner = &comm;
+  return request;
+}
+
 std::unique_ptr<Request> start_send_request(Sent so_far, const Buffer& buffer, int dest, int tag,
                                             Communicator& comm, SendMode mode);
 
@@ -56,9 +83,7 @@ inline std::unique_ptr<Request> make_receive(const Buffer& buffer, int source, i
   if (source == MPI_PROC_NULL) [[unlikely]] {
     return std::make_unique<RequestToNobody>();
   }
-  auto request = std::make_unique<ReceiveRequest>(pattern_of(comm, source, tag), buffer);
-  request->owner = &comm;
-  return request;
+  return std::make_unique<ProgramReceive>(pattern_of(comm, source, tag), buffer, comm);
 }
 
 /// Waits for a started receive, and fills in the status even if it failed.

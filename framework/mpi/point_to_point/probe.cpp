@@ -29,14 +29,20 @@ bool look(bool waits, int source, int tag, Communicator& comm, MPI_Message* hand
   const Envelope pattern = pattern_of(comm, source, tag);
   Message* message = nullptr;
   const auto found = [&] { return (message = unexpected_messages->oldest(pattern)) != nullptr; };
+  const auto sought = [&] { return ProgramReceive(pattern, {nullptr, 0, Datatype::byte()}, comm); };
   if (waits) {
-    const ReceiveRequest sought(pattern, {nullptr, 0, Datatype::byte()});
-    wait_until("a message", found, &sought);
+    const ProgramReceive receive = sought();
+    wait_until(
+        "a message", [&] { return found() || receive.loss() != nullptr; }, &receive);
   } else if (!found()) {
     poll();
-    if (!found()) {
-      return false;
+    found();
+  }
+  if (message == nullptr) {
+    if (const std::string* loss = channels->any_failed() ? sought().loss() : nullptr) {
+      throw Error(MPI_ERR_PROC_ABORTED, *loss);
     }
+    return false;
   }
   report_outcome(message->outcome(), status);
   if (handle != nullptr) {
@@ -59,10 +65,10 @@ std::unique_ptr<Request> receive_probed(const Buffer& buffer, MPI_Message& handl
     return request;
   }
   ProbedMessage& found = find_or_fail(message_handles, HandleKind::message, handle);
-  auto request = std::make_unique<ReceiveRequest>(found.message->envelope(), buffer);
+  auto request =
+      std::make_unique<ProgramReceive>(found.message->envelope(), buffer, *found.communicator);
   const std::unique_ptr<ProbedMessage> probed(&found);
   message_handles.remove(std::exchange(handle, MPI_MESSAGE_NULL));
-  request->owner = probed->communicator.get();
   request->activate();
   request->accept(*probed->message);
   return request;

@@ -10,8 +10,7 @@ void calls::recv(const Buffer& buf, int source, int tag, Communicator& comm, MPI
     report_outcome(outcome_from_nobody, status);
     return;
   }
-  ReceiveRequest request(pattern_of(comm, source, tag), buf);
-  request.owner = &comm;
+  ProgramReceive request(pattern_of(comm, source, tag), buf, comm);
   request.awaited = true;
   if (checking()) [[unlikely]] {
     check_start(request);

@@ -27,11 +27,25 @@ MPI_Request send_with_handle(const Buffer& buffer, int dest, int tag, Communicat
   return publish(std::move(request));
 }
 
+/// A persistent send under `mpi_check`.
+class SignedSend final : public SendRequest {
+ public:
+  using SendRequest::SendRequest;
+
+  void start() override {
+    const std::optional<Transfer> what = transfer();
+    send_signature(*what->destination, signature_of(what->buffer));
+    SendRequest::start();
+  }
+};
+
 MPI_Request persistent_send(const Buffer& buffer, int dest, int tag, Communicator& comm,
                             SendMode mode) {
   std::unique_ptr<Request> request;
   if (dest == MPI_PROC_NULL) {
     request = std::make_unique<RequestToNobody>();
+  } else if (checking()) {
+    request = std::make_unique<SignedSend>(comm.peer(dest), envelope_of(comm, tag), buffer, mode);
   } else {
     request = std::make_unique<SendRequest>(comm.peer(dest), envelope_of(comm, tag), buffer, mode);
   }
@@ -47,10 +61,7 @@ MPI_Request persistent_send(const Buffer& buffer, int dest, int tag, Communicato
                                                               SendMode mode) {
   Peer& peer = comm.peer(dest);
   collect_credit(peer);
-  std::unique_ptr<Request> request =
-      continue_send(so_far, peer, envelope_of(comm, tag), buffer, mode);
-  request->owner = &comm;
-  return request;
+  return continue_program_send(so_far, peer, envelope_of(comm, tag), buffer, comm, mode);
 }
 
 void calls::send(const Buffer& buf, int dest, int tag, Communicator& comm) {

@@ -74,6 +74,8 @@ void SendBuffer::send(const Buffer& buffer, int dest, int tag, Communicator& com
   if (request && request->active()) {
     let_run(std::move(request), copy.release());
     progress();  // A program that only makes buffered sends has no other.
+  } else if (request) {
+    request->throw_if_failed();
   }
 }
 

@@ -8,13 +8,17 @@
 #include "mca/components/registry.hpp"
 #include "mpi/tool/common.hpp"
 #include "p2p/matching/matching.hpp"
-#include "p2p/transport/channel.hpp"
+#include "p2p/transport/channels.hpp"
 #include "p2p/transport/remote_access.hpp"
 #include "runtime/progress/set_up.hpp"
 #include "support/immortal.hpp"
 
 namespace weft::tool {
 namespace {
+
+Traffic traffic_over(std::string_view btl) {
+  return channels->traffic_over(btl);
+}
 
 class Catalogue {
  public:

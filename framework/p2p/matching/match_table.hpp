@@ -24,7 +24,7 @@ class MatchTable {
 
   /// It cannot fail, so a receive may be posted after other work of its call is under way.
   void insert(MatchEntry& entry) noexcept {
-    if (++count_ > buckets_.size()) [[unlikely]] {
+    if (++count_ > bucket_count_) [[unlikely]] {
       grow();
     }
     append(entry);
@@ -100,11 +100,13 @@ class MatchTable {
       or_fatal([&] { other.resize(wanted); });
     }
     buckets_.swap(other);
+    bucket_count_ = wanted;
     shift_ -= 2;
     for_each_in(other, [this](MatchEntry& entry) { append(entry); });
   }
 
   std::vector<Bucket> buckets_;
+  std::size_t bucket_count_ = 0;  ///< Spares `insert` working it out.
   std::size_t count_ = 0;
   int shift_ = 60;
 };

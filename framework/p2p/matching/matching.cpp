@@ -19,6 +19,13 @@ PostedEntry* PostedReceives::take_among_wildcards(Envelope envelope, PostedEntry
   return oldest;
 }
 
+std::vector<PostedEntry*> PostedReceives::all() const {
+  std::vector<PostedEntry*> entries;
+  table_.for_each([&](MatchEntry& entry) { entries.push_back(static_cast<PostedEntry*>(&entry)); });
+  std::ranges::sort(entries, {}, &PostedEntry::number);
+  return entries;
+}
+
 Message::Pointer Message::make(Peer& sender, FrameKind kind, Envelope envelope, Bytes payload) {
   void* memory = recycler.take(sizeof(Message) + payload.size());
   Pointer message(new (memory) Message(sender, kind, payload.size()));

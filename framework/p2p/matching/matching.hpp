@@ -62,6 +62,9 @@ class PostedReceives {
     return entry;
   }
 
+  /// In the order of posting.
+  std::vector<PostedEntry*> all() const;
+
  private:
   PostedEntry* take_among_wildcards(Envelope envelope, PostedEntry* exact);
 

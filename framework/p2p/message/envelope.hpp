@@ -16,7 +16,23 @@ inline constexpr int any_tag = -2;
 /// multiple of `contexts_per_communicator`, upwards. A context needs no setting up, so a message
 /// may arrive before its communicator exists.
 using Context = std::uint64_t;
+
+/// What travels in each of a communicator's contexts.
+enum class ContextUse : Context {
+  program,     ///< The program's own messages.
+  components,  ///< Those of the message services.
+  finalize,    ///< The job's last barriers.
+  checks       ///< What `mpi_check` tells other ranks about collective calls.
+};
 inline constexpr Context contexts_per_communicator = 4;
+
+constexpr Context context_for(Context id, ContextUse use) {
+  return id + static_cast<Context>(use);
+}
+
+constexpr ContextUse use_of(Context context) {
+  return static_cast<ContextUse>(context % contexts_per_communicator);
+}
 
 struct Envelope {
   Context context = 0;

@@ -2,7 +2,8 @@
 //
 // A short message is one `eager` frame. Any other is a rendezvous: an `announcement`, and once a
 // receive matches it, either a `finish` (the receiver has the data, by single copy or from the
-// announcement itself) or a `clearance` that the sender answers with `fragment`s.
+// announcement itself) or a `clearance` that the sender answers with `fragment`s. Those
+// name the two requests by their ids, and one whose id is no longer in use is dropped.
 #pragma once
 
 #include <weft/btl.h>
@@ -12,6 +13,7 @@
 #include <span>
 
 #include "data/layout.hpp"
+#include "p2p/message/id_table.hpp"
 
 namespace weft {
 
@@ -30,19 +32,6 @@ enum class FrameKind : std::uint32_t {
 };
 
 using Bytes = std::span<const std::byte>;
-
-/// A request goes by its address, which only its own process makes use of.
-using RequestId = std::uint64_t;
-
-template <class T>
-RequestId id_of(T& request) {
-  return reinterpret_cast<std::uintptr_t>(&request);
-}
-
-template <class T>
-T& request_with_id(RequestId id) {
-  return *reinterpret_cast<T*>(id);
-}
 
 struct Announcement {
   enum class Follows : std::uint64_t { nothing, data, ticket };

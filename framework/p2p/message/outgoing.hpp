@@ -4,6 +4,7 @@
 namespace weft {
 
 class Channel;
+class Request;
 
 class Outgoing {
  public:
@@ -11,8 +12,9 @@ class Outgoing {
   virtual bool push(Channel& channel) = 0;
   /// The channel has let go of this object, which may now destroy itself.
   virtual void pushed(Channel& channel) = 0;
-  /// The channel has closed first.
-  virtual void dropped() {}
+  /// The same, but the channel has closed or failed first. Returns the request that was waiting for
+  /// these frames, if there is one.
+  virtual Request* dropped() = 0;
 
  protected:
   ~Outgoing() = default;

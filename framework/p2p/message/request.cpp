@@ -21,22 +21,21 @@ void Request::set_failure(int error_class, std::string reason) {
   failure_ = std::make_unique<Failure>(Failure{error_class, std::move(reason)});
 }
 
-void Request::detach(weft_completion* completion) {
-  fate_ = Fate::detached;
-  completion_ = completion;
+void Request::abandon(const std::string& reason) {
+  const std::optional<Transfer> what = transfer();
+  if (what && use_of(what->envelope.context) != ContextUse::program) {
+    fatal(WEFT_ERR_PROC_ABORTED, reason);
+  }
+  set_failure(WEFT_ERR_PROC_ABORTED, reason);
+  complete();
 }
 
-void Request::meet_fate() {
+void Request::end_detached() {
   // The request goes last, as it may be what keeps the completion's communicator alive.
   const std::unique_ptr<Request> last_use(this);
-  if (completion_ != nullptr) {
-    completion_->done(
-        completion_,
-        failure_ ? host->report->fail(failure_->error_class, failure_->reason.c_str()) : WEFT_OK);
-  } else if (failure_) {
-    fatal(failure_->error_class,
-          fmt::format("an operation failed after its request was freed: {}", failure_->reason));
-  }
+  completion_->done(
+      completion_,
+      failure_ ? host->report->fail(failure_->error_class, failure_->reason.c_str()) : WEFT_OK);
 }
 
 void Request::throw_failure() const {

@@ -71,17 +71,20 @@ class Request {
   void complete() {
     state_ = State::complete;
     sleepers_have_news = true;
-    if (fate_ != Fate::kept) [[unlikely]] {
-      meet_fate();
+    if (completion_ != nullptr) [[unlikely]] {
+      end_detached();
     }
   }
   /// Records a failure, for `complete` to follow.
   void set_failure(int error_class, std::string reason);
+  /// Ends an active request whose peer has been lost, with MPI_ERR_PROC_ABORTED. Only the program's
+  /// own messages can end so. Any other is a step of an exchange on which more processes wait, and
+  /// ends the job.
+  [[gnu::cold]] void abandon(const std::string& reason);
   const Failure* failure() const { return failure_.get(); }
 
-  /// Gives up an active heap request: it calls `completion`, if any, and deletes itself when it
-  /// ends.
-  void detach(weft_completion* completion = nullptr);
+  /// Gives up an active heap request: it calls `completion` and deletes itself when it ends.
+  void detach(weft_completion* completion) { completion_ = completion; }
   void throw_if_failed() const {
     if (failure_) [[unlikely]] {
       throw_failure();
@@ -98,14 +101,11 @@ class Request {
   Ref<const Owner> owner;
 
  private:
-  enum class Fate : std::uint8_t { kept, detached };
-
-  void meet_fate();
+  void end_detached();
   [[noreturn, gnu::cold]] void throw_failure() const;
 
   State state_ = State::inactive;
-  Fate fate_ = Fate::kept;
-  weft_completion* completion_ = nullptr;
+  weft_completion* completion_ = nullptr;  ///< Set once it is detached.
   std::unique_ptr<Failure> failure_;
 };
 

@@ -3,16 +3,38 @@
 
 #include <weft/services/messages.h>
 
+#include <unordered_map>
+#include <vector>
+
 #include "p2p/message/envelope.hpp"
 #include "p2p/message/frames.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 
-/// Hands over the messages that came early. Null ends the listening.
-void listen(Context context, weft_listener* listener);
+class ActiveMessages {
+ public:
+  /// Hands over the messages that came early. Null ends the listening.
+  void listen(Context context, weft_listener* listener);
+  void deliver(Envelope envelope, Bytes payload);
+  void clear();
 
-void deliver_active_message(Envelope envelope, Bytes payload);
+ private:
+  struct Parked {
+    Envelope envelope;
+    std::vector<std::byte> payload;
+  };
+  struct Audience {
+    weft_listener* listener = nullptr;
+    std::vector<Parked> parked;
+  };
 
-void drop_active_messages();
+  /// Messages come in runs for one context, so its listener is kept at hand.
+  Context recent_context_ = 0;
+  weft_listener* recent_listener_ = nullptr;
+  std::unordered_map<Context, Audience> audiences_;
+};
+
+inline Immortal<ActiveMessages> active_messages;
 
 }  // namespace weft

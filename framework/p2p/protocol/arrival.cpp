@@ -12,16 +12,10 @@ namespace {
 /// may be posted before its next turn.
 template <FrameKind kind>
 bool deliver_message(Peer& sender, Envelope envelope, Bytes payload) {
-  std::unique_ptr<Signature>& signature = Channel::of(sender).next_signature;
   ReceiveRequest* request = ReceiveRequest::match(envelope);
   if (request == nullptr) {
-    Message::Pointer message = Message::make(sender, kind, envelope, payload);
-    message->signature = std::move(signature);
-    unexpected_messages->add(std::move(message));
+    unexpected_messages->add(Message::make(sender, kind, envelope, payload));
     return false;
-  }
-  if (signature) [[unlikely]] {
-    request->check_signature(std::exchange(signature, nullptr).get(), sender, envelope);
   }
   const bool enough = request->awaited || posted_receives->empty();
   if constexpr (kind == FrameKind::eager) {
@@ -30,6 +24,16 @@ bool deliver_message(Peer& sender, Envelope envelope, Bytes payload) {
     request->accept_announcement(sender, envelope, payload);
   }
   return enough;
+}
+
+void deliver_signed_message(Peer& sender, FrameKind kind, Envelope envelope, Bytes payload) {
+  Message::Pointer message = Message::make(sender, kind, envelope, payload);
+  message->signature = Channel::of(sender).take_signature();
+  if (ReceiveRequest* request = ReceiveRequest::match(envelope)) {
+    request->accept(*message);
+  } else {
+    unexpected_messages->add(std::move(message));
+  }
 }
 
 /// If a receive has matched the send, its own answer is on the way.
@@ -46,9 +50,6 @@ void cancel_announcement(Peer& sender, Envelope envelope, RequestId send) {
 
 [[gnu::noinline]] bool deliver_other(Peer& sender, FrameKind kind, weft_frame_header header,
                                      Bytes payload) {
-  if (message_phase == MessagePhase::stopped) {
-    return false;
-  }
   const auto [first, other] = header.words;
   switch (kind) {
     case FrameKind::announcement:
@@ -56,13 +57,19 @@ void cancel_announcement(Peer& sender, Envelope envelope, RequestId send) {
       Channel::of(sender).return_credit_if_due();
       return deliver_message<FrameKind::announcement>(sender, Envelope::from(header), payload);
     case FrameKind::clearance:
-      request_with_id<SendRequest>(first).on_clearance(other, leading<Count>(payload));
+      if (SendRequest* send = SendRequest::announced(Channel::of(sender), first)) {
+        send->on_clearance(other, leading<Count>(payload));
+      }
       return false;
     case FrameKind::fragment:
-      request_with_id<ReceiveRequest>(first).on_fragment(other, payload);
+      if (ReceiveRequest* receive = ReceiveRequest::cleared(Channel::of(sender), first)) {
+        receive->on_fragment(other, payload);
+      }
       return false;
     case FrameKind::finish:
-      request_with_id<SendRequest>(first).on_finish(other != 0);
+      if (SendRequest* send = SendRequest::announced(Channel::of(sender), first)) {
+        send->on_finish(other != 0);
+      }
       return posted_receives->empty();
     case FrameKind::cancellation:
       cancel_announcement(sender, Envelope::from(header), leading<RequestId>(payload));
@@ -71,18 +78,33 @@ void cancel_announcement(Peer& sender, Envelope envelope, RequestId send) {
       Channel::of(sender).add_credit(first);
       return false;
     case FrameKind::signature:
-      Channel::of(sender).next_signature = std::make_unique<Signature>(leading<Signature>(payload));
+      Channel::of(sender).keep_signature(leading<Signature>(payload));
       return false;
     case FrameKind::parting:
       Channel::of(sender).parting.on_frame();
       return false;
     case FrameKind::active:
-      deliver_active_message(Envelope::from(header), payload);
+      active_messages->deliver(Envelope::from(header), payload);
       return false;
     default:
       fail(WEFT_ERR_INTERN, "a frame from {} has the unknown kind {}; the btl has damaged it",
            sender.describe(), static_cast<std::uint32_t>(kind));
   }
+}
+
+[[gnu::noinline, gnu::cold]] bool deliver_warily(Peer& sender, FrameKind kind,
+                                                 weft_frame_header header, Bytes payload) {
+  if (Channel::of(sender).drops_frames()) {
+    return false;
+  }
+  if (kind != FrameKind::eager && kind != FrameKind::announcement) {
+    return deliver_other(sender, kind, header, payload);
+  }
+  if (kind == FrameKind::announcement) {
+    Channel::of(sender).return_credit_if_due();
+  }
+  deliver_signed_message(sender, kind, Envelope::from(header), payload);
+  return false;
 }
 
 }  // namespace
@@ -91,8 +113,12 @@ void cancel_announcement(Peer& sender, Envelope envelope, RequestId send) {
                                    const void* payload, std::size_t size) noexcept {
   return or_fatal([&] {
     Peer& sender = *static_cast<Peer*>(from);
-    Channel::of(sender).count_received(size);
+    Channel& channel = Channel::of(sender);
+    channel.count_received(size);
     const Bytes bytes(static_cast<const std::byte*>(payload), size);
+    if (channel.wary()) [[unlikely]] {
+      return deliver_warily(sender, static_cast<FrameKind>(kind), header, bytes);
+    }
     return kind == static_cast<std::uint32_t>(FrameKind::eager)
                ? deliver_message<FrameKind::eager>(sender, Envelope::from(header), bytes)
                : deliver_other(sender, static_cast<FrameKind>(kind), header, bytes);

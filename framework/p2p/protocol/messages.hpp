@@ -1,4 +1,5 @@
-// Blocking messages on any context, for the core's own small exchanges.
+// Messages for the core's own small exchanges, on any context. Other processes wait for those to go
+// on, so the loss of the peer ends the job.
 #pragma once
 
 #include "p2p/message/request.hpp"
@@ -9,7 +10,7 @@ namespace weft {
 /// Returns once the buffer may be reused.
 void send_blocking(Peer& to, Envelope envelope, const Buffer& buffer);
 
-/// `pattern` may hold wildcards. Throws MPI_ERR_TRUNCATE if the message is too long.
-Outcome receive_blocking(Envelope pattern, const Buffer& buffer);
+/// `envelope` has no wildcards. Throws MPI_ERR_TRUNCATE if the message is too long.
+Outcome receive_blocking(Peer& from, Envelope envelope, const Buffer& buffer);
 
 }  // namespace weft

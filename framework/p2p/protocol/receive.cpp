@@ -2,10 +2,52 @@
 #include "p2p/protocol/receive.hpp"
 
 #include "observe/under_way.hpp"
-#include "p2p/protocol/messages.hpp"
-#include "p2p/waiting/wait.hpp"
 
 namespace weft {
+namespace {
+
+constinit Immortal<IdTable<ReceiveRequest>> cleared_receives;
+
+}  // namespace
+
+ReceiveRequest* ReceiveRequest::cleared(const Channel& channel, RequestId id) {
+  ReceiveRequest* request = cleared_receives->find(id);
+  return request != nullptr && request->channel_ == &channel ? request : nullptr;
+}
+
+void ReceiveRequest::take_waiting(const Channel& channel, std::vector<Request*>& taken) {
+  cleared_receives->for_each([&](ReceiveRequest& request) {
+    if (request.channel_ == &channel) {
+      cleared_receives->remove(request.id_);
+      taken.push_back(&request);
+    }
+  });
+  for (PostedEntry* entry : posted_receives->all()) {
+    if (auto* request = static_cast<ReceiveRequest*>(entry);
+        request->may_come_from(channel.peer())) {
+      posted_receives->remove(*entry);
+      request->posted_ = false;
+      taken.push_back(request);
+    }
+  }
+}
+
+const std::string* ReceiveRequest::find_loss() const {
+  for (const Ref<Peer>& peer : channels->lost_peers()) {
+    if (may_come_from(*peer)) {
+      return peer->failure();
+    }
+  }
+  return nullptr;
+}
+
+void ReceiveRequest::post_unless_lost() noexcept {
+  if (const std::string* reason = find_loss()) {
+    or_fatal([&] { abandon(*reason); });
+  } else {
+    post();
+  }
+}
 
 void ReceiveRequest::cancel() {
   if (std::exchange(posted_, false)) {
@@ -25,7 +67,9 @@ void ReceiveRequest::truncate() {
 
 void ReceiveRequest::accept(const Message& message) {
   or_fatal([&] {
-    check_signature(message.signature.get(), message.sender(), message.envelope());
+    if (message.signature) [[unlikely]] {
+      check_signature(message);
+    }
     if (message.kind() == FrameKind::eager) {
       accept_eager(message.sender(), message.envelope(), message.payload());
     } else {
@@ -40,7 +84,9 @@ void ReceiveRequest::accept_announcement(Peer& sender, Envelope envelope, Bytes 
   const Count size = agree_on_size(envelope, announcement.size);
   channel_ = &Channel::of(sender);
   send_ = announcement.send;
-  if (announcement.follows == Announcement::Follows::data) {
+  if (const std::string* reason = channel_->failure()) [[unlikely]] {
+    abandon(*reason);
+  } else if (announcement.follows == Announcement::Follows::data) {
     store(0, following.first(size));
     channel_->consumed(announcement.size);
     tell_sender_to_finish();
@@ -73,6 +119,10 @@ void ReceiveRequest::fetch(Bytes ticket) {
 
 void ReceiveRequest::on_fetched(weft_status status) {
   --under_way.transfers;
+  if (const std::string* reason = channel_->failure()) [[unlikely]] {
+    abandon(*reason);
+    return;
+  }
   if (status == WEFT_DECLINED || status == WEFT_RETRY) {
     ask_for_fragments();
     return;
@@ -85,7 +135,8 @@ void ReceiveRequest::on_fetched(weft_status status) {
 }
 
 void ReceiveRequest::ask_for_fragments() {
-  channel_->post(FrameKind::clearance, {{send_, id_of(*this)}}, bytes_of(outcome.bytes));
+  id_ = cleared_receives->add(*this);
+  channel_->post(FrameKind::clearance, {{send_, id_}}, bytes_of(outcome.bytes));
 }
 
 /// The sender waits for this frame, so the program may not leave MPI before it is out.
@@ -96,17 +147,9 @@ void ReceiveRequest::tell_sender_to_finish() {
 void ReceiveRequest::on_fragment(Count offset, Bytes data) {
   store(offset, data);
   if (offset + static_cast<Count>(data.size()) == outcome.bytes) {
+    cleared_receives->remove(id_);
     complete();
   }
-}
-
-Outcome receive_blocking(Envelope pattern, const Buffer& buffer) {
-  ReceiveRequest request(pattern, buffer);
-  request.awaited = true;
-  request.activate();
-  request.start();
-  finish_request(request, "a message");
-  return request.outcome;
 }
 
 }  // namespace weft

@@ -9,6 +9,7 @@
 
 namespace weft {
 
+/// A pattern names its source by rank. Which process that is, only a derived class knows.
 class ReceiveRequest : public Request, private PostedEntry, protected weft_completion {
  public:
   /// The buffer is copied by members, as a wider load of what was only just stored would stall.
@@ -26,22 +27,24 @@ class ReceiveRequest : public Request, private PostedEntry, protected weft_compl
     return request;
   }
 
+  /// The receive that has asked for fragments on that channel under that id, or null.
+  static ReceiveRequest* cleared(const Channel& channel, RequestId id);
+  /// Moves the receives that wait for a message or for fragments on that channel into `taken`.
+  static void take_waiting(const Channel& channel, std::vector<Request*>& taken);
+
   void start() noexcept override {
     if (Message* message = unexpected_messages->oldest(key)) {
       accept(*unexpected_messages->take(*message));
+    } else if (channels->any_failed()) [[unlikely]] {
+      post_unless_lost();
     } else {
-      posted_ = true;
-      posted_receives->add(*this);
+      post();
     }
   }
   void cancel() override;
   std::optional<Transfer> transfer() const override { return Transfer{key, buffer_}; }
-  /// Comes before the message itself is accepted.
-  void check_signature(const Signature* sent, Peer& sender, Envelope envelope) const {
-    if (sent != nullptr && checking()) {
-      signature_check->compare(*sent, sender, envelope, buffer_);
-    }
-  }
+  /// Why a process that the message may come from was lost, or null if none was.
+  const std::string* loss() const { return channels->any_failed() ? find_loss() : nullptr; }
 
   /// Each of these hands the request its message, and may complete it.
   void accept(const Message& message);
@@ -57,7 +60,22 @@ class ReceiveRequest : public Request, private PostedEntry, protected weft_compl
   /// Whether a blocking call is waiting for this request.
   bool awaited = false;
 
+ protected:
+  const Envelope& pattern() const { return key; }
+  const Buffer& buffer() const { return buffer_; }
+
  private:
+  virtual bool may_come_from(const Peer& peer) const = 0;
+  /// Comes before a message that has a signature is accepted.
+  virtual void check_signature(const Message& /*message*/) const {}
+
+  void post() {
+    posted_ = true;
+    posted_receives->add(*this);
+  }
+  [[gnu::cold]] void post_unless_lost() noexcept;
+  [[gnu::cold]] const std::string* find_loss() const;
+
   /// Fills in the outcome, and returns how many bytes will be stored.
   Count agree_on_size(Envelope envelope, Count size) {
     outcome.source = envelope.source;
@@ -89,7 +107,20 @@ class ReceiveRequest : public Request, private PostedEntry, protected weft_compl
   /// These are set by a rendezvous.
   Channel* channel_;
   RequestId send_;
+  RequestId id_;
   Runs runs_;
+};
+
+/// A receive from a process that is known.
+class PeerReceive final : public ReceiveRequest {
+ public:
+  PeerReceive(Peer& from, Envelope envelope, const Buffer& buffer)
+      : ReceiveRequest(envelope, buffer), from_(&from) {}
+
+ private:
+  bool may_come_from(const Peer& peer) const override { return &peer == from_.get(); }
+
+  Ref<Peer> from_;
 };
 
 }  // namespace weft

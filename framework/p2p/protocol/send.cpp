@@ -1,19 +1,35 @@
 // Sending a message that needs a request.
 #include "p2p/protocol/send.hpp"
 
-#include "p2p/protocol/messages.hpp"
-#include "p2p/waiting/wait.hpp"
-
 namespace weft {
+namespace {
+
+constinit Immortal<IdTable<SendRequest>> announced_sends;
+
+}  // namespace
+
+SendRequest* SendRequest::announced(const Channel& channel, RequestId id) {
+  SendRequest* request = announced_sends->find(id);
+  return request != nullptr && &request->channel_ == &channel ? request : nullptr;
+}
+
+void SendRequest::take_announced(const Channel& channel, std::vector<Request*>& taken) {
+  announced_sends->for_each([&](SendRequest& request) {
+    if (&request.channel_ == &channel) {
+      request.withdraw();
+      taken.push_back(&request);
+    }
+  });
+}
 
 void SendRequest::start() {
-  if (checking() && envelope_.context % contexts_per_communicator == 0) [[unlikely]] {
-    channel_.post(FrameKind::signature, {}, bytes_of(signature_check->of(buffer_)));
-  }
-  if (mode_ == SendMode::standard && channel_.take_credit(buffer_.size())) {
+  if (const std::string* reason = channel_.failure()) [[unlikely]] {
+    abandon(*reason);
+  } else if (mode_ == SendMode::standard && channel_.take_credit(buffer_.size())) {
     stage_ = Stage::eager;
     channel_.submit(*this);
   } else {
+    id_ = announced_sends->add(*this);
     stage_ = Stage::announced;
     try {
       announce();
@@ -29,7 +45,7 @@ void SendRequest::announce() {
   using Follows = Announcement::Follows;
   const Route& route = channel_.route();
   const Count size = buffer_.size();
-  Announcement announcement{size, id_of(*this), Follows::nothing};
+  Announcement announcement{size, id_, Follows::nothing};
   weft_ticket ticket;
   std::size_t following = 0;
   if (size + sizeof announcement <= route.max_payload && channel_.take_credit(size)) {
@@ -61,6 +77,8 @@ bool SendRequest::offer(weft_ticket& ticket) {
 }
 
 void SendRequest::withdraw() {
+  announced_sends->remove(id_);
+  stage_ = Stage::answered;
   if (std::exchange(offered_, false)) {
     channel_.btl().withdraw(channel_.route().endpoint, offer_);
   }
@@ -68,13 +86,12 @@ void SendRequest::withdraw() {
 
 void SendRequest::cancel() {
   if (stage_ == Stage::announced) {
-    channel_.post(FrameKind::cancellation, envelope_.header(), bytes_of(id_of(*this)));
+    channel_.post(FrameKind::cancellation, envelope_.header(), bytes_of(id_));
   }
 }
 
 void SendRequest::on_clearance(RequestId receive, Count wanted) {
   withdraw();
-  stage_ = Stage::fragments;
   receive_ = receive;
   sent_ = 0;
   wanted_ = wanted;
@@ -103,7 +120,8 @@ bool SendRequest::push(Channel& channel) {
     }
     sent_ += size;
   }
-  return true;
+  // A btl may take a frame in the same call in which it reports the connection's loss.
+  return channel.failure() == nullptr;
 }
 
 std::unique_ptr<Request> continue_send(Sent so_far, Peer& to, Envelope envelope,
@@ -113,16 +131,9 @@ std::unique_ptr<Request> continue_send(Sent so_far, Peer& to, Envelope envelope,
   if (so_far == Sent::not_at_all) {
     request->start();
   } else {
-    complete_once_sent(Channel::of(to).endpoint(), *request);
+    Channel::of(to).complete_once_sent(*request);
   }
   return request;
-}
-
-void send_blocking(Peer& to, Envelope envelope, const Buffer& buffer) {
-  const Sent so_far = send_at_once(to, envelope, buffer);
-  if (so_far != Sent::wholly) {
-    finish_request(*continue_send(so_far, to, envelope, buffer), "a message to be received");
-  }
 }
 
 }  // namespace weft

@@ -3,7 +3,6 @@
 
 #include "p2p/protocol/runs.hpp"
 #include "p2p/transport/channel.hpp"
-#include "p2p/transport/output.hpp"
 
 namespace weft {
 
@@ -20,6 +19,11 @@ class SendRequest : public Request, private Outgoing {
         layout_(buffer.layout),
         mode_(mode) {}
 
+  /// The send that waits for an answer on that channel under that id, or null.
+  static SendRequest* announced(const Channel& channel, RequestId id);
+  /// Moves all such sends into `taken`.
+  static void take_announced(const Channel& channel, std::vector<Request*>& taken);
+
   void start() override;
   /// Only a rendezvous can be cancelled, and it takes the receiver's progress.
   void cancel() override;
@@ -35,12 +39,14 @@ class SendRequest : public Request, private Outgoing {
   void on_finish(bool cancelled);
 
  private:
-  enum class Stage : std::uint8_t { eager, announced, fragments };
+  enum class Stage : std::uint8_t { eager, announced, answered };
 
   bool push(Channel& channel) override;
-  void pushed(Channel& channel) override { complete_once_sent(channel.endpoint(), *this); }
+  void pushed(Channel& channel) override { channel.complete_once_sent(*this); }
+  Request* dropped() override { return this; }
   void announce();
   bool offer(weft_ticket& ticket);
+  /// Takes back the id and the offer.
   void withdraw();
 
   Channel& channel_;
@@ -51,6 +57,7 @@ class SendRequest : public Request, private Outgoing {
   Stage stage_ = Stage::eager;
   bool offered_ = false;
   weft_offer* offer_ = nullptr;
+  RequestId id_;  ///< While it is announced.
   RequestId receive_ = 0;
   Count sent_ = 0;
   Count wanted_ = 0;
@@ -69,12 +76,17 @@ inline Sent send_at_once(Peer& to, Envelope envelope, const Buffer& buffer) {
   if (!channel.try_eager(envelope, buffer)) {
     return Sent::not_at_all;
   }
-  return output_is_held(channel.endpoint()) ? Sent::held : Sent::wholly;
+  return held_output->holds(channel.endpoint()) ? Sent::held : Sent::wholly;
 }
 
 /// Starts the request that a send needs when `send_at_once` did not get it out wholly.
 std::unique_ptr<Request> continue_send(Sent so_far, Peer& to, Envelope envelope,
                                        const Buffer& buffer, SendMode mode = SendMode::standard);
+
+/// Comes just before a send of the program's, when `checking()`.
+inline void send_signature(Peer& to, const Signature& signature) {
+  Channel::of(to).post(FrameKind::signature, {}, bytes_of(signature));
+}
 
 /// A process that only sends has not seen the credit that came back. This looks, if it matters.
 inline void collect_credit(Peer& to) {

@@ -1,13 +1,10 @@
-// The slow paths of a channel: connecting, packing, and the backlog.
+// The slow paths of a channel: connecting, packing, the backlog, and failing.
 #include "p2p/transport/channel.hpp"
 
 #include <algorithm>
-#include <map>
-#include <unordered_set>
 
-#include "p2p/transport/output.hpp"
 #include "runtime/launcher/job.hpp"
-#include "support/immortal.hpp"
+#include "runtime/launcher/launcher.hpp"
 
 namespace weft {
 namespace {
@@ -21,10 +18,10 @@ class StoredFrame final : public Outgoing {
   void pushed(Channel& channel) override {
     const std::unique_ptr<StoredFrame> last_use(this);
     if (request_ != nullptr) {
-      complete_once_sent(channel.endpoint(), *request_);
+      channel.complete_once_sent(*request_);
     }
   }
-  void dropped() override { delete this; }
+  Request* dropped() override { return std::unique_ptr<StoredFrame>(this)->request_; }
 
  private:
   FrameKind kind_;
@@ -32,21 +29,6 @@ class StoredFrame final : public Outgoing {
   std::vector<std::byte> payload_;
   Request* request_;
 };
-
-/// Holds a payload while it is put together, where the btl offers no room of its own.
-constinit Immortal<std::vector<std::byte>> staging;
-
-std::span<std::byte> stage(std::size_t size) {
-  staging->resize(std::max(staging->size(), size));
-  return {staging->data(), size};
-}
-
-constinit std::span<std::byte> reservation;
-
-Immortal<std::unordered_set<Channel*>> live_channels;
-
-/// The traffic of channels that have closed.
-Immortal<std::map<std::string, Traffic, std::less<>>> past_traffic_by_btl;
 
 }  // namespace
 
@@ -58,14 +40,15 @@ Channel::Channel(Peer& peer)
                              },
                          .descriptor = -1},
       credit_(message_settings.eager_credit),
+      wary_(peer.failure() != nullptr || channels->phase == MessagePhase::stopped),
       credit_return_(std::min(message_settings.eager_credit / 4, largest_credit_return)),
       peer_(peer) {
-  live_channels->insert(this);
+  channels->live_.insert(this);
 }
 
 Channel::~Channel() {
-  live_channels->erase(this);
-  (*past_traffic_by_btl)[std::string(carrier())].add(traffic_);
+  channels->live_.erase(this);
+  channels->past_traffic_by_btl_[std::string(carrier())].add(traffic_);
   if (congested()) {
     remove_hook(*this);
   }
@@ -90,26 +73,35 @@ const Route& Channel::atomics_route(std::string_view btl) {
   return side_route_;
 }
 
-std::vector<Channel*> channels_in_job() {
-  std::vector<Channel*> found;
-  std::ranges::copy_if(*live_channels, std::back_inserter(found),
-                       [](const Channel* channel) { return in_own_job(channel->peer().name()); });
-  return found;
+void Channel::fail(std::string reason) {
+  channels->lost_peers_.emplace_back(&peer_);
+  channels->any_failed_ = true;
+  peer_.mark_failed(std::move(reason));
+  eager_limit_now_ = -1;
+  wary_ = true;
 }
 
-void close_channels() {
-  while (!live_channels->empty()) {
-    const Ref<Peer> peer(&(*live_channels->begin())->peer());
-    peer->connection.reset();
+std::vector<Request*> Channel::drop_backlog() {
+  std::vector<Request*> requests;
+  if (congested()) {
+    remove_hook(*this);
   }
+  while (congested()) {
+    if (Request* request = std::exchange(first_, first_->next_)->dropped()) {
+      requests.push_back(request);
+    }
+  }
+  return requests;
 }
 
-Traffic traffic_over(std::string_view btl) {
-  Traffic sum = (*past_traffic_by_btl)[std::string(btl)];
-  for (Channel* channel : *live_channels) {
-    sum.add(channel->carrier() == btl ? channel->traffic() : Traffic());
-  }
-  return sum;
+void Channel::keep_signature(const Signature& signature) {
+  next_signature_ = std::make_unique<Signature>(signature);
+  wary_ = true;
+}
+
+std::unique_ptr<Signature> Channel::take_signature() {
+  wary_ = drops_frames();
+  return std::move(next_signature_);
 }
 
 Channel& Channel::create(Peer& peer) {
@@ -118,15 +110,25 @@ Channel& Channel::create(Peer& peer) {
 }
 
 void Channel::connect() {
-  route_ = connect_to(peer_);
+  if (const std::string* loss = failure()) {
+    throw Error(WEFT_ERR_PROC_ABORTED, *loss);
+  }
+  try {
+    route_ = connect_to(peer_);
+  } catch (const Error&) {
+    // A peer that has just died looks unreachable.
+    launcher::note_lost_peer();
+    throw;
+  }
   send_ = route_.transport->btl.send;
   carrier_ = route_.transport;
   allow_eager();
 }
 
 void Channel::fail_too_long(std::size_t size) const {
-  fail(WEFT_ERR_INTERN, "a frame of {} bytes can never be sent: btl {} carries at most {} to {}",
-       size, route_.transport->name, route_.max_payload, peer_.describe());
+  weft::fail(WEFT_ERR_INTERN,
+             "a frame of {} bytes can never be sent: btl {} carries at most {} to {}", size,
+             route_.transport->name, route_.max_payload, peer_.describe());
 }
 
 bool Channel::take_credit(Count size) {
@@ -152,7 +154,7 @@ bool Channel::pack_and_send(FrameKind kind, weft_frame_header header, const Buff
                             Count offset, Count size) {
   const weft_btl& table = btl();
   if (table.reserve == nullptr) {
-    const std::span<std::byte> room = stage(size);
+    const std::span<std::byte> room = channels->stage(size);
     pack(buffer, offset, room);
     return send_now(kind, header, room);
   }
@@ -176,12 +178,24 @@ void Channel::submit(Outgoing& outgoing) {
 }
 
 void Channel::post(FrameKind kind, weft_frame_header header, Bytes payload, Request* request) {
+  if (const std::string* loss = failure()) [[unlikely]] {
+    if (request != nullptr) {
+      request->abandon(*loss);
+    }
+    return;
+  }
   require_fit(payload.size());
   if (congested() || !send_now(kind, header, payload)) {
     enqueue(*new StoredFrame(kind, header, payload, request));
   } else if (request != nullptr) {
-    complete_once_sent(endpoint(), *request);
+    complete_once_sent(*request);
   }
+}
+
+void Channel::post_eager(Envelope envelope, Bytes data) {
+  post(FrameKind::eager, envelope.header(), data);
+  // The receiver will hand this back, so the credit may run below zero.
+  credit_ -= cost_of(static_cast<Count>(data.size()));
 }
 
 std::span<std::byte> Channel::reserve(std::size_t size) {
@@ -189,12 +203,13 @@ std::span<std::byte> Channel::reserve(std::size_t size) {
   const weft_btl& table = btl();
   void* room =
       table.reserve != nullptr && !congested() ? table.reserve(route_.endpoint, size) : nullptr;
-  reservation = room != nullptr ? std::span(static_cast<std::byte*>(room), size) : stage(size);
-  return reservation;
+  return channels->reservation_ = room != nullptr ? std::span(static_cast<std::byte*>(room), size)
+                                                  : channels->stage(size);
 }
 
 void Channel::commit(FrameKind kind, weft_frame_header header) {
-  if (reservation.data() == staging->data()) {
+  const std::span<std::byte>& reservation = channels->reservation_;
+  if (reservation.data() == channels->staging_.data()) {
     post(kind, header, reservation);
   } else {
     check(btl().commit(route_.endpoint, static_cast<std::uint32_t>(kind), header,
@@ -219,7 +234,8 @@ int Channel::push_backlog() {
   // What `pushed` completes may be the last user of the peer, and so of this channel.
   const Ref<Peer> peer(&peer_);
   int events = 0;
-  while (peer->connection.get() == this && congested() && first_->push(*this)) {
+  while (peer->connection.get() == this && congested() && failure() == nullptr &&
+         first_->push(*this)) {
     Outgoing* done = std::exchange(first_, first_->next_);
     if (!congested()) {
       allow_eager();

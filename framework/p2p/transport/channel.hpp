@@ -8,7 +8,10 @@
 #include "p2p/message/envelope.hpp"
 #include "p2p/message/frames.hpp"
 #include "p2p/message/request.hpp"
+#include "p2p/message/settings.hpp"
 #include "p2p/message/signature.hpp"
+#include "p2p/transport/channels.hpp"
+#include "p2p/transport/output.hpp"
 #include "p2p/transport/parting.hpp"
 #include "p2p/transport/transports.hpp"
 
@@ -48,6 +51,23 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
     carrier_ = polled_transport;
   }
   bool congested() const { return first_ != nullptr; }
+
+  /// From now on no frame goes out or comes in. The requests that depend on the channel are still
+  /// to be failed: see `Losses`.
+  void fail(std::string reason);
+  /// Why it has failed, or null.
+  const std::string* failure() const { return peer_.failure(); }
+  /// Lets go of what waits for room, and returns the requests behind it.
+  std::vector<Request*> drop_backlog();
+
+  /// Whether the next frame to arrive has a signature, or is to be dropped.
+  bool wary() const { return wary_; }
+  bool drops_frames() const {
+    return failure() != nullptr || channels->phase == MessagePhase::stopped;
+  }
+  /// What the peer says about the message that it sends next.
+  void keep_signature(const Signature& signature);
+  std::unique_ptr<Signature> take_signature();
 
   /// Sends a short message now if nothing stands in its way.
   bool try_eager(Envelope envelope, const Buffer& buffer) {
@@ -94,17 +114,27 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
     return true;
   }
 
+  /// The channel must not have failed.
   void submit(Outgoing& outgoing);
   /// Sends a frame now, or a copy of it later. `request`, if given, completes once it has gone.
   void post(FrameKind kind, weft_frame_header header, Bytes payload = {},
             Request* request = nullptr);
+  /// Posts a message of at most WEFT_BTL_MIN_PAYLOAD bytes that must not wait for its receive,
+  /// whatever the credit and the eager limit.
+  void post_eager(Envelope envelope, Bytes data);
+  /// Completes a request whose last frame the btl has just taken.
+  void complete_once_sent(Request& request) {
+    if (held_output->holds(endpoint())) [[unlikely]] {
+      held_output->complete_on_release(endpoint(), peer_, request);
+    } else {
+      request.complete();
+    }
+  }
 
   /// Room for the payload of a frame, which the next call on any channel must `commit`.
   std::span<std::byte> reserve(std::size_t size);
   void commit(FrameKind kind, weft_frame_header header);
 
-  /// What the peer has said about the message that it sends next.
-  std::unique_ptr<Signature> next_signature;
   Parting parting{*this};
 
  private:
@@ -115,7 +145,8 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   void connect();
   /// With `mpi_check` no send may skip its request.
   void allow_eager() {
-    eager_limit_now_ = checking() ? -1 : static_cast<Count>(route_.eager_limit);
+    eager_limit_now_ =
+        checking() || failure() != nullptr ? -1 : static_cast<Count>(route_.eager_limit);
   }
   void count_sent(std::size_t size) {
     ++traffic_.sent_frames;
@@ -134,42 +165,21 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   void enqueue(Outgoing& outgoing);
   int push_backlog();
 
-  /// The route's eager limit, or -1 while there is no route or there is a backlog.
+  /// The route's eager limit, or -1 while there is no route, or a backlog, or a failure.
   Count eager_limit_now_ = -1;
   Count credit_;
   decltype(weft_btl::send) send_ = nullptr;
   const Transport* carrier_ = nullptr;  ///< Of the frames in `traffic_`.
   Route route_{};
+  bool wary_;
   Count owed_ = 0;
   Count credit_return_;
   Outgoing* first_ = nullptr;
   Outgoing* last_ = nullptr;
   Peer& peer_;
+  std::unique_ptr<Signature> next_signature_;
   /// Carries no frames.
   Route side_route_{};
 };
-
-/// The parameters of the message layer.
-struct MessageSettings {
-  Count eager_credit = 0;
-  Count single_copy_run = 0;
-};
-inline constinit MessageSettings message_settings;
-
-enum class MessagePhase {
-  running,
-  finalizing,  ///< We have yet to enter MPI_Finalize's last barrier, so no rank may end.
-  stopped      ///< The channels are closed, and answers to what they sent mean nothing.
-};
-inline constinit MessagePhase message_phase = MessagePhase::running;
-
-/// These last as long as the process.
-std::vector<Channel*> channels_in_job();
-
-/// All that there has ever been, by the btl of that name.
-Traffic traffic_over(std::string_view btl);
-
-/// Closes the channels that unfinished requests have kept open.
-void close_channels();
 
 }  // namespace weft

@@ -5,7 +5,6 @@
 #include <cstring>
 #include <weft/plugin.hpp>
 
-#include "p2p/protocol/arrival.hpp"
 #include "runtime/progress/progress.hpp"
 #include "support/immortal.hpp"
 
@@ -55,6 +54,8 @@ class Loopback : public Transport {
     return 1;
   }
 
+  Deliver deliver = nullptr;
+
  private:
   static std::size_t padded(std::size_t size) { return (size + 7) & ~std::size_t{7}; }
 
@@ -62,8 +63,7 @@ class Loopback : public Transport {
     delivering_.swap(queue_);
     for (Bytes rest = delivering_; !rest.empty();) {
       const auto frame = leading<QueuedFrame>(rest);
-      deliver_frame(&Peer::self(), frame.kind, frame.header, rest.data() + sizeof frame,
-                    frame.size);
+      deliver(&Peer::self(), frame.kind, frame.header, rest.data() + sizeof frame, frame.size);
       rest = rest.subspan(padded(sizeof frame + frame.size));
     }
     delivering_.clear();
@@ -123,6 +123,10 @@ Loopback::Loopback() : Transport{} {
 }
 
 }  // namespace
+
+void open_loopback(Deliver deliver) {
+  loopback().deliver = deliver;
+}
 
 Route loopback_route() {
   return {{reinterpret_cast<weft_endpoint*>(&loopback()), loopback_payload, loopback_payload,

@@ -1,69 +1,72 @@
 // The holds on each endpoint, and the requests that wait for their release.
 #include "p2p/transport/output.hpp"
 
-#include <unordered_map>
-#include <vector>
 #include <weft/error.hpp>
 
-#include "observe/under_way.hpp"
-#include "support/immortal.hpp"
-
 namespace weft {
-namespace {
 
-struct Hold {
-  std::int64_t count = 0;
-  std::vector<Request*> requests;
-};
+HeldOutput::HeldOutput()
+    : weft_progress_hook{.poll =
+                             [](weft_progress_hook* self) {
+                               static_cast<HeldOutput*>(self)->complete_released();
+                               return 1;
+                             },
+                         .arm = [](weft_progress_hook*) { return 0; },
+                         .descriptor = -1} {}
 
-/// Only the endpoints that are held.
-Immortal<std::unordered_map<const weft_endpoint*, Hold>> holds;
-/// A release comes from deep inside the btl, so its requests complete at the next progress.
-constinit Immortal<std::vector<Request*>> released_requests;
-
-int complete_released_requests(weft_progress_hook* hook) {
-  remove_hook(*hook);
-  for (Request* request : std::exchange(*released_requests, {})) {
-    request->complete();
-  }
-  return 1;
-}
-
-constinit weft_progress_hook release_hook{.poll = complete_released_requests,
-                                          .arm = [](weft_progress_hook*) { return 0; },
-                                          .descriptor = -1};
-
-}  // namespace
-
-void hold_output(const weft_endpoint* endpoint) {
-  ++(*holds)[endpoint].count;
+void HeldOutput::hold(const weft_endpoint* endpoint) {
+  ++holds_[endpoint].count;
   ++under_way.output_holds;
 }
 
-void release_output(const weft_endpoint* endpoint) {
-  const auto found = holds->find(endpoint);
-  if (found == holds->end()) {
+void HeldOutput::release(const weft_endpoint* endpoint) {
+  const auto found = holds_.find(endpoint);
+  if (found == holds_.end()) {
     fail(WEFT_ERR_INTERN, "a btl released output that it did not hold");
   }
   --under_way.output_holds;
   if (--found->second.count > 0) {
     return;
   }
-  const std::vector<Request*> requests = std::move(found->second.requests);
-  holds->erase(found);
-  if (released_requests->empty() && !requests.empty()) {
-    add_hook(release_hook);
+  const std::vector<Waiter> waiters = std::move(found->second.waiters);
+  holds_.erase(found);
+  if (released_.empty() && !waiters.empty()) {
+    add_hook(*this);
   }
-  released_requests->insert(released_requests->end(), requests.begin(), requests.end());
+  released_.insert(released_.end(), waiters.begin(), waiters.end());
 }
 
-bool has_hold(const weft_endpoint* endpoint) {
-  return holds->contains(endpoint) || holds->contains(every_endpoint);
+bool HeldOutput::has_hold(const weft_endpoint* endpoint) const {
+  return holds_.contains(endpoint) || holds_.contains(every_endpoint);
 }
 
-void complete_after_output(const weft_endpoint* endpoint, Request& request) {
+void HeldOutput::complete_on_release(const weft_endpoint* endpoint, Peer& peer, Request& request) {
   // Each endpoint belongs to one btl, which holds in one of the two ways.
-  holds->at(holds->contains(endpoint) ? endpoint : every_endpoint).requests.push_back(&request);
+  holds_.at(holds_.contains(endpoint) ? endpoint : every_endpoint)
+      .waiters.push_back({&request, &peer});
+}
+
+void HeldOutput::take_requests(const Peer& peer, std::vector<Request*>& taken) {
+  for (auto& [endpoint, hold] : holds_) {
+    std::erase_if(hold.waiters, [&](const Waiter& waiter) {
+      if (waiter.peer.get() == &peer) {
+        taken.push_back(waiter.request);
+      }
+      return waiter.peer.get() == &peer;
+    });
+  }
+}
+
+void HeldOutput::complete_released() {
+  remove_hook(*this);
+  for (const auto& [request, peer] : std::exchange(released_, {})) {
+    // A btl also releases the frames that it has lost.
+    if (const std::string* loss = peer->failure()) {
+      request->abandon(*loss);
+    } else {
+      request->complete();
+    }
+  }
 }
 
 }  // namespace weft

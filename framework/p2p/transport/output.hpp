@@ -4,31 +4,54 @@
 
 #include <weft/btl.h>
 
+#include <unordered_map>
+#include <vector>
+
 #include "observe/under_way.hpp"
 #include "p2p/message/request.hpp"
+#include "runtime/peers/peer.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 
 /// Stands for every endpoint at once.
 inline constexpr weft_endpoint* every_endpoint = nullptr;
 
-void hold_output(const weft_endpoint* endpoint);
-void release_output(const weft_endpoint* endpoint);
+class HeldOutput : private weft_progress_hook {
+ public:
+  HeldOutput();
 
-bool has_hold(const weft_endpoint* endpoint);
-inline bool output_is_held(const weft_endpoint* endpoint) {
-  return under_way.output_holds != 0 && has_hold(endpoint);
-}
+  void hold(const weft_endpoint* endpoint);
+  void release(const weft_endpoint* endpoint);
 
-void complete_after_output(const weft_endpoint* endpoint, Request& request);
-
-/// Completes a request whose last frame the btl has just taken for that endpoint.
-inline void complete_once_sent(const weft_endpoint* endpoint, Request& request) {
-  if (output_is_held(endpoint)) [[unlikely]] {
-    complete_after_output(endpoint, request);
-  } else {
-    request.complete();
+  bool holds(const weft_endpoint* endpoint) const {
+    return under_way.output_holds != 0 && has_hold(endpoint);
   }
-}
+
+  /// Completes the request once the endpoint, which is held and leads to `peer`, is released.
+  void complete_on_release(const weft_endpoint* endpoint, Peer& peer, Request& request);
+  /// Moves the requests that wait for output to that peer into `taken`.
+  void take_requests(const Peer& peer, std::vector<Request*>& taken);
+
+ private:
+  struct Waiter {
+    Request* request;
+    Ref<Peer> peer;
+  };
+  struct Hold {
+    std::int64_t count = 0;
+    std::vector<Waiter> waiters;
+  };
+
+  bool has_hold(const weft_endpoint* endpoint) const;
+  void complete_released();
+
+  /// Only the endpoints that are held.
+  std::unordered_map<const weft_endpoint*, Hold> holds_;
+  /// A release comes from deep inside the btl, so its requests complete at the next progress.
+  std::vector<Waiter> released_;
+};
+
+inline Immortal<HeldOutput> held_output;
 
 }  // namespace weft

@@ -3,40 +3,61 @@
 
 #include <algorithm>
 
+#include "mca/report.hpp"
 #include "p2p/transport/channel.hpp"
-#include "p2p/transport/output.hpp"
 #include "p2p/waiting/wait.hpp"
 
 namespace weft {
 namespace {
 
-/// A peer that has parted answers only if it starts again. Across a network the answer is still
-/// needed, as our end could take frames with it; on a node a frame that was taken has arrived.
-bool needs_answer(Channel& channel) {
-  return message_phase == MessagePhase::finalizing || !channel.parting.peer_is_silent() ||
-         channel.traffic().received_frames == 0 || channel.btl().reach != WEFT_BTL_NODE;
+/// A lost peer may be alive and waiting for us, and may have lost messages that it will never get.
+void end_job_after_loss() {
+  if (channels->any_failed()) {
+    fatal(WEFT_ERR_PROC_ABORTED,
+          fmt::format("cannot finalize, having {}", *channels->lost_peers().front()->failure()));
+  }
 }
 
-bool keeps_us(Channel& channel) {
-  const bool busy = channel.congested() || (channel.parting.under_way() && needs_answer(channel)) ||
-                    (channel.endpoint() != nullptr && output_is_held(channel.endpoint()));
-  return busy && !channel.peer().has_ended();
-}
-
-void await_answers(std::vector<Channel*> channels) {
+void await_answers(std::vector<Channel*> awaited) {
   wait_until("the ranks that it has exchanged messages with", [&] {
-    while (!channels.empty() && !keeps_us(*channels.back())) {
-      channels.pop_back();
+    end_job_after_loss();
+    while (!awaited.empty() && !awaited.back()->parting.keeps_us()) {
+      awaited.pop_back();
     }
-    return channels.empty();
+    return awaited.empty();
   });
 }
 
-bool needs_parting(Channel* channel) {
-  return keeps_us(*channel) || (!channel->parting.settled() && !channel->parting.under_way());
+bool needs_parting(const Channel* channel) {
+  const Parting& parting = channel->parting;
+  return parting.keeps_us() || (!parting.settled() && !parting.under_way());
 }
 
 }  // namespace
+
+Parting::Whereabouts Parting::whereabouts() const {
+  if (channel_.peer().has_ended()) {
+    return Whereabouts::ended;
+  }
+  const bool has_parted = peer_is_silent() && channel_.traffic().received_frames != 0;
+  return has_parted && channels->phase != MessagePhase::finalizing ? Whereabouts::parted
+                                                                   : Whereabouts::in_mpi;
+}
+
+bool Parting::keeps_us() const {
+  const bool has_output = channel_.congested() || (channel_.endpoint() != nullptr &&
+                                                   held_output->holds(channel_.endpoint()));
+  switch (whereabouts()) {
+    case Whereabouts::ended:
+      return false;
+    case Whereabouts::parted:
+      // It answers only if it starts again. Across a network the answer is still needed, as our end
+      // could take frames with it; on a node a frame that was taken has arrived.
+      return has_output || (under_way() && channel_.btl().reach != WEFT_BTL_NODE);
+    default:
+      return has_output || under_way();
+  }
+}
 
 bool Parting::peer_is_silent() const {
   return received_ == channel_.traffic().received_frames;
@@ -48,7 +69,7 @@ bool Parting::settled() const {
 }
 
 void Parting::begin() {
-  if (!settled() && !under_way()) {
+  if (!settled() && !under_way() && channel_.failure() == nullptr) {
     awaiting_answer_ = true;
     send();
   }
@@ -64,7 +85,7 @@ void Parting::on_frame() {
 
 bool Parting::excuse_peer() {
   // A peer that has answered need not stay until its answer arrives.
-  peer_has_left_ = message_phase != MessagePhase::finalizing && (settled() || awaiting_answer_);
+  peer_has_left_ = channels->phase != MessagePhase::finalizing && (settled() || awaiting_answer_);
   sleepers_have_news = true;
   return peer_has_left_;
 }
@@ -85,8 +106,13 @@ void Parting::pushed(Channel& channel) {
   sleepers_have_news = true;
 }
 
+Request* Parting::dropped() {
+  queued_ = false;
+  return nullptr;
+}
+
 void begin_parting(const std::function<bool(weft_process_name)>& chosen) {
-  for (Channel* channel : channels_in_job()) {
+  for (Channel* channel : channels->in_job()) {
     if (chosen(channel->peer().name())) {
       channel->parting.begin();
     }
@@ -95,13 +121,14 @@ void begin_parting(const std::function<bool(weft_process_name)>& chosen) {
 
 void flush_channels() {
   // An exchange that is under way began before the frames that this one is about.
-  await_answers(channels_in_job());
+  await_answers(channels->in_job());
   begin_parting([](weft_process_name) { return true; });
-  await_answers(channels_in_job());
+  await_answers(channels->in_job());
 }
 
 void settle_channels() {
-  while (std::ranges::any_of(channels_in_job(), needs_parting)) {
+  end_job_after_loss();
+  while (std::ranges::any_of(channels->in_job(), needs_parting)) {
     flush_channels();
   }
 }

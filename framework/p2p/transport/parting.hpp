@@ -28,12 +28,19 @@ class Parting final : private Outgoing {
   /// Whether nothing has come since the peer's last `parting`, so that it may have gone.
   bool peer_is_silent() const;
   bool settled() const;
+  /// Whether the peer could miss a frame if this process ended now.
+  bool keeps_us() const;
   /// The btl has lost the peer. Returns whether the peer was free to go.
   bool excuse_peer();
 
  private:
+  /// What is known of the peer, from the launcher or else from its last frame.
+  enum class Whereabouts { in_mpi, parted, ended };
+
+  Whereabouts whereabouts() const;
   bool push(Channel& channel) override;
   void pushed(Channel& channel) override;
+  Request* dropped() override;
   void send();
 
   Channel& channel_;
@@ -47,7 +54,8 @@ class Parting final : private Outgoing {
 
 /// Asks the chosen ranks of the job, and does not wait.
 void begin_parting(const std::function<bool(weft_process_name)>& chosen);
-/// Returns once the other ranks of the job have been handed all that we sent before the call.
+/// Returns once the other ranks of the job have been handed all that we sent before the call. It
+/// ends the job if a channel has failed.
 void flush_channels();
 /// The same, and every channel within the job is settled. No other thread may be sending.
 void settle_channels();

@@ -2,8 +2,6 @@
 #include "p2p/transport/transports.hpp"
 
 #include <algorithm>
-#include <chrono>
-#include <thread>
 #include <vector>
 
 #include "mca/framework.hpp"
@@ -21,9 +19,6 @@ namespace weft {
 namespace {
 
 constinit Immortal<std::vector<std::unique_ptr<Transport>>> transports;
-
-/// A peer that has just died looks unreachable. Its launcher knows better, and gets to speak first.
-constexpr std::chrono::milliseconds launchers_head_start{1000};
 
 /// Some optional entries come as sets. This is the first that a set lacks, or null.
 const char* missing_entry(const weft_btl& btl) {
@@ -255,7 +250,6 @@ Route connect_to(Peer& peer) {
     }
     return route;
   }
-  std::this_thread::sleep_for(launchers_head_start);
   fail(WEFT_ERR_OTHER, "no btl leads from {} on {} to {} on {}{}{}", Peer::self().describe(),
        job().host_name, peer.describe(), peer.record().host_name, losers, why_others_are_closed());
 }

@@ -173,6 +173,12 @@ void step_in() {
   loss_is_fatal = is_connected.load();
 }
 
+void note_lost_peer() {
+  if (Notice* notice = rank_board.own_notice()) {
+    notice->lost_peer = true;
+  }
+}
+
 void ignore_loss() {
   loss_is_fatal = false;
 }

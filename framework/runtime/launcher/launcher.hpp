@@ -23,6 +23,9 @@ void disconnect();
 /// pauses only mpirun does, and another launcher hears of it at `disconnect`.
 void step_back();
 void step_in();
+/// Says that a failure of this rank may from now on be the effect of another's.
+void note_lost_peer();
+
 bool connected();
 /// Whether we are connected to a launcher other than mpirun.
 bool is_foreign();

@@ -26,8 +26,18 @@ typedef struct weft_transport_services {
   void (*hold_endpoint)(weft_endpoint* endpoint);
   void (*release_endpoint)(weft_endpoint* endpoint);
   /* For a btl that notices when a connection ends. Answers nonzero if the peer had finalized, and
-   * was free to go; a later frame for it should then fail. Otherwise call `peer_failed`. */
+   * was free to go; a later frame for it should then fail. Otherwise call `connection_failed`. */
   int (*peer_left)(weft_peer* peer);
+
+  /* Since 1.1. */
+
+  /* Reports that frames can no longer pass to or from a peer, for good. If the program handles
+   * errors, the operations that depend on the peer fail with `reason`, and this returns; otherwise
+   * it ends the job. Any entry may call it, and more than once; `send` then answers WEFT_RETRY, and
+   * `commit` WEFT_OK. The endpoint, if there is one, stays valid until `disconnect`. The btl must
+   * still complete its pending fetches and accesses and release its holds, and may not read an
+   * offer once it is withdrawn. Frames that it still delivers from the peer are dropped. */
+  void (*connection_failed)(weft_peer* peer, const char* reason);
 } weft_transport_services;
 
 #endif

@@ -1,0 +1,39 @@
+// Going through all channels.
+#include "p2p/transport/channels.hpp"
+
+#include <algorithm>
+
+#include "p2p/transport/channel.hpp"
+#include "runtime/launcher/job.hpp"
+
+namespace weft {
+
+std::vector<Channel*> Channels::in_job() const {
+  std::vector<Channel*> found;
+  std::ranges::copy_if(live_, std::back_inserter(found),
+                       [](const Channel* channel) { return in_own_job(channel->peer().name()); });
+  return found;
+}
+
+void Channels::close_all() {
+  while (!live_.empty()) {
+    const Ref<Peer> peer(&(*live_.begin())->peer());
+    peer->connection.reset();
+  }
+}
+
+Traffic Channels::traffic_over(std::string_view btl) const {
+  const auto past = past_traffic_by_btl_.find(btl);
+  Traffic sum = past != past_traffic_by_btl_.end() ? past->second : Traffic();
+  for (Channel* channel : live_) {
+    sum.add(channel->carrier() == btl ? channel->traffic() : Traffic());
+  }
+  return sum;
+}
+
+std::span<std::byte> Channels::stage(std::size_t size) {
+  staging_.resize(std::max(staging_.size(), size));
+  return {staging_.data(), size};
+}
+
+}  // namespace weft

@@ -1,0 +1,58 @@
+// All the channels of this process, and what holds for them together.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "observe/traffic.hpp"
+#include "runtime/peers/peer.hpp"
+#include "support/immortal.hpp"
+
+namespace weft {
+
+class Channel;
+
+enum class MessagePhase {
+  running,
+  finalizing,  ///< We have yet to enter MPI_Finalize's last barrier, so no rank may end.
+  stopped      ///< The channels are closed, and answers to what they sent mean nothing.
+};
+
+class Channels {
+ public:
+  /// These last as long as the process.
+  std::vector<Channel*> in_job() const;
+  /// Closes the channels that unfinished requests have kept open.
+  void close_all();
+
+  /// The peers whose channels have failed, in that order.
+  std::span<const Ref<Peer>> lost_peers() const { return lost_peers_; }
+  /// The same as asking `lost_peers`, in one instruction.
+  bool any_failed() const { return any_failed_; }
+
+  /// Since the start of the process.
+  Traffic traffic_over(std::string_view btl) const;
+
+  MessagePhase phase = MessagePhase::running;
+
+ private:
+  friend class Channel;
+
+  /// Room for a payload while it is put together, where the btl offers none of its own.
+  std::span<std::byte> stage(std::size_t size);
+
+  bool any_failed_ = false;
+  std::span<std::byte> reservation_;
+  std::vector<std::byte> staging_;
+  std::unordered_set<Channel*> live_;
+  std::vector<Ref<Peer>> lost_peers_;
+  /// Of the channels that have closed.
+  std::map<std::string, Traffic, std::less<>> past_traffic_by_btl_;
+};
+
+inline Immortal<Channels> channels;
+
+}  // namespace weft
