@@ -60,7 +60,7 @@ def test_nothing_has_moved_or_shrunk(weft: Weft) -> None:
 
 
 def test_a_plugin_built_from_the_frozen_headers_works(weft: Weft) -> None:
-    source = SOURCE / "examples" / "btl_socket" / "btl_socket.c"
+    source = FROZEN / "examples" / "btl_socket" / "btl_socket.c"
     built = weft.run("cc", "-shared", "-fPIC", f"-I{FROZEN}", source, "-o", "mca_btl_socket.so")
     assert built.returncode == 0, built.stderr
     result = weft.mpirun("-n", 3, "--mca", "mca_base_component_path", weft.scratch,
