@@ -62,18 +62,25 @@ def argument(parameter: Parameter, symbol: Symbol) -> Argument:
         return reference(parameter, symbol)
     elif kind.lookup:
         return Argument(f"{kind.object_type} {name}", f"{name}_", header=kind.header,
-                        before=[f'argument = "{name}";',
-                                f"{kind.object_type} {name}_ = {kind.lookup.format(name)};"],
+                        before=[f"{kind.object_type} {name}_ = {lookup(parameter, symbol)};"],
                         names_ranks=parameter.has_ranks)
     else:
         passed.before = value_checks(parameter, symbol)
     return passed
 
 
+def lookup(parameter: Parameter, symbol: Symbol) -> str:
+    """A hot call's second datatype is usually its first, which need not be looked up again."""
+    found = parameter.kind.lookup.format(parameter.name)
+    first = next(other for other in symbol.parameters if other.kind_name == parameter.kind_name)
+    if first is parameter or "hot" not in symbol.function.flags:
+        return found
+    return f"{parameter.name} == {first.name} ? {first.name}_ : {found}"
+
+
 def data(buffer: Parameter, count: Parameter, datatype: Parameter) -> Argument:
     name, committed = buffer.name, KINDS["committed"]
     return Argument(f"const Buffer& {name}", f"{name}_", header=committed.header, before=[
-        f'argument = "{datatype.name}";',
         f"const Buffer {name}_ = checked_buffer({name}, {count.name}, "
         f'type_of_items({count.name}, {datatype.name}, "{datatype.name}"), "{name}");'])
 

@@ -34,7 +34,6 @@ def definitions(folder: str, functions: list[Function]) -> list[str]:
     built = [symbol for symbol in symbols if "unsupported" not in symbol.function.flags]
     headers = {argument.header for symbol in built for argument in arguments_of(symbol)} - {""}
     headers |= {f"calls/{folder}.hpp", "bindings/checks.hpp"} if built else set()
-    headers |= {f"mpi/{folder}/shortcuts.hpp" for f in functions if "shortcut" in f.flags}
     lines = [NOTICE, *(f'#include "{name}"' for name in sorted(headers | {"mpi/error/raise.hpp"})),
              "", "using namespace weft;", "", 'extern "C" {']
     if built != symbols:
@@ -66,28 +65,18 @@ def body(symbol: Symbol) -> list[str]:
     held = [*(["const AnytimeLock lock;"] if anytime else []), inside]
     if "beside" in function.flags:
         held = [f'const Beside beside("{symbol.name}");']
-    return [*(held if gated else []), "const char* argument = nullptr;", "try {",
-            *indent([*([] if anytime else ["require_running();"]), *shortcut(symbol),
-                     *checks(arguments), call,
+    return [*(held if gated else []), "try {",
+            *indent([*([] if anytime else ["require_running();"]), *checks(arguments), call,
                      *(line for argument in arguments for line in argument.after),
                      "return MPI_SUCCESS;"]),
             "} catch (const std::exception&) {",
             *indent([*([] if gated else held),
-                     f"return raise_current_error({error_site(symbol)}, argument);"]), "}"]
-
-
-def shortcut(symbol: Symbol) -> list[str]:
-    if "shortcut" not in symbol.function.flags or symbol.large:
-        return []
-    names = ", ".join(parameter.name for parameter in symbol.parameters)
-    return [f"if (shortcuts::{symbol.function.meaning}({names})) [[likely]] {{",
-            "  return MPI_SUCCESS;", "}"]
+                     f"return raise_current_error({error_site(symbol)});"]), "}"]
 
 
 def checks(arguments: list[Argument]) -> list[str]:
     ordered = sorted(arguments, key=lambda argument: not argument.names_ranks)
-    lines = [line for argument in ordered for line in argument.before]
-    return [*lines, "argument = nullptr;"] if any(a.header for a in arguments) else lines
+    return [line for argument in ordered for line in argument.before]
 
 
 def error_site(symbol: Symbol) -> str:

@@ -34,7 +34,7 @@ class Kind:
 
 
 def _object(c_type: str, handle: str, class_name: str, header: str = "", *,
-            object_type: str = "", lookup: str = "from({0})") -> Kind:
+            object_type: str = "", lookup: str = 'from({0}, "{0}")') -> Kind:
     return Kind(c_type, handle=handle, object_type=object_type or f"{class_name}&",
                 lookup=f"{class_name}::{lookup}", header=header or f"mpi/{handle}/{handle}.hpp")
 
@@ -110,7 +110,7 @@ KINDS = {
     "win": _object("MPI_Win", "window", "Window"),
     "info": _object("MPI_Info", "info", "Info"),
     "hints": _object("MPI_Info", "info", "Info", object_type="const Info*",
-                     lookup="from_optional({0})"),
+                     lookup='from_optional({0}, "{0}")'),
     "errhandler": _object("MPI_Errhandler", "error_handler", "ErrorHandler",
                           "mpi/base/error_handler.hpp"),
     "request": Kind("MPI_Request", handle="request"),

@@ -13,7 +13,7 @@ from .model import Constants, Function, Parameter, Table, TableError
 T = TypeVar("T")
 
 FLAGS = {"hot", "unsupported", "anytime", "ungated", "returning", "told_form", "twin", "cast",
-         "collective", "on_file", "shortcut", "beside"}
+         "collective", "on_file", "beside"}
 ENTRY = re.compile(r"(?P<words>[\w ]+)\((?P<parameters>[^()]*)\)"
                    r"(?: -> (?P<result>\w+))?(?: means (?P<meaning>\w+))?")
 PARAMETER = re.compile(r"(?P<words>[\w. ]+?)(?:\[(?P<length>[\w*]+)\])?(?P<allows>(?: \| \w+)*)")

@@ -76,18 +76,9 @@ const char* kind_name(HandleKind kind) {
   return facts_of(kind).name;
 }
 
-BadHandle::BadHandle(HandleKind expected, const void* handle)
-    : Error(facts_of(expected).error_class,
-            fmt::format("the {} argument {}", kind_name(expected), complaint(expected, handle))),
-      expected_(expected),
-      handle_(handle) {}
-
-std::string BadHandle::about(const char* argument) const {
-  return fmt::format("argument '{}' {}", argument, complaint(expected_, handle_));
-}
-
-void bad_handle(HandleKind expected, const void* handle) {
-  throw BadHandle(expected, handle);
+void bad_handle(HandleKind expected, const void* handle, const char* argument) {
+  const std::string which = argument != nullptr ? fmt::format("argument '{}'", argument) : fmt::format("the {} argument", kind_name(expected));
+  fail(facts_of(expected).error_class, "{} {}", which, complaint(expected, handle));
 }
 
 }  // namespace weft

@@ -38,12 +38,12 @@ ErrorHandler::~ErrorHandler() {
   error_handler_handles.remove(handle_);
 }
 
-ErrorHandler& ErrorHandler::from(MPI_Errhandler handle) {
+ErrorHandler& ErrorHandler::from(MPI_Errhandler handle, const char* argument) {
   const TablesLock lock;
   predefine_handlers();
   ErrorHandler* handler = error_handler_handles.find(handle);
   if (handler == nullptr || (handler->function_ != nullptr && handler->shares_ == 0)) {
-    bad_handle(HandleKind::error_handler, handle);
+    bad_handle(HandleKind::error_handler, handle, argument);
   }
   return *handler;
 }

@@ -21,7 +21,7 @@ class ErrorHandler : public Counted {
   ErrorHandler(HandleKind serves, Function* function);
   ~ErrorHandler() override;
 
-  static ErrorHandler& from(MPI_Errhandler handle);
+  static ErrorHandler& from(MPI_Errhandler handle, const char* argument = nullptr);
   /// MPI_ERRORS_ARE_FATAL, which windows start with.
   static ErrorHandler& are_fatal();
   /// What the predefined communicators start with, and what serves before and after them.

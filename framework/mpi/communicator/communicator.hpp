@@ -28,7 +28,7 @@ class Communicator : public weft_communicator, public ErrorTarget {
   Communicator(Context id, Ref<Group> group, Ref<Group> remote_group = {});
   ~Communicator() override;
 
-  static Communicator& from(MPI_Comm handle);
+  static Communicator& from(MPI_Comm handle, const char* argument = nullptr);
   static Communicator& world();
   static Communicator& self();
   static Communicator& of(weft_communicator* plain) { return *static_cast<Communicator*>(plain); }
@@ -119,8 +119,8 @@ class Communicator : public weft_communicator, public ErrorTarget {
 
 inline constinit HandleTable<Communicator, MPI_Comm> communicator_handles{HandleKind::communicator};
 
-inline Communicator& Communicator::from(MPI_Comm handle) {
-  return find_or_fail(communicator_handles, HandleKind::communicator, handle);
+inline Communicator& Communicator::from(MPI_Comm handle, const char* argument) {
+  return find_or_fail(communicator_handles, HandleKind::communicator, handle, argument);
 }
 
 /// Gives the program its one handle to a communicator; null gives MPI_COMM_NULL.

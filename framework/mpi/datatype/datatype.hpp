@@ -35,7 +35,7 @@ class Datatype : public Layout {
  public:
   Datatype() {}  // NOLINT(modernize-use-equals-default): the default would zero the arrays.
 
-  static Datatype& from(MPI_Datatype handle);
+  static Datatype& from(MPI_Datatype handle, const char* argument = nullptr);
   /// As `from`, and fails unless the type is committed.
   static Datatype& committed_from(MPI_Datatype handle, const char* argument);
   static Datatype& byte() { return from(MPI_BYTE); }
@@ -125,12 +125,12 @@ class Publication {
   MPI_Datatype handle_;
 };
 
-inline Datatype& Datatype::from(MPI_Datatype handle) {
-  return find_or_fail(datatype_handles, HandleKind::datatype, handle);
+inline Datatype& Datatype::from(MPI_Datatype handle, const char* argument) {
+  return find_or_fail(datatype_handles, HandleKind::datatype, handle, argument);
 }
 
 inline Datatype& Datatype::committed_from(MPI_Datatype handle, const char* argument) {
-  Datatype& type = from(handle);
+  Datatype& type = from(handle, argument);
   if (!type.committed_) [[unlikely]] {
     type.require_commit(argument);
   }
@@ -147,6 +147,10 @@ inline const Datatype& type_of_items(Count count, MPI_Datatype handle, const cha
   return *type;
 }
 
+inline bool is_special_address(const void* base) {
+  return base == nullptr || base == MPI_IN_PLACE;
+}
+
 /// Throws unless a buffer at address 0, or with a huge or negative count, is sound after all.
 [[gnu::cold]] void check_unusual_buffer(const void* base, Count count, const Datatype& type,
                                         const char* argument);
@@ -157,7 +161,7 @@ inline Buffer checked_buffer(const void* base, Count count, const Datatype& type
                              const char* argument) {
   // A negative count or extent has high bits too. Without any, no product can overflow.
   const bool large = ((count | type.size | type.extent) >> 31) != 0;
-  if (large || base == nullptr || base == MPI_IN_PLACE) [[unlikely]] {
+  if (large || is_special_address(base)) [[unlikely]] {
     check_unusual_buffer(base, count, type, argument);
   }
   return {base, count, type};

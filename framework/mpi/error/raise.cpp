@@ -38,7 +38,7 @@ ErrorHandler* handler_at(ErrorSite site) {
     return site.kind == HandleKind::error_handler
                ? &ErrorHandler::from(static_cast<MPI_Errhandler>(site.handle))
                : nullptr;
-  } catch (const BadHandle&) {
+  } catch (const Error&) {
     return nullptr;
   }
 }
@@ -101,14 +101,11 @@ int raise_failure(ErrorSite site, const ErrorTarget* target, int error_class,
 
 }  // namespace
 
-int raise_current_error(ErrorSite site, const char* argument) {
+int raise_current_error(ErrorSite site) {
   try {
     throw;
   } catch (const TargetedError& error) {
     return raise_failure(site, error.target(), error.error_class(), error.what());
-  } catch (const BadHandle& error) {
-    return raise_failure(site, nullptr, error.error_class(),
-                         argument != nullptr ? error.about(argument) : error.what());
   } catch (const std::exception&) {
     const Error error = current_error();
     if (error.error_class() != MPI_ERR_NO_MEM) {

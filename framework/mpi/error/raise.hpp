@@ -32,8 +32,7 @@ struct ErrorSite {
 };
 
 /// Runs the handler for the exception being handled, and gives the code that the call returns.
-/// `argument` names the parameter whose handle was being looked up, if any.
-[[gnu::cold]] int raise_current_error(ErrorSite site, const char* argument);
+[[gnu::cold]] int raise_current_error(ErrorSite site);
 
 /// The whole of a function that is not built yet.
 [[gnu::cold]] int raise_unsupported(const char* call, ErrorSite site);

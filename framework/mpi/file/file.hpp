@@ -17,7 +17,7 @@ class File : public ErrorTarget {
   /// Collective over `communicator`, which is the file's alone. Chooses the io.
   File(Ref<Communicator> communicator, std::string file_path, int file_mode, Hints& hints);
 
-  static File& from(MPI_File handle);
+  static File& from(MPI_File handle, const char* argument = nullptr);
   /// What stands behind MPI_FILE_NULL in the calls on error handlers.
   static ErrorTarget& null_target();
 
@@ -80,8 +80,8 @@ class File : public ErrorTarget {
 
 inline constinit HandleTable<File, MPI_File> file_handles{HandleKind::file};
 
-inline File& File::from(MPI_File handle) {
-  return find_or_fail(file_handles, HandleKind::file, handle);
+inline File& File::from(MPI_File handle, const char* argument) {
+  return find_or_fail(file_handles, HandleKind::file, handle, argument);
 }
 
 MPI_File publish(const Ref<File>& file);

@@ -21,7 +21,7 @@ class Group : public Counted {
   explicit Group(std::span<const weft_process_name> names);
   ~Group() override;
 
-  static Group& from(MPI_Group handle);
+  static Group& from(MPI_Group handle, const char* argument = nullptr);
   /// Every rank of this job.
   static Group& world();
 
@@ -67,8 +67,8 @@ class Group : public Counted {
 
 inline constinit HandleTable<Group, MPI_Group> group_handles{HandleKind::group};
 
-inline Group& Group::from(MPI_Group handle) {
-  return find_or_fail(group_handles, HandleKind::group, handle);
+inline Group& Group::from(MPI_Group handle, const char* argument) {
+  return find_or_fail(group_handles, HandleKind::group, handle, argument);
 }
 
 /// A new handle, or MPI_GROUP_EMPTY.

@@ -54,10 +54,10 @@ const std::string* look_up(const Info& info, const char* key, int& flag) {
 
 }  // namespace
 
-Info& Info::from(MPI_Info handle) {
+Info& Info::from(MPI_Info handle, const char* argument) {
   const TablesLock lock;
   return handle == MPI_INFO_ENV ? environment_info()
-                                : find_or_fail(info_handles, HandleKind::info, handle);
+                                : find_or_fail(info_handles, HandleKind::info, handle, argument);
 }
 
 Ref<Info> Info::copy_of(const Info* source) {

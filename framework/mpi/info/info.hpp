@@ -22,10 +22,10 @@ class Info : public Counted {
     std::string value;
   };
 
-  static Info& from(MPI_Info handle);
+  static Info& from(MPI_Info handle, const char* argument = nullptr);
   /// Null for MPI_INFO_NULL.
-  static const Info* from_optional(MPI_Info handle) {
-    return handle == MPI_INFO_NULL ? nullptr : &from(handle);
+  static const Info* from_optional(MPI_Info handle, const char* argument = nullptr) {
+    return handle == MPI_INFO_NULL ? nullptr : &from(handle, argument);
   }
   /// A copy of `source`, or an empty object for null.
   static Ref<Info> copy_of(const Info* source);

@@ -15,7 +15,7 @@ class Operation : public weft_operation, public Counted {
   /// One of the two functions is given.
   Operation(MPI_User_function* function, MPI_User_function_c* large_function, bool commutes);
 
-  static Operation& from(MPI_Op handle);
+  static Operation& from(MPI_Op handle, const char* argument = nullptr);
   /// Null unless `number` is the id of a predefined operation.
   static const Operation* with_id(int number);
 
@@ -52,8 +52,8 @@ class Operation : public weft_operation, public Counted {
 
 inline constinit HandleTable<Operation, MPI_Op> operation_handles{HandleKind::operation};
 
-inline Operation& Operation::from(MPI_Op handle) {
-  return find_or_fail(operation_handles, HandleKind::operation, handle);
+inline Operation& Operation::from(MPI_Op handle, const char* argument) {
+  return find_or_fail(operation_handles, HandleKind::operation, handle, argument);
 }
 
 inline MPI_Op publish(const Ref<Operation>& operation) {

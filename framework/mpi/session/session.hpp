@@ -10,7 +10,7 @@ namespace weft {
 
 class Session : public ErrorTarget {
  public:
-  static Session& from(MPI_Session handle);
+  static Session& from(MPI_Session handle, const char* argument = nullptr);
 
   void* handle_value() const override { return handle; }
   const Counted* origin() const override { return this; }
@@ -23,8 +23,8 @@ class Session : public ErrorTarget {
 
 inline constinit HandleTable<Session, MPI_Session> session_handles{HandleKind::session};
 
-inline Session& Session::from(MPI_Session handle) {
-  return find_or_fail(session_handles, HandleKind::session, handle);
+inline Session& Session::from(MPI_Session handle, const char* argument) {
+  return find_or_fail(session_handles, HandleKind::session, handle, argument);
 }
 
 }  // namespace weft

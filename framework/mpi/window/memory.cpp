@@ -5,7 +5,7 @@
 #include <limits>
 #include <optional>
 #include <tuple>
-#include <weft/error.hpp>
+#include <weft/agreement.hpp>
 
 #include "mpi/collective/internal.hpp"
 #include "mpi/communicator/communicator.hpp"
@@ -20,25 +20,6 @@ std::vector<T> gather_from_all(Communicator& communicator, const T& mine) {
   std::vector<T> all(communicator.size());
   allgather(communicator, std::as_bytes(std::span(&mine, 1)), all.data());
   return all;
-}
-
-/// Runs `step` on every rank. If it throws on any, all throw, so that none is left waiting.
-template <class Step>
-void together(Communicator& communicator, Step step) {
-  std::optional<Error> own;
-  try {
-    step();
-  } catch (const std::exception&) {
-    own = current_error();
-  }
-  const std::vector<int> classes = gather_from_all(communicator, own ? own->error_class() : 0);
-  if (own) {
-    throw Error(*own);
-  }
-  const auto failed = std::find_if(classes.begin(), classes.end(), [](int c) { return c != 0; });
-  if (failed != classes.end()) {
-    fail(*failed, "rank {} could not make its part of the window", failed - classes.begin());
-  }
 }
 
 void check_shape(WindowMemory::Shape shape) {
@@ -78,7 +59,7 @@ Demand agree_on_demand(Communicator& communicator, WindowMemory::Shape shape,
       on_node = std::numeric_limits<std::uint64_t>::max();
     }
   }
-  together(communicator, [&] {
+  fail_together(&communicator, [&] {
     check_shape(shape);
     if (on_node > memory_capacity()) {
       fail(MPI_ERR_NO_MEM, "the window needs {} bytes on this node, which has {}", on_node,
@@ -99,7 +80,7 @@ void WindowMemory::Unmap::operator()(void* memory) const {
 }
 
 WindowMemory WindowMemory::given(Communicator& communicator, void* base, Shape shape) {
-  together(communicator, [&] {
+  fail_together(&communicator, [&] {
     check_shape(shape);
     if (base == nullptr && shape.size > 0) {
       fail(MPI_ERR_BASE, "the base is null, but the size is {}", shape.size);
@@ -128,7 +109,7 @@ WindowMemory WindowMemory::shared(Communicator& communicator, Shape shape,
            rank);
     }
   }
-  together(communicator, [&] {
+  fail_together(&communicator, [&] {
     if (!communicator.peer(0).shares_memory()) {
       fail(MPI_ERR_RMA_SHARED,
            "this rank cannot share memory with rank 0; split the communicator with "
@@ -153,7 +134,7 @@ WindowMemory WindowMemory::dynamic(Communicator& communicator) {
 }
 
 void WindowMemory::allocate_apart(Communicator& communicator, Shape shape, std::size_t alignment) {
-  together(communicator, [&] {
+  fail_together(&communicator, [&] {
     if (shape.size > 0) {
       // Memory that was asked for as shared stays so in a forked child, as mmap's does.
       const AtFork at_fork = flavor_ == MPI_WIN_FLAVOR_SHARED ? AtFork::shared : AtFork::copied;
@@ -180,7 +161,7 @@ void WindowMemory::allocate_in_one_piece(Communicator& communicator,
   const int owner = std::upper_bound(offsets.begin(), offsets.end(), 0) - offsets.begin() - 1;
   const int self = communicator.rank();
   weft_shared piece{};
-  together(communicator, [&] {
+  fail_together(&communicator, [&] {
     if (self == owner) {
       allocation_.reset(allocate_shareable(total, alignment, AtFork::shared));
       piece = locate_shareable(allocation_.get(), total).value_or(piece);
@@ -188,7 +169,7 @@ void WindowMemory::allocate_in_one_piece(Communicator& communicator,
   });
   broadcast(communicator, std::as_writable_bytes(std::span(&piece, 1)), owner);
   void* start = allocation_.get();
-  together(communicator, [&] {
+  fail_together(&communicator, [&] {
     if (self != owner) {
       start = mappings_.emplace_back(map_shared(piece, total)).get();
     }

@@ -44,23 +44,38 @@ struct Remote {
 }
 
 /// A target of no bytes may lie anywhere.
+[[gnu::noinline]] void require_within(const Window& window, int rank, Count displacement,
+                                      Count count, const Datatype& type) {
+  const weft_osc_member& member = window.memory.members()[rank];
+  Count offset = 0;
+  Count size = 0;
+  if (__builtin_mul_overflow(count, type.size, &size)) [[unlikely]] {
+    fail(MPI_ERR_COUNT, "target_count {} makes more bytes than can be counted", count);
+  }
+  if (__builtin_mul_overflow(displacement, member.displacement_unit, &offset)) [[unlikely]] {
+    offset = std::numeric_limits<Count>::max();
+  }
+  const Bounds bytes = bounds_of(offset, count, type);
+  if ((bytes.low < 0 || bytes.high > static_cast<Count>(member.size)) && size != 0) [[unlikely]] {
+    refuse_range(window, rank, displacement, bytes);
+  }
+}
+
 [[gnu::always_inline]] inline weft_osc_target checked_target(const Window& window,
                                                              const Remote& remote) {
   const weft_osc_member& member = window.memory.members()[remote.rank];
-  Count offset = 0;
-  Count size = 0;
-  if (__builtin_mul_overflow(remote.count, remote.type.size, &size)) [[unlikely]] {
-    fail(MPI_ERR_COUNT, "target_count {} makes more bytes than can be counted", remote.count);
+  const Datatype& type = remote.type;
+  std::uint64_t offset = 0;
+  // Items of a predefined type start at their address, and are too small to overflow.
+  const bool plainly_within =
+      !__builtin_mul_overflow(static_cast<std::uint64_t>(remote.displacement),
+                              static_cast<std::uint64_t>(member.displacement_unit), &offset) &&
+      type.id != 0 && remote.count <= std::numeric_limits<int>::max() && offset <= member.size &&
+      static_cast<std::uint64_t>(remote.count * type.extent) <= member.size - offset;
+  if (!plainly_within) [[unlikely]] {
+    require_within(window, remote.rank, remote.displacement, remote.count, type);
   }
-  if (__builtin_mul_overflow(remote.displacement, member.displacement_unit, &offset)) [[unlikely]] {
-    offset = std::numeric_limits<Count>::max();
-  }
-  const Bounds bytes = bounds_of(offset, remote.count, remote.type);
-  if ((bytes.low < 0 || bytes.high > static_cast<Count>(member.size)) && size != 0) [[unlikely]] {
-    refuse_range(window, remote.rank, remote.displacement, bytes);
-  }
-  return {{reinterpret_cast<void*>(member.address + offset), remote.count, &remote.type},
-          remote.rank};
+  return {{reinterpret_cast<void*>(member.address + offset), remote.count, &type}, remote.rank};
 }
 
 inline void require_fit(const weft_buffer& from, const char* source, const weft_buffer& to,
@@ -96,6 +111,12 @@ inline void require_predefined(const Datatype& type) {
   }
 }
 
+inline void require_element(const void* base, const Datatype& type, const char* argument) {
+  if (is_special_address(base)) [[unlikely]] {
+    check_unusual_buffer(base, 1, type, argument);
+  }
+}
+
 enum class Direction { put, get };
 
 template <Direction direction>
@@ -124,7 +145,6 @@ struct Update {
   const Operation& operation;
   const Local* operand;
   const Local* result = nullptr;
-  const void* compare = nullptr;
 };
 
 /// A predefined operation need not be defined for elements that it is never applied to.
@@ -147,7 +167,7 @@ struct Update {
     return WEFT_OK;
   }
   const weft_osc_target target = checked_target(window, remote);
-  weft_osc_update checked{&asked.operation, nullptr, nullptr, asked.compare};
+  weft_osc_update checked{&asked.operation, nullptr, nullptr, nullptr};
   weft_buffer operand;
   weft_buffer result;
   if (asked.operation.id != WEFT_OP_NO_OP) {
@@ -170,6 +190,28 @@ struct Update {
     checked.operation = &Operation::from(MPI_NO_OP);
   }
   return window.call<&weft_osc::update>(&checked, &target, completion);
+}
+
+/// One element of a predefined type, which is all that each buffer holds.
+[[gnu::always_inline]] inline void update_element(Window& window, const Operation& operation,
+                                                  const void* origin_addr, const void* compare_addr,
+                                                  void* result_addr, const Remote& remote) {
+  operation.require_accumulate(remote.type);
+  if (remote.rank == MPI_PROC_NULL) [[unlikely]] {
+    return;
+  }
+  const weft_osc_target target = checked_target(window, remote);
+  const bool has_operand = operation.id != WEFT_OP_NO_OP;
+  if (has_operand) [[likely]] {
+    require_element(origin_addr, remote.type, "origin_addr");
+  }
+  require_element(result_addr, remote.type, "result_addr");
+  window.epochs.admit(remote.rank);
+  const weft_buffer operand{const_cast<void*>(origin_addr), 1, &remote.type};
+  const weft_buffer result{result_addr, 1, &remote.type};
+  const weft_osc_update checked{&operation, has_operand ? &operand : nullptr, &result,
+                                compare_addr};
+  window.call<&weft_osc::update>(&checked, &target, nullptr);
 }
 
 weft_status accumulate_to(Window& window, const Local& origin, const Remote& remote,
@@ -275,9 +317,7 @@ void rget_accumulate(const void* base, Count count, MPI_Datatype type, void* res
 void fetch_and_op(const void* origin_addr, void* result_addr, Datatype& type, int rank,
                   Count displacement, Operation& op, Window& win) {
   require_predefined(type);
-  const Local origin{origin_addr, 1, type};
-  const Local result{result_addr, 1, type};
-  update(win, {op, &origin, &result}, {rank, displacement, 1, type});
+  update_element(win, op, origin_addr, nullptr, result_addr, {rank, displacement, 1, type});
 }
 
 void compare_and_swap(const void* origin_addr, const void* compare_addr, void* result_addr,
@@ -286,12 +326,10 @@ void compare_and_swap(const void* origin_addr, const void* compare_addr, void* r
     fail(MPI_ERR_TYPE, "{} is not a predefined integer, logical or byte type", type.label());
   }
   if (rank != MPI_PROC_NULL) {
-    checked_buffer(compare_addr, 1, type, "compare_addr");
+    require_element(compare_addr, type, "compare_addr");
   }
-  const Local origin{origin_addr, 1, type};
-  const Local result{result_addr, 1, type};
-  update(win, {Operation::from(MPI_REPLACE), &origin, &result, compare_addr},
-         {rank, displacement, 1, type});
+  update_element(win, Operation::from(MPI_REPLACE), origin_addr, compare_addr, result_addr,
+                 {rank, displacement, 1, type});
 }
 
 }  // namespace weft::calls

@@ -25,7 +25,7 @@ class Window : public ErrorTarget {
   Window(Ref<Communicator> communicator, WindowMemory window_memory, WindowHints window_hints);
   ~Window() override;
 
-  static Window& from(MPI_Win handle);
+  static Window& from(MPI_Win handle, const char* argument = nullptr);
   void* handle_value() const override { return handle_; }
   const Counted* origin() const override;
   /// Collective. Gives back the memory and the handle; a request may keep the rest a while longer.
@@ -80,8 +80,8 @@ class Window : public ErrorTarget {
 
 inline constinit HandleTable<Window, MPI_Win> window_handles{HandleKind::window};
 
-inline Window& Window::from(MPI_Win handle) {
-  return find_or_fail(window_handles, HandleKind::window, handle);
+inline Window& Window::from(MPI_Win handle, const char* argument) {
+  return find_or_fail(window_handles, HandleKind::window, handle, argument);
 }
 
 inline MPI_Win publish(const Ref<Window>& window) {
