@@ -8,6 +8,7 @@
 #include <atomic>
 #include <utility>
 #include <vector>
+#include <weft/agreement.hpp>
 #include <weft/plugin.hpp>
 
 #include "tuning.hpp"
@@ -72,9 +73,8 @@ std::unique_ptr<CommonMemory> CommonMemory::share(weft_communicator* communicato
     adopt(status, memory);
   }
 
-  Answer mine{common->header_ != nullptr, host->progress->crowded() != 0};
-  std::vector<Answer> answers(ranks);
-  check(host->communicators->allgather(communicator, {&mine, sizeof mine}, answers.data()));
+  const Answer mine{common->header_ != nullptr, host->progress->crowded() != 0};
+  const std::vector<Answer> answers = gather_from_all(communicator, mine);
   common->agreed_ = std::all_of(answers.begin(), answers.end(), [](Answer a) { return a.mapped; });
   common->crowded_ =
       std::any_of(answers.begin(), answers.end(), [](Answer a) { return a.crowded; });

@@ -62,9 +62,7 @@ void open_descriptor(File& file, int flags, Existence existence) {
 
 /// Collective.
 void prepare_for_nfs(File& file) {
-  char own = file.on_nfs ? 1 : 0;
-  std::vector<char> all(host->communicators->ranks(file.communicator));
-  check(host->communicators->allgather(file.communicator, {&own, sizeof own}, all.data()));
+  const std::vector<char> all = gather_from_all<char>(file.communicator, file.on_nfs ? 1 : 0);
   const auto clients = std::count(all.begin(), all.end(), 1);
   if (clients == 0) {
     return;

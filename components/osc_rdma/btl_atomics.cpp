@@ -137,13 +137,13 @@ void update_words(const weft_osc_update& update, const weft_datatype& element,
 
 }  // namespace
 
-BtlAtomics::BtlAtomics(const weft_osc_setup& setup, Regions& regions, UpdateByOwner by_owner)
+BtlAtomics::BtlAtomics(const weft_osc_setup& setup, Areas& areas, UpdateByOwner by_owner)
     : by_owner_(std::move(by_owner)) {
   bool reached = true;
   for (int rank = 0; reached && rank < host->communicators->ranks(setup.communicator); ++rank) {
     weft_access* access = nullptr;
     if (setup.members[rank].size != 0) {
-      std::vector<std::byte>& key = regions.holding(rank, setup.members[rank].address)->key;
+      std::vector<std::byte>& key = areas.holding(rank, setup.members[rank].address)->key;
       reached = host->remote->attach_atomics(host->communicators->peer(setup.communicator, rank),
                                              {key.data(), key.size()}, &access) == WEFT_OK;
     }

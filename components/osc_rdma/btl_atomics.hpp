@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "regions.hpp"
+#include "areas.hpp"
 
 namespace weft::osc_rdma {
 
@@ -17,7 +17,7 @@ class BtlAtomics {
  public:
   /// Collective, over a window that is not dynamic. Unless every rank reaches every other, none is
   /// `usable`. `by_owner` is for the unaligned elements of an update that has aligned ones too.
-  BtlAtomics(const weft_osc_setup& setup, Regions& regions, UpdateByOwner by_owner);
+  BtlAtomics(const weft_osc_setup& setup, Areas& areas, UpdateByOwner by_owner);
 
   bool usable() const { return !accesses_.empty(); }
 

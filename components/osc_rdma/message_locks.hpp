@@ -3,15 +3,15 @@
 
 #include <deque>
 
-#include "links.hpp"
+#include "partners.hpp"
 
 namespace weft::osc_rdma {
 
 class MessageLocks {
  public:
-  MessageLocks(weft_communicator* communicator, Links& links)
+  MessageLocks(weft_communicator* communicator, Partners& partners)
       : self_(host->communicators->rank(communicator)),
-        links_(links),
+        partners_(partners),
         granted_(host->communicators->ranks(communicator)) {}
 
   void lock(int rank, weft_osc_lock kind) {
@@ -19,7 +19,7 @@ class MessageLocks {
     if (rank == self_) {
       serve_lock(self_, kind);
     } else {
-      links_[rank].outbox.add({Kind::lock, static_cast<std::uint8_t>(kind)}, Departure::now);
+      partners_[rank].outbox.add({Kind::lock, static_cast<std::uint8_t>(kind)}, Departure::now);
     }
     wait_for("a lock on the window", [&]() -> bool { return granted_[rank]; });
   }
@@ -30,11 +30,11 @@ class MessageLocks {
       serve_unlock();
       return;
     }
-    Link& link = links_[rank];
-    link.finish_transfers();
-    link.report_failure();
-    link.start_flush_with({Kind::unlock});
-    link.finish_flush();
+    Partner& partner = partners_[rank];
+    partner.finish_transfers();
+    partner.report_failure();
+    partner.start_flush_with({Kind::unlock});
+    partner.finish_flush();
   }
 
   /// For the records of these kinds.
@@ -65,13 +65,13 @@ class MessageLocks {
         take_grant(self_);
       } else {
         // Only the rank that waits for it could mend a grant that is lost.
-        or_fatal([&] { links_[next.rank].outbox.add({Kind::granted}, Departure::now); });
+        or_fatal([&] { partners_[next.rank].outbox.add({Kind::granted}, Departure::now); });
       }
     }
   }
 
   int self_;
-  Links& links_;
+  Partners& partners_;
   /// By rank: whether it has granted our latest request.
   std::vector<bool> granted_;
   std::deque<Request> queue_;

@@ -28,11 +28,11 @@ enum class Kind : std::uint8_t {
   /// The next `size` bytes of what the oldest unanswered record asked for. The way back may take
   /// shorter messages than the way there, so one record may get its answer in several parts.
   answer,
-  /// Asks for the region that holds `address`.
+  /// Asks for the area that holds `address`.
   look_up,
-  /// Answers that with a RegionFacts and a key, or with nothing.
-  region,
-  /// The region that starts at `address` is being detached.
+  /// Answers that with an AreaFacts and a key, or with nothing.
+  area,
+  /// The area that starts at `address` is being detached.
   forget,
   /// Ask for, grant and release the window's lock; `operation` is a weft_osc_lock.
   lock,
@@ -62,7 +62,7 @@ struct Place {
   std::int64_t offset;
 };
 
-struct RegionFacts {
+struct AreaFacts {
   std::uint64_t address;
   std::uint64_t size;
   weft_shared shared;

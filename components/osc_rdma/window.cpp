@@ -21,10 +21,10 @@ Window::Window(const weft_osc_setup& setup)
       direct_(first_to_object(communicator_, host->parameters->integer("osc_rdma_direct") != 0) <
               0),
       message_limit_(host->parameters->integer("osc_rdma_message_limit")),
-      links_(communicator_),
-      regions_(setup, links_, direct_),
+      partners_(communicator_),
+      areas_(setup, partners_, direct_),
       servers_(host->communicators->ranks(communicator_)),
-      message_locks_(communicator_, links_) {
+      message_locks_(communicator_, partners_) {
   if (servers_.size() == 1) {
     return;
   }
@@ -44,7 +44,7 @@ void Window::choose_atomic_domain(const weft_osc_setup& setup) {
   if (!direct_ || dynamic_ || first_to_object(communicator_, wanted) >= 0) {
     return;
   }
-  if (!btl_atomics_.emplace(setup, regions_, std::bind_front(&Window::update_by_owner, this))
+  if (!btl_atomics_.emplace(setup, areas_, std::bind_front(&Window::update_by_owner, this))
            .usable()) {
     btl_atomics_.reset();
   }
@@ -78,9 +78,9 @@ weft_status Window::move(const Access& access, const weft_osc_target& target,
                          weft_completion* completion) {
   const bool putting = access.operand != nullptr;
   const weft_buffer& origin = putting ? *access.operand : *access.result;
-  const Region* region = direct_ || dynamic_ ? regions_.find(target) : nullptr;
-  if (target.rank == self_ || (region != nullptr && region->viewed)) {
-    const weft_buffer view = displaced(target.buffer, region != nullptr ? region->distance : 0);
+  const Area* area = direct_ || dynamic_ ? areas_.find(target) : nullptr;
+  if (target.rank == self_ || (area != nullptr && area->viewed)) {
+    const weft_buffer view = displaced(target.buffer, area != nullptr ? area->distance : 0);
     if (putting) {
       stores_.add();
       copy_locally(origin, view);
@@ -89,13 +89,13 @@ weft_status Window::move(const Access& access, const weft_osc_target& target,
     }
     return WEFT_OK;
   }
-  if (region != nullptr && region->access && origin.type->dense != 0 &&
+  if (area != nullptr && area->access && origin.type->dense != 0 &&
       target.buffer.type->dense != 0) {
-    Link& link = links_[target.rank];
+    Partner& partner = partners_[target.rank];
     const std::int64_t size = packed_size(putting ? origin : target.buffer);
-    if (size > message_limit_ || !link.prefers_messages(size)) {
+    if (size > message_limit_ || !partner.prefers_messages(size)) {
       const weft_status status =
-          link.transfer(access, region->access.get(), target.buffer, completion);
+          partner.transfer(access, area->access.get(), target.buffer, completion);
       if (status != WEFT_DECLINED) {
         return status;
       }
@@ -108,7 +108,7 @@ weft_status Window::move(const Access& access, const weft_osc_target& target,
 weft_status Window::update(const weft_osc_update* update, const weft_osc_target* target,
                            weft_completion* completion) {
   if (dynamic_) {
-    regions_.find(*target);
+    areas_.find(*target);
   }
   if (btl_atomics_ && btl_atomics_->update(*update, *target)) {
     return WEFT_OK;
@@ -130,20 +130,20 @@ weft_status Window::update_by_owner(const weft_osc_update& update, const weft_os
 
 weft_status Window::send(const Access& access, const weft_osc_target& target,
                          weft_completion* completion) {
-  Link& link = links_[target.rank];
-  const weft_status status = link.send(access, target.buffer, completion);
-  links_.send_soon(link);
+  Partner& partner = partners_[target.rank];
+  const weft_status status = partner.send(access, target.buffer, completion);
+  partners_.send_soon(partner);
   return status;
 }
 
 void Window::flush(int rank) {
-  links_.flush(rank, true);
+  partners_.flush(rank, true);
   stores_.finish();
   serve_while_spinning(rank);
 }
 
 void Window::flush_local(int rank) {
-  links_.flush(rank, false);
+  partners_.flush(rank, false);
   serve_while_spinning(rank);
 }
 
@@ -178,33 +178,34 @@ void Window::unlock(int rank, weft_osc_lock kind) {
 }
 
 void Window::receive_message(int source, Tag tag, const std::byte* payload, std::size_t size) {
-  Link& link = links_[source];
+  Partner& partner = partners_[source];
   for (std::size_t offset = 0; offset < size;) {
     const auto& record = *reinterpret_cast<const Record*>(payload + offset);
     offset += sizeof record;
-    receive_record(source, link, record, payload + offset);
+    receive_record(source, partner, record, payload + offset);
     offset += padded(body_size(record));
   }
   if (tag == Tag::confirm) {
-    link.outbox.add({Kind::answer}, Departure::later);
+    partner.outbox.add({Kind::answer}, Departure::later);
   }
-  link.outbox.send();
+  partner.outbox.send();
 }
 
-void Window::receive_record(int source, Link& link, const Record& record, const std::byte* body) {
+void Window::receive_record(int source, Partner& partner, const Record& record,
+                            const std::byte* body) {
   switch (record.kind) {
     case Kind::access:
-      return servers_[source].access(record, body, link.outbox);
+      return servers_[source].access(record, body, partner.outbox);
     case Kind::datatype:
       return servers_[source].take_type_part(record, body);
     case Kind::answer:
-      return link.take_answer(body, record.size);
+      return partner.take_answer(body, record.size);
     case Kind::look_up:
-      return regions_.serve_look_up(source, record.address);
-    case Kind::region:
-      return regions_.learn(source, record, body);
+      return areas_.serve_look_up(source, record.address);
+    case Kind::area:
+      return areas_.learn(source, record, body);
     case Kind::forget:
-      return regions_.forget(source, record.address);
+      return areas_.forget(source, record.address);
     case Kind::lock:
       return message_locks_.serve_lock(source, static_cast<weft_osc_lock>(record.operation));
     case Kind::granted:

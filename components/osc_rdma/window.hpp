@@ -4,9 +4,9 @@
 #include <optional>
 #include <weft/osc/shared_locks.hpp>
 
+#include "areas.hpp"
 #include "btl_atomics.hpp"
 #include "message_locks.hpp"
-#include "regions.hpp"
 #include "server.hpp"
 
 namespace weft::osc_rdma {
@@ -18,8 +18,8 @@ class Window : private weft_listener {
   Window& operator=(const Window&) = delete;
   ~Window();
 
-  void attach(weft_run memory) { regions_.attach(memory); }
-  void detach(weft_run memory) { regions_.detach(memory); }
+  void attach(weft_run memory) { areas_.attach(memory); }
+  void detach(weft_run memory) { areas_.detach(memory); }
 
   weft_status put(const weft_buffer* origin, const weft_osc_target* target,
                   weft_completion* completion);
@@ -44,7 +44,7 @@ class Window : private weft_listener {
                    weft_completion* completion);
   void serve_while_spinning(int rank) const;
   void receive_message(int source, Tag tag, const std::byte* payload, std::size_t size);
-  void receive_record(int source, Link& link, const Record& record, const std::byte* body);
+  void receive_record(int source, Partner& partner, const Record& record, const std::byte* body);
 
   weft_communicator* communicator_;
   int self_;
@@ -52,8 +52,8 @@ class Window : private weft_listener {
   bool direct_;
   std::int64_t message_limit_;
   PendingStores stores_;
-  Links links_;
-  Regions regions_;
+  Partners partners_;
+  Areas areas_;
   /// By the rank of the origin.
   std::vector<Server> servers_;
   /// These serve where they can be had.

@@ -1,4 +1,4 @@
-// Making a step that may fail on some ranks fail on all of them.
+// How the ranks of a communicator learn what each has found, and all fail if one does.
 #pragma once
 
 #include <weft/services/communicators.h>
@@ -11,29 +11,42 @@
 
 namespace weft {
 
+/// Collective. The value of each rank.
+template <class T>
+std::vector<T> gather_from_all(weft_communicator* communicator, T mine) {
+  std::vector<T> all(host->communicators->ranks(communicator));
+  check(host->communicators->allgather(communicator, {&mine, sizeof mine}, all.data()));
+  return all;
+}
+
+/// Collective. The lowest rank that passes false, or -1.
+inline int first_to_object(weft_communicator* communicator, bool content) {
+  const std::vector<char> all = gather_from_all<char>(communicator, content ? 1 : 0);
+  const auto first = std::find(all.begin(), all.end(), 0);
+  return first == all.end() ? -1 : static_cast<int>(first - all.begin());
+}
+
 /// Collective. Runs `step`, and then throws its error, or else that of the lowest rank with one.
 template <class Step>
 void fail_together(weft_communicator* communicator, Step step) {
-  const weft_communicator_services& services = *host->communicators;
-  weft_status own = guarded(step);
-  std::array<char, 400> reason{};
-  if (own != WEFT_OK) {
-    std::string_view(host->report->reason()).copy(reason.data(), reason.size() - 1);
+  struct Result {
+    weft_status status;
+    std::array<char, 400> reason;
+  };
+  Result own{guarded(step)};
+  if (own.status != WEFT_OK) {
+    std::string_view(host->report->reason()).copy(own.reason.data(), own.reason.size() - 1);
   }
-  std::vector<weft_status> all(services.ranks(communicator));
-  check(services.allgather(communicator, {&own, sizeof own}, all.data()));
-  const auto first =
-      std::find_if(all.begin(), all.end(), [](weft_status each) { return each > 0; });
-  if (first == all.end()) {
+  const int rank = first_to_object(communicator, own.status <= 0);
+  if (rank < 0) {
     return;
   }
-  const auto rank = static_cast<int>(first - all.begin());
-  auto first_reason = reason;
-  check(services.broadcast(communicator, {first_reason.data(), first_reason.size()}, rank));
-  if (own != WEFT_OK) {
-    fail(own, "{}", reason.data());
+  Result first = own;
+  check(host->communicators->broadcast(communicator, {&first, sizeof first}, rank));
+  if (own.status != WEFT_OK) {
+    fail(own.status, "{}", own.reason.data());
   }
-  fail(*first, "on rank {}: {}", rank, first_reason.data());
+  fail(first.status, "on rank {}: {}", rank, first.reason.data());
 }
 
 }  // namespace weft

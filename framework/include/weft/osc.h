@@ -66,8 +66,8 @@ typedef struct weft_osc {
   /* Called once every rank has passed a final `fence`. */
   void (*destroy)(weft_osc_window* window);
 
-  /* Dynamic windows only. The core has checked that regions do not overlap and are not empty, and
-   * that what is detached is one whole region. */
+  /* Dynamic windows only. The core has checked that areas do not overlap and are not empty, and
+   * that what is detached is one whole area. */
   weft_status (*attach)(weft_osc_window* window, weft_run memory);
   weft_status (*detach)(weft_osc_window* window, weft_run memory);
 

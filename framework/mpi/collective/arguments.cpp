@@ -3,7 +3,7 @@
 
 namespace weft {
 
-weft_coll_side Region::listed_blocks(int count) {
+weft_coll_side SideArguments::listed_blocks(int count) {
   const char* missing = counts_.null()                                ? "counts"
                         : displacements_.null()                       ? "displacements"
                         : shape_ == Shape::typed && types_ == nullptr ? "datatypes"
@@ -19,7 +19,7 @@ weft_coll_side Region::listed_blocks(int count) {
   return {{}, blocks_.data()};
 }
 
-weft_buffer Region::listed_block(int index) const {
+weft_buffer SideArguments::listed_block(int index) const {
   const Count count = counts_[index];
   if (count < 0) {
     fail(MPI_ERR_COUNT, "count {} for {} is {}, and must not be negative", index, name_, count);

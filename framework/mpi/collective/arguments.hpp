@@ -23,14 +23,14 @@ inline weft_buffer checked_block(const void* base, Count count, MPI_Datatype typ
 }
 
 /// A buffer argument, and how the call divides it into blocks.
-class Region {
+class SideArguments {
  public:
   /// One block, or equal blocks that follow each other.
-  Region(const char* name, const void* base, Count count, MPI_Datatype type)
+  SideArguments(const char* name, const void* base, Count count, MPI_Datatype type)
       : name_(name), base_(base), shape_(Shape::equal), count_(count), type_(type) {}
   /// Of a `v` call: displacements count items.
-  Region(const char* name, const void* base, CountArray counts, CountArray displacements,
-         MPI_Datatype type)
+  SideArguments(const char* name, const void* base, CountArray counts, CountArray displacements,
+                MPI_Datatype type)
       : name_(name),
         base_(base),
         shape_(Shape::varying),
@@ -38,8 +38,8 @@ class Region {
         displacements_(displacements),
         type_(type) {}
   /// Of a `w` call: displacements count bytes.
-  Region(const char* name, const void* base, CountArray counts, CountArray displacements,
-         const MPI_Datatype* types)
+  SideArguments(const char* name, const void* base, CountArray counts, CountArray displacements,
+                const MPI_Datatype* types)
       : name_(name),
         base_(base),
         shape_(Shape::typed),

@@ -19,8 +19,8 @@ void require_equal_sizes(const weft_buffer& send, const weft_buffer& receive) {
   }
 }
 
-void perform_exchange(weft_coll_kind kind, Region send, Region receive, Communicator& communicator,
-                      Form form) {
+void perform_exchange(weft_coll_kind kind, SideArguments send, SideArguments receive,
+                      Communicator& communicator, Form form) {
   const bool personal = kind == WEFT_COLL_ALLTOALL || kind == WEFT_COLL_ALLTOALLV;
   const int ranks = communicator.peer_count();
   weft_coll_call call{.kind = kind, .receive = receive.blocks(ranks)};

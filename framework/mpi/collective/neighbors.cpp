@@ -9,8 +9,8 @@ namespace {
 /// Whether all neighbours are sent the same block, or each its own.
 enum class Sent : std::uint8_t { same, personal };
 
-void perform_with_neighbors(Sent sent, Region send, Region receive, Communicator& communicator,
-                            Form form) {
+void perform_with_neighbors(Sent sent, SideArguments send, SideArguments receive,
+                            Communicator& communicator, Form form) {
   const Topology& topology = Topology::of(communicator);
   const auto sources = static_cast<int>(topology.sources.size());
   const auto destinations = static_cast<int>(topology.destinations.size());

@@ -7,7 +7,7 @@ namespace weft::calls {
 namespace {
 
 /// A gather or a scatter. `all` is the root's buffer, and `own` each rank's block of it.
-void perform_rooted(weft_coll_kind kind, Region all, const Region& own, int root,
+void perform_rooted(weft_coll_kind kind, SideArguments all, const SideArguments& own, int root,
                     Communicator& communicator, Form form) {
   const Role role = role_in(communicator, root);
   weft_coll_call call{.kind = kind, .root = role.root};

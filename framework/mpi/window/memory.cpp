@@ -15,13 +15,6 @@
 namespace weft {
 namespace {
 
-template <class T>
-std::vector<T> gather_from_all(Communicator& communicator, const T& mine) {
-  std::vector<T> all(communicator.size());
-  allgather(communicator, std::as_bytes(std::span(&mine, 1)), all.data());
-  return all;
-}
-
 void check_shape(WindowMemory::Shape shape) {
   if (shape.size < 0) {
     fail(MPI_ERR_SIZE, "the size {} is negative", shape.size);
@@ -51,7 +44,7 @@ Demand agree_on_demand(Communicator& communicator, WindowMemory::Shape shape,
                   hints.noncontiguous()};
   Demand demand;
   std::uint64_t on_node = 0;
-  for (const Wish& wish : gather_from_all(communicator, mine)) {
+  for (const Wish& wish : gather_from_all(&communicator, mine)) {
     demand.sizes.push_back(wish.size);
     demand.alignment = std::max(demand.alignment, wish.alignment);
     demand.noncontiguous = demand.noncontiguous && wish.noncontiguous != 0;
@@ -194,7 +187,7 @@ void WindowMemory::introduce(Communicator& communicator, Shape shape, const weft
     mine.shared = place.value_or(weft_shared{});
     mine.shareable = place ? 1 : 0;
   }
-  members_ = gather_from_all(communicator, mine);
+  members_ = gather_from_all(&communicator, mine);
   views_[communicator.rank()] = base_;
 }
 
@@ -220,30 +213,30 @@ void WindowMemory::attach(void* base, MPI_Aint size) {
   check_shape({size, 1});
   const auto address = reinterpret_cast<std::uintptr_t>(base);
   if (size == 0) {
-    empty_regions_.insert(address);
+    empty_areas_.insert(address);
     return;
   }
   MPI_Aint end = 0;
   if (base == nullptr || __builtin_add_overflow(address, size, &end)) {
     fail(MPI_ERR_RMA_ATTACH, "there is no memory of {} bytes at {:#x}", size, address);
   }
-  if (const auto after = regions_.lower_bound(end); after != regions_.begin()) {
+  if (const auto after = areas_.lower_bound(end); after != areas_.begin()) {
     const auto [start, length] = *std::prev(after);
     if (start + length > address) {
       fail(MPI_ERR_RMA_ATTACH, "{} bytes at {:#x} overlap the {} bytes attached at {:#x}", size,
            address, length, start);
     }
   }
-  regions_[address] = size;
+  areas_[address] = size;
 }
 
 std::size_t WindowMemory::detach(const void* base) {
   require_dynamic();
   const auto address = reinterpret_cast<std::uintptr_t>(base);
-  if (const auto region = regions_.extract(address)) {
-    return region.mapped();
+  if (const auto area = areas_.extract(address)) {
+    return area.mapped();
   }
-  if (!empty_regions_.extract(address)) {
+  if (!empty_areas_.extract(address)) {
     fail(MPI_ERR_RMA_ATTACH, "no attached region starts at {:#x}", address);
   }
   return 0;

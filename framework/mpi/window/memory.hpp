@@ -36,7 +36,7 @@ class WindowMemory {
   /// Where this process can load and store the part of `rank`, or null if it cannot.
   void* view(Communicator& communicator, int rank);
 
-  /// These keep the list of attached regions. `detach` returns the size that was attached.
+  /// These keep the list of attached areas. `detach` returns the size that was attached.
   void attach(void* base, MPI_Aint size);
   std::size_t detach(const void* base);
 
@@ -65,9 +65,9 @@ class WindowMemory {
   std::unique_ptr<void, Free> allocation_;
   std::vector<std::unique_ptr<void, Unmap>> mappings_;
   std::map<int, void*> views_;
-  /// Sizes by address. Empty regions overlap nothing, so they are kept apart.
-  std::map<std::uintptr_t, std::size_t> regions_;
-  std::multiset<std::uintptr_t> empty_regions_;
+  /// Sizes by address. Empty areas overlap nothing, so they are kept apart.
+  std::map<std::uintptr_t, std::size_t> areas_;
+  std::multiset<std::uintptr_t> empty_areas_;
 };
 
 }  // namespace weft

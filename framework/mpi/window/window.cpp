@@ -8,7 +8,6 @@
 #include "mca/report.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/window/lifecycle.hpp"
-#include "runtime/progress/set_up.hpp"
 
 namespace weft {
 
@@ -36,7 +35,7 @@ void Window::choose_osc() {
                              memory.flavor() == MPI_WIN_FLAVOR_DYNAMIC ? 1 : 0,
                              hints.update_granularity()};
   std::string declined;
-  for (Candidate& candidate : load_candidates("osc")) {
+  for (Candidate& candidate : candidates("osc")) {
     if (!open_component(candidate)) {
       continue;
     }

@@ -8,19 +8,11 @@
 #include <bit>
 #include <span>
 #include <vector>
+#include <weft/agreement.hpp>
 #include <weft/coll/locality.hpp>
 #include <weft/osc/local.hpp>
 
 namespace weft {
-
-/// Collective. The lowest rank that passes false, or -1.
-inline int first_to_object(weft_communicator* communicator, bool content) {
-  std::vector<char> all(host->communicators->ranks(communicator));
-  char mine = content ? 1 : 0;
-  check(host->communicators->allgather(communicator, {&mine, 1}, all.data()));
-  const auto first = std::find(all.begin(), all.end(), 0);
-  return first == all.end() ? -1 : static_cast<int>(first - all.begin());
-}
 
 inline bool on_this_node(const weft_communicator* communicator, int rank) {
   return node_of(communicator, rank) ==

@@ -1,5 +1,5 @@
 // Cutting operations into records, matching answers with them, and counting the btl's transfers.
-#include "link.hpp"
+#include "partner.hpp"
 
 #include <utility>
 #include <weft/osc/shared_locks.hpp>
@@ -22,19 +22,19 @@ bool same_bytes(weft_run left, weft_run right) {
 
 }  // namespace
 
-Link::Link(weft_communicator* communicator, int rank) : outbox(communicator, rank) {
+Partner::Partner(weft_communicator* communicator, int rank) : outbox(communicator, rank) {
   if (on_this_node(communicator, rank) &&
       host->peers->doorbell(host->communicators->peer(communicator, rank), &doorbell_) != WEFT_OK) {
     doorbell_ = nullptr;
   }
 }
 
-bool Link::has_room() {
+bool Partner::has_room() {
   return awaited_bytes_ < most_awaited_bytes && !outbox.congested();
 }
 
-weft_status Link::send(const Access& access, const weft_buffer& target,
-                       weft_completion* completion) {
+weft_status Partner::send(const Access& access, const weft_buffer& target,
+                          weft_completion* completion) {
   // Gets gather only while an answer is on its way, whose arrival sends them.
   const bool urgent = access.result != nullptr ? awaited_.empty() : completion != nullptr;
   const std::uint64_t operation = ++operations_;
@@ -51,8 +51,8 @@ weft_status Link::send(const Access& access, const weft_buffer& target,
   return WEFT_PENDING;
 }
 
-void Link::send_pieces(const Access& access, const weft_buffer& target, Departure last,
-                       std::uint64_t operation) {
+void Partner::send_pieces(const Access& access, const weft_buffer& target, Departure last,
+                          std::uint64_t operation) {
   const std::int64_t operand_size = access.operand != nullptr ? packed_size(*access.operand) : 0;
   const std::int64_t size = access.result != nullptr ? packed_size(target) : operand_size;
   auto step = static_cast<std::int64_t>(outbox.largest_piece());
@@ -79,8 +79,8 @@ void Link::send_pieces(const Access& access, const weft_buffer& target, Departur
   }
 }
 
-void Link::send_piece(const Access& access, const weft_buffer& target, std::int64_t offset,
-                      std::size_t size, Departure departure) {
+void Partner::send_piece(const Access& access, const weft_buffer& target, std::int64_t offset,
+                         std::size_t size, Departure departure) {
   Record record{Kind::access, static_cast<std::uint8_t>(access.operation)};
   record.size = size;
   const bool laid_out =
@@ -116,7 +116,7 @@ void Link::send_piece(const Access& access, const weft_buffer& target, std::int6
 }
 
 /// Programs make the same type afresh for each operation, so types are compared by their bytes.
-void Link::send_type(const weft_datatype* type) {
+void Partner::send_type(const weft_datatype* type) {
   if (type == last_type_.get()) {
     return;
   }
@@ -135,15 +135,15 @@ void Link::send_type(const weft_datatype* type) {
 }
 
 /// The question has gone, so its answer cannot do without a place.
-Link::Awaited& Link::await(std::size_t size) {
+Partner::Awaited& Partner::await(std::size_t size) {
   unconfirmed_ = false;
   awaited_bytes_ += size + sizeof(Awaited);
   or_fatal([&] { awaited_.emplace_back().size = size; });
   return awaited_.back();
 }
 
-void Link::await_into(const weft_buffer& result, std::int64_t offset, std::size_t size,
-                      std::uint64_t operation) {
+void Partner::await_into(const weft_buffer& result, std::int64_t offset, std::size_t size,
+                         std::uint64_t operation) {
   Awaited& answer = await(size);
   answer.operation = operation;
   if (result.type->dense != 0) {
@@ -155,7 +155,7 @@ void Link::await_into(const weft_buffer& result, std::int64_t offset, std::size_
   }
 }
 
-void Link::discard_answers(std::uint64_t operation) {
+void Partner::discard_answers(std::uint64_t operation) {
   for (Awaited& answer : awaited_) {
     if (answer.operation == operation) {
       answer.base = nullptr;
@@ -164,7 +164,7 @@ void Link::discard_answers(std::uint64_t operation) {
   }
 }
 
-void Link::take_answer(const std::byte* data, std::size_t size) {
+void Partner::take_answer(const std::byte* data, std::size_t size) {
   Awaited& answer = awaited_.front();
   if (answer.type) {
     const weft_buffer buffer{answer.base, answer.place.count, answer.type.get()};
@@ -188,30 +188,30 @@ void Link::take_answer(const std::byte* data, std::size_t size) {
   }
 }
 
-void Link::ask(const Record& record, const char* what) {
+void Partner::ask(const Record& record, const char* what) {
   outbox.add(record, Departure::now);
   await(0);
   const std::uint64_t mark = answered_ + awaited_.size();
   wait_for(what, [&] { return answered_ >= mark; });
 }
 
-struct Link::Transfer : weft_completion {
-  Link& link;
+struct Partner::Transfer : weft_completion {
+  Partner& partner;
   weft_completion* caller;
 
   static void finished(weft_completion* self, weft_status status) {
     const std::unique_ptr<Transfer> transfer(static_cast<Transfer*>(self));
-    --transfer->link.transfers_;
+    --transfer->partner.transfers_;
     if (transfer->caller != nullptr) {
       transfer->caller->done(transfer->caller, status);
     } else if (status != WEFT_OK) {
-      transfer->link.transfer_failure_.emplace(status, host->report->reason());
+      transfer->partner.transfer_failure_.emplace(status, host->report->reason());
     }
   }
 };
 
-weft_status Link::transfer(const Access& access, weft_access* memory, const weft_buffer& target,
-                           weft_completion* completion) {
+weft_status Partner::transfer(const Access& access, weft_access* memory, const weft_buffer& target,
+                              weft_completion* completion) {
   auto* transfer = new Transfer{{Transfer::finished}, *this, completion};
   transferred_since_flush_ = true;
   const auto address = reinterpret_cast<std::uintptr_t>(start_of(target));
@@ -230,7 +230,7 @@ weft_status Link::transfer(const Access& access, weft_access* memory, const weft
 
 /// A message is all but free when a flush has a round trip to wait for anyway. On one node, while
 /// the target is polling, it also beats a system call if it shares its round trip with others.
-bool Link::prefers_messages(std::int64_t size) {
+bool Partner::prefers_messages(std::int64_t size) {
   if (unconfirmed_ || !awaited_.empty() || transfers_ != 0) {
     return true;
   }
@@ -244,7 +244,7 @@ bool Link::prefers_messages(std::int64_t size) {
   return size <= tiny_size || transferred_since_flush_ || trials_.choose_message(size);
 }
 
-void Link::start_flush(bool at_target) {
+void Partner::start_flush(bool at_target) {
   transferred_since_flush_ = false;
   if (at_target && unconfirmed_) {
     outbox.send(Tag::confirm);
@@ -255,13 +255,13 @@ void Link::start_flush(bool at_target) {
   flushed_ = answered_ + awaited_.size();
 }
 
-void Link::start_flush_with(const Record& record) {
+void Partner::start_flush_with(const Record& record) {
   outbox.add(record, Departure::now_to_be_confirmed);
   await(0);
   start_flush(true);
 }
 
-void Link::finish_flush() {
+void Partner::finish_flush() {
   const std::uint64_t mark = flushed_;
   std::int64_t turns = 0;
   wait_for("one-sided operations to finish at their target", [&] {
@@ -275,11 +275,11 @@ void Link::finish_flush() {
   trials_.note_flush();
 }
 
-void Link::finish_transfers() {
+void Partner::finish_transfers() {
   wait_for("puts and gets to finish", [&] { return transfers_ == 0; });
 }
 
-void Link::report_failure() {
+void Partner::report_failure() {
   if (transfer_failure_) [[unlikely]] {
     throw *std::exchange(transfer_failure_, std::nullopt);
   }

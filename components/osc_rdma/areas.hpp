@@ -1,12 +1,12 @@
-// The regions of a window's memory: one on each rank, or in a dynamic window as many as are
-// attached. A rank asks another about a region when it first needs it, and remembers the answer
+// The areas of a window's memory: one on each rank, or in a dynamic window as many as are
+// attached. A rank asks another about an area when it first needs it, and remembers the answer
 // until the owner takes it back.
 #pragma once
 
 #include <map>
 #include <weft/osc/local.hpp>
 
-#include "links.hpp"
+#include "partners.hpp"
 
 namespace weft::osc_rdma {
 
@@ -15,9 +15,9 @@ struct Detach {
 };
 using RemoteAccess = std::unique_ptr<weft_access, Detach>;
 
-/// A region as an origin sees it. With no view and no access, only messages reach it.
-struct Region {
-  RegionFacts facts{};
+/// An area as an origin sees it. With no view and no access, only messages reach it.
+struct Area {
+  AreaFacts facts{};
   std::vector<std::byte> key;
 
   /// The rest is set at the first use, since a btl's callback is no place to call that btl from.
@@ -31,21 +31,21 @@ struct Region {
 
 std::vector<weft_run> runs_of(const weft_buffer& buffer);
 
-class Regions {
+class Areas {
  public:
   /// Unless `direct`, other ranks are given no way to our memory but messages.
-  Regions(const weft_osc_setup& setup, Links& links, bool direct);
+  Areas(const weft_osc_setup& setup, Partners& partners, bool direct);
 
   void attach(weft_run memory);
-  /// Waits until the ranks that know the region have forgotten it.
+  /// Waits until the ranks that know the area have forgotten it.
   void detach(weft_run memory);
 
-  /// The region that holds the whole target, or null if it takes several. Fails with
+  /// The area that holds the whole target, or null if it takes several. Fails with
   /// WEFT_ERR_RMA_RANGE if a byte lies in none. It may wait, and the answer lasts until the next.
-  Region* find(const weft_osc_target& target);
-  /// Likewise for one byte, but the region may not be opened yet, and null means that there is
+  Area* find(const weft_osc_target& target);
+  /// Likewise for one byte, but the area may not be opened yet, and null means that there is
   /// none.
-  Region* holding(int rank, std::uint64_t address);
+  Area* holding(int rank, std::uint64_t address);
 
   /// For the records of these kinds.
   void serve_look_up(int source, std::uint64_t address);
@@ -56,22 +56,22 @@ class Regions {
   struct Conceal {
     void operator()(weft_exposure* exposure) const { host->remote->conceal(exposure); }
   };
-  struct OwnRegion {
+  struct OwnArea {
     std::unique_ptr<weft_exposure, Conceal> exposure;
     std::vector<int> known_to;
   };
 
-  void add_own(RegionFacts facts);
-  void open(int rank, Region& region) const;
+  void add_own(AreaFacts facts);
+  void open(int rank, Area& area) const;
   void require_every_run(const weft_osc_target& target);
 
   weft_communicator* communicator_;
   int self_;
-  Links& links_;
+  Partners& partners_;
   bool direct_;
   /// Both are by address; `known_` is first by rank, and includes our own.
-  std::map<std::uint64_t, OwnRegion> own_;
-  std::vector<std::map<std::uint64_t, Region>> known_;
+  std::map<std::uint64_t, OwnArea> own_;
+  std::vector<std::map<std::uint64_t, Area>> known_;
 };
 
 }  // namespace weft::osc_rdma

@@ -24,9 +24,9 @@ struct Access {
 };
 
 /// A method that waits lets other threads in, so every record that it sends stands on its own.
-class Link {
+class Partner {
  public:
-  Link(weft_communicator* communicator, int rank);
+  Partner(weft_communicator* communicator, int rank);
 
   /// By messages. Returns once the operand has been packed, and waits while too much is in flight.
   /// Answers as the osc's entries do. After a failure, nothing more is written to the result.
@@ -43,7 +43,7 @@ class Link {
   /// Takes the next part of the oldest awaited answer.
   void take_answer(const std::byte* data, std::size_t size);
 
-  /// A flush has two halves, so that those of many links can overlap.
+  /// A flush has two halves, so that those of many partners can overlap.
   void start_flush(bool at_target);
   /// Starts a flush that ends with `record`, which gets no answer of its own.
   void start_flush_with(const Record& record);
