@@ -1,3 +1,4 @@
+// A communicator's label, its children's ids and its handle.
 #include "mpi/communicator/communicator.hpp"
 
 #include "mpi/communicator/identifier.hpp"

@@ -1,3 +1,4 @@
+// Deriving an id from another, and drawing a new one.
 #include "mpi/communicator/identifier.hpp"
 
 #include "runtime/launcher/job.hpp"

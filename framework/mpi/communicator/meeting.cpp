@@ -1,3 +1,4 @@
+// Gathering and broadcasting parcels along a tree.
 #include "mpi/communicator/meeting.hpp"
 
 #include <weft/coll/binomial_tree.hpp>

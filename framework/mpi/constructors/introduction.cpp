@@ -1,3 +1,4 @@
+// What the leaders trade, and pass on to their groups.
 #include "mpi/constructors/introduction.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Working out this rank's part from the choices of all.
 #include "mpi/constructors/split.hpp"
 
 #include <algorithm>

@@ -16,8 +16,12 @@
 namespace weft {
 namespace {
 
-constinit MPI_Comm parent_handle = nullptr;
-constinit Context parent_context = 0;
+/// The intercommunicator to the job that spawned this one.
+struct Parents {
+  MPI_Comm handle = nullptr;
+  Context context = 0;
+};
+constinit Parents parents;
 
 }  // namespace
 
@@ -26,23 +30,23 @@ void start_dynamic() {
   if (port == nullptr || !job().has_launcher) {
     return;
   }
-  parent_handle = publish_joined([&](weft_communicator** joined) {
+  parents.handle = publish_joined([&](weft_communicator** joined) {
     return dpm_component().join_parent(&Communicator::world(), port, joined);
   });
-  Communicator& parent = Communicator::from(parent_handle);
+  Communicator& parent = Communicator::from(parents.handle);
   parent.name = "MPI_COMM_PARENT";
-  parent_context = parent.context();
+  parents.context = parent.context();
 }
 
 void stop_dynamic() {
-  parent_handle = nullptr;
+  parents.handle = nullptr;
   forget_dpm_component();
 }
 
 void calls::comm_get_parent(MPI_Comm& parent) {
   // Once it is freed, its handle may in the end be given to another.
-  const Communicator* found = communicator_handles.find(parent_handle);
-  parent = found != nullptr && found->context() == parent_context ? parent_handle : MPI_COMM_NULL;
+  const Communicator* found = communicator_handles.find(parents.handle);
+  parent = found != nullptr && found->context() == parents.context ? parents.handle : MPI_COMM_NULL;
 }
 
 void calls::comm_disconnect(MPI_Comm& handle) {

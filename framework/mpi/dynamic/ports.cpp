@@ -11,8 +11,12 @@
 namespace weft {
 namespace {
 
-Immortal<std::set<std::string>> open_ports;
-Immortal<std::map<std::string, std::string>> ports_by_service;
+/// What the program has left open or published, and finalizing must take back.
+struct Owed {
+  std::set<std::string> ports;
+  std::map<std::string, std::string> services;
+};
+Immortal<Owed> owed;
 
 /// Accept or connect.
 void meet_at_port(decltype(weft_dpm::accept) entry, const char* port, MPI_Info info, int root,
@@ -36,22 +40,22 @@ void meet_at_port(decltype(weft_dpm::accept) entry, const char* port, MPI_Info i
 }  // namespace
 
 void close_ports() {
-  for (const auto& [service, port] : std::exchange(*ports_by_service, {})) {
+  for (const auto& [service, port] : std::exchange(owed->services, {})) {
     dpm_component().unpublish(service.c_str(), port.c_str());
   }
-  for (const std::string& port : std::exchange(*open_ports, {})) {
+  for (const std::string& port : std::exchange(owed->ports, {})) {
     dpm_component().close_port(port.c_str());
   }
 }
 
 void calls::open_port(const Info* info, char* port_name) {
   check(dpm_component().open_port(hints_of(info).data(), port_name));
-  open_ports->insert(port_name);
+  owed->ports.insert(port_name);
 }
 
 void calls::close_port(const char* port_name) {
   check(dpm_component().close_port(port_name));
-  open_ports->erase(port_name);
+  owed->ports.erase(port_name);
 }
 
 void calls::comm_accept(const char* port_name, MPI_Info info, int root, Communicator& local,
@@ -73,7 +77,7 @@ void calls::comm_join(int socket, MPI_Comm& made) {
 
 void calls::publish_name(const char* service_name, const Info* /*info*/, const char* port_name) {
   check(dpm_component().publish(service_name, port_name));
-  (*ports_by_service)[service_name] = port_name;
+  owed->services[service_name] = port_name;
 }
 
 void calls::lookup_name(const char* service_name, const Info* /*info*/, char* port_name) {
@@ -82,7 +86,7 @@ void calls::lookup_name(const char* service_name, const Info* /*info*/, char* po
 
 void calls::unpublish_name(const char* service_name, const Info* /*info*/, const char* port_name) {
   check(dpm_component().unpublish(service_name, port_name));
-  ports_by_service->erase(service_name);
+  owed->services.erase(service_name);
 }
 
 }  // namespace weft

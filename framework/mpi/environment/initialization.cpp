@@ -21,15 +21,19 @@ namespace {
 
 enum class Phase { before, starting, running, finalizing, after };
 
-/// Any thread may ask about it at any time.
-constinit std::atomic<Phase> phase = Phase::before;
-constinit int provided_level = MPI_THREAD_SINGLE;
-constinit pthread_t main_thread{};
+/// MPI_Init's use of the library.
+struct WorldModel {
+  /// Any thread may ask about it at any time.
+  std::atomic<Phase> phase = Phase::before;
+  int provided_level = MPI_THREAD_SINGLE;
+  pthread_t main_thread{};
+};
+constinit WorldModel world;
 
 }  // namespace
 
 void fail_not_running() {
-  if (phase >= Phase::finalizing) {
+  if (world.phase >= Phase::finalizing) {
     fail(MPI_ERR_OTHER, "called after MPI_Finalize");
   }
   fail(MPI_ERR_OTHER, "called {}",
@@ -37,20 +41,20 @@ void fail_not_running() {
 }
 
 void calls::init_thread(int* /*argc*/, char** /*argv*/[], int required, int& provided) {
-  if (phase == Phase::after) {
+  if (world.phase == Phase::after) {
     fail(MPI_ERR_OTHER, "MPI cannot be initialized again after MPI_Finalize");
   }
-  if (phase != Phase::before) {
+  if (world.phase != Phase::before) {
     fail(MPI_ERR_OTHER, "MPI was initialized before; ask MPI_Initialized first");
   }
   if (find_thread_level(required) == nullptr) {
     fail(MPI_ERR_ARG, "required is {}, which is none of the MPI_THREAD_ levels", required);
   }
-  phase = Phase::starting;
-  provided_level = required;
-  main_thread = pthread_self();
+  world.phase = Phase::starting;
+  world.provided_level = required;
+  world.main_thread = pthread_self();
   use_library(required);
-  phase = Phase::running;
+  world.phase = Phase::running;
   provided = required;
 }
 
@@ -61,11 +65,12 @@ void calls::init(int* argc, char** argv[]) {
 
 void calls::finalize() {
   note_finalizing();
-  if (phase != Phase::running) {
+  if (world.phase != Phase::running) {
     fail(MPI_ERR_OTHER, "{}",
-         phase == Phase::before ? "MPI_Init was not called" : "MPI_Finalize was called before");
+         world.phase == Phase::before ? "MPI_Init was not called"
+                                      : "MPI_Finalize was called before");
   }
-  phase = Phase::finalizing;
+  world.phase = Phase::finalizing;
   free_self_attributes();
   if (is_last_user()) {
     check_leaks_once();
@@ -74,7 +79,7 @@ void calls::finalize() {
   process_send_buffer().lapse();
   reset_predefined_handlers();
   leave_library();
-  phase = Phase::after;
+  world.phase = Phase::after;
 }
 
 void calls::abort(MPI_Comm /*comm*/, int errorcode) {
@@ -82,20 +87,20 @@ void calls::abort(MPI_Comm /*comm*/, int errorcode) {
 }
 
 void calls::initialized(int& flag) {
-  flag = phase >= Phase::running ? 1 : 0;
+  flag = world.phase >= Phase::running ? 1 : 0;
 }
 
 void calls::finalized(int& flag) {
-  flag = phase == Phase::after ? 1 : 0;
+  flag = world.phase == Phase::after ? 1 : 0;
 }
 
 void calls::query_thread(int& provided) {
-  provided = phase == Phase::before && gate_mode == GateMode::locked ? MPI_THREAD_MULTIPLE
-                                                                     : provided_level;
+  provided = world.phase == Phase::before && gate_mode == GateMode::locked ? MPI_THREAD_MULTIPLE
+                                                                           : world.provided_level;
 }
 
 void calls::is_thread_main(int& flag) {
-  flag = pthread_equal(pthread_self(), main_thread) != 0 ? 1 : 0;
+  flag = pthread_equal(pthread_self(), world.main_thread) != 0 ? 1 : 0;
 }
 
 }  // namespace weft

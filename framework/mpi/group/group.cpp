@@ -1,3 +1,4 @@
+// A group's members, finding a rank among them, and the predefined groups.
 #include "mpi/group/group.hpp"
 
 #include <algorithm>
@@ -8,9 +9,12 @@
 namespace weft {
 namespace {
 
-// Each holds a reference from `start_groups` to `stop_groups`.
-constinit Group* world_group = nullptr;
-constinit Group* empty_group = nullptr;
+/// Each holds a reference from `start_groups` to `stop_groups`.
+struct PredefinedGroups {
+  Group* world = nullptr;
+  Group* empty = nullptr;
+};
+constinit PredefinedGroups predefined_groups;
 
 }  // namespace
 
@@ -38,7 +42,7 @@ Group::~Group() {
 }
 
 Group& Group::world() {
-  return *world_group;
+  return *predefined_groups.world;
 }
 
 std::vector<weft_process_name> Group::names() const {
@@ -53,8 +57,8 @@ std::vector<weft_process_name> Group::names() const {
 Peer& Group::meet(int rank) const {
   const Member& member = members_[rank];
   // A process of this job joins the world group too, so its connection outlives this group.
-  if (in_own_job(member.name) && this != world_group) {
-    member.peer = &world_group->peer(static_cast<int>(member.name.rank));
+  if (in_own_job(member.name) && this != predefined_groups.world) {
+    member.peer = &predefined_groups.world->peer(static_cast<int>(member.name.rank));
   } else {
     member.peer = Peer::find(member.name);
   }
@@ -142,11 +146,11 @@ void start_groups() {
   for (std::size_t rank = 0; rank < names.size(); ++rank) {
     names[rank] = {job().self.job, rank};
   }
-  world_group = new Group(names);
-  world_group->retain();
-  empty_group = new Group({});
-  empty_group->retain();
-  group_handles.predefine(MPI_GROUP_EMPTY, empty_group);
+  predefined_groups.world = new Group(names);
+  predefined_groups.world->retain();
+  predefined_groups.empty = new Group({});
+  predefined_groups.empty->retain();
+  group_handles.predefine(MPI_GROUP_EMPTY, predefined_groups.empty);
 }
 
 void stop_groups() {
@@ -155,8 +159,8 @@ void stop_groups() {
     group_handles.remove(handle);
   }
   group_handles.predefine(MPI_GROUP_EMPTY, nullptr);
-  std::exchange(empty_group, nullptr)->release();
-  std::exchange(world_group, nullptr)->release();
+  std::exchange(predefined_groups.empty, nullptr)->release();
+  std::exchange(predefined_groups.world, nullptr)->release();
 }
 
 }  // namespace weft

@@ -27,9 +27,6 @@ constexpr std::array optional_fortran_types{
     "integer4", "integer8", "integer16", "real2",     "real4",         "real8",    "real16",
     "complex4", "complex8", "complex16", "complex32", "double_complex"};
 
-constinit bool fortran_info_confirmed = false;
-constinit bool fortran_booleans_confirmed = false;
-
 /// The bytes of .TRUE. or .FALSE. in a LOGICAL of `size` bytes.
 std::string fortran_logical(int size, bool value) {
   if (size < 1 || size > 16 || !std::has_single_bit(static_cast<unsigned>(size))) {
@@ -79,7 +76,8 @@ void calls::abi_set_fortran_info(Info& info) {
       fail(MPI_ERR_ABI, "{} is '{}', but Weft supports only {}", size.key, *given, size.bytes);
     }
   }
-  confirm_once(fortran_info_confirmed);
+  static constinit bool confirmed = false;
+  confirm_once(confirmed);
 }
 
 void calls::abi_get_fortran_booleans(int logical_size, void* logical_true, void* logical_false,
@@ -99,7 +97,8 @@ void calls::abi_set_fortran_booleans(int logical_size, void* logical_true, void*
       fail(MPI_ERR_ABI, "Weft supports only 1 for .TRUE. and 0 for .FALSE.");
     }
   }
-  confirm_once(fortran_booleans_confirmed);
+  static constinit bool confirmed = false;
+  confirm_once(confirmed);
 }
 
 }  // namespace weft

@@ -1,3 +1,4 @@
+// Asking hwloc, once, about the machine and our binding.
 #include "runtime/launcher/topology.hpp"
 
 #include <hwloc.h>
