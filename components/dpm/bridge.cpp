@@ -6,7 +6,6 @@
 #include <weft/services/peers.h>
 
 #include <cstring>
-#include <thread>
 #include <weft/plugin.hpp>
 
 namespace weft::dpm {
@@ -113,7 +112,6 @@ class Bridge : public weft_bridge, private weft_progress_hook {
   int look() {
     const Reading reading = read_up_to(socket_.get(), incoming_, goodbye.size());
     if (reading == Reading::ended) {
-      std::this_thread::sleep_for(time_for_launcher);
       const std::string reason = fmt::format(
           "the group of {} has ended without MPI_Comm_disconnect or MPI_Finalize, while connected "
           "to this job",

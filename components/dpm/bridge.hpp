@@ -5,17 +5,12 @@
 #include <weft/services/dynamic.h>
 #include <weft/services/progress.h>
 
-#include <chrono>
 #include <functional>
 #include <string>
 
 #include "sockets.hpp"
 
 namespace weft::dpm {
-
-/// When another job has gone and both have one launcher, it knows the cause, and this gives it the
-/// time to say it.
-inline constexpr std::chrono::milliseconds time_for_launcher{300};
 
 enum class Afterwards { keep_as_lifeline, leave_alone };
 

@@ -8,7 +8,6 @@
 #include <cstdlib>
 #include <map>
 #include <memory>
-#include <thread>
 #include <weft/plugin.hpp>
 
 #include "bridge.hpp"
@@ -131,10 +130,12 @@ weft_status spawn(weft_communicator* local, int root, const weft_dpm_command* co
 weft_status join_parent(weft_communicator* world, const char* port, weft_communicator** joined) {
   const weft_status status =
       meet(world, 0, WEFT_ERR_SPAWN, joined, [&] { return connect_to_port(port, {}); });
-  if (status != WEFT_OK) {
-    std::this_thread::sleep_for(time_for_launcher);
+  if (status == WEFT_OK) {
+    return status;
   }
-  return status;
+  // The parents have most likely died, and this class has the launcher look for that.
+  const std::string reason = host->report->reason();
+  return host->report->fail(WEFT_ERR_PROC_ABORTED, reason.c_str());
 }
 
 /// The program's socket, once the other end has shown that it is in MPI_Comm_join too.

@@ -20,9 +20,12 @@ struct LayoutSummary {
 };
 constexpr std::size_t summary_words = sizeof(LayoutSummary) / sizeof(std::int64_t);
 
-/// The table's size is 0 while no component is open.
-constinit weft_dt dt_table{};
-constinit bool dt_sought = false;
+/// The one dt component that serves this process.
+struct DtChoice {
+  weft_dt table{};  ///< Its size is 0 while no component is open.
+  bool sought = false;
+};
+constinit DtChoice dt;
 
 bool is_sound(const LayoutSummary& summary, const weft_datatype* element, std::size_t plan_size) {
   Count end = 0;
@@ -43,19 +46,19 @@ bool is_sound(const LayoutSummary& summary, const weft_datatype* element, std::s
 }  // namespace
 
 const weft_dt* find_dt_component() {
-  if (!dt_sought) [[unlikely]] {
+  if (!dt.sought) [[unlikely]] {
     for (Candidate& candidate : candidates("dt")) {
       if (open_component(candidate)) {
-        dt_table = candidate.table<weft_dt>();
+        dt.table = candidate.table<weft_dt>();
         if (explaining()) {
           explain(fmt::format("dt: using {} (priority {})", candidate.name, candidate.priority));
         }
         break;
       }
     }
-    dt_sought = true;
+    dt.sought = true;
   }
-  return dt_table.size != 0 ? &dt_table : nullptr;
+  return dt.table.size != 0 ? &dt.table : nullptr;
 }
 
 const weft_dt& dt_component() {
@@ -64,12 +67,11 @@ const weft_dt& dt_component() {
          "a datatype that is not one run of bytes needs a component of the dt framework: {}",
          refusals("dt"));
   }
-  return dt_table;
+  return dt.table;
 }
 
 void forget_dt_component() {
-  dt_table = {};
-  dt_sought = false;
+  dt = {};
 }
 
 void Layout::describe(weft_run plan_bytes) const {
@@ -136,7 +138,7 @@ void pack(const Buffer& from, Count offset, std::span<std::byte> packed) {
     std::memmove(packed.data(), from.start() + offset, packed.size());
   } else {
     const weft_buffer plain = from.plain();
-    dt_table.pack(&plain, offset, {packed.data(), packed.size()});
+    dt.table.pack(&plain, offset, {packed.data(), packed.size()});
   }
 }
 
@@ -148,7 +150,7 @@ void unpack(const Buffer& to, Count offset, std::span<const std::byte> packed) {
     std::memmove(to.start() + offset, packed.data(), packed.size());
   } else {
     const weft_buffer plain = to.plain();
-    dt_table.unpack(&plain, offset, {const_cast<std::byte*>(packed.data()), packed.size()});
+    dt.table.unpack(&plain, offset, {const_cast<std::byte*>(packed.data()), packed.size()});
   }
 }
 
@@ -164,7 +166,7 @@ void copy(const Buffer& from, const Buffer& to) {
   } else if (size != 0) {
     const weft_buffer plain_from = from.plain();
     const weft_buffer plain_to = to.plain();
-    dt_table.copy(&plain_from, &plain_to);
+    dt.table.copy(&plain_from, &plain_to);
   }
 }
 
@@ -176,7 +178,7 @@ bool visit_runs(const Buffer& buffer, weft_run_visitor visit, void* context) {
     return visit(context, {buffer.start(), static_cast<std::size_t>(buffer.size())}) != 0;
   }
   const weft_buffer plain = buffer.plain();
-  return dt_table.visit_runs(&plain, visit, context) != 0;
+  return dt.table.visit_runs(&plain, visit, context) != 0;
 }
 
 Count count_runs(const Buffer& buffer) {
@@ -184,7 +186,7 @@ Count count_runs(const Buffer& buffer) {
     return 0;
   }
   const weft_buffer plain = buffer.plain();
-  return buffer.dense() ? 1 : dt_table.count_runs(&plain);
+  return buffer.dense() ? 1 : dt.table.count_runs(&plain);
 }
 
 std::vector<weft_run> long_runs(const Buffer& buffer, Count shortest) {

@@ -28,6 +28,8 @@ class alignas(4096) Notice {
   std::atomic<bool> resting;
   /// The rank has lost or failed to reach another process, which may be why it fails in turn.
   std::atomic<bool> lost_peer;
+  /// Of the process that uses MPI. It stays 0 if mpirun is in another PID namespace.
+  std::atomic<int> pid;
   /// The one member that mpirun writes: the rank has finalized and exited.
   std::atomic<bool> ended;
 

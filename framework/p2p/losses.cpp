@@ -5,7 +5,6 @@
 #include "p2p/protocol/receive.hpp"
 #include "p2p/protocol/send.hpp"
 #include "runtime/launcher/job.hpp"
-#include "runtime/launcher/launcher.hpp"
 
 namespace weft {
 namespace {
@@ -50,7 +49,6 @@ void Losses::fail_channel(Peer& peer, std::string_view reason) {
   if (channels->phase != MessagePhase::running || !ties_.can_outlive(peer)) {
     end_job(peer, reason);
   }
-  launcher::note_lost_peer();
   Channel::of(peer).fail(describe_loss(peer, reason));
   if (fresh_.empty()) {
     add_hook(*this);

@@ -23,6 +23,9 @@ class Board {
   int requests() const { return lender_.descriptor(); }
   void answer_request();
   bool is_resting(int rank) const { return notices_[rank].resting; }
+  bool has_lost_peer(int rank) const { return notices_[rank].lost_peer; }
+  /// That of the process which called MPI_Init, or 0 if it is not known.
+  pid_t pid_of(int rank) const { return notices_[rank].pid; }
   void note_end(int rank) { notices_[rank].ended = true; }
   /// Nothing unless the rank has been waiting for a while.
   std::optional<Standstill> standstill(int rank) const { return notices_[rank].standstill(); }

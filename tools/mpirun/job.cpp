@@ -9,6 +9,7 @@
 #include <cstring>
 #include <utility>
 
+#include "machine/life.hpp"
 #include "machine/signals.hpp"
 #include "machine/streams.hpp"
 
@@ -118,8 +119,11 @@ Rank* Job::find_running(pid_t pid) {
   return found == ranks_.end() ? nullptr : &*found;
 }
 
-void Job::signal(int number) const {
+void Job::signal(int number, std::span<const pid_t> spared) const {
   for (const Rank& rank : ranks_) {
+    if (std::ranges::count(spared, rank.pid) != 0) {
+      continue;
+    }
     // A rank that has moved to another group is still ours.
     if (rank.running && getpgid(rank.pid) != rank.pid) {
       kill(rank.pid, number);
@@ -128,6 +132,24 @@ void Job::signal(int number) const {
       killpg(rank.pid, number);
     }
   }
+}
+
+std::vector<pid_t> Job::dying_ranks() const {
+  std::vector<pid_t> dying;
+  for (int index = 0; index < size(); ++index) {
+    const Rank& rank = ranks_[index];
+    if (!rank.running || rank.stage == Rank::Stage::aborted) {
+      continue;
+    }
+    // Behind a script or a container's runtime, the program is another process. If we cannot tell
+    // which, it may be dead.
+    const pid_t program = rank.stage == Rank::Stage::in_mpi ? board_.pid_of(index) : rank.pid;
+    if (life_of(rank.pid) != Life::alive ||
+        (program != rank.pid && life_of(program) != Life::alive)) {
+      dying.push_back(rank.pid);
+    }
+  }
+  return dying;
 }
 
 bool Job::is_running() const {

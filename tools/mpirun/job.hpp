@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -57,7 +58,9 @@ class Job {
   std::string label() const;
 
   /// Signals every rank, and the processes that it started.
-  void signal(int number) const;
+  void signal(int number, std::span<const pid_t> spared = {}) const;
+  /// The pids of the ranks that have yet to be reaped, but whose programs have died or are dying.
+  std::vector<pid_t> dying_ranks() const;
   bool is_running() const;
   /// Whether anything is left in the ranks' process groups.
   bool has_processes();

@@ -1,5 +1,4 @@
-// The main loop of mpirun. The first failure decides the status, gets the one message, and ends
-// every job: with a signal that ranks may handle, and a little later with SIGKILL.
+// The main loop of mpirun: what each event means for the jobs.
 #include "supervisor.hpp"
 
 #include <poll.h>
@@ -10,7 +9,7 @@
 #include <climits>
 #include <csignal>
 
-#include "command/hosts.hpp"
+#include "admission.hpp"
 #include "machine/streams.hpp"
 #include "mca/settings.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
@@ -18,44 +17,16 @@
 namespace weft::mpirun {
 namespace {
 
-/// The time that ranks have to leave after another has failed.
-constexpr std::chrono::milliseconds failure_grace{500};
-/// A rank can notice that a peer has died before we do. The death is the better message.
-constexpr std::chrono::milliseconds time_to_find_cause{300};
 constexpr std::chrono::milliseconds snapshot_interval{500};
 /// A signal sent to mpirun and also to its group arrives twice, and is not the user insisting.
 constexpr std::chrono::milliseconds signal_echo{300};
 /// How long a hurried end waits for the last output to be taken.
 constexpr std::chrono::seconds output_grace{2};
 
-/// Standard output, standard error and the PMIx connection.
-constexpr long descriptors_per_rank = 3;
-constexpr long own_descriptors = 32;
-
-std::string line_for(const Failure& failure) {
-  return fmt::format("weft: {}", failure.what());
-}
-
-void check_spawnable(const std::vector<Program>& programs) {
-  for (const Program& program : programs) {
-    if (program.ranks < 1) {
-      give_up(failed, "no ranks are asked for '{}'", program.arguments.front());
-    }
-    const auto is_here = [](const Host& host) { return is_this_machine(host.name); };
-    if (!program.hosts.empty() &&
-        std::none_of(program.hosts.begin(), program.hosts.end(), is_here)) {
-      give_up(failed,
-              "cannot run '{}' on {}: this job has only this machine; name the other to mpirun "
-              "with --host",
-              program.arguments.front(), program.hosts.front().name);
-    }
-  }
-}
-
 }  // namespace
 
 Supervisor::Supervisor(const Site& site)
-    : site_(site), output_([this] { mailbox_.post([this] { on_output_lost(); }); }) {
+    : site_(site), output_([this] { mailbox_.post([this] { ending_.note_lost_output(); }); }) {
   // What a wrapper script leaves behind becomes our child, so that we see it end.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   if (site.command.timeout) {
@@ -72,11 +43,7 @@ Job& Supervisor::add_job(const std::vector<Program>& programs) {
   for (const Job& job : jobs_) {
     ranks += job.size();
   }
-  const long needed = ranks * descriptors_per_rank + own_descriptors;
-  if (static_cast<rlim_t>(needed) > site_.starter.descriptor_limit()) {
-    give_up(failed, "{} ranks need {} descriptors, and the limit is {}; raise 'ulimit -Hn'", ranks,
-            needed, site_.starter.descriptor_limit());
-  }
+  check_descriptors(ranks, site_.starter);
   // A spawned job's universe holds at least those who are running with it.
   const long running = jobs_started_ == 0 ? 0 : ranks + (singleton_ ? 1 : 0);
   return jobs_.emplace_back(++jobs_started_, programs, site_,
@@ -94,6 +61,7 @@ void Supervisor::start(const std::vector<Cpus>& binding) {
 
 void Supervisor::serve_singleton(Descriptor socket) {
   singleton_.emplace(std::move(socket));
+  ending_.watch_parent(singleton_->pid);
   ++jobs_started_;
   std::string variables;
   for (const auto& [name, value] : singleton_->name_space.admit(0)) {
@@ -109,36 +77,30 @@ int Supervisor::run() {
 
   bool flushed = false;
   output_.finish([&] { mailbox_.post([&] { flushed = true; }); });
-  kill_time_.reset();
-  while (!flushed) {
-    if (hurried_ && !kill_time_) {
-      kill_time_ = Clock::now() + output_grace;
+  while (!flushed && !(output_limit_ && Clock::now() >= *output_limit_)) {
+    if (hurried_ && !output_limit_) {
+      output_limit_ = Clock::now() + output_grace;
     }
-    const bool was_hurried = hurried_;
     wait_for_events();
-    if (was_hurried && !kill_time_) {
-      break;
-    }
   }
-  return status_.value_or(0);
+  return ending_.status();
 }
 
 /// Forgets the jobs that are over. What ranks leave behind is waited for only while it is being
 /// ended, so a process that a rank detached may outlive a job that ends well.
 bool Supervisor::jobs_remain() {
   jobs_.remove_if([](Job& job) { return !job.has_processes(); });
-  if ((singleton_ || lost_peer_) && !ending_since_) {
+  if ((singleton_ && !ending_.since()) || ending_.is_undecided()) {
     return true;
   }
-  return kill_time_ ? !jobs_.empty() : std::any_of(jobs_.begin(), jobs_.end(), [](const Job& job) {
-    return job.is_running();
-  });
+  return ending_.kill_time() ? !jobs_.empty()
+                             : std::any_of(jobs_.begin(), jobs_.end(),
+                                           [](const Job& job) { return job.is_running(); });
 }
 
-std::optional<Supervisor::Clock::time_point> Supervisor::next_deadline() const {
+std::optional<Clock::time_point> Supervisor::next_deadline() const {
   std::optional<Clock::time_point> earliest;
-  for (const auto& time : {kill_time_, time_limit_, next_snapshot_,
-                           lost_peer_ ? std::optional(lost_peer_->due) : std::nullopt}) {
+  for (const auto& time : {ending_.kill_time(), time_limit_, next_snapshot_, output_limit_}) {
     earliest = time && (!earliest || time < earliest) ? time : earliest;
   }
   return earliest;
@@ -150,7 +112,7 @@ void Supervisor::wait_for_events() {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(*deadline - Clock::now());
     timeout = static_cast<int>(std::clamp<long>(left.count(), 0, INT_MAX));
   }
-  std::vector<pollfd> awaited{{ending_since_ ? -1 : site_.trap.descriptor(), POLLIN, 0},
+  std::vector<pollfd> awaited{{ending_.since() ? -1 : site_.trap.descriptor(), POLLIN, 0},
                               {signals_.descriptor(), POLLIN, 0},
                               {mailbox_.descriptor(), POLLIN, 0}};
   std::size_t next_board = awaited.size();
@@ -177,21 +139,16 @@ void Supervisor::wait_for_events() {
   }
 
   const Clock::time_point now = Clock::now();
-  if (kill_time_ && now >= *kill_time_) {
-    kill_time_.reset();
-    signal_all(SIGKILL);
+  if (ending_.kill_time() && now >= *ending_.kill_time()) {
+    ending_.kill_rest();
   }
   if (next_snapshot_ && now >= *next_snapshot_) {
     next_snapshot_ = now + snapshot_interval;
     look_for_deadlock();
   }
-  if (lost_peer_ && now >= lost_peer_->due) {
-    end_jobs(WEFT_ERR_PROC_ABORTED, std::exchange(lost_peer_, std::nullopt)->line, SIGTERM,
-             failure_grace);
-  }
   if (time_limit_ && now >= *time_limit_) {
     time_limit_.reset();
-    hurried_ = true;
+    hurry();
     fail_jobs(
         Failure(timed_out, fmt::format("the job passed its time limit of {} s{}",
                                        site_.command.timeout->count(), describe_waits(jobs_))));
@@ -199,13 +156,13 @@ void Supervisor::wait_for_events() {
 }
 
 void Supervisor::look_for_deadlock() {
-  if (ending_since_ || !deadlock_watch_.finds_deadlock(jobs_)) {
+  if (ending_.since() || !deadlock_watch_.finds_deadlock(jobs_)) {
     return;
   }
   const Failure deadlock(failed,
                          "deadlock: every rank waits in MPI, and nothing can wake any of them" +
                              describe_waits(jobs_));
-  text_setting("runtime_deadlock") == "warn" ? output_.say(line_for(deadlock))
+  text_setting("runtime_deadlock") == "warn" ? output_.say(report_of(deadlock).line)
                                              : fail_jobs(deadlock);
 }
 
@@ -219,6 +176,7 @@ void Supervisor::reap() {
         on_exit(job, *rank, wait_status);
       }
     }
+    ending_.note_exit(pid);
   }
 }
 
@@ -237,32 +195,28 @@ void Supervisor::on_exit(Job& job, Rank& rank, int wait_status) {
     job.call_off(fmt::format("{} before MPI_Init was over",
                              failure ? failure->what() : job.describe(rank) + " exited"));
   } else if (failure) {
+    const Report report =
+        report_of_exit(*failure, rank.pid, wait_status, job.board().has_lost_peer(index));
     // After MPI_Finalize nobody waits for this rank, and the others may have results to write.
-    if (rank.stage != Rank::Stage::finalized || !WIFEXITED(wait_status)) {
-      fail_jobs(*failure);
-    } else if (!status_) {
-      status_ = failure->status();
-      output_.say(line_for(*failure));
-    }
+    const bool ends_jobs = rank.stage != Rank::Stage::finalized || !WIFEXITED(wait_status);
+    ends_jobs ? ending_.report(report) : ending_.note_failure(report);
   } else if (const std::optional<Failure> absence = job.judge_absence()) {
     fail_jobs(*absence);
   }
 }
 
-/// The ranks go on until they write again, since they may have results to save elsewhere.
-void Supervisor::on_output_lost() {
-  output_lost_ = true;
-  status_ = status_.value_or(failed);
-}
-
 void Supervisor::on_singleton_exit() {
   const bool finalized = singleton_->finalized;
+  const pid_t pid = singleton_->pid;
   singleton_.reset();
-  if (!finalized && !jobs_.empty()) {
-    fail_jobs(Failure(failed,
-                      "the spawned jobs end, since their parent has left without calling "
-                      "MPI_Finalize"));
+  if (!finalized && (!jobs_.empty() || ending_.is_undecided())) {
+    ending_.report(
+        {.status = failed,
+         .line =
+             "weft: the spawned jobs end, since their parent has left without calling MPI_Finalize",
+         .from = pid});
   }
+  ending_.note_exit(pid);
 }
 
 void Supervisor::on_signal(int number) {
@@ -281,13 +235,20 @@ void Supervisor::on_signal(int number) {
       raise(SIGSTOP);
       break;
     default:
-      hurried_ = true;
-      if (ending_since_ && Clock::now() - *ending_since_ > signal_echo) {
-        kill_time_ = Clock::now();
+      hurry();
+      if (ending_.since() && Clock::now() - *ending_.since() > signal_echo) {
+        ending_.kill_rest();
+        output_limit_ = output_limit_ ? std::optional(Clock::now()) : std::nullopt;
       }
-      end_jobs(signalled + number, fmt::format("weft: {} ends the job", signal_name(number)),
-               number, site_.command.kill_after);
+      ending_.report(
+          {signalled + number, fmt::format("weft: {} ends the job", signal_name(number))}, number,
+          site_.command.kill_after);
   }
+}
+
+void Supervisor::hurry() {
+  hurried_ = true;
+  ending_.pronounce();
 }
 
 Job* Supervisor::job_of(const Client& client) {
@@ -324,25 +285,24 @@ void Supervisor::on_abort(const Client& client, int status, const std::string& l
     job->call_off(line);
     return;
   }
+  const int exit_status = exit_status_for(status);
   if (job == nullptr) {
-    // A singleton has printed its own line.
-    end_jobs(exit_status_for(status), "", SIGTERM, failure_grace);
+    // A singleton has printed its own line, unless it has lost a peer.
+    const Standing standing = standing_of(exit_status, false);
+    ending_.report({exit_status, standing == Standing::own ? "" : line, standing});
     return;
   }
-  job->rank(client.rank).stage = Rank::Stage::aborted;
-  const std::string attributed = job->attribute(client.rank, line);
-  if (status != WEFT_ERR_PROC_ABORTED) {
-    end_jobs(exit_status_for(status), attributed, SIGTERM, failure_grace);
-  } else if (!lost_peer_) {
-    lost_peer_ = {Clock::now() + time_to_find_cause, attributed};
-  }
+  Rank& rank = job->rank(client.rank);
+  rank.stage = Rank::Stage::aborted;
+  ending_.report({exit_status, job->attribute(client.rank, line),
+                  standing_of(exit_status, job->board().has_lost_peer(client.rank)), rank.pid});
 }
 
 void Supervisor::on_spawn(const std::vector<Program>& programs, const SpawnAnswer& answer) {
   Job* job = nullptr;
   try {
     check_spawnable(programs);
-    if (ending_since_) {
+    if (ending_.since()) {
       give_up(failed, "the job is being ended");
     }
     job = &add_job(programs);
@@ -357,26 +317,6 @@ void Supervisor::signal_all(int number) const {
   for (const Job& job : jobs_) {
     job.signal(number);
   }
-}
-
-void Supervisor::end_jobs(int status, const std::string& line, int signal, Clock::duration grace) {
-  if (ending_since_) {
-    return;
-  }
-  status_ = status_.value_or(status);
-  const bool follows_from_loss = output_lost_ && status == signalled + SIGPIPE;
-  if (!line.empty() && !follows_from_loss) {
-    output_.say(line);
-  }
-  ending_since_ = Clock::now();
-  kill_time_ = *ending_since_ + grace;
-  signal_all(signal);
-  // A stopped rank could not act on it.
-  signal_all(SIGCONT);
-}
-
-void Supervisor::fail_jobs(const Failure& failure) {
-  end_jobs(failure.status(), line_for(failure), SIGTERM, failure_grace);
 }
 
 }  // namespace weft::mpirun

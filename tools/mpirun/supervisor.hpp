@@ -1,11 +1,14 @@
-// Watches over every job of one mpirun until all have ended, and decides the exit status.
+// Watches over every job of one mpirun until all have ended.
 #pragma once
+
+#include <unistd.h>
 
 #include <chrono>
 #include <list>
 #include <optional>
 
 #include "deadlock.hpp"
+#include "ending.hpp"
 #include "job.hpp"
 #include "machine/mailbox.hpp"
 #include "machine/output.hpp"
@@ -29,20 +32,13 @@ class Supervisor final : private Listener {
   int run();
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   struct Singleton {
     explicit Singleton(Descriptor connection) : socket(std::move(connection)) {}
 
     Descriptor socket;  ///< Ends when the process does.
+    pid_t pid = getppid();
     Namespace name_space{{0}, 1};
     bool finalized = false;
-  };
-
-  /// A rank's complaint that a peer has gone, which stands if no better cause turns up.
-  struct LostPeer {
-    Clock::time_point due;
-    std::string line;
   };
 
   void on_connected(const Client& client) override;
@@ -50,7 +46,6 @@ class Supervisor final : private Listener {
   void on_abort(const Client& client, int status, const std::string& line) override;
   void on_spawn(const std::vector<Program>& programs, const SpawnAnswer& answer) override;
   void on_signal(int number);
-  void on_output_lost();
   void on_singleton_exit();
   void on_exit(Job& job, Rank& rank, int wait_status);
 
@@ -62,10 +57,8 @@ class Supervisor final : private Listener {
   void reap();
   bool jobs_remain();
   void signal_all(int number) const;
-
-  /// Only the first call counts.
-  void end_jobs(int status, const std::string& line, int signal, Clock::duration grace);
-  void fail_jobs(const Failure& failure);
+  void fail_jobs(const Failure& failure) { ending_.report(report_of(failure)); }
+  void hurry();
 
   const Site& site_;
   Signals signals_;
@@ -75,14 +68,12 @@ class Supervisor final : private Listener {
   int jobs_started_ = 0;
   std::optional<Singleton> singleton_;
 
-  std::optional<int> status_;
-  std::optional<LostPeer> lost_peer_;
+  Ending ending_{jobs_, output_};
   DeadlockWatch deadlock_watch_;
   std::optional<Clock::time_point> next_snapshot_;
   std::optional<Clock::time_point> time_limit_;
-  std::optional<Clock::time_point> ending_since_;
-  std::optional<Clock::time_point> kill_time_;
-  bool output_lost_ = false;
+  /// When a hurried end stops waiting for the last output.
+  std::optional<Clock::time_point> output_limit_;
   bool hurried_ = false;  ///< By a signal or the time limit: a stuck reader is not waited for.
 };
 

@@ -45,6 +45,10 @@ constexpr std::array core_table{
     weft_parameter{"p2p_single_copy_run", WEFT_PARAMETER_INTEGER, 6, "4k",
                    "A long message that is not contiguous moves by a single copy if its pieces "
                    "average at least this many bytes."},
+    weft_parameter{"p2p_wait_after_loss", WEFT_PARAMETER_INTEGER, 4, "60",
+                   "Once a rank has lost a peer, a wait in which nothing happens for this many "
+                   "seconds ends the job. 0 sets no limit.",
+                   0, 1000000},
     weft_parameter{"pml", WEFT_PARAMETER_TEXT, 3, "",
                    "For scripts written for Open MPI. 'ob1', or a list that starts with '^', "
                    "changes nothing. The name of a btl sends all messages through that btl."},

@@ -5,7 +5,6 @@
 #include <unordered_map>
 
 #include "mca/report.hpp"
-#include "p2p/transport/channels.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {
@@ -29,7 +28,7 @@ bool program_can_outlive(const Peer& peer) {
 }
 
 void note_listener(const Communicator& communicator) {
-  for (const Ref<Peer>& lost : channels->lost_peers()) {
+  for (const Ref<Peer>& lost : failed_peers->all()) {
     if (communicator.peer_group().contains(lost->name())) {
       fatal(MPI_ERR_PROC_ABORTED, *lost->failure());
     }

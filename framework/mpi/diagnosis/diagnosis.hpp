@@ -1,4 +1,4 @@
-// Finding out what is wrong with a program: reports on long waits, and the checks of `mpi_check`.
+// Finding out what is wrong with a program: the checks of `mpi_check`.
 // Callers ask `checking()` before any function here that starts with "check".
 #pragma once
 

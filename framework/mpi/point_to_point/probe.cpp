@@ -39,7 +39,7 @@ bool look(bool waits, int source, int tag, Communicator& comm, MPI_Message* hand
     found();
   }
   if (message == nullptr) {
-    if (const std::string* loss = channels->any_failed() ? sought().loss() : nullptr) {
+    if (const std::string* loss = failed_peers->any() ? sought().loss() : nullptr) {
       throw Error(MPI_ERR_PROC_ABORTED, *loss);
     }
     return false;

@@ -33,7 +33,7 @@ void ReceiveRequest::take_waiting(const Channel& channel, std::vector<Request*>&
 }
 
 const std::string* ReceiveRequest::find_loss() const {
-  for (const Ref<Peer>& peer : channels->lost_peers()) {
+  for (const Ref<Peer>& peer : failed_peers->all()) {
     if (may_come_from(*peer)) {
       return peer->failure();
     }

@@ -35,7 +35,7 @@ class ReceiveRequest : public Request, private PostedEntry, protected weft_compl
   void start() noexcept override {
     if (Message* message = unexpected_messages->oldest(key)) {
       accept(*unexpected_messages->take(*message));
-    } else if (channels->any_failed()) [[unlikely]] {
+    } else if (failed_peers->any()) [[unlikely]] {
       post_unless_lost();
     } else {
       post();
@@ -44,7 +44,7 @@ class ReceiveRequest : public Request, private PostedEntry, protected weft_compl
   void cancel() override;
   std::optional<Transfer> transfer() const override { return Transfer{key, buffer_}; }
   /// Why a process that the message may come from was lost, or null if none was.
-  const std::string* loss() const { return channels->any_failed() ? find_loss() : nullptr; }
+  const std::string* loss() const { return failed_peers->any() ? find_loss() : nullptr; }
 
   /// Each of these hands the request its message, and may complete it.
   void accept(const Message& message);

@@ -74,8 +74,6 @@ const Route& Channel::atomics_route(std::string_view btl) {
 }
 
 void Channel::fail(std::string reason) {
-  channels->lost_peers_.emplace_back(&peer_);
-  channels->any_failed_ = true;
   peer_.mark_failed(std::move(reason));
   eager_limit_now_ = -1;
   wary_ = true;

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "observe/traffic.hpp"
-#include "runtime/peers/peer.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {
@@ -28,11 +27,6 @@ class Channels {
   /// Closes the channels that unfinished requests have kept open.
   void close_all();
 
-  /// The peers whose channels have failed, in that order.
-  std::span<const Ref<Peer>> lost_peers() const { return lost_peers_; }
-  /// The same as asking `lost_peers`, in one instruction.
-  bool any_failed() const { return any_failed_; }
-
   /// Since the start of the process.
   Traffic traffic_over(std::string_view btl) const;
 
@@ -44,11 +38,9 @@ class Channels {
   /// Room for a payload while it is put together, where the btl offers none of its own.
   std::span<std::byte> stage(std::size_t size);
 
-  bool any_failed_ = false;
   std::span<std::byte> reservation_;
   std::vector<std::byte> staging_;
   std::unordered_set<Channel*> live_;
-  std::vector<Ref<Peer>> lost_peers_;
   /// Of the channels that have closed.
   std::map<std::string, Traffic, std::less<>> past_traffic_by_btl_;
 };

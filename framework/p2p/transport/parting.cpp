@@ -12,9 +12,9 @@ namespace {
 
 /// A lost peer may be alive and waiting for us, and may have lost messages that it will never get.
 void end_job_after_loss() {
-  if (channels->any_failed()) {
+  if (failed_peers->any()) {
     fatal(WEFT_ERR_PROC_ABORTED,
-          fmt::format("cannot finalize, having {}", *channels->lost_peers().front()->failure()));
+          fmt::format("cannot finalize, having {}", *failed_peers->all().front()->failure()));
   }
 }
 

@@ -1,6 +1,8 @@
 // The rank's side of the board. All that goes into a standstill is read from the layers below.
 #include "p2p/waiting/long_wait.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -57,11 +59,31 @@ namespace {
 
 constinit Immortal<WaitReporter> wait_reporter;
 
+/// A lost peer, or a message that was lost with it, may stall the ranks that this one waits for.
+/// They need not know of the loss, and no count of frames will balance again.
+Nanoseconds patience_left(Nanoseconds idle) {
+  const std::int64_t seconds = failed_peers->any() ? integer_setting("p2p_wait_after_loss") : 0;
+  if (seconds == 0) {
+    return forever;
+  }
+  const Nanoseconds patience = seconds * 1000 * millisecond;
+  if (idle >= patience) {
+    fatal(WEFT_ERR_PROC_ABORTED,
+          fmt::format("{} has waited for {} s (p2p_wait_after_loss), having {}",
+                      current_call != nullptr ? current_call : "MPI", seconds,
+                      *failed_peers->all().front()->failure()));
+  }
+  return patience - idle;
+}
+
 }  // namespace
 
 void WaitReporter::start() {
   if (const char* address = job().has_launcher ? std::getenv(board_variable) : nullptr) {
     rank_board.open(address, job().rank(), job().ranks);
+    if (Notice* notice = rank_board.own_notice(); notice != nullptr && job().launcher_pid != 0) {
+      notice->pid = getpid();
+    }
   } else if (const char* deadline = std::getenv(deadline_variable)) {
     deadline_ = std::atoll(deadline);
   }
@@ -123,6 +145,10 @@ void start_wait_reports() {
 }
 
 Nanoseconds LongWait::note_idle(Nanoseconds idle, Nanoseconds now) noexcept {
+  return std::min(or_fatal([&] { return patience_left(idle); }), report_if_long(idle, now));
+}
+
+Nanoseconds LongWait::report_if_long(Nanoseconds idle, Nanoseconds now) noexcept {
   const Nanoseconds interval = wait_reporter->interval();
   if (idle < interval) {
     return interval == forever ? forever : interval - idle;

@@ -26,6 +26,7 @@ class LongWait final : public Onlooker {
  private:
   friend class WaitReporter;
 
+  Nanoseconds report_if_long(Nanoseconds idle, Nanoseconds now) noexcept;
   void report(Nanoseconds now);
   void withdraw() noexcept;
 

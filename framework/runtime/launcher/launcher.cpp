@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
+#include <thread>
 #include <weft/library_start.hpp>
 
 #include "mca/report.hpp"
@@ -25,6 +26,10 @@ namespace {
 pmix_proc_t own_process;
 std::atomic<bool> is_connected = false;
 std::atomic<bool> loss_is_fatal = false;
+std::atomic<bool> has_lost_peer = false;
+/// PRRTE and Slurm take the first report that reaches them, and cannot be told that an abort is
+/// only an effect. If the peer has died they end this rank meanwhile, and the peer's status stands.
+constexpr std::chrono::seconds time_to_be_ended{1};
 bool is_mpirun = false;
 int (*await_launcher_exit)() = nullptr;
 /// Those of the first connection, which the environment may have lost by the next.
@@ -67,18 +72,28 @@ int count_in(const char* variable) {
   return value == nullptr ? 0 : std::atoi(value);
 }
 
-/// mpirun prints the line once for the job. Other launchers may drop it, and one that is our own
-/// child would print it after we have gone.
+/// mpirun prints the line once for the job, and after a peer's loss looks for a better one. Other
+/// launchers may drop it, and one that is our own child would print it after we have gone.
 void end_job(int status, const char* line) {
-  const bool shown = !is_mpirun || await_launcher_exit != nullptr;
+  const int exit_status = exit_status_for(status);
+  const bool peer_aborted = exit_status == WEFT_ERR_PROC_ABORTED;
+  const bool awaits_mpirun = await_launcher_exit != nullptr && peer_aborted;
+  const bool shown = !is_mpirun || (await_launcher_exit != nullptr && !awaits_mpirun);
   loss_is_fatal = false;
+  if (!is_mpirun && (peer_aborted || has_lost_peer)) {
+    std::this_thread::sleep_for(time_to_be_ended);
+  }
   if (shown) {
     std::fprintf(stderr, "%s\n", line);
   }
-  if (PMIx_Abort(exit_status_for(status), line, nullptr, 0) != PMIX_SUCCESS && !shown) {
+  const bool told = PMIx_Abort(exit_status, line, nullptr, 0) == PMIX_SUCCESS;
+  if (const int verdict = awaits_mpirun ? await_launcher_exit() : 0; verdict > 0) {
+    _exit(verdict);
+  }
+  if (!told && !shown) {
     std::fprintf(stderr, "%s\n", line);
   }
-  _exit(exit_status_for(status));
+  _exit(exit_status);
 }
 
 /// Runs on PMIx's thread. With no launcher, nobody else would ever end this process.
@@ -174,6 +189,7 @@ void step_in() {
 }
 
 void note_lost_peer() {
+  has_lost_peer = true;
   if (Notice* notice = rank_board.own_notice()) {
     notice->lost_peer = true;
   }

@@ -10,6 +10,7 @@
 #include "observe/words.hpp"
 #include "runtime/launcher/binding.hpp"
 #include "runtime/launcher/job.hpp"
+#include "runtime/launcher/launcher.hpp"
 #include "runtime/memory/segment.hpp"
 #include "runtime/memory/shared_memory.hpp"
 #include "runtime/peers/lending.hpp"
@@ -210,6 +211,9 @@ void Peer::leave_group() {
 void Peer::mark_failed(std::string reason) {
   if (!failure_) {
     failure_ = std::make_unique<const std::string>(std::move(reason));
+    failed_peers->peers_.emplace_back(this);
+    failed_peers->any_ = true;
+    launcher::note_lost_peer();
     sleepers_have_news = true;
   }
 }

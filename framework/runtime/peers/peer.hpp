@@ -13,6 +13,7 @@
 
 #include "observe/records.hpp"
 #include "observe/traffic.hpp"
+#include "support/immortal.hpp"
 #include "support/ref.hpp"
 #include "system/secret_socket.hpp"
 
@@ -114,6 +115,22 @@ class Peer : public weft_peer, public Counted {
   std::int64_t groups_ = 0;
   std::unique_ptr<const std::string> failure_;
 };
+
+/// The peers that are marked as failed, in that order.
+class FailedPeers {
+ public:
+  /// Every receive asks, so this is one comparison.
+  bool any() const { return any_; }
+  std::span<const Ref<Peer>> all() const { return peers_; }
+
+ private:
+  friend Peer;
+
+  bool any_ = false;
+  std::vector<Ref<Peer>> peers_;
+};
+
+inline constinit Immortal<FailedPeers> failed_peers;
 
 extern const weft_peer_services peer_services;
 

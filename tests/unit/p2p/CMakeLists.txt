@@ -1,0 +1,1 @@
+weft_add_unit_test(p2p weft_p2p weft_runtime weft_observe weft_system weft_mca)

@@ -1,0 +1,2 @@
+weft_add_unit_test(ring weft_plugin_interface Threads::Threads)
+target_include_directories(unit_ring PRIVATE ${PROJECT_SOURCE_DIR})
