@@ -7,6 +7,7 @@
 #include <utility>
 #include <weft/copy.hpp>
 
+#include "devices.hpp"
 #include "settings.hpp"
 #include "single_copy.hpp"
 
@@ -14,9 +15,11 @@ namespace weft::shm {
 namespace {
 
 struct State {
-  Inbox inbox;
+  const Settings settings;
+  Inbox inbox{settings};
   Offers offers;
 };
+/// Set by `open`. The entries of a table have no other way to it.
 State* state = nullptr;
 
 constexpr std::int64_t largest_frame = std::int64_t{4} << 20;
@@ -52,19 +55,19 @@ std::uint64_t own_pid_namespace() {
 weft_status open_shm(const weft_host* services) {
   host = services;
   const auto read = [](const char* name) -> std::size_t { return host->parameters->integer(name); };
-  settings = {.eager_limit = read("btl_shm_eager_limit"),
-              .fragment_size = read("btl_shm_fragment_size"),
-              .ring_size = read("btl_shm_ring_size"),
-              .large_rings = read("btl_shm_large_rings"),
-              .spare_rings = read("btl_shm_spare_rings"),
-              .single_copy = read("btl_shm_single_copy") != 0,
-              .shared_copy_size = read("btl_shm_shared_copy_size"),
-              .pid_namespace = own_pid_namespace()};
+  const Settings settings{.eager_limit = read("btl_shm_eager_limit"),
+                          .fragment_size = read("btl_shm_fragment_size"),
+                          .ring_size = read("btl_shm_ring_size"),
+                          .large_rings = read("btl_shm_large_rings"),
+                          .spare_rings = read("btl_shm_spare_rings"),
+                          .single_copy = read("btl_shm_single_copy") != 0,
+                          .shared_copy_size = read("btl_shm_shared_copy_size"),
+                          .pid_namespace = own_pid_namespace()};
   if (const int launcher = host->peers->job()->launcher_pid; settings.single_copy && launcher > 0) {
     // Under Yama this lets the launcher's other children copy. Without Yama it fails, harmlessly.
     prctl(PR_SET_PTRACER, launcher, 0, 0, 0);
   }
-  return guarded([] { state = new State; });
+  return guarded([&] { state = new State{settings}; });
 }
 
 weft_status connect_peer(weft_peer* peer, weft_run address, weft_connection* connection) {
@@ -74,7 +77,7 @@ weft_status connect_peer(weft_peer* peer, weft_run address, weft_connection* con
       fail(WEFT_ERR_OTHER, "a peer runs another version of btl shm");
     }
     std::memcpy(&theirs, address.base, sizeof theirs);
-    *connection = (new Endpoint(peer, theirs))->connection();
+    *connection = (new Endpoint(peer, theirs, state->settings))->connection();
   });
 }
 
@@ -154,7 +157,7 @@ constexpr weft_btl table = {
     // The kernel reaches all of a peer's memory, so there is nothing to register.
     .expose = [](weft_run, weft_ticket* key, weft_region**) -> weft_status {
       key->size = 0;
-      return settings.single_copy ? WEFT_OK : WEFT_DECLINED;
+      return state->settings.single_copy ? WEFT_OK : WEFT_DECLINED;
     },
     .conceal = [](weft_region*) {},
     .attach = [](weft_endpoint* endpoint, weft_run, weft_remote_region**) -> weft_status {
@@ -163,6 +166,7 @@ constexpr weft_btl table = {
     .detach = [](weft_remote_region*) {},
     .put = access_memory<Direction::write>,
     .get = access_memory<Direction::read>,
+    .list_devices = list_devices,
 };
 
 constexpr weft_component descriptor = {

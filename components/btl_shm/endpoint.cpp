@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "settings.hpp"
-
 namespace weft::shm {
 namespace {
 
@@ -31,7 +29,7 @@ weft_shared own_doorbell() {
 }
 
 /// Elsewhere the peer's pid may name a stranger, or this very process.
-bool in_our_pid_namespace(const Address& address) {
+bool in_our_pid_namespace(const Address& address, const Settings& settings) {
   return address.pid_namespace != 0 && address.pid_namespace == settings.pid_namespace;
 }
 
@@ -44,16 +42,17 @@ void explain_two_copies(const weft_peer* peer, std::string_view reason) {
 
 }  // namespace
 
-Endpoint::Endpoint(weft_peer* other, const Address& address)
+Endpoint::Endpoint(weft_peer* other, const Address& address, const Settings& own_settings)
     : peer_(other),
       directory_(map_part(address.inbox, 0, address.shape.directory_size())),
       doorbell_(doorbell_of(other)),
-      kernel_copies_(settings.single_copy && in_our_pid_namespace(address)),
-      pid(in_our_pid_namespace(address) ? address.inbox.pid : 0),
+      kernel_copies_(own_settings.single_copy && in_our_pid_namespace(address, own_settings)),
+      pid(in_our_pid_namespace(address, own_settings) ? address.inbox.pid : 0),
       ring(claim_ring(address.shape)),
       shape_(address.shape.shape_of(ring)),
       ring_memory_(map_part(address.inbox, address.shape.offset_of(ring), shape_.footprint())),
-      writer(ring_memory_.get(), shape_) {
+      writer(ring_memory_.get(), shape_),
+      settings(own_settings) {
   RingHead& head = writer.head();
   head.sender = host->peers->job()->self;
   head.sender_doorbell = own_doorbell();

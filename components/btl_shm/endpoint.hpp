@@ -7,6 +7,7 @@
 #include <weft/plugin.hpp>
 
 #include "directory.hpp"
+#include "settings.hpp"
 
 struct weft_endpoint {};
 
@@ -20,7 +21,7 @@ using Mapping = std::unique_ptr<void, Unmapper>;
 
 class Endpoint : public weft_endpoint {
  public:
-  Endpoint(weft_peer* other, const Address& address);
+  Endpoint(weft_peer* other, const Address& address, const Settings& own_settings);
   Endpoint(const Endpoint&) = delete;
   Endpoint& operator=(const Endpoint&) = delete;
   ~Endpoint();
@@ -58,6 +59,7 @@ class Endpoint : public weft_endpoint {
   RingWriter writer;
   /// How many long messages the peer has been offered and has not yet fetched.
   std::int64_t open_offers = 0;
+  const Settings& settings;
 };
 
 }  // namespace weft::shm

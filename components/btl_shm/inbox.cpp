@@ -5,12 +5,10 @@
 #include <bit>
 #include <cstring>
 
-#include "settings.hpp"
-
 namespace weft::shm {
 namespace {
 
-InboxShape choose_shape() {
+InboxShape choose_shape(const Settings& settings) {
   const auto small_data = static_cast<std::uint32_t>(
       std::bit_ceil(4 * std::max<std::size_t>(settings.eager_limit, WEFT_BTL_MIN_PAYLOAD)));
   const auto large_data = static_cast<std::uint32_t>(std::bit_ceil(settings.ring_size));
@@ -23,8 +21,8 @@ InboxShape choose_shape() {
 
 }  // namespace
 
-Inbox::Inbox() {
-  address_.shape = choose_shape();
+Inbox::Inbox(const Settings& settings) {
+  address_.shape = choose_shape(settings);
   address_.pid_namespace = settings.pid_namespace;
   adopted_.resize(address_.shape.rings);
   const std::size_t size = address_.shape.offset_of(address_.shape.rings);

@@ -8,12 +8,13 @@
 #include <weft/plugin.hpp>
 
 #include "directory.hpp"
+#include "settings.hpp"
 
 namespace weft::shm {
 
 class Inbox {
  public:
-  Inbox();
+  explicit Inbox(const Settings& settings);
   Inbox(const Inbox&) = delete;
   Inbox& operator=(const Inbox&) = delete;
   ~Inbox();

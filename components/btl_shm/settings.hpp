@@ -17,6 +17,4 @@ struct Settings {
   std::uint64_t pid_namespace;
 };
 
-inline constinit Settings settings{};
-
 }  // namespace weft::shm

@@ -8,8 +8,6 @@
 #include <cstring>
 #include <optional>
 
-#include "settings.hpp"
-
 namespace weft::shm {
 namespace {
 
@@ -107,13 +105,13 @@ bool copy_together(RemoteMemory& source, Transfer& transfer, Endpoint& sender) {
 bool worth_sharing(const Endpoint& sender, std::uint64_t size) {
   // In an exchange the sender has our message to fetch, and asking it only cuts ours in two.
   const bool exchange = sender.open_offers > 0 && size <= 2 * longest_chunk;
-  return size >= settings.shared_copy_size && !exchange && host->progress->crowded() == 0;
+  return size >= sender.settings.shared_copy_size && !exchange && host->progress->crowded() == 0;
 }
 
 }  // namespace
 
 weft_status Offers::offer(Endpoint& endpoint, Runs runs, weft_ticket& ticket, weft_offer*& offer) {
-  if (!settings.single_copy) {
+  if (!endpoint.settings.single_copy) {
     return WEFT_DECLINED;
   }
   offer = new weft_offer{runs};

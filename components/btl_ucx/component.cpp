@@ -1,6 +1,8 @@
 // btl_ucx: frames, long messages and remote access over UCX, for InfiniBand, RoCE and TCP.
 #include <weft/plugin.hpp>
 
+#include "device_list.hpp"
+#include "registration.hpp"
 #include "remote_access.hpp"
 #include "rendezvous.hpp"
 #include "transport.hpp"
@@ -13,10 +15,13 @@ weft_status open_component(const weft_host* services) {
   return guarded([] {
     transport = new Transport;
     const Settings& settings = transport->settings();
-    const std::string summary = fmt::format(
+    std::string summary = fmt::format(
         "btl ucx: UCX {}, transports '{}', devices '{}', eager limit {}, remote access {}",
         ucp.get_version_string(), settings.transports, settings.devices, settings.eager_limit,
         settings.remote_access ? "on" : "off");
+    if (const std::string& silent = transport->sleeping().silent_transport(); !silent.empty()) {
+      summary += fmt::format("; sleeps are short, since UCX's {} may not end one", silent);
+    }
     host->report->trace("btl", 1, summary.c_str());
     if (transport->self().rank == 0) {
       host->report->explain(summary.c_str());
@@ -27,11 +32,12 @@ weft_status open_component(const weft_host* services) {
 weft_status connect_peer(weft_peer* peer, weft_run address, weft_connection* connection) {
   return guarded([&] {
     Endpoint& endpoint = transport->endpoint(host->peers->name(peer));
-    endpoint.connect(peer, address);
+    const weft_status status = endpoint.connect(peer, address);
     *connection = {.endpoint = &endpoint,
                    .max_payload = max_payload,
                    .eager_limit = transport->settings().eager_limit,
                    .fragment_size = max_payload};
+    return status;
   });
 }
 
@@ -83,9 +89,17 @@ constexpr weft_btl btl_table{
     .detach = detach,
     .put = put,
     .get = get,
-    .atomic = atomic};
+    .atomic = atomic,
+    .register_memory = register_memory,
+    .deregister_memory = deregister_memory,
+    .list_devices = list_devices};
 
 }  // namespace
+
+const weft_btl& own_table() {
+  return btl_table;
+}
+
 }  // namespace weft::ucx
 
 const weft_component* weft_describe_component() {

@@ -8,42 +8,56 @@
 
 #include <algorithm>
 #include <charconv>
+#include <fstream>
 #include <memory>
-#include <optional>
 #include <span>
 #include <weft/error.hpp>
 
 namespace weft::ucx {
 namespace {
 
-/// An interface appears once for each of its addresses.
-struct Device {
-  std::string name;
-  std::optional<std::uint32_t> address;  ///< IPv4, in the host's byte order.
-};
+constexpr std::string_view adapters_folder = "/sys/class/infiniband/";
 
-std::vector<Device> all_devices() {
-  ifaddrs* first = nullptr;
-  if (getifaddrs(&first) != 0) {
-    fail(WEFT_ERR_OTHER, "cannot list the network interfaces: {}", system_reason());
+/// The last word of a file that describes a port, such as "4: ACTIVE".
+std::string fact_of_port(const std::string& port, const char* file) {
+  const std::size_t colon = port.rfind(':');
+  std::ifstream text(fmt::format("{}{}/ports/{}/{}", adapters_folder, port.substr(0, colon),
+                                 port.substr(colon + 1), file));
+  std::string word = "unknown";
+  while (text >> word) {
   }
-  const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> owner(first, freeifaddrs);
-  std::vector<Device> devices;
-  for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
-    if (entry->ifa_addr == nullptr || (entry->ifa_flags & IFF_RUNNING) == 0) {
-      continue;
-    }
-    if (entry->ifa_addr->sa_family == AF_INET) {
-      const auto* address = reinterpret_cast<const sockaddr_in*>(entry->ifa_addr);
-      devices.push_back({entry->ifa_name, ntohl(address->sin_addr.s_addr)});
-    } else if (entry->ifa_addr->sa_family == AF_INET6) {
-      devices.push_back({entry->ifa_name, std::nullopt});
-    }
+  return word;
+}
+
+Device describe_port(const std::string& port) {
+  const std::string layer = fact_of_port(port, "link_layer");
+  std::string state = fact_of_port(port, "state");
+  std::ranges::transform(state, state.begin(), [](unsigned char c) { return std::tolower(c); });
+  return {.name = port,
+          .kind = layer == "Ethernet"     ? "RoCE"
+                  : layer == "InfiniBand" ? layer
+                                          : "RDMA",
+          .state = state == "active" ? "up" : state,
+          .is_port = true,
+          .running = state == "active"};
+}
+
+/// An interface has an entry for itself, and one for each of its addresses.
+void add_entry(std::vector<Device>& devices, const ifaddrs& entry) {
+  auto device = std::ranges::find(devices, entry.ifa_name, &Device::name);
+  if (device == devices.end()) {
+    const bool running = (entry.ifa_flags & IFF_RUNNING) != 0;
+    device = devices.insert(device, {.name = entry.ifa_name,
+                                     .kind = "TCP",
+                                     .state = running ? "up" : "down",
+                                     .running = running});
   }
-  for (std::string& port : rdma_ports()) {
-    devices.push_back({std::move(port), std::nullopt});
+  const int family = entry.ifa_addr != nullptr ? entry.ifa_addr->sa_family : AF_UNSPEC;
+  device->has_address |= family == AF_INET || family == AF_INET6;
+  if (family == AF_INET) {
+    const auto* address = reinterpret_cast<const sockaddr_in*>(entry.ifa_addr);
+    device->ipv4_addresses.push_back(ntohl(address->sin_addr.s_addr));
   }
-  return devices;
 }
 
 bool in_subnet(const Device& device, const std::string& subnet) {
@@ -56,22 +70,16 @@ bool in_subnet(const Device& device, const std::string& subnet) {
       parsed.ptr != end || bits > 32) {
     fail(WEFT_ERR_ARG, "'{}' in a list of devices is not a subnet such as 10.1.0.0/16", subnet);
   }
-  return device.address &&
-         (std::uint64_t{*device.address ^ ntohl(base.s_addr)} >> (32 - bits)) == 0;
+  return std::ranges::any_of(device.ipv4_addresses, [&](std::uint32_t address) {
+    return (std::uint64_t{address ^ ntohl(base.s_addr)} >> (32 - bits)) == 0;
+  });
 }
 
-/// The names of the devices that any item matches, each once.
+/// The names of the devices that are listed, less the interfaces that could carry nothing.
 std::vector<std::string> matching(const std::vector<Device>& devices, std::string_view list) {
-  const std::vector<std::string> items = list_items(list);
   std::vector<std::string> names;
   for (const Device& device : devices) {
-    const bool named = std::any_of(items.begin(), items.end(), [&](const std::string& item) {
-      if (item.find('/') != std::string::npos) {
-        return in_subnet(device, item);
-      }
-      return item == "all" || device.name == item || device.name.starts_with(item + ":");
-    });
-    if (named && std::find(names.begin(), names.end(), device.name) == names.end()) {
+    if ((device.is_port || (device.running && device.has_address)) && is_listed(device, list)) {
       names.push_back(device.name);
     }
   }
@@ -88,6 +96,31 @@ std::string joined(const std::vector<std::string>& names) {
 
 }  // namespace
 
+std::vector<Device> all_devices() {
+  ifaddrs* first = nullptr;
+  if (getifaddrs(&first) != 0) {
+    fail(WEFT_ERR_OTHER, "cannot list the network interfaces: {}", system_reason());
+  }
+  const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> owner(first, freeifaddrs);
+  std::vector<Device> devices;
+  for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
+    add_entry(devices, *entry);
+  }
+  for (const std::string& port : rdma_ports()) {
+    devices.push_back(describe_port(port));
+  }
+  return devices;
+}
+
+bool is_listed(const Device& device, std::string_view list) {
+  return std::ranges::any_of(list_items(list), [&](const std::string& item) {
+    if (item.find('/') != std::string::npos) {
+      return in_subnet(device, item);
+    }
+    return item == "all" || device.name == item || device.name.starts_with(item + ":");
+  });
+}
+
 std::vector<std::string> list_items(std::string_view list) {
   constexpr std::string_view separators = ", \t";
   std::vector<std::string> items;
@@ -101,7 +134,7 @@ std::vector<std::string> list_items(std::string_view list) {
 }
 
 std::vector<std::string> rdma_ports() {
-  const std::string root = "/sys/class/infiniband/";
+  const std::string root(adapters_folder);
   glob_t found{};
   const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
   std::vector<std::string> ports;

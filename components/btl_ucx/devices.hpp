@@ -1,11 +1,28 @@
 // This machine's network devices, under UCX's names, and users' lists of them.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace weft::ucx {
+
+/// A network interface, or a port of an RDMA adapter.
+struct Device {
+  std::string name;
+  std::string kind;
+  std::string state;
+  bool is_port = false;
+  bool running = false;
+  bool has_address = false;
+  std::vector<std::uint32_t> ipv4_addresses;  ///< In the host's byte order.
+};
+
+std::vector<Device> all_devices();
+
+/// Whether any item of the list, which is written as for `choose_devices`, names the device.
+bool is_listed(const Device& device, std::string_view list);
 
 /// The items of a list separated by commas, without the spaces round them.
 std::vector<std::string> list_items(std::string_view list);

@@ -42,7 +42,7 @@ ucs_status_t Endpoint::open(const void* address) {
   return status;
 }
 
-void Endpoint::connect(weft_peer* peer, weft_run address) {
+weft_status Endpoint::connect(weft_peer* peer, weft_run address) {
   if (phase_ == Phase::unopened) {
     require_descriptors(peer);
     const ucs_status_t status = open(address.base);
@@ -56,12 +56,16 @@ void Endpoint::connect(weft_peer* peer, weft_run address) {
     }
     const weft_run own = transport->worker().address();
     send(hello, {}, own.base, own.size);
+    hello_is_queued_ = queued_bytes_ != 0;
   }
   peer_ = peer;
+  connect_is_pending_ = hello_is_queued_;
+  return connect_is_pending_ ? WEFT_PENDING : WEFT_OK;
 }
 
 void Endpoint::disconnect() {
   peer_ = nullptr;
+  connect_is_pending_ = false;
   transport->tend_soon(*this);
 }
 
@@ -72,12 +76,22 @@ void Endpoint::note_failure(ucs_status_t status) {
   transport->tend_soon(*this);
 }
 
-void Endpoint::judge_failure() const {
+void Endpoint::judge_failure() {
   weft_peer* const peer = host->peers->find(name_);
   if (host->transport->peer_left(peer) == 0) {
-    const std::string reason = fmt::format(
-        "UCX lost its connection ({}): the process died, or the network between the two failed",
-        ucp.status_string(failure_));
+    const Settings& settings = transport->settings();
+    const std::string reason =
+        connect_is_pending_
+            ? fmt::format(
+                  "UCX could not make it with transports '{}' and devices '{}' ({}); unless the "
+                  "process has died, set "
+                  "btl_ucx_devices to a network that both are on",
+                  settings.transports, settings.devices, ucp.status_string(failure_))
+            : fmt::format(
+                  "UCX lost its connection ({}): the process died, or the network between the two "
+                  "failed",
+                  ucp.status_string(failure_));
+    connect_is_pending_ = false;
     host->transport->connection_failed(peer, reason.c_str());
   }
   host->peers->release(peer);
@@ -114,6 +128,11 @@ bool Endpoint::tend() {
       judge_failure();
     }
     close();
+  }
+  // If the peer has left and was free to go, a frame for it will fail by itself.
+  if (connect_is_pending_ && (!hello_is_queued_ || failure_ != UCS_OK)) {
+    connect_is_pending_ = false;
+    host->transport->connected(this);
   }
   if (!unflushed_puts.empty()) {
     flush_puts(*this);

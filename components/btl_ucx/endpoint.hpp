@@ -28,8 +28,8 @@ class Endpoint : public weft_endpoint {
   // The life cycle, in endpoint.cpp.
 
   /// The core's use of the endpoint begins and ends. `connect` throws WEFT_DECLINED if UCX has no
-  /// route.
-  void connect(weft_peer* peer, weft_run address);
+  /// route. It answers WEFT_PENDING while our hello waits for UCX to reach the peer.
+  weft_status connect(weft_peer* peer, weft_run address);
   void disconnect();
   /// UCX's endpoint, or null once the peer has left.
   ucp_ep_h handle() const { return phase_ == Phase::open ? handle_ : nullptr; }
@@ -72,7 +72,7 @@ class Endpoint : public weft_endpoint {
   static constexpr std::size_t queue_limit = 256 * std::size_t{1024};
 
   ucs_status_t open(const void* address);
-  void judge_failure() const;
+  void judge_failure();
   void close();
   bool has_closed();
   static void on_sent(void* request, ucs_status_t status, void* sent);
@@ -87,6 +87,8 @@ class Endpoint : public weft_endpoint {
   Phase phase_ = Phase::unopened;
   void* closing_ = nullptr;  ///< UCX's request.
   ucs_status_t failure_ = UCS_OK;
+  bool hello_is_queued_ = false;
+  bool connect_is_pending_ = false;
 
   std::uint32_t next_to_send_ = 0;
   std::size_t queued_bytes_ = 0;

@@ -16,6 +16,7 @@ namespace weft::ucx {
   EACH(cleanup)                  \
   EACH(config_read)              \
   EACH(config_release)           \
+  EACH(context_print_info)       \
   EACH(ep_close_nbx)             \
   EACH(ep_create)                \
   EACH(ep_flush_nbx)             \

@@ -5,6 +5,7 @@
 #include <utility>
 #include <weft/plugin.hpp>
 
+#include "registration.hpp"
 #include "transport.hpp"
 
 namespace weft::ucx {
@@ -76,20 +77,15 @@ void on_flushed(void* request, ucs_status_t status, void* argument) {
 }  // namespace
 
 weft_status expose(weft_run memory, weft_ticket* key, weft_region** region) {
-  ucp_context_h context = transport->worker().context();
-  const ucp_mem_map_params_t range{
-      .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH,
-      .address = memory.base,
-      .length = memory.size};
-  ucp_mem_h handle = nullptr;
-  if (!transport->settings().remote_access || memory.size == 0 ||
-      ucp.mem_map(context, &range, &handle) != UCS_OK) {
+  ucp_mem_h handle =
+      transport->settings().remote_access && memory.size != 0 ? map_memory(memory) : nullptr;
+  if (handle == nullptr) {
     return WEFT_DECLINED;
   }
   void* packed = nullptr;
   std::size_t size = 0;
   bool fits = false;
-  if (ucp.rkey_pack(context, handle, &packed, &size) == UCS_OK) {
+  if (ucp.rkey_pack(transport->worker().context(), handle, &packed, &size) == UCS_OK) {
     fits = size <= sizeof key->bytes;
     if (fits) {
       key->size = size;
@@ -98,7 +94,7 @@ weft_status expose(weft_run memory, weft_ticket* key, weft_region** region) {
     ucp.rkey_buffer_release(packed);
   }
   if (!fits) {
-    ucp.mem_unmap(context, handle);
+    unmap_memory(handle);
     return WEFT_DECLINED;
   }
   *region = reinterpret_cast<weft_region*>(handle);
@@ -106,7 +102,7 @@ weft_status expose(weft_run memory, weft_ticket* key, weft_region** region) {
 }
 
 void conceal(weft_region* region) {
-  ucp.mem_unmap(transport->worker().context(), reinterpret_cast<ucp_mem_h>(region));
+  unmap_memory(reinterpret_cast<ucp_mem_h>(region));
 }
 
 weft_status attach(weft_endpoint* opaque, weft_run key, weft_remote_region** region) {
@@ -127,18 +123,18 @@ void detach(weft_remote_region* region) {
 // UCX's put ends when its source may be reused; only a flush says that the data has landed.
 weft_status put(weft_endpoint* opaque, weft_remote_region* region, uint64_t address, weft_run local,
                 weft_completion* completion) {
-  return guarded([&] {
-    const ucp_request_param_t plain{};
-    void* const request =
-        ucp.put_nbx(live_handle(opaque), local.base, local.size, address, key_of(region), &plain);
+  const auto start = [&](const ucp_request_param_t& parameters, weft_completion* landed) {
+    void* const request = ucp.put_nbx(live_handle(opaque), local.base, local.size, address,
+                                      key_of(region), &parameters);
     if (started(request, "start a put") == WEFT_PENDING) {
       ucp.request_free(request);
     }
     Endpoint& endpoint = Endpoint::from(opaque);
-    endpoint.unflushed_puts.push_back(completion);
+    endpoint.unflushed_puts.push_back(landed);
     transport->tend_soon(endpoint);
     return WEFT_PENDING;
-  });
+  };
+  return guarded([&] { return with_registration(local, Use::read, completion, start); });
 }
 
 void flush_puts(Endpoint& endpoint) {
@@ -155,12 +151,13 @@ void flush_puts(Endpoint& endpoint) {
 
 weft_status get(weft_endpoint* opaque, weft_remote_region* region, uint64_t address, weft_run local,
                 weft_completion* completion) {
-  return guarded([&] {
-    const ucp_request_param_t notify = calling_back(on_got, completion);
-    return started(
-        ucp.get_nbx(live_handle(opaque), local.base, local.size, address, key_of(region), &notify),
-        "start a get");
-  });
+  const auto start = [&](ucp_request_param_t& parameters, weft_completion* got) {
+    call_back(parameters, on_got, got);
+    return started(ucp.get_nbx(live_handle(opaque), local.base, local.size, address, key_of(region),
+                               &parameters),
+                   "start a get");
+  };
+  return guarded([&] { return with_registration(local, Use::written, completion, start); });
 }
 
 weft_status atomic(weft_endpoint* opaque, weft_remote_region* region, uint64_t address,

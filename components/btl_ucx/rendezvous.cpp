@@ -7,11 +7,13 @@
 #include <cstring>
 #include <weft/plugin.hpp>
 
+#include "registration.hpp"
 #include "transport.hpp"
 
 /// Deleted once both UCX and the core are done with it.
 struct weft_offer {
   weft::ucx::WireHeader header;
+  weft::ucx::Loan loan;
   bool sent = false;
   bool withdrawn = false;
 };
@@ -47,6 +49,7 @@ weft_status offer(weft_endpoint* opaque, const weft_run* runs, size_t run_count,
     ucp_request_param_t rendezvous = calling_back(on_offer_ended, fresh.get());
     rendezvous.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     rendezvous.flags = UCP_AM_SEND_FLAG_RNDV;
+    fresh->loan = borrow_registration(runs[0], Use::read, rendezvous);
     void* const request =
         ucp.am_send_nbx(endpoint.handle(), message_id, &fresh->header, sizeof fresh->header,
                         runs[0].base, runs[0].size, &rendezvous);
@@ -79,11 +82,15 @@ weft_status fetch(weft_endpoint* opaque, weft_run ticket, const weft_run* runs, 
     ucp.am_data_release(transport->worker().handle(), held.base);
     return WEFT_DECLINED;
   }
-  ucp_request_param_t notify = calling_back(nullptr, completion);
-  notify.cb.recv_am = on_fetched;
-  void* const request = ucp.am_recv_data_nbx(transport->worker().handle(), held.base, runs[0].base,
-                                             held.size, &notify);
-  return guarded([&] { return started(request, "receive a long message"); });
+  const weft_run local{runs[0].base, held.size};
+  const auto start = [&](ucp_request_param_t& parameters, weft_completion* fetched) {
+    call_back(parameters, nullptr, fetched);
+    parameters.cb.recv_am = on_fetched;
+    return started(ucp.am_recv_data_nbx(transport->worker().handle(), held.base, local.base,
+                                        local.size, &parameters),
+                   "receive a long message");
+  };
+  return guarded([&] { return with_registration(local, Use::written, completion, start); });
 }
 
 void withdraw(weft_endpoint* opaque, weft_offer* made) {

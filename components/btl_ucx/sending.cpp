@@ -76,6 +76,10 @@ void Endpoint::on_sent(void* request, ucs_status_t status, void* sent) {
   if (status != UCS_OK) {
     endpoint.note_failure(status);
   }
+  if (parcel->header.kind == hello) {
+    endpoint.hello_is_queued_ = false;
+    transport->tend_soon(endpoint);
+  }
   if (endpoint.queued_bytes_ == 0) {
     host->transport->release_endpoint(&endpoint);
   }

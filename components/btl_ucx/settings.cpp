@@ -54,6 +54,13 @@ constexpr std::array declared = std::to_array<weft_parameter>({
      .help = "Whether one-sided calls use UCX's put, get and atomics, or only messages. 'auto' "
              "uses them with RDMA adapters; over TCP they are emulated, and slower than messages.",
      .choices = "auto,always,never"},
+    {.name = "keep_registrations",
+     .type = WEFT_PARAMETER_CHOICE,
+     .level = 5,
+     .default_value = "auto",
+     .help = "Whether memory from MPI_Alloc_mem, windows and the buffers of persistent requests "
+             "stay registered from one transfer to the next. 'auto' keeps them with RDMA adapters.",
+     .choices = "auto,always,never"},
 });
 
 constexpr std::size_t rdma_eager_limit = 16 * std::size_t{1024};
@@ -163,8 +170,11 @@ Settings read_settings() {
   if (settings.eager_limit == 0) {
     settings.eager_limit = rdma ? rdma_eager_limit : max_payload;
   }
-  const std::string access = parameter("btl_ucx_remote_access");
-  settings.remote_access = access == "auto" ? rdma : access == "always";
+  const auto is_on = [&](const char* name) {
+    return parameter(name) == "auto" ? rdma : parameter(name) == "always";
+  };
+  settings.remote_access = is_on("btl_ucx_remote_access");
+  settings.keep_registrations = is_on("btl_ucx_keep_registrations");
   settings.variables = variables_for(settings, rdma);
   if (may_be_isolated()) {
     settings.transports = without_intrusive_transports(settings.transports);

@@ -18,6 +18,7 @@ struct Settings {
   std::string devices;     ///< As for UCX_NET_DEVICES.
   std::size_t eager_limit;
   bool remote_access;
+  bool keep_registrations;
   /// NAME=VALUE entries that UCX must find in the environment while it starts.
   std::vector<std::string> variables;
 };

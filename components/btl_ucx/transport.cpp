@@ -1,4 +1,4 @@
-// Progress and sleeping.
+// Finding endpoints, and progress.
 #include "transport.hpp"
 
 #include <cstring>
@@ -84,6 +84,7 @@ void Transport::run_completions() {
 
 bool Transport::progress() {
   const bool active = ucp.worker_progress(worker_.handle()) != 0;
+  sleeping_.note_progress(active);
   if (!urgent_ && to_tend_.empty()) [[likely]] {
     return active;
   }
@@ -92,10 +93,6 @@ bool Transport::progress() {
   tend_endpoints();
   run_completions();
   return active || was_urgent || urgent_;
-}
-
-bool Transport::arm() {
-  return !urgent_ && ucp.worker_arm(worker_.handle()) == UCS_OK;
 }
 
 weft_status started(void* request, const char* action) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "endpoint.hpp"
+#include "sleeping.hpp"
 #include "worker.hpp"
 
 namespace weft::ucx {
@@ -14,17 +15,18 @@ class Transport {
   const Settings& settings() const { return settings_; }
   weft_process_name self() const { return self_; }
   Worker& worker() { return worker_; }
+  const Sleeping& sleeping() const { return sleeping_; }
   Outbox& outbox() { return outbox_; }
   /// The endpoint with that process, which may not be open yet.
   Endpoint& endpoint(weft_process_name name);
 
   bool progress();
-  /// Returns whether it is safe to sleep on the worker's descriptor.
-  bool arm();
+  /// Returns whether the process may sleep.
+  bool arm() { return !urgent_ && sleeping_.arm(!to_tend_.empty()); }
 
   /// Has `Endpoint::tend` called at the end of the next progress, before any sleep.
   void tend_soon(Endpoint& endpoint);
-  /// The same for an endpoint that waits on UCX, and so need not prevent a sleep.
+  /// The same for an endpoint that waits on UCX, and so only keeps sleeps short.
   void watch(Endpoint& endpoint);
   /// Has `completion` called at the end of the next progress.
   void complete(weft_completion* completion, ucs_status_t status);
@@ -63,16 +65,24 @@ class Transport {
   std::vector<std::uint64_t> realigned_;
   bool urgent_ = false;  ///< Something was put off that must not wait for a wake-up.
   Worker worker_;
+  Sleeping sleeping_{worker_};
 };
 
 /// Set by `open`. It lasts until the process is gone, since the core has parted from every peer.
 inline constinit Transport* transport = nullptr;
 
-/// Parameters for a UCX operation that calls `callback` if it does not finish at once.
+/// Has a UCX operation call `callback` if it does not finish at once.
+inline void call_back(ucp_request_param_t& parameters, ucp_send_nbx_callback_t callback,
+                      void* argument) {
+  parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA;
+  parameters.cb.send = callback;
+  parameters.user_data = argument;
+}
+
 inline ucp_request_param_t calling_back(ucp_send_nbx_callback_t callback, void* argument) {
-  return {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
-          .cb = {.send = callback},
-          .user_data = argument};
+  ucp_request_param_t parameters{};
+  call_back(parameters, callback, argument);
+  return parameters;
 }
 
 /// What an entry answers for the result of starting a UCX operation. Throws if that failed.

@@ -1,4 +1,4 @@
-// Starting UCX.
+// Making the worker.
 #include "worker.hpp"
 
 #include <weft/services/peers.h>
@@ -11,10 +11,8 @@ namespace weft::ucx {
 Worker::Worker(const Settings& settings, ucp_am_recv_callback_t on_message, void* receiver) {
   const int ranks = host->peers->job()->ranks;
   run_blocking([&] {
-    // UCX reads some settings only from the environment.
     const LibraryStart start(settings.variables);
-    load_library(settings.library_folder);
-    create_context(settings, ranks);
+    context_.emplace(settings, ranks);
     create_worker();
   });
 
@@ -26,27 +24,6 @@ Worker::Worker(const Settings& settings, ucp_am_recv_callback_t on_message, void
       .cb = on_message,
       .arg = receiver};
   require(ucp.worker_set_am_recv_handler(handle(), &handler), "accept messages");
-}
-
-void Worker::create_context(const Settings& settings, int ranks) {
-  ucp_config_t* config = nullptr;
-  require(ucp.config_read(nullptr, nullptr, &config), "read its UCX_ variables");
-  const ucp_params_t wanted{
-      .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS,
-      .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP | UCP_FEATURE_RMA | UCP_FEATURE_AMO32 |
-                  UCP_FEATURE_AMO64,
-      .estimated_num_eps = static_cast<std::size_t>(ranks)};
-  ucp_context_h context = nullptr;
-  const ucs_status_t status =
-      ucp.init_version(UCP_API_MAJOR, UCP_API_MINOR, &wanted, config, &context);
-  ucp.config_release(config);
-  if (status != UCS_OK) {
-    fail(WEFT_ERR_OTHER,
-         "UCX could not start with transports '{}' and devices '{}': {}; 'ucx_info -d' lists what "
-         "this machine has",
-         settings.transports, settings.devices, ucp.status_string(status));
-  }
-  context_.reset(context);
 }
 
 void Worker::create_worker() {

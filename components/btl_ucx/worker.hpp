@@ -1,12 +1,12 @@
-// This process's UCX context and its one worker, started without disturbing the program.
+// This process's one UCX worker, with its context.
 #pragma once
 
 #include <weft/base.h>
 
 #include <memory>
+#include <optional>
 
-#include "library.hpp"
-#include "settings.hpp"
+#include "context.hpp"
 
 namespace weft::ucx {
 
@@ -18,7 +18,8 @@ class Worker {
   /// Loads UCX and starts it. `on_message` is called, during progress, with `receiver`.
   Worker(const Settings& settings, ucp_am_recv_callback_t on_message, void* receiver);
 
-  ucp_context_h context() const { return context_.get(); }
+  ucp_context_h context() const { return context_->handle(); }
+  std::vector<Resource> resources() const { return context_->resources(); }
   ucp_worker_h handle() const { return worker_.get(); }
   weft_run address() { return {address_.data(), address_.size()}; }
   /// Becomes readable at the next event, once the worker is armed.
@@ -26,14 +27,12 @@ class Worker {
 
  private:
   struct Deleter {
-    void operator()(ucp_context_h context) const { ucp.cleanup(context); }
     void operator()(ucp_worker_h worker) const { ucp.worker_destroy(worker); }
   };
 
-  void create_context(const Settings& settings, int ranks);
   void create_worker();
 
-  std::unique_ptr<ucp_context, Deleter> context_;
+  std::optional<Context> context_;
   std::unique_ptr<ucp_worker, Deleter> worker_;
   std::vector<std::byte> address_;
   int descriptor_ = -1;

@@ -11,6 +11,7 @@
 #include "p2p/protocol/messages.hpp"
 #include "p2p/transport/channel.hpp"
 #include "p2p/transport/loopback.hpp"
+#include "p2p/transport/registrations.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/memory/shared_memory.hpp"
 
@@ -68,6 +69,9 @@ const weft_transport_services transport_services{
         [](weft_peer* peer, const char* reason) {
           or_fatal([&] { losses->fail_channel(*static_cast<Peer*>(peer), reason); });
         },
+    .connected = [](weft_endpoint* endpoint) { or_fatal([&] { Connecting::conclude(endpoint); }); },
+    .borrow_registration = borrow_registration,
+    .return_registration = return_registration,
 };
 
 void start_messages(Ties ties) {

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <system_error>
 
+#include "devices.hpp"
 #include "formats.hpp"
 #include "mca/components/audit.hpp"
 #include "mca/report.hpp"
@@ -15,6 +16,7 @@ struct Questions {
   bool version = false;
   bool config = false;
   bool unsupported = false;
+  bool devices = false;
   bool parsable = false;
   bool json = false;
   int level = 0;
@@ -47,6 +49,8 @@ void declare_options(CLI::App& app, Questions& asked) {
       ->type_name("NAME");
   app.add_flag("-V,--version", asked.version, "Show the versions");
   app.add_flag("-c,--config", asked.config, "Show how Weft was built");
+  app.add_flag("--devices", asked.devices,
+               "List each btl's devices, and whether a job would use them");
   app.add_flag("--unsupported", asked.unsupported, "List the MPI functions that are not built");
   add_pairs(app, "--mca", asked.settings.parameters, "Set a parameter, as for mpirun")
       ->type_name("NAME VALUE");
@@ -74,8 +78,9 @@ bool complete(Questions& asked) {
     asked.scopes.push_back({"all", "all"});
   }
   asked.level = asked.level == 0 ? 9 : asked.level;
-  const bool nothing = !(asked.all || asked.version || asked.config || asked.unsupported) &&
-                       asked.paths.empty() && asked.scopes.empty();
+  const bool nothing =
+      !(asked.all || asked.version || asked.config || asked.unsupported || asked.devices) &&
+      asked.paths.empty() && asked.scopes.empty();
   if (asked.all || (nothing && asked.json)) {
     asked.version = asked.config = true;
     asked.paths.emplace_back("all");
@@ -87,7 +92,8 @@ bool complete(Questions& asked) {
   return nothing && !asked.json;
 }
 
-/// Adds components and parameters, and returns whether a job could start with these settings.
+/// Adds components, parameters and devices, and returns whether a job could start with these
+/// settings.
 bool add_registry_facts(Questions& asked, bool summary, Json& document) {
   const bool own_settings =
       !asked.settings.parameters.empty() || !asked.settings.tune_files.empty();
@@ -97,12 +103,15 @@ bool add_registry_facts(Questions& asked, bool summary, Json& document) {
   std::for_each(findings.errors.begin(), findings.errors.end(), warn);
   if (summary) {
     document["components"] = component_facts(registry, {{"all", "all"}});
-  } else {
+  } else if (!asked.scopes.empty()) {
     for (Scope& scope : asked.scopes) {
       scope = checked_scope(registry, scope);
     }
     document["components"] = component_facts(registry, asked.scopes);
     document["parameters"] = parameter_facts(registry, asked.scopes, asked.level);
+  }
+  if (asked.devices) {
+    document["devices"] = device_facts(registry);
   }
   return findings.errors.empty();
 }
@@ -119,8 +128,8 @@ int answer(Questions& asked) {
   if (asked.config) {
     document["config"] = build_facts();
   }
-  const bool sound =
-      (!summary && asked.scopes.empty()) || add_registry_facts(asked, summary, document);
+  const bool sound = (!summary && asked.scopes.empty() && !asked.devices) ||
+                     add_registry_facts(asked, summary, document);
   if (asked.unsupported) {
     document["unsupported"] = unsupported_facts();
   }

@@ -43,6 +43,17 @@ void print_component_records(const Json& facts) {
   }
 }
 
+/// Devices go by number, since their names have colons.
+void print_device_records(const Json& facts) {
+  const std::string key = fmt::format("mca:btl:{}:", plain_text(facts["btl"]));
+  print_fields(key, facts, {"lists_devices"});
+  for (const auto& device : facts["devices"].items()) {
+    print_fields(fmt::format("{}device:{}:", key, device.key()), device.value(),
+                 {"name", "kind", "state", "used", "reason"});
+  }
+  print_fields(key + "devices:", facts, {"error"});
+}
+
 void print_parameter_records(const Json& facts) {
   const std::string key = fmt::format("mca:{}:{}:param:{}:", plain_text(facts["framework"]),
                                       plain_text(facts["component"]), plain_text(facts["name"]));
@@ -66,6 +77,9 @@ void print_parsable(const Json& document) {
   }
   for (const Json& component : section(document, "components")) {
     print_component_records(component);
+  }
+  for (const Json& btl : section(document, "devices")) {
+    print_device_records(btl);
   }
   for (const Json& parameter : section(document, "parameters")) {
     print_parameter_records(parameter);

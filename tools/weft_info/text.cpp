@@ -55,6 +55,23 @@ void print_component(const Json& facts, bool detailed) {
   }
 }
 
+void print_devices(const Json& facts) {
+  const std::string label = "btl " + plain_text(facts["btl"]);
+  for (const Json& device : facts["devices"]) {
+    print_row(label, fmt::format("{} ({}, {}) is {}", plain_text(device["name"]),
+                                 plain_text(device["kind"]), plain_text(device["state"]),
+                                 device["used"].get<bool>()
+                                     ? "used"
+                                     : "not used: " + plain_text(device["reason"])));
+  }
+  if (facts.contains("error")) {
+    print_row(label, "cannot list its devices: " + plain_text(facts["error"]));
+  } else if (facts["devices"].empty()) {
+    print_row(label,
+              facts["lists_devices"].get<bool>() ? "finds no device" : "does not list its devices");
+  }
+}
+
 std::string shown_value(const Json& value) {
   return value.is_string() ? '"' + plain_text(value) + '"' : plain_text(value);
 }
@@ -97,6 +114,9 @@ void print_text(const Json& document, bool detailed) {
   }
   for (const Json& component : section(document, "components")) {
     print_component(component, detailed);
+  }
+  for (const Json& btl : section(document, "devices")) {
+    print_devices(btl);
   }
   for (const Json& parameter : section(document, "parameters")) {
     print_parameter(parameter);

@@ -66,6 +66,23 @@ typedef struct weft_atomic {
   void* result; /* Receives the old value; lives until completion. */
 } weft_atomic;
 
+/* Since 1.1. Something that a btl can send through, such as a port of an adapter. */
+typedef struct weft_device {
+  size_t size;
+  const char* name;
+  const char* kind;  /* A word or two: "InfiniBand", "TCP". */
+  const char* state; /* Likewise: "up", "down". */
+  /* NULL if the btl would use it with the present parameters, and otherwise why not. */
+  const char* why_unused;
+} weft_device;
+
+/* Since 1.1. `add` copies the device and its strings. */
+typedef struct weft_device_list {
+  void (*add)(struct weft_device_list* self, const weft_device* device);
+} weft_device_list;
+
+struct weft_host;
+
 typedef struct weft_btl {
   size_t size;
   weft_btl_reach reach;
@@ -75,7 +92,15 @@ typedef struct weft_btl {
   /* The bytes that peers pass to `connect`. They live until the component closes. */
   weft_run (*address)(void);
   /* Called on first use of a peer, which need not be calling MPI. WEFT_DECLINED passes the peer to
-   * the next btl, and must be the answer at both ends or at neither. */
+   * the next btl, and must be the answer at both ends or at neither.
+   *
+   * Since 1.1 it may fill in all of `connection`, with an endpoint that no other connection has,
+   * and answer WEFT_PENDING. Unless `disconnect` comes first, it then owes the transport services a
+   * call of `connected` or `connection_failed`, and must give up in time: no deadlock is reported
+   * meanwhile. Until then the core queues frames, and calls no `send`, `reserve`, `put`, `get` or
+   * `atomic` with the endpoint. It may call the other entries: let `offer` and `fetch` decline if
+   * they cannot work yet. The peer may be connecting to us too, and frames from it may be delivered
+   * at any time. */
   weft_status (*connect)(weft_peer* peer, weft_run address, weft_connection* connection);
   /* Ends an endpoint. Frames already sent still arrive. The peer may be connected again later. */
   void (*disconnect)(weft_endpoint* endpoint);
@@ -91,7 +116,8 @@ typedef struct weft_btl {
   /* Optional: sleeping. Without `arm`, an idle process polls this btl every millisecond. */
 
   /* Called last before sleeping. Returns nonzero once the next event is sure to ring our doorbell
-   * or make `descriptor` readable, and zero to prevent this sleep. */
+   * or make `descriptor` readable, and zero to prevent this sleep. Since 1.1, a btl that cannot be
+   * sure calls `weft_progress_services.sleep_briefly` and returns nonzero. */
   int (*arm)(void);
   /* Asked once, after `open`. */
   int (*descriptor)(void);
@@ -130,6 +156,21 @@ typedef struct weft_btl {
   /* Optional, with the above. Atomic only against other calls of this entry. */
   weft_status (*atomic)(weft_endpoint* endpoint, weft_remote_region* region, uint64_t address,
                         const weft_atomic* atomic, weft_completion* completion);
+
+  /* Since 1.1. */
+
+  /* Optional, both or neither: registrations of local memory, which the core keeps for reuse. See
+   * `weft_transport_services.borrow_registration`, which alone calls `register_memory`. Unless
+   * `written` is nonzero the memory is only to be read, and may be read-only. Any answer but
+   * WEFT_OK is a refusal, and needs no reason. `deregister_memory` is called before the memory is
+   * freed and before `close`, but never while the registration is borrowed or in a forked child. */
+  weft_status (*register_memory)(weft_run memory, int written, void** handle);
+  void (*deregister_memory)(void* handle);
+
+  /* Optional. Adds this machine's devices to `list`, those that would not be used too, for
+   * `weft_info --devices`. It is called outside any job, in a process of its own, with no `query`
+   * or `open`. Of `host`, only `report` and `parameters` may be used. */
+  weft_status (*list_devices)(const struct weft_host* host, weft_device_list* list);
 } weft_btl;
 
 #endif

@@ -137,7 +137,10 @@ const weft_message_services message_services{
         },
     .congested =
         [](weft_communicator* communicator, int rank) {
-          return or_fatal([&] { return channel_to(communicator, rank).congested() ? 1 : 0; });
+          return or_fatal([&] {
+            const Channel& channel = channel_to(communicator, rank);
+            return channel.congested() && !channel.connecting.has_room() ? 1 : 0;
+          });
         },
 };
 

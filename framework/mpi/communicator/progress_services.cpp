@@ -9,6 +9,7 @@
 #include "runtime/progress/background.hpp"
 #include "runtime/progress/doorbell.hpp"
 #include "runtime/progress/errands.hpp"
+#include "runtime/progress/sleep.hpp"
 
 namespace weft {
 namespace {
@@ -47,6 +48,7 @@ const weft_progress_services progress_services{
     .add_errand = [](weft_errand* errand) { add_errand(*errand); },
     .add_watch = [](weft_progress_hook* hook) { add_watch(*hook); },
     .wait_on = wait_for_component,
+    .sleep_briefly = sleep_briefly,
 };
 
 }  // namespace weft

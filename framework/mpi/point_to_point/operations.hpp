@@ -9,6 +9,7 @@
 #include "p2p/protocol/receive.hpp"
 #include "p2p/protocol/send.hpp"
 #include "p2p/waiting/wait.hpp"
+#include "runtime/memory/lasting_memory.hpp"
 
 namespace weft {
 
@@ -34,7 +35,7 @@ class RequestToNobody final : public Request {
 };
 
 /// A receive on a communicator, or for one.
-class ProgramReceive final : public ReceiveRequest {
+class ProgramReceive : public ReceiveRequest {
  public:
   ProgramReceive(Envelope pattern, const Buffer& buffer, Communicator& comm)
       : ReceiveRequest(pattern, buffer) {
@@ -59,6 +60,22 @@ inline std::unique_ptr<Request> continue_program_send(Sent so_far, Peer& to, Env
   request->owner = &comm;
   return request;
 }
+
+/// A persistent send or receive, whose buffer a btl need register only once. Programs free the
+/// buffer before the request, so it is vouched for only while the request is active.
+template <class Base>
+class Persistent final : public Base {
+ public:
+  template <class... Arguments>
+  explicit Persistent(const Buffer& buffer, Arguments&&... arguments)
+      : Base(std::forward<Arguments>(arguments)...),
+        pledge_(buffer.dense() ? weft_run{buffer.start(), static_cast<std::size_t>(buffer.size())}
+                               : weft_run{},
+                [this] { return this->active(); }) {}
+
+ private:
+  Pledge pledge_;
+};
 
 std::unique_ptr<Request> start_send_request(Sent so_far, const Buffer& buffer, int dest, int tag,
                                             Communicator& comm, SendMode mode);

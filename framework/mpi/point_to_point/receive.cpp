@@ -35,7 +35,13 @@ void calls::irecv(const Buffer& buf, int source, int tag, Communicator& comm,
 
 void calls::recv_init(const Buffer& buf, int source, int tag, Communicator& comm,
                       MPI_Request& request) {
-  std::unique_ptr<Request> receive = make_receive(buf, source, tag, comm);
+  std::unique_ptr<Request> receive;
+  if (source == MPI_PROC_NULL) {
+    receive = make_receive(buf, source, tag, comm);
+  } else {
+    receive =
+        std::make_unique<Persistent<ProgramReceive>>(buf, pattern_of(comm, source, tag), buf, comm);
+  }
   receive->persistent = true;
   request = publish(std::move(receive));
 }

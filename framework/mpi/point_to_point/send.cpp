@@ -47,7 +47,8 @@ MPI_Request persistent_send(const Buffer& buffer, int dest, int tag, Communicato
   } else if (checking()) {
     request = std::make_unique<SignedSend>(comm.peer(dest), envelope_of(comm, tag), buffer, mode);
   } else {
-    request = std::make_unique<SendRequest>(comm.peer(dest), envelope_of(comm, tag), buffer, mode);
+    request = std::make_unique<Persistent<SendRequest>>(buffer, comm.peer(dest),
+                                                        envelope_of(comm, tag), buffer, mode);
   }
   request->persistent = true;
   request->owner = &comm;

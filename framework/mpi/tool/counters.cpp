@@ -9,7 +9,7 @@
 #include "mpi/tool/common.hpp"
 #include "p2p/matching/matching.hpp"
 #include "p2p/transport/channels.hpp"
-#include "p2p/transport/remote_access.hpp"
+#include "p2p/transport/transports.hpp"
 #include "runtime/progress/set_up.hpp"
 #include "support/immortal.hpp"
 
@@ -65,12 +65,16 @@ class Catalogue {
         &Traffic::sent_bytes);
     add("received_bytes", "Bytes received in frames or by single copy", amount, traffic_over,
         &Traffic::received_bytes);
-    add("puts", "Direct writes to a peer's memory", events, remote_accesses_over,
-        &RemoteAccesses::puts);
-    add("gets", "Direct reads of a peer's memory", events, remote_accesses_over,
-        &RemoteAccesses::gets);
-    add("atomics", "Atomic updates of a word in a peer's memory", events, remote_accesses_over,
-        &RemoteAccesses::atomics);
+    add("puts", "Direct writes to a peer's memory", events, counts_of_btl, &TransportCounts::puts);
+    add("gets", "Direct reads of a peer's memory", events, counts_of_btl, &TransportCounts::gets);
+    add("atomics", "Atomic updates of a word in a peer's memory", events, counts_of_btl,
+        &TransportCounts::atomics);
+    add("registrations", "Registrations of memory that were made to be kept", events, counts_of_btl,
+        &TransportCounts::registrations);
+    add("reused_registrations", "Transfers that found their memory registered", events,
+        counts_of_btl, &TransportCounts::reused_registrations);
+    add("deregistrations", "Kept registrations that have ended", events, counts_of_btl,
+        &TransportCounts::deregistrations);
   }
 
   void add_declared(const Component& component) {

@@ -69,6 +69,9 @@ const Route& Channel::atomics_route(std::string_view btl) {
   }
   if (side_route_.transport == nullptr) {
     side_route_ = connect_by(btl, peer_);
+    if (side_route_.began_pending) {
+      connecting.await(side_route_.endpoint);
+    }
   }
   return side_route_;
 }
@@ -121,6 +124,9 @@ void Channel::connect() {
   send_ = route_.transport->btl.send;
   carrier_ = route_.transport;
   allow_eager();
+  if (route_.began_pending) {
+    connecting.await(route_.endpoint);
+  }
 }
 
 void Channel::fail_too_long(std::size_t size) const {
@@ -185,6 +191,7 @@ void Channel::post(FrameKind kind, weft_frame_header header, Bytes payload, Requ
   require_fit(payload.size());
   if (congested() || !send_now(kind, header, payload)) {
     enqueue(*new StoredFrame(kind, header, payload, request));
+    connecting.note_stored(payload.size());
   } else if (request != nullptr) {
     complete_once_sent(*request);
   }

@@ -11,6 +11,7 @@
 #include "p2p/message/settings.hpp"
 #include "p2p/message/signature.hpp"
 #include "p2p/transport/channels.hpp"
+#include "p2p/transport/connecting.hpp"
 #include "p2p/transport/output.hpp"
 #include "p2p/transport/parting.hpp"
 #include "p2p/transport/transports.hpp"
@@ -136,6 +137,7 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   void commit(FrameKind kind, weft_frame_header header);
 
   Parting parting{*this};
+  Connecting connecting{*this};
 
  private:
   /// About what an unexpected message takes at its receiver.

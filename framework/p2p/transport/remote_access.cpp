@@ -3,12 +3,11 @@
 #include "p2p/transport/remote_access.hpp"
 
 #include <algorithm>
-#include <map>
 #include <weft/wire.hpp>
 
 #include "observe/under_way.hpp"
 #include "p2p/transport/channel.hpp"
-#include "support/immortal.hpp"
+#include "runtime/memory/lasting_memory.hpp"
 
 struct weft_exposure {
   struct Part {
@@ -16,7 +15,7 @@ struct weft_exposure {
     weft_region* region;
   };
 
-  weft_exposure() = default;
+  explicit weft_exposure(weft_run memory) : pledge(memory) {}
   weft_exposure(const weft_exposure&) = delete;
   weft_exposure& operator=(const weft_exposure&) = delete;
   ~weft_exposure() {
@@ -25,6 +24,7 @@ struct weft_exposure {
     }
   }
 
+  weft::Pledge pledge;
   std::vector<Part> parts;
   std::vector<std::byte> key;
 };
@@ -33,14 +33,24 @@ struct weft_access {
   const weft_btl* btl;
   weft_endpoint* endpoint;
   weft_remote_region* region;
-  weft::RemoteAccesses* counts;
+  weft::TransportCounts* counts;
+  /// Set if the channel was connecting when this was attached, until it is seen to have finished.
+  weft::Ref<weft::Peer> awaited;
+
+  bool must_wait() { return awaited && still_connecting(); }
+  [[gnu::noinline]] bool still_connecting() {
+    if (!weft::Channel::of(*awaited).connecting.under_way()) {
+      awaited = nullptr;
+    }
+    return static_cast<bool>(awaited);
+  }
 };
 
 namespace weft {
 namespace {
 
 weft_status expose_memory(weft_run memory, weft_exposure** result, weft_run* key) {
-  auto exposure = std::make_unique<weft_exposure>();
+  auto exposure = std::make_unique<weft_exposure>(memory);
   WireWriter writer;
   const auto atomics = std::find_if(open_btls().begin(), open_btls().end(),
                                     [](const auto& each) { return each->btl.atomic != nullptr; });
@@ -80,8 +90,8 @@ weft_status attach_memory(Peer& peer, weft_run key, Purpose purpose, weft_access
   for (std::string name(reader.text()); !name.empty(); name = reader.text()) {
     const Bytes part = reader.block();
     if (name == route.transport->name) {
-      weft_access access{&route.transport->btl, route.endpoint, nullptr,
-                         &remote_accesses_over(name)};
+      weft_access access{&route.transport->btl, route.endpoint, nullptr, &route.transport->counts,
+                         channel.connecting.under_way() ? &peer : nullptr};
       const weft_status status = access.btl->attach(
           route.endpoint, {const_cast<std::byte*>(part.data()), part.size()}, &access.region);
       if (status == WEFT_OK) {
@@ -117,6 +127,55 @@ class PendingAccess : public weft_completion {
   weft_completion* caller_;
 };
 
+/// An atomic has no other way to go, so it waits in the backlog for its connection.
+class QueuedAtomic final : public Outgoing {
+ public:
+  QueuedAtomic(const weft_access& access, std::uint64_t address, const weft_atomic& atomic,
+               weft_completion* completion)
+      : access_(access),
+        peer_(access.awaited.get()),
+        address_(address),
+        atomic_(atomic),
+        completion_(completion) {}
+
+  bool push(Channel& /*channel*/) override {
+    status_ =
+        access_.btl->atomic(access_.endpoint, access_.region, address_, &atomic_, completion_);
+    return status_ != WEFT_RETRY;
+  }
+  void pushed(Channel& /*channel*/) override { end(status_); }
+  Request* dropped() override {
+    const std::string* const loss = peer_->failure();
+    end(host->report->fail(WEFT_ERR_PROC_ABORTED,
+                           loss != nullptr ? loss->c_str() : "the target was disconnected"));
+    return nullptr;
+  }
+
+ private:
+  void end(weft_status status) {
+    const std::unique_ptr<QueuedAtomic> last_use(this);
+    if (status != WEFT_PENDING) {
+      completion_->done(completion_, status);
+    }
+  }
+
+  const weft_access& access_;
+  const Peer* peer_;
+  std::uint64_t address_;
+  weft_atomic atomic_;
+  weft_completion* completion_;
+  weft_status status_ = WEFT_RETRY;
+};
+
+[[gnu::noinline]] weft_status queue_atomic(const weft_access& access, std::uint64_t address,
+                                           const weft_atomic& atomic, weft_completion* completion) {
+  if (const std::string* loss = access.awaited->failure()) {
+    return host->report->fail(WEFT_ERR_PROC_ABORTED, loss->c_str());
+  }
+  Channel::of(*access.awaited).submit(*new QueuedAtomic(access, address, atomic, completion));
+  return WEFT_PENDING;
+}
+
 /// `start` calls the btl with the completion that it is given.
 template <class Start>
 weft_status start_access(std::uint64_t& count, weft_completion* completion, Start start) {
@@ -135,11 +194,6 @@ weft_status start_access(std::uint64_t& count, weft_completion* completion, Star
 }
 
 }  // namespace
-
-RemoteAccesses& remote_accesses_over(const std::string& btl) {
-  static Immortal<std::map<std::string, RemoteAccesses>> by_btl;
-  return (*by_btl)[btl];
-}
 
 const weft_remote_services remote_services = {
     .size = sizeof(weft_remote_services),
@@ -162,13 +216,17 @@ const weft_remote_services remote_services = {
     .put =
         [](weft_access* access, std::uint64_t address, weft_run local, weft_completion* done) {
           return start_access(access->counts->puts, done, [&](weft_completion* pending) {
-            return access->btl->put(access->endpoint, access->region, address, local, pending);
+            return access->must_wait() ? WEFT_DECLINED
+                                       : access->btl->put(access->endpoint, access->region, address,
+                                                          local, pending);
           });
         },
     .get =
         [](weft_access* access, std::uint64_t address, weft_run local, weft_completion* done) {
           return start_access(access->counts->gets, done, [&](weft_completion* pending) {
-            return access->btl->get(access->endpoint, access->region, address, local, pending);
+            return access->must_wait() ? WEFT_DECLINED
+                                       : access->btl->get(access->endpoint, access->region, address,
+                                                          local, pending);
           });
         },
     .atomic = [](weft_access* access, std::uint64_t address, const weft_atomic* atomic,
@@ -177,7 +235,9 @@ const weft_remote_services remote_services = {
         return WEFT_DECLINED;
       }
       return start_access(access->counts->atomics, done, [&](weft_completion* pending) {
-        return access->btl->atomic(access->endpoint, access->region, address, atomic, pending);
+        return access->must_wait() ? queue_atomic(*access, address, *atomic, pending)
+                                   : access->btl->atomic(access->endpoint, access->region, address,
+                                                         atomic, pending);
       });
     },
     .attach_atomics =

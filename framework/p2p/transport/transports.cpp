@@ -8,6 +8,7 @@
 #include "mca/report.hpp"
 #include "p2p/transport/loopback.hpp"
 #include "runtime/launcher/job.hpp"
+#include "runtime/memory/lasting_memory.hpp"
 #include "runtime/peers/lending.hpp"
 #include "runtime/peers/peer_segments.hpp"
 #include "runtime/progress/doorbell.hpp"
@@ -24,17 +25,20 @@ constinit Immortal<std::vector<std::unique_ptr<Transport>>> transports;
 const char* missing_entry(const weft_btl& btl) {
   const bool copies = btl.offer || btl.fetch || btl.withdraw;
   const bool accesses = btl.expose || btl.conceal || btl.attach || btl.detach || btl.put || btl.get;
-  const std::pair<const char*, bool> entries[] = {{"reserve", btl.reserve || !btl.commit},
-                                                  {"commit", btl.commit || !btl.reserve},
-                                                  {"offer", btl.offer || !copies},
-                                                  {"fetch", btl.fetch || !copies},
-                                                  {"withdraw", btl.withdraw || !copies},
-                                                  {"expose", btl.expose || !accesses},
-                                                  {"conceal", btl.conceal || !accesses},
-                                                  {"attach", btl.attach || !accesses},
-                                                  {"detach", btl.detach || !accesses},
-                                                  {"put", btl.put || !accesses},
-                                                  {"get", btl.get || !accesses}};
+  const std::pair<const char*, bool> entries[] = {
+      {"reserve", btl.reserve || !btl.commit},
+      {"commit", btl.commit || !btl.reserve},
+      {"offer", btl.offer || !copies},
+      {"fetch", btl.fetch || !copies},
+      {"withdraw", btl.withdraw || !copies},
+      {"expose", btl.expose || !accesses},
+      {"conceal", btl.conceal || !accesses},
+      {"attach", btl.attach || !accesses},
+      {"detach", btl.detach || !accesses},
+      {"put", btl.put || !accesses},
+      {"get", btl.get || !accesses},
+      {"register_memory", btl.register_memory || !btl.deregister_memory},
+      {"deregister_memory", btl.deregister_memory || !btl.register_memory}};
   for (const auto& [name, present] : entries) {
     if (!present) {
       return name;
@@ -54,6 +58,7 @@ bool open_transport(Candidate& candidate) {
   }
   Transport& transport = *transports->emplace_back(std::make_unique<Transport>());
   transport.btl = btl;
+  transport.own_table = candidate.descriptor->table;
   transport.name = candidate.name;
   transport.priority = candidate.priority;
   transport.poll = [](weft_progress_hook* self) {
@@ -150,7 +155,9 @@ std::vector<Option> options_for(Peer& peer, std::string& losers) {
 bool try_to_connect(Peer& peer, const Option& option, Route& route) {
   const std::vector<std::byte>& address = option.address->bytes;
   const weft_run run{const_cast<std::byte*>(address.data()), address.size()};
-  return check(option.transport->btl.connect(&peer, run, &route)) != WEFT_DECLINED;
+  const weft_status status = check(option.transport->btl.connect(&peer, run, &route));
+  route.began_pending = status == WEFT_PENDING;
+  return status != WEFT_DECLINED;
 }
 
 std::string why_others_are_closed() {
@@ -201,6 +208,7 @@ void open_network_transports() {
 }
 
 void retire_transports() {
+  release_keepsakes();
   for (const auto& transport : *transports) {
     remove_hook(*transport);
   }
@@ -212,6 +220,12 @@ const Record& own_record() {
 
 std::span<const std::unique_ptr<Transport>> open_btls() {
   return *transports;
+}
+
+TransportCounts counts_of_btl(std::string_view name) {
+  const auto found =
+      std::ranges::find_if(*transports, [&](const auto& each) { return each->name == name; });
+  return found != transports->end() ? (*found)->counts : TransportCounts();
 }
 
 Route connect_by(std::string_view btl, Peer& peer) {

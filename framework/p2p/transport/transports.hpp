@@ -11,16 +11,29 @@
 
 namespace weft {
 
+/// What a btl has done apart from carrying frames.
+struct TransportCounts {
+  std::uint64_t puts = 0;
+  std::uint64_t gets = 0;
+  std::uint64_t atomics = 0;
+  std::uint64_t registrations = 0;
+  std::uint64_t reused_registrations = 0;
+  std::uint64_t deregistrations = 0;
+};
+
 /// An open btl. It is its own progress hook.
 struct Transport : weft_progress_hook {
   weft_btl btl{};
+  const void* own_table = nullptr;  ///< Of which `btl` is a copy.
   std::string name;
   int priority = 0;
+  mutable TransportCounts counts;
 };
 
 /// A connection, and the transport that made it.
 struct Route : weft_connection {
   const Transport* transport;
+  bool began_pending = false;
 };
 
 /// The btl whose turn it is to deliver frames.
@@ -30,11 +43,14 @@ inline constinit const Transport* polled_transport = nullptr;
 void open_transports();
 /// Opens the network btls too, for peers outside the job. Our record then has their addresses.
 void open_network_transports();
-/// Takes the btls out of the progress engine. They are closed with the other components.
+/// Takes the btls out of the progress engine, and ends their registrations. They are closed with
+/// the other components.
 void retire_transports();
 
 const Record& own_record();
 std::span<const std::unique_ptr<Transport>> open_btls();
+/// All zero if that btl has never been open.
+TransportCounts counts_of_btl(std::string_view name);
 
 /// Both ends of a pair try the same btls in the same order. If none serves, the error names both
 /// processes and says why.

@@ -14,6 +14,7 @@
 #include <weft/plugin.hpp>
 
 #include "runtime/memory/free_ranges.hpp"
+#include "runtime/memory/lasting_memory.hpp"
 #include "runtime/memory/segment.hpp"
 #include "runtime/memory/shared_snapshot.hpp"
 #include "runtime/progress/gate.hpp"
@@ -42,6 +43,12 @@ class OwnSegment {
     }
     const std::uint64_t slack = alignment > page_ ? alignment : 0;
     return allocate_in(add_chunk(round_up(size + slack, page_), at_fork), size, alignment);
+  }
+
+  /// 0 unless `memory` is the start of an allocation.
+  std::uint64_t size_of(const std::byte* memory) const {
+    const auto allocation = sizes_.find(memory);
+    return allocation != sizes_.end() ? allocation->second : 0;
   }
 
   bool free(std::byte* memory) {
@@ -99,6 +106,7 @@ class OwnSegment {
   /// Any thread may fork, inside MPI or not. The chunks stay as they are until `after_fork`.
   void before_fork() {
     mutex_.lock();
+    note_fork_begins();
     std::vector<Snapshot::Part> parts;
     for (const Chunk& chunk : chunks_) {
       if (chunk.at_fork == AtFork::copied && chunk.in_file) {
@@ -110,10 +118,12 @@ class OwnSegment {
 
   void after_fork() {
     snapshot_.reset();
+    note_fork_ends();
     mutex_.unlock();
   }
 
   void after_fork_in_child() {
+    note_forked_child();
     if (snapshot_) {
       snapshot_->install();
     }
@@ -257,10 +267,13 @@ Immortal<OwnSegment> own_segment;
 }  // namespace
 
 void* allocate_shareable(std::size_t size, std::size_t alignment, AtFork at_fork) {
-  return own_segment->allocate(size, alignment, at_fork);
+  void* const memory = own_segment->allocate(size, alignment, at_fork);
+  pledge_allocation({memory, size});
+  return memory;
 }
 
 bool free_shareable(void* memory) {
+  revoke_pledges({memory, own_segment->size_of(static_cast<std::byte*>(memory))});
   return own_segment->free(static_cast<std::byte*>(memory));
 }
 

@@ -41,7 +41,8 @@ std::atomic_ref<std::uint32_t> attention(weft_doorbell& doorbell) {
 void sleep_on_socket(SecretSocket& socket, std::vector<pollfd>& descriptors, Nanoseconds limit) {
   limit = std::min(limit, socket ? longest_sleep_on_socket : longest_sleep_without_socket);
   descriptors.push_back({socket.descriptor(), POLLIN, 0});
-  ::poll(descriptors.data(), descriptors.size(), (limit + millisecond - 1) / millisecond);
+  const timespec time{limit / one_second, limit % one_second};
+  ppoll(descriptors.data(), descriptors.size(), &time, nullptr);
   if (descriptors.back().revents != 0) {
     socket.receive();
   }

@@ -8,6 +8,8 @@ namespace {
 constinit std::atomic<std::uint32_t> watcher_wakings = 0;
 constinit std::atomic<int> followers = 0;
 constinit Nanoseconds longest_sleep = forever;
+/// What the hook that is being armed has asked for.
+constinit Nanoseconds brief_sleep = forever;
 /// The watcher may be held up, as by a signal's handler, and would then wake nobody.
 constexpr Nanoseconds longest_following = 500 * millisecond;
 
@@ -15,6 +17,10 @@ constexpr Nanoseconds longest_following = 500 * millisecond;
 
 void keep_sleeps_short() {
   longest_sleep = millisecond;
+}
+
+void sleep_briefly(Nanoseconds limit) {
+  brief_sleep = std::clamp<Nanoseconds>(limit, 0, brief_sleep);
 }
 
 Sleep::Sleep(Driver driver, Nanoseconds limit) noexcept
@@ -52,12 +58,26 @@ void Sleep::gather_descriptors() {
 bool Sleep::arm() {
   if (watching_) {
     for (weft_progress_hook* hook : all_hooks()) {
-      if (may_drive(driver_, hook) && hook->arm != nullptr && hook->arm(hook) == 0) {
+      if (may_drive(driver_, hook) && hook->arm != nullptr && !arm(*hook)) {
         return false;
       }
     }
   }
   return true;
+}
+
+bool Sleep::arm(weft_progress_hook& hook) {
+  brief_sleep = forever;
+  const bool armed = hook.arm(&hook) != 0;
+  if (brief_sleep != forever) {
+    limit_ = std::min(limit_, brief_sleep);
+    // Another hook may have the same descriptor, and poll passes over a negative one.
+    const auto own = std::ranges::find(descriptors_, hook.descriptor, &pollfd::fd);
+    if (own != descriptors_.end()) {
+      own->fd = -1;
+    }
+  }
+  return armed;
 }
 
 void Sleep::block() {

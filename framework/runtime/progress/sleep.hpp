@@ -26,6 +26,9 @@ inline void share_news() {
   }
 }
 
+/// As the progress service of this name.
+void sleep_briefly(Nanoseconds limit);
+
 /// One attempt to sleep. Make it inside the gate, make progress and look at the awaited condition
 /// once more, `arm` it, and then `block` outside the gate. No event after the making is missed.
 class Sleep {
@@ -41,6 +44,7 @@ class Sleep {
 
  private:
   void gather_descriptors();
+  bool arm(weft_progress_hook& hook);
   void stop_watching();
 
   Driver driver_;

@@ -85,6 +85,10 @@ typedef struct weft_progress_services {
    * WEFT_NO_TAG. A wait that a thread of the component's may end must be `open_ended`. Waits. */
   weft_status (*wait_on)(const weft_wait* wait, const weft_communicator* communicator,
                          weft_peer* peer, int tag);
+  /* For an `arm`, of a hook or a btl, that cannot promise a wake-up but need not spin. It calls
+   * this and returns nonzero. This one sleep then lasts at most that long, and does not watch the
+   * caller's descriptor, which may be readable for no good reason. Elsewhere it does nothing. */
+  void (*sleep_briefly)(int64_t nanoseconds);
 } weft_progress_services;
 
 /* Call after a store to shared memory that the doorbell's owner may be waiting for. It costs one

@@ -12,7 +12,8 @@ typedef struct weft_access weft_access;
 
 typedef struct weft_remote_services {
   size_t size;
-  /* Opens memory on every btl that can. `key` is for peers, and lives until `conceal`. */
+  /* Opens memory on every btl that can. `key` is for peers, and lives until `conceal`, as the
+   * memory must. */
   weft_status (*expose)(weft_run memory, weft_exposure** exposure, weft_run* key);
   void (*conceal)(weft_exposure* exposure);
   weft_status (*attach)(weft_peer* peer, weft_run key, weft_access** access);

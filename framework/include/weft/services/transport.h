@@ -4,6 +4,12 @@
 
 #include <weft/btl.h>
 
+/* Since 1.1. What `weft_btl.register_memory` was asked for, and what it handed back. */
+typedef struct weft_registration {
+  weft_run memory;
+  void* handle;
+} weft_registration;
+
 typedef struct weft_transport_services {
   size_t size;
   /* Hands over one frame, from `weft_btl.progress` only. The payload is aligned to 8 bytes. The
@@ -28,9 +34,6 @@ typedef struct weft_transport_services {
   /* For a btl that notices when a connection ends. Answers nonzero if the peer had finalized, and
    * was free to go; a later frame for it should then fail. Otherwise call `connection_failed`. */
   int (*peer_left)(weft_peer* peer);
-
-  /* Since 1.1. */
-
   /* Reports that frames can no longer pass to or from a peer, for good. If the program handles
    * errors, the operations that depend on the peer fail with `reason`, and this returns; otherwise
    * it ends the job. Any entry may call it, and more than once; `send` then answers WEFT_RETRY, and
@@ -38,6 +41,18 @@ typedef struct weft_transport_services {
    * still complete its pending fetches and accesses and release its holds, and may not read an
    * offer once it is withdrawn. Frames that it still delivers from the peer are dropped. */
   void (*connection_failed)(weft_peer* peer, const char* reason);
+  /* Ends a `connect` that answered WEFT_PENDING: the core may now send. Call it from
+   * `weft_btl.progress` only, which then returns nonzero. */
+  void (*connected)(weft_endpoint* endpoint);
+  /* A registration that covers `memory`, the local side of a transfer, for the btl whose
+   * `weft_component.table` is `btl`. `written` is nonzero if the transfer writes there. It is NULL
+   * unless the core can vouch that the pages stay in place, as for memory from MPI_Alloc_mem, an
+   * exposed window or an active persistent request. The btl then registers for this transfer alone.
+   * Borrow for each transfer, and return when it has ended; returning NULL does nothing. These two
+   * may call `register_memory` and `deregister_memory`. */
+  const weft_registration* (*borrow_registration)(const weft_btl* btl, weft_run memory,
+                                                  int written);
+  void (*return_registration)(const weft_registration* registration);
 } weft_transport_services;
 
 #endif
