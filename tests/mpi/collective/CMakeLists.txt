@@ -44,6 +44,7 @@ weft_add_mpi_test(collective two_levels RANKS 5 FILTER Reference.*:Ordering.*
 weft_add_mpi_test(collective two_levels_bandwidth RANKS 8 FILTER Reference.*
   MCA runtime_virtual_nodes 3 ${bandwidth_settings} LABELS full)
 
+weft_add_mpi_test(collective hints RANKS 12 FILTER Hints.*)
 weft_add_mpi_test(collective mistakes RANKS 3 FILTER Mistakes.*:-*InSizes*)
 weft_add_mpi_test(collective unequal_sizes RANKS 3 FILTER Mistakes.InSizes* LABELS erroneous)
 weft_add_mpi_test(collective crowd RANKS 2 FILTER Crowd.* LABELS full)

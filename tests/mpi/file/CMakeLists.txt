@@ -9,6 +9,7 @@ weft_add_mpi_test(file four_ranks RANKS 4 FILTER ${ordinary} LABELS sample)
 weft_add_mpi_test(file twelve_ranks RANKS 12 FILTER ${ordinary} LABELS full)
 weft_add_mpi_test(file small_windows RANKS 5 FILTER Views.*
                   MCA io_posix_window 100 io_posix_aggregators 2)
+weft_add_mpi_test(file overlapping RANKS 3 FILTER ${ordinary} MCA io_posix_overlap 1)
 weft_add_mpi_test(file threads RANKS 3 FILTER Threads.* ARGUMENTS --threads LABELS threads)
 weft_add_mpi_test(file very_slow RANKS 3 FILTER VerySlowWrite.* LABELS full)
 # A sanitizer ends the process when memory runs out.

@@ -1,0 +1,6 @@
+# A project of its own: cmake -S . -B build -DCMAKE_PREFIX_PATH=WEFT_PREFIX && cmake --build build
+cmake_minimum_required(VERSION 3.25)
+project(coll_levels LANGUAGES C)
+
+find_package(Weft 1.0 REQUIRED)
+weft_add_component(coll_levels coll_levels.c)
