@@ -1,7 +1,7 @@
 """Out-of-tree components, from an installation that was moved."""
 
 import pytest
-from conftest import BUILD, Weft
+from conftest import BUILD, SOURCE, Weft
 
 pytest_plugins = ["vendor"]
 
@@ -66,3 +66,13 @@ def test_a_framework_whose_only_component_is_deleted_is_named(weft: Weft, compon
     result = weft.mpirun("-n", 1, "env", f"LD_PRELOAD={weft.prefix}/lib/libmpi_abi.so.1",
                          weft.program(program[0]), *program[1:])
     assert f"a component of the {component.partition('_')[0]} framework" in result.stderr
+
+
+@pytest.mark.parametrize("name", ["coll_levels", "io_tally"])
+def test_the_stacking_examples_build_as_projects_of_their_own(vendor: Weft, name: str) -> None:
+    for words in (("-S", SOURCE / "examples" / name, "-B", name,
+                   f"-DCMAKE_PREFIX_PATH={vendor.prefix}"), ("--build", name)):
+        result = vendor.run("cmake", *words, timeout=100)
+        assert result.returncode == 0, result.stdout + result.stderr
+    listing = vendor.info(env={"WEFT_MCA_mca_base_component_path": vendor.scratch / name})
+    assert listing.stdout.count("An example:") == 1, listing.stdout

@@ -66,14 +66,15 @@ Selection::~Selection() {
 void Selection::select(Communicator& communicator) {
   const bool telling = communicator.rank() == 0 && explaining();
   const std::span<Candidate> offered = load_candidates("coll");
+  std::ranges::for_each(offered, open_component);
   if (communicator.collectives) {
-    return;  // Another thread has got in, and asked for the hints.
+    return;  // Another thread has got in meanwhile, and asked for the hints.
   }
   auto selection = std::make_unique<Selection>();
   selection->attachments_.reserve(offered.size());
   std::string choices;
   for (Candidate& candidate : offered) {
-    if (!open_component(candidate)) {
+    if (candidate.state != Candidate::State::open) {
       continue;
     }
     Attachment attachment{nullptr, candidate.table<weft_coll>()};

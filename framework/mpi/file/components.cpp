@@ -71,11 +71,13 @@ const Candidate& offer_to_each_io(const Candidate* above, Hints& hints, Offer of
   for (Candidate& candidate : all.subspan(above != nullptr ? above - all.data() + 1 : 0)) {
     if (open_component(candidate)) {
       Ref<Info> taken_before = Info::copy_of(hints.taken.get());
-      if (check(offer(candidate.table<weft_io>())) != WEFT_DECLINED) {
+      const weft_status status = offer(candidate.table<weft_io>());
+      if (status == WEFT_OK) {
         return candidate;
       }
-      reasons += fmt::format("{} declined: {}; ", candidate.name, host->report->reason());
       hints.taken = std::move(taken_before);
+      check(status);
+      reasons += fmt::format("{} declined: {}; ", candidate.name, host->report->reason());
     }
   }
   fail(MPI_ERR_UNSUPPORTED_OPERATION, "this call needs a component of the io framework{}: {}{}",

@@ -65,7 +65,7 @@ Ref<File> File::withdraw() {
   Ref<File> alive(this);
   file_handles.remove(handle_);
   release();
-  pending.await_all();
+  pending.await_delivery();
   return alive;
 }
 
@@ -121,7 +121,7 @@ void File::require_random_access() const {
 }
 
 Count File::size() const {
-  pending.await_all();
+  pending.await_io();
   Count bytes = 0;
   call<&weft_io::get_size>(&bytes);
   return bytes;

@@ -46,7 +46,7 @@ template <auto entry>
 void change_size(File& file, Count size) {
   file.require_writable();
   file.require_random_access();
-  file.pending.await_all();
+  file.pending.await_io();
   require_same(file.communicator(), size, "size");
   if (size < 0) {
     fail(MPI_ERR_ARG, "argument 'size' is {}, but may not be negative", size);
@@ -132,7 +132,7 @@ void file_get_size(File& fh, Count& size) {
 }
 
 void file_sync(File& fh) {
-  fh.pending.await_all();
+  fh.pending.await_io();
   if (!fh.has_mode(MPI_MODE_RDONLY)) {
     fh.call<&weft_io::sync>();
   }
@@ -158,7 +158,7 @@ void file_get_info(File& fh, MPI_Info& info_used) {
 }
 
 void file_set_atomicity(File& fh, int flag) {
-  fh.pending.await_all();
+  fh.pending.await_io();
   require_same(fh.communicator(), flag != 0 ? 1 : 0, "flag");
   fh.atomic = flag != 0;
 }

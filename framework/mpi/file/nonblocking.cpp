@@ -26,6 +26,7 @@ class AccessRequest final : public Request, private weft_completion, private wef
     const weft_status status = access_->start(this);
     if (status == WEFT_PENDING) {
       activate();
+      ++file.pending.undelivered;
       calls_users_function = access_->delivery_calls_users_function();
       requests_with_users_function += calls_users_function ? 1 : 0;
       thread = calls_users_function ? pthread_self() : 0;
@@ -61,6 +62,7 @@ class AccessRequest final : public Request, private weft_completion, private wef
       }
     }
     access_.reset();
+    --file_.pending.undelivered;
     requests_with_users_function -= calls_users_function ? 1 : 0;
     complete();
   }

@@ -46,15 +46,20 @@ void expect_scatter(MPI_Comm communicator, const std::string& wanted) {
   std::uint64_t fewest = UINT64_MAX;
   for (int round = 0; round < 3; ++round) {
     int mine = 0;
-    fewest = std::min(fewest, frames_sent([&] {
-                        OK(MPI_Scatter(all.data(), 1, MPI_INT, &mine, 1, MPI_INT, 0, communicator));
-                      }));
+    fewest = std::min(
+        fewest, frames_sent([&] {
+          MPI_Request request = MPI_REQUEST_NULL;
+          OK(MPI_Iscatter(all.data(), 1, MPI_INT, &mine, 1, MPI_INT, 0, communicator, &request));
+          OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+        }));
     EXPECT_EQ(mine, 100 + rank());
     OK(MPI_Barrier(communicator));
   }
   const unsigned others = ranks() - 1;
   if (rank() == 0) {
-    EXPECT_EQ(fewest, wanted == "direct" ? others : std::bit_width(others));
+    const unsigned messages = wanted == "direct" ? others : std::bit_width(others);
+    EXPECT_GE(fewest, messages);
+    EXPECT_LE(fewest, messages + 1);  // `mpi_check` sends one more.
   }
 }
 

@@ -236,6 +236,18 @@ TEST(Overlap, SyncingSizingAndClosingWaitForWhatIsUnderWay) {
   EXPECT_EQ(count_after_wait(request), 1);
 }
 
+TEST(Overlap, AFreedReadHasFilledItsBufferOnceTheFileIsClosed) {
+  const Watch watch(dawdle);
+  OverlappedFile file("ab");
+  OK(MPI_File_set_view(file, 0, MPI_CHAR, MPI_CHAR, "external32", MPI_INFO_NULL));
+  std::string data(2, '.');
+  MPI_Request request = MPI_REQUEST_NULL;
+  OK(MPI_File_iread(file, data.data(), 2, MPI_CHAR, &request));
+  OK(MPI_Request_free(&request));
+  OK(MPI_File_close(&file.handle));
+  EXPECT_EQ(data, "ab");
+}
+
 TEST(Threads, OverlapAccessesAtOnePointerWhileOthersSync) {
   constexpr int rounds = 50;
   const OverlappedFile file;

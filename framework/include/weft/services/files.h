@@ -13,7 +13,7 @@ struct weft_io_file;
 typedef struct weft_file_services {
   size_t size;
   /* Within an io's `open` or `remove`, the hints of that call, valid until it returns. Otherwise
-   * NULL. What an io takes is forgotten if it then declines. */
+   * NULL. What an io takes is forgotten if it then declines or fails. */
   weft_hints* (*hints)(void);
 
   /* These two offer the call, with its hints, to each io of lower priority than the caller, which
