@@ -183,6 +183,7 @@ constexpr weft_component descriptor = {
     .table = &table,
     .open = open_shm,
     .borrowed_aliases = "sm,vader",
+    .borrowed_list = "pml=ob1",
 };
 
 }  // namespace

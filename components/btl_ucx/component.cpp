@@ -116,6 +116,8 @@ const weft_component* weft_describe_component() {
                                         .parameter_count = parameters().size(),
                                         .table = &btl_table,
                                         .open = open_component,
-                                        .borrowed_aliases = "tcp"};
+                                        .borrowed_aliases = "tcp",
+                                        .borrowed_list = "pml=ob1",
+                                        .variable_prefixes = "UCX_"};
   return &component;
 }

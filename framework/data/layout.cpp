@@ -5,6 +5,7 @@
 
 #include "mca/framework.hpp"
 #include "mca/report.hpp"
+#include "runtime/peers/opening.hpp"
 
 namespace weft {
 namespace {

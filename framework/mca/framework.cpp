@@ -3,11 +3,13 @@
 
 #include <climits>
 #include <map>
+#include <utility>
 #include <weft/plugin.hpp>
 
+#include "mca/answers.hpp"
+#include "mca/components/descriptor.hpp"
 #include "mca/components/selection.hpp"
 #include "mca/report.hpp"
-#include "mca/services.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {
@@ -21,6 +23,7 @@ struct Choice {
 struct Choices {
   std::map<std::string, Choice, std::less<>> by_framework;
   std::vector<Candidate*> opened;
+  std::vector<ComponentWarning> warnings;
 };
 
 Choices& choices() {
@@ -42,25 +45,49 @@ void refuse(Choice& choice, std::string_view framework, const std::string& name,
   tell_choice(framework, fmt::format("{} is out: {}", name, reason));
 }
 
+/// The job goes on without the component, perhaps more slowly, so the user must hear of it.
+void warn_of_loss(std::string_view framework, const std::string& name, std::string_view reason) {
+  choices().warnings.push_back(
+      {fmt::format("{} {}", framework, name),
+       fmt::format("going on without {0} {1}, since {2}; '--mca {0} ^{1}' leaves it out quietly",
+                   framework, name, reason)});
+}
+
+/// For any answer of `query` or `open` but WEFT_OK.
+void pass_over(Choice& choice, const weft_component& component, const char* entry,
+               weft_status status, std::string_view outcome) {
+  const bool declined = status == WEFT_DECLINED;
+  const std::string reason = fmt::format(
+      "{}: {}", outcome, declined ? last_reason() : reason_for(status, component, entry));
+  refuse(choice, component.framework, component.name, reason);
+  if (!declined) {
+    warn_of_loss(component.framework, component.name, reason);
+  }
+}
+
 /// The services, with no reason left over that a silent component might be blamed for.
 const weft_host* fresh_host() {
-  report_services.fail(WEFT_OK, nullptr);
+  record_reason(WEFT_OK, nullptr);
   return host;
 }
 
 /// Adds the component to `willing`, unless it declines.
 void consider(const Component& component, std::vector<Candidate>& willing, Choice& choice) {
-  if (component.loaded != &component.copies.front() && speaks_for_job()) {
-    warn(fmt::format("using {}, because {}", component.loaded->path, component.failure()));
+  if (component.loaded != &component.copies.front()) {
+    choices().warnings.push_back(
+        {component.copies.front().path,
+         fmt::format("using {}, because {}", component.loaded->path, component.failure())});
   }
   const std::string parameter = fmt::format("{}_{}_priority", component.framework, component.name);
   auto priority = static_cast<int>(process_registry().at(parameter).value.number);
   const weft_component& descriptor = component.descriptor;
-  if (descriptor.query == nullptr || descriptor.query(fresh_host(), &priority) == WEFT_OK) {
+  const weft_status status =
+      descriptor.query == nullptr ? WEFT_OK : descriptor.query(fresh_host(), &priority);
+  if (status == WEFT_OK) {
     willing.push_back({component.name, priority, &descriptor});
   } else {
-    refuse(choice, component.framework, component.name,
-           fmt::format("it declined: {}", report_services.reason()));
+    pass_over(choice, descriptor, "query", status,
+              status == WEFT_DECLINED ? "it declined" : "its query failed");
   }
 }
 
@@ -91,6 +118,9 @@ Choice choose(std::string_view framework) {
         tell_choice(framework, fmt::format("{} is a last resort: {}", component->name, reason));
         consider(*component, last_resorts, choice);
         break;
+      case Verdict::Standing::broken:
+        warn_of_loss(framework, component->name, reason);
+        [[fallthrough]];
       case Verdict::Standing::refused:
         refuse(choice, framework, component->name, reason);
     }
@@ -128,7 +158,7 @@ weft_status give_tags(const weft_component& taker) {
       const std::string reason =
           fmt::format("{} {} has its range of tags, {}; set {} to another, up to {}",
                       holder.framework, holder.name, range, parameter, tag_ranges - 1);
-      return host->report->fail(WEFT_ERR_OTHER, reason.c_str());
+      return record_reason(WEFT_ERR_OTHER, reason.c_str());
     }
   }
   *taker.first_tag = first;
@@ -145,21 +175,27 @@ bool has_candidates(std::string_view framework) {
   return choices().by_framework.contains(framework);
 }
 
-bool open_component(Candidate& candidate) {
+bool open_quietly(Candidate& candidate) {
   if (candidate.state == Candidate::State::closed) {
-    const char* framework = candidate.descriptor->framework;
-    if (give_tags(*candidate.descriptor) == WEFT_OK &&
-        candidate.descriptor->open(fresh_host()) == WEFT_OK) {
+    const weft_component& component = *candidate.descriptor;
+    weft_status status = give_tags(component);
+    if (status == WEFT_OK) {
+      status = component.open(fresh_host());
+    }
+    if (status == WEFT_OK) {
       candidate.state = Candidate::State::open;
       choices().opened.push_back(&candidate);
-      trace(framework, 1, "opened " + candidate.name);
+      trace(component.framework, 1, "opened " + candidate.name);
     } else {
       candidate.state = Candidate::State::refused;
-      refuse(choice_for(framework), framework, candidate.name,
-             fmt::format("it did not open: {}", report_services.reason()));
+      pass_over(choice_for(component.framework), component, "open", status, "it did not open");
     }
   }
   return candidate.state == Candidate::State::open;
+}
+
+std::vector<ComponentWarning> take_warnings() {
+  return std::exchange(choices().warnings, {});
 }
 
 std::string refusals(std::string_view framework) {

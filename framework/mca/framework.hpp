@@ -37,7 +37,16 @@ std::span<Candidate> candidates(std::string_view framework);
 bool has_candidates(std::string_view framework);
 
 /// Opens a candidate unless that was tried before. If it refuses, the reason is kept.
-bool open_component(Candidate& candidate);
+bool open_quietly(Candidate& candidate);
+
+/// Something that went wrong with a component, and that other ranks may meet too.
+struct ComponentWarning {
+  std::string subject;  ///< The same on every rank that meets it.
+  std::string text;
+};
+
+/// What `candidates` and `open_quietly` have met since the last call.
+std::vector<ComponentWarning> take_warnings();
 
 /// Why each other component of the framework is out (not loadable, not listed, declined), as one
 /// line; or that none is installed.

@@ -50,4 +50,10 @@ void audit_settings() {
   }
 }
 
+const weft_parameter_services parameter_services{
+    .size = sizeof(weft_parameter_services),
+    .integer = [](const char* name) { return or_fatal([&] { return integer_setting(name); }); },
+    .text = [](const char* name) { return or_fatal([&] { return text_setting(name).c_str(); }); },
+};
+
 }  // namespace weft

@@ -1,6 +1,8 @@
 // This process's view of the parameters: the calls by which the rest of the library reads them.
 #pragma once
 
+#include <weft/services/parameters.h>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -17,5 +19,7 @@ const std::string& text_setting(std::string_view name);
 void audit_settings();
 /// The errors alone.
 void require_valid_settings();
+
+extern const weft_parameter_services parameter_services;
 
 }  // namespace weft

@@ -4,6 +4,7 @@
 #include "mca/report.hpp"
 #include "p2p/protocol/receive.hpp"
 #include "p2p/protocol/send.hpp"
+#include "runtime/launcher/fatal.hpp"
 #include "runtime/launcher/job.hpp"
 
 namespace weft {

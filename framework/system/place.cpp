@@ -1,4 +1,5 @@
-// Claiming a rank's place.
+// A claim is a socket's abstract name, which goes with its process and, unlike a variable, leaves
+// the program's environment alone. Others can read it, so it is a hash that hides the job's name.
 #include "system/place.hpp"
 
 #include <sys/socket.h>
@@ -13,27 +14,26 @@
 
 namespace weft::launcher {
 
-bool claim_place() {
-  // The claim is a socket's abstract name, which goes with its process and, unlike a variable,
-  // leaves the program's environment alone. Others can read it, so it hides the job's name.
-  static int claim = -1;
-  if (claim >= 0) {
-    return true;
-  }
-  const char* rank = std::getenv("PMIX_RANK");
+bool claim_on_machine(std::string_view subject) {
   const char* job = std::getenv("PMIX_NAMESPACE");
-  const std::uint64_t place =
-      stable_hash(fmt::format("{} {}", rank != nullptr ? rank : "0", job != nullptr ? job : ""));
+  const std::uint64_t hash = stable_hash(fmt::format("{} {}", subject, job != nullptr ? job : ""));
   sockaddr_un address{.sun_family = AF_UNIX};
   const char* end =
-      std::ranges::copy(fmt::format("weft-rank-{:016x}", place), address.sun_path + 1).out;
+      std::ranges::copy(fmt::format("weft-rank-{:016x}", hash), address.sun_path + 1).out;
   const auto size = static_cast<socklen_t>(end - reinterpret_cast<const char*>(&address));
   Descriptor named(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (bind(named.get(), reinterpret_cast<const sockaddr*>(&address), size) != 0) {
     return errno != EADDRINUSE;
   }
-  claim = named.release();
+  named.release();
   return true;
+}
+
+bool claim_place() {
+  static bool claimed = false;
+  const char* rank = std::getenv("PMIX_RANK");
+  claimed = claimed || claim_on_machine(rank != nullptr ? rank : "0");
+  return claimed;
 }
 
 }  // namespace weft::launcher

@@ -13,7 +13,8 @@ SOUND = SAMPLES / "sound"
 REASONS = {
     "newerbase": "version 7.99.0 of the base interface",
     "newertable": "version 9.1.0 of the coll interface",
-    "hollow": "lacks the required entry",
+    "hollow": "lacks the required entry 'run'",
+    "partial": "lacks the entry 'plan', which must come with 'discard'",
     "baddefault": "bad default for coll_baddefault_size",
     "unresolved": "undefined symbol: sample_outside",
     "needy": "libsample_dependency.so: cannot open shared object file",
@@ -69,7 +70,10 @@ def test_weft_info_gives_the_true_reason_for_each_skipped_file(weft: Weft, fault
 
 def test_a_job_passes_over_faulty_files_and_uses_a_shorter_table(weft: Weft, faulty: Path) -> None:
     result = barrier(weft)
-    assert result.stderr == ""
+    warnings = result.stderr.splitlines()
+    assert len(warnings) == len(REASONS)
+    for name, reason in REASONS.items():
+        assert any(f"without coll {name}, " in line and reason in line for line in warnings)
     assert result.stdout.count("shorter saw a barrier") == 2
     assert "shorter closed" not in result.stdout  # That entry lies past its descriptor's end.
 

@@ -11,15 +11,22 @@
 
 #include "mca/components/selection.hpp"
 #include "mca/framework.hpp"
-#include "mca/services.hpp"
+#include "mca/report_services.hpp"
+#include "mca/settings.hpp"
 
 namespace weft {
 namespace {
 
 constexpr unsigned seconds_to_answer = 60;
 
+constexpr weft_report_services reports_without_job =
+    report_services_with([](weft_status /*status*/, const char* reason) {
+      warn(reason);
+      _exit(1);
+    });
+
 constexpr weft_host host_without_job{
-    .size = sizeof(weft_host), .report = &report_services, .parameters = &parameter_services};
+    .size = sizeof(weft_host), .report = &reports_without_job, .parameters = &parameter_services};
 
 struct Answer : weft_device_list {
   int pipe;
@@ -46,8 +53,12 @@ void add_device(weft_device_list* list, const weft_device* device) noexcept {
   alarm(seconds_to_answer);
   host = &host_without_job;
   Answer answer{{add_device}, pipe};
-  if (btl.list_devices(host, &answer) != WEFT_OK) {
-    answer.send({{"error", host->report->reason()}});
+  try {
+    if (vetted<WEFT_DECLINED>(btl.list_devices(host, &answer), btl.list_devices) != WEFT_OK) {
+      answer.send({{"error", last_reason()}});
+    }
+  } catch (const Error& error) {
+    answer.send({{"error", error.what()}});
   }
   _exit(0);
 }

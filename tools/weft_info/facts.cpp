@@ -6,6 +6,7 @@
 #include <set>
 #include <weft/error.hpp>
 
+#include "mca/components/descriptor.hpp"
 #include "mca/components/selection.hpp"
 #include "support/prefix.hpp"
 #include "unsupported_functions.hpp"

@@ -99,6 +99,14 @@ typedef struct weft_component {
    * names give one range, the second to open is refused, and the message names both and the
    * parameter <framework>_<name>_tag_range that parts them. */
   int* first_tag;
+  /* Optional. "NAME=VALUE": another library's parameter by which scripts choose among components
+   * like this one, and its value that leaves the choice open. Any other value of it then counts as
+   * the framework's include list, unless it starts with '^', and NAME_base_verbose as the
+   * framework's own. Several components may declare the same. */
+  const char* borrowed_list;
+  /* Optional. How the names of the environment variables start that configure the component or its
+   * libraries, separated by commas. A job that is spawned on other hosts inherits those. */
+  const char* variable_prefixes;
 } weft_component;
 
 #ifdef __cplusplus

@@ -42,13 +42,17 @@ void audit_winner(Registry& registry, const Parameter& parameter, Findings& find
     } catch (const Error& error) {
       findings.errors.emplace_back(error.what());
     }
-  } else if (parameter.name == "mca_base_component_path") {
-    for (const std::string& folder : list_items(parameter.value.text, ':')) {
+  }
+}
+
+void audit_search_path(const Registry& registry, Findings& findings) {
+  for (const Assignment* part : registry.path_parts()) {
+    for (const std::string& folder : part->checked ? Names() : list_items(part->value, ':')) {
       if (access((folder + "/.").c_str(), R_OK) != 0) {
         const std::string reason = system_reason();
         findings.warnings.push_back(fmt::format("cannot search {} for components ({}, {}): {}",
-                                                in_quotes(folder), parameter.name,
-                                                parameter.winner()->place(), reason));
+                                                in_quotes(folder), part->name, part->place(),
+                                                reason));
       }
     }
   }
@@ -88,7 +92,11 @@ std::vector<const Parameter*> assigned_parameters(Registry& registry, bool unche
   for (const Assignment& assignment : registry.sources().assignments) {
     if (!(unchecked_only && assignment.checked)) {
       add(registry.find(assignment.name));
-      add(assignment.name == "pml" ? registry.find("btl") : nullptr);
+      // It may be a borrowed list.
+      for (const FrameworkKind& kind : framework_kinds()) {
+        const Parameter* list = registry.find(kind.name);
+        add(std::ranges::count(list->assignments, &assignment) > 0 ? list : nullptr);
+      }
     }
   }
   return parameters;
@@ -116,6 +124,7 @@ void audit_names(Registry& registry, Findings& findings) {
 Findings audit(Registry& registry) {
   Findings findings = registry.sources().findings;
   audit_names(registry, findings);
+  audit_search_path(registry, findings);
   for (const Parameter* parameter : assigned_parameters(registry, true)) {
     for (const Assignment* assignment : parameter->assignments) {
       if (assignment->checked) {
@@ -145,7 +154,9 @@ Names explain_settings(Registry& registry) {
     }
     for (auto each = parameter->assignments.rbegin() + 1; each != parameter->assignments.rend();
          ++each) {
-      line += fmt::format("; outranks {} from {}", in_quotes((*each)->value), (*each)->origin());
+      const bool joins = std::ranges::count(registry.path_parts(), *each) > 0;
+      line += fmt::format("; {} {} from {}", joins ? "includes" : "outranks",
+                          in_quotes((*each)->value), (*each)->origin());
     }
   }
   return lines;

@@ -1,11 +1,12 @@
 // The parameters of the core. Each is filed under the first word of its name.
+#include "mca/components/core_parameters.hpp"
+
 #include <fmt/core.h>
 
 #include <array>
 #include <climits>
 
 #include "mca/components/framework_kind.hpp"
-#include "mca/parameters/parameter.hpp"
 
 namespace weft {
 namespace {
@@ -13,7 +14,8 @@ namespace {
 constexpr std::array core_table{
     weft_parameter{"mca_base_component_path", WEFT_PARAMETER_TEXT, 3, "",
                    "Folders to search for components before the installed one, separated by "
-                   "colons. The first copy of a component wins."},
+                   "colons. Those of weaker sources follow, unless this is empty. The first copy "
+                   "of a component wins."},
     weft_parameter{"mca_base_explain", WEFT_PARAMETER_BOOLEAN, 1, "false",
                    "Print each choice of component, and where each setting came from, as mpirun "
                    "--explain does."},
@@ -49,9 +51,6 @@ constexpr std::array core_table{
                    "Once a rank has lost a peer, a wait in which nothing happens for this many "
                    "seconds ends the job. 0 sets no limit.",
                    0, 1000000},
-    weft_parameter{"pml", WEFT_PARAMETER_TEXT, 3, "",
-                   "For scripts written for Open MPI. 'ob1', or a list that starts with '^', "
-                   "changes nothing. The name of a btl sends all messages through that btl."},
     weft_parameter{"runtime_deadlock", WEFT_PARAMETER_CHOICE, 2, "abort",
                    "What mpirun does when every rank waits and nothing can wake any of them.", 0, 0,
                    "abort,warn,off"},
@@ -84,7 +83,7 @@ void add_framework_parameters(const FrameworkKind& kind, std::vector<Parameter>&
       weft_parameter{"_base_verbose", WEFT_PARAMETER_INTEGER, 3, "0",
                      "How much the framework and its components print: 0 for nothing, 1 for the "
                      "choice of components, up to 100 for everything.",
-                     0, INT_MAX, nullptr, kind.verbose_synonyms});
+                     0, INT_MAX});
 }
 
 }  // namespace

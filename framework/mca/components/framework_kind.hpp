@@ -8,16 +8,27 @@
 
 namespace weft {
 
+/// One function of a framework's table.
+struct TableEntry {
+  static constexpr int required = -1;
+  static constexpr int alone = 0;
+
+  const char* name;
+  std::size_t offset;
+  /// One of the constants, or the number of a set of which a table must have all or none.
+  int set;
+
+  /// Null if the table lacks it, or ends before it.
+  const void* in(const void* table) const;
+};
+
 struct FrameworkKind {
   const char* name;
   const char* purpose;
   weft_version version;
-  /// The bytes of the table that hold entries which every component must have.
-  std::size_t required_begin = sizeof(std::size_t);
-  std::size_t required_end = sizeof(std::size_t);
+  std::span<const TableEntry> entries;
   /// A name that lists may hold although no component has it, because the core does that job.
   std::string_view built_in;
-  const char* verbose_synonyms = nullptr;
 };
 
 std::span<const FrameworkKind> framework_kinds();

@@ -1,15 +1,10 @@
-// Finding components' files, loading them, and checking what they say about themselves.
+// Finding components' files, and loading them.
 #pragma once
 
-#include <climits>
-#include <weft/error.hpp>
-
+#include "mca/components/elf_file.hpp"
 #include "mca/parameters/parameter.hpp"
 
 namespace weft {
-
-/// Components' own tags fill the negative numbers, but for the range that holds the wildcards.
-inline constexpr int tag_ranges = INT_MAX / WEFT_OWN_TAGS;
 
 struct ComponentFile {
   std::string path;
@@ -27,15 +22,10 @@ struct Component {
   const ComponentFile* loaded = nullptr;
   weft_component descriptor{};  ///< What an older, shorter descriptor lacks is zero.
   Names aliases;                ///< Borrowed ones too.
+  NamedValue borrowed_list;     ///< The parameter, and its value that chooses nothing; or empty.
 
   /// Why the first copy could not be loaded, with its path.
   std::string failure() const;
-};
-
-/// A file could not be loaded for want of a descriptor. That is not held against the component.
-class Shortage : public Error {
- public:
-  using Error::Error;
 };
 
 /// Lists the folders, and loads nothing. The result is in order of framework and name.
@@ -44,7 +34,5 @@ std::vector<Component> find_components(const Names& folders);
 /// Returns the parameters of the copy that loaded, if one did. Files are never unloaded. It may
 /// throw a Shortage.
 std::vector<Parameter> load_component(Component& component);
-
-std::string version_text(weft_version version);
 
 }  // namespace weft

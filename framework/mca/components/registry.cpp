@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <weft/error.hpp>
 
+#include "mca/components/core_parameters.hpp"
+#include "mca/components/framework_kind.hpp"
 #include "support/prefix.hpp"
 
 namespace weft {
@@ -22,17 +24,49 @@ void add_alias_synonyms(const Component& component, Parameter& parameter) {
   }
 }
 
+/// Gives the parameter the value of its strongest assignment.
+void settle(Parameter& parameter) {
+  if (const Assignment* winner = parameter.winner()) {
+    parameter.problem = parameter.objection(*winner);
+    if (parameter.problem.empty()) {
+      parameter.value = parameter.parse(winner->value);
+    }
+  }
+}
+
+/// Each source and file has one say. An empty value, or the administrator's override, ends the
+/// path.
+std::vector<const Assignment*> parts_of_path(const Parameter& path) {
+  std::vector<const Assignment*> parts;
+  for (auto each = path.assignments.rbegin(); each != path.assignments.rend(); ++each) {
+    const Assignment& part = **each;
+    if (parts.empty() || parts.back()->source != part.source || parts.back()->path != part.path) {
+      parts.push_back(&part);
+      if (part.value.empty() || part.source == Source::override_file) {
+        break;
+      }
+    }
+  }
+  return parts;
+}
+
 }  // namespace
 
 Registry::Registry(const std::string& prefix, Sources sources) : sources_(std::move(sources)) {
   for (Parameter& parameter : core_parameters()) {
     declare(std::move(parameter));
   }
-  search_path_ = list_items(at("mca_base_component_path").value.text, ':');
+  Parameter& path = *find_loaded("mca_base_component_path");
+  path_parts_ = parts_of_path(path);
+  for (const Assignment* part : path_parts_) {
+    const Names folders = list_items(part->value, ':');
+    search_path_.insert(search_path_.end(), folders.begin(), folders.end());
+  }
+  path.value.text = joined(search_path_, ":");
   search_path_.push_back(prefix + "/lib/weft");
 }
 
-const Parameter* Registry::find_loaded(std::string_view name) const {
+Parameter* Registry::find_loaded(std::string_view name) {
   const std::lock_guard lock(mutex_);
   const auto found = std::find_if(parameters_.begin(), parameters_.end(),
                                   [&](const Parameter& each) { return each.answers_to(name); });
@@ -40,20 +74,57 @@ const Parameter* Registry::find_loaded(std::string_view name) const {
 }
 
 const Parameter* Registry::find(std::string_view name) {
-  // First the component that the name points to, then its framework, then any that is left.
-  for (const int words : {2, 1, 0}) {
-    if (const Parameter* parameter = find_loaded(name)) {
-      return parameter;
-    }
+  if (find_framework(name) != nullptr) {
+    look_for_borrowed_list(name);
+  }
+  if (const Parameter* parameter = find_loaded(name)) {
+    return parameter;
+  }
+  // First the component that the name points to, then its framework, then the others. Those that
+  // are excluded come last, in case loading is what fails.
+  const auto distance = [&](const Component& component) {
+    return name.starts_with(component.framework + '_' + component.name + '_') ? 0
+           : is_excluded(component)                                           ? 3
+           : name.starts_with(component.framework + '_')                      ? 1
+                                                                              : 2;
+  };
+  for (const int round : {0, 1, 2, 3}) {
     for (Component& component : components()) {
-      const std::string start =
-          (words > 0 ? component.framework + '_' : "") + (words > 1 ? component.name + '_' : "");
-      if (name.starts_with(start)) {
+      if (distance(component) == round) {
+        load(component);
+        if (const Parameter* parameter = find_loaded(name)) {
+          return parameter;
+        }
+      }
+    }
+  }
+  return nullptr;
+}
+
+bool Registry::is_excluded(const Component& component) {
+  if (find_framework(component.framework) == nullptr) {
+    return false;
+  }
+  const Names items = list_items(find_loaded(component.framework)->value.text);
+  return !items.empty() && items.front().starts_with('^') &&
+         std::ranges::any_of(items, [&](std::string_view item) {
+           return trimmed(item.substr(item.starts_with('^') ? 1 : 0)) == component.name;
+         });
+}
+
+/// A setting that is filed under no framework, and that nothing declares yet, may be one.
+void Registry::look_for_borrowed_list(std::string_view framework) {
+  const auto is_stray = [&](const Assignment& each) {
+    return find_framework(each.name.substr(0, each.name.find('_'))) == nullptr &&
+           find_loaded(each.name) == nullptr;
+  };
+  if (std::ranges::any_of(sources_.assignments, is_stray)) {
+    for (Component& component : components()) {
+      if (component.framework == framework && !is_excluded(component)) {
         load(component);
       }
     }
   }
-  return find_loaded(name);
 }
 
 const Parameter& Registry::at(std::string_view name) {
@@ -111,41 +182,51 @@ bool Registry::load(Component& component) {
       add_alias_synonyms(component, parameter);
       declare(std::move(parameter));
     }
+    declare_borrowed_list(component);
   }
   return component.loaded != nullptr;
 }
 
 void Registry::declare(Parameter parameter) {
+  gather_assignments(parameter);
+  parameters_.push_back(std::move(parameter));
+}
+
+void Registry::gather_assignments(Parameter& parameter) const {
+  parameter.assignments.clear();
   for (const Assignment& assignment : sources_.assignments) {
     if (parameter.answers_to(assignment.name)) {
       parameter.assignments.push_back(&assignment);
     }
   }
-  if (parameter.name == "btl") {
-    follow_pml(parameter);
-  }
-  if (const Assignment* winner = parameter.winner()) {
-    parameter.problem = parameter.objection(*winner);
-    if (parameter.problem.empty()) {
-      parameter.value = parameter.parse(winner->value);
-    }
-  }
-  parameters_.push_back(std::move(parameter));
+  settle(parameter);
 }
 
-/// In Open MPI, the pml "ob1" sends over the btls, and any other pml is a transport that takes
-/// their place. Here such a pml counts as a btl list, which yields only to a stronger source.
-void Registry::follow_pml(Parameter& btl) const {
-  const Assignment* pml = find_loaded("pml")->winner();
-  if (pml == nullptr) {
+/// A choice that is made in it counts as the framework's list, and yields only to a stronger
+/// source.
+void Registry::declare_borrowed_list(const Component& component) {
+  const auto& [name, open_choice] = component.borrowed_list;
+  if (name.empty() || find_loaded(name) != nullptr) {
     return;
   }
-  const Names names = list_items(pml->value);
-  if (!names.empty() && !names.front().starts_with('^') && !has_name(names, "ob1")) {
-    const auto stronger =
-        std::find_if(btl.assignments.begin(), btl.assignments.end(),
-                     [&](const Assignment* each) { return each->source > pml->source; });
-    btl.assignments.insert(stronger, pml);
+  const std::string help = fmt::format(
+      "For scripts written for another library. '{0}', or a list that starts with '^', changes "
+      "nothing. The name of a {1} component leaves only that one, as the parameter {1} would.",
+      open_choice, component.framework);
+  declare({name, "base", name, {"", WEFT_PARAMETER_TEXT, 3, "", help.c_str()}});
+  const Assignment* choice = parameters_.back().winner();
+  const Names names = choice != nullptr ? list_items(choice->value) : Names();
+  if (!names.empty() && !names.front().starts_with('^') && !has_name(names, open_choice)) {
+    Parameter& list = *find_loaded(component.framework);
+    const auto stronger = std::ranges::find_if(
+        list.assignments, [&](const Assignment* each) { return each->source > choice->source; });
+    list.assignments.insert(stronger, choice);
+    settle(list);
+  }
+  Parameter& verbose = *find_loaded(component.framework + "_base_verbose");
+  const std::string& synonym = verbose.synonyms.emplace_back(name + "_base_verbose");
+  if (std::ranges::count(sources_.assignments, synonym, &Assignment::name) > 0) {
+    gather_assignments(verbose);
   }
 }
 

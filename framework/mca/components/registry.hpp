@@ -18,6 +18,8 @@ class Registry {
 
   const Sources& sources() const { return sources_; }
   const Names& search_path() const { return search_path_; }
+  /// The assignments that make up the search path, strongest first.
+  const std::vector<const Assignment*>& path_parts() const { return path_parts_; }
 
   /// By name or synonym; null if nothing declares it.
   const Parameter* find(std::string_view name);
@@ -36,16 +38,21 @@ class Registry {
   bool load(Component& component);
 
  private:
-  const Parameter* find_loaded(std::string_view name) const;
+  Parameter* find_loaded(std::string_view name);
+  /// By its own name.
+  bool is_excluded(const Component& component);
   void declare(Parameter parameter);
-  void follow_pml(Parameter& btl) const;
+  void gather_assignments(Parameter& parameter) const;
+  void look_for_borrowed_list(std::string_view framework);
+  void declare_borrowed_list(const Component& component);
 
   /// Any thread may read a setting, which may load a component. `loading_` is taken first, and
   /// only it is held while a file is loaded.
-  mutable std::recursive_mutex mutex_;
+  std::recursive_mutex mutex_;
   std::recursive_mutex loading_;
   Sources sources_;
   std::deque<Assignment> from_program_;
+  std::vector<const Assignment*> path_parts_;
   Names search_path_;
   std::deque<Parameter> parameters_;
   std::optional<std::vector<Component>> components_;

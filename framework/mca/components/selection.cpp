@@ -37,7 +37,7 @@ class ComponentList {
  private:
   void parse(const Assignment& list) {
     setting_ = fmt::format("{} = {} ({})", list.name, in_quotes(list.value), list.place());
-    is_pml_ = list.name != kind_.name;
+    list_name_ = list.name;
     const Names items = list_items(list.value);
     excludes_ = items.empty() || items.front().starts_with('^');
     for (const std::string& item : items) {
@@ -72,8 +72,8 @@ class ComponentList {
     }
     const Component* component = known_as(name);
     if (component == nullptr) {
-      fail(WEFT_ERR_ARG, "unknown {} component {} in {}; {}", is_pml_ ? "pml" : kind_.name,
-           in_quotes(name), setting_, alternatives());
+      fail(WEFT_ERR_ARG, "unknown {} component {} in {}; {}", list_name_, in_quotes(name), setting_,
+           alternatives());
     }
     if (component->loaded == nullptr) {
       fail(WEFT_ERR_ARG, "{} asks for the component {}, but {}", setting_, name,
@@ -84,15 +84,17 @@ class ComponentList {
   std::string alternatives() const {
     Names usable;
     Names broken;
-    if (is_pml_) {
-      usable.emplace_back("ob1");
-    }
+    const bool borrowed = list_name_ != kind_.name;
     for (const Component* each : installed_) {
+      if (const auto& [name, open_choice] = each->borrowed_list;
+          name == list_name_ && !has_name(usable, open_choice)) {
+        usable.insert(usable.begin(), open_choice);
+      }
       const std::string aliases =
-          each->aliases.empty() || is_pml_ ? "" : " (or " + joined(each->aliases) + ")";
+          each->aliases.empty() || borrowed ? "" : " (or " + joined(each->aliases) + ")";
       (each->loaded != nullptr ? usable : broken).push_back(each->name + aliases);
     }
-    if (!kind_.built_in.empty() && !is_pml_) {
+    if (!kind_.built_in.empty() && !borrowed) {
       usable.emplace_back(kind_.built_in);
     }
     return (usable.empty() ? "there are none" : "choose from " + joined(usable)) +
@@ -119,7 +121,7 @@ class ComponentList {
       return {&component, refused, "excluded by " + setting_};
     }
     if (!registry_.load(component)) {
-      return {&component, refused, component.failure()};
+      return {&component, broken, component.failure()};
     }
     for (const std::string& alias : list_items(component.descriptor.aliases)) {
       if (has_name(names_, alias) && has_name(component.aliases, alias)) {
@@ -139,7 +141,7 @@ class ComponentList {
   std::vector<Component*> installed_;
   Names names_;
   bool excludes_ = true;
-  bool is_pml_ = false;
+  std::string list_name_;
   std::string setting_;
 };
 
@@ -151,6 +153,17 @@ std::vector<Verdict> apply_component_list(Registry& registry, std::string_view f
     fail(WEFT_ERR_INTERN, "there is no framework {}", in_quotes(framework));
   }
   return ComponentList(registry, *kind).verdicts();
+}
+
+Names variable_prefixes(Registry& registry) {
+  Names prefixes;
+  for (const FrameworkKind& kind : framework_kinds()) {
+    for (const Verdict& verdict : apply_component_list(registry, kind.name)) {
+      const Names own = list_items(verdict.component->descriptor.variable_prefixes);
+      prefixes.insert(prefixes.end(), own.begin(), own.end());
+    }
+  }
+  return prefixes;
 }
 
 }  // namespace weft

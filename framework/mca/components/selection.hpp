@@ -8,15 +8,18 @@ namespace weft {
 struct Verdict {
   /// A name that is borrowed from another library is excluded to dodge that library's faults. Its
   /// component is then a last resort, because only a real call shows whether the others can serve.
-  enum class Standing { allowed, last_resort, refused };
+  enum class Standing { allowed, last_resort, refused, broken };
 
   Component* component;
-  Standing standing = Standing::allowed;  ///< Unless it is refused, the component is loaded.
+  Standing standing = Standing::allowed;  ///< With the first two, the component is loaded.
   std::string reason;                     ///< Empty if it is allowed.
 };
 
 /// Loads the components that the list allows, and others only to look up an alias. Throws if the
 /// list is malformed, or includes a component that is unknown or cannot be loaded.
 std::vector<Verdict> apply_component_list(Registry& registry, std::string_view framework);
+
+/// How the environment variables of the allowed components start. It loads them all.
+Names variable_prefixes(Registry& registry);
 
 }  // namespace weft

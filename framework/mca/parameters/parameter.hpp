@@ -45,7 +45,4 @@ struct Parameter {
   std::string problem;                         ///< The objection to the winner.
 };
 
-/// The parameters that belong to no component.
-std::vector<Parameter> core_parameters();
-
 }  // namespace weft

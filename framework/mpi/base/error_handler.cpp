@@ -7,6 +7,7 @@
 #include "mca/settings.hpp"
 #include "mpi/base/codes.hpp"
 #include "mpi/base/locks.hpp"
+#include "runtime/launcher/fatal.hpp"
 #include "runtime/progress/gate.hpp"
 
 namespace weft {

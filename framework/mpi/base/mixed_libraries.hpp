@@ -5,6 +5,7 @@
 #include <new>
 
 #include "mca/report.hpp"
+#include "runtime/launcher/fatal.hpp"
 #include "system/other_mpi.hpp"
 
 namespace weft {

@@ -11,6 +11,7 @@
 #include "p2p/protocol/receive.hpp"
 #include "p2p/protocol/send.hpp"
 #include "p2p/waiting/wait.hpp"
+#include "runtime/launcher/fatal.hpp"
 
 namespace weft {
 namespace {

@@ -7,6 +7,7 @@
 #include "mca/framework.hpp"
 #include "mca/report.hpp"
 #include "mpi/info/hints.hpp"
+#include "runtime/peers/opening.hpp"
 #include "runtime/progress/set_up.hpp"
 #include "support/immortal.hpp"
 
@@ -133,7 +134,7 @@ void Selection::fail_unserved(const Communicator& communicator) {
   fail(
       MPI_ERR_UNSUPPORTED_OPERATION,
       "no component of the coll framework serves this call on {} ({}); check the parameter 'coll', "
-      "and that 'weft_info' lists coll basic",
+      "and that 'weft_info' lists a coll component that serves every call",
       communicator.label(), reasons);
 }
 

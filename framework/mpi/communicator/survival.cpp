@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "mca/report.hpp"
+#include "runtime/launcher/fatal.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {

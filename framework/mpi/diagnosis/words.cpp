@@ -4,6 +4,7 @@
 #include "mca/report.hpp"
 #include "observe/words.hpp"
 #include "p2p/waiting/records.hpp"
+#include "runtime/launcher/fatal.hpp"
 
 namespace weft {
 

@@ -10,6 +10,7 @@
 #include "mpi/constructors/introduction.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/spawning.hpp"
+#include "runtime/peers/opening.hpp"
 #include "runtime/progress/gate.hpp"
 #include "runtime/progress/set_up.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <weft/plugin.hpp>
 
-#include "mca/services.hpp"
+#include "mca/settings.hpp"
 #include "mpi/collective/communicator_services.hpp"
 #include "mpi/communicator/message_services.hpp"
 #include "mpi/communicator/progress_services.hpp"
@@ -13,6 +13,7 @@
 #include "mpi/operation/data_services.hpp"
 #include "p2p/lifecycle.hpp"
 #include "p2p/transport/remote_access.hpp"
+#include "runtime/launcher/fatal.hpp"
 #include "runtime/memory/shared_memory.hpp"
 #include "runtime/peers/peer.hpp"
 

@@ -14,6 +14,7 @@
 #include "mpi/environment/lifecycle.hpp"
 #include "mpi/point_to_point/send_buffer.hpp"
 #include "p2p/waiting/wait.hpp"
+#include "runtime/launcher/fatal.hpp"
 #include "runtime/progress/gate.hpp"
 
 namespace weft {

@@ -7,6 +7,7 @@
 
 #include "mca/framework.hpp"
 #include "mca/report.hpp"
+#include "runtime/peers/opening.hpp"
 #include "runtime/progress/set_up.hpp"
 
 struct weft_io_file {};

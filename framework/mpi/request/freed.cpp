@@ -8,6 +8,7 @@
 #include "mca/report.hpp"
 #include "mpi/base/requests.hpp"
 #include "p2p/waiting/wait.hpp"
+#include "runtime/launcher/fatal.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {

@@ -8,6 +8,7 @@
 #include "mca/report.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/window/lifecycle.hpp"
+#include "runtime/peers/opening.hpp"
 
 namespace weft {
 

@@ -4,6 +4,7 @@
 #include <weft/plugin.hpp>
 
 #include "mca/report.hpp"
+#include "runtime/launcher/fatal.hpp"
 
 namespace weft {
 

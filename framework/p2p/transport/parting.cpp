@@ -6,6 +6,7 @@
 #include "mca/report.hpp"
 #include "p2p/transport/channel.hpp"
 #include "p2p/waiting/wait.hpp"
+#include "runtime/launcher/fatal.hpp"
 
 namespace weft {
 namespace {

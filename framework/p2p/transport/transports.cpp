@@ -10,6 +10,7 @@
 #include "runtime/launcher/job.hpp"
 #include "runtime/memory/lasting_memory.hpp"
 #include "runtime/peers/lending.hpp"
+#include "runtime/peers/opening.hpp"
 #include "runtime/peers/peer_segments.hpp"
 #include "runtime/progress/doorbell.hpp"
 #include "runtime/progress/progress.hpp"
@@ -21,38 +22,8 @@ namespace {
 
 constinit Immortal<std::vector<std::unique_ptr<Transport>>> transports;
 
-/// Some optional entries come as sets. This is the first that a set lacks, or null.
-const char* missing_entry(const weft_btl& btl) {
-  const bool copies = btl.offer || btl.fetch || btl.withdraw;
-  const bool accesses = btl.expose || btl.conceal || btl.attach || btl.detach || btl.put || btl.get;
-  const std::pair<const char*, bool> entries[] = {
-      {"reserve", btl.reserve || !btl.commit},
-      {"commit", btl.commit || !btl.reserve},
-      {"offer", btl.offer || !copies},
-      {"fetch", btl.fetch || !copies},
-      {"withdraw", btl.withdraw || !copies},
-      {"expose", btl.expose || !accesses},
-      {"conceal", btl.conceal || !accesses},
-      {"attach", btl.attach || !accesses},
-      {"detach", btl.detach || !accesses},
-      {"put", btl.put || !accesses},
-      {"get", btl.get || !accesses},
-      {"register_memory", btl.register_memory || !btl.deregister_memory},
-      {"deregister_memory", btl.deregister_memory || !btl.register_memory}};
-  for (const auto& [name, present] : entries) {
-    if (!present) {
-      return name;
-    }
-  }
-  return nullptr;
-}
-
 bool open_transport(Candidate& candidate) {
   const auto btl = candidate.table<weft_btl>();
-  if (const char* entry = missing_entry(btl)) {
-    fail(WEFT_ERR_OTHER, "btl {0} lacks the entry '{1}'; leave it out with --mca btl ^{0}",
-         candidate.name, entry);
-  }
   if (!open_component(candidate)) {
     return false;
   }
@@ -83,7 +54,8 @@ void write_own_record() {
                 .view = job().view,
                 .host_name = job().host_name,
                 .doorbell = own_doorbell_location(),
-                .lender = lending_address()};
+                .lender = lending_address(),
+                .warnings = held_warnings()};
   for (const auto& transport : *transports) {
     const weft_run address = transport->btl.address();
     const auto* bytes = static_cast<const std::byte*>(address.base);
@@ -194,6 +166,7 @@ void open_transports() {
   }
   write_own_record();
   meet_other_ranks(job_is_covered);
+  release_warnings();
 }
 
 void open_network_transports() {

@@ -13,6 +13,7 @@
 #include "observe/words.hpp"
 #include "p2p/waiting/directory.hpp"
 #include "p2p/waiting/records.hpp"
+#include "runtime/launcher/fatal.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/peers/peer.hpp"
 #include "runtime/progress/errands.hpp"

@@ -72,30 +72,6 @@ int count_in(const char* variable) {
   return value == nullptr ? 0 : std::atoi(value);
 }
 
-/// mpirun prints the line once for the job, and after a peer's loss looks for a better one. Other
-/// launchers may drop it, and one that is our own child would print it after we have gone.
-void end_job(int status, const char* line) {
-  const int exit_status = exit_status_for(status);
-  const bool peer_aborted = exit_status == WEFT_ERR_PROC_ABORTED;
-  const bool awaits_mpirun = await_launcher_exit != nullptr && peer_aborted;
-  const bool shown = !is_mpirun || (await_launcher_exit != nullptr && !awaits_mpirun);
-  loss_is_fatal = false;
-  if (!is_mpirun && (peer_aborted || has_lost_peer)) {
-    std::this_thread::sleep_for(time_to_be_ended);
-  }
-  if (shown) {
-    std::fprintf(stderr, "%s\n", line);
-  }
-  const bool told = PMIx_Abort(exit_status, line, nullptr, 0) == PMIX_SUCCESS;
-  if (const int verdict = awaits_mpirun ? await_launcher_exit() : 0; verdict > 0) {
-    _exit(verdict);
-  }
-  if (!told && !shown) {
-    std::fprintf(stderr, "%s\n", line);
-  }
-  _exit(exit_status);
-}
-
 /// Runs on PMIx's thread. With no launcher, nobody else would ever end this process.
 void on_event(std::size_t /*handler*/, pmix_status_t event, const pmix_proc_t* /*source*/,
               pmix_info_t* /*details*/, std::size_t /*detail_count*/, pmix_info_t* /*results*/,
@@ -127,7 +103,6 @@ void open_connection() {
          PMIx_Error_string(status));
   }
   loss_is_fatal = is_connected = true;
-  set_job_ender(end_job);
   // Handlers fire only for codes that are listed.
   std::array<pmix_status_t, 2> events{PMIX_ERR_LOST_CONNECTION, call_to_lend_event};
   PMIx_Register_event_handler(events.data(), events.size(), nullptr, 0, on_event, nullptr, nullptr);
@@ -202,9 +177,32 @@ void ignore_loss() {
 void disconnect() {
   ignore_loss();
   if (is_connected.exchange(false)) {
-    set_job_ender(nullptr);
     PMIx_Finalize(nullptr, 0);
   }
+}
+
+// mpirun prints the line once for the job, and after a peer's loss looks for a better one. Other
+// launchers may drop it, and one that is our own child would print it after we have gone.
+void end_job(int status, const char* line) {
+  const int exit_status = exit_status_for(status);
+  const bool peer_aborted = exit_status == WEFT_ERR_PROC_ABORTED;
+  const bool awaits_mpirun = await_launcher_exit != nullptr && peer_aborted;
+  const bool shown = !is_mpirun || (await_launcher_exit != nullptr && !awaits_mpirun);
+  loss_is_fatal = false;
+  if (!is_mpirun && (peer_aborted || has_lost_peer)) {
+    std::this_thread::sleep_for(time_to_be_ended);
+  }
+  if (shown) {
+    std::fprintf(stderr, "%s\n", line);
+  }
+  const bool told = PMIx_Abort(exit_status, line, nullptr, 0) == PMIX_SUCCESS;
+  if (const int verdict = awaits_mpirun ? await_launcher_exit() : 0; verdict > 0) {
+    _exit(verdict);
+  }
+  if (!told && !shown) {
+    std::fprintf(stderr, "%s\n", line);
+  }
+  _exit(exit_status);
 }
 
 bool connected() {

@@ -26,6 +26,8 @@ void step_in();
 /// Says that a failure of this rank may from now on be the effect of another's.
 void note_lost_peer();
 
+/// Has the launcher end the job and show the line. There must be a connection.
+[[noreturn]] void end_job(int status, const char* line);
 bool connected();
 /// Whether we are connected to a launcher other than mpirun.
 bool is_foreign();

@@ -8,6 +8,7 @@
 #include <map>
 #include <weft/naming.hpp>
 
+#include "mca/components/selection.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/own_launcher.hpp"
@@ -19,25 +20,27 @@
 namespace weft::launcher {
 namespace {
 
-/// On this machine children get our whole environment. On another, only what configures Weft.
-bool is_passed_on(std::string_view name) {
+/// On this machine children get our whole environment. On another, only what configures Weft and
+/// its components.
+bool is_passed_on(std::string_view name, const Names& prefixes) {
   if (name == application_number_variable) {
     return false;
   }
-  return !is_foreign() || name.starts_with("WEFT_") || name.starts_with("UCX_") ||
-         name == "LD_AUDIT";
+  return !is_foreign() || name.starts_with("WEFT_") || name == "LD_AUDIT" ||
+         std::ranges::any_of(prefixes, [&](const auto& each) { return name.starts_with(each); });
 }
 
 /// What a pmix_app_t points to.
 class Application {
  public:
   Application(const weft_program& program, const char* parent_port) : program_(program) {
+    const Names prefixes = is_foreign() ? variable_prefixes(process_registry()) : Names();
     std::map<std::string, std::string> variables;
     const auto take = [&](const char* const* list, bool inherited) {
       for (; *list != nullptr; ++list) {
         const std::string_view variable = *list;
         const std::string_view name = variable.substr(0, variable.find('='));
-        if (!inherited || is_passed_on(name)) {
+        if (!inherited || is_passed_on(name, prefixes)) {
           variables[std::string(name)] = variable;
         }
       }

@@ -47,6 +47,10 @@ std::vector<std::byte> Record::encode() const {
   WireWriter writer;
   writer.value(record_version).value(node).value(machine).value(view).text(host_name);
   writer.value(doorbell).value(lender);
+  writer.value<std::uint32_t>(warnings.size());
+  for (const std::uint64_t warning : warnings) {
+    writer.value(warning);
+  }
   writer.value<std::uint32_t>(addresses.size());
   for (const Address& address : addresses) {
     writer.text(address.btl).value(address.priority).block(address.bytes);
@@ -66,6 +70,9 @@ Record Record::decode(std::span<const std::byte> bytes) {
   record.host_name = reader.text();
   record.doorbell = reader.value<weft_shared>();
   record.lender = reader.value<SocketAddress>();
+  for (auto left = reader.value<std::uint32_t>(); left > 0; --left) {
+    record.warnings.push_back(reader.value<std::uint64_t>());
+  }
   for (auto left = reader.value<std::uint32_t>(); left > 0; --left) {
     Address& address = record.addresses.emplace_back();
     address.btl = reader.text();

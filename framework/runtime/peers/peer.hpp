@@ -44,6 +44,7 @@ struct Record {
   std::string host_name;
   weft_shared doorbell{};
   SocketAddress lender{};
+  std::vector<std::uint64_t> warnings;  ///< See `held_warnings`.
   std::vector<Address> addresses;
 
   std::vector<std::byte> encode() const;

@@ -16,9 +16,19 @@ weft_add_sample(sound shorter SHORTER)
 weft_add_sample(faulty newerbase BASE_MAJOR=7)
 weft_add_sample(faulty newertable FRAMEWORK_MAJOR=9)
 weft_add_sample(faulty hollow HOLLOW)
+weft_add_sample(faulty partial PARTIAL)
 weft_add_sample(faulty baddefault DEFAULT_SIZE="lots")
 weft_add_sample(faulty unresolved CALLS_OUTSIDE)
 weft_add_sample(faulty needy CALLS_OUTSIDE)
+weft_add_sample(crashing describing CRASHES_IN_DESCRIBE)
+weft_add_sample(crashing loading CRASHES_AS_IT_LOADS)
+
+# A transport that breaks the rules of the interface as its parameters say.
+add_library(test_unruly_btl MODULE unruly_btl.c)
+set_target_properties(test_unruly_btl PROPERTIES PREFIX "" OUTPUT_NAME mca_btl_unruly
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/unruly)
+target_link_libraries(test_unruly_btl PRIVATE Weft::plugin)
+add_dependencies(tool_test_programs test_unruly_btl)
 
 # A library that exists when `needy` is linked, and that the loader will not find.
 add_library(sample_dependency SHARED dependency.c)

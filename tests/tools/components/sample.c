@@ -1,5 +1,6 @@
 /* A coll component in plain C that says what is asked of it and serves nothing. The build's
  * definitions give it one fault or another. */
+#include <signal.h>
 #include <stdio.h>
 #include <weft/coll.h>
 #include <weft/component.h>
@@ -19,7 +20,7 @@
 #define DEFAULT_SIZE "4k"
 #endif
 
-enum { WILLING, DECLINES, FAILS };
+enum { WILLING, DECLINES, FAILS, SHIES, BALKS, MUTE, WILD };
 
 static const weft_host* host;
 static int first_tag;
@@ -49,9 +50,11 @@ static weft_status run(weft_coll_module* module, const weft_coll_call* call) {
 
 static weft_status query(const weft_host* given, int* priority) {
   (void)priority;
-  return given->parameters->integer("coll_" NAME "_mood") == DECLINES
-             ? given->report->fail(WEFT_DECLINED, "no such hardware")
-             : WEFT_OK;
+  const int64_t mood = given->parameters->integer("coll_" NAME "_mood");
+  if (mood == BALKS) {
+    return given->report->fail(WEFT_ERR_OTHER, "the driver is too old");
+  }
+  return mood == DECLINES ? given->report->fail(WEFT_DECLINED, "no such hardware") : WEFT_OK;
 }
 
 static weft_status open_sample(const weft_host* given) {
@@ -60,10 +63,18 @@ static weft_status open_sample(const weft_host* given) {
   sample_outside();
 #endif
   host = given;
-  if (host->parameters->integer("coll_" NAME "_mood") == FAILS) {
-    return host->report->fail(WEFT_ERR_OTHER, "the hardware is broken");
+  switch (host->parameters->integer("coll_" NAME "_mood")) {
+    case FAILS:
+      return host->report->fail(WEFT_ERR_OTHER, "the hardware is broken");
+    case SHIES:
+      return host->report->fail(WEFT_DECLINED, "the hardware is not worth it");
+    case MUTE:
+      return WEFT_ERR_OTHER;
+    case WILD:
+      return -77;
+    default:
+      say("opened");
   }
-  say("opened");
   if (host->parameters->integer("coll_" NAME "_flag")) {
     printf("%s has the tags from %d\n", NAME, first_tag);
   }
@@ -78,8 +89,15 @@ static const weft_parameter parameters[] = {
     {"size", WEFT_PARAMETER_INTEGER, 4, DEFAULT_SIZE, "A size.", 1, 1 << 30, NULL, NAME "_bytes"},
     {"flag", WEFT_PARAMETER_BOOLEAN, 1, "off", "A switch."},
     {"label", WEFT_PARAMETER_TEXT, 2, "", "Any text: even with a colon."},
-    {"mood", WEFT_PARAMETER_CHOICE, 9, "willing", "How to answer.", 0, 0, "willing,declines,fails"},
+    {"mood", WEFT_PARAMETER_CHOICE, 9, "willing", "How to answer.", 0, 0,
+     "willing,declines,fails,shies,balks,mute,wild"},
 };
+
+#ifdef CRASHES_AS_IT_LOADS
+__attribute__((constructor)) static void crash(void) {
+  raise(SIGILL);
+}
+#endif
 
 const weft_component* weft_describe_component(void) {
   static weft_coll table = {sizeof table, attach, detach, run};
@@ -105,6 +123,12 @@ const weft_component* weft_describe_component(void) {
   /* As if built before the last entries existed: what lies there must not be used. */
   component.size = offsetof(weft_component, close);
   table.size = offsetof(weft_coll, plan);
+#endif
+#ifdef PARTIAL
+  table.discard = (void (*)(weft_coll_plan*))detach;
+#endif
+#ifdef CRASHES_IN_DESCRIBE
+  raise(SIGSEGV);
 #endif
 #ifdef HOLLOW
   table.run = NULL;

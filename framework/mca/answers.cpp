@@ -1,0 +1,100 @@
+// Keeps each thread's last reason, and finds the component to which an entry belongs.
+#include "mca/answers.hpp"
+
+#include <pthread.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "mca/components/framework_kind.hpp"
+#include "mca/components/registry.hpp"
+#include "support/spare_memory.hpp"
+
+namespace weft {
+namespace {
+
+/// The last of MPI's error classes. Above it lie those that programs add.
+constexpr weft_status last_error_class = 62;
+
+/// The status that this thread's last reason is for, or WEFT_OK once it has been told.
+constinit thread_local weft_status status_with_reason = WEFT_OK;
+
+/// Each thread's last reason. A thread_local string would be gone by the time exit handlers run.
+pthread_key_t reason_key() {
+  static const pthread_key_t key = [] {
+    pthread_key_t made{};
+    pthread_key_create(&made, std::free);
+    return made;
+  }();
+  return key;
+}
+
+bool is_error_class(weft_status status) {
+  return status > 0 && status <= last_error_class;
+}
+
+/// `culprit` is "the btl component x, in 'send',".
+std::string explain_answer(weft_status status, std::string_view culprit) {
+  const weft_status recorded = std::exchange(status_with_reason, WEFT_OK);
+  if (is_error_class(status) && recorded == status) {
+    return last_reason();
+  }
+  const std::string fault =
+      is_error_class(status)
+          ? fmt::format("{} failed with error class {} and gave no reason", culprit, status)
+          : fmt::format("{} gave the illegal status {}", culprit, status);
+  return recorded > 0 ? fmt::format("{} (last recorded: {})", fault, last_reason()) : fault;
+}
+
+std::string name_entry(const weft_component& component, std::string_view entry) {
+  return fmt::format("the {} component {}, in '{}',", component.framework, component.name, entry);
+}
+
+std::string name_entry(const void* function) {
+  for (const Component& component : process_registry().components()) {
+    if (component.loaded == nullptr) {
+      continue;
+    }
+    // One function may serve several entries.
+    Names names;
+    for (const TableEntry& entry : find_framework(component.framework)->entries) {
+      if (entry.in(component.descriptor.table) == function) {
+        names.emplace_back(entry.name);
+      }
+    }
+    if (!names.empty()) {
+      return name_entry(component.descriptor, joined(names, "' or '"));
+    }
+  }
+  return "a component";
+}
+
+}  // namespace
+
+weft_status record_reason(weft_status status, const char* reason) {
+  if (status == WEFT_ERR_NO_MEM) {
+    release_spare_memory();
+  }
+  void* previous = pthread_getspecific(reason_key());  // `reason` may point into it.
+  pthread_setspecific(reason_key(), reason == nullptr ? nullptr : strdup(reason));
+  std::free(previous);
+  status_with_reason = reason == nullptr || *last_reason() == '\0' ? WEFT_OK : status;
+  return status;
+}
+
+const char* last_reason() {
+  const void* reason = pthread_getspecific(reason_key());
+  return reason == nullptr ? "no reason was given" : static_cast<const char*>(reason);
+}
+
+std::string reason_for(weft_status status, const weft_component& component, const char* entry) {
+  return explain_answer(status, name_entry(component, entry));
+}
+
+void fail_answer(weft_status status, const void* entry) {
+  throw Error(is_error_class(status) ? status : WEFT_ERR_INTERN,
+              explain_answer(status, name_entry(entry)));
+}
+
+}  // namespace weft

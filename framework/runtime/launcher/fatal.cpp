@@ -1,0 +1,48 @@
+// Lets one thread tell the launcher, or print and exit where there is none.
+#include "runtime/launcher/fatal.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+
+#include "mca/report_services.hpp"
+#include "runtime/launcher/launch_protocol.hpp"
+#include "runtime/launcher/launcher.hpp"
+#include "support/spare_memory.hpp"
+
+namespace weft {
+namespace {
+
+/// Saves what the program has printed, unless another thread is stuck while holding the stream.
+void flush_if_free(std::FILE* stream) {
+  if (ftrylockfile(stream) == 0) {
+    std::fflush(stream);
+    funlockfile(stream);
+  }
+}
+
+}  // namespace
+
+void fatal(int status, std::string_view text) {
+  static constinit std::atomic<pid_t> ending_thread = 0;
+  pid_t first = 0;
+  const bool is_first = ending_thread.compare_exchange_strong(first, gettid());
+  while (!is_first && first != gettid()) {
+    pause();
+  }
+  release_spare_memory();
+  flush_if_free(stdout);
+  flush_if_free(stderr);
+  const std::string line = labelled(text);
+  if (is_first && launcher::connected()) {
+    launcher::end_job(status, line.c_str());
+  }
+  print_line(line);
+  _exit(exit_status_for(status));
+}
+
+constinit const weft_report_services report_services = report_services_with(
+    [](weft_status status, const char* reason) { fatal(status > 0 ? status : 1, reason); });
+
+}  // namespace weft
