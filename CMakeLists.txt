@@ -18,6 +18,7 @@ endif()
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+set(Weft_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/framework/include)
 include(config/WeftComponent.cmake)
 
 # The library, the components and the tools, without tests and examples.

@@ -1,7 +1,7 @@
 # The core: libmpi_abi.so.1, from one object library for each folder.
 
+# The plugin headers as the core sees them. Components have Weft::plugin.
 add_library(weft_plugin_interface INTERFACE)
-add_library(Weft::plugin ALIAS weft_plugin_interface)
 target_include_directories(weft_plugin_interface INTERFACE include)
 target_link_libraries(weft_plugin_interface INTERFACE fmt::fmt)
 install(DIRECTORY include/weft DESTINATION include)

@@ -1,7 +1,9 @@
 """Out-of-tree components, from an installation that was moved."""
 
+import shlex
+
 import pytest
-from conftest import BUILD, SOURCE, Weft
+from conftest import BUILD, SOURCE, Weft, Word
 
 pytest_plugins = ["vendor"]
 
@@ -76,3 +78,40 @@ def test_the_stacking_examples_build_as_projects_of_their_own(vendor: Weft, name
         assert result.returncode == 0, result.stdout + result.stderr
     listing = vendor.info(env={"WEFT_MCA_mca_base_component_path": vendor.scratch / name})
     assert listing.stdout.count("An example:") == 1, listing.stdout
+
+
+def pkg_config(vendor: Weft, package: str) -> list[str]:
+    result = vendor.run("pkg-config", "--cflags", "--libs", package,
+                        env={"PKG_CONFIG_PATH": vendor.prefix / "lib" / "pkgconfig"})
+    assert result.returncode == 0, result.stderr
+    return shlex.split(result.stdout)
+
+
+@pytest.mark.parametrize("route", ["cmake", "pkg-config"])
+def test_a_component_links_the_cxx_helpers(vendor: Weft, route: str) -> None:
+    source = SOURCE / "examples" / "coll_census"
+    commands: list[list[Word]] = [
+        ["cmake", "-S", source, "-B", ".", f"-DCMAKE_PREFIX_PATH={vendor.prefix}"],
+        ["cmake", "--build", "."]]
+    if route == "pkg-config":
+        commands = [["clang++", *pkg_config(vendor, "weft-plugin-cxx"), source / "coll_census.cpp",
+                     "-o", "mca_coll_census.so"]]
+    for command in commands:
+        built = vendor.run(*command, timeout=100)
+        assert built.returncode == 0, built.stdout + built.stderr
+    exported = vendor.run("nm", "-Dj", "--defined-only", "mca_coll_census.so").stdout
+    assert exported == "weft_describe_component\n"
+    assert "libfmt" not in vendor.run("readelf", "-d", "mca_coll_census.so").stdout
+    result = vendor.mpirun("-n", 2, "--mca", "mca_base_component_path", ".",
+                           vendor.program("one_barrier"))
+    assert result.returncode == 0 and "local rank 1 of 2" in result.stderr
+
+
+def test_a_component_in_c_builds_by_pkg_config_and_so_do_all_the_helpers(vendor: Weft) -> None:
+    built = vendor.run("clang", "-Werror", *pkg_config(vendor, "weft-plugin"),
+                       SOURCE / "examples" / "coll_relay" / "coll_relay.c", "-o", "relay.so")
+    assert (built.returncode, built.stderr) == (0, "")
+    helpers = sorted((vendor.prefix / "include" / "weft").rglob("*.hpp"))
+    source = vendor.write("all.cpp", "".join(f'#include "{each}"\n' for each in helpers))
+    built = vendor.run("c++", *pkg_config(vendor, "weft-plugin-cxx"), source, timeout=100)
+    assert len(helpers) > 10 and (built.returncode, built.stderr) == (0, "")

@@ -1,6 +1,10 @@
 // The one exception type of Weft's C++ code. It never crosses a C boundary.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "Weft's C++ helpers need C++20: link Weft::plugin, or ask pkg-config for weft-plugin-cxx"
+#endif
+
 #include <fmt/core.h>
 #include <weft/base.h>
 
