@@ -101,12 +101,12 @@ void Discard::operator()(File* file) const {
 }
 
 OwnedFile open_file(weft_communicator* communicator, const char* path, int mode,
-                    const Settings& defaults) {
+                    const Settings& initial) {
   OwnedFile file(new File);
   file->communicator = communicator;
   file->path = plain_path(path);
   weft_hints* hints = host->files->hints();
-  file->settings = defaults.with(hints, communicator);
+  file->settings = initial.with(hints, communicator);
   const bool first = host->communicators->rank(communicator) == 0;
   const bool creating = (mode & WEFT_IO_CREATE) != 0;
   const int access = (mode & WEFT_IO_WRITE) == 0  ? O_RDONLY

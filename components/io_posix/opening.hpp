@@ -15,7 +15,7 @@ using OwnedFile = std::unique_ptr<File, Discard>;
 
 /// Collective. `mode` has the bits of weft/io.h.
 OwnedFile open_file(weft_communicator* communicator, const char* path, int mode,
-                    const Settings& defaults);
+                    const Settings& initial);
 void close_file(OwnedFile file);
 void close_and_remove_file(OwnedFile file);
 
