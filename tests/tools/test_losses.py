@@ -35,7 +35,8 @@ def test_what_depends_on_a_lost_peer_fails_and_the_rest_goes_on(weft: Weft, scen
 
 @pytest.mark.parametrize("check", [0, 1])
 def test_threads_of_a_dozen_ranks_lose_their_peers_at_any_frame(weft: Weft, check: int) -> None:
-    expect_to_reach_finalize(play(weft, "moments", "--mca", "mpi_check", check, ranks=12), "moments")
+    result = play(weft, "moments", "--mca", "mpi_check", check, ranks=12)
+    expect_to_reach_finalize(result, "moments")
 
 
 def test_a_frame_for_a_request_that_has_ended_is_dropped(weft: Weft) -> None:

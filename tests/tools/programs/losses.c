@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "../losses/cutter.h"
 #include "expect.h"
@@ -268,35 +269,37 @@ static void moments(void) {
 /* For any btl that notices a death, in a job whose launcher does not. */
 static void death(void) {
   MPI_Request requests[2];
+  int pid = getpid();
   cause = "";
   if (rank == far) {
     MPI_Isend(out[0], long_size, MPI_BYTE, near, 0, WORLD, &requests[0]);
-    hear(near);
-    raise(SIGKILL);
+    MPI_Send(&pid, 1, MPI_INT, near, 3, WORLD);
+    pause();
   } else if (rank == near) {
-    succeed(MPI_Probe(far, 0, WORLD, MPI_STATUS_IGNORE));
+    succeed(MPI_Recv(&pid, 1, MPI_INT, far, 3, WORLD, MPI_STATUS_IGNORE));
     MPI_Isend(out[0], long_size, MPI_BYTE, far, 1, WORLD, &requests[0]);
-    tell(far);
+    MPI_Irecv(in[0], long_size, MPI_BYTE, far, 0, WORLD, &requests[1]);
+    kill(pid, SIGKILL);
     int code = MPI_SUCCESS;
     while ((code = MPI_Send(out[0], 1, MPI_BYTE, far, 2, WORLD)) == MPI_SUCCESS) {
       take_turn();
     }
     expect_loss(code);
     expect_loss(finish(&requests[0]));
-    expect_loss(MPI_Recv(in[0], long_size, MPI_BYTE, far, 0, WORLD, MPI_STATUS_IGNORE));
+    expect_loss(finish(&requests[1]));
   }
 }
 
 /* The remaining scenes end the job. In each, the far rank knows nothing of the cut. */
 
-static void cut_and_wait_for_rank_0(void) {
+static void cut_and_wait_in_circle(void) {
   cutter->cut_now[far] = rank == near;
   hear((rank + 2) % 3);
 }
 
 static void fatal(void) {
   MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
-  cut_and_wait_for_rank_0();
+  cut_and_wait_in_circle();
 }
 
 static void fatal_copy(void) {
@@ -316,7 +319,7 @@ static void window(void) {
   MPI_Win made;
   MPI_Win_create(in, long_size, 1, MPI_INFO_NULL, WORLD, &made);
   MPI_Win_set_errhandler(made, MPI_ERRORS_RETURN);
-  cut_and_wait_for_rank_0();
+  cut_and_wait_in_circle();
 }
 
 static void freed(void) {
@@ -325,7 +328,7 @@ static void freed(void) {
     MPI_Issend(NULL, 0, MPI_BYTE, far, 0, WORLD, &request);
     MPI_Request_free(&request);
   }
-  cut_and_wait_for_rank_0();
+  cut_and_wait_in_circle();
 }
 
 #define SCENE(name) \
@@ -340,7 +343,7 @@ static const struct {
               SCENE(moments),    SCENE(death),
               SCENE(fatal),      SCENE(fatal_copy),
               SCENE(collective), SCENE(window),
-              SCENE(freed),      {"circle", cut_and_wait_for_rank_0}};
+              SCENE(freed),      {"circle", cut_and_wait_in_circle}};
 
 int main(int count, char** words) {
   int provided = 0;
