@@ -51,6 +51,12 @@ def test_a_rank_sleeps_briefly_through_a_slow_connection_and_is_in_no_deadlock(w
     assert 20 < int(result.stdout) < 1000
 
 
+def test_a_pending_connection_can_be_disconnected(weft: Weft) -> None:
+    result = connecting(weft, 1, "disconnect", 0)
+    assert (result.stdout, result.stderr) == ("disconnected while pending\n", "")
+    assert result.returncode == 0
+
+
 def test_a_connection_that_fails_fails_its_sends(weft: Weft) -> None:
     result = connecting(weft, 2, "fail", "never")
     queued, later = result.stdout.splitlines()

@@ -151,6 +151,28 @@ static void finalize_first(void) {
   }
 }
 
+/* Making a partitioned send posts a frame that nothing waits for. Its sender is the last child,
+ * whom neither the spawn nor the disconnect connects to the parent. */
+static void disconnect_early(char* program) {
+  char* words[] = {"disconnect", NULL};
+  MPI_Comm family = MPI_COMM_NULL;
+  MPI_Comm_get_parent(&family);
+  if (family == MPI_COMM_NULL) {
+    MPI_Comm_spawn(program, words, 3, MPI_INFO_NULL, 0, MPI_COMM_SELF, &family,
+                   MPI_ERRCODES_IGNORE);
+  } else {
+    int tag = 0;
+    exchange_with_all(&tag);
+  }
+  if (rank == 2) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    setenv("SLOW_BTL", "never", 1);
+    MPI_Psend_init(&rank, 1, 1, MPI_INT, 0, 0, family, MPI_INFO_NULL, &request);
+    MPI_Request_free(&request);
+  }
+  MPI_Comm_disconnect(&family);
+}
+
 /* Prints the error of a send that was queued, and of a later one. */
 static void fail_to_connect(void) {
   if (rank == 0) {
@@ -185,6 +207,8 @@ int main(int argc, char** argv) {
     count_by_atomics();
   } else if (strcmp(scene, "finalize") == 0) {
     finalize_first();
+  } else if (strcmp(scene, "disconnect") == 0) {
+    disconnect_early(argv[0]);
   } else {
     EXPECT(strcmp(scene, "fail") == 0);
     fail_to_connect();
