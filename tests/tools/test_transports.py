@@ -32,15 +32,17 @@ def test_every_kind_of_traffic_survives_pending_connections(weft: Weft) -> None:
 
 
 def test_puts_do_not_wait_for_a_pending_connection(weft: Weft) -> None:
-    by_messages = ("--mca", "osc_rdma_direct", "false")
-    result = connecting(weft, 12, "put", 0, *SLOW_ALONE, *by_messages)
+    weft.environment["SLOW_BTL_TELL"] = "1"
+    result = connecting(weft, 12, "put", 0, *SLOW_ALONE, "--mca", "osc_rdma_direct", "false")
     assert (result.stderr, result.returncode) == ("", 0)
+    assert "held" in result.stdout
 
 
 def test_atomics_wait_for_a_pending_connection(weft: Weft) -> None:
-    result = connecting(weft, 6, "atomics", 300, *WITH_SLOW, "--mca", "btl", "shm,socket",
+    weft.environment["SLOW_BTL_TELL"] = "1"
+    result = connecting(weft, 6, "atomics", "not_self", *WITH_SLOW, "--mca", "btl", "shm,socket",
                         "--explain")
-    assert result.returncode == 0, result.stderr
+    assert (result.stdout, result.returncode) == ("held\n" * 6, 0), result.stderr
     assert "updates this window by a btl's atomics" in result.stderr
 
 
@@ -90,6 +92,8 @@ EXPECTED_COUNTS = {
         "far_apart": "2 1 2",
         "persistent": "1 2 0",
         "remapped_while_inactive": "0 0 1",
+        "partitioned": "1 2 1",
+        "constant": "1 0 1",
         # Rank 0's last message has the registration borrowed when the window goes.
         "window": "1 2 1" if rank else "1 3 0",
         "after_window": "0 0 0" if rank else "0 0 1",
@@ -114,8 +118,8 @@ def test_a_refused_registration_is_not_asked_for_again(weft: Weft) -> None:
 def test_ucx_reuses_registrations(weft: Weft) -> None:
     as_with_rdma = ("--mca", "btl_ucx_keep_registrations", "always",
                     "--mca", "btl_ucx_remote_access", "always")
-    one_sided = {f"{rank} puts_and_gets": "2 4 2" for rank in (0, 1)}
-    assert counts(weft, "ucx", *UCX_ALONE, *as_with_rdma) == EXPECTED_COUNTS | one_sided
+    its_own = {"0 puts_and_gets": "2 4 2", "1 puts_and_gets": "2 4 2", "0 constant": "0 0 0"}
+    assert counts(weft, "ucx", *UCX_ALONE, *as_with_rdma) == EXPECTED_COUNTS | its_own
 
 
 @needs_ucx

@@ -9,6 +9,7 @@
 #include "data/layout.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "p2p/message/request.hpp"
+#include "p2p/protocol/runs.hpp"
 
 namespace weft {
 
@@ -53,6 +54,7 @@ class PartitionedRequest : public Request {
   Ref<const Layout> layout_;
   std::vector<Part> parts_;
   Count unfinished_ = 0;
+  Pledge pledge_ = pledge_buffer(whole_, *this);
 };
 
 class PartitionedSend final : public PartitionedRequest {

@@ -9,7 +9,6 @@
 #include "p2p/protocol/receive.hpp"
 #include "p2p/protocol/send.hpp"
 #include "p2p/waiting/wait.hpp"
-#include "runtime/memory/lasting_memory.hpp"
 
 namespace weft {
 
@@ -61,17 +60,13 @@ inline std::unique_ptr<Request> continue_program_send(Sent so_far, Peer& to, Env
   return request;
 }
 
-/// A persistent send or receive, whose buffer a btl need register only once. Programs free the
-/// buffer before the request, so it is vouched for only while the request is active.
+/// A send or receive that is started many times.
 template <class Base>
 class Persistent final : public Base {
  public:
   template <class... Arguments>
   explicit Persistent(const Buffer& buffer, Arguments&&... arguments)
-      : Base(std::forward<Arguments>(arguments)...),
-        pledge_(buffer.dense() ? weft_run{buffer.start(), static_cast<std::size_t>(buffer.size())}
-                               : weft_run{},
-                [this] { return this->active(); }) {}
+      : Base(std::forward<Arguments>(arguments)...), pledge_(pledge_buffer(buffer, *this)) {}
 
  private:
   Pledge pledge_;

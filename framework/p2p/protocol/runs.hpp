@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "p2p/transport/channel.hpp"
+#include "runtime/memory/lasting_memory.hpp"
 
 namespace weft {
 
@@ -31,5 +32,12 @@ class Runs {
   weft_run only_;
   std::vector<weft_run> many_;
 };
+
+/// Lets a btl keep the buffer of a persistent request registered, if it is one run. Programs free
+/// the buffer before the request, so the pledge holds only while the request is active.
+inline Pledge pledge_buffer(const Buffer& buffer, const Request& request) {
+  const weft_run whole{buffer.start(), static_cast<std::size_t>(buffer.size())};
+  return Pledge(buffer.dense() ? whole : weft_run{}, [&request] { return request.active(); });
+}
 
 }  // namespace weft

@@ -115,7 +115,8 @@ static void put_to_stranger(void) {
   }
 }
 
-/* Messages take shm, so the btl with atomics is first connected for this window. */
+/* Messages take shm, so the btl with atomics is first connected for this window. The first update
+ * is of the rank's own cell, to which the connection is still pending. */
 static void count_by_atomics(void) {
   long cell = 0;
   long before = -1;
@@ -127,6 +128,7 @@ static void count_by_atomics(void) {
   MPI_Win_create(&cell, sizeof cell, sizeof cell, hints, MPI_COMM_WORLD, &window);
   MPI_Info_free(&hints);
   MPI_Win_lock_all(MPI_MODE_NOCHECK, window);
+  setenv("SLOW_BTL", "0", 1);
   for (int step = 0; step < ranks; ++step) {
     MPI_Fetch_and_op(&one, &before, MPI_LONG, (rank + step) % ranks, 0, MPI_SUM, window);
     MPI_Win_flush_all(window);
@@ -151,14 +153,14 @@ static void finalize_first(void) {
   }
 }
 
-/* Making a partitioned send posts a frame that nothing waits for. Its sender is the last child,
- * whom neither the spawn nor the disconnect connects to the parent. */
+/* Making a partitioned send posts a frame that nothing waits for. Its sender is a child
+ * whom neither the spawn nor the disconnect connects to the parent, whichever job comes first. */
 static void disconnect_early(char* program) {
   char* words[] = {"disconnect", NULL};
   MPI_Comm family = MPI_COMM_NULL;
   MPI_Comm_get_parent(&family);
   if (family == MPI_COMM_NULL) {
-    MPI_Comm_spawn(program, words, 3, MPI_INFO_NULL, 0, MPI_COMM_SELF, &family,
+    MPI_Comm_spawn(program, words, 4, MPI_INFO_NULL, 0, MPI_COMM_SELF, &family,
                    MPI_ERRCODES_IGNORE);
   } else {
     int tag = 0;

@@ -11,6 +11,7 @@
 enum { length = 256 << 10, repeats = 3 };
 
 static int rank;
+static int is_partitioned;
 static char filling;
 static MPI_T_pvar_session session;
 static MPI_T_pvar_handle counters[3];
@@ -47,6 +48,9 @@ static void transfer(char* memory, int times, MPI_Request* persistent) {
     memset(memory, rank == 0 ? filling : -1, length);
     if (persistent != NULL) {
       MPI_Start(persistent);
+      if (is_partitioned && rank == 0) {
+        MPI_Pready(0, *persistent);
+      }
       MPI_Wait(persistent, MPI_STATUS_IGNORE); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker) */
     } else if (rank == 0) {
       MPI_Send(memory, length, MPI_CHAR, 1, 0, MPI_COMM_WORLD);
@@ -101,6 +105,27 @@ static void persistent_requests(char* own) {
   transfer(map_at(own), repeats, NULL);
   MPI_Request_free(&request);
   report("remapped_while_inactive");
+
+  if (rank == 0) {
+    MPI_Psend_init(own, 1, length, MPI_CHAR, 1, 0, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+  } else {
+    MPI_Precv_init(own, 1, length, MPI_CHAR, 0, 0, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+  }
+  is_partitioned = 1;
+  transfer(own, repeats, &request);
+  MPI_Request_free(&request);
+  report("partitioned");
+}
+
+/* The compiler puts this in read-only memory, which an adapter may refuse to register. */
+static void constant_memory(char* own) {
+  static const char constant[length] = {1};
+  MPI_Request request = make_persistent(rank == 0 ? (char*)constant : own);
+  MPI_Start(&request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker) */
+  EXPECT(rank == 0 || memcmp(own, constant, length) == 0);
+  MPI_Request_free(&request);
+  report("constant");
 }
 
 /* Rank 0 frees the window while its message from that memory is still on offer. */
@@ -164,6 +189,7 @@ int main(int argc, char** argv) {
   report("plain");
   allocated_memory();
   persistent_requests(own);
+  constant_memory(own);
   window_memory(own);
   puts_and_gets(own);
   forks();

@@ -1,7 +1,8 @@
 /* The example transport with the entries of version 1.1. It ends the job if the core breaks their
  * rules. The variable SLOW_BTL, which a program may change as it runs, says what becomes of pending
- * connections: a number is the milliseconds that they take, "never" holds them, and "fail" fails
- * them. SLOW_BTL_DEVICES is "fail" or "crash" to spoil the list of devices. */
+ * connections: a number is the milliseconds that they take, "never" holds them, "not_self" holds
+ * the one to this process, and "fail" fails them. With SLOW_BTL_TELL it says when it holds one.
+ * SLOW_BTL_DEVICES is "fail" or "crash" to spoil the list of devices. */
 #define weft_describe_component describe_sound_component
 #include "examples/btl_socket/btl_socket.c"
 #undef weft_describe_component
@@ -52,10 +53,18 @@ static int place_of(const weft_endpoint* endpoint) {
   return -1;
 }
 
+static int is_held(const weft_peer* peer) {
+  return is_set("SLOW_BTL", "never") ||
+         (is_set("SLOW_BTL", "not_self") && host->peers->name(peer).rank == own_name.rank);
+}
+
 static weft_status connect_slowly(weft_peer* peer, weft_run where, weft_connection* connection) {
   const weft_status status = connect_to(peer, where, connection);
   if (status != WEFT_OK || getenv("SLOW_BTL") == NULL) {
     return status;
+  }
+  if (getenv("SLOW_BTL_TELL") != NULL && is_held(peer)) {
+    puts("held");
   }
   const int place = place_of(NULL);
   pending[place].endpoint = connection->endpoint;
@@ -81,9 +90,10 @@ static weft_status send_if_connected(weft_endpoint* endpoint, uint32_t kind,
 static int connect_and_progress(void) {
   const char* plan = getenv("SLOW_BTL");
   int events = 0;
-  for (int place = 0; plan != NULL && strcmp(plan, "never") != 0 && place < most_pending; ++place) {
+  for (int place = 0; plan != NULL && place < most_pending; ++place) {
     weft_endpoint* endpoint = pending[place].endpoint;
-    if (endpoint != NULL && milliseconds() >= pending[place].since + strtod(plan, NULL)) {
+    if (endpoint != NULL && !is_held(endpoint->peer) &&
+        milliseconds() >= pending[place].since + strtod(plan, NULL)) {
       pending[place].endpoint = NULL;
       if (strcmp(plan, "fail") == 0) {
         host->transport->connection_failed(endpoint->peer, "no cable");
