@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "mca/answers.hpp"
 #include "mca/framework.hpp"
 #include "mca/report.hpp"
 #include "runtime/peers/opening.hpp"
@@ -88,7 +89,7 @@ void Layout::describe(weft_run plan_bytes) const {
 void Layout::compile() {
   if (dense == 0) {
     weft_run made{};
-    check(dt_component().compile(this, &made));
+    call_entry(dt_component().compile, this, &made);
     describe(made);
     plan = description_.data() + summary_words;
   }
@@ -124,7 +125,7 @@ Ref<Layout> Layout::imported(std::span<const std::byte> bytes,
   type->describe({const_cast<std::byte*>(bytes.data()) + sizeof summary, plan_size});
   if (type->dense == 0) {
     type->plan = type->description_.data() + summary_words;
-    check(dt_component().check(type.get(), plan_size));
+    call_entry(dt_component().check, type.get(), plan_size);
   }
   return type;
 }

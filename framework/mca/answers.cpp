@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <utility>
+#include <weft/plugin.hpp>
 
 #include "mca/components/framework_kind.hpp"
 #include "mca/components/registry.hpp"
@@ -34,29 +35,36 @@ bool is_error_class(weft_status status) {
   return status > 0 && status <= last_error_class;
 }
 
-/// `culprit` is "the btl component x, in 'send',".
-std::string explain_answer(weft_status status, std::string_view culprit) {
+/// `name_culprit` gives "the btl component x, in 'send',". It runs only if that is at fault.
+template <class NameCulprit>
+Error failure_of(weft_status status, NameCulprit name_culprit) {
   const weft_status recorded = std::exchange(status_with_reason, WEFT_OK);
   if (is_error_class(status) && recorded == status) {
-    return last_reason();
+    return {status, last_reason()};
   }
+  const std::string culprit = name_culprit();
   const std::string fault =
       is_error_class(status)
           ? fmt::format("{} failed with error class {} and gave no reason", culprit, status)
           : fmt::format("{} gave the illegal status {}", culprit, status);
-  return recorded > 0 ? fmt::format("{} (last recorded: {})", fault, last_reason()) : fault;
+  return {is_error_class(status) ? status : WEFT_ERR_INTERN,
+          recorded > 0 ? fmt::format("{} (last recorded: {})", fault, last_reason()) : fault};
 }
 
 std::string name_entry(const weft_component& component, std::string_view entry) {
   return fmt::format("the {} component {}, in '{}',", component.framework, component.name, entry);
 }
 
-std::string name_entry(const void* function) {
+struct FoundEntry {
+  const Component* component = nullptr;
+  Names names;  ///< One function may serve several entries.
+};
+
+FoundEntry find_entry(const void* function) {
   for (const Component& component : process_registry().components()) {
-    if (component.loaded == nullptr) {
+    if (component.loaded == nullptr || function == nullptr) {
       continue;
     }
-    // One function may serve several entries.
     Names names;
     for (const TableEntry& entry : find_framework(component.framework)->entries) {
       if (entry.in(component.descriptor.table) == function) {
@@ -64,10 +72,16 @@ std::string name_entry(const void* function) {
       }
     }
     if (!names.empty()) {
-      return name_entry(component.descriptor, joined(names, "' or '"));
+      return {&component, std::move(names)};
     }
   }
-  return "a component";
+  return {};
+}
+
+std::string name_entry(const void* function) {
+  const auto [component, names] = find_entry(function);
+  return component == nullptr ? "a component"
+                              : name_entry(component->descriptor, joined(names, "' or '"));
 }
 
 }  // namespace
@@ -89,12 +103,24 @@ const char* last_reason() {
 }
 
 std::string reason_for(weft_status status, const weft_component& component, const char* entry) {
-  return explain_answer(status, name_entry(component, entry));
+  return failure_of(status, [&] { return name_entry(component, entry); }).what();
 }
 
 void fail_answer(weft_status status, const void* entry) {
-  throw Error(is_error_class(status) ? status : WEFT_ERR_INTERN,
-              explain_answer(status, name_entry(entry)));
+  throw failure_of(status, [&] { return name_entry(entry); });
+}
+
+weft_status record_answer(weft_status status, const void* entry) {
+  return guarded([&] { fail_answer(status, entry); });
+}
+
+Error failure_in_completion(weft_status status, const void* entry) {
+  return failure_of(status, [&] {
+    const Component* owner = find_entry(entry).component;
+    return owner == nullptr ? "a completion"
+                            : fmt::format("the {} component {}, in a completion,", owner->framework,
+                                          owner->name);
+  });
 }
 
 }  // namespace weft

@@ -114,3 +114,35 @@ def test_the_users_path_is_searched_before_the_sites_and_not_in_its_place(weft: 
     assert folders("") == [None, None]
     (weft.prefix / "etc" / "weft-mca-params-override.conf").write_text(setting)
     assert folders(SOUND) == [weft.scratch / "site"] * 2
+
+
+@pytest.mark.parametrize("entry", ["connect", "send"])
+@pytest.mark.parametrize("status, reason, fault", [
+    (16, "", "failed with error class 16 and gave no reason"),
+    (-9, "", "gave the illegal status -9"),
+    (5000, "it is odd", "gave the illegal status 5000 (last recorded: it is odd)"),
+])
+def test_a_btl_that_gives_no_reason_or_an_illegal_status_is_named(
+        weft: Weft, entry: str, status: int, reason: str, fault: str) -> None:
+    result = job(weft, UNRULY, "--mca", "btl_unruly_entry", entry, "--mca", "btl_unruly_status",
+                 status, "--mca", "btl_unruly_reason", reason)
+    assert result.returncode != 0
+    assert f"the btl component unruly, in '{entry}', {fault}" in result.stderr
+
+
+@pytest.mark.parametrize("framework, entry", [
+    ("coll", "attach"), ("coll", "run"), ("coll", "plan"), ("io", "open"), ("osc", "create"),
+    ("dpm", "open_port"), ("dt", "compile")])
+def test_every_framework_names_such_a_component(weft: Weft, framework: str, entry: str) -> None:
+    for status, fault in ((13, "failed with error class 13 and gave no reason"),
+                          (-1, "gave the illegal status -1")):
+        result = weft.mpirun("-n", 1, weft.program("first_use"), entry, env={
+            PATH: SAMPLES / f"unruly_{framework}", "UNRULY_STATUS": status, "UNRULY_ENTRY": entry})
+        assert result.returncode != 0
+        assert f"the {framework} component unruly, in '{entry}', {fault}" in result.stderr
+
+
+def test_a_completion_with_no_reason_names_its_component(weft: Weft) -> None:
+    result = weft.mpirun("-n", 1, weft.program("first_use"), "plan", env={
+        PATH: SAMPLES / "unruly_coll", "UNRULY_STATUS": 13, "UNRULY_ENTRY": "completion"})
+    assert "coll component unruly, in a completion, failed with error class 13" in result.stderr

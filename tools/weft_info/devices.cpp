@@ -54,7 +54,7 @@ void add_device(weft_device_list* list, const weft_device* device) noexcept {
   host = &host_without_job;
   Answer answer{{add_device}, pipe};
   try {
-    if (vetted<WEFT_DECLINED>(btl.list_devices(host, &answer), btl.list_devices) != WEFT_OK) {
+    if (call_entry<WEFT_DECLINED>(btl.list_devices, host, &answer) != WEFT_OK) {
       answer.send({{"error", last_reason()}});
     }
   } catch (const Error& error) {

@@ -1,6 +1,7 @@
 // The requests of nonblocking and persistent collectives.
 #include "mpi/collective/perform.hpp"
 
+#include "mca/answers.hpp"
 #include "mpi/base/requests.hpp"
 #include "mpi/operation/operation.hpp"
 #include "mpi/request/users_functions.hpp"
@@ -55,12 +56,16 @@ class CollectiveRequest final : public ComponentRequest {
     planned_.table->discard(planned_.plan);
   }
 
-  void start() override { started(planned_.table->start(planned_.plan, completion())); }
+  void start() override {
+    started(call_entry<WEFT_PENDING>(planned_.table->start, planned_.plan, completion()));
+  }
   void cancel() override {
     fail(MPI_ERR_REQUEST, "a collective operation cannot be cancelled; wait for it instead");
   }
 
  private:
+  const void* any_entry() const override { return address_of(planned_.table->start); }
+
   Holdings holdings_;
   Selection::Planned planned_;
 };

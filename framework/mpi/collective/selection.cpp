@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "mca/answers.hpp"
 #include "mca/framework.hpp"
 #include "mca/report.hpp"
 #include "mpi/info/hints.hpp"
@@ -79,8 +80,8 @@ void Selection::select(Communicator& communicator) {
       continue;
     }
     Attachment attachment{nullptr, candidate.table<weft_coll>()};
-    const bool attached =
-        check(attachment.table.attach(&communicator, &attachment.module)) == WEFT_OK;
+    const bool attached = call_entry<WEFT_DECLINED>(attachment.table.attach, &communicator,
+                                                    &attachment.module) == WEFT_OK;
     if (attached) {
       selection->attachments_.push_back(attachment);
     }
@@ -106,7 +107,7 @@ void Selection::set_hints(Communicator& communicator, const Info& info) const {
   Hints hints(&info, communicator.hints);
   for (const auto& [module, table] : attachments_) {
     if (table.set_hints != nullptr) {
-      check(table.set_hints(module, &hints));
+      call_entry(table.set_hints, module, &hints);
     }
   }
 }
@@ -116,7 +117,8 @@ Selection::Planned Selection::plan(Communicator& communicator, const weft_coll_c
   for (const auto& [module, table] : of(communicator).attachments_) {
     weft_coll_plan* made = nullptr;
     if ((module->plans & WEFT_COLL_BIT(call.kind)) != 0 && table.plan != nullptr &&
-        check(table.plan(module, &call, persistent ? 1 : 0, &made)) != WEFT_DECLINED) {
+        call_entry<WEFT_DECLINED>(table.plan, module, &call, persistent ? 1 : 0, &made) ==
+            WEFT_OK) {
       return {&table, made};
     }
   }

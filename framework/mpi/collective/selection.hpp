@@ -6,6 +6,7 @@
 #include <vector>
 #include <weft/plugin.hpp>
 
+#include "mca/answers.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "p2p/waiting/wait.hpp"
 
@@ -35,7 +36,7 @@ class Selection final : public Extension {
     note_collective(communicator.context());
     for (const Attachment& attachment : of(communicator).attachments_) {
       if ((attachment.module->runs & WEFT_COLL_BIT(call.kind)) != 0 &&
-          check(attachment.table.run(attachment.module, &call)) != WEFT_DECLINED) {
+          call_entry<WEFT_DECLINED>(attachment.table.run, attachment.module, &call) == WEFT_OK) {
         return;
       }
     }

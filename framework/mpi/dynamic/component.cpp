@@ -122,9 +122,9 @@ Parcel check_at_root(Communicator& communicator, int root,
   return hear_from_leader(meeting_of(communicator), root, check_arguments);
 }
 
-MPI_Comm publish_joined(const std::function<weft_status(weft_communicator**)>& entry) {
+MPI_Comm publish_joined(const std::function<void(weft_communicator**)>& entry) {
   weft_communicator* joined = nullptr;
-  check(entry(&joined));
+  entry(&joined);
   const Ref<Communicator> made(&Communicator::of(joined));
   made->release();
   return publish(made);

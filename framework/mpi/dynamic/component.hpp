@@ -25,7 +25,7 @@ Parcel check_at_root(Communicator& communicator, int root,
                      const std::function<Parcel()>& check_arguments);
 
 /// Runs an entry of the component, and publishes the intercommunicator that it hands back.
-MPI_Comm publish_joined(const std::function<weft_status(weft_communicator**)>& entry);
+MPI_Comm publish_joined(const std::function<void(weft_communicator**)>& entry);
 
 extern const weft_dynamic_services dynamic_services;
 

@@ -5,6 +5,7 @@
 
 #include "calls/communicator.hpp"
 #include "calls/dynamic.hpp"
+#include "mca/answers.hpp"
 #include "mpi/communicator/identifier.hpp"
 #include "mpi/communicator/link.hpp"
 #include "mpi/dynamic/component.hpp"
@@ -31,7 +32,7 @@ void start_dynamic() {
     return;
   }
   parents.handle = publish_joined([&](weft_communicator** joined) {
-    return dpm_component().join_parent(&Communicator::world(), port, joined);
+    return call_entry(dpm_component().join_parent, &Communicator::world(), port, joined);
   });
   Communicator& parent = Communicator::from(parents.handle);
   parent.name = "MPI_COMM_PARENT";

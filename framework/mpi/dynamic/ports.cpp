@@ -4,6 +4,7 @@
 #include <weft/plugin.hpp>
 
 #include "calls/dynamic.hpp"
+#include "mca/answers.hpp"
 #include "mpi/dynamic/component.hpp"
 #include "mpi/dynamic/lifecycle.hpp"
 #include "support/immortal.hpp"
@@ -32,8 +33,8 @@ void meet_at_port(decltype(weft_dpm::accept) entry, const char* port, MPI_Info i
     return Parcel();
   });
   made = publish_joined([&](weft_communicator** joined) {
-    return hints ? entry(&local, root, port, hints_of(hints.get()).data(), joined)
-                 : entry(&local, root, nullptr, nullptr, joined);
+    return hints ? call_entry(entry, &local, root, port, hints_of(hints.get()).data(), joined)
+                 : call_entry(entry, &local, root, nullptr, nullptr, joined);
   });
 }
 
@@ -49,12 +50,12 @@ void close_ports() {
 }
 
 void calls::open_port(const Info* info, char* port_name) {
-  check(dpm_component().open_port(hints_of(info).data(), port_name));
+  call_entry(dpm_component().open_port, hints_of(info).data(), port_name);
   owed->ports.insert(port_name);
 }
 
 void calls::close_port(const char* port_name) {
-  check(dpm_component().close_port(port_name));
+  call_entry(dpm_component().close_port, port_name);
   owed->ports.erase(port_name);
 }
 
@@ -71,21 +72,21 @@ void calls::comm_connect(const char* port_name, MPI_Info info, int root, Communi
 void calls::comm_join(int socket, MPI_Comm& made) {
   made = MPI_COMM_NULL;
   made = publish_joined([&](weft_communicator** joined) {
-    return dpm_component().join(&Communicator::self(), socket, joined);
+    return call_entry(dpm_component().join, &Communicator::self(), socket, joined);
   });
 }
 
 void calls::publish_name(const char* service_name, const Info* /*info*/, const char* port_name) {
-  check(dpm_component().publish(service_name, port_name));
+  call_entry(dpm_component().publish, service_name, port_name);
   owed->services[service_name] = port_name;
 }
 
 void calls::lookup_name(const char* service_name, const Info* /*info*/, char* port_name) {
-  check(dpm_component().lookup(service_name, port_name));
+  call_entry(dpm_component().lookup, service_name, port_name);
 }
 
 void calls::unpublish_name(const char* service_name, const Info* /*info*/, const char* port_name) {
-  check(dpm_component().unpublish(service_name, port_name));
+  call_entry(dpm_component().unpublish, service_name, port_name);
   owed->services.erase(service_name);
 }
 

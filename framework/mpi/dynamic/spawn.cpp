@@ -5,6 +5,7 @@
 #include <weft/wire.hpp>
 
 #include "calls/dynamic.hpp"
+#include "mca/answers.hpp"
 #include "mpi/base/codes.hpp"
 #include "mpi/dynamic/component.hpp"
 
@@ -72,7 +73,8 @@ void spawn_commands(Communicator& local, int root, MPI_Comm& made, int* codes,
   const int code_count = codes != MPI_ERRCODES_IGNORE ? WireReader(from_root).value<int>() : 0;
   std::fill_n(codes, code_count, make_error_code(MPI_ERR_SPAWN, "the process was not started"));
   made = publish_joined([&](weft_communicator** joined) {
-    return dpm.spawn(&local, root, commands.list().data(), commands.list().size(), joined);
+    return call_entry(dpm.spawn, &local, root, commands.list().data(), commands.list().size(),
+                      joined);
   });
   std::fill_n(codes, code_count, MPI_SUCCESS);
 }

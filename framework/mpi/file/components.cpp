@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <weft/plugin.hpp>
 
+#include "mca/answers.hpp"
 #include "mca/framework.hpp"
 #include "mca/report.hpp"
 #include "runtime/peers/opening.hpp"
@@ -93,8 +94,9 @@ weft_io_file* open_below(const Candidate* above, Ref<Communicator> communicator,
   file->path = path;
   const Candidate& chosen = offer_to_each_io(above, hints, [&](const weft_io& io) {
     file->io = io;
-    return io.open(file->communicator.get(), path,
-                   io.close_and_remove != nullptr ? mode : mode & ~WEFT_IO_TEMPORARY, &file->state);
+    return relay_entry<WEFT_DECLINED>(
+        io.open, file->communicator.get(), path,
+        io.close_and_remove != nullptr ? mode : mode & ~WEFT_IO_TEMPORARY, &file->state);
   });
   if (file->communicator->rank() == 0 && explaining()) {
     explain(fmt::format("io {} (priority {}) serves '{}'{}", chosen.name, chosen.priority, path,
@@ -104,7 +106,8 @@ weft_io_file* open_below(const Candidate* above, Ref<Communicator> communicator,
 }
 
 void remove_below(const Candidate* above, const char* path, Hints& hints) {
-  offer_to_each_io(above, hints, [&](const weft_io& io) { return io.remove(path); });
+  offer_to_each_io(above, hints,
+                   [&](const weft_io& io) { return relay_entry<WEFT_DECLINED>(io.remove, path); });
 }
 
 /// Runs the body of a service with the hints of the entry that has called it, if that has any.
@@ -119,7 +122,11 @@ weft_status with_lent_hints(Body body) {
 template <auto entry, class... Arguments>
 weft_status pass_on(weft_io_file* plain, Arguments... arguments) {
   const ServedFile& file = ServedFile::of(plain);
-  return (file.io.*entry)(file.state, arguments...);
+  if constexpr ((std::is_same_v<Arguments, weft_completion*> || ...)) {
+    return relay_entry<WEFT_PENDING, WEFT_DECLINED>(file.io.*entry, file.state, arguments...);
+  } else {
+    return relay_entry(file.io.*entry, file.state, arguments...);
+  }
 }
 
 template <auto entry, weft_status without_it, class... Arguments>
@@ -130,19 +137,19 @@ weft_status pass_on_if_offered(weft_io_file* plain, Arguments... arguments) {
 
 weft_status close_served(weft_io_file* plain) {
   const std::unique_ptr<ServedFile> file(&ServedFile::of(plain));
-  return file->io.close(file->state);
+  return relay_entry(file->io.close, file->state);
 }
 
 weft_status close_and_remove_served(weft_io_file* plain) {
   const std::unique_ptr<ServedFile> file(&ServedFile::of(plain));
   if (file->io.close_and_remove != nullptr) {
-    return file->io.close_and_remove(file->state);
+    return relay_entry(file->io.close_and_remove, file->state);
   }
   return guarded([&] {
-    check(file->io.close(file->state));
+    call_entry(file->io.close, file->state);
     Hints none(nullptr);
     const LentHints lent(none);
-    check(file->io.remove(file->lasting_path().c_str()));
+    call_entry<WEFT_DECLINED>(file->io.remove, file->lasting_path().c_str());
   });
 }
 
@@ -155,6 +162,10 @@ weft_io_file* open_with_io(Ref<Communicator> communicator, const char* path, int
 
 void remove_with_io(const char* path, Hints& hints) {
   remove_below(nullptr, path, hints);
+}
+
+const void* any_entry_of(weft_io_file* file) {
+  return address_of(ServedFile::of(file).io.open);
 }
 
 const weft_io any_io{

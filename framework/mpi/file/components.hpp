@@ -17,6 +17,8 @@ void remove_with_io(const char* path, Hints& hints);
 /// The entries for a file from `open_with_io`, whichever io serves it. It has all of them but
 /// `open` and `remove`.
 extern const weft_io any_io;
+/// A function of the io that serves the file, by which to name that io.
+const void* any_entry_of(weft_io_file* file);
 
 extern const weft_file_services file_services;
 

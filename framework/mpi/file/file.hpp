@@ -42,6 +42,7 @@ class File : public ErrorTarget {
   /// The hints that its io has taken.
   const Info& hints() const { return *hints_; }
 
+  const void* any_entry() const { return any_entry_of(served_); }
   /// Calls an entry of the io.
   template <auto entry, class... Arguments>
   weft_status ask(Arguments... arguments) const {

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include "mca/answers.hpp"
 #include "mpi/base/requests.hpp"
 #include "mpi/request/users_functions.hpp"
 
@@ -48,7 +49,8 @@ class AccessRequest final : public Request, private weft_completion, private wef
  private:
   void note_end(weft_status status) {
     if (status != WEFT_OK) {
-      set_failure(status, host->report->reason());
+      const Error failure = failure_in_completion(status, file_.any_entry());
+      set_failure(failure.error_class(), failure.what());
     }
     access_->settle_pointer(status == WEFT_OK);
     file_.pending.remove(ticket_);

@@ -9,6 +9,10 @@
 namespace weft::calls {
 namespace {
 
+class WindowRequest final : public ComponentRequest {
+  const void* any_entry() const override { return static_cast<const Window&>(*owner).any_entry(); }
+};
+
 /// Buffers as the program gave them, not yet checked.
 struct Local {
   const void* base;
@@ -239,7 +243,7 @@ MPI_Request with_request(Window& window, int rank, Start start) {
     window.epochs.require_lock(rank);
   }
   window.pace();
-  auto made = std::make_unique<ComponentRequest>();
+  auto made = std::make_unique<WindowRequest>();
   ComponentRequest& request = *made;
   request.owner = &window;
   MPI_Request handle = publish(std::move(made));

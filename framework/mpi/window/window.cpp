@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "mca/answers.hpp"
 #include "mca/framework.hpp"
 #include "mca/report.hpp"
 #include "mpi/communicator/communicator.hpp"
@@ -41,7 +42,7 @@ void Window::choose_osc() {
       continue;
     }
     osc_ = candidate.table<weft_osc>();
-    if (check(osc_.create(&setup, &state_)) == WEFT_DECLINED) {
+    if (call_entry<WEFT_DECLINED>(osc_.create, &setup, &state_) == WEFT_DECLINED) {
       declined += fmt::format("; {} declined: {}", candidate.name, host->report->reason());
     } else {
       hints.set_osc(candidate.name);

@@ -7,6 +7,7 @@
 #include <string>
 #include <weft/plugin.hpp>
 
+#include "mca/answers.hpp"
 #include "mpi/attribute/attributes.hpp"
 #include "mpi/base/error_target.hpp"
 #include "mpi/window/epochs.hpp"
@@ -37,8 +38,13 @@ class Window : public ErrorTarget {
   /// Calls an entry of the osc, and throws if it fails.
   template <auto entry, class... Arguments>
   weft_status call(Arguments... arguments) {
-    return check((osc_.*entry)(state_, arguments...));
+    if constexpr ((std::is_same_v<Arguments, weft_completion*> || ...)) {
+      return call_entry<WEFT_PENDING>(osc_.*entry, state_, arguments...);
+    } else {
+      return call_entry(osc_.*entry, state_, arguments...);
+    }
   }
+  const void* any_entry() const { return address_of(osc_.create); }
 
   /// A program may spin on a window, waiting for a peer that needs our progress or our CPU. So the
   /// calls that finish operations poll now and then, even if they have nothing to wait for.

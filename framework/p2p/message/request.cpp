@@ -3,6 +3,7 @@
 
 #include <weft/plugin.hpp>
 
+#include "mca/answers.hpp"
 #include "mca/report.hpp"
 #include "runtime/launcher/fatal.hpp"
 
@@ -47,13 +48,14 @@ ComponentRequest::ComponentRequest()
     : weft_completion{[](weft_completion* self, weft_status status) {
         auto& request = *static_cast<ComponentRequest*>(self);
         if (status != WEFT_OK) {
-          request.set_failure(status, host->report->reason());
+          const Error failure = failure_in_completion(status, request.any_entry());
+          request.set_failure(failure.error_class(), failure.what());
         }
         request.complete();
       }} {}
 
 void ComponentRequest::started(weft_status status) {
-  if (check(status) == WEFT_PENDING) {
+  if (status == WEFT_PENDING) {
     activate();
   } else {
     complete();

@@ -114,8 +114,12 @@ class ComponentRequest : public Request, private weft_completion {
  public:
   ComponentRequest();
   weft_completion* completion() { return this; }
-  /// Throws if the start failed; otherwise the request is now active or complete.
+  /// Takes WEFT_PENDING or WEFT_OK. The request is then active or complete.
   void started(weft_status status);
+
+ private:
+  /// A function of the component, by which to name it.
+  virtual const void* any_entry() const = 0;
 };
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 // Receiving by rendezvous, and from the unexpected queue.
 #include "p2p/protocol/receive.hpp"
 
+#include "mca/answers.hpp"
 #include "observe/under_way.hpp"
 
 namespace weft {
@@ -128,7 +129,8 @@ void ReceiveRequest::on_fetched(weft_status status) {
     return;
   }
   if (status != WEFT_OK) {
-    set_failure(status, host->report->reason());
+    const weft_status error_class = record_answer(status, address_of(channel_->btl().fetch));
+    set_failure(error_class, last_reason());
   }
   channel_->traffic().received_bytes += outcome.bytes;
   tell_sender_to_finish();

@@ -1,6 +1,8 @@
 // Sending a message that needs a request.
 #include "p2p/protocol/send.hpp"
 
+#include "mca/answers.hpp"
+
 namespace weft {
 namespace {
 
@@ -71,8 +73,9 @@ bool SendRequest::offer(weft_ticket& ticket) {
     return false;
   }
   const std::span<const weft_run> runs = runs_.of(buffer_, buffer_.size());
-  offered_ = !runs.empty() && check(channel_.btl().offer(channel_.route().endpoint, runs.data(),
-                                                         runs.size(), &ticket, &offer_)) == WEFT_OK;
+  offered_ = !runs.empty() &&
+             call_entry<WEFT_DECLINED>(channel_.btl().offer, channel_.route().endpoint, runs.data(),
+                                       runs.size(), &ticket, &offer_) == WEFT_OK;
   return offered_;
 }
 

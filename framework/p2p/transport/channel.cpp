@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "mca/answers.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launcher.hpp"
 
@@ -167,7 +168,7 @@ bool Channel::pack_and_send(FrameKind kind, weft_frame_header header, const Buff
     return false;
   }
   pack(buffer, offset, std::span(room, size));
-  check(table.commit(route_.endpoint, static_cast<std::uint32_t>(kind), header, size));
+  call_entry(table.commit, route_.endpoint, static_cast<std::uint32_t>(kind), header, size);
   count_sent(size);
   return true;
 }
@@ -217,8 +218,9 @@ void Channel::commit(FrameKind kind, weft_frame_header header) {
   if (reservation.data() == channels->staging_.data()) {
     post(kind, header, reservation);
   } else {
-    check(btl().commit(route_.endpoint, static_cast<std::uint32_t>(kind), header,
-                       reservation.size()));
+    const weft_status status =
+        btl().commit(route_.endpoint, static_cast<std::uint32_t>(kind), header, reservation.size());
+    vetted(status, btl().commit);
     count_sent(reservation.size());
   }
 }

@@ -4,6 +4,7 @@
 
 #include <weft/plugin.hpp>
 
+#include "mca/answers.hpp"
 #include "observe/traffic.hpp"
 #include "p2p/message/envelope.hpp"
 #include "p2p/message/frames.hpp"
@@ -107,8 +108,8 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
                           : pack_and_send(kind, header, buffer, offset, size);
   }
   bool send_now(FrameKind kind, weft_frame_header header, Bytes payload) {
-    if (check(send_(route_.endpoint, static_cast<std::uint32_t>(kind), header, payload.data(),
-                    payload.size())) != WEFT_OK) [[unlikely]] {
+    if (call_entry<WEFT_RETRY>(send_, route_.endpoint, static_cast<std::uint32_t>(kind), header,
+                               payload.data(), payload.size()) != WEFT_OK) [[unlikely]] {
       return false;
     }
     count_sent(payload.size());

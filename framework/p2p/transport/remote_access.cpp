@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <weft/wire.hpp>
 
+#include "mca/answers.hpp"
 #include "observe/under_way.hpp"
 #include "p2p/transport/channel.hpp"
 #include "runtime/memory/lasting_memory.hpp"
@@ -59,7 +60,8 @@ weft_status expose_memory(weft_run memory, weft_exposure** result, weft_run* key
     const weft_btl& btl = transport->btl;
     weft_ticket ticket;
     weft_region* region = nullptr;
-    if (btl.expose != nullptr && check(btl.expose(memory, &ticket, &region)) == WEFT_OK) {
+    if (btl.expose != nullptr &&
+        call_entry<WEFT_DECLINED>(btl.expose, memory, &ticket, &region) == WEFT_OK) {
       exposure->parts.push_back({&btl, region});
       writer.text(transport->name).block(std::as_bytes(std::span(ticket.bytes, ticket.size)));
     }
@@ -92,8 +94,9 @@ weft_status attach_memory(Peer& peer, weft_run key, Purpose purpose, weft_access
     if (name == route.transport->name) {
       weft_access access{&route.transport->btl, route.endpoint, nullptr, &route.transport->counts,
                          channel.connecting.under_way() ? &peer : nullptr};
-      const weft_status status = access.btl->attach(
-          route.endpoint, {const_cast<std::byte*>(part.data()), part.size()}, &access.region);
+      const weft_status status = relay_entry<WEFT_DECLINED>(
+          access.btl->attach, route.endpoint,
+          weft_run{const_cast<std::byte*>(part.data()), part.size()}, &access.region);
       if (status == WEFT_OK) {
         *result = new weft_access(access);
       }
@@ -139,8 +142,8 @@ class QueuedAtomic final : public Outgoing {
         completion_(completion) {}
 
   bool push(Channel& /*channel*/) override {
-    status_ =
-        access_.btl->atomic(access_.endpoint, access_.region, address_, &atomic_, completion_);
+    status_ = relay_entry<WEFT_PENDING, WEFT_RETRY, WEFT_DECLINED>(
+        access_.btl->atomic, access_.endpoint, access_.region, address_, &atomic_, completion_);
     return status_ != WEFT_RETRY;
   }
   void pushed(Channel& /*channel*/) override { end(status_); }
@@ -177,18 +180,20 @@ class QueuedAtomic final : public Outgoing {
 }
 
 /// `start` calls the btl with the completion that it is given.
-template <class Start>
-weft_status start_access(std::uint64_t& count, weft_completion* completion, Start start) {
+template <class Entry, class Start>
+weft_status start_access(std::uint64_t& count, Entry* const& entry, weft_completion* completion,
+                         Start start) {
   return guarded([&] {
     auto* pending = new PendingAccess(completion);
     const weft_status status = start(pending);
     if (status != WEFT_PENDING) {
       delete pending;
     }
-    if (status == WEFT_RETRY) {
+    if (status == WEFT_OK || status == WEFT_PENDING) {
+      ++count;
+    } else if (vetted<WEFT_RETRY, WEFT_DECLINED>(status, entry) == WEFT_RETRY) {
       ++under_way.retries;
     }
-    count += status == WEFT_OK || status == WEFT_PENDING ? 1 : 0;
     return status;
   });
 }
@@ -215,30 +220,33 @@ const weft_remote_services remote_services = {
         },
     .put =
         [](weft_access* access, std::uint64_t address, weft_run local, weft_completion* done) {
-          return start_access(access->counts->puts, done, [&](weft_completion* pending) {
-            return access->must_wait() ? WEFT_DECLINED
-                                       : access->btl->put(access->endpoint, access->region, address,
-                                                          local, pending);
-          });
+          return start_access(
+              access->counts->puts, access->btl->put, done, [&](weft_completion* pending) {
+                return access->must_wait() ? WEFT_DECLINED
+                                           : access->btl->put(access->endpoint, access->region,
+                                                              address, local, pending);
+              });
         },
     .get =
         [](weft_access* access, std::uint64_t address, weft_run local, weft_completion* done) {
-          return start_access(access->counts->gets, done, [&](weft_completion* pending) {
-            return access->must_wait() ? WEFT_DECLINED
-                                       : access->btl->get(access->endpoint, access->region, address,
-                                                          local, pending);
-          });
+          return start_access(
+              access->counts->gets, access->btl->get, done, [&](weft_completion* pending) {
+                return access->must_wait() ? WEFT_DECLINED
+                                           : access->btl->get(access->endpoint, access->region,
+                                                              address, local, pending);
+              });
         },
     .atomic = [](weft_access* access, std::uint64_t address, const weft_atomic* atomic,
                  weft_completion* done) -> weft_status {
       if (access->btl->atomic == nullptr) {
         return WEFT_DECLINED;
       }
-      return start_access(access->counts->atomics, done, [&](weft_completion* pending) {
-        return access->must_wait() ? queue_atomic(*access, address, *atomic, pending)
-                                   : access->btl->atomic(access->endpoint, access->region, address,
-                                                         atomic, pending);
-      });
+      return start_access(
+          access->counts->atomics, access->btl->atomic, done, [&](weft_completion* pending) {
+            return access->must_wait() ? queue_atomic(*access, address, *atomic, pending)
+                                       : access->btl->atomic(access->endpoint, access->region,
+                                                             address, atomic, pending);
+          });
     },
     .attach_atomics =
         [](weft_peer* peer, weft_run key, weft_access** access) {

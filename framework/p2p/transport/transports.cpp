@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "mca/answers.hpp"
 #include "mca/framework.hpp"
 #include "mca/report.hpp"
 #include "p2p/transport/loopback.hpp"
@@ -127,7 +128,8 @@ std::vector<Option> options_for(Peer& peer, std::string& losers) {
 bool try_to_connect(Peer& peer, const Option& option, Route& route) {
   const std::vector<std::byte>& address = option.address->bytes;
   const weft_run run{const_cast<std::byte*>(address.data()), address.size()};
-  const weft_status status = check(option.transport->btl.connect(&peer, run, &route));
+  const weft_status status =
+      call_entry<WEFT_DECLINED, WEFT_PENDING>(option.transport->btl.connect, &peer, run, &route);
   route.began_pending = status == WEFT_PENDING;
   return status != WEFT_DECLINED;
 }

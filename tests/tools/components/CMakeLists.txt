@@ -29,6 +29,16 @@ set_target_properties(test_unruly_btl PROPERTIES PREFIX "" OUTPUT_NAME mca_btl_u
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/unruly)
 target_link_libraries(test_unruly_btl PRIVATE Weft::plugin)
 add_dependencies(tool_test_programs test_unruly_btl)
+foreach(framework coll dpm dt io osc)
+  add_library(test_unruly_${framework} MODULE unruly.c)
+  set_target_properties(test_unruly_${framework} PROPERTIES
+    PREFIX "" OUTPUT_NAME mca_${framework}_unruly
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/unruly_${framework})
+  target_compile_definitions(test_unruly_${framework} PRIVATE
+    FRAMEWORK="${framework}" TABLE=${framework}_table)
+  target_link_libraries(test_unruly_${framework} PRIVATE Weft::plugin)
+  add_dependencies(tool_test_programs test_unruly_${framework})
+endforeach()
 
 # A library that exists when `needy` is linked, and that the loader will not find.
 add_library(sample_dependency SHARED dependency.c)
