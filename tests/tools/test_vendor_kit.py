@@ -4,15 +4,17 @@ import shlex
 
 import pytest
 from conftest import BUILD, SOURCE, Weft, Word
+from selftests import selftest, verdicts
 
 pytest_plugins = ["vendor"]
 
 SOCKET = ("--mca", "btl", "socket")
 
 
-def test_the_example_transport_passes_the_selftest(vendor: Weft) -> None:
-    result = vendor.run(vendor.tool("weft_selftest"), *SOCKET)
-    assert (result.returncode, result.stderr, result.stdout.count(" ok ")) == (0, "", 10)
+def test_the_examples_pass_the_selftest_with_every_entry_reached(vendor: Weft) -> None:
+    result = selftest(vendor, *SOCKET)
+    assert (result.returncode, result.stderr) == (0, ""), result.stdout
+    assert (verdicts(result)["btl socket"], verdicts(result)["coll relay"]) == ("passed", "passed")
 
 
 @pytest.mark.parametrize("suite, tests", [

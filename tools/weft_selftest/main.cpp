@@ -1,145 +1,130 @@
-// weft_selftest: runs each check as a job of its own, so that a crash or a hang has a name.
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
+// weft_selftest: its command line, the order of its work, and its summary.
+#include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
-#include <array>
-#include <chrono>
-#include <filesystem>
+#include <csignal>
 
-#include "checks.hpp"
+#include "trial.hpp"
 
 namespace weft::selftest {
 namespace {
 
-using Words = std::vector<std::string>;
-
-constexpr int timed_out = 110;
-
-struct Check {
-  const char* name;
-  const char* subject;
-  void (*run)();
-};
-
-constexpr std::array all_checks{
-    Check{"sizes", "messages of all small sizes, and round every limit", check_sizes},
-    Check{"alignments", "messages from and to every alignment", check_alignments},
-    Check{"order", "short and long messages keep their order", check_order},
-    Check{"back-pressure", "a flood of messages to a slow receiver", check_back_pressure},
-    Check{"wake-up", "a message wakes a sleeping rank", check_wake_up},
-    Check{"collectives", "every kind, blocking and nonblocking", check_collectives},
-    Check{"rma-transfers", "puts and gets", check_puts_and_gets},
-    Check{"rma-atomicity", "fetches and accumulates on one cell", check_atomicity},
-    Check{"pack-kernels", "packing and unpacking blocks of every length", check_packing},
-    Check{"reductions", "the kernels of the predefined operations", check_reductions}};
-
 struct Options {
-  std::vector<std::pair<std::string, std::string>> parameters;
-  Words only;
-  int ranks = 3;
-  int timeout = 10;
-  bool as_rank = false;
+  JobOptions jobs;
+  std::vector<std::string> only;  ///< Checks and frameworks.
+  bool strict = false;
+  std::string ledger_path;  ///< Set in a rank.
 };
 
-int run_as_rank(const Check& check) {
-  MPI_Init(nullptr, nullptr);
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  try {
-    check.run();
-  } catch (const std::runtime_error& problem) {
-    fmt::print(stderr, "weft_selftest: rank {}: {}\n", rank, problem.what());
-    return 1;
+std::vector<const Check*> chosen_checks(const Options& options, std::string_view framework) {
+  const auto is_named = [&](std::string_view name) {
+    return std::ranges::count(options.only, name) > 0;
+  };
+  std::vector<const Check*> chosen;
+  for (const Check& check : all_checks()) {
+    if (check.framework == framework &&
+        (options.only.empty() || is_named(framework) || is_named(check.name))) {
+      chosen.push_back(&check);
+    }
   }
-  return MPI_Finalize();
+  return chosen;
 }
 
-/// Returns mpirun's status.
-int launch(const Check& check, const Options& options) {
-  const std::filesystem::path self = std::filesystem::read_symlink("/proc/self/exe");
-  Words words{self.parent_path() / "mpirun", "-n", std::to_string(options.ranks), "--timeout",
-              std::to_string(options.timeout)};
-  for (const auto& [name, value] : options.parameters) {
-    words.insert(words.end(), {"--mca", name, value});
+/// Gives each component a page, so that it is watched in the checks of others too.
+void write_pages(Ledger& ledger, const std::vector<Subject>& subjects) {
+  if (subjects.size() > ledger.pages.size()) {
+    throw std::runtime_error(fmt::format(
+        "there are more than {} components; leave some out with --mca", ledger.pages.size()));
   }
-  if (check.run == check_wake_up) {
-    words.insert(words.end(),
-                 {"--mca", "runtime_spin_time", "0", "--mca", "runtime_report_after", "1000000"});
+  for (std::size_t index = 0; index < subjects.size(); ++index) {
+    ledger.pages[index].framework.set(subjects[index].framework);
+    ledger.pages[index].name.set(subjects[index].name);
   }
-  words.insert(words.end(), {self, "--as-rank", "--only", check.name});
-  std::vector<char*> pointers;
-  for (std::string& word : words) {
-    pointers.push_back(word.data());
-  }
-  pointers.push_back(nullptr);
-  pid_t child = 0;
-  if (const int error =
-          posix_spawn(&child, pointers[0], nullptr, nullptr, pointers.data(), environ)) {
-    throw std::system_error(error, std::generic_category(), "cannot run " + words[0]);
-  }
-  int status = 0;
-  waitpid(child, &status, 0);
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
 }
 
 int run_checks(const Options& options) {
-  constexpr int wrong_usage = 2;
-  bool passed = true;
+  using enum Outcome::Kind;
+  constexpr std::array verdicts{"passed", "passed in part", "not tested", "FAILED", "FAILED"};
+  std::vector<Subject> subjects = find_subjects(options.jobs.parameters);
+  Jobs jobs(options.jobs);
+  write_pages(jobs.ledger(), subjects);
+  subjects.push_back({std::string(core_framework), "", "its services to components"});
+  std::string summary;
+  bool all_passed = true;
   bool has_hung = false;
-  for (const Check& check : all_checks) {
-    if (!options.only.empty() &&
-        std::count(options.only.begin(), options.only.end(), check.name) == 0) {
+  for (const Subject& subject : subjects) {
+    const std::vector<const Check*> checks = chosen_checks(options, subject.framework);
+    if (checks.empty()) {
+      jobs.has_network = jobs.has_network || subject.is_network;
       continue;
     }
-    if (options.as_rank) {
-      return run_as_rank(check);
-    }
+    jobs.ledger().subject =
+        subject.name.empty() ? Ledger::no_subject : static_cast<int>(&subject - subjects.data());
     // What makes one check hang would most likely make the next hang too.
-    const auto start = std::chrono::steady_clock::now();
-    const int status = has_hung ? 0 : launch(check, options);
-    if (status == wrong_usage) {
-      return status;
-    }
-    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    const char* verdict = has_hung              ? "not run"
-                          : status == 0         ? "ok"
-                          : status == timed_out ? "FAILED (hung)"
-                                                : "FAILED";
-    fmt::print("{:<14} {:<14} {:>5.2f} s  {}\n", check.name, verdict, time.count(), check.subject);
-    std::fflush(stdout);
-    passed = passed && status == 0;
-    has_hung = has_hung || status == timed_out;
+    const Outcome outcome = !subject.failure.empty() ? Outcome{failed, subject.failure}
+                            : has_hung               ? Outcome{not_tested, "an earlier check hung"}
+                                                     : try_subject(jobs, subject, checks);
+    jobs.has_network = jobs.has_network || (subject.is_network && outcome.kind < not_tested);
+    has_hung = has_hung || outcome.kind == hung;
+    all_passed = all_passed && (options.strict ? outcome.kind == passed : outcome.kind < failed);
+    summary += fmt::format("{:<16} {:<14} {}\n", subject.title(),
+                           verdicts[static_cast<int>(outcome.kind)], outcome.remark);
   }
-  return passed ? 0 : 1;
+  if (summary.empty()) {
+    throw std::runtime_error("the parameters leave no component for these checks");
+  }
+  fmt::print("\nSummary\n{}", summary);
+  return all_passed ? 0 : 1;
+}
+
+std::vector<std::string> frameworks_and_checks() {
+  std::vector<std::string> names;
+  for (const Check& check : all_checks()) {
+    if (std::ranges::count(names, check.framework) == 0) {
+      names.emplace_back(check.framework);
+    }
+    names.emplace_back(check.name);
+  }
+  return names;
 }
 
 int run(int count, char** words) {
   Options options;
-  Words names;
-  for (const Check& check : all_checks) {
-    names.emplace_back(check.name);
-  }
+  std::vector<std::pair<std::string, std::string>> parameters;
+  std::string folder;
   CLI::App app("Checks the selected components against what they promise.", "weft_selftest");
-  app.add_option("--mca", options.parameters, "Set a parameter, as for mpirun")
-      ->type_name("NAME VALUE");
-  app.add_option("-n,--np", options.ranks, "The number of ranks")
+  app.add_option("--mca", parameters, "Set a parameter, as for mpirun")->type_name("NAME VALUE");
+  app.add_option("-n,--np", options.jobs.ranks, "The number of ranks")
       ->check(CLI::Range(2, 1024))
       ->capture_default_str();
-  app.add_option("--only", options.only, "Run only these checks")->check(CLI::IsMember(names));
-  app.add_option("--timeout", options.timeout, "The seconds after which a check counts as hung")
+  app.add_option("--only", options.only, "Run only these checks, or those of these frameworks")
+      ->check(CLI::IsMember(frameworks_and_checks()));
+  app.add_option("--folder", folder, "Where to test files; the default is TMPDIR or /tmp")
+      ->check(CLI::ExistingDirectory);
+  app.add_flag("--strict", options.strict, "Fail also if a component declines part of its work");
+  app.add_option("--timeout", options.jobs.timeout,
+                 "The seconds after which a check counts as hung")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
-  app.add_flag("--as-rank", options.as_rank)->group("");
+  app.add_option("--as-rank", options.ledger_path)->group("");
   // mpirun's options work with one dash too.
-  Words reversed(std::reverse_iterator(words + count), std::reverse_iterator(words + 1));
+  std::vector<std::string> reversed(std::reverse_iterator(words + count),
+                                    std::reverse_iterator(words + 1));
   std::replace(reversed.begin(), reversed.end(), std::string("-mca"), std::string("--mca"));
   try {
     app.parse(reversed);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
+  for (const Check& check : all_checks()) {
+    if (!options.ledger_path.empty() && options.only.at(0) == check.name) {
+      return run_as_rank(check, options.ledger_path);
+    }
+  }
+  for (const auto& [name, value] : parameters) {
+    options.jobs.parameters.push_back({name, value});
+  }
+  options.jobs.folder = folder.empty() ? std::filesystem::temp_directory_path().string() : folder;
   return run_checks(options);
 }
 
@@ -149,6 +134,9 @@ int run(int count, char** words) {
 int main(int count, char** words) {
   try {
     return weft::selftest::run(count, words);
+  } catch (const weft::selftest::Interrupted& interrupted) {
+    std::signal(interrupted.signal, SIG_DFL);
+    return std::raise(interrupted.signal);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "weft_selftest: %s\n", error.what());
     return 2;

@@ -6,7 +6,8 @@
 #include <thread>
 #include <vector>
 
-#include "checks.hpp"
+#include "checks/catalog.hpp"
+#include "checks/checks.hpp"
 
 namespace weft::selftest {
 namespace {
@@ -49,12 +50,6 @@ std::set<int> likely_limits() {
 /// Passes bytes round the ring, and looks at every one that comes and at those beside them.
 class Ring {
  public:
-  Ring() : source_(largest_message), room_(largest_message) {
-    for (int index = 0; index < largest_message; ++index) {
-      source_[index] = static_cast<unsigned char>(index * 7 + index / 251);
-    }
-  }
-
   void pass(int size, int from, int to) {
     constexpr unsigned char unwritten = 0xEE;
     unsigned char* const target = &room_[guard + to];
@@ -72,8 +67,8 @@ class Ring {
   }
 
  private:
-  std::vector<unsigned char> source_;
-  std::vector<unsigned char> room_;
+  Bytes source_ = pattern(largest_message, 0);
+  Bytes room_ = Bytes(largest_message);
 };
 
 /// Every element of message n holds n. `before_receiving` runs once all are on their way.
@@ -95,6 +90,64 @@ void stream(int count, int (*length_of)(int), Pause before_receiving) {
     require(got[length_of(index) - 1] == index, "the end of message {} is wrong", index);
   }
   MPI_Waitall(count, requests.data(), MPI_STATUSES_IGNORE);
+}
+
+/// Sends `pieces` of `length` bytes, `send_gap` apart, into as many that are `receive_gap` apart.
+void pass_pieces(int pieces, int length, int send_gap, int receive_gap) {
+  const Bytes source = pattern(std::size_t{1} * pieces * (length + send_gap), length);
+  Bytes got(std::size_t{1} * pieces * (length + receive_gap));
+  Bytes wanted = got;
+  for (std::size_t piece = 0; piece < std::size_t{1} * pieces; ++piece) {
+    std::copy_n(&source[piece * (length + send_gap)], length,
+                &wanted[piece * (length + receive_gap)]);
+  }
+  MPI_Datatype sent = committed_vector(pieces, length, length + send_gap, MPI_BYTE);
+  MPI_Datatype received = committed_vector(pieces, length, length + receive_gap, MPI_BYTE);
+  MPI_Sendrecv(source.data(), 1, sent, right(), 0, got.data(), 1, received, left(), 0,
+               MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  require(got == wanted, "a message of {} pieces of {} bytes is wrong", pieces, length);
+  MPI_Type_free(&sent);
+  MPI_Type_free(&received);
+}
+
+void pass_too_much(int size) {
+  const Bytes source = pattern(size, 0);
+  Bytes got(size);
+  MPI_Request send = MPI_REQUEST_NULL;
+  MPI_Isend(source.data(), size, MPI_BYTE, right(), 0, MPI_COMM_WORLD, &send);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  require_error(
+      MPI_Recv(got.data(), size / 2, MPI_BYTE, left(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE),
+      MPI_ERR_TRUNCATE, "a receive of half a message");
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+  MPI_Wait(&send, MPI_STATUS_IGNORE);
+  require(std::all_of(&got[size / 2], &got[size - 1], [](int byte) { return byte == 0; }),
+          "a message of {} bytes was written beyond a buffer of half as many", size);
+}
+
+/// Rank 0 sends to rank 1, and then calls no MPI until rank 1 signals that round `finished` is
+/// over.
+void send_and_leave(int finished, int messages, int size, int stride) {
+  std::atomic<int>& step = ledger->signals.step;
+  Bytes bytes(std::size_t{1} * size * stride + 1);
+  MPI_Datatype type = committed_vector(size, 1, stride, MPI_BYTE);
+  if (rank == 0) {
+    for (int index = 0; index < messages; ++index) {
+      MPI_Send(bytes.data(), 1, type, 1, 0, MPI_COMM_WORLD);
+    }
+    require(wait_outside([&] { return step == finished; }),
+            "a send of {} bytes was complete, but its frame did not arrive while the sender was "
+            "outside MPI; a btl that keeps a frame back must call 'hold_endpoint'",
+            size);
+  } else {
+    // A late receiver lets the transport fill up.
+    std::this_thread::sleep_for(std::chrono::milliseconds(messages > 1 ? 20 : 1));
+    for (int index = 0; index < messages; ++index) {
+      MPI_Recv(bytes.data(), 1, type, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+    step = finished;
+  }
+  MPI_Type_free(&type);
 }
 
 }  // namespace
@@ -125,6 +178,18 @@ void check_order() {
       3000, [](int index) { return index % 50 == 49 ? 20'000 : 1 + index * 37 % 300; }, [] {});
 }
 
+/// Short pieces are packed into frames, and long ones are offered as they lie.
+void check_layouts() {
+  for (const auto& [pieces, length] : {std::pair{3, 5}, {100, 9}, {30'000, 11}, {40, 9001}}) {
+    pass_pieces(pieces, length, 3, 0);
+    pass_pieces(pieces, length, 0, 8);
+    pass_pieces(pieces, length, 64, 1);
+  }
+  for (const int size : {100, 20'000, 1 << 20}) {
+    pass_too_much(size);
+  }
+}
+
 void check_back_pressure() {
   stream(
       20'000, [](int) { return 250; },
@@ -135,7 +200,7 @@ void check_back_pressure() {
       });
 }
 
-/// The ranks of this check sleep at once, and nothing but a message wakes them.
+/// The ranks of this check sleep at once, and nothing but the btl wakes them.
 void check_wake_up() {
   for (int round = 0; round < 300 * ranks; ++round) {
     int token = round;
@@ -146,6 +211,26 @@ void check_wake_up() {
       MPI_Recv(&token, 1, MPI_INT, left(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
       require(token == round, "token {} came where {} was due", token, round);
     }
+  }
+  // Rank 0 fills the transport, and hears nothing from rank 1 that would wake it.
+  Bytes bytes(1000);
+  std::this_thread::sleep_for(std::chrono::milliseconds(rank == 1 ? 100 : 0));
+  for (int index = 0; index < 10'000 && rank < 2; ++index) {
+    rank == 0 ? MPI_Send(bytes.data(), 1000, MPI_BYTE, 1, 1, MPI_COMM_WORLD)
+              : MPI_Recv(bytes.data(), 1000, MPI_BYTE, 0, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  }
+}
+
+/// The first message is also the first use of its connection.
+void check_delivery() {
+  if (rank > 1) {
+    return;
+  }
+  int round = 0;
+  for (const int size : {8, 0, 100, 1000, 8000, 60'000, 1 << 20}) {
+    send_and_leave(++round, 1, size, 1);
+    send_and_leave(++round, 1, size, 2);
+    send_and_leave(++round, std::min(3000, (8 << 20) / (size + 1)), size, 1);
   }
 }
 

@@ -1,0 +1,118 @@
+// Changes to Weft's own coll, dpm, dt, io and osc components.
+#include <csignal>
+
+#include "altered.hpp"
+
+namespace {
+
+constexpr auto do_nothing = [](auto...) -> weft_status { return WEFT_OK; };
+
+}  // namespace
+
+void alter(std::string_view change, weft_coll& table) {
+  if (change == "start does nothing") {
+    table.start = do_nothing;
+  } else if (change == "takes a hint that it does not know") {
+    table.set_hints = [](weft_coll_module*, weft_hints* hints) {
+      return services->hints->take(hints, "weft_selftest", "1");
+    };
+  } else if (change == "discard crashes") {
+    table.discard = [](weft_coll_plan*) { std::raise(SIGSEGV); };
+  } else if (change == "takes every operation for commutative") {
+    table.run = [](weft_coll_module* module, const weft_coll_call* call) {
+      if (call->operation != nullptr) {
+        const_cast<weft_operation*>(call->operation)->commutative = 1;
+      }
+      return sound<weft_coll>.run(module, call);
+    };
+  } else if (change == "has plan, but no module offers it") {
+    table.plan = do_nothing;
+    table.start = do_nothing;
+    table.discard = [](weft_coll_plan*) {};
+  }
+}
+
+void alter(std::string_view change, weft_dpm& table) {
+  if (change == "unpublish does nothing") {
+    table.unpublish = do_nothing;
+  } else if (change == "close_port does nothing") {
+    table.close_port = do_nothing;
+  } else if (change == "spawn starts only the first program") {
+    table.spawn = [](auto local, int root, auto commands, std::size_t count, auto joined) {
+      return sound<weft_dpm>.spawn(local, root, commands, count > 0 ? 1 : 0, joined);
+    };
+  } else if (change == "join fails silently") {
+    table.join = [](auto...) -> weft_status { return WEFT_ERR_OTHER; };
+  }
+}
+
+void alter(std::string_view change, weft_dt& table) {
+  if (change == "check accepts anything") {
+    table.check = do_nothing;
+  } else if (change == "pack ignores the offset") {
+    table.pack = [](const weft_buffer* from, std::int64_t, weft_run packed) {
+      sound<weft_dt>.pack(from, 0, packed);
+    };
+  } else if (change == "count_runs counts one") {
+    table.count_runs = [](const weft_buffer*) -> std::int64_t { return 1; };
+  } else if (change == "copy does nothing") {
+    table.copy = [](auto...) {};
+  } else if (change == "kernel does nothing for xor") {
+    table.kernel = [](weft_operation_id operation, weft_dt_number) -> weft_kernel {
+      return operation == WEFT_OP_BXOR ? weft_kernel{[](auto...) {}} : nullptr;
+    };
+  }
+}
+
+void alter(std::string_view change, weft_io& table) {
+  if (change == "ignores the displacement") {
+    table.write = [](weft_io_file* file, const weft_io_access* given) {
+      weft_io_view view = *given->view;
+      weft_io_access access = *given;
+      view.displacement = 0;
+      access.view = &view;
+      return sound<weft_io>.write(file, &access);
+    };
+  } else if (change == "read ignores the end") {
+    table.read = [](weft_io_file* file, const weft_io_access* access, std::int64_t* moved) {
+      const weft_status status = sound<weft_io>.read(file, access, moved);
+      *moved = static_cast<std::int64_t>(access->data.size);
+      return status;
+    };
+  } else if (change == "start_write does nothing") {
+    table.start_write = do_nothing;
+  } else if (change == "fails on a bad hint") {
+    table.set_hints = [](weft_io_file* file, weft_hints* hints) {
+      int flag = 0;
+      const bool is_bad = services->hints->text(hints, "collective_buffering") != nullptr &&
+                          services->hints->boolean(hints, "collective_buffering", &flag) == 0;
+      return is_bad ? services->report->fail(WEFT_ERR_INFO_VALUE, "io posix dislikes a hint")
+                    : sound<weft_io>.set_hints(file, hints);
+    };
+  } else if (change == "reserve shrinks") {
+    table.reserve = table.set_size;
+  } else if (change == "close_and_remove only closes") {
+    table.close_and_remove = table.close;
+  } else if (change == "declines every file") {
+    table.open = [](auto...) { return services->report->fail(WEFT_DECLINED, "it is not Lustre"); };
+  }
+}
+
+void alter(std::string_view change, weft_osc& table) {
+  if (change == "has no locks") {
+    table.lock = do_nothing;
+    table.unlock = [](weft_osc_window* window, int rank, weft_osc_lock) {
+      return sound<weft_osc>.flush(window, rank);
+    };
+  } else if (change == "fence does nothing") {
+    table.fence = do_nothing;
+  } else if (change == "update ignores the comparison") {
+    table.update = [](weft_osc_window* window, const weft_osc_update* given, auto... rest) {
+      weft_osc_update update = *given;
+      update.compare = nullptr;
+      return sound<weft_osc>.update(window, &update, rest...);
+    };
+  } else if (change == "detach crashes") {
+    table.detach = [](auto...) { return std::raise(SIGSEGV); };
+  }
+}
