@@ -27,6 +27,14 @@ std::string particulars(const EnvelopeRecord& wait) {
   return parts.empty() ? "" : fmt::format(" ({})", joined(parts));
 }
 
+/// A peer with no tag is only whichever rank is next, and would set like ranks apart.
+std::string collective_in_words(const EnvelopeRecord& wait) {
+  return "the other ranks" +
+         (wait.object.kind == ObjectRecord::Kind::none ? "" : " of " + in_words(wait.object)) +
+         (wait.tag == EnvelopeRecord::no_tag ? ""
+                                             : particulars({.peer = wait.peer, .tag = wait.tag}));
+}
+
 /// Completes "waits for ...".
 std::string awaited_in_words(const WaitRecord& wait) {
   switch (wait.kind) {
@@ -39,9 +47,7 @@ std::string awaited_in_words(const WaitRecord& wait) {
                   : fmt::format(", as earlier messages have used up p2p_eager_credit ({} bytes)",
                                 wait.spent_credit));
     case WaitRecord::Kind::collective:
-      return wait.object.kind == ObjectRecord::Kind::none
-                 ? "the other ranks"
-                 : "the other ranks of " + in_words(wait.object);
+      return collective_in_words(wait);
     default:
       return std::string(wait.what.view()) + particulars(wait);
   }

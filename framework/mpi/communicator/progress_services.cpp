@@ -20,7 +20,7 @@ weft_status wait_for_component(const weft_wait* condition, const weft_communicat
                                weft_peer* peer, int tag) {
   Awaited awaited{.peer = static_cast<Peer*>(peer), .tag = tag};
   if (communicator != nullptr) {
-    awaited.context = Communicator::of(communicator).context();
+    awaited.object = &Communicator::of(communicator);
   }
   return guarded([&] { wait(*condition, awaited); });
 }

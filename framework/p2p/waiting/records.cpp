@@ -61,8 +61,8 @@ WaitRecord record_request(const Request& request) {
 
 WaitRecord record_condition(const Awaited& awaited) {
   WaitRecord record;
-  if (const Owner* owner = awaited.context ? context_directory->find(*awaited.context) : nullptr) {
-    record.object = owner->record();
+  if (awaited.object != nullptr) {
+    record.object = awaited.object->record();
   }
   if (awaited.peer != nullptr) {
     record.peer = awaited.peer->as_record();

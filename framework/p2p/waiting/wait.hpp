@@ -18,8 +18,7 @@ enum class Enders : std::uint8_t { callers_of_mpi, any_thread };
 struct Awaited {
   /// The process without which the wait cannot end.
   Peer* peer = nullptr;
-  /// That of the program's messages on the communicator.
-  std::optional<Context> context{};
+  const Owner* object = nullptr;
   int tag = EnvelopeRecord::no_tag;
   Enders enders = Enders::callers_of_mpi;
 };

@@ -12,3 +12,11 @@ endfunction()
 
 weft_add_moody(btl socket)
 weft_add_moody(coll relay)
+
+# For test_waits.py, from today's headers.
+add_library(test_dependent_coll MODULE dependent_coll.c)
+set_target_properties(test_dependent_coll PROPERTIES PREFIX "" OUTPUT_NAME mca_coll_relay
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/dependent)
+target_include_directories(test_dependent_coll PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(test_dependent_coll PRIVATE weft_plugin_interface)
+add_dependencies(tool_test_programs test_dependent_coll)

@@ -1,0 +1,1 @@
+weft_add_unit_test(allocator weft_runtime weft_observe weft_system weft_mca)

@@ -1,0 +1,1 @@
+weft_add_unit_test(observe weft_observe weft_system weft_mca)

@@ -1,0 +1,162 @@
+// The deadlock verdict and the search for a cycle, on snapshots that are built here.
+#include "observe/verdict.hpp"
+
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <numeric>
+
+#include "scenes.hpp"
+
+namespace weft::test {
+namespace {
+
+using Snapshots = std::vector<JobSnapshot>;
+
+Snapshots after_beats(Snapshots jobs, int beats = 2) {
+  for (JobSnapshot& job : jobs) {
+    for (RankSnapshot& rank : job.ranks) {
+      if (rank.standstill) {
+        rank.standstill->heartbeat += beats;
+      }
+    }
+  }
+  return jobs;
+}
+
+Verdict if_it_lasts(const Snapshots& jobs) {
+  return judge(jobs, after_beats(jobs));
+}
+
+TEST(Verdicts, NeedTwoBeatsOfEveryRank) {
+  const Snapshots earlier{ring_of(dozen)};
+  EXPECT_EQ(judge({}, earlier), Verdict::moving);
+  EXPECT_EQ(judge(earlier, after_beats(earlier, 1)), Verdict::undecided);
+  EXPECT_EQ(if_it_lasts(earlier), Verdict::deadlock);
+  for (int stopped = 0; stopped < dozen; ++stopped) {
+    Snapshots later = after_beats(earlier, 50);
+    later[0].ranks[stopped].standstill->heartbeat = 1;
+    EXPECT_EQ(judge(earlier, later), Verdict::undecided) << stopped;
+  }
+}
+
+TEST(Verdicts, AreKeptOffByAnyOneRankThatMayGoOn) {
+  const std::vector<std::function<void(RankSnapshot&)>> doubts{
+      [](RankSnapshot& rank) { rank = computing(); },
+      [](RankSnapshot& rank) {
+        rank = {RankSnapshot::Stage::outside_mpi, true};
+      },
+      [](RankSnapshot& rank) {
+        rank = {RankSnapshot::Stage::finalized, true};
+      },
+      [](RankSnapshot& rank) { rank.running = false; },
+      [](RankSnapshot& rank) { rank.standstill->open_ended = true; },
+      [](RankSnapshot& rank) { rank.standstill->frames_sent = 1; },
+      [](RankSnapshot& rank) { rank.standstill->other_jobs.add(99); }};
+  for (std::size_t doubt = 0; doubt < doubts.size(); ++doubt) {
+    for (int rank = 0; rank < dozen; ++rank) {
+      Snapshots jobs{ring_of(dozen)};
+      doubts[doubt](jobs[0].ranks[rank]);
+      EXPECT_EQ(if_it_lasts(jobs), Verdict::moving) << "doubt " << doubt << " on rank " << rank;
+    }
+  }
+}
+
+TEST(Verdicts, NeedTheSameStandstillInBothSnapshots) {
+  const Snapshots earlier{ring_of(dozen)};
+  Snapshots renewed = after_beats(earlier);
+  ++renewed[0].ranks[9].standstill->number;
+  EXPECT_EQ(judge(earlier, renewed), Verdict::moving);
+
+  Snapshots answered = after_beats(earlier);
+  ++answered[0].ranks[3].standstill->frames_sent;
+  ++answered[0].ranks[10].standstill->frames_received;
+  EXPECT_EQ(judge(earlier, answered), Verdict::moving);
+  EXPECT_EQ(if_it_lasts(answered), Verdict::deadlock);
+}
+
+TEST(Verdicts, LeaveOutRanksAndJobsThatHaveEnded) {
+  Snapshots jobs{ring_of(dozen), {.id = 2, .ranks = {exited(), {}}}};
+  jobs[0].ranks[4] = exited();
+  EXPECT_EQ(if_it_lasts(jobs), Verdict::deadlock);
+  EXPECT_EQ(if_it_lasts({jobs[1]}), Verdict::moving);
+  jobs[0].ranks[0].standstill->other_jobs.add(2);
+  EXPECT_EQ(if_it_lasts(jobs), Verdict::moving);
+}
+
+TEST(Verdicts, CountFramesOverConnectedJobs) {
+  Snapshots jobs{ring_of(dozen, 1), ring_of(2, 2)};
+  Standstill& parent = *jobs[0].ranks[0].standstill;
+  parent.other_jobs.add(2);
+  parent.frames_sent = 5;
+  jobs[1].ranks[1].standstill->frames_received = 4;
+  EXPECT_EQ(if_it_lasts(jobs), Verdict::moving);
+  jobs[1].ranks[1].standstill->frames_received = 5;
+  EXPECT_EQ(if_it_lasts(jobs), Verdict::deadlock);
+  while (parent.other_jobs.left_out() == 0) {
+    parent.other_jobs.add(2);
+  }
+  EXPECT_EQ(if_it_lasts(jobs), Verdict::moving);
+}
+
+TEST(Cycles, GoRoundADozenReceives) {
+  std::vector<int> all(dozen);
+  std::iota(all.begin(), all.end(), 0);
+  EXPECT_EQ(find_cycle(ring_of(dozen)), all);
+}
+
+TEST(Cycles, LeaveOutTheRanksThatLeadToThem) {
+  JobSnapshot job = ring_of(dozen);
+  job.ranks[11] = waiting({receiving(9)});
+  EXPECT_EQ(find_cycle(job), (std::vector{9, 10, 11}));
+}
+
+TEST(Cycles, AreBrokenByAWaitForNoOneRankOfTheJob) {
+  WaitRecord other_job = receiving(6);
+  other_job.peer.other_job = 2;
+  for (const RankSnapshot& breaker :
+       {computing(), exited(), waiting({receiving(ProcessRecord::anybody)}), waiting({other_job}),
+        waiting({receiving(1000)})}) {
+    JobSnapshot job = ring_of(dozen);
+    job.ranks[5] = breaker;
+    EXPECT_EQ(find_cycle(job), std::vector<int>());
+  }
+}
+
+TEST(Cycles, LeadFromACallOfTheWholeJobToTheFirstRankThatIsElsewhere) {
+  ObjectRecord copy = world;
+  copy.id = 800;
+  for (const WaitRecord& stray :
+       {finalizing(), in_collective("MPI_Bcast"), in_collective("MPI_Barrier", copy)}) {
+    JobSnapshot job = all_in(in_collective("MPI_Barrier"));
+    EXPECT_EQ(find_cycle(job), std::vector<int>());
+    job.ranks[7] = job.ranks[10] = waiting({stray});
+    EXPECT_EQ(find_cycle(job), (std::vector{0, 7}));
+  }
+}
+
+TEST(Cycles, FollowThePeerThatACollectiveNames) {
+  WaitRecord barrier = in_collective("MPI_Barrier");
+  barrier.peer = {10};
+  JobSnapshot job = all_in(barrier);
+  job.ranks[7] = job.ranks[10] = waiting({receiving(3)});
+  EXPECT_EQ(find_cycle(job), (std::vector{10, 3}));
+}
+
+TEST(Cycles, DoNotDependOnWords) {
+  JobSnapshot job = all_in(in_collective("MPI_Barrier"));
+  WaitRecord reworded = in_collective("MPI_Barrier");
+  reworded.what = {"slower ranks"};
+  reworded.object.name = {"everybody"};
+  job.ranks[2] = waiting({reworded});
+  job.ranks[7] = waiting({receiving(0)});
+  EXPECT_EQ(find_cycle(job), (std::vector{0, 7}));
+
+  WaitRecord lookalike = finalizing();
+  lookalike.needs_whole_job = false;
+  job.ranks[7] = waiting({lookalike});
+  EXPECT_EQ(find_cycle(job), std::vector<int>());
+}
+
+}  // namespace
+}  // namespace weft::test
