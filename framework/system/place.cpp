@@ -3,26 +3,23 @@
 #include "system/place.hpp"
 
 #include <sys/socket.h>
-#include <sys/un.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <weft/descriptor.hpp>
 #include <weft/error.hpp>
 #include <weft/naming.hpp>
 
+#include "system/abstract_address.hpp"
+
 namespace weft::launcher {
 
 bool claim_on_machine(std::string_view subject) {
   const char* job = std::getenv("PMIX_NAMESPACE");
   const std::uint64_t hash = stable_hash(fmt::format("{} {}", subject, job != nullptr ? job : ""));
-  sockaddr_un address{.sun_family = AF_UNIX};
-  const char* end =
-      std::ranges::copy(fmt::format("weft-rank-{:016x}", hash), address.sun_path + 1).out;
-  const auto size = static_cast<socklen_t>(end - reinterpret_cast<const char*>(&address));
+  const AbstractAddress address(fmt::format("weft-rank-{:016x}", hash));
   Descriptor named(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  if (bind(named.get(), reinterpret_cast<const sockaddr*>(&address), size) != 0) {
+  if (bind(named.get(), address.get(), address.size()) != 0) {
     return errno != EADDRINUSE;
   }
   named.release();

@@ -7,9 +7,10 @@
 #include <linux/filter.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstring>
+
+#include "system/abstract_address.hpp"
 
 namespace weft {
 namespace {
@@ -24,14 +25,11 @@ struct Enclosures {
 /// Makes a socket, and binds or connects it to the address. Asking for credentials comes second, as
 /// it would give a connecting socket a name while anyone may still send to it.
 Descriptor socket_at(const SocketAddress& address, int (*attach)(int, const sockaddr*, socklen_t)) {
-  sockaddr_un place{.sun_family = AF_UNIX};
-  const char* end =
-      std::ranges::copy(fmt::format("weft-{:016x}", address.name), place.sun_path + 1).out;
-  const auto size = static_cast<socklen_t>(end - reinterpret_cast<const char*>(&place));
+  const AbstractAddress place(fmt::format("weft-{:016x}", address.name));
   Descriptor made =
       above_standard_streams(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   const int on = 1;
-  const bool ready = made && attach(made.get(), reinterpret_cast<sockaddr*>(&place), size) == 0 &&
+  const bool ready = made && attach(made.get(), place.get(), place.size()) == 0 &&
                      setsockopt(made.get(), SOL_SOCKET, SO_PASSCRED, &on, sizeof on) == 0;
   return ready ? std::move(made) : Descriptor();
 }

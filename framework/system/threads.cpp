@@ -13,7 +13,8 @@
 namespace weft {
 namespace {
 
-std::atomic<bool (*)()> library_is_idle = nullptr;
+/// It travels as the value of a thread's key, and then as the watcher's argument.
+using IsIdle = bool (*)();
 
 enum class Thread { programs, librarys, ended };
 
@@ -41,22 +42,22 @@ std::size_t count_threads(Thread kind) {
   return count;
 }
 
-void* await_last_thread(void* /*nothing*/) {
+void* await_last_thread(void* is_idle) {
   // A listing can miss a thread while others end.
   for (int empty_looks = 0; empty_looks < 3; usleep(50'000)) {
     const bool empty = classify("/proc/self") == Thread::ended &&
-                       count_threads(Thread::programs) == 0 && library_is_idle.load()();
+                       count_threads(Thread::programs) == 0 && reinterpret_cast<IsIdle>(is_idle)();
     empty_looks = empty ? empty_looks + 1 : 0;
   }
   std::exit(0);
 }
 
-void on_thread_end(void* /*nothing*/) {
+void on_thread_end(void* is_idle) {
   static constinit std::atomic_flag watching;
   if (count_threads(Thread::librarys) > 0 && !watching.test_and_set()) {
     const LibrarySignals signals;
     pthread_t watcher{};
-    pthread_create(&watcher, nullptr, await_last_thread, nullptr);
+    pthread_create(&watcher, nullptr, await_last_thread, is_idle);
   }
 }
 
@@ -67,11 +68,10 @@ std::size_t count_program_threads() {
 }
 
 void exit_with_last_thread(bool (*is_idle)()) {
-  library_is_idle = is_idle;
   static pthread_key_t key;
   static const bool has_key = pthread_key_create(&key, on_thread_end) == 0;
   if (has_key) {
-    pthread_setspecific(key, &key);
+    pthread_setspecific(key, reinterpret_cast<void*>(is_idle));
   }
 }
 

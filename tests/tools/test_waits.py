@@ -32,7 +32,7 @@ def test_a_components_wait_fails_with_its_peer(weft: Weft, scene: str) -> None:
 
 def test_a_wait_that_is_over_when_its_peer_fails_succeeds(weft: Weft) -> None:
     result = play(weft, 3, "barrier", "just_in_time")
-    assert (result.returncode, result.stdout.count("MPI_SUCCESS")) == (3, 2), result.stderr
+    assert (result.returncode, result.stdout.count("no error")) == (3, 2), result.stderr
 
 
 def test_a_report_has_the_peer_and_tag_that_a_component_names(weft: Weft) -> None:

@@ -45,7 +45,7 @@ const weft_progress_services progress_services{
           const Outside outside;
           work(context);
         },
-    .add_errand = [](weft_errand* errand) { add_errand(*errand); },
+    .add_errand = [](weft_errand* errand) { errands.add(*errand); },
     .add_watch = [](weft_progress_hook* hook) { add_watch(*hook); },
     .wait_on = wait_for_component,
     .sleep_briefly = sleep_briefly,

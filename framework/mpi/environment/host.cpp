@@ -14,8 +14,8 @@
 #include "p2p/lifecycle.hpp"
 #include "p2p/transport/remote_access.hpp"
 #include "runtime/launcher/fatal.hpp"
-#include "runtime/memory/shared_memory.hpp"
 #include "runtime/peers/peer.hpp"
+#include "runtime/peers/shared_mappings.hpp"
 
 namespace weft {
 namespace {

@@ -30,6 +30,7 @@
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/memory/shared_memory.hpp"
 #include "runtime/progress/background.hpp"
+#include "runtime/progress/doorbell.hpp"
 #include "runtime/progress/gate.hpp"
 #include "runtime/progress/progress.hpp"
 #include "runtime/progress/set_up.hpp"
@@ -76,7 +77,8 @@ void start_library(int thread_level) {
   audit_settings();
   start_wait_reports();
   start_crash_reports();
-  start_progress();
+  start_progress(job().ranks_on_machine,
+                 allocate_shareable(doorbell_size, doorbell_size, AtFork::shared));
   start_datatypes();
   start_operations();
   start_requests();

@@ -54,7 +54,7 @@ class AccessRequest final : public Request, private weft_completion, private wef
     }
     access_->settle_pointer(status == WEFT_OK);
     file_.pending.remove(ticket_);
-    add_errand(*this);
+    errands.add(*this);
   }
 
   void deliver() {

@@ -11,6 +11,7 @@
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/window/hints.hpp"
 #include "runtime/memory/shared_memory.hpp"
+#include "runtime/peers/shared_mappings.hpp"
 
 namespace weft {
 namespace {

@@ -121,7 +121,7 @@ bool WaitReporter::may_end_by_itself() const {
   }
   // A thread that is starting a library has the signal mask of that library's threads.
   return under_way.transfers != 0 || under_way.output_holds != 0 || hooks_have_work() ||
-         any_errand() || setting_up() ||
+         errands.any() || setting_up() ||
          (threads_matter && count_program_threads() != waits_.size());
 }
 

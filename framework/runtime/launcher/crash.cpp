@@ -19,13 +19,16 @@ namespace {
 constexpr std::array fatal_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 constexpr int most_frames = 24;
 
-constinit pid_t reporting_process = 0;
-constinit std::atomic_flag crashing;
-/// The handler runs here after the main thread's stack has overflowed.
-alignas(64) std::array<char, 256 << 10> spare_stack;
-
-/// By signal: what was to happen before we took it.
-constinit std::array<struct sigaction, NSIG> earlier_actions{};
+struct CrashHandler {
+  /// A forked child inherits the handler, and reports nothing.
+  pid_t process = 0;
+  std::atomic_flag crashing;
+  /// By signal: what was to happen before we took it.
+  std::array<struct sigaction, NSIG> earlier_actions{};
+  /// The handler runs here after the main thread's stack has overflowed.
+  alignas(64) std::array<char, 256 << 10> spare_stack{};
+};
+constinit CrashHandler crash_handler;
 
 /// Each piece is published at once, as what the program has overwritten may crash the next step.
 class CrashReport {
@@ -37,7 +40,7 @@ class CrashReport {
                                              std::forward<Arguments>(arguments)...)
                                 .out;
     size_ += end - piece;
-    if (rank_board.own_notice() == nullptr) {
+    if (notice_ == nullptr) {
       [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, piece, end - piece);
     }
   }
@@ -86,9 +89,9 @@ class CrashReport {
                : 0;
   }
 
+  Notice* notice_ = rank_board.own_notice();
   decltype(Notice::crash) own_text_{};
-  decltype(Notice::crash)& text_ =
-      rank_board.own_notice() != nullptr ? rank_board.own_notice()->crash : own_text_;
+  decltype(Notice::crash)& text_ = notice_ != nullptr ? notice_->crash : own_text_;
   std::uintptr_t last_left_out_ = 0;
   bool shows_frames_ = false;
   std::size_t size_ = 0;
@@ -123,8 +126,8 @@ bool is_left_to_us(const struct sigaction& action) {
 
 /// The signal's earlier action follows, so a core file shows the place of the fault.
 void on_fatal_signal(int number, siginfo_t* details, void* /*context*/) {
-  if (getpid() == reporting_process) {
-    if (crashing.test_and_set()) {
+  if (getpid() == crash_handler.process) {
+    if (crash_handler.crashing.test_and_set()) {
       // Another thread is writing the report, and will end the process.
       sleep(5);
     } else {
@@ -135,22 +138,23 @@ void on_fatal_signal(int number, siginfo_t* details, void* /*context*/) {
   if (getpid() == 1 && details->si_code <= 0) {
     _exit(128 + number);
   }
-  sigaction(number, &earlier_actions[number], nullptr);
+  sigaction(number, &crash_handler.earlier_actions[number], nullptr);
   raise(number);
 }
 
 }  // namespace
 
 void start_crash_reports() {
-  reporting_process = getpid();
+  crash_handler.process = getpid();
   if (stack_t stack{}; sigaltstack(nullptr, &stack) == 0 && stack.ss_flags == SS_DISABLE) {
-    stack = {.ss_sp = spare_stack.data(), .ss_size = spare_stack.size()};
+    stack = {.ss_sp = crash_handler.spare_stack.data(),
+             .ss_size = crash_handler.spare_stack.size()};
     sigaltstack(&stack, nullptr);
   }
   for (const int number : fatal_signals) {
     if (struct sigaction action{};
         sigaction(number, nullptr, &action) == 0 && is_left_to_us(action)) {
-      earlier_actions[number] = action;
+      crash_handler.earlier_actions[number] = action;
       action.sa_sigaction = on_fatal_signal;
       action.sa_flags = SA_SIGINFO | SA_ONSTACK;
       sigaction(number, &action, nullptr);
@@ -162,7 +166,7 @@ void stop_crash_reports() {
   for (const int number : fatal_signals) {
     if (struct sigaction action{};
         sigaction(number, nullptr, &action) == 0 && action.sa_sigaction == on_fatal_signal) {
-      sigaction(number, &earlier_actions[number], nullptr);
+      sigaction(number, &crash_handler.earlier_actions[number], nullptr);
     }
   }
 }

@@ -16,9 +16,8 @@
 #include "mca/settings.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
+#include "runtime/launcher/lending.hpp"
 #include "runtime/launcher/pmix.hpp"
-#include "runtime/peers/lending.hpp"
-#include "runtime/peers/peer.hpp"
 #include "support/immortal.hpp"
 #include "system/limits.hpp"
 #include "system/place.hpp"
@@ -169,8 +168,7 @@ std::optional<std::uint64_t> node_if_on_machine(int rank) {
   return node_of_local(rank);
 }
 
-void exchange_records(std::span<const std::byte> own) {
-  Peer::self().set_record(Record::decode(own));
+void share_record(std::span<const std::byte> own) {
   if (job().ranks > 1) {
     launcher::share(record_key(++membership->exchanges).c_str(), own);
   }

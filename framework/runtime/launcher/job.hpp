@@ -41,7 +41,7 @@ std::optional<std::uint64_t> node_if_on_machine(int rank);
 
 /// Publishes our record, and returns once every rank has published its own. The records of a later
 /// exchange replace these.
-void exchange_records(std::span<const std::byte> own);
+void share_record(std::span<const std::byte> own);
 std::vector<std::byte> fetch_record(int rank);
 /// Every rank calls this, once, and gets what rank 0 passed.
 bool verdict_of_rank_0(bool own);

@@ -15,6 +15,7 @@
 #include "mca/report.hpp"
 #include "observe/board.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
+#include "runtime/launcher/lending.hpp"
 #include "runtime/launcher/pmix.hpp"
 #include "runtime/progress/gate.hpp"
 #include "support/immortal.hpp"
@@ -39,7 +40,6 @@ constexpr int most_reconnections = 16;
 int reconnections = 0;
 
 constexpr pmix_status_t call_to_lend_event = PMIX_EXTERNAL_ERR_BASE - 1;
-std::atomic<void (*)()> answer_call_to_lend = nullptr;
 
 struct ReleaseValue {
   void operator()(pmix_value_t* value) const { PMIX_VALUE_RELEASE(value); }
@@ -78,9 +78,7 @@ void on_event(std::size_t /*handler*/, pmix_status_t event, const pmix_proc_t* /
               std::size_t /*result_count*/, pmix_event_notification_cbfunc_fn_t done,
               void* context) {
   if (event == call_to_lend_event) {
-    if (const auto answer = answer_call_to_lend.load()) {
-      answer();
-    }
+    answer_call_to_lend();
   } else if (loss_is_fatal) {
     // An mpirun that ends with a status has said why.
     if (const int status = await_launcher_exit != nullptr ? await_launcher_exit() : 0; status > 0) {
@@ -277,10 +275,6 @@ void call_to_lend() {
         call_to_lend_event, &own_process, PMIX_RANGE_LOCAL, directives->data(), directives->size(),
         [](pmix_status_t, void*) {}, nullptr);
   }
-}
-
-void on_call_to_lend(void (*action)()) {
-  answer_call_to_lend = action;
 }
 
 }  // namespace weft::launcher

@@ -43,8 +43,7 @@ std::optional<std::string> text(const char* key);
 void share(const char* key, std::span<const std::byte> bytes);
 std::vector<std::byte> shared_by(int rank, const char* key);
 
-/// Has every process of this launcher's on this machine run its `action`, on PMIx's thread.
+/// Has every process of this launcher's on this machine run `answer_call_to_lend`.
 void call_to_lend();
-void on_call_to_lend(void (*action)());
 
 }  // namespace weft::launcher

@@ -19,8 +19,11 @@ constexpr std::array<hwloc_obj_type_t, hardware_kinds> hwloc_types{
     HWLOC_OBJ_MACHINE, HWLOC_OBJ_PACKAGE, HWLOC_OBJ_NUMANODE, HWLOC_OBJ_DIE, HWLOC_OBJ_L3CACHE,
     HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L1CACHE, HWLOC_OBJ_CORE,     HWLOC_OBJ_PU};
 
-constinit hwloc_topology_t loaded_topology = nullptr;
-constinit std::atomic<bool> topology_tried = false;
+struct Hardware {
+  hwloc_topology_t topology = nullptr;
+  std::atomic<bool> tried = false;
+};
+constinit Hardware hardware;
 
 hwloc_topology_t load_topology() {
   hwloc_topology_t topology = nullptr;
@@ -40,15 +43,15 @@ hwloc_topology_t load_topology() {
 
 /// Null if hwloc cannot describe the machine.
 hwloc_topology_t machine_topology() {
-  if (!topology_tried) {
+  if (!hardware.tried) {
     set_up_outside([] {
-      if (!topology_tried) {
-        loaded_topology = load_topology();
-        topology_tried = true;
+      if (!hardware.tried) {
+        hardware.topology = load_topology();
+        hardware.tried = true;
       }
     });
   }
-  return loaded_topology;
+  return hardware.topology;
 }
 
 }  // namespace
@@ -103,10 +106,10 @@ std::optional<std::uint64_t> enclosing_part(int kind) {
 }
 
 void forget_hardware() {
-  if (loaded_topology != nullptr) {
-    hwloc_topology_destroy(std::exchange(loaded_topology, nullptr));
+  if (hardware.topology != nullptr) {
+    hwloc_topology_destroy(std::exchange(hardware.topology, nullptr));
   }
-  topology_tried = false;
+  hardware.tried = false;
 }
 
 }  // namespace weft

@@ -10,6 +10,7 @@
 #include <weft/error.hpp>
 
 #include "runtime/launcher/job.hpp"
+#include "runtime/launcher/lending.hpp"
 #include "system/loan.hpp"
 
 namespace weft {
@@ -53,6 +54,7 @@ void SegmentFile::create() {
   }
   identity_ = FileIdentity(file.get());
   start_ = {identity, 0, getpid(), file.release()};
+  offer_to_borrowers(start_.descriptor);
 }
 
 /// Adds `wanted` bytes to the file, or as few as `least` under a limit on file sizes, which applies

@@ -281,10 +281,6 @@ std::optional<weft_shared> locate_shareable(const void* memory, std::size_t size
   return own_segment->locate(memory, size);
 }
 
-int segment_descriptor() {
-  return own_segment->descriptor();
-}
-
 bool program_closed_descriptors() {
   return !own_segment->is_open();
 }
@@ -292,25 +288,5 @@ bool program_closed_descriptors() {
 void* own_address(const weft_shared& shared) {
   return own_segment->find(shared);
 }
-
-const weft_memory_services memory_services{
-    .size = sizeof(weft_memory_services),
-    .allocate =
-        [](std::size_t size, std::size_t alignment, void** memory) {
-          return guarded([&] { *memory = allocate_shareable(size, alignment, AtFork::shared); });
-        },
-    .free = [](void* memory) { or_fatal([&] { free_shareable(memory); }); },
-    .capacity = [] { return or_fatal(memory_capacity); },
-    .locate = [](const void* memory, std::size_t size, weft_shared* shared) -> int {
-      const std::optional<weft_shared> found = locate_shareable(memory, size);
-      if (found) {
-        *shared = *found;
-      }
-      return found ? 1 : 0;
-    },
-    .map = [](const weft_shared* shared, std::size_t size,
-              void** memory) { return guarded([&] { *memory = map_shared(*shared, size); }); },
-    .unmap = [](void* memory) { or_fatal([&] { unmap_shared(memory); }); },
-};
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// This process's shareable memory, and its mappings of other processes'.
+// This process's shareable memory.
 #pragma once
 
 #include <weft/services/memory.h>
@@ -21,18 +21,9 @@ void* allocate_shareable(std::size_t size, std::size_t alignment, AtFork at_fork
 /// Returns false if `memory` is not the start of a live allocation.
 bool free_shareable(void* memory);
 std::optional<weft_shared> locate_shareable(const void* memory, std::size_t size);
-/// The file that all of it is in. Any thread may ask, once the first allocation is over.
-int segment_descriptor();
-/// Judges by that one, since a program that closes descriptors of ours closes them all.
+/// Judges by the segment's, since a program that closes descriptors of ours closes them all.
 bool program_closed_descriptors();
 /// The most bytes that the machine, or the container, could ever provide.
 std::uint64_t memory_capacity();
-
-void* map_shared(const weft_shared& shared, std::size_t size);
-void unmap_shared(void* memory);
-/// Drops the cached mappings of a process that we no longer talk to.
-void forget_segment(std::uint64_t segment);
-
-extern const weft_memory_services memory_services;
 
 }  // namespace weft

@@ -11,10 +11,11 @@
 #include "runtime/launcher/binding.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launcher.hpp"
+#include "runtime/launcher/lending.hpp"
 #include "runtime/memory/segment.hpp"
 #include "runtime/memory/shared_memory.hpp"
-#include "runtime/peers/lending.hpp"
 #include "runtime/peers/peer_segments.hpp"
+#include "runtime/peers/shared_mappings.hpp"
 #include "runtime/progress/doorbell.hpp"
 #include "runtime/progress/progress.hpp"
 #include "support/immortal.hpp"
@@ -24,8 +25,6 @@ namespace {
 
 /// Changes with the layout of a record, or of anything else that two processes must agree on.
 constexpr std::uint32_t record_version = 2;
-/// Room for a whole Doorbell.
-constexpr std::size_t doorbell_mapping_size = 64;
 
 struct ByName {
   bool operator()(weft_process_name left, weft_process_name right) const {
@@ -201,7 +200,7 @@ bool Peer::shares_memory() {
 
 weft_doorbell& Peer::doorbell() {
   if (doorbell_ == nullptr) {
-    doorbell_ = static_cast<weft_doorbell*>(map_shared(record().doorbell, doorbell_mapping_size));
+    doorbell_ = static_cast<weft_doorbell*>(map_shared(record().doorbell, doorbell_size));
     greet_doorbell(*doorbell_);
   }
   return *doorbell_;
@@ -223,6 +222,15 @@ void Peer::mark_failed(std::string reason) {
     launcher::note_lost_peer();
     sleepers_have_news = true;
   }
+}
+
+void exchange_records(std::span<const std::byte> own) {
+  Peer::self().set_record(Record::decode(own));
+  share_record(own);
+}
+
+weft_shared own_doorbell_location() {
+  return locate_shareable(&own_doorbell(), doorbell_size).value();
 }
 
 const weft_peer_services peer_services = {

@@ -133,6 +133,11 @@ class FailedPeers {
 
 inline constinit Immortal<FailedPeers> failed_peers;
 
+/// Makes these bytes this process's record, and shares them as `share_record` does.
+void exchange_records(std::span<const std::byte> own);
+/// For this process's record.
+weft_shared own_doorbell_location();
+
 extern const weft_peer_services peer_services;
 
 }  // namespace weft

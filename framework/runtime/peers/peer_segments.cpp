@@ -9,8 +9,8 @@
 #include <weft/error.hpp>
 
 #include "runtime/launcher/job.hpp"
+#include "runtime/launcher/lending.hpp"
 #include "runtime/memory/segment.hpp"
-#include "runtime/peers/lending.hpp"
 #include "support/immortal.hpp"
 #include "system/loan.hpp"
 

@@ -1,5 +1,7 @@
 // This process's mappings of other processes' segments. They are counted, and the most recently
 // used stay mapped while idle, because a fresh mapping costs a page fault for every page.
+#include "runtime/peers/shared_mappings.hpp"
+
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -8,7 +10,7 @@
 #include <tuple>
 #include <vector>
 #include <weft/descriptor.hpp>
-#include <weft/error.hpp>
+#include <weft/plugin.hpp>
 
 #include "runtime/memory/free_ranges.hpp"
 #include "runtime/memory/segment.hpp"
@@ -152,5 +154,25 @@ void forget_segment(std::uint64_t segment) {
   peer_mappings->forget(segment);
   return_segment(segment);
 }
+
+const weft_memory_services memory_services{
+    .size = sizeof(weft_memory_services),
+    .allocate =
+        [](std::size_t size, std::size_t alignment, void** memory) {
+          return guarded([&] { *memory = allocate_shareable(size, alignment, AtFork::shared); });
+        },
+    .free = [](void* memory) { or_fatal([&] { free_shareable(memory); }); },
+    .capacity = [] { return or_fatal(memory_capacity); },
+    .locate = [](const void* memory, std::size_t size, weft_shared* shared) -> int {
+      const std::optional<weft_shared> found = locate_shareable(memory, size);
+      if (found) {
+        *shared = *found;
+      }
+      return found ? 1 : 0;
+    },
+    .map = [](const weft_shared* shared, std::size_t size,
+              void** memory) { return guarded([&] { *memory = map_shared(*shared, size); }); },
+    .unmap = [](void* memory) { or_fatal([&] { unmap_shared(memory); }); },
+};
 
 }  // namespace weft

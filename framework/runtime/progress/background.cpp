@@ -24,9 +24,13 @@ constexpr Nanoseconds slowest_glance = 4 * millisecond;
 /// Requests come in bursts, and a sleep between two of them would cost more than this.
 constexpr Nanoseconds lingering = 30 * microsecond;
 
-constinit std::atomic<std::uint32_t> duty = resting;
-constinit int background_holds = 0;
-constinit std::optional<pthread_t> background_thread;
+struct Background {
+  std::atomic<std::uint32_t> duty = resting;
+  /// The gate guards these two.
+  int holds = 0;
+  std::optional<pthread_t> thread;
+};
+constinit Background background;
 
 /// Serves what has arrived, and sleeps until there is more. The gate is held on entry only.
 void take_a_shift() {
@@ -36,7 +40,7 @@ void take_a_shift() {
       last_event = monotonic_time();
     } else if (monotonic_time() - last_event > lingering) {
       Sleep sleep(Driver::background);
-      if (duty.load() != working) {
+      if (background.duty.load() != working) {
         break;
       }
       if (!progress_in_background() && sleep.arm()) {
@@ -53,20 +57,20 @@ void take_a_shift() {
 void work_in_background() {
   Nanoseconds glance = first_glance;
   std::uint32_t turns_seen = application_turns() - 1;
-  for (std::uint32_t now = duty.load(); now != ending; now = duty.load()) {
+  for (std::uint32_t now = background.duty.load(); now != ending; now = background.duty.load()) {
     const std::uint32_t turns = application_turns();
     if (now == resting) {
-      futex_wait(&duty, resting);
+      futex_wait(&background.duty, resting);
     } else if (turns != turns_seen || doorbell_watched.load()) {
       turns_seen = turns;
-      futex_wait(&duty, working, glance);
+      futex_wait(&background.duty, working, glance);
       glance = std::min(2 * glance, slowest_glance);
     } else if (try_enter_gate_from_background()) {
       take_a_shift();
       glance = first_glance;
     } else {
       // The application is in a call that makes no progress, so it will not be long.
-      futex_wait(&duty, working, first_glance / 4);
+      futex_wait(&background.duty, working, first_glance / 4);
     }
   }
 }
@@ -85,45 +89,45 @@ void start_background() {
          system_reason(error));
   }
   pthread_setname_np(thread, "weft progress");
-  background_thread = thread;
+  background.thread = thread;
 }
 
 void set_duty(Duty next) {
-  duty.store(next);
-  futex_wake_all(&duty);
+  background.duty.store(next);
+  futex_wake_all(&background.duty);
   ring_doorbell(&own_doorbell());
 }
 
 }  // namespace
 
 void hold_background() {
-  if (!background_thread) {
+  if (!background.thread) {
     start_background();
   }
-  if (background_holds++ == 0) {
+  if (background.holds++ == 0) {
     set_duty(working);
   }
 }
 
 void release_background() {
-  if (--background_holds == 0 && background_thread) {
+  if (--background.holds == 0 && background.thread) {
     set_duty(resting);
   }
 }
 
 void resume_background() {
-  if (background_holds > 0 && !background_thread) {
+  if (background.holds > 0 && !background.thread) {
     start_background();
     set_duty(working);
   }
 }
 
 void stop_background() {
-  if (background_thread) {
+  if (background.thread) {
     set_duty(ending);
-    pthread_join(*background_thread, nullptr);
-    background_thread.reset();
-    duty.store(resting);
+    pthread_join(*background.thread, nullptr);
+    background.thread.reset();
+    background.duty.store(resting);
   }
 }
 

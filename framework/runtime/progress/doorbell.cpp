@@ -6,7 +6,6 @@
 #include <atomic>
 #include <optional>
 
-#include "runtime/memory/shared_memory.hpp"
 #include "support/immortal.hpp"
 #include "system/secret_socket.hpp"
 
@@ -24,15 +23,21 @@ enum : std::uint32_t {
 struct Doorbell : weft_doorbell {
   SocketAddress socket;
 };
+static_assert(sizeof(Doorbell) <= doorbell_size);
 
 /// A waker that is out of descriptors cannot knock, so such a sleep has an end.
 constexpr Nanoseconds longest_sleep_on_socket = 500 * millisecond;
 /// Where the system allows no local socket, nobody can.
 constexpr Nanoseconds longest_sleep_without_socket = millisecond;
 
-constinit Doorbell* own_bell = nullptr;
-constinit Immortal<std::optional<SecretSocket>> own_socket;
-constinit bool reached_by_membarrier = false;
+/// This process's end.
+struct Door {
+  Doorbell* bell = nullptr;
+  /// Made for the first sleep that must watch descriptors.
+  std::optional<SecretSocket> socket;
+  bool reached_by_membarrier = false;
+};
+constinit Immortal<Door> door;
 
 std::atomic_ref<std::uint32_t> attention(weft_doorbell& doorbell) {
   return std::atomic_ref(doorbell.attention);
@@ -51,28 +56,25 @@ void sleep_on_socket(SecretSocket& socket, std::vector<pollfd>& descriptors, Nan
 }  // namespace
 
 void prepare_doorbell() {
-  reached_by_membarrier = membarrier(MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED);
+  door->reached_by_membarrier = membarrier(MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED);
 }
 
-void open_doorbell(bool wakers_fence) {
-  own_bell = static_cast<Doorbell*>(allocate_shareable(128, 128, AtFork::shared));
-  own_bell->attention = wakers_fence || !reached_by_membarrier ? std::uint32_t{fence_wanted} : 0;
+void open_doorbell(void* memory, bool wakers_fence) {
+  door->bell = static_cast<Doorbell*>(memory);
+  door->bell->attention =
+      wakers_fence || !door->reached_by_membarrier ? std::uint32_t{fence_wanted} : 0;
 }
 
 void close_doorbell() {
-  own_socket->reset();
+  door->socket.reset();
 }
 
 weft_doorbell& own_doorbell() {
-  return *own_bell;
-}
-
-weft_shared own_doorbell_location() {
-  return locate_shareable(own_bell, sizeof(Doorbell)).value();
+  return *door->bell;
 }
 
 void greet_doorbell(weft_doorbell& doorbell) {
-  if (!reached_by_membarrier) {
+  if (!door->reached_by_membarrier) {
     attention(doorbell).fetch_or(fence_wanted);
   }
 }
@@ -93,29 +95,29 @@ void ring_doorbell(weft_doorbell* doorbell) {
 }
 
 void arm_doorbell(bool with_descriptors) {
-  if (with_descriptors && !*own_socket) {
-    own_bell->socket = own_socket->emplace(SecretSocket::listen()).address();
+  if (with_descriptors && !door->socket) {
+    door->bell->socket = door->socket.emplace(SecretSocket::listen()).address();
   }
   const std::uint32_t before =
-      attention(*own_bell).fetch_or(with_descriptors ? asleep_on_socket : asleep_on_futex);
+      attention(*door->bell).fetch_or(with_descriptors ? asleep_on_socket : asleep_on_futex);
   if ((before & fence_wanted) == 0 && !membarrier(MEMBARRIER_CMD_GLOBAL_EXPEDITED)) {
     // Refused since the start, by a new seccomp filter. Stores under way land during the pause.
-    attention(*own_bell).fetch_or(fence_wanted);
+    attention(*door->bell).fetch_or(fence_wanted);
     usleep(1000);
   }
 }
 
 void block_on_doorbell(std::vector<pollfd>& descriptors, Nanoseconds limit) {
-  const std::uint32_t state = attention(*own_bell).load();
+  const std::uint32_t state = attention(*door->bell).load();
   if ((state & asleep_on_futex) != 0) {
-    futex_wait(&own_bell->attention, state, limit);
-  } else if (std::optional<SecretSocket>& socket = *own_socket; socket && (state & asleep) != 0) {
+    futex_wait(&door->bell->attention, state, limit);
+  } else if (std::optional<SecretSocket>& socket = door->socket; socket && (state & asleep) != 0) {
     sleep_on_socket(*socket, descriptors, limit);
   }
 }
 
 void disarm_doorbell() {
-  attention(*own_bell).fetch_and(~std::uint32_t{asleep});
+  attention(*door->bell).fetch_and(~std::uint32_t{asleep});
 }
 
 }  // namespace weft

@@ -6,7 +6,6 @@
 #pragma once
 
 #include <poll.h>
-#include <weft/services/memory.h>
 #include <weft/services/progress.h>
 
 #include <vector>
@@ -15,14 +14,17 @@
 
 namespace weft {
 
+/// The room that a doorbell takes, and its alignment.
+inline constexpr std::size_t doorbell_size = 128;
+
 /// Registers with the kernel to be reached by sleepers' membarriers.
 void prepare_doorbell();
-/// With `wakers_fence`, wakers run their own fence: cheaper where sleeps are frequent.
-void open_doorbell(bool wakers_fence);
+/// `memory` is zeroed, and peers can map it. With `wakers_fence`, wakers run their own fence:
+/// cheaper where sleeps are frequent.
+void open_doorbell(void* memory, bool wakers_fence);
 void close_doorbell();
 
 weft_doorbell& own_doorbell();
-weft_shared own_doorbell_location();
 
 /// Comes before this process first rings a peer's doorbell.
 void greet_doorbell(weft_doorbell& doorbell);

@@ -10,51 +10,49 @@
 namespace weft {
 namespace {
 
-constinit weft_errand** end_of_errands = &first_errand;
-
 bool is_for_this_thread(const weft_errand& errand) {
   return errand.thread == 0 || gate_mode != GateMode::locked || errand.thread == pthread_self() ||
          awaits_users_function || monotonic_time() - errand.added > one_second;
 }
 
+}  // namespace
+
 /// The link to the oldest errand that this thread may run, or the null link at the end.
-weft_errand** find_errand() {
-  weft_errand** link = &first_errand;
+weft_errand** Errands::find() {
+  weft_errand** link = &first_;
   while (*link != nullptr && !is_for_this_thread(**link)) {
     link = &(*link)->next;
   }
   return link;
 }
 
-}  // namespace
-
-void add_errand(weft_errand& errand) noexcept {
+void Errands::add(weft_errand& errand) noexcept {
   errand.next = nullptr;
   errand.added = errand.thread != 0 ? monotonic_time() : 0;
-  *end_of_errands = &errand;
-  end_of_errands = &errand.next;
+  *end_ = &errand;
+  end_ = &errand.next;
   sleepers_have_news = true;
 }
 
-bool has_errand() {
-  return first_errand != nullptr && !in_hook() && *find_errand() != nullptr;
+bool Errands::any_for_this_thread() {
+  return first_ != nullptr && !in_hook() && *find() != nullptr;
 }
 
-bool run_errands() {
-  bool any = false;
-  for (; has_errand(); any = true) {
-    weft_errand** link = find_errand();
+bool Errands::run() {
+  bool ran = false;
+  for (; any_for_this_thread(); ran = true) {
+    weft_errand** link = find();
     weft_errand* errand = *link;
     *link = errand->next;
     if (*link == nullptr) {
-      end_of_errands = link;
+      end_ = link;
     }
     // If this one lets go of the gate, a sleeper must see to the rest.
-    sleepers_have_news |= first_errand != nullptr;
+    sleepers_have_news |= first_ != nullptr;
     errand->run(errand);
     sleepers_have_news = true;
   }
-  return any;
+  return ran;
 }
 
 }  // namespace weft

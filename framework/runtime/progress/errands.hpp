@@ -12,22 +12,29 @@
 
 namespace weft {
 
-/// The oldest errand, or null.
-inline constinit weft_errand* first_errand = nullptr;
-inline bool any_errand() {
-  return first_errand != nullptr;
-}
-
 /// While errands are left to other threads, no sleep lasts longer than this.
 inline constexpr Nanoseconds errand_glance = 100 * millisecond;
 
 /// Set while this thread waits for, or tests, an operation that calls a user's function.
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local bool awaits_users_function = false;
 
-void add_errand(weft_errand& errand) noexcept;
-/// Whether `run_errands` would do anything on this thread.
-bool has_errand();
-/// Returns whether it ran any. From within a hook it does nothing.
-bool run_errands();
+class Errands {
+ public:
+  bool any() const { return first_ != nullptr; }
+  void add(weft_errand& errand) noexcept;
+  /// Whether `run` would do anything on this thread.
+  bool any_for_this_thread();
+  /// Returns whether it ran any. From within a hook it does nothing.
+  bool run();
+
+ private:
+  weft_errand** find();
+
+  /// Oldest first.
+  weft_errand* first_ = nullptr;
+  weft_errand** end_ = &first_;
+};
+
+inline constinit Errands errands;
 
 }  // namespace weft

@@ -14,25 +14,6 @@
 namespace weft {
 namespace {
 
-// Biased mode is Dekker's handshake: each side raises its flag and then reads the other's. The
-// background thread's membarrier stands in for the application's fence.
-constinit std::atomic<bool> application_inside = false;
-constinit std::atomic<bool> background_inside = false;
-constinit bool can_bias = false;
-
-// A queue lock would stall everyone behind a waiter that has lost its CPU, so this one has no
-// order. Threads that wait for long call `pass_gate`, which keeps it fair enough.
-constinit std::atomic<bool> gate_locked = false;
-constinit std::atomic<int> threads_at_gate = 0;
-// A thread that makes call after call is back before any waiter sees the gate open. So those that
-// have waited this long go first.
-constexpr Nanoseconds overdue_after = 10 * millisecond;
-constinit std::atomic<int> overdue_threads = 0;
-
-bool somebody_is_overdue() {
-  return overdue_threads.load(std::memory_order_relaxed) != 0;
-}
-
 /// The holder is usually about to leave, but may have lost its CPU or be in a system call.
 template <class Condition>
 void spin_until(Condition over) {
@@ -49,83 +30,131 @@ void spin_until(Condition over) {
   }
 }
 
-bool try_lock_gate() {
-  return !gate_locked.exchange(true, std::memory_order_acquire);
-}
+/// Dekker's: each side raises its flag and then reads the other's. The background thread's
+/// membarrier stands in for the application's fence.
+class Handshake {
+ public:
+  void prepare() { usable_ = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED); }
+  bool usable() const { return usable_; }
 
-[[gnu::noinline]] void wait_for_lock() {
-  threads_at_gate.fetch_add(1, std::memory_order_relaxed);
-  const auto got_in = [] {
-    return !gate_locked.load(std::memory_order_relaxed) && try_lock_gate();
-  };
-  const Nanoseconds due = monotonic_time() + overdue_after;
-  bool inside = false;
-  spin_until([&] {
-    inside = !somebody_is_overdue() && got_in();
-    return inside || monotonic_time() >= due;
-  });
-  if (!inside) {
-    overdue_threads.fetch_add(1, std::memory_order_relaxed);
-    spin_until(got_in);
-    overdue_threads.fetch_sub(1, std::memory_order_relaxed);
+  void enter() {
+    application_inside_.store(true, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (background_inside_.load(std::memory_order_acquire)) [[unlikely]] {
+      wait_for_background();
+    }
   }
-  threads_at_gate.fetch_sub(1, std::memory_order_relaxed);
-}
+  void leave() { application_inside_.store(false, std::memory_order_release); }
 
-[[gnu::noinline]] void wait_for_background() {
-  spin_until([] { return !background_inside.load(std::memory_order_acquire); });
-}
+  bool try_enter_from_background() {
+    if (application_inside_.load(std::memory_order_relaxed)) {
+      return false;
+    }
+    background_inside_.store(true);
+    if (membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) && !application_inside_.load()) {
+      return true;
+    }
+    leave_from_background();
+    return false;
+  }
+  void leave_from_background() { background_inside_.store(false, std::memory_order_release); }
+
+  bool contended() const {
+    return background_inside_.load(std::memory_order_relaxed) &&
+           application_inside_.load(std::memory_order_relaxed);
+  }
+
+ private:
+  [[gnu::noinline]] void wait_for_background() {
+    spin_until([this] { return !background_inside_.load(std::memory_order_acquire); });
+  }
+
+  std::atomic<bool> application_inside_ = false;
+  std::atomic<bool> background_inside_ = false;
+  bool usable_ = false;
+};
+
+/// A queue lock would stall everyone behind a waiter that has lost its CPU, so this one has no
+/// order. Threads that wait for long call `pass_gate`, which keeps it fair enough.
+class GateLock {
+ public:
+  void lock() {
+    if (somebody_is_overdue() || !try_lock()) [[unlikely]] {
+      wait_for_turn();
+    }
+  }
+  bool try_lock() { return !locked_.exchange(true, std::memory_order_acquire); }
+  void unlock() { locked_.store(false, std::memory_order_release); }
+
+  bool locked() const { return locked_.load(std::memory_order_relaxed); }
+  bool contended() const { return waiters_.load(std::memory_order_relaxed) != 0; }
+
+ private:
+  /// A thread that makes call after call is back before any waiter sees the gate open. So those
+  /// that have waited this long go first.
+  static constexpr Nanoseconds overdue_after = 10 * millisecond;
+
+  bool somebody_is_overdue() const { return overdue_.load(std::memory_order_relaxed) != 0; }
+
+  [[gnu::noinline]] void wait_for_turn() {
+    waiters_.fetch_add(1, std::memory_order_relaxed);
+    const auto got_in = [this] { return !locked() && try_lock(); };
+    const Nanoseconds due = monotonic_time() + overdue_after;
+    bool inside = false;
+    spin_until([&] {
+      inside = !somebody_is_overdue() && got_in();
+      return inside || monotonic_time() >= due;
+    });
+    if (!inside) {
+      overdue_.fetch_add(1, std::memory_order_relaxed);
+      spin_until(got_in);
+      overdue_.fetch_sub(1, std::memory_order_relaxed);
+    }
+    waiters_.fetch_sub(1, std::memory_order_relaxed);
+  }
+
+  std::atomic<bool> locked_ = false;
+  std::atomic<int> waiters_ = 0;
+  std::atomic<int> overdue_ = 0;
+};
+
+constinit Handshake handshake;
+constinit GateLock gate_lock;
 
 }  // namespace
 
 void prepare_gate() {
-  can_bias = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+  handshake.prepare();
 }
 
 void enter_gate() {
-  if (gate_mode == GateMode::locked) {
-    if (somebody_is_overdue() || !try_lock_gate()) [[unlikely]] {
-      wait_for_lock();
-    }
-    return;
-  }
-  application_inside.store(true, std::memory_order_relaxed);
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  if (background_inside.load(std::memory_order_acquire)) [[unlikely]] {
-    wait_for_background();
-  }
+  gate_mode == GateMode::locked ? gate_lock.lock() : handshake.enter();
 }
 
 void leave_gate() {
   share_news();
-  (gate_mode == GateMode::locked ? gate_locked : application_inside)
-      .store(false, std::memory_order_release);
+  gate_mode == GateMode::locked ? gate_lock.unlock() : handshake.leave();
 }
 
 void tighten_gate(GateMode mode) {
-  if (mode == GateMode::biased && !can_bias) {
+  if (mode == GateMode::biased && !handshake.usable()) {
     mode = GateMode::locked;
   }
   if (mode > gate_mode) {
-    (mode == GateMode::locked ? gate_locked : application_inside).store(true);
+    // No other thread uses the new way in yet, so this does not wait.
+    mode == GateMode::locked ? gate_lock.lock() : handshake.enter();
     gate_mode = mode;
   }
 }
 
 bool gate_contended() {
-  if (gate_mode == GateMode::locked) {
-    return threads_at_gate.load(std::memory_order_relaxed) != 0;
-  }
-  return background_inside.load(std::memory_order_relaxed) &&
-         application_inside.load(std::memory_order_relaxed);
+  return gate_mode == GateMode::locked ? gate_lock.contended() : handshake.contended();
 }
 
 void pass_gate() {
   if (gate_mode == GateMode::locked) {
     const Outside outside;
-    const auto taken = [] {
-      return gate_locked.load(std::memory_order_relaxed) || !gate_contended();
-    };
+    const auto taken = [] { return gate_lock.locked() || !gate_lock.contended(); };
     for (int turn = 0; turn < 16 && !taken(); ++turn) {
       weft_relax();
     }
@@ -136,24 +165,13 @@ void pass_gate() {
 }
 
 bool try_enter_gate_from_background() {
-  if (gate_mode == GateMode::locked) {
-    return try_lock_gate();
-  }
-  if (application_inside.load(std::memory_order_relaxed)) {
-    return false;
-  }
-  background_inside.store(true);
-  if (membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) && !application_inside.load()) {
-    return true;
-  }
-  background_inside.store(false, std::memory_order_release);
-  return false;
+  return gate_mode == GateMode::locked ? gate_lock.try_lock()
+                                       : handshake.try_enter_from_background();
 }
 
 void leave_gate_from_background() {
   share_news();
-  (gate_mode == GateMode::locked ? gate_locked : background_inside)
-      .store(false, std::memory_order_release);
+  gate_mode == GateMode::locked ? gate_lock.unlock() : handshake.leave_from_background();
 }
 
 }  // namespace weft

@@ -12,92 +12,112 @@
 namespace weft {
 namespace {
 
-/// A hook that is removed while hooks run leaves a null, which is swept away afterwards.
-constinit Immortal<std::vector<weft_progress_hook*>> hook_list;
-/// Those hooks that came by `add_watch`.
-constinit Immortal<std::vector<const weft_progress_hook*>> watch_list;
-constinit bool hooks_running = false;
-constinit bool hooks_need_sweeping = false;
-constinit std::atomic<std::uint32_t> turns_taken = 0;
+class HookList {
+ public:
+  void add(weft_progress_hook& hook) { hooks_.push_back(&hook); }
+  void note_watch(const weft_progress_hook& hook) { watches_.push_back(&hook); }
 
-[[gnu::noinline]] void sweep_hooks() {
-  std::erase(*hook_list, nullptr);
-  hooks_need_sweeping = false;
-}
-
-template <Driver driver>
-bool run_hooks() noexcept {
-  if (hooks_running) [[unlikely]] {
-    return false;
-  }
-  hooks_running = true;
-  int events = 0;
-  // NOLINTNEXTLINE(modernize-loop-convert): a hook may add another, which moves the list.
-  for (std::size_t index = 0; index < hook_list->size(); ++index) {
-    weft_progress_hook* hook = (*hook_list)[index];
-    if (may_drive(driver, hook)) {
-      events |= hook->poll(hook);
+  void remove(weft_progress_hook& hook) {
+    std::erase(watches_, &hook);
+    const auto place = std::find(hooks_.begin(), hooks_.end(), &hook);
+    if (place == hooks_.end()) {
+      return;
+    }
+    if (running_) {
+      *place = nullptr;
+      needs_sweeping_ = true;
+    } else {
+      hooks_.erase(place);
     }
   }
-  hooks_running = false;
-  if (hooks_need_sweeping) [[unlikely]] {
-    sweep_hooks();
+
+  template <Driver driver>
+  bool run() noexcept {
+    if constexpr (driver == Driver::application) {
+      turns_.store(turns() + 1, std::memory_order_relaxed);
+    }
+    if (running_) [[unlikely]] {
+      return false;
+    }
+    running_ = true;
+    int events = 0;
+    // NOLINTNEXTLINE(modernize-loop-convert): a hook may add another, which moves the list.
+    for (std::size_t index = 0; index < hooks_.size(); ++index) {
+      weft_progress_hook* hook = hooks_[index];
+      if (may_drive(driver, hook)) {
+        events |= hook->poll(hook);
+      }
+    }
+    running_ = false;
+    if (needs_sweeping_) [[unlikely]] {
+      sweep();
+    }
+    if (events != 0) {
+      sleepers_have_news = true;
+    }
+    return events != 0;
   }
-  if (events != 0) {
-    sleepers_have_news = true;
+
+  std::span<weft_progress_hook* const> all() const { return hooks_; }
+  bool running() const { return running_; }
+  bool has_work() const { return hooks_.size() > watches_.size(); }
+  std::uint32_t turns() const { return turns_.load(std::memory_order_relaxed); }
+
+ private:
+  [[gnu::noinline]] void sweep() {
+    std::erase(hooks_, nullptr);
+    needs_sweeping_ = false;
   }
-  return events != 0;
-}
+
+  /// A hook that is removed while hooks run leaves a null, which is swept away afterwards.
+  std::vector<weft_progress_hook*> hooks_;
+  bool running_ = false;
+  bool needs_sweeping_ = false;
+  std::atomic<std::uint32_t> turns_ = 0;
+  /// Those hooks that came by `add_watch`.
+  std::vector<const weft_progress_hook*> watches_;
+};
+
+constinit Immortal<HookList> hook_list;
 
 }  // namespace
 
 void add_hook(weft_progress_hook& hook) noexcept {
-  or_fatal([&] { hook_list->push_back(&hook); });
+  or_fatal([&] { hook_list->add(hook); });
   sleepers_have_news = true;
 }
 
 void add_watch(weft_progress_hook& hook) noexcept {
-  or_fatal([&] { watch_list->push_back(&hook); });
+  or_fatal([&] { hook_list->note_watch(hook); });
   add_hook(hook);
 }
 
 void remove_hook(weft_progress_hook& hook) {
-  std::erase(*watch_list, &hook);
-  const auto place = std::find(hook_list->begin(), hook_list->end(), &hook);
-  if (place == hook_list->end()) {
-    return;
-  }
-  if (hooks_running) {
-    *place = nullptr;
-    hooks_need_sweeping = true;
-  } else {
-    hook_list->erase(place);
-  }
+  hook_list->remove(hook);
 }
 
 std::span<weft_progress_hook* const> all_hooks() {
-  return *hook_list;
+  return hook_list->all();
 }
 
 bool in_hook() {
-  return hooks_running;
+  return hook_list->running();
 }
 
 bool hooks_have_work() {
-  return hook_list->size() > watch_list->size();
+  return hook_list->has_work();
 }
 
 bool progress() {
-  turns_taken.store(application_turns() + 1, std::memory_order_relaxed);
-  return run_hooks<Driver::application>();
+  return hook_list->run<Driver::application>();
 }
 
 bool progress_in_background() {
-  return run_hooks<Driver::background>();
+  return hook_list->run<Driver::background>();
 }
 
 std::uint32_t application_turns() {
-  return turns_taken.load(std::memory_order_relaxed);
+  return hook_list->turns();
 }
 
 }  // namespace weft

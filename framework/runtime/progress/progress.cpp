@@ -10,7 +10,6 @@
 #include <weft/plugin.hpp>
 
 #include "mca/settings.hpp"
-#include "runtime/launcher/job.hpp"
 #include "runtime/progress/background.hpp"
 #include "runtime/progress/errands.hpp"
 #include "runtime/progress/gate.hpp"
@@ -73,9 +72,9 @@ bool spin(const weft_wait& awaited, Onlooker& onlooker, int turns, bool& busy) {
   for (int turn = 0; turn < turns; ++turn) {
     let_other_threads_in();
     busy |= progress();
-    if (any_errand() && has_errand()) [[unlikely]] {
+    if (errands.any() && errands.any_for_this_thread()) [[unlikely]] {
       onlooker.note_activity();
-      busy |= run_errands();
+      busy |= errands.run();
     }
     if (awaited.over(awaited.context) != 0) {
       return true;
@@ -88,12 +87,12 @@ bool spin(const weft_wait& awaited, Onlooker& onlooker, int turns, bool& busy) {
 /// One turn of a call that does not wait. Returns whether anything happened.
 bool take_turn() {
   const bool busy = progress();
-  return (any_errand() && run_errands()) || busy;
+  return (errands.any() && errands.run()) || busy;
 }
 
 bool sleep_once(const weft_wait& awaited, Nanoseconds limit, bool& busy) {
-  Sleep sleep(Driver::application, any_errand() ? std::min(limit, errand_glance) : limit);
-  busy = progress() || has_errand();
+  Sleep sleep(Driver::application, errands.any() ? std::min(limit, errand_glance) : limit);
+  busy = progress() || errands.any_for_this_thread();
   if (awaited.over(awaited.context) != 0) {
     return true;
   }
@@ -164,15 +163,15 @@ void prepare_progress() {
   prepare_doorbell();
 }
 
-void start_progress() {
+void start_progress(int ranks_on_machine, void* doorbell) {
   const std::string& yield = text_setting("mpi_yield_when_idle");
   pacing = {.yielding = yield == "auto"   ? Yielding::as_needed
                         : yield == "true" ? Yielding::always
                                           : Yielding::never,
             .spin_time = integer_setting("runtime_spin_time") * microsecond,
             .usable_cpus = count_usable_cpus(),
-            .processes = job().ranks_on_machine};
-  open_doorbell(crowded() || pacing.spin_time == 0);
+            .processes = ranks_on_machine};
+  open_doorbell(doorbell, crowded() || pacing.spin_time == 0);
 }
 
 void stop_progress() {

@@ -51,7 +51,8 @@ void keep_sleeps_short();
 
 /// Comes before anything that starts a thread, as it is then a thousand times faster.
 void prepare_progress();
-void start_progress();
+/// `doorbell` is memory for `open_doorbell`.
+void start_progress(int ranks_on_machine, void* doorbell);
 void stop_progress();
 
 }  // namespace weft

@@ -10,26 +10,29 @@
 namespace weft {
 namespace {
 
-constinit Immortal<std::recursive_mutex> set_up_mutex;
-constinit std::atomic<int> set_up_depth = 0;
+struct SetUpTurns {
+  std::recursive_mutex mutex;
+  std::atomic<int> depth = 0;
+};
+constinit Immortal<SetUpTurns> set_up_turns;
 
 }  // namespace
 
 SetUpTurn::SetUpTurn() {
-  if (!set_up_mutex->try_lock()) {
+  if (!set_up_turns->mutex.try_lock()) {
     const Outside outside;
-    set_up_mutex->lock();
+    set_up_turns->mutex.lock();
   }
-  ++set_up_depth;
+  ++set_up_turns->depth;
 }
 
 SetUpTurn::~SetUpTurn() {
-  --set_up_depth;
-  set_up_mutex->unlock();
+  --set_up_turns->depth;
+  set_up_turns->mutex.unlock();
 }
 
 bool setting_up() {
-  return set_up_depth != 0;
+  return set_up_turns->depth != 0;
 }
 
 // Beside the file system, dlopen waits for any thread that is running a library's constructors, and

@@ -14,6 +14,10 @@ bool open_lending();
 SocketAddress lending_address();
 /// Starts the thread, if it is not running. Any thread may call this.
 void start_lending();
+/// Names the file to lend, which stays the caller's. It comes before the address is published.
+void offer_to_borrowers(int segment);
+/// For PMIx's thread, when it hears of another process's `launcher::call_to_lend`.
+void answer_call_to_lend();
 /// From now on borrowers are refused.
 void close_lending();
 

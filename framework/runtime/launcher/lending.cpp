@@ -1,5 +1,5 @@
 // The lending socket and its thread, which needs neither the gate nor any state of MPI's.
-#include "runtime/peers/lending.hpp"
+#include "runtime/launcher/lending.hpp"
 
 #include <poll.h>
 #include <pthread.h>
@@ -11,7 +11,6 @@
 
 #include "mca/report.hpp"
 #include "runtime/launcher/launcher.hpp"
-#include "runtime/memory/shared_memory.hpp"
 #include "support/immortal.hpp"
 #include "system/file_identity.hpp"
 #include "system/loan.hpp"
@@ -23,6 +22,7 @@ struct Lending {
   std::mutex mutex;  ///< Over starting and closing.
   SecretSocket socket;
   FileIdentity identity;
+  std::atomic<int> segment = -1;
   std::optional<pthread_t> thread;
   /// Whether the launcher has been asked to tell every process on the machine to lend.
   std::atomic<bool> call_has_gone_out = false;
@@ -39,7 +39,7 @@ void* answer_borrowers(void* /*nothing*/) {
   pthread_setname_np(pthread_self(), "weft lending");
   pollfd awaited{lending->socket.descriptor(), POLLIN, 0};
   while (::poll(&awaited, 1, -1) < 0 ||
-         (awaited.revents == POLLIN && lend(lending->socket, segment_descriptor()))) {
+         (awaited.revents == POLLIN && lend(lending->socket, lending->segment))) {
   }
   // The queue goes too: a borrower that found it full would go on waiting for room.
   refuse_borrowers();
@@ -66,10 +66,6 @@ bool open_lending() {
   lending->identity = FileIdentity(lending->socket.descriptor());
   [[maybe_unused]] static const int once = pthread_atfork(
       [] { lending->mutex.lock(); }, [] { lending->mutex.unlock(); }, forget_lending_in_child);
-  launcher::on_call_to_lend([] {
-    lending->call_has_gone_out = true;
-    start_lending();
-  });
   return static_cast<bool>(lending->socket);
 }
 
@@ -93,6 +89,17 @@ void start_lending() {
     return;
   }
   lending->thread = thread;
+}
+
+void offer_to_borrowers(int segment) {
+  lending->segment = segment;
+}
+
+void answer_call_to_lend() {
+  if (const std::lock_guard lock(lending->mutex); lending->socket) {
+    lending->call_has_gone_out = true;
+  }
+  start_lending();
 }
 
 void close_lending() {
