@@ -67,7 +67,7 @@ Nanoseconds patience_left(Nanoseconds idle) {
   if (seconds == 0) {
     return forever;
   }
-  const Nanoseconds patience = seconds * 1000 * millisecond;
+  const Nanoseconds patience = seconds * one_second;
   if (idle >= patience) {
     fatal(WEFT_ERR_PROC_ABORTED,
           fmt::format("{} has waited for {} s (p2p_wait_after_loss), having {}",

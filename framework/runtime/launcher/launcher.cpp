@@ -24,21 +24,25 @@
 namespace weft::launcher {
 namespace {
 
-pmix_proc_t own_process;
-std::atomic<bool> is_connected = false;
-std::atomic<bool> loss_is_fatal = false;
-std::atomic<bool> has_lost_peer = false;
+/// PMIx's thread uses the atomic members, and those that are set before it starts.
+struct Client {
+  pmix_proc_t own_process{};
+  std::atomic<bool> is_connected = false;
+  std::atomic<bool> loss_is_fatal = false;
+  std::atomic<bool> has_lost_peer = false;
+  bool is_mpirun = false;
+  int (*await_launcher_exit)() = nullptr;
+  /// Those of the first connection, which the environment may have lost by the next.
+  std::vector<std::string> pmix_variables;
+  int reconnections = 0;
+};
+constinit Immortal<Client> client;
+
 /// PRRTE and Slurm take the first report that reaches them, and cannot be told that an abort is
 /// only an effect. If the peer has died they end this rank meanwhile, and the peer's status stands.
 constexpr std::chrono::seconds time_to_be_ended{1};
-bool is_mpirun = false;
-int (*await_launcher_exit)() = nullptr;
-/// Those of the first connection, which the environment may have lost by the next.
-constinit Immortal<std::vector<std::string>> pmix_variables;
 /// PMIx 4.2 loses 160 KB with each connection, so one of them has to be the last.
 constexpr int most_reconnections = 16;
-int reconnections = 0;
-
 constexpr pmix_status_t call_to_lend_event = PMIX_EXTERNAL_ERR_BASE - 1;
 
 struct ReleaseValue {
@@ -57,8 +61,8 @@ void require(pmix_status_t status, const char* doing) {
 Value fact(const char* key) {
   PmixInfo directives;
   directives.flag(PMIX_OPTIONAL);
-  for (const pmix_rank_t rank : {own_process.rank, pmix_rank_t{PMIX_RANK_WILDCARD}}) {
-    const pmix_proc_t owner = pmix_process(own_process.nspace, rank);
+  for (const pmix_rank_t rank : {client->own_process.rank, pmix_rank_t{PMIX_RANK_WILDCARD}}) {
+    const pmix_proc_t owner = pmix_process(client->own_process.nspace, rank);
     pmix_value_t* value = nullptr;
     if (PMIx_Get(&owner, key, directives.data(), directives.size(), &value) == PMIX_SUCCESS) {
       return Value(value);
@@ -79,9 +83,11 @@ void on_event(std::size_t /*handler*/, pmix_status_t event, const pmix_proc_t* /
               void* context) {
   if (event == call_to_lend_event) {
     answer_call_to_lend();
-  } else if (loss_is_fatal) {
+  } else if (client->loss_is_fatal) {
     // An mpirun that ends with a status has said why.
-    if (const int status = await_launcher_exit != nullptr ? await_launcher_exit() : 0; status > 0) {
+    if (const int status =
+            client->await_launcher_exit != nullptr ? client->await_launcher_exit() : 0;
+        status > 0) {
       _exit(status);
     }
     warn("the launcher has gone, so this rank ends");
@@ -92,15 +98,16 @@ void on_event(std::size_t /*handler*/, pmix_status_t event, const pmix_proc_t* /
 
 void open_connection() {
   const Outside outside;
-  const LibraryStart start(*pmix_variables);
-  const pmix_status_t status = on_roomy_stack([] { return PMIx_Init(&own_process, nullptr, 0); });
+  const LibraryStart start(client->pmix_variables);
+  const pmix_status_t status =
+      on_roomy_stack([] { return PMIx_Init(&client->own_process, nullptr, 0); });
   if (status != PMIX_SUCCESS) {
     fail(WEFT_ERR_OTHER,
          "cannot reach the launcher that PMIX_NAMESPACE names (PMIx: {}); if that job has ended, "
          "unset the PMIX_ variables; in a container, share the launcher's network",
          PMIx_Error_string(status));
   }
-  loss_is_fatal = is_connected = true;
+  client->loss_is_fatal = client->is_connected = true;
   // Handlers fire only for codes that are listed.
   std::array<pmix_status_t, 2> events{PMIX_ERR_LOST_CONNECTION, call_to_lend_event};
   PMIx_Register_event_handler(events.data(), events.size(), nullptr, 0, on_event, nullptr, nullptr);
@@ -129,12 +136,12 @@ void refuse_other_launchers() {
 }
 
 void connect(int (*await_exit)()) {
-  await_launcher_exit = await_exit;
-  is_mpirun = await_exit != nullptr || count_in(launcher_pid_variable) != 0;
+  client->await_launcher_exit = await_exit;
+  client->is_mpirun = await_exit != nullptr || count_in(launcher_pid_variable) != 0;
   open_connection();
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (std::string_view(*entry).starts_with("PMIX_")) {
-      pmix_variables->emplace_back(*entry);
+      client->pmix_variables.emplace_back(*entry);
     }
   }
 }
@@ -144,7 +151,7 @@ void step_back() {
   if (Notice* notice = rank_board.own_notice()) {
     notice->resting = true;
   }
-  if (reconnections < most_reconnections) {
+  if (client->reconnections < most_reconnections) {
     const Outside outside;
     disconnect();
   }
@@ -154,27 +161,27 @@ void step_in() {
   if (Notice* notice = rank_board.own_notice()) {
     notice->resting = false;
   }
-  if (!is_connected && !pmix_variables->empty()) {
-    ++reconnections;
+  if (!client->is_connected && !client->pmix_variables.empty()) {
+    ++client->reconnections;
     open_connection();
   }
-  loss_is_fatal = is_connected.load();
+  client->loss_is_fatal = client->is_connected.load();
 }
 
 void note_lost_peer() {
-  has_lost_peer = true;
+  client->has_lost_peer = true;
   if (Notice* notice = rank_board.own_notice()) {
     notice->lost_peer = true;
   }
 }
 
 void ignore_loss() {
-  loss_is_fatal = false;
+  client->loss_is_fatal = false;
 }
 
 void disconnect() {
   ignore_loss();
-  if (is_connected.exchange(false)) {
+  if (client->is_connected.exchange(false)) {
     PMIx_Finalize(nullptr, 0);
   }
 }
@@ -184,17 +191,18 @@ void disconnect() {
 void end_job(int status, const char* line) {
   const int exit_status = exit_status_for(status);
   const bool peer_aborted = exit_status == WEFT_ERR_PROC_ABORTED;
-  const bool awaits_mpirun = await_launcher_exit != nullptr && peer_aborted;
-  const bool shown = !is_mpirun || (await_launcher_exit != nullptr && !awaits_mpirun);
-  loss_is_fatal = false;
-  if (!is_mpirun && (peer_aborted || has_lost_peer)) {
+  const bool awaits_mpirun = client->await_launcher_exit != nullptr && peer_aborted;
+  const bool shown =
+      !client->is_mpirun || (client->await_launcher_exit != nullptr && !awaits_mpirun);
+  client->loss_is_fatal = false;
+  if (!client->is_mpirun && (peer_aborted || client->has_lost_peer)) {
     std::this_thread::sleep_for(time_to_be_ended);
   }
   if (shown) {
     std::fprintf(stderr, "%s\n", line);
   }
   const bool told = PMIx_Abort(exit_status, line, nullptr, 0) == PMIX_SUCCESS;
-  if (const int verdict = awaits_mpirun ? await_launcher_exit() : 0; verdict > 0) {
+  if (const int verdict = awaits_mpirun ? client->await_launcher_exit() : 0; verdict > 0) {
     _exit(verdict);
   }
   if (!told && !shown) {
@@ -204,19 +212,19 @@ void end_job(int status, const char* line) {
 }
 
 bool connected() {
-  return is_connected;
+  return client->is_connected;
 }
 
 bool is_foreign() {
-  return is_connected && !is_mpirun;
+  return client->is_connected && !client->is_mpirun;
 }
 
 const char* name_space() {
-  return own_process.nspace;
+  return client->own_process.nspace;
 }
 
 int rank() {
-  return static_cast<int>(own_process.rank);
+  return static_cast<int>(client->own_process.rank);
 }
 
 std::optional<int> number(const char* key) {
@@ -247,14 +255,14 @@ void share(const char* key, std::span<const std::byte> bytes) {
   require(PMIx_Commit(), "publish this rank's address");
 
   // Under Slurm no other kind of fence is a barrier.
-  const pmix_proc_t everyone = pmix_process(own_process.nspace, PMIX_RANK_WILDCARD);
+  const pmix_proc_t everyone = pmix_process(client->own_process.nspace, PMIX_RANK_WILDCARD);
   PmixInfo directives;
   directives.flag(PMIX_COLLECT_DATA);
   require(PMIx_Fence(&everyone, 1, directives.data(), directives.size()), "meet the other ranks");
 }
 
 std::vector<std::byte> shared_by(int rank, const char* key) {
-  const pmix_proc_t owner = pmix_process(own_process.nspace, rank);
+  const pmix_proc_t owner = pmix_process(client->own_process.nspace, rank);
   pmix_value_t* found = nullptr;
   const pmix_status_t status = PMIx_Get(&owner, key, nullptr, 0, &found);
   const Value value(found);
@@ -270,10 +278,10 @@ void call_to_lend() {
   // PMIx may go on reading these after the call.
   static PmixInfo* const directives =
       &(new PmixInfo)->flag(PMIX_EVENT_NON_DEFAULT).flag(PMIX_EVENT_DO_NOT_CACHE);
-  if (is_connected) {
+  if (client->is_connected) {
     PMIx_Notify_event(
-        call_to_lend_event, &own_process, PMIX_RANGE_LOCAL, directives->data(), directives->size(),
-        [](pmix_status_t, void*) {}, nullptr);
+        call_to_lend_event, &client->own_process, PMIX_RANGE_LOCAL, directives->data(),
+        directives->size(), [](pmix_status_t, void*) {}, nullptr);
   }
 }
 

@@ -4,29 +4,33 @@
 namespace weft {
 namespace {
 
-/// Followers sleep on this count of the times that a watcher has woken.
-constinit std::atomic<std::uint32_t> watcher_wakings = 0;
-constinit std::atomic<int> followers = 0;
-constinit Nanoseconds longest_sleep = forever;
-/// What the hook that is being armed has asked for.
-constinit Nanoseconds brief_sleep = forever;
+struct Sleepers {
+  /// Followers sleep on this count of the times that a watcher has woken.
+  std::atomic<std::uint32_t> watcher_wakings = 0;
+  std::atomic<int> followers = 0;
+  Nanoseconds longest_sleep = forever;
+  /// What the hook that is being armed has asked for.
+  Nanoseconds brief_sleep = forever;
+};
+constinit Sleepers sleepers;
+
 /// The watcher may be held up, as by a signal's handler, and would then wake nobody.
 constexpr Nanoseconds longest_following = 500 * millisecond;
 
 }  // namespace
 
 void keep_sleeps_short() {
-  longest_sleep = millisecond;
+  sleepers.longest_sleep = millisecond;
 }
 
 void sleep_briefly(Nanoseconds limit) {
-  brief_sleep = std::clamp<Nanoseconds>(limit, 0, brief_sleep);
+  sleepers.brief_sleep = std::clamp<Nanoseconds>(limit, 0, sleepers.brief_sleep);
 }
 
 Sleep::Sleep(Driver driver, Nanoseconds limit) noexcept
-    : driver_(driver), limit_(std::min(limit, longest_sleep)) {
+    : driver_(driver), limit_(std::min(limit, sleepers.longest_sleep)) {
   share_news();
-  wakings_seen_ = watcher_wakings.load();
+  wakings_seen_ = sleepers.watcher_wakings.load();
   if (doorbell_watched.load()) {
     return;
   }
@@ -67,10 +71,10 @@ bool Sleep::arm() {
 }
 
 bool Sleep::arm(weft_progress_hook& hook) {
-  brief_sleep = forever;
+  sleepers.brief_sleep = forever;
   const bool armed = hook.arm(&hook) != 0;
-  if (brief_sleep != forever) {
-    limit_ = std::min(limit_, brief_sleep);
+  if (sleepers.brief_sleep != forever) {
+    limit_ = std::min(limit_, sleepers.brief_sleep);
     // Another hook may have the same descriptor, and poll passes over a negative one.
     const auto own = std::ranges::find(descriptors_, hook.descriptor, &pollfd::fd);
     if (own != descriptors_.end()) {
@@ -85,9 +89,9 @@ void Sleep::block() {
     block_on_doorbell(descriptors_, limit_);
     stop_watching();
   } else {
-    followers.fetch_add(1);
-    futex_wait(&watcher_wakings, wakings_seen_, std::min(limit_, longest_following));
-    followers.fetch_sub(1);
+    sleepers.followers.fetch_add(1);
+    futex_wait(&sleepers.watcher_wakings, wakings_seen_, std::min(limit_, longest_following));
+    sleepers.followers.fetch_sub(1);
   }
 }
 
@@ -99,9 +103,9 @@ void Sleep::stop_watching() {
   watching_ = false;
   disarm_doorbell();
   doorbell_watched.store(false);
-  watcher_wakings.fetch_add(1);
-  if (followers.load() != 0) {
-    futex_wake_all(&watcher_wakings);
+  sleepers.watcher_wakings.fetch_add(1);
+  if (sleepers.followers.load() != 0) {
+    futex_wake_all(&sleepers.watcher_wakings);
   }
 }
 
