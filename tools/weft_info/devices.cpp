@@ -36,7 +36,7 @@ struct Answer : weft_device_list {
   }
 };
 
-void add_device(weft_device_list* list, const weft_device* device) noexcept {
+Json describe_device(const weft_device* device) {
   const auto text = [](const char* given) { return given != nullptr ? given : "unknown"; };
   Json facts{{"name", text(device->name)},
              {"kind", text(device->kind)},
@@ -45,7 +45,11 @@ void add_device(weft_device_list* list, const weft_device* device) noexcept {
   if (device->why_unused != nullptr) {
     facts["reason"] = device->why_unused;
   }
-  static_cast<Answer*>(list)->send(facts);
+  return facts;
+}
+
+void add_device(weft_device_list* list, const weft_device* device) {
+  or_fatal([&] { static_cast<Answer*>(list)->send(describe_device(device)); });
 }
 
 [[noreturn]] void answer_in_child(const weft_btl& btl, int pipe) noexcept {
