@@ -11,9 +11,9 @@ namespace {
 
 void refuse_errors(const Findings& findings) {
   if (!findings.errors.empty()) {
-    // Rank 0 has most likely found the same, and ends the job with one message. If it has not, this
-    // rank's settings are its own.
-    if (!speaks_for_job()) {
+    // mpirun shows one rank's error. Another launcher would show every rank's, so there rank 0,
+    // which has most likely found the same, gets time to end the job.
+    if (!speaks_for_job() && !process_registry().sources().from_mpirun) {
       sleep(2);
     }
     fail(WEFT_ERR_ARG, "{}", joined(findings.errors, "; and "));

@@ -15,7 +15,7 @@ std::int64_t integer_setting(std::string_view name);
 const std::string& text_setting(std::string_view name);
 
 /// Checks the settings that no `mpirun` has checked, which is usually none. Every rank calls it,
-/// after `set_reporting_rank`. Only rank 0 warns, and it is the first to throw.
+/// after `set_reporting_rank`. Only rank 0 warns.
 void audit_settings();
 /// The errors alone.
 void require_valid_settings();

@@ -4,6 +4,7 @@ import os
 
 import pytest
 from any_launcher import WHERE, AnyLauncher, hosts_by_rank
+from conftest import SAMPLES
 from hosts import Cluster
 
 pytest_plugins = ["conftest", "hosts"]
@@ -68,3 +69,18 @@ def test_a_child_is_spawned_on_another_host(prrte: Cluster) -> None:
     result = prrte.mpirun("-H", "alpha,beta", "-n", 1, family, "merge", "beta")
     assert sorted(result.stdout.splitlines()) == ["child of 2 on beta", "parent of 2 on alpha"]
     assert result.returncode == 0
+
+
+def test_a_child_on_another_host_gets_the_variables_that_components_declare(prrte: Cluster) -> None:
+    result = prrte.mpirun("-H", "alpha,beta", "-n", 1, "env", "UNRULY_MARK=1", "OTHER_MARK=1",
+                          prrte.weft.program("family"), "merge", "beta",
+                          env={"WEFT_MCA_mca_base_component_path": SAMPLES / "unruly"})
+    assert "child of 2 on beta" in result.stdout, result.stderr
+    assert (result.stderr.count("UNRULY_MARK"), result.stderr.count("OTHER_MARK")) == (2, 1)
+
+
+def test_a_btl_that_fails_on_both_hosts_is_told_once(prrte: Cluster) -> None:
+    result = prrte.mpirun("--host", "alpha:2,beta:2", "--mca", "btl_unruly_entry", "open",
+                          prrte.weft.program("tour"),
+                          env={"WEFT_MCA_mca_base_component_path": SAMPLES / "unruly"})
+    assert (result.returncode, result.stderr.count("going on without btl unruly")) == (0, 1)

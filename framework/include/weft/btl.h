@@ -24,7 +24,8 @@ typedef struct weft_frame_header {
 typedef enum weft_btl_reach {
   /* Offered only peers on this node. */
   WEFT_BTL_NODE,
-  /* Offered every peer. Left closed while a btl of higher priority covers the whole job. */
+  /* Offered every peer. Left closed while a node btl of higher priority covers the whole job. It
+   * does open under another network btl, which may fail on some host or decline a peer. */
   WEFT_BTL_NETWORK
 } weft_btl_reach;
 

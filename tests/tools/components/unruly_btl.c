@@ -1,10 +1,13 @@
 /* A btl that carries nothing. The entry that btl_unruly_entry names answers btl_unruly_status, with
  * btl_unruly_reason if there is one. Otherwise it opens, and declines every peer. */
+#include <stdlib.h>
 #include <string.h>
 #include <weft/btl.h>
 #include <weft/component.h>
 
 static const weft_host* host;
+/* It names those of these variables that are set when it opens. */
+static const char* const marks[] = {"UNRULY_MARK", "OTHER_MARK"};
 
 static int is_chosen(const char* entry) {
   return strcmp(host->parameters->text("btl_unruly_entry"), entry) == 0;
@@ -45,6 +48,11 @@ static int progress(void) {
 
 static weft_status open_component(const weft_host* services) {
   host = services;
+  for (size_t index = 0; index < sizeof marks / sizeof *marks; ++index) {
+    if (getenv(marks[index]) != NULL) {
+      host->report->warn(marks[index]);
+    }
+  }
   return is_chosen("open") ? misbehave() : WEFT_OK;
 }
 
