@@ -20,7 +20,7 @@ constinit struct {
   std::uint64_t failed = 0;
 } attempts;
 
-/// A channel costs as much as many calls by messages, and most communicators make only a few. So
+/// A rounds costs as much as many calls by messages, and most communicators make only a few. So
 /// a module declines its first calls, and owns nothing until then.
 class Module : public weft_coll_module {
  public:
@@ -28,42 +28,42 @@ class Module : public weft_coll_module {
       : weft_coll_module{served_kinds, 0}, communicator_(communicator) {}
 
   weft_status run(const weft_coll_call& call) {
-    if (!channel_ && !warm_up()) [[unlikely]] {
+    if (!rounds_ && !warm_up()) [[unlikely]] {
       return WEFT_DECLINED;
     }
     if (call.kind == WEFT_COLL_BARRIER) {
-      return barrier(*channel_);
+      return barrier(*rounds_);
     }
     if (size_of(call.send.buffer) > Signature::most_bytes) [[unlikely]] {
       return WEFT_DECLINED;
     }
     switch (call.kind) {
       case WEFT_COLL_BROADCAST:
-        return broadcast(*channel_, call);
+        return broadcast(*rounds_, call);
       case WEFT_COLL_ALLGATHER:
-        return allgather(*channel_, call);
+        return allgather(*rounds_, call);
       case WEFT_COLL_ALLTOALL:
-        return alltoall(*channel_, call);
+        return alltoall(*rounds_, call);
       default:
-        return call.operation->user_defined == 0 ? reduce(*channel_, call) : WEFT_DECLINED;
+        return call.operation->user_defined == 0 ? reduce(*rounds_, call) : WEFT_DECLINED;
     }
   }
 
  private:
-  /// Counts a call, and returns whether there is now a channel. Attempts that fail grow rarer. The
+  /// Counts a call, and returns whether there is now a rounds. Attempts that fail grow rarer. The
   /// collectives of an attempt come back here, and are declined.
   [[gnu::noinline]] bool warm_up() {
     if (calls_++ == next_attempt_) {
       constexpr Count least_pause = 16;
       next_attempt_ = 2 * calls_ + least_pause;
-      channel_ = Channel::open(communicator_);
-      ++(channel_ ? attempts.succeeded : attempts.failed);
+      rounds_ = Rounds::open(communicator_);
+      ++(rounds_ ? attempts.succeeded : attempts.failed);
     }
-    return channel_ != nullptr;
+    return rounds_ != nullptr;
   }
 
   weft_communicator* communicator_;
-  std::unique_ptr<Channel> channel_;
+  std::unique_ptr<Rounds> rounds_;
   Count calls_ = 0;
   Count next_attempt_ = tuning.warm_up;
 };

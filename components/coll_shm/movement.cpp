@@ -40,49 +40,49 @@ void keep_own(const weft_coll_call& call, const weft_buffer& own, int rank, Rang
 }
 
 /// The next rank round the ring. Each rank starts after itself, so that readers spread out.
-int following(const Channel& channel, int rank) {
-  return rank + 1 < channel.ranks ? rank + 1 : 0;
+int following(const Rounds& rounds, int rank) {
+  return rank + 1 < rounds.ranks ? rank + 1 : 0;
 }
 
 /// Short pieces let readers start while the root still writes, but only if they have CPUs.
-Count broadcast_piece(const Channel& channel, Count bytes) {
+Count broadcast_piece(const Rounds& rounds, Count bytes) {
   constexpr Count shortest = 4096;
-  return std::min(channel.crowded ? bytes : std::max(shortest, bytes / 8 & -shortest),
+  return std::min(rounds.crowded ? bytes : std::max(shortest, bytes / 8 & -shortest),
                   tuning.piece_size);
 }
 
-bool better_by_messages(const Channel& channel, Count bytes) {
-  return channel.ranks == 2 && bytes >= tuning.pair_limit;
+bool better_by_messages(const Rounds& rounds, Count bytes) {
+  return rounds.ranks == 2 && bytes >= tuning.pair_limit;
 }
 
-weft_status send_broadcast(Channel& channel, const weft_buffer& data, Signature signature) {
+weft_status send_broadcast(Rounds& rounds, const weft_buffer& data, Signature signature) {
   const Count bytes = size_of(data);
-  if (better_by_messages(channel, bytes)) {
-    Round(channel, signature, 0).post();
+  if (better_by_messages(rounds, bytes)) {
+    Round(rounds, signature, 0).post();
     return WEFT_DECLINED;
   }
-  for_pieces(bytes, broadcast_piece(channel, bytes), [&](Range piece) {
-    Round(channel, signature, piece.size()).post([&](std::byte* to) { pack(data, piece, to); });
+  for_pieces(bytes, broadcast_piece(rounds, bytes), [&](Range piece) {
+    Round(rounds, signature, piece.size()).post([&](std::byte* to) { pack(data, piece, to); });
   });
   return WEFT_OK;
 }
 
 /// The root does not listen, so a rank that expects another size still keeps step with it.
-weft_status receive_broadcast(Channel& channel, const weft_buffer& data, Signature signature) {
+weft_status receive_broadcast(Rounds& rounds, const weft_buffer& data, Signature signature) {
   const int root = signature.root;
   Signature sent{};
   Range piece;
   do {
-    Round round(channel, signature, 0);
+    Round round(rounds, signature, 0);
     sent = round.await(root);
     if (sent.kind != signature.kind || sent.root != signature.root) [[unlikely]] {
       break;
     }
     const Count bytes = sent.bytes;
-    if (better_by_messages(channel, bytes)) {
+    if (better_by_messages(rounds, bytes)) {
       return WEFT_DECLINED;
     }
-    piece = {piece.end, std::min(piece.end + broadcast_piece(channel, bytes), bytes)};
+    piece = {piece.end, std::min(piece.end + broadcast_piece(rounds, bytes), bytes)};
     if (sent == signature) [[likely]] {
       round.set_share(piece.size());
       unpack(round.data(root), data, piece);
@@ -96,60 +96,60 @@ weft_status receive_broadcast(Channel& channel, const weft_buffer& data, Signatu
 
 }  // namespace
 
-weft_status barrier(Channel& channel) {
-  meet(channel, {0, 0, WEFT_COLL_BARRIER, 0});
+weft_status barrier(Rounds& rounds) {
+  meet(rounds, {0, 0, WEFT_COLL_BARRIER, 0});
   return WEFT_OK;
 }
 
-weft_status broadcast(Channel& channel, const weft_coll_call& call) {
-  return channel.rank == call.root
-             ? send_broadcast(channel, call.send.buffer, signature_of(call))
-             : receive_broadcast(channel, call.receive.buffer, signature_of(call));
+weft_status broadcast(Rounds& rounds, const weft_coll_call& call) {
+  return rounds.rank == call.root
+             ? send_broadcast(rounds, call.send.buffer, signature_of(call))
+             : receive_broadcast(rounds, call.receive.buffer, signature_of(call));
 }
 
-weft_status allgather(Channel& channel, const weft_coll_call& call) {
+weft_status allgather(Rounds& rounds, const weft_coll_call& call) {
   const Signature signature = signature_of(call);
   const weft_buffer& mine = call.send.buffer;
-  if (better_by_messages(channel, size_of(mine))) {
-    meet(channel, signature);
+  if (better_by_messages(rounds, size_of(mine))) {
+    meet(rounds, signature);
     return WEFT_DECLINED;
   }
   for_pieces(size_of(mine), tuning.piece_size, [&](Range piece) {
-    Round round(channel, signature, piece.size());
+    Round round(rounds, signature, piece.size());
     round.post([&](std::byte* to) { pack(mine, piece, to); });
-    keep_own(call, mine, channel.rank, piece);
+    keep_own(call, mine, rounds.rank, piece);
     round.await_all();
-    for (int rank = following(channel, channel.rank); rank != channel.rank;
-         rank = following(channel, rank)) {
+    for (int rank = following(rounds, rounds.rank); rank != rounds.rank;
+         rank = following(rounds, rank)) {
       unpack(round.data(rank), weft_coll_block(&call.receive, rank), piece);
     }
   });
   return WEFT_OK;
 }
 
-weft_status alltoall(Channel& channel, const weft_coll_call& call) {
+weft_status alltoall(Rounds& rounds, const weft_coll_call& call) {
   const Signature signature = signature_of(call);
   const Count bytes = size_of(call.send.buffer);
-  const int others = channel.ranks - 1;
+  const int others = rounds.ranks - 1;
   // In place, messages would need a copy aside as well.
   if (bytes >= tuning.alltoall_limit && call.in_place == 0) {
-    meet(channel, signature);
+    meet(rounds, signature);
     return WEFT_DECLINED;
   }
   // A rank posts a piece for each of the others, in their order round the ring from itself on.
   const Count longest = bytes * others <= tuning.piece_size ? bytes : tuning.piece_size / others;
   for_pieces(bytes, longest, [&](Range piece) {
-    Round round(channel, signature, others * piece.size());
+    Round round(rounds, signature, others * piece.size());
     round.post([&](std::byte* to) {
-      for (int place = 0, rank = channel.rank; place < others; ++place) {
-        rank = following(channel, rank);
+      for (int place = 0, rank = rounds.rank; place < others; ++place) {
+        rank = following(rounds, rank);
         pack(weft_coll_block(&call.send, rank), piece, to + place * piece.size());
       }
     });
-    keep_own(call, weft_coll_block(&call.send, channel.rank), channel.rank, piece);
+    keep_own(call, weft_coll_block(&call.send, rounds.rank), rounds.rank, piece);
     round.await_all();
-    for (int place = others - 1, rank = channel.rank; place >= 0; --place) {
-      rank = following(channel, rank);
+    for (int place = others - 1, rank = rounds.rank; place >= 0; --place) {
+      rank = following(rounds, rank);
       unpack(round.data(rank) + place * piece.size(), weft_coll_block(&call.receive, rank), piece);
     }
   });

@@ -127,13 +127,17 @@ void prepare_gate() {
   handshake.prepare();
 }
 
-void enter_gate() {
-  gate_mode == GateMode::locked ? gate_lock.lock() : handshake.enter();
+void enter_gate(const char* outer_call) {
+  if (outer_call == nullptr) {
+    gate_mode == GateMode::locked ? gate_lock.lock() : handshake.enter();
+  }
 }
 
-void leave_gate() {
-  share_news();
-  gate_mode == GateMode::locked ? gate_lock.unlock() : handshake.leave();
+void leave_gate(const char* outer_call) {
+  if (outer_call == nullptr) {
+    share_news();
+    gate_mode == GateMode::locked ? gate_lock.unlock() : handshake.leave();
+  }
 }
 
 void tighten_gate(GateMode mode) {

@@ -18,8 +18,10 @@ inline constinit GateMode gate_mode = GateMode::open;
 /// while it waits or runs a user's callback.
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local const char* current_call = nullptr;
 
-void enter_gate();
-void leave_gate();
+/// These do nothing within an `outer_call`, which holds the gate. That test is out of line, or the
+/// compiler makes it in every call of a program that has no gate.
+void enter_gate(const char* outer_call = nullptr);
+void leave_gate(const char* outer_call = nullptr);
 
 /// Holds the gate for one MPI call. Calls nest: a user's function may call MPI from within a
 /// component that keeps the gate.
@@ -27,15 +29,15 @@ class Inside {
  public:
   explicit Inside(const char* call) : outer_(current_call) {
     current_call = call;
-    if (gate_mode != GateMode::open && outer_ == nullptr) [[unlikely]] {
-      enter_gate();
+    if (gate_mode != GateMode::open) [[unlikely]] {
+      enter_gate(outer_);
     }
   }
   Inside(const Inside&) = delete;
   Inside& operator=(const Inside&) = delete;
   ~Inside() {
-    if (gate_mode != GateMode::open && outer_ == nullptr) [[unlikely]] {
-      leave_gate();
+    if (gate_mode != GateMode::open) [[unlikely]] {
+      leave_gate(outer_);
     }
     current_call = outer_;
   }

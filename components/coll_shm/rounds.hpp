@@ -46,12 +46,12 @@ struct alignas(128) Finished {
   std::atomic<std::uint64_t> round;
 };
 
-class Channel {
+class Rounds {
  public:
   /// Collective. Null on every rank if the memory cannot be shared.
-  static std::unique_ptr<Channel> open(weft_communicator* communicator);
-  Channel(weft_communicator* communicator, std::unique_ptr<CommonMemory> common,
-          std::vector<weft_doorbell*> doorbells);
+  static std::unique_ptr<Rounds> open(weft_communicator* communicator);
+  Rounds(weft_communicator* communicator, std::unique_ptr<CommonMemory> common,
+         std::vector<weft_doorbell*> doorbells);
 
   const int rank;
   const int ranks;
@@ -99,14 +99,14 @@ class Channel {
   const weft_communicator* communicator_;
 };
 
-/// This rank's part in the channel's next round.
+/// This rank's part in the rounds's next round.
 class Round {
  public:
   /// Each rank that posts has `share` bytes, at most `tuning.piece_size`.
-  Round(Channel& channel, Signature signature, Count share)
-      : channel_(channel),
-        number_(++channel.round_),
-        slots_(channel.slots_ + number_ % Channel::slot_rounds * channel.ranks),
+  Round(Rounds& rounds, Signature signature, Count share)
+      : rounds_(rounds),
+        number_(++rounds.round_),
+        slots_(rounds.slots_ + number_ % Rounds::slot_rounds * rounds.ranks),
         signature_(signature) {
     set_share(share);
   }
@@ -116,8 +116,8 @@ class Round {
   /// Sleepers are woken only here. That is enough, since the last rank to post has nobody to wait
   /// for, and it spares them a wake-up for each rank that arrives.
   ~Round() {
-    channel_.finished_[channel_.rank].round.store(number_, std::memory_order_release);
-    for (weft_doorbell* doorbell : channel_.doorbells_) {
+    rounds_.finished_[rounds_.rank].round.store(number_, std::memory_order_release);
+    for (weft_doorbell* doorbell : rounds_.doorbells_) {
       weft_ring(host->progress, doorbell);
     }
   }
@@ -126,20 +126,19 @@ class Round {
   void set_share(Count share) {
     banked_ = share > static_cast<Count>(sizeof(Slot::data));
     stride_ = banked_ ? (share + line_pair - 1) & -line_pair : Count{sizeof(Slot)};
-    first_ = banked_ ? channel_.banks_ + number_ % Channel::bank_rounds * channel_.bank_size_
+    first_ = banked_ ? rounds_.banks_ + number_ % Rounds::bank_rounds * rounds_.bank_size_
                      : slots_->data.data();
   }
 
   /// Has `fill(memory)` write this rank's share, and shows it to the others.
   template <class Fill>
   void post(Fill fill) {
-    const std::uint64_t last_use =
-        number_ - (banked_ ? Channel::bank_rounds : Channel::slot_rounds);
-    if (channel_.settled_ < last_use) {
-      channel_.wait_until_finished(last_use);
+    const std::uint64_t last_use = number_ - (banked_ ? Rounds::bank_rounds : Rounds::slot_rounds);
+    if (rounds_.settled_ < last_use) {
+      rounds_.wait_until_finished(last_use);
     }
-    fill(first_ + channel_.rank * stride_);
-    Slot& slot = slots_[channel_.rank];
+    fill(first_ + rounds_.rank * stride_);
+    Slot& slot = slots_[rounds_.rank];
     slot.signature = signature_;
     slot.round.store(number_, std::memory_order_release);
   }
@@ -149,8 +148,7 @@ class Round {
 
   /// Waits for the post of one rank.
   Signature await(int rank) const {
-    channel_.wait(rank, "the root of a collective operation",
-                  [this, rank] { return posted(rank); });
+    rounds_.wait(rank, "the root of a collective operation", [this, rank] { return posted(rank); });
     return slots_[rank].signature;
   }
 
@@ -158,23 +156,23 @@ class Round {
   void await_all() const {
     int arrived = 0;
     const auto all_posted = [this, &arrived] {
-      while (arrived < channel_.ranks && (arrived == channel_.rank || posted(arrived))) {
+      while (arrived < rounds_.ranks && (arrived == rounds_.rank || posted(arrived))) {
         ++arrived;
       }
-      return arrived == channel_.ranks;
+      return arrived == rounds_.ranks;
     };
-    if (!channel_.spin_until(all_posted)) {
+    if (!rounds_.spin_until(all_posted)) {
       while (!all_posted()) {
-        wait_for_rank(channel_.communicator_, arrived, "the other ranks in a collective operation",
+        wait_for_rank(rounds_.communicator_, arrived, "the other ranks in a collective operation",
                       [this, arrived] { return posted(arrived); });
       }
     }
-    for (int rank = 0; rank < channel_.ranks; ++rank) {
-      if (rank != channel_.rank && !(slots_[rank].signature == signature_)) [[unlikely]] {
+    for (int rank = 0; rank < rounds_.ranks; ++rank) {
+      if (rank != rounds_.rank && !(slots_[rank].signature == signature_)) [[unlikely]] {
         fail_mismatch(signature_, slots_[rank].signature, rank);
       }
     }
-    channel_.settled_ = number_ - 1;
+    rounds_.settled_ = number_ - 1;
   }
 
   /// What a rank has posted.
@@ -188,7 +186,7 @@ class Round {
     return slots_[rank].round.load(std::memory_order_acquire) == number_;
   }
 
-  Channel& channel_;
+  Rounds& rounds_;
   std::uint64_t number_;
   Slot* slots_;
   Signature signature_;
