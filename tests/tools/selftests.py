@@ -1,14 +1,16 @@
 """Running weft_selftest, perhaps on an altered component, and reading what it prints."""
 
+import re
 import shutil
 
 from conftest import BUILD, Result, Weft, Word
 
 
-def selftest(weft: Weft, *words: Word) -> Result:
+def selftest(weft: Weft, *words: Word, timeout: float = 110) -> Result:
     """Checks get the time that a busy machine needs, unless `words` has another --timeout."""
     limit = () if "--timeout" in words else ("--timeout", 60)
-    return weft.run(weft.tool("weft_selftest"), *limit, *words, timeout=110)
+    return weft.run(weft.tool("weft_selftest"), "--folder", weft.scratch, *limit, *words,
+                    timeout=timeout)
 
 
 def alter(weft: Weft, component: str, change: str) -> None:
@@ -32,8 +34,8 @@ def entries(result: Result, component: str, label: str = "reached") -> list[str]
     found: list[str] = []
     heading = labelled = ""
     for line in result.stdout.splitlines():
-        if not line.startswith(" "):
-            heading = line.partition(" (")[0]
+        if start := re.match(r"(\w+(?: \w+)?) \(", line):
+            heading = start[1]
         labelled = line[:17].strip() or labelled
         if heading == component and labelled == f"{label}:":
             found += line[17:].split()

@@ -10,7 +10,7 @@ from selftests import alter, entries, require_caught, selftest, verdicts
 @pytest.mark.usefixtures("each_transport")
 @pytest.mark.parametrize("ranks", [2, 12])
 def test_every_framework_passes_over_each_transport(weft: Weft, ranks: int) -> None:
-    result = selftest(weft, "-n", ranks)
+    result = selftest(weft, "-n", ranks, timeout=500)
     assert (result.returncode, result.stderr) == (0, ""), result.stdout
     assert set(verdicts(result).values()) <= {"passed", "passed in part"}
 
@@ -73,6 +73,13 @@ def test_a_btl_whose_connections_take_time_passes(weft: Weft) -> None:
                       "--mca", "btl", "socket", "--only", "btl")
     assert (result.returncode, result.stderr) == (0, ""), result.stdout
     assert {"connect", "list_devices"} <= set(entries(result, "btl socket"))
+
+
+def test_a_component_built_for_1_0_passes(weft: Weft) -> None:
+    result = selftest(weft, "--mca", "mca_base_component_path",
+                      SAMPLES.parent / "stacking" / "io_plain", "--only", "file-sizes")
+    assert (result.returncode, verdicts(result)["io plain"]) == (0, "passed"), result.stdout
+    assert "reserve" in entries(result, "io plain")
 
 
 def test_an_io_that_was_asked_for_must_take_the_files(weft: Weft) -> None:

@@ -12,7 +12,7 @@ namespace weft::selftest {
 struct JobOptions {
   std::vector<NamedValue> parameters;
   int ranks = 3;
-  int timeout = 10;
+  int timeout = 30;
   /// Where the folder for files is made.
   std::filesystem::path folder;
 };

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <map>
 #include <memory>
+#include <utility>
 
 #include "coverage.hpp"
 
@@ -146,8 +147,8 @@ Outcome try_subject(Jobs& jobs, const Subject& subject, std::span<const Check* c
       failures.emplace_back(check->name);
     }
   }
-  const Outcome outcome = page != nullptr ? report_coverage(*page, subject, checks)
-                                          : Outcome{passed, "its services work"};
+  Outcome outcome = page != nullptr ? report_coverage(*page, subject, checks)
+                                    : Outcome{passed, "its services work"};
   if (failures.empty()) {
     return outcome;
   }

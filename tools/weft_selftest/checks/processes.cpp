@@ -110,6 +110,7 @@ void check_spawn() {
     return;
   }
   std::vector<char*> words;
+  words.reserve(command_line.size() + 1);
   for (std::string& word : command_line) {
     words.push_back(word.data());
   }
