@@ -1,19 +1,19 @@
-// The collectives of a rounds. Each answers WEFT_OK, or WEFT_DECLINED on every rank where single
+// The collectives of a workspace. Each answers WEFT_OK, or WEFT_DECLINED on every rank where single
 // copies by messages are faster; it throws if the ranks' calls do not match.
 #pragma once
 
 #include <algorithm>
 
-#include "rounds.hpp"
+#include "workspace.hpp"
 
 namespace weft::shm {
 
-weft_status barrier(Rounds& rounds);
-weft_status broadcast(Rounds& rounds, const weft_coll_call& call);
-weft_status allgather(Rounds& rounds, const weft_coll_call& call);
-weft_status alltoall(Rounds& rounds, const weft_coll_call& call);
+weft_status barrier(Workspace& workspace);
+weft_status broadcast(Workspace& workspace, const weft_coll_call& call);
+weft_status allgather(Workspace& workspace, const weft_coll_call& call);
+weft_status alltoall(Workspace& workspace, const weft_coll_call& call);
 /// Allreduce too. The operation is predefined.
-weft_status reduce(Rounds& rounds, const weft_coll_call& call);
+weft_status reduce(Workspace& workspace, const weft_coll_call& call);
 
 inline Signature signature_of(const weft_coll_call& call) {
   const auto field = [](auto value) { return static_cast<std::uint64_t>(value); };
@@ -22,8 +22,8 @@ inline Signature signature_of(const weft_coll_call& call) {
 }
 
 /// A round with no data. Before a call is declined by its size, this proves that all agree on it.
-inline void meet(Rounds& rounds, Signature signature) {
-  Round round(rounds, signature, 0);
+inline void meet(Workspace& workspace, Signature signature) {
+  Round round(workspace, signature, 0);
   round.post();
   round.await_all();
 }

@@ -20,7 +20,7 @@ constinit struct {
   std::uint64_t failed = 0;
 } attempts;
 
-/// A rounds costs as much as many calls by messages, and most communicators make only a few. So
+/// A workspace costs as much as many calls by messages, and most communicators make only a few. So
 /// a module declines its first calls, and owns nothing until then.
 class Module : public weft_coll_module {
  public:
@@ -28,42 +28,42 @@ class Module : public weft_coll_module {
       : weft_coll_module{served_kinds, 0}, communicator_(communicator) {}
 
   weft_status run(const weft_coll_call& call) {
-    if (!rounds_ && !warm_up()) [[unlikely]] {
+    if (!workspace_ && !warm_up()) [[unlikely]] {
       return WEFT_DECLINED;
     }
     if (call.kind == WEFT_COLL_BARRIER) {
-      return barrier(*rounds_);
+      return barrier(*workspace_);
     }
     if (size_of(call.send.buffer) > Signature::most_bytes) [[unlikely]] {
       return WEFT_DECLINED;
     }
     switch (call.kind) {
       case WEFT_COLL_BROADCAST:
-        return broadcast(*rounds_, call);
+        return broadcast(*workspace_, call);
       case WEFT_COLL_ALLGATHER:
-        return allgather(*rounds_, call);
+        return allgather(*workspace_, call);
       case WEFT_COLL_ALLTOALL:
-        return alltoall(*rounds_, call);
+        return alltoall(*workspace_, call);
       default:
-        return call.operation->user_defined == 0 ? reduce(*rounds_, call) : WEFT_DECLINED;
+        return call.operation->user_defined == 0 ? reduce(*workspace_, call) : WEFT_DECLINED;
     }
   }
 
  private:
-  /// Counts a call, and returns whether there is now a rounds. Attempts that fail grow rarer. The
-  /// collectives of an attempt come back here, and are declined.
+  /// Counts a call, and returns whether there is now a workspace. Attempts that fail grow rarer.
+  /// The collectives of an attempt come back here, and are declined.
   [[gnu::noinline]] bool warm_up() {
     if (calls_++ == next_attempt_) {
       constexpr Count least_pause = 16;
       next_attempt_ = 2 * calls_ + least_pause;
-      rounds_ = Rounds::open(communicator_);
-      ++(rounds_ ? attempts.succeeded : attempts.failed);
+      workspace_ = Workspace::open(communicator_);
+      ++(workspace_ ? attempts.succeeded : attempts.failed);
     }
-    return rounds_ != nullptr;
+    return workspace_ != nullptr;
   }
 
   weft_communicator* communicator_;
-  std::unique_ptr<Rounds> rounds_;
+  std::unique_ptr<Workspace> workspace_;
   Count calls_ = 0;
   Count next_attempt_ = tuning.warm_up;
 };

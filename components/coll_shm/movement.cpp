@@ -40,49 +40,49 @@ void keep_own(const weft_coll_call& call, const weft_buffer& own, int rank, Rang
 }
 
 /// The next rank round the ring. Each rank starts after itself, so that readers spread out.
-int following(const Rounds& rounds, int rank) {
-  return rank + 1 < rounds.ranks ? rank + 1 : 0;
+int following(const Workspace& workspace, int rank) {
+  return rank + 1 < workspace.ranks ? rank + 1 : 0;
 }
 
 /// Short pieces let readers start while the root still writes, but only if they have CPUs.
-Count broadcast_piece(const Rounds& rounds, Count bytes) {
+Count broadcast_piece(const Workspace& workspace, Count bytes) {
   constexpr Count shortest = 4096;
-  return std::min(rounds.crowded ? bytes : std::max(shortest, bytes / 8 & -shortest),
+  return std::min(workspace.crowded ? bytes : std::max(shortest, bytes / 8 & -shortest),
                   tuning.piece_size);
 }
 
-bool better_by_messages(const Rounds& rounds, Count bytes) {
-  return rounds.ranks == 2 && bytes >= tuning.pair_limit;
+bool better_by_messages(const Workspace& workspace, Count bytes) {
+  return workspace.ranks == 2 && bytes >= tuning.pair_limit;
 }
 
-weft_status send_broadcast(Rounds& rounds, const weft_buffer& data, Signature signature) {
+weft_status send_broadcast(Workspace& workspace, const weft_buffer& data, Signature signature) {
   const Count bytes = size_of(data);
-  if (better_by_messages(rounds, bytes)) {
-    Round(rounds, signature, 0).post();
+  if (better_by_messages(workspace, bytes)) {
+    Round(workspace, signature, 0).post();
     return WEFT_DECLINED;
   }
-  for_pieces(bytes, broadcast_piece(rounds, bytes), [&](Range piece) {
-    Round(rounds, signature, piece.size()).post([&](std::byte* to) { pack(data, piece, to); });
+  for_pieces(bytes, broadcast_piece(workspace, bytes), [&](Range piece) {
+    Round(workspace, signature, piece.size()).post([&](std::byte* to) { pack(data, piece, to); });
   });
   return WEFT_OK;
 }
 
 /// The root does not listen, so a rank that expects another size still keeps step with it.
-weft_status receive_broadcast(Rounds& rounds, const weft_buffer& data, Signature signature) {
+weft_status receive_broadcast(Workspace& workspace, const weft_buffer& data, Signature signature) {
   const int root = signature.root;
   Signature sent{};
   Range piece;
   do {
-    Round round(rounds, signature, 0);
+    Round round(workspace, signature, 0);
     sent = round.await(root);
     if (sent.kind != signature.kind || sent.root != signature.root) [[unlikely]] {
       break;
     }
     const Count bytes = sent.bytes;
-    if (better_by_messages(rounds, bytes)) {
+    if (better_by_messages(workspace, bytes)) {
       return WEFT_DECLINED;
     }
-    piece = {piece.end, std::min(piece.end + broadcast_piece(rounds, bytes), bytes)};
+    piece = {piece.end, std::min(piece.end + broadcast_piece(workspace, bytes), bytes)};
     if (sent == signature) [[likely]] {
       round.set_share(piece.size());
       unpack(round.data(root), data, piece);
@@ -96,60 +96,60 @@ weft_status receive_broadcast(Rounds& rounds, const weft_buffer& data, Signature
 
 }  // namespace
 
-weft_status barrier(Rounds& rounds) {
-  meet(rounds, {0, 0, WEFT_COLL_BARRIER, 0});
+weft_status barrier(Workspace& workspace) {
+  meet(workspace, {0, 0, WEFT_COLL_BARRIER, 0});
   return WEFT_OK;
 }
 
-weft_status broadcast(Rounds& rounds, const weft_coll_call& call) {
-  return rounds.rank == call.root
-             ? send_broadcast(rounds, call.send.buffer, signature_of(call))
-             : receive_broadcast(rounds, call.receive.buffer, signature_of(call));
+weft_status broadcast(Workspace& workspace, const weft_coll_call& call) {
+  return workspace.rank == call.root
+             ? send_broadcast(workspace, call.send.buffer, signature_of(call))
+             : receive_broadcast(workspace, call.receive.buffer, signature_of(call));
 }
 
-weft_status allgather(Rounds& rounds, const weft_coll_call& call) {
+weft_status allgather(Workspace& workspace, const weft_coll_call& call) {
   const Signature signature = signature_of(call);
   const weft_buffer& mine = call.send.buffer;
-  if (better_by_messages(rounds, size_of(mine))) {
-    meet(rounds, signature);
+  if (better_by_messages(workspace, size_of(mine))) {
+    meet(workspace, signature);
     return WEFT_DECLINED;
   }
   for_pieces(size_of(mine), tuning.piece_size, [&](Range piece) {
-    Round round(rounds, signature, piece.size());
+    Round round(workspace, signature, piece.size());
     round.post([&](std::byte* to) { pack(mine, piece, to); });
-    keep_own(call, mine, rounds.rank, piece);
+    keep_own(call, mine, workspace.rank, piece);
     round.await_all();
-    for (int rank = following(rounds, rounds.rank); rank != rounds.rank;
-         rank = following(rounds, rank)) {
+    for (int rank = following(workspace, workspace.rank); rank != workspace.rank;
+         rank = following(workspace, rank)) {
       unpack(round.data(rank), weft_coll_block(&call.receive, rank), piece);
     }
   });
   return WEFT_OK;
 }
 
-weft_status alltoall(Rounds& rounds, const weft_coll_call& call) {
+weft_status alltoall(Workspace& workspace, const weft_coll_call& call) {
   const Signature signature = signature_of(call);
   const Count bytes = size_of(call.send.buffer);
-  const int others = rounds.ranks - 1;
+  const int others = workspace.ranks - 1;
   // In place, messages would need a copy aside as well.
   if (bytes >= tuning.alltoall_limit && call.in_place == 0) {
-    meet(rounds, signature);
+    meet(workspace, signature);
     return WEFT_DECLINED;
   }
   // A rank posts a piece for each of the others, in their order round the ring from itself on.
   const Count longest = bytes * others <= tuning.piece_size ? bytes : tuning.piece_size / others;
   for_pieces(bytes, longest, [&](Range piece) {
-    Round round(rounds, signature, others * piece.size());
+    Round round(workspace, signature, others * piece.size());
     round.post([&](std::byte* to) {
-      for (int place = 0, rank = rounds.rank; place < others; ++place) {
-        rank = following(rounds, rank);
+      for (int place = 0, rank = workspace.rank; place < others; ++place) {
+        rank = following(workspace, rank);
         pack(weft_coll_block(&call.send, rank), piece, to + place * piece.size());
       }
     });
-    keep_own(call, weft_coll_block(&call.send, rounds.rank), rounds.rank, piece);
+    keep_own(call, weft_coll_block(&call.send, workspace.rank), workspace.rank, piece);
     round.await_all();
-    for (int place = others - 1, rank = rounds.rank; place >= 0; --place) {
-      rank = following(rounds, rank);
+    for (int place = others - 1, rank = workspace.rank; place >= 0; --place) {
+      rank = following(workspace, rank);
       unpack(round.data(rank) + place * piece.size(), weft_coll_block(&call.receive, rank), piece);
     }
   });

@@ -60,7 +60,7 @@ class Combination {
 
 /// One rank's part in reducing arrays of `count` elements.
 struct Reduction {
-  Rounds& rounds;
+  Workspace& workspace;
   Signature signature;
   const weft_datatype* element;
   weft_kernel kernel;
@@ -71,10 +71,10 @@ struct Reduction {
   void run() const {
     // With two ranks, slices would save no copy. Without a CPU each, they save only an allreduce's
     // repeated work, and a round costs more.
-    const Count extra_work = (rounds.ranks - 2) * bytes(count);
-    const bool sliced = rounds.crowded ? signature.kind == WEFT_COLL_ALLREDUCE &&
-                                             extra_work / 4 > tuning.slice_threshold
-                                       : extra_work > tuning.slice_threshold;
+    const Count extra_work = (workspace.ranks - 2) * bytes(count);
+    const bool sliced = workspace.crowded ? signature.kind == WEFT_COLL_ALLREDUCE &&
+                                                extra_work / 4 > tuning.slice_threshold
+                                          : extra_work > tuning.slice_threshold;
     const Count longest =
         bytes(count) <= tuning.piece_size ? count : tuning.piece_size / element->extent;
     for_pieces(count, longest, [&](Range piece) {
@@ -87,7 +87,8 @@ struct Reduction {
   }
 
   bool gets_result() const {
-    return signature.kind == WEFT_COLL_ALLREDUCE || static_cast<int>(signature.root) == rounds.rank;
+    return signature.kind == WEFT_COLL_ALLREDUCE ||
+           static_cast<int>(signature.root) == workspace.rank;
   }
   Count bytes(Count elements) const { return elements * element->extent; }
 
@@ -104,16 +105,16 @@ struct Reduction {
 
   /// Combines a part of the piece that every rank has posted in `round`.
   void combine(const Round& round, Range piece, Range part, std::byte* out) const {
-    Combination(rounds.ranks, kernel, element->extent, [&](int rank) {
-      return rank == rounds.rank ? input + bytes(part.begin)
-                                 : round.data(rank) + bytes(part.begin - piece.begin);
+    Combination(workspace.ranks, kernel, element->extent, [&](int rank) {
+      return rank == workspace.rank ? input + bytes(part.begin)
+                                    : round.data(rank) + bytes(part.begin - piece.begin);
     }).into(out, part.size());
   }
 
   /// One round: whoever wants the result works all of it out.
   void reduce_whole(Range piece) const {
     const bool read_by_others = signature.kind == WEFT_COLL_ALLREDUCE || !gets_result();
-    Round round(rounds, signature, bytes(piece.size()));
+    Round round(workspace, signature, bytes(piece.size()));
     round.post([&](std::byte* to) {
       copy(input + bytes(piece.begin), to, read_by_others ? piece.size() : 0);
     });
@@ -125,21 +126,22 @@ struct Reduction {
 
   /// Two rounds: each rank works out one slice, and shows it to the others.
   void reduce_in_slices(Range piece) const {
-    const auto slice_of = [&](int rank) { return piece.part(rank, rounds.ranks); };
-    const Range own = slice_of(rounds.rank);
-    std::optional<Round> operands(std::in_place, rounds, signature, bytes(piece.size()));
+    const auto slice_of = [&](int rank) { return piece.part(rank, workspace.ranks); };
+    const Range own = slice_of(workspace.rank);
+    std::optional<Round> operands(std::in_place, workspace, signature, bytes(piece.size()));
     operands->post([&](std::byte* to) {
       copy(input + bytes(piece.begin), to, own.begin - piece.begin);
       copy(input + bytes(own.end), to + bytes(own.end - piece.begin), piece.end - own.end);
     });
     operands->await_all();
 
-    Round results(rounds, signature, bytes((piece.size() + rounds.ranks - 1) / rounds.ranks));
+    Round results(workspace, signature,
+                  bytes((piece.size() + workspace.ranks - 1) / workspace.ranks));
     results.post([&](std::byte* to) { combine(*operands, piece, own, to); });
     operands.reset();
     if (gets_result()) {
       results.await_all();
-      for (int rank = 0; rank < rounds.ranks; ++rank) {
+      for (int rank = 0; rank < workspace.ranks; ++rank) {
         const Range slice = slice_of(rank);
         copy(results.data(rank), output + bytes(slice.begin), slice.size());
       }
@@ -161,18 +163,18 @@ void reduce_through_array(Reduction reduction, const weft_coll_call& call) {
 
 }  // namespace
 
-weft_status reduce(Rounds& rounds, const weft_coll_call& call) {
+weft_status reduce(Workspace& workspace, const weft_coll_call& call) {
   const weft_buffer& mine = call.send.buffer;
   const weft_datatype& type = *mine.type;
   const Signature signature = signature_of(call);
   const Count size = size_of(mine);
-  if (size == 0 || (rounds.ranks == 2 && size >= tuning.pair_reduce_limit)) {
-    meet(rounds, signature);
+  if (size == 0 || (workspace.ranks == 2 && size >= tuning.pair_reduce_limit)) {
+    meet(workspace, signature);
     return size == 0 ? WEFT_OK : WEFT_DECLINED;
   }
   const bool predefined = type.element == &type;
   const Reduction reduction{
-      rounds,
+      workspace,
       signature,
       type.element,
       host->data->kernel(call.operation, &type),

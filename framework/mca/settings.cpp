@@ -1,8 +1,6 @@
 // This process's view of the parameters.
 #include "mca/settings.hpp"
 
-#include <unistd.h>
-
 #include "mca/components/audit.hpp"
 #include "mca/report.hpp"
 
@@ -11,11 +9,6 @@ namespace {
 
 void refuse_errors(const Findings& findings) {
   if (!findings.errors.empty()) {
-    // mpirun shows one rank's error. Another launcher would show every rank's, so there rank 0,
-    // which has most likely found the same, gets time to end the job.
-    if (!speaks_for_job() && !process_registry().sources().from_mpirun) {
-      sleep(2);
-    }
     fail(WEFT_ERR_ARG, "{}", joined(findings.errors, "; and "));
   }
 }

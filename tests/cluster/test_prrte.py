@@ -23,6 +23,17 @@ def test_ranks_run_under_prterun_itself(prrte: Cluster) -> None:
     assert (result.stdout, result.returncode) == ("ranks 4, nodes 2, programs 1\n", 0)
 
 
+@pytest.mark.parametrize("ranks", ["*", "3"])
+def test_a_wrong_parameter_under_prterun_itself_is_told_once(prrte: Cluster, ranks: str) -> None:
+    prterun = prrte.weft.environment["WEFT_MCA_runtime_prterun"]
+    options = ("--allow-run-as-root", "--host", "alpha:2,beta:2", "--bind-to", "none")
+    script = f'case $PMIX_RANK in {ranks}) export WEFT_MCA_runtime_spin_time=soon;; esac; exec "$0"'
+    result = prrte.run(prterun, *options, "sh", "-c", script, prrte.weft.program("tour"))
+    told = [line for line in result.stderr.splitlines() if "soon" in line]
+    assert len(told) == 1 and "runtime_spin_time" in told[0], result.stderr
+    assert result.returncode != 0
+
+
 @pytest.mark.parametrize(("places", "groups"), [("alpha:4", "0000"), ("alpha:2,beta:2", "0022")])
 def test_ranks_in_containers_share_memory(prrte: Cluster, places: str, groups: str) -> None:
     container = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", "--uts"]

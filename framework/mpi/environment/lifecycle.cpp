@@ -66,6 +66,20 @@ bool is_at_rest() {
   return lock && library_stage == LibraryStage::resting;
 }
 
+/// Rank 0 has most likely found the same mistake, and ends the job with one message. So where the
+/// launcher would show every rank's, the others speak only once rank 0 has gone on to the job's
+/// first exchange.
+void audit_settings_in_job() {
+  try {
+    audit_settings();
+  } catch (const Error&) {
+    if (job().rank() != 0 && launcher::is_foreign()) {
+      launcher::share("weft.refused", std::array{std::byte{1}});
+    }
+    throw;
+  }
+}
+
 void start_library(int thread_level) {
   // Once a spawned process has joined its job, its failure ends its parents too.
   if (std::getenv(parent_port_variable) != nullptr) {
@@ -74,7 +88,7 @@ void start_library(int thread_level) {
   join_job();
   refuse_mixed_libraries();
   set_memory_aside();
-  audit_settings();
+  audit_settings_in_job();
   start_wait_reports();
   start_crash_reports();
   start_progress(job().ranks_on_machine,

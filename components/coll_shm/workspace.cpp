@@ -1,5 +1,5 @@
-// The layout of a rounds, and its slow paths.
-#include "rounds.hpp"
+// The layout of a workspace, and its slow paths.
+#include "workspace.hpp"
 
 #include <weft/services/communicators.h>
 #include <weft/services/peers.h>
@@ -57,10 +57,10 @@ void fail_mismatch(Signature mine, Signature theirs, int rank) {
        describe(mine), rank, describe(theirs));
 }
 
-std::unique_ptr<Rounds> Rounds::open(weft_communicator* communicator) {
+std::unique_ptr<Workspace> Workspace::open(weft_communicator* communicator) {
   const Count for_each_rank =
       slot_rounds * sizeof(Slot) + bank_rounds * tuning.piece_size + sizeof(Finished);
-  // Once the ranks have agreed on a rounds, none may be left without it.
+  // Once the ranks have agreed on a workspace, none may be left without it.
   std::vector<weft_doorbell*> doorbells;
   const bool reached = guarded([&] { doorbells = find_doorbells(communicator); }) == WEFT_OK;
   auto common = CommonMemory::share(
@@ -69,12 +69,12 @@ std::unique_ptr<Rounds> Rounds::open(weft_communicator* communicator) {
     return nullptr;
   }
   return or_fatal([&] {
-    return std::make_unique<Rounds>(communicator, std::move(common), std::move(doorbells));
+    return std::make_unique<Workspace>(communicator, std::move(common), std::move(doorbells));
   });
 }
 
-Rounds::Rounds(weft_communicator* communicator, std::unique_ptr<CommonMemory> common,
-               std::vector<weft_doorbell*> doorbells)
+Workspace::Workspace(weft_communicator* communicator, std::unique_ptr<CommonMemory> common,
+                     std::vector<weft_doorbell*> doorbells)
     : rank(host->communicators->rank(communicator)),
       ranks(host->communicators->ranks(communicator)),
       crowded(common->crowded()),
@@ -87,7 +87,7 @@ Rounds::Rounds(weft_communicator* communicator, std::unique_ptr<CommonMemory> co
       doorbells_(std::move(doorbells)),
       communicator_(communicator) {}
 
-void Rounds::wait_until_finished(std::uint64_t round) {
+void Workspace::wait_until_finished(std::uint64_t round) {
   std::uint64_t least = round_;
   for (int other = 0; other < ranks; ++other) {
     std::uint64_t reached = 0;

@@ -46,12 +46,12 @@ struct alignas(128) Finished {
   std::atomic<std::uint64_t> round;
 };
 
-class Rounds {
+class Workspace {
  public:
   /// Collective. Null on every rank if the memory cannot be shared.
-  static std::unique_ptr<Rounds> open(weft_communicator* communicator);
-  Rounds(weft_communicator* communicator, std::unique_ptr<CommonMemory> common,
-         std::vector<weft_doorbell*> doorbells);
+  static std::unique_ptr<Workspace> open(weft_communicator* communicator);
+  Workspace(weft_communicator* communicator, std::unique_ptr<CommonMemory> common,
+            std::vector<weft_doorbell*> doorbells);
 
   const int rank;
   const int ranks;
@@ -99,14 +99,14 @@ class Rounds {
   const weft_communicator* communicator_;
 };
 
-/// This rank's part in the rounds's next round.
+/// This rank's part in the workspace's next round.
 class Round {
  public:
   /// Each rank that posts has `share` bytes, at most `tuning.piece_size`.
-  Round(Rounds& rounds, Signature signature, Count share)
-      : rounds_(rounds),
-        number_(++rounds.round_),
-        slots_(rounds.slots_ + number_ % Rounds::slot_rounds * rounds.ranks),
+  Round(Workspace& workspace, Signature signature, Count share)
+      : workspace_(workspace),
+        number_(++workspace.round_),
+        slots_(workspace.slots_ + number_ % Workspace::slot_rounds * workspace.ranks),
         signature_(signature) {
     set_share(share);
   }
@@ -116,8 +116,8 @@ class Round {
   /// Sleepers are woken only here. That is enough, since the last rank to post has nobody to wait
   /// for, and it spares them a wake-up for each rank that arrives.
   ~Round() {
-    rounds_.finished_[rounds_.rank].round.store(number_, std::memory_order_release);
-    for (weft_doorbell* doorbell : rounds_.doorbells_) {
+    workspace_.finished_[workspace_.rank].round.store(number_, std::memory_order_release);
+    for (weft_doorbell* doorbell : workspace_.doorbells_) {
       weft_ring(host->progress, doorbell);
     }
   }
@@ -126,19 +126,20 @@ class Round {
   void set_share(Count share) {
     banked_ = share > static_cast<Count>(sizeof(Slot::data));
     stride_ = banked_ ? (share + line_pair - 1) & -line_pair : Count{sizeof(Slot)};
-    first_ = banked_ ? rounds_.banks_ + number_ % Rounds::bank_rounds * rounds_.bank_size_
+    first_ = banked_ ? workspace_.banks_ + number_ % Workspace::bank_rounds * workspace_.bank_size_
                      : slots_->data.data();
   }
 
   /// Has `fill(memory)` write this rank's share, and shows it to the others.
   template <class Fill>
   void post(Fill fill) {
-    const std::uint64_t last_use = number_ - (banked_ ? Rounds::bank_rounds : Rounds::slot_rounds);
-    if (rounds_.settled_ < last_use) {
-      rounds_.wait_until_finished(last_use);
+    const std::uint64_t last_use =
+        number_ - (banked_ ? Workspace::bank_rounds : Workspace::slot_rounds);
+    if (workspace_.settled_ < last_use) {
+      workspace_.wait_until_finished(last_use);
     }
-    fill(first_ + rounds_.rank * stride_);
-    Slot& slot = slots_[rounds_.rank];
+    fill(first_ + workspace_.rank * stride_);
+    Slot& slot = slots_[workspace_.rank];
     slot.signature = signature_;
     slot.round.store(number_, std::memory_order_release);
   }
@@ -148,7 +149,8 @@ class Round {
 
   /// Waits for the post of one rank.
   Signature await(int rank) const {
-    rounds_.wait(rank, "the root of a collective operation", [this, rank] { return posted(rank); });
+    workspace_.wait(rank, "the root of a collective operation",
+                    [this, rank] { return posted(rank); });
     return slots_[rank].signature;
   }
 
@@ -156,23 +158,24 @@ class Round {
   void await_all() const {
     int arrived = 0;
     const auto all_posted = [this, &arrived] {
-      while (arrived < rounds_.ranks && (arrived == rounds_.rank || posted(arrived))) {
+      while (arrived < workspace_.ranks && (arrived == workspace_.rank || posted(arrived))) {
         ++arrived;
       }
-      return arrived == rounds_.ranks;
+      return arrived == workspace_.ranks;
     };
-    if (!rounds_.spin_until(all_posted)) {
+    if (!workspace_.spin_until(all_posted)) {
       while (!all_posted()) {
-        wait_for_rank(rounds_.communicator_, arrived, "the other ranks in a collective operation",
+        wait_for_rank(workspace_.communicator_, arrived,
+                      "the other ranks in a collective operation",
                       [this, arrived] { return posted(arrived); });
       }
     }
-    for (int rank = 0; rank < rounds_.ranks; ++rank) {
-      if (rank != rounds_.rank && !(slots_[rank].signature == signature_)) [[unlikely]] {
+    for (int rank = 0; rank < workspace_.ranks; ++rank) {
+      if (rank != workspace_.rank && !(slots_[rank].signature == signature_)) [[unlikely]] {
         fail_mismatch(signature_, slots_[rank].signature, rank);
       }
     }
-    rounds_.settled_ = number_ - 1;
+    workspace_.settled_ = number_ - 1;
   }
 
   /// What a rank has posted.
@@ -186,7 +189,7 @@ class Round {
     return slots_[rank].round.load(std::memory_order_acquire) == number_;
   }
 
-  Rounds& rounds_;
+  Workspace& workspace_;
   std::uint64_t number_;
   Slot* slots_;
   Signature signature_;
