@@ -3,4 +3,4 @@ cmake_minimum_required(VERSION 3.25)
 project(coll_census LANGUAGES CXX)
 
 find_package(Weft 1.0 REQUIRED)
-weft_add_component(coll_census.cppoll_relay.c)
+weft_add_component(coll_census coll_census.cpp)

@@ -38,8 +38,8 @@ void settle(Parameter& parameter) {
 /// path.
 std::vector<const Assignment*> parts_of_path(const Parameter& path) {
   std::vector<const Assignment*> parts;
-  for (auto each = path.assignments.rbegin(); each != path.assignments.rend(); ++each) {
-    const Assignment& part = **each;
+  for (std::size_t left = path.assignments.size(); left > 0; --left) {
+    const Assignment& part = *path.assignments[left - 1];
     if (parts.empty() || parts.back()->source != part.source || parts.back()->path != part.path) {
       parts.push_back(&part);
       if (part.value.empty() || part.source == Source::override_file) {

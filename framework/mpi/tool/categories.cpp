@@ -71,13 +71,13 @@ void t_init_thread(int required, int* provided) {
   if (required == MPI_THREAD_MULTIPLE) {
     tighten_gate(GateMode::locked);
   }
-  ++uses;
+  uses.begin();
   give(provided, required);
 }
 
 void t_finalize() {
   require_started();
-  --uses;
+  uses.end();
 }
 
 void t_enum_get_info(MPI_T_enum enumtype, int* num, char* name, int* name_len) {

@@ -12,10 +12,20 @@
 
 namespace weft::tool {
 
-inline constinit int uses = 0;
+/// Counts the calls of MPI_T_init_thread that have had no MPI_T_finalize.
+class Uses {
+ public:
+  void begin() { ++count_; }
+  void end() { --count_; }
+  bool any() const { return count_ != 0; }
+
+ private:
+  int count_ = 0;
+};
+inline constinit Uses uses;
 
 inline void require_started() {
-  if (uses == 0) {
+  if (!uses.any()) {
     fail(MPI_T_ERR_NOT_INITIALIZED, "call MPI_T_init_thread first");
   }
 }

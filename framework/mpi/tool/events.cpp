@@ -127,7 +127,7 @@ std::vector<std::string> categories_of_events() {
 using namespace tool;
 
 void raise_event(Event event, std::array<int, 2> data) {
-  if (uses == 0) {
+  if (!uses.any()) {
     return;
   }
   std::vector<Registration*> listeners;

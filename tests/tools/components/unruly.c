@@ -10,6 +10,7 @@
 #include <weft/osc.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters): C has no parameters without names. */
 
 static const weft_host* host;
 static weft_completion* pending;
@@ -71,6 +72,8 @@ static weft_status open_file(weft_communicator* communicator, const char* path, 
 static weft_status create(const weft_osc_setup* setup, weft_osc_window** window) {
   return answer("create", WEFT_DECLINED);
 }
+
+/* NOLINTEND(misc-unused-parameters) */
 
 static weft_status open_component(const weft_host* services) {
   host = services;
