@@ -56,7 +56,7 @@ weft_buffer Schedule::scratch_like(const weft_buffer& model) {
   const Count last_item = std::max<Count>(model.count - 1, 0) * type.extent;
   const Count lowest = (type.true_lower_bound + std::min<Count>(last_item, 0)) & -padding;
   const Count highest = type.true_lower_bound + type.true_extent + std::max<Count>(last_item, 0);
-  return {displaced(scratch(highest - lowest + padding).base, -lowest), model.count, model.type};
+  return {offset_by(scratch(highest - lowest + padding).base, -lowest), model.count, model.type};
 }
 
 weft_status Schedule::run() {

@@ -13,7 +13,7 @@ void pack(const weft_buffer& from, Range bytes, std::byte* to) {
     return;
   }
   if (from.type->dense != 0) {
-    std::memcpy(to, displaced(from.base, from.type->true_lower_bound + bytes.begin), size);
+    std::memcpy(to, offset_by(from.base, from.type->true_lower_bound + bytes.begin), size);
   } else {
     host->data->pack(&from, bytes.begin, {to, size});
   }
@@ -25,7 +25,7 @@ void unpack(const std::byte* from, const weft_buffer& to, Range bytes) {
     return;
   }
   if (to.type->dense != 0) {
-    std::memcpy(displaced(to.base, to.type->true_lower_bound + bytes.begin), from, size);
+    std::memcpy(offset_by(to.base, to.type->true_lower_bound + bytes.begin), from, size);
   } else {
     host->data->unpack(&to, bytes.begin, {const_cast<std::byte*>(from), size});
   }

@@ -179,8 +179,8 @@ weft_status reduce(Workspace& workspace, const weft_coll_call& call) {
       type.element,
       host->data->kernel(call.operation, &type),
       predefined ? mine.count : size / type.element->size,
-      static_cast<const std::byte*>(displaced(mine.base, type.true_lower_bound)),
-      static_cast<std::byte*>(displaced(call.receive.buffer.base, type.true_lower_bound))};
+      static_cast<const std::byte*>(offset_by(mine.base, type.true_lower_bound)),
+      static_cast<std::byte*>(offset_by(call.receive.buffer.base, type.true_lower_bound))};
   if (predefined || (type.dense != 0 && type.element->dense != 0)) {
     reduction.run();
   } else {

@@ -15,7 +15,7 @@ inline Count size_of(const weft_buffer& buffer) {
 }
 
 /// `base` may be MPI_BOTTOM, so this is integer arithmetic.
-inline void* displaced(void* base, Count bytes) {
+inline void* offset_by(void* base, Count bytes) {
   return reinterpret_cast<void*>(reinterpret_cast<std::intptr_t>(base) + bytes);
 }
 
@@ -33,12 +33,12 @@ struct Range {
 };
 
 inline weft_buffer slice(const weft_buffer& buffer, Range range) {
-  return {displaced(buffer.base, range.begin * buffer.type->extent), range.size(), buffer.type};
+  return {offset_by(buffer.base, range.begin * buffer.type->extent), range.size(), buffer.type};
 }
 
 /// A dense buffer as items of the dense type `unit`.
 inline weft_buffer view_as(const weft_buffer& buffer, const weft_datatype* unit) {
-  return {displaced(buffer.base, buffer.type->true_lower_bound), size_of(buffer) / unit->size,
+  return {offset_by(buffer.base, buffer.type->true_lower_bound), size_of(buffer) / unit->size,
           unit};
 }
 
