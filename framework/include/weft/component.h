@@ -37,14 +37,15 @@ typedef struct weft_parameter {
   const char* synonyms; /* Other full names, separated by commas, or NULL. */
 } weft_parameter;
 
+/* Since 1.1. */
 typedef enum weft_counter_kind {
   WEFT_COUNTER_EVENTS, /* How often something has happened: MPI_T_PVAR_CLASS_COUNTER. */
   WEFT_COUNTER_AMOUNT, /* A sum, of bytes say: MPI_T_PVAR_CLASS_AGGREGATE. */
   WEFT_COUNTER_LEVEL   /* How much there is now; only this kind may fall: MPI_T_PVAR_CLASS_LEVEL. */
 } weft_counter_kind;
 
-/* A number that tools read as the MPI_T performance variable <framework>_<component>_<name>. The
- * names that the core gives to each btl's traffic are taken. */
+/* Since 1.1. A number that tools read as the MPI_T performance variable
+ * <framework>_<component>_<name>. The names that the core gives to each btl's traffic are taken. */
 typedef struct weft_counter {
   const char* name;
   weft_counter_kind kind;
@@ -54,7 +55,7 @@ typedef struct weft_counter {
   const uint64_t* value;
 } weft_counter;
 
-/* How many tags a component has for itself. */
+/* Since 1.1. How many tags a component has for itself. */
 enum { WEFT_OWN_TAGS = 1 << 23 };
 
 typedef struct weft_component {

@@ -28,7 +28,7 @@ typedef struct weft_job {
   uint64_t node;
 } weft_job;
 
-/* Where on its machine this process runs. */
+/* Since 1.1. Where on its machine this process runs. */
 typedef struct weft_binding {
   size_t size;
   /* The CPUs that it may use, in rising order, as Linux numbers them. */

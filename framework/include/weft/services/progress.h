@@ -24,8 +24,8 @@ typedef struct weft_progress_hook {
   int application_only;
 } weft_progress_hook;
 
-/* Work to be done once by a thread of the application, the next time that one waits or tests. The
- * component owns it, and keeps it alive until it runs. */
+/* Since 1.1. Work to be done once by a thread of the application, the next time that one waits or
+ * tests. The component owns it, and keeps it alive until it runs. */
 typedef struct weft_errand {
   /* Unlike a hook it may call `run_blocking` and `reduce_openly`. It may add or free its errand. */
   void (*run)(struct weft_errand* self);
