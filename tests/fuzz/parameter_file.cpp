@@ -1,6 +1,6 @@
 // Any bytes as a parameter file and as a tune file, and each value for each kind of parameter.
 #include "input_file.hpp"
-#include "mca/parameters/parameter.hpp"
+#include "mca/components/core_parameters.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace weft;

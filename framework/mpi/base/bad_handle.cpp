@@ -77,7 +77,9 @@ const char* kind_name(HandleKind kind) {
 }
 
 void bad_handle(HandleKind expected, const void* handle, const char* argument) {
-  const std::string which = argument != nullptr ? fmt::format("argument '{}'", argument) : fmt::format("the {} argument", kind_name(expected));
+  const std::string which = argument != nullptr
+                                ? fmt::format("argument '{}'", argument)
+                                : fmt::format("the {} argument", kind_name(expected));
   fail(facts_of(expected).error_class, "{} {}", which, complaint(expected, handle));
 }
 
