@@ -65,6 +65,8 @@ class Module : public weft_coll_module {
     ++calls_[static_cast<int>(form)];
   }
 
+  PersistentPlans persistent_plans;
+
  private:
   std::unique_ptr<Nodes> survey(const Tuning& tuning) const {
     return remote_size_ == 0 && tuning.two_levels ? Nodes::survey(communicator_) : nullptr;
@@ -120,7 +122,9 @@ constexpr weft_coll table{
           return guarded([&] {
             Module& module = *static_cast<Module*>(base);
             const Form form = persistent != 0 ? Form::persistent : Form::nonblocking;
-            auto plan = std::make_unique<Plan>(module.next_tag(form), call->operation);
+            auto plan =
+                std::make_unique<Plan>(module.next_tag(form), call->operation,
+                                       persistent != 0 ? &module.persistent_plans : nullptr);
             module.compose(*plan, *call, form);
             *made = plan.release();
           });

@@ -4,13 +4,47 @@
 
 #include <pthread.h>
 
+#include <utility>
+#include <weft/plugin.hpp>
+
 namespace weft::basic {
 
+Plan::Plan(int tag, const weft_operation* operation, PersistentPlans* others)
+    : Schedule(tag, operation), weft_errand{.run = go_on}, others_(others) {
+  if (others_ != nullptr) {
+    entry_ = others_->emplace(tag, this);
+  }
+}
+
+Plan::~Plan() {
+  if (others_ != nullptr) {
+    others_->erase(entry_);
+  }
+}
+
+void Plan::require_tag_alone() const {
+  const auto [first, last] = others_->equal_range(entry_->first);
+  for (auto other = first; other != last; ++other) {
+    if (other->second->completion_ != nullptr) {
+      fail(WEFT_ERR_OTHER,
+           "two persistent collectives that were made millions of others apart on one communicator "
+           "have the same tag, "
+           "and cannot be active together; make the long-lived one on a duplicate");
+    }
+  }
+}
+
 weft_status Plan::start(weft_completion* completion) {
-  completion_ = completion;
+  if (others_ != nullptr) {
+    require_tag_alone();
+  }
   thread = has_users_operation() ? pthread_self() : 0;
   rewind();
-  return advance(Gate::kept) ? outcome() : WEFT_PENDING;
+  if (advance(Gate::kept)) {
+    return outcome();
+  }
+  completion_ = completion;
+  return WEFT_PENDING;
 }
 
 void Plan::unblocked() {
@@ -20,7 +54,8 @@ void Plan::unblocked() {
 void Plan::go_on(weft_errand* errand) {
   Plan& plan = *static_cast<Plan*>(errand);
   if (plan.advance(Gate::may_open)) {
-    plan.completion_->done(plan.completion_, plan.outcome());
+    weft_completion* completion = std::exchange(plan.completion_, nullptr);
+    completion->done(completion, plan.outcome());
   }
 }
 

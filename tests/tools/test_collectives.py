@@ -68,3 +68,11 @@ def test_a_nonblocking_call_may_cross_a_blocking_one_unless_checked(weft: Weft) 
     checked = weft.mpirun("-n", 2, "--mca", "mpi_check", 1, *crossing)
     assert checked.returncode != 0
     assert "calls MPI_Iallreduce" in checked.stderr and "calls MPI_Barrier" in checked.stderr
+
+
+def test_persistent_collectives_with_one_tag_are_never_active_together(weft: Weft) -> None:
+    job, lap = ("-n", 2, weft.program("tags_come_round")), 2**21
+    assert weft.mpirun(*job, lap - 2, "together").returncode == 0
+    assert weft.mpirun(*job, lap - 1).returncode == 0
+    result = weft.mpirun(*job, lap - 1, "together")
+    assert result.returncode != 0 and "have the same tag" in result.stderr

@@ -49,9 +49,11 @@ class ProgramReceive : public ReceiveRequest {
 };
 
 /// As `continue_send`, for the program. With `mpi_check` the message follows its signature.
-inline std::unique_ptr<Request> continue_program_send(Sent so_far, Peer& to, Envelope envelope,
-                                                      const Buffer& buffer, Communicator& comm,
-                                                      SendMode mode) {
+[[gnu::always_inline]] inline std::unique_ptr<Request> continue_program_send(Sent so_far, Peer& to,
+                                                                             Envelope envelope,
+                                                                             const Buffer& buffer,
+                                                                             Communicator& comm,
+                                                                             SendMode mode) {
   if (checking()) [[unlikely]] {
     send_signature(to, signature_of(buffer));
   }
