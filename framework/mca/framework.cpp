@@ -18,6 +18,7 @@ namespace {
 struct Choice {
   std::vector<Candidate> candidates;
   Names refusals;
+  Names absent;
 };
 
 struct Choices {
@@ -60,6 +61,7 @@ void pass_over(Choice& choice, const weft_component& component, const char* entr
   const std::string reason = fmt::format(
       "{}: {}", outcome, declined ? last_reason() : reason_for(status, component, entry));
   refuse(choice, component.framework, component.name, reason);
+  choice.absent.push_back(component.name);
   if (!declined) {
     warn_of_loss(component.framework, component.name, reason);
   }
@@ -120,6 +122,7 @@ Choice choose(std::string_view framework) {
         break;
       case Verdict::Standing::broken:
         warn_of_loss(framework, component->name, reason);
+        choice.absent.push_back(component->name);
         [[fallthrough]];
       case Verdict::Standing::refused:
         refuse(choice, framework, component->name, reason);
@@ -206,6 +209,10 @@ std::string refusals(std::string_view framework) {
   return fmt::format("no {}{} component is installed in {}",
                      choice.candidates.empty() ? "" : "other ", framework,
                      joined(process_registry().search_path(), " or "));
+}
+
+const std::vector<std::string>& absent_components(std::string_view framework) {
+  return choice_for(framework).absent;
 }
 
 bool any_component_closes() {

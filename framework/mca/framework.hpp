@@ -53,6 +53,10 @@ std::vector<ComponentWarning> take_warnings();
 /// line; or that none is installed.
 std::string refusals(std::string_view framework);
 
+/// Those that are installed and allowed, but have declined or failed here. Other ranks may have
+/// them.
+const std::vector<std::string>& absent_components(std::string_view framework);
+
 /// Whether any open component has a `close`.
 bool any_component_closes();
 /// Closes every open component of every framework, last opened first.

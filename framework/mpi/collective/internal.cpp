@@ -1,8 +1,6 @@
 // The core's own collectives, which go the way of the application's.
 #include "mpi/collective/internal.hpp"
 
-#include <weft/agreement.hpp>
-
 #include "mpi/collective/selection.hpp"
 #include "mpi/datatype/datatype.hpp"
 #include "runtime/progress/set_up.hpp"
@@ -32,12 +30,10 @@ void allgather(Communicator& communicator, std::span<const std::byte> mine, void
                                 .receive = bytes_at(all, mine.size())});
 }
 
-Ref<Communicator> duplicate_and_load(Communicator& parent, std::string_view framework) {
+Ref<Communicator> duplicate_for_components(Communicator& parent) {
   // A rank that fails here can tell nobody, but it has not taken its turn, and may try again.
   load_candidates("coll");
-  Ref<Communicator> own = parent.private_duplicate();
-  fail_together(own.get(), [&] { load_candidates(framework); });
-  return own;
+  return parent.private_duplicate();
 }
 
 }  // namespace weft

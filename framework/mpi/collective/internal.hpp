@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <span>
-#include <string_view>
 
 #include "support/ref.hpp"
 
@@ -22,8 +21,7 @@ void broadcast(Communicator& communicator, std::span<std::byte> data, int root);
 /// intercommunicator.
 void allgather(Communicator& communicator, std::span<const std::byte> mine, void* all);
 
-/// A private duplicate for a window or a file. If a rank cannot load the components of `framework`,
-/// every rank fails.
-Ref<Communicator> duplicate_and_load(Communicator& parent, std::string_view framework);
+/// A private duplicate for a window or a file, which is ready for collectives.
+Ref<Communicator> duplicate_for_components(Communicator& parent);
 
 }  // namespace weft

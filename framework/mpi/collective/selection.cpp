@@ -7,6 +7,7 @@
 #include "mca/answers.hpp"
 #include "mca/framework.hpp"
 #include "mca/report.hpp"
+#include "mpi/collective/absences.hpp"
 #include "mpi/info/hints.hpp"
 #include "runtime/peers/opening.hpp"
 #include "runtime/progress/set_up.hpp"
@@ -60,6 +61,7 @@ void explain_once(const Communicator& communicator, const std::string& choices) 
 }  // namespace
 
 Selection::~Selection() {
+  absences->forget(communicator_);
   for (const Attachment& attachment : attachments_) {
     attachment.table.detach(attachment.module);
   }
@@ -72,7 +74,8 @@ void Selection::select(Communicator& communicator) {
   if (communicator.collectives) {
     return;  // Another thread has got in meanwhile, and asked for the hints.
   }
-  auto selection = std::make_unique<Selection>();
+  absences->start();
+  auto selection = std::make_unique<Selection>(communicator);
   selection->attachments_.reserve(offered.size());
   std::string choices;
   for (Candidate& candidate : offered) {
@@ -84,6 +87,7 @@ void Selection::select(Communicator& communicator) {
                                                     &attachment.module) == WEFT_OK;
     if (attached) {
       selection->attachments_.push_back(attachment);
+      absences->note_attached(communicator, {&candidate, &selection->attachments_.back().calls});
     }
     if (telling) {
       choices += (choices.empty() ? "" : "; ") +
@@ -105,7 +109,7 @@ void Selection::set_hints(Communicator& communicator, const Info& info) const {
     communicator.hints = make_ref<Info>();
   }
   Hints hints(&info, communicator.hints);
-  for (const auto& [module, table] : attachments_) {
+  for (const auto& [module, table, calls] : attachments_) {
     if (table.set_hints != nullptr) {
       call_entry(table.set_hints, module, &hints);
     }
@@ -114,11 +118,12 @@ void Selection::set_hints(Communicator& communicator, const Info& info) const {
 
 Selection::Planned Selection::plan(Communicator& communicator, const weft_coll_call& call,
                                    bool persistent) {
-  for (const auto& [module, table] : of(communicator).attachments_) {
+  for (const auto& [module, table, calls] : of(communicator).attachments_) {
     weft_coll_plan* made = nullptr;
     if ((module->plans & WEFT_COLL_BIT(call.kind)) != 0 && table.plan != nullptr &&
         call_entry<WEFT_DECLINED>(table.plan, module, &call, persistent ? 1 : 0, &made) ==
             WEFT_OK) {
+      ++calls;
       return {&table, made};
     }
   }

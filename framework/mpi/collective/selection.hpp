@@ -18,6 +18,8 @@ class Selection final : public Extension {
   struct Attachment {
     weft_coll_module* module;
     weft_coll table;
+    /// Those that it has served, or is busy with.
+    mutable std::uint64_t calls = 0;
   };
 
   /// A nonblocking or persistent call, and the component that made it.
@@ -26,7 +28,7 @@ class Selection final : public Extension {
     weft_coll_plan* plan;
   };
 
-  Selection() = default;
+  explicit Selection(const Communicator& communicator) : communicator_(communicator) {}
   Selection(const Selection&) = delete;
   Selection& operator=(const Selection&) = delete;
   ~Selection() override;
@@ -35,9 +37,12 @@ class Selection final : public Extension {
   static void run(Communicator& communicator, const weft_coll_call& call) {
     note_collective(communicator.context());
     for (const Attachment& attachment : of(communicator).attachments_) {
-      if ((attachment.module->runs & WEFT_COLL_BIT(call.kind)) != 0 &&
-          call_entry<WEFT_DECLINED>(attachment.table.run, attachment.module, &call) == WEFT_OK) {
-        return;
+      if ((attachment.module->runs & WEFT_COLL_BIT(call.kind)) != 0) {
+        ++attachment.calls;
+        if (call_entry<WEFT_DECLINED>(attachment.table.run, attachment.module, &call) == WEFT_OK) {
+          return;
+        }
+        --attachment.calls;
       }
     }
     fail_unserved(communicator);
@@ -64,6 +69,7 @@ class Selection final : public Extension {
   void set_hints(Communicator& communicator, const Info& info) const;
   [[noreturn, gnu::cold]] static void fail_unserved(const Communicator& communicator);
 
+  const Communicator& communicator_;
   /// Highest priority first.
   std::vector<Attachment> attachments_;
 };

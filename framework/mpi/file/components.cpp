@@ -8,8 +8,7 @@
 #include "mca/answers.hpp"
 #include "mca/framework.hpp"
 #include "mca/report.hpp"
-#include "runtime/peers/opening.hpp"
-#include "runtime/progress/set_up.hpp"
+#include "mpi/collective/common_candidates.hpp"
 
 struct weft_io_file {};
 
@@ -63,28 +62,27 @@ const Candidate& owner_of(const weft_io* table) {
   return *found;
 }
 
-/// Offers something to each io in turn, until one does not decline. With `above`, only to those
-/// that follow it.
+/// Offers something to each io that all ranks have, until one does not decline. With `above`, only
+/// to those that follow it.
 template <class Offer>
-const Candidate& offer_to_each_io(const Candidate* above, Hints& hints, Offer offer) {
-  const std::span<Candidate> all = load_candidates("io");
+const Candidate& offer_to_each_io(Communicator* ranks, const Candidate* above, Hints& hints,
+                                  Offer offer) {
+  CommonCandidates common(ranks, "io", above);
   const LentHints lent(hints);
   std::string reasons;
-  for (Candidate& candidate : all.subspan(above != nullptr ? above - all.data() + 1 : 0)) {
-    if (open_component(candidate)) {
-      Ref<Info> taken_before = Info::copy_of(hints.taken.get());
-      const weft_status status = offer(candidate.table<weft_io>());
-      if (status == WEFT_OK) {
-        return candidate;
-      }
-      hints.taken = std::move(taken_before);
-      check(status);
-      reasons += fmt::format("{} declined: {}; ", candidate.name, host->report->reason());
+  while (const Candidate* candidate = common.next()) {
+    Ref<Info> taken_before = Info::copy_of(hints.taken.get());
+    const weft_status status = offer(candidate->table<weft_io>());
+    if (status == WEFT_OK) {
+      return *candidate;
     }
+    hints.taken = std::move(taken_before);
+    check(status);
+    reasons += fmt::format("{} declined: {}; ", candidate->name, host->report->reason());
   }
-  fail(MPI_ERR_UNSUPPORTED_OPERATION, "this call needs a component of the io framework{}: {}{}",
+  fail(MPI_ERR_UNSUPPORTED_OPERATION, "this call needs a component of the io framework{}: {}{}{}",
        above != nullptr ? " with a lower priority than " + above->name : "", reasons,
-       refusals("io"));
+       refusals("io"), common.passed_over());
 }
 
 weft_io_file* open_below(const Candidate* above, Ref<Communicator> communicator, const char* path,
@@ -92,12 +90,13 @@ weft_io_file* open_below(const Candidate* above, Ref<Communicator> communicator,
   auto file = std::make_unique<ServedFile>();
   file->communicator = std::move(communicator);
   file->path = path;
-  const Candidate& chosen = offer_to_each_io(above, hints, [&](const weft_io& io) {
-    file->io = io;
-    return relay_entry<WEFT_DECLINED>(
-        io.open, file->communicator.get(), path,
-        io.close_and_remove != nullptr ? mode : mode & ~WEFT_IO_TEMPORARY, &file->state);
-  });
+  const Candidate& chosen =
+      offer_to_each_io(file->communicator.get(), above, hints, [&](const weft_io& io) {
+        file->io = io;
+        return relay_entry<WEFT_DECLINED>(
+            io.open, file->communicator.get(), path,
+            io.close_and_remove != nullptr ? mode : mode & ~WEFT_IO_TEMPORARY, &file->state);
+      });
   if (file->communicator->rank() == 0 && explaining()) {
     explain(fmt::format("io {} (priority {}) serves '{}'{}", chosen.name, chosen.priority, path,
                         above != nullptr ? " for " + above->name : ""));
@@ -106,7 +105,7 @@ weft_io_file* open_below(const Candidate* above, Ref<Communicator> communicator,
 }
 
 void remove_below(const Candidate* above, const char* path, Hints& hints) {
-  offer_to_each_io(above, hints,
+  offer_to_each_io(nullptr, above, hints,
                    [&](const weft_io& io) { return relay_entry<WEFT_DECLINED>(io.remove, path); });
 }
 

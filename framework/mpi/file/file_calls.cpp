@@ -102,7 +102,7 @@ void file_open(Communicator& comm, const char* filename, int amode, const Info* 
   fh = MPI_FILE_NULL;
   comm.require_intra();
   Hints hints(info);
-  const Ref<Communicator> own = duplicate_and_load(comm, "io");
+  const Ref<Communicator> own = duplicate_for_components(comm);
   require_same(*own, amode, "amode");
   check_mode(amode);
   fh = publish(make_ref<File>(own, filename, amode, hints));

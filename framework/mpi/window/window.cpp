@@ -7,9 +7,9 @@
 #include "mca/answers.hpp"
 #include "mca/framework.hpp"
 #include "mca/report.hpp"
+#include "mpi/collective/common_candidates.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/window/lifecycle.hpp"
-#include "runtime/peers/opening.hpp"
 
 namespace weft {
 
@@ -37,17 +37,17 @@ void Window::choose_osc() {
                              memory.flavor() == MPI_WIN_FLAVOR_DYNAMIC ? 1 : 0,
                              hints.update_granularity()};
   std::string declined;
-  for (Candidate& candidate : candidates("osc")) {
-    if (!open_component(candidate)) {
-      continue;
-    }
+  CommonCandidates common(communicator_.get(), "osc");
+  while (const Candidate* next = common.next()) {
+    const Candidate& candidate = *next;
     osc_ = candidate.table<weft_osc>();
     if (call_entry<WEFT_DECLINED>(osc_.create, &setup, &state_) == WEFT_DECLINED) {
       declined += fmt::format("; {} declined: {}", candidate.name, host->report->reason());
     } else {
       hints.set_osc(candidate.name);
       const std::string choice =
-          fmt::format("osc {} serves a window of {} ranks{}", candidate.name, ranks_, declined);
+          fmt::format("osc {} serves a window of {} ranks{}{}", candidate.name, ranks_, declined,
+                      common.passed_over());
       trace("osc", 1, choice);
       if (explaining() && communicator_->rank() == 0) {
         explain(choice);
@@ -56,8 +56,8 @@ void Window::choose_osc() {
     }
   }
   const std::string others = refusals("osc");
-  fail(MPI_ERR_UNSUPPORTED_OPERATION, "no osc component serves this window{}{}{}", declined,
-       others.empty() ? "" : "; ", others);
+  fail(MPI_ERR_UNSUPPORTED_OPERATION, "no osc component serves this window{}{}{}{}", declined,
+       common.passed_over(), others.empty() ? "" : "; ", others);
 }
 
 void Window::close() {

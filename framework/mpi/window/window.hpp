@@ -22,7 +22,7 @@ class Communicator;
 
 class Window : public ErrorTarget {
  public:
-  /// Collective over `communicator`, which came from `duplicate_and_load`. Chooses the osc.
+  /// Collective over `communicator`, which is the window's alone. Chooses the osc.
   Window(Ref<Communicator> communicator, WindowMemory window_memory, WindowHints window_hints);
   ~Window() override;
 

@@ -14,7 +14,7 @@ Window& create_window(Communicator& parent, const Info* info, MPI_Win& handle,
                       MakeMemory make_memory) {
   handle = MPI_WIN_NULL;
   parent.require_intra();
-  const Ref<Communicator> communicator = duplicate_and_load(parent, "osc");
+  const Ref<Communicator> communicator = duplicate_for_components(parent);
   WindowHints hints(info);
   WindowMemory memory = make_memory(*communicator, hints);
   const Ref<Window> window = make_ref<Window>(communicator, std::move(memory), std::move(hints));

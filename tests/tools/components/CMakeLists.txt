@@ -40,6 +40,17 @@ foreach(framework coll dpm dt io osc)
   add_dependencies(tool_test_programs test_unruly_${framework})
 endforeach()
 
+foreach(framework coll io osc)
+  add_library(test_patchy_${framework} MODULE patchy.c)
+  set_target_properties(test_patchy_${framework} PROPERTIES
+    PREFIX "" OUTPUT_NAME mca_${framework}_patchy
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/patchy_${framework})
+  target_compile_definitions(test_patchy_${framework} PRIVATE
+    FRAMEWORK="${framework}" TABLE=${framework}_table)
+  target_link_libraries(test_patchy_${framework} PRIVATE Weft::plugin)
+  add_dependencies(tool_test_programs test_patchy_${framework})
+endforeach()
+
 # A library that exists when `needy` is linked, and that the loader will not find.
 add_library(sample_dependency SHARED dependency.c)
 set_target_properties(sample_dependency PROPERTIES
