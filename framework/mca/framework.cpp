@@ -18,7 +18,7 @@ namespace {
 struct Choice {
   std::vector<Candidate> candidates;
   Names refusals;
-  Names absent;
+  bool short_of_supply = false;
 };
 
 struct Choices {
@@ -61,7 +61,7 @@ void pass_over(Choice& choice, const weft_component& component, const char* entr
   const std::string reason = fmt::format(
       "{}: {}", outcome, declined ? last_reason() : reason_for(status, component, entry));
   refuse(choice, component.framework, component.name, reason);
-  choice.absent.push_back(component.name);
+  choice.short_of_supply = true;
   if (!declined) {
     warn_of_loss(component.framework, component.name, reason);
   }
@@ -122,7 +122,7 @@ Choice choose(std::string_view framework) {
         break;
       case Verdict::Standing::broken:
         warn_of_loss(framework, component->name, reason);
-        choice.absent.push_back(component->name);
+        choice.short_of_supply = true;
         [[fallthrough]];
       case Verdict::Standing::refused:
         refuse(choice, framework, component->name, reason);
@@ -211,8 +211,16 @@ std::string refusals(std::string_view framework) {
                      joined(process_registry().search_path(), " or "));
 }
 
-const std::vector<std::string>& absent_components(std::string_view framework) {
-  return choice_for(framework).absent;
+std::uint64_t supply_of(std::string_view framework) {
+  std::string supply = process_registry().at(framework).value.text;
+  for (const Component& component : process_registry().components()) {
+    supply += component.framework == framework ? " " + component.name : "";
+  }
+  return std::hash<std::string>()(supply);
+}
+
+bool falls_short_of_supply(std::string_view framework) {
+  return choice_for(framework).short_of_supply;
 }
 
 bool any_component_closes() {

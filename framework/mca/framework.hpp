@@ -53,9 +53,10 @@ std::vector<ComponentWarning> take_warnings();
 /// line; or that none is installed.
 std::string refusals(std::string_view framework);
 
-/// Those that are installed and allowed, but have declined or failed here. Other ranks may have
-/// them.
-const std::vector<std::string>& absent_components(std::string_view framework);
+/// A hash of the framework's list and of the names of its components' files. It loads none of them.
+std::uint64_t supply_of(std::string_view framework);
+/// Whether a component that is installed and allowed has declined or failed here.
+bool falls_short_of_supply(std::string_view framework);
 
 /// Whether any open component has a `close`.
 bool any_component_closes();

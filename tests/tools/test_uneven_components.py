@@ -45,6 +45,7 @@ def test_an_io_or_osc_that_some_lack_is_passed_over_by_all(
 @pytest.mark.parametrize("parts, lacking", [
     ([(1, "fails"), (1, "opens")], 0),
     ([(1, "opens"), (1, "declines")], 1),
+    ([(2, "opens"), (1, "missing")], 2),
     ([(7, "opens"), (1, "fails"), (4, "opens")], 7),
 ])
 def test_a_coll_that_some_lack_ends_the_job_and_is_named(
@@ -52,5 +53,4 @@ def test_a_coll_that_some_lack_ends_the_job_and_is_named(
 ) -> None:
     result = job(weft, "coll", *parts)
     assert result.returncode != 0
-    assert (f"coll patchy serves MPI_COMM_WORLD here, but has declined or failed on rank {lacking},"
-            in result.stderr)
+    assert f"patchy serves MPI_COMM_WORLD here, but is not open on rank {lacking}," in result.stderr

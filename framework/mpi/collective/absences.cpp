@@ -1,7 +1,7 @@
-// Telling which coll components this process lacks, and holding what others lack against ours.
+// Telling which coll components are open here, and holding other processes' lists against ours.
 #include "mpi/collective/absences.hpp"
 
-#include <algorithm>
+#include <set>
 #include <weft/plugin.hpp>
 #include <weft/wire.hpp>
 
@@ -13,34 +13,20 @@
 #include "runtime/progress/progress.hpp"
 
 namespace weft {
-namespace {
-
-/// The open component whose name gives that id, or null.
-const Candidate* open_coll(Context name) {
-  for (const Candidate& candidate : candidates("coll")) {
-    if (candidate.state == Candidate::State::open && derive_id(0, candidate.name) == name) {
-      return &candidate;
-    }
-  }
-  return nullptr;
-}
-
-}  // namespace
 
 void Absences::start() {
   if (started_) {
     return;
   }
   const Context context = context_for(derive_id(0, "absences"), ContextUse::components);
-  if (const std::vector<std::string>& names = absent_components("coll"); !names.empty()) {
-    WireWriter writer;
-    writer.value(job().self);
-    constexpr std::size_t most = (WEFT_BTL_MIN_PAYLOAD - sizeof job().self) / sizeof(Context);
-    for (const std::string& name : std::span(names).first(std::min(names.size(), most))) {
-      writer.value(derive_id(0, name));
+  WireWriter writer;
+  writer.value(job().self);
+  for (const Candidate& candidate : candidates("coll")) {
+    if (candidate.state == Candidate::State::open) {
+      writer.value(derive_id(0, candidate.name));
     }
-    foreword->set(context, writer.take());
   }
+  foreword->set(context, writer.take());
   active_messages->listen(context, this);
   started_ = true;
 }
@@ -67,16 +53,25 @@ weft_status Absences::hear(weft_listener* self, int /*source*/, int /*tag*/, con
   return guarded([&] {
     WireReader reader(std::span(static_cast<const std::byte*>(payload), size));
     const auto process = reader.value<weft_process_name>();
+    std::set<Context> open_there;
     while (!reader.at_end()) {
-      if (const Candidate* component = open_coll(reader.value<Context>())) {
-        all.elsewhere_.push_back({component, process});
-        for (const auto& [communicator, use] : all.attached_) {
-          all.compare(*communicator, use, {component, process});
-        }
+      open_there.insert(reader.value<Context>());
+    }
+    for (const Candidate& candidate : candidates("coll")) {
+      if (candidate.state == Candidate::State::open &&
+          !open_there.contains(derive_id(0, candidate.name))) {
+        all.add({&candidate, process});
       }
     }
     all.end_job_if_served();
   });
+}
+
+void Absences::add(Absence absence) {
+  elsewhere_.push_back(absence);
+  for (const auto& [communicator, use] : attached_) {
+    compare(*communicator, use, absence);
+  }
 }
 
 int Absences::watch(weft_progress_hook* self) {
@@ -97,11 +92,11 @@ void Absences::compare(const Communicator& communicator, Use use, Absence absenc
 void Absences::end_job_if_served() const {
   for (const auto& [communicator, use, lacking] : dangers_) {
     if (*use.calls != 0) {
-      fatal(
-          WEFT_ERR_OTHER,
-          fmt::format("coll {0} serves {1} here, but has declined or failed on {2}, and every rank "
-                      "needs it or none; '--mca coll ^{0}' leaves it out",
-                      use.component->name, communicator->label(), Peer::find(lacking)->describe()));
+      fatal(WEFT_ERR_OTHER,
+            fmt::format(
+                "coll {0} serves {1} here, but is not open on {2}, and every rank needs it or "
+                "none; '--mca coll ^{0}' leaves it out",
+                use.component->name, communicator->label(), Peer::find(lacking)->describe()));
     }
   }
 }

@@ -1,6 +1,6 @@
 // Ending a job in which a coll component serves a call on a communicator that has a rank without
 // it. Those ranks would take each other's calls for different ones. They cannot agree beforehand,
-// since a nonblocking call may not wait. So a rank that lacks a component says so in its foreword.
+// since a nonblocking call may not wait, so they learn of it from each other's forewords.
 #pragma once
 
 #include <weft/services/messages.h>
@@ -45,6 +45,7 @@ class Absences : private weft_listener, private weft_progress_hook {
   static weft_status hear(weft_listener* self, int source, int tag, const void* payload,
                           std::size_t size);
   static int watch(weft_progress_hook* self);
+  void add(Absence absence);
   void compare(const Communicator& communicator, Use use, Absence absence);
   void end_job_if_served() const;
 

@@ -1,16 +1,24 @@
-// Sending the foreword.
+// Deciding whether a peer needs the foreword, and sending it.
 #include "mpi/communicator/foreword.hpp"
 
+#include "mca/framework.hpp"
 #include "p2p/transport/channel.hpp"
 
 namespace weft {
 
-void Foreword::tell_once(Peer& peer) {
-  Channel& channel = Channel::of(peer);
-  if (!channel.parting.peer_is_silent() && !channel.parting.under_way() &&
-      told_.insert(peer.name()).second) {
+void Foreword::tell(Peer& peer) {
+  if (bytes_.empty()) {
+    return;
+  }
+  if (falls_short_of_supply("coll") ||
+      peer.record().collectives != Peer::self().record().collectives) {
+    Channel& channel = Channel::of(peer);
+    if (channel.parting.peer_is_silent() || channel.parting.under_way()) {
+      return;
+    }
     channel.post(FrameKind::active, Envelope{context_}.header(), bytes_);
   }
+  peer.knows_foreword = true;
 }
 
 }  // namespace weft

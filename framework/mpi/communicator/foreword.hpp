@@ -1,8 +1,8 @@
-// What a peer must hear before it exchanges components' messages with this process. Usually there
-// is nothing. It goes only to peers that those messages involve, since others may have left.
+// What a peer must hear before it exchanges components' messages with this process: which coll
+// components are open here. It is sent only if the peer cannot take that to be the same as there,
+// and only to peers that those messages involve, since others may have left.
 #pragma once
 
-#include <set>
 #include <vector>
 
 #include "p2p/message/envelope.hpp"
@@ -13,20 +13,24 @@ namespace weft {
 
 class Foreword {
  public:
-  /// An active message of at most WEFT_BTL_MIN_PAYLOAD bytes.
+  /// Gives the active message, once the components have been opened.
   void set(Context context, std::vector<std::byte> bytes) {
     context_ = context;
     bytes_ = std::move(bytes);
   }
-  bool exists() const { return !bytes_.empty(); }
-  [[gnu::cold]] void tell_once(Peer& peer);
+  void precede_messages_with(Peer& peer) {
+    if (!peer.knows_foreword) [[unlikely]] {
+      tell(peer);
+    }
+  }
 
  private:
+  [[gnu::cold]] void tell(Peer& peer);
+
   Context context_ = 0;
   std::vector<std::byte> bytes_;
-  std::set<weft_process_name, decltype(&precedes)> told_{precedes};
 };
 
-inline Immortal<Foreword> foreword;
+inline constinit Immortal<Foreword> foreword;
 
 }  // namespace weft

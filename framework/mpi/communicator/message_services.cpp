@@ -37,17 +37,11 @@ weft_status hand_over(std::unique_ptr<Request> request, weft_communicator* commu
   return WEFT_PENDING;
 }
 
-void tell_foreword(const weft_communicator* communicator, int rank) {
-  if (foreword->exists()) [[unlikely]] {
-    foreword->tell_once(Communicator::of(communicator).peer(rank));
-  }
-}
-
 weft_status send_for_component(weft_communicator* communicator, int rank, int tag,
                                const weft_buffer* data, weft_completion* completion) {
   return guarded([&]() -> weft_status {
-    tell_foreword(communicator, rank);
     Peer& peer = Communicator::of(communicator).peer(rank);
+    foreword->precede_messages_with(peer);
     const Envelope envelope = outgoing_envelope(communicator, tag);
     const Buffer buffer(*data);
     const Sent so_far = send_at_once(peer, envelope, buffer);
@@ -99,7 +93,7 @@ weft_status receive_for_component(weft_communicator* communicator, int rank, int
                                   const weft_buffer* data, weft_completion* completion,
                                   Count* received) {
   return guarded([&] {
-    tell_foreword(communicator, rank);
+    foreword->precede_messages_with(Communicator::of(communicator).peer(rank));
     auto request = std::make_unique<CountingReceive>(Communicator::of(communicator),
                                                      service_envelope(communicator, rank, tag),
                                                      Buffer(*data), completion, received);

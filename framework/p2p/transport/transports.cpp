@@ -53,6 +53,7 @@ void write_own_record() {
   Record record{.node = job().node,
                 .machine = job().machine,
                 .view = job().view,
+                .collectives = supply_of("coll"),
                 .host_name = job().host_name,
                 .doorbell = own_doorbell_location(),
                 .lender = lending_address(),

@@ -44,7 +44,12 @@ bool shares_our_cpus(const Record& record) {
 
 std::vector<std::byte> Record::encode() const {
   WireWriter writer;
-  writer.value(record_version).value(node).value(machine).value(view).text(host_name);
+  writer.value(record_version)
+      .value(node)
+      .value(machine)
+      .value(view)
+      .value(collectives)
+      .text(host_name);
   writer.value(doorbell).value(lender);
   writer.value<std::uint32_t>(warnings.size());
   for (const std::uint64_t warning : warnings) {
@@ -66,6 +71,7 @@ Record Record::decode(std::span<const std::byte> bytes) {
   record.node = reader.value<std::uint64_t>();
   record.machine = reader.value<std::uint64_t>();
   record.view = reader.value<std::uint64_t>();
+  record.collectives = reader.value<std::uint64_t>();
   record.host_name = reader.text();
   record.doorbell = reader.value<weft_shared>();
   record.lender = reader.value<SocketAddress>();

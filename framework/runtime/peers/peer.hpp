@@ -41,6 +41,7 @@ struct Record {
   std::uint64_t node = 0;
   std::uint64_t machine = 0;
   std::uint64_t view = 0;
+  std::uint64_t collectives = 0;  ///< The `supply_of` coll components.
   std::string host_name;
   weft_shared doorbell{};
   SocketAddress lender{};
@@ -107,6 +108,8 @@ class Peer : public weft_peer, public Counted {
   const std::string* failure() const { return failure_.get(); }
 
   std::unique_ptr<Connection> connection;
+  /// Whether it has been sent our foreword, or needs none.
+  bool knows_foreword = false;
 
  private:
   weft_process_name name_;
