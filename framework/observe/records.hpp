@@ -97,7 +97,23 @@ struct WaitRecord : EnvelopeRecord {
   std::int64_t spent_credit = -1;
   /// The waiter's own words. Completes "waits for ...".
   FixedText<160> what{};
+  /// For a message: whether it is a partitioned one, and how many partitions this rank has yet to
+  /// mark as ready.
+  bool partitioned = false;
+  std::int32_t unready_partitions = 0;
+  /// For a collective: whether a rank may have started it and gone on to something else.
+  bool nonblocking = false;
+  /// How many other requests would end the wait as well, and whether any has another peer.
+  std::int32_t alternatives = 0;
+  bool other_peers_suffice = false;
 };
+
+/// A wait that only words explain.
+inline WaitRecord record_of_words(std::string_view what) {
+  WaitRecord record;
+  record.what = what;
+  return record;
+}
 
 /// A message of the program's that no receive has matched.
 struct MessageRecord : EnvelopeRecord {

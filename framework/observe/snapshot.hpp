@@ -2,6 +2,7 @@
 // functions of snapshots alone.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -33,5 +34,11 @@ struct JobSnapshot {
 };
 
 using Jobs = std::span<const JobSnapshot>;
+
+/// Null if it is none of these.
+inline const JobSnapshot* find_job(Jobs jobs, std::uint64_t id) {
+  const auto found = std::ranges::find(jobs, id, &JobSnapshot::id);
+  return found != jobs.end() ? &*found : nullptr;
+}
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 #include "observe/verdict.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace weft {
 namespace {
@@ -49,22 +50,45 @@ std::span<const WaitRecord> waits_of(const RankSnapshot& rank) {
   return waits ? rank.standstill->waits.kept() : std::span<const WaitRecord>();
 }
 
-bool has_joined(const RankSnapshot& rank, const WaitRecord& call) {
-  return std::ranges::any_of(waits_of(rank), [&](const WaitRecord& own) {
+/// Whether the rank is missing from a call of the whole job. Of a nonblocking collective, that is
+/// known only once the rank is finalizing.
+bool is_missing_from(const WaitRecord& call, const RankSnapshot& rank) {
+  if (call.nonblocking) {
+    return std::ranges::any_of(waits_of(rank), [](const WaitRecord& own) {
+      return own.needs_whole_job && own.object.kind == ObjectRecord::Kind::none;
+    });
+  }
+  return std::ranges::none_of(waits_of(rank), [&](const WaitRecord& own) {
     return own.call.view() == call.call.view() && own.kind == call.kind &&
            own.object.id == call.object.id;
   });
 }
 
-/// A call of the whole job that names no peer waits for the first rank that has not joined it.
-std::optional<int> awaited_by(const JobSnapshot& job, int rank) {
-  for (const WaitRecord& wait : waits_of(job.ranks[rank])) {
-    std::ptrdiff_t awaited = wait.peer.other_job == 0 ? wait.peer.rank : ProcessRecord::nobody;
-    if (wait.needs_whole_job && wait.peer.rank == ProcessRecord::nobody) {
-      const auto joined = [&](const RankSnapshot& other) { return has_joined(other, wait); };
-      awaited = std::ranges::find_if_not(job.ranks, joined) - job.ranks.begin();
-    }
-    if (awaited >= 0 && awaited < std::ssize(job.ranks)) {
+/// The rank without which the wait cannot end, if there is one. A call of the whole job that names
+/// no peer waits for the first rank that is missing from it.
+std::optional<RankOfJob> awaited_in(const WaitRecord& wait, const JobSnapshot& home, Jobs jobs) {
+  if (wait.other_peers_suffice || wait.unready_partitions != 0) {
+    return std::nullopt;
+  }
+  const JobSnapshot* job = wait.peer.other_job == 0 ? &home : find_job(jobs, wait.peer.other_job);
+  if (job == nullptr) {
+    return std::nullopt;
+  }
+  std::ptrdiff_t rank = wait.peer.rank;
+  if (wait.needs_whole_job && rank == ProcessRecord::nobody) {
+    const auto is_missing = [&](const RankSnapshot& each) { return is_missing_from(wait, each); };
+    rank = std::ranges::find_if(job->ranks, is_missing) - job->ranks.begin();
+  }
+  if (rank < 0 || rank >= std::ssize(job->ranks)) {
+    return std::nullopt;
+  }
+  return RankOfJob{job, static_cast<int>(rank)};
+}
+
+std::optional<RankOfJob> awaited_by(RankOfJob waiter, Jobs jobs) {
+  const RankSnapshot& rank = waiter.job->ranks[waiter.rank];
+  for (const WaitRecord& wait : waits_of(rank)) {
+    if (const std::optional<RankOfJob> awaited = awaited_in(wait, *waiter.job, jobs)) {
       return awaited;
     }
   }
@@ -90,20 +114,24 @@ Verdict judge(Jobs earlier, Jobs later) {
   return std::ranges::equal(before, after, has_looked) ? Verdict::deadlock : Verdict::undecided;
 }
 
-std::vector<int> find_cycle(const JobSnapshot& job) {
-  std::vector<bool> seen(job.ranks.size());
-  for (int start = 0; start < std::ssize(job.ranks); ++start) {
-    std::vector<int> path;
-    std::optional<int> next = start;
-    for (; next && !seen[*next]; next = awaited_by(job, *next)) {
-      seen[*next] = true;
-      path.push_back(*next);
-    }
-    if (const auto first = std::find(path.begin(), path.end(), next); first != path.end()) {
-      return {first, path.end()};
+std::vector<Cycle> find_cycles(Jobs jobs) {
+  std::vector<Cycle> cycles;
+  std::unordered_set<const RankSnapshot*> seen;
+  for (const JobSnapshot& job : jobs) {
+    for (int start = 0; start < std::ssize(job.ranks); ++start) {
+      std::vector<RankOfJob> path;
+      std::optional<RankOfJob> next = RankOfJob{&job, start};
+      while (next && seen.insert(&next->job->ranks[next->rank]).second) {
+        path.push_back(*next);
+        next = awaited_by(*next, jobs);
+      }
+      if (const auto first = std::find(path.begin(), path.end(), next); first != path.end()) {
+        cycles.emplace_back(first, path.end());
+        break;
+      }
     }
   }
-  return {};
+  return cycles;
 }
 
 }  // namespace weft

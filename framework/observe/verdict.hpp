@@ -16,7 +16,17 @@ enum class Verdict : std::uint8_t {
 /// While it is `undecided`, ask again with the same `earlier`.
 Verdict judge(Jobs earlier, Jobs later);
 
-/// Ranks of which each waits for the next, and the last for the first. Empty if there are none.
-std::vector<int> find_cycle(const JobSnapshot& job);
+struct RankOfJob {
+  const JobSnapshot* job;
+  int rank;
+
+  bool operator==(const RankOfJob&) const = default;
+};
+
+/// Ranks of which each waits for the next, and the last for the first.
+using Cycle = std::vector<RankOfJob>;
+
+/// At most one for each job, though it may pass through others.
+std::vector<Cycle> find_cycles(Jobs jobs);
 
 }  // namespace weft

@@ -12,11 +12,16 @@
 namespace weft {
 namespace {
 
+/// The first job has no label of its own, but needs one where another job is meant by default.
+std::string_view explicit_label(const JobSnapshot& job) {
+  return job.label.empty() ? std::string_view(" of the first job") : job.label;
+}
+
 /// Whatever the waiter has said beside its own words, in brackets.
-std::string particulars(const EnvelopeRecord& wait) {
+std::string particulars(const EnvelopeRecord& wait, Jobs jobs) {
   Names parts;
   if (wait.peer.rank != ProcessRecord::nobody) {
-    parts.push_back(in_words(wait.peer));
+    parts.push_back(in_words(wait.peer, jobs));
   }
   if (wait.tag != EnvelopeRecord::no_tag) {
     parts.push_back(fmt::format("tag {}", wait.tag));
@@ -28,35 +33,58 @@ std::string particulars(const EnvelopeRecord& wait) {
 }
 
 /// A peer with no tag is only whichever rank is next, and would set like ranks apart.
-std::string collective_in_words(const EnvelopeRecord& wait) {
+std::string collective_in_words(const EnvelopeRecord& wait, Jobs jobs) {
   return "the other ranks" +
          (wait.object.kind == ObjectRecord::Kind::none ? "" : " of " + in_words(wait.object)) +
-         (wait.tag == EnvelopeRecord::no_tag ? ""
-                                             : particulars({.peer = wait.peer, .tag = wait.tag}));
+         (wait.tag == EnvelopeRecord::no_tag
+              ? ""
+              : particulars({.peer = wait.peer, .tag = wait.tag}, jobs));
+}
+
+std::string partitioned_in_words(const WaitRecord& wait, Jobs jobs) {
+  const std::string ends = in_words(wait.peer, jobs) + " " + envelope_in_words(wait);
+  if (wait.kind == WaitRecord::Kind::receive) {
+    return "a partitioned message from " + ends;
+  }
+  if (wait.unready_partitions == 0) {
+    return fmt::format("its partitioned message to {} to be received", ends);
+  }
+  return fmt::format("MPI_Pready on {} {} of its message to {}", wait.unready_partitions,
+                     wait.unready_partitions == 1 ? "partition" : "partitions", ends);
+}
+
+std::string alternatives_in_words(const WaitRecord& wait) {
+  return wait.alternatives == 0 ? ""
+         : wait.alternatives == 1
+             ? ", or for 1 other request"
+             : fmt::format(", or for any of {} other requests", wait.alternatives);
 }
 
 /// Completes "waits for ...".
-std::string awaited_in_words(const WaitRecord& wait) {
+std::string awaited_in_words(const WaitRecord& wait, Jobs jobs) {
+  if (wait.partitioned) {
+    return partitioned_in_words(wait, jobs);
+  }
   switch (wait.kind) {
     case WaitRecord::Kind::receive:
-      return receive_in_words(wait);
+      return receive_in_words(wait, jobs);
     case WaitRecord::Kind::send:
-      return send_in_words(wait) + " to be received" +
+      return send_in_words(wait, jobs) + " to be received" +
              (wait.spent_credit < 0
                   ? ""
                   : fmt::format(", as earlier messages have used up p2p_eager_credit ({} bytes)",
                                 wait.spent_credit));
     case WaitRecord::Kind::collective:
-      return collective_in_words(wait);
+      return collective_in_words(wait, jobs);
     default:
-      return std::string(wait.what.view()) + particulars(wait);
+      return std::string(wait.what.view()) + particulars(wait, jobs);
   }
 }
 
-std::string unmatched_in_words(const Standstill& standstill) {
+std::string unmatched_in_words(const Standstill& standstill, Jobs jobs) {
   Names each;
   for (const MessageRecord& message : standstill.unmatched.kept()) {
-    each.push_back(fmt::format("{} bytes from {} {}", message.bytes, in_words(message.peer),
+    each.push_back(fmt::format("{} bytes from {} {}", message.bytes, in_words(message.peer, jobs),
                                envelope_in_words(message)));
   }
   if (const std::size_t more = standstill.unmatched.left_out(); more != 0) {
@@ -108,7 +136,7 @@ bool is_in_mpi(const RankSnapshot& rank) {
   return rank.running && rank.stage == RankSnapshot::Stage::in_mpi;
 }
 
-void report_on_ranks(const JobSnapshot& job, Names& lines) {
+void report_on_ranks(const JobSnapshot& job, Jobs jobs, Names& lines) {
   Sentences states;
   Sentences unmatched;
   for (int index = 0; index < std::ssize(job.ranks); ++index) {
@@ -118,9 +146,9 @@ void report_on_ranks(const JobSnapshot& job, Names& lines) {
     } else if (is_in_mpi(rank) && !rank.standstill) {
       states.add(index, "is not blocked in MPI");
     } else if (is_in_mpi(rank)) {
-      states.add(index, waits_in_words(*rank.standstill));
+      states.add(index, waits_in_words(*rank.standstill, jobs));
       if (!rank.standstill->unmatched.kept().empty()) {
-        unmatched.add(index, unmatched_in_words(*rank.standstill));
+        unmatched.add(index, unmatched_in_words(*rank.standstill, jobs));
       }
     }
   }
@@ -128,14 +156,33 @@ void report_on_ranks(const JobSnapshot& job, Names& lines) {
   unmatched.print(job, lines);
 }
 
+std::string cycle_in_words(Cycle cycle) {
+  const JobSnapshot* home = cycle.front().job;
+  const bool in_one_job = std::ranges::count(cycle, home, &RankOfJob::job) == std::ssize(cycle);
+  cycle.push_back(cycle.front());
+  Names steps;
+  for (const auto& [job, rank] : cycle) {
+    steps.push_back(fmt::format("{}{}", rank, in_one_job ? "" : job->label));
+  }
+  return fmt::format("the cycle of ranks{}: {}", in_one_job ? home->label : "",
+                     joined(steps, " -> "));
+}
+
 }  // namespace
 
-std::string in_words(const ProcessRecord& process) {
+std::string in_words(const ProcessRecord& process, Jobs jobs) {
+  if (process.rank == ProcessRecord::nobody) {
+    return "MPI_PROC_NULL";
+  }
   if (process.rank == ProcessRecord::anybody) {
     return "any rank";
   }
-  return process.other_job == 0
-             ? fmt::format("rank {}", process.rank)
+  if (process.other_job == 0) {
+    return fmt::format("rank {}", process.rank);
+  }
+  const JobSnapshot* job = find_job(jobs, process.other_job);
+  return job != nullptr
+             ? fmt::format("rank {}{}", process.rank, explicit_label(*job))
              : fmt::format("rank {} of job {:08x}", process.rank, process.other_job >> 32);
 }
 
@@ -164,18 +211,21 @@ std::string envelope_in_words(const EnvelopeRecord& message) {
       in_words(message.object));
 }
 
-std::string receive_in_words(const EnvelopeRecord& message) {
-  return fmt::format("a message from {} {}", in_words(message.peer), envelope_in_words(message));
+std::string receive_in_words(const EnvelopeRecord& message, Jobs jobs) {
+  return fmt::format("a message from {} {}", in_words(message.peer, jobs),
+                     envelope_in_words(message));
 }
 
-std::string send_in_words(const EnvelopeRecord& message) {
-  return fmt::format("its message to {} {}", in_words(message.peer), envelope_in_words(message));
+std::string send_in_words(const EnvelopeRecord& message, Jobs jobs) {
+  return fmt::format("its message to {} {}", in_words(message.peer, jobs),
+                     envelope_in_words(message));
 }
 
-std::string waits_in_words(const Standstill& standstill) {
+std::string waits_in_words(const Standstill& standstill, Jobs jobs) {
   Names each;
   for (const WaitRecord& wait : standstill.waits.kept()) {
-    each.push_back(fmt::format("in {} for {}", wait.call.view(), awaited_in_words(wait)));
+    each.push_back(fmt::format("in {} for {}{}", wait.call.view(), awaited_in_words(wait, jobs),
+                               alternatives_in_words(wait)));
   }
   const std::size_t more = standstill.waits.left_out();
   return "waits " + joined(each, ", and in another thread ") +
@@ -186,14 +236,11 @@ std::vector<std::string> report_on(Jobs jobs) {
   Names lines;
   for (const JobSnapshot& job : jobs) {
     if (std::ranges::any_of(job.ranks, is_in_mpi)) {
-      report_on_ranks(job, lines);
+      report_on_ranks(job, jobs, lines);
     }
   }
-  for (const JobSnapshot& job : jobs) {
-    if (const std::vector<int> cycle = find_cycle(job); !cycle.empty()) {
-      lines.push_back(fmt::format("the cycle of ranks{}: {} -> {}", job.label,
-                                  fmt::join(cycle, " -> "), cycle.front()));
-    }
+  for (const Cycle& cycle : find_cycles(jobs)) {
+    lines.push_back(cycle_in_words(cycle));
   }
   return lines;
 }

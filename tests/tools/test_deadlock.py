@@ -54,7 +54,9 @@ def test_a_report_says_who_waits_for_what(weft: Weft) -> None:
         "the cycle of ranks: 0 -> 1 -> 0",
     ]
     assert "and in another thread in MPI_Recv" in report_of(threads)[0]
-    assert report_of(family)[1].startswith("rank 0 of spawned job 2 waits in MPI_Probe")
+    parent, child, *_ = report_of(family)
+    assert "from rank 0 of spawned job 2 " in parent
+    assert child.startswith("rank 0 of spawned job 2 waits in MPI_Probe")
 
 
 def test_a_report_counts_the_messages_on_a_hundred_thousand_communicators(weft: Weft) -> None:

@@ -28,7 +28,7 @@ def expect_to_reach_finalize(result: Result, scene: str) -> None:
     assert "cannot finalize, having lost the connection to rank" in result.stderr
 
 
-@pytest.mark.parametrize("scene", ["pending", "later", "held", "released", "fetched"])
+@pytest.mark.parametrize("scene", ["pending", "later", "held", "released", "fetched", "halves"])
 def test_what_depends_on_a_lost_peer_fails_and_the_rest_goes_on(weft: Weft, scene: str) -> None:
     expect_to_reach_finalize(play(weft, scene), scene)
 
@@ -49,6 +49,7 @@ def test_a_frame_for_a_request_that_has_ended_is_dropped(weft: Weft) -> None:
     ("fatal_copy", f"MPI_Recv: {LOSS} (MPI_ERR_PROC_ABORTED)"),
     ("collective", LOSS),
     ("window", LOSS),
+    ("file", LOSS),
     ("freed", f"an operation failed after its request was freed: {LOSS}"),
 ])
 def test_a_loss_that_cannot_be_returned_ends_the_job(weft: Weft, scene: str, message: str) -> None:

@@ -15,7 +15,8 @@ def play(weft: Weft, ranks: int, word: str, scene: str | None = None) -> Result:
 
 def expect_circle(result: Result, ranks: int, wait: str) -> None:
     assert result.returncode == 1
-    assert [line.strip() for line in result.stderr.splitlines()[1:]] == [
+    lines = [line.strip() for line in result.stderr.splitlines()[1:]]
+    assert [line for line in lines if "holds unmatched" not in line] == [
         *(f"rank {rank} waits in {wait.format((rank + 1) % ranks)}" for rank in range(ranks)),
         "the cycle of ranks: " + " -> ".join(map(str, [*range(ranks), 0])),
     ]
@@ -48,3 +49,28 @@ def test_a_report_names_the_target_that_has_not_posted(weft: Weft) -> None:
 def test_a_report_names_a_receive_on_a_freed_communicator(weft: Weft) -> None:
     expect_circle(play(weft, 3, "freed"), 3,
                   "MPI_Wait for a message from rank {} with tag 5 on communicator 'backwards'")
+
+
+ENDS = "rank {} with tag 5 on MPI_COMM_WORLD"
+
+
+@pytest.mark.parametrize("kind, wait", [
+    ("psend", f"MPI_Wait for its partitioned message to {ENDS} to be received"),
+    ("precv", f"MPI_Wait for a partitioned message from {ENDS}"),
+    ("exchange", f"MPI_Wait for a message from {ENDS}"),
+    ("flush", f"MPI_Wait for its message to {ENDS} to be received"),
+    ("any_of_one", f"MPI_Waitany for a message from {ENDS}, or for any of 2 other requests"),
+], ids=lambda value: value.split()[0])
+def test_a_report_names_the_peer_of_each_kind_of_request(weft: Weft, kind: str, wait: str) -> None:
+    expect_circle(play(weft, 3, kind), 3, wait)
+
+
+@pytest.mark.parametrize("kind, wait", [
+    ("unready", f"MPI_Wait for MPI_Pready on 3 partitions of its message to {ENDS}"),
+    ("generalized", "MPI_Wait for a call of MPI_Grequest_complete"),
+    ("any_of_two", f"MPI_Waitany for a message from {ENDS}, or for any of 2 other requests"),
+], ids=lambda value: value.split()[0])
+def test_a_wait_that_needs_no_one_rank_is_in_no_cycle(weft: Weft, kind: str, wait: str) -> None:
+    result = play(weft, 3, kind)
+    assert result.returncode == 1 and "cycle" not in result.stderr
+    assert result.stderr.splitlines()[1].endswith(f" waits in {wait.format(1)}")

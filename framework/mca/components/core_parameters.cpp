@@ -48,8 +48,8 @@ constexpr std::array core_table{
                    "A long message that is not contiguous moves by a single copy if its pieces "
                    "average at least this many bytes."},
     weft_parameter{"p2p_wait_after_loss", WEFT_PARAMETER_INTEGER, 4, "60",
-                   "Once a rank has lost a peer, a wait in which nothing happens for this many "
-                   "seconds ends the job. 0 sets no limit.",
+                   "Once a rank has lost a peer, a blocking call in which nothing happens for this "
+                   "many seconds ends the job. 0 sets no limit.",
                    0, 1000000},
     weft_parameter{"runtime_deadlock", WEFT_PARAMETER_CHOICE, 2, "abort",
                    "What mpirun does when every rank waits and nothing can wake any of them.", 0, 0,

@@ -62,6 +62,11 @@ class CollectiveRequest final : public ComponentRequest {
   void cancel() override {
     fail(MPI_ERR_REQUEST, "a collective operation cannot be cancelled; wait for it instead");
   }
+  std::optional<WaitRecord> record() const override {
+    WaitRecord record{{.object = owner->record()}, WaitRecord::Kind::collective};
+    record.nonblocking = true;
+    return record;
+  }
 
  private:
   const void* any_entry() const override { return address_of(planned_.table->start); }

@@ -45,6 +45,9 @@ class AccessRequest final : public Request, private weft_completion, private wef
 
   /// It is always too late.
   void cancel() override {}
+  std::optional<WaitRecord> record() const override {
+    return record_of_words("a file access to end");
+  }
 
  private:
   void note_end(weft_status status) {

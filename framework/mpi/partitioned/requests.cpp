@@ -1,6 +1,7 @@
 // The rounds of partitioned sends and receives.
 #include "mpi/partitioned/requests.hpp"
 
+#include <algorithm>
 #include <climits>
 #include <map>
 #include <numeric>
@@ -67,6 +68,15 @@ void PartitionedRequest::require_partition(int partition) const {
   }
 }
 
+WaitRecord PartitionedRequest::record_as(WaitRecord::Kind kind) const {
+  WaitRecord record{
+      {comm_.record(), peer_ != MPI_PROC_NULL ? comm_.peer(peer_).as_record() : ProcessRecord(),
+       tag_},
+      kind};
+  record.partitioned = true;
+  return record;
+}
+
 void PartitionedRequest::expect_parts(Count count) {
   const auto done = [](weft_completion* self, weft_status status) {
     or_fatal(
@@ -117,6 +127,12 @@ PartitionedSend::PartitionedSend(const Buffer& whole, int partitions, int dest, 
 void PartitionedSend::start() {
   ready_.assign(partitions_, false);
   expect_parts(partitions_);
+}
+
+std::optional<WaitRecord> PartitionedSend::record() const {
+  WaitRecord record = record_as(WaitRecord::Kind::send);
+  record.unready_partitions = static_cast<int>(std::ranges::count(ready_, false));
+  return record;
 }
 
 void PartitionedSend::mark_ready(std::span<const int> partitions) {
@@ -218,6 +234,10 @@ void PartitionedReceive::start() {
   if (sender_->known) {
     post_receives();
   }
+}
+
+std::optional<WaitRecord> PartitionedReceive::record() const {
+  return record_as(WaitRecord::Kind::receive);
 }
 
 void PartitionedReceive::post_receives() {

@@ -33,6 +33,7 @@ class PartitionedRequest : public Request {
   void expect_parts(Count count);
   void await_part(Count index, std::unique_ptr<Request> request);
   bool part_has_ended(Count index) const { return parts_[index].ended; }
+  WaitRecord record_as(WaitRecord::Kind kind) const;
   /// Comes just before the request completes.
   virtual void conclude() {}
 
@@ -62,6 +63,7 @@ class PartitionedSend final : public PartitionedRequest {
   PartitionedSend(const Buffer& whole, int partitions, int dest, int tag, Communicator& comm);
 
   void start() override;
+  std::optional<WaitRecord> record() const override;
   /// Marks none of the partitions if one is out of range, or is marked already.
   void mark_ready(std::span<const int> partitions);
   void mark_ready(int first, int last);
@@ -78,6 +80,7 @@ class PartitionedReceive final : public PartitionedRequest {
   ~PartitionedReceive() override;
 
   void start() override;
+  std::optional<WaitRecord> record() const override;
   bool has_arrived(int partition);
 
  private:

@@ -5,10 +5,22 @@
 #include "calls/point_to_point.hpp"
 #include "mpi/base/requests.hpp"
 #include "mpi/point_to_point/operations.hpp"
+#include "p2p/waiting/records.hpp"
 #include "p2p/waiting/wait.hpp"
 
 namespace weft {
 namespace {
+
+bool has_lost_peer(const Request& request) {
+  return request.failure() != nullptr && request.failure()->error_class == MPI_ERR_PROC_ABORTED;
+}
+
+/// Once one half has lost its peer, the error must not wait for a match for the other.
+[[gnu::cold]] void give_up(Request* half) {
+  if (half != nullptr && half->active()) {
+    or_fatal([&] { half->cancel(); });
+  }
+}
 
 /// Completes when both of its halves have, with the outcome of the receive.
 class Exchange final : public Request {
@@ -33,6 +45,10 @@ class Exchange final : public Request {
     }
   }
 
+  std::optional<WaitRecord> record() const override {
+    return record_request(*(sending_.request != nullptr ? sending_ : receiving_).request);
+  }
+
  private:
   struct Half : weft_completion {
     Exchange* whole;
@@ -47,6 +63,9 @@ class Exchange final : public Request {
     };
     if (request && request->active()) {
       request.release()->detach(&half);
+      if (has_lost_peer(*this)) [[unlikely]] {
+        give_up(half.request);
+      }
     } else {
       end(half);
     }
@@ -59,6 +78,9 @@ class Exchange final : public Request {
       }
       if (const Failure* cause = request->failure()) {
         set_failure(cause->error_class, cause->reason);
+        if (has_lost_peer(*request)) {
+          give_up((&half == &receiving_ ? sending_ : receiving_).request);
+        }
       }
     }
     if (--unfinished_ == 0) {
@@ -82,6 +104,18 @@ MPI_Request start_exchange(std::optional<PackedCopy> copy, const Buffer& sendbuf
   return publish(std::move(exchange));
 }
 
+/// For a blocking exchange of which one half has failed. The receive's error comes first.
+[[gnu::cold]] void finish_failed(Request& send, Request& receive, MPI_Status* status) {
+  if (has_lost_peer(send) || has_lost_peer(receive)) {
+    give_up(&send);
+    give_up(&receive);
+  }
+  wait_until(
+      "its message to be received", [&] { return !send.active(); }, &send);
+  finish_receive(receive, status);
+  send.throw_if_failed();
+}
+
 }  // namespace
 
 void calls::sendrecv(const Buffer& sendbuf, int dest, int sendtag, const Buffer& recvbuf,
@@ -93,12 +127,13 @@ void calls::sendrecv(const Buffer& sendbuf, int dest, int sendtag, const Buffer&
   receive->start();
   if (send) {
     wait_until(
-        "its message to be received", [&] { return !send->active(); }, send.get());
+        "its message to be received", [&] { return !send->active() || has_lost_peer(*receive); },
+        send.get());
+    if (send->active() || send->failure() != nullptr) [[unlikely]] {
+      return finish_failed(*send, *receive, status);
+    }
   }
   finish_receive(*receive, status);
-  if (send) {
-    send->throw_if_failed();
-  }
 }
 
 void calls::sendrecv_replace(const Buffer& buf, int dest, int sendtag, int source, int recvtag,

@@ -3,6 +3,7 @@
 
 #include "mpi/point_to_point/operations.hpp"
 #include "mpi/request/freed.hpp"
+#include "p2p/waiting/records.hpp"
 #include "p2p/waiting/wait.hpp"
 #include "support/immortal.hpp"
 
@@ -19,7 +20,7 @@ class SendBuffer::Copy : public weft_completion {
         home_(home),
         number_(home.next_number_++),
         size_(original.size()) {
-    home_.in_flight_.insert(number_);
+    home_.in_flight_.emplace(number_, this);
     home_.used_ += size_;
   }
   Copy(const Copy&) = delete;
@@ -27,11 +28,28 @@ class SendBuffer::Copy : public weft_completion {
   ~Copy() { home_.give_back(number_, size_); }
 
   const PackedCopy packed;
+  /// Null until its send has started.
+  const Request* send = nullptr;
 
  private:
   SendBuffer& home_;
   std::uint64_t number_;
   Count size_;
+};
+
+/// Waits for the oldest message, among others. While it is active there is one, which keeps the
+/// buffer alive.
+class SendBuffer::FlushRequest final : public Request {
+ public:
+  explicit FlushRequest(const SendBuffer& home) : home_(home) {}
+
+  std::optional<WaitRecord> record() const override {
+    const Request* oldest = home_.in_flight_.begin()->second->send;
+    return oldest != nullptr ? std::optional(record_request(*oldest)) : std::nullopt;
+  }
+
+ private:
+  const SendBuffer& home_;
 };
 
 void SendBuffer::attach(void* memory, Count size) {
@@ -72,6 +90,7 @@ void SendBuffer::send(const Buffer& buffer, int dest, int tag, Communicator& com
   std::unique_ptr<Request> request =
       start_send(copy->packed.buffer(), dest, tag, comm, SendMode::standard);
   if (request && request->active()) {
+    copy->send = request.get();
     let_run(std::move(request), copy.release());
     progress();  // A program that only makes buffered sends has no other.
   } else if (request) {
@@ -80,7 +99,7 @@ void SendBuffer::send(const Buffer& buffer, int dest, int tag, Communicator& com
 }
 
 std::unique_ptr<Request> SendBuffer::start_flush() {
-  auto request = std::make_unique<Request>();
+  auto request = std::make_unique<FlushRequest>(*this);
   if (in_flight_.empty()) {
     request->complete();
   } else {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
-#include <set>
 
 #include "mpi/communicator/communicator.hpp"
 #include "p2p/message/request.hpp"
@@ -30,6 +30,7 @@ class SendBuffer : public Extension {
 
  private:
   class Copy;
+  class FlushRequest;
   struct Flush {
     std::uint64_t before;
     Request* request;
@@ -39,7 +40,7 @@ class SendBuffer : public Extension {
     return memory_ == MPI_BUFFER_AUTOMATIC || size <= size_ - used_;
   }
   bool holds_any_before(std::uint64_t number) const {
-    return !in_flight_.empty() && *in_flight_.begin() < number;
+    return !in_flight_.empty() && in_flight_.begin()->first < number;
   }
   void give_back(std::uint64_t number, Count size);
 
@@ -50,7 +51,7 @@ class SendBuffer : public Extension {
   Count used_ = 0;
   /// Messages are numbered as they come.
   std::uint64_t next_number_ = 0;
-  std::set<std::uint64_t> in_flight_;
+  std::map<std::uint64_t, const Copy*> in_flight_;
   std::deque<Flush> flushes_;
 };
 

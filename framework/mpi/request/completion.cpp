@@ -12,6 +12,7 @@
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/request/generalized.hpp"
 #include "mpi/request/users_functions.hpp"
+#include "p2p/waiting/records.hpp"
 #include "p2p/waiting/wait.hpp"
 
 namespace weft {
@@ -162,13 +163,48 @@ std::optional<int> first_complete(ReadHandles handles) {
   return any_active ? std::nullopt : std::optional(MPI_UNDEFINED);
 }
 
+/// Stands in a report for requests of which any one would end a wait.
+class AnyRequest final : public Request {
+ public:
+  explicit AnyRequest(ReadHandles handles) : handles_(handles) {}
+
+  std::optional<WaitRecord> record() const override {
+    std::optional<WaitRecord> first;
+    for (MPI_Request handle : handles_) {
+      const Request* request = request_handles.find(handle);
+      if (request == nullptr || !request->active()) {
+        continue;
+      }
+      if (!first) {
+        first = record_request(*request);
+        continue;
+      }
+      ++first->alternatives;
+      first->other_peers_suffice = first->other_peers_suffice || !needs_peer_of(*first, *request);
+    }
+    return first;
+  }
+
+ private:
+  static bool needs_peer_of(const WaitRecord& first, const Request& request) {
+    const WaitRecord other = record_request(request);
+    return first.peer.rank >= 0 && other.peer == first.peer && other.unready_partitions == 0;
+  }
+
+  ReadHandles handles_;
+};
+
 std::optional<int> await_first(Patience patience, ReadHandles handles) {
   std::optional<int> first = first_complete(handles);
   if (!first) {
     const AwaitedFunctions functions(handles);
     const auto any_complete = [&] { return (first = first_complete(handles)).has_value(); };
-    await(patience, "any of its requests", any_complete,
-          pending(*std::find_if(handles.begin(), handles.end(), pending)));
+    if (patience == Patience::wait) {
+      const AnyRequest any(handles);
+      wait_until("any of its requests", any_complete, &any);
+    } else {
+      await(patience, "", any_complete);
+    }
   }
   return first;
 }

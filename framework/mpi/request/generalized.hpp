@@ -22,6 +22,9 @@ class GeneralizedRequest final : public Request {
   void query(MPI_Status* status);
   void free();
   void cancel() override;
+  std::optional<WaitRecord> record() const override {
+    return record_of_words("a call of MPI_Grequest_complete");
+  }
 
   /// Set by MPI_Request_free while active. The handle then stays, for MPI_Grequest_complete.
   bool given_up = false;

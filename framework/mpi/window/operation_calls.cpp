@@ -11,6 +11,9 @@ namespace {
 
 class WindowRequest final : public ComponentRequest {
   const void* any_entry() const override { return static_cast<const Window&>(*owner).any_entry(); }
+  std::optional<WaitRecord> record() const override {
+    return record_of_words("a one-sided operation to end");
+  }
 };
 
 /// Buffers as the program gave them, not yet checked.

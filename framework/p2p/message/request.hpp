@@ -60,6 +60,8 @@ class Request {
   /// Asks an active request to end early. It still completes, cancelled or not.
   virtual void cancel();
   virtual std::optional<Transfer> transfer() const { return std::nullopt; }
+  /// What a wait for it is for, where `transfer` does not say. Reports ask, until it is complete.
+  virtual std::optional<WaitRecord> record() const { return std::nullopt; }
 
   State state() const { return state_; }
   bool active() const { return state_ == State::active; }

@@ -185,7 +185,9 @@ void LongWait::withdraw() noexcept {
 WaitRecord LongWait::record() const {
   WaitRecord record = request_ != nullptr ? record_request(*request_) : record_condition(awaited_);
   record.call = std::string_view(call_);
-  record.what = std::string_view(condition_.what != nullptr ? condition_.what : "something");
+  if (record.what.view().empty()) {
+    record.what = std::string_view(condition_.what != nullptr ? condition_.what : "something");
+  }
   if (record.kind == WaitRecord::Kind::send || record.kind == WaitRecord::Kind::receive) {
     return record;
   }

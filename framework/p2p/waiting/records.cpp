@@ -43,20 +43,21 @@ EnvelopeRecord record_envelope(const Transfer& transfer) {
 
 WaitRecord record_request(const Request& request) {
   const std::optional<Transfer> transfer = request.transfer();
-  if (const Owner* communicator =
-          transfer ? programs_communicator(request, transfer->envelope.context) : nullptr) {
+  if (!transfer) {
+    // Another thread may ask before the waiter has seen that its request is complete.
+    const bool has_ended = request.state() == Request::State::complete;
+    return has_ended ? WaitRecord() : request.record().value_or(WaitRecord());
+  }
+  if (const Owner* communicator = programs_communicator(request, transfer->envelope.context)) {
     WaitRecord record{record_envelope_on(communicator, *transfer)};
     record.kind =
         transfer->destination != nullptr ? WaitRecord::Kind::send : WaitRecord::Kind::receive;
     record.spent_credit = transfer->spent_credit.value_or(-1);
     return record;
   }
-  WaitRecord record{{.object = request.owner ? request.owner->record() : ObjectRecord()}};
   // The core's own exchanges are those of collective calls.
-  if (transfer || record.object.kind != ObjectRecord::Kind::none) {
-    record.kind = WaitRecord::Kind::collective;
-  }
-  return record;
+  return {{.object = request.owner ? request.owner->record() : ObjectRecord()},
+          WaitRecord::Kind::collective};
 }
 
 WaitRecord record_condition(const Awaited& awaited) {

@@ -147,6 +147,9 @@ static void later(void) {
                              WORLD, MPI_STATUS_IGNORE));
     MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
     expect_loss(MPI_Bsend(out[0], 1, MPI_BYTE, far, 0, WORLD));
+    expect_loss(MPI_Ibsend(out[0], 1, MPI_BYTE, far, 0, WORLD, &request));
+    MPI_Bsend_init(out[0], 1, MPI_BYTE, far, 0, WORLD, &request);
+    expect_loss(MPI_Start(&request));
     MPI_Send_init(out[0], 1, MPI_BYTE, far, 0, WORLD, &request);
     for (int round = 0; round < 2; ++round) {
       succeed(MPI_Start(&request));
@@ -156,6 +159,55 @@ static void later(void) {
     succeed(MPI_Start(&request));
     expect_loss(finish(&request));
     EXPECT(is_filled(in[0], 0));
+  }
+}
+
+/* One of four forms of exchange. A receive from rank 0 would never end, nor would a long send. */
+static int exchange_in_form(int form, int dest, int source) {
+  MPI_Request request;
+  if (form == 0) {
+    return MPI_Sendrecv(out[0], long_size, MPI_BYTE, dest, 1, in[0], 1, MPI_BYTE, source, 1, WORLD,
+                        MPI_STATUS_IGNORE);
+  }
+  if (form == 1) {
+    return MPI_Sendrecv_replace(out[0], long_size, MPI_BYTE, dest, 1, source, 1, WORLD,
+                                MPI_STATUS_IGNORE);
+  }
+  succeed(form == 2 ? MPI_Isendrecv(out[0], long_size, MPI_BYTE, dest, 1, in[0], 1, MPI_BYTE,
+                                    source, 1, WORLD, &request)
+                    : MPI_Isendrecv_replace(out[0], long_size, MPI_BYTE, dest, 1, source, 1, WORLD,
+                                            &request));
+  return finish(&request);
+}
+
+/* The loss comes while two exchanges are pending, and before the rest. */
+static void halves(void) {
+  int found = 0;
+  if (rank == 0) {
+    hear(near);
+    succeed(MPI_Iprobe(near, 1, WORLD, &found, MPI_STATUS_IGNORE));
+    EXPECT(!found);
+    succeed(MPI_Send("kept", 5, MPI_CHAR, near, 1, WORLD));
+  } else if (rank == near) {
+    MPI_Request requests[2];
+    MPI_Isendrecv(out[0], long_size, MPI_BYTE, far, 1, in[1], 1, MPI_BYTE, 0, 1, WORLD,
+                  &requests[0]);
+    MPI_Isendrecv(out[0], long_size, MPI_BYTE, 0, 1, in[2], 1, MPI_BYTE, far, 1, WORLD,
+                  &requests[1]);
+    expect_pending(&requests[0]);
+    expect_pending(&requests[1]);
+    cutter->cut_now[far] = 1;
+    expect_loss(exchange_in_form(0, 0, far));
+    expect_loss(finish(&requests[0]));
+    expect_loss(finish(&requests[1]));
+    for (int form = 0; form < 4; ++form) {
+      expect_loss(exchange_in_form(form, far, 0));
+      expect_loss(exchange_in_form(form, 0, far));
+      expect_loss(exchange_in_form(form, far, far));
+    }
+    tell(0);
+    succeed(MPI_Recv(in[0], 5, MPI_CHAR, 0, 1, WORLD, MPI_STATUS_IGNORE));
+    EXPECT(strcmp(in[0], "kept") == 0);
   }
 }
 
@@ -322,6 +374,12 @@ static void window(void) {
   cut_and_wait_in_circle();
 }
 
+static void file(void) {
+  MPI_File opened;
+  succeed(MPI_File_open(WORLD, "/dev/null", MPI_MODE_RDONLY, MPI_INFO_NULL, &opened));
+  cut_and_wait_in_circle();
+}
+
 static void freed(void) {
   if (rank == near) {
     MPI_Request request;
@@ -337,13 +395,11 @@ static void freed(void) {
 static const struct {
   const char* name;
   void (*play)(void);
-} scenes[] = {SCENE(pending),    SCENE(later),
-              SCENE(held),       SCENE(released),
-              SCENE(fetched),    SCENE(stale),
-              SCENE(moments),    SCENE(death),
-              SCENE(fatal),      SCENE(fatal_copy),
-              SCENE(collective), SCENE(window),
-              SCENE(freed),      {"circle", cut_and_wait_in_circle}};
+} scenes[] = {
+    SCENE(pending), SCENE(later),      SCENE(held),       SCENE(released),
+    SCENE(fetched), SCENE(stale),      SCENE(moments),    SCENE(death),
+    SCENE(fatal),   SCENE(fatal_copy), SCENE(collective), SCENE(window),
+    SCENE(freed),   SCENE(halves),     SCENE(file),       {"circle", cut_and_wait_in_circle}};
 
 int main(int count, char** words) {
   int provided = 0;

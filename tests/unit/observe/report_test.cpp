@@ -51,6 +51,26 @@ TEST(Reports, GiveEveryJobsRanksBeforeAnyCycle) {
                    "the cycle of ranks of spawned job 2: 0 -> 0"}));
 }
 
+TEST(Reports, GiveAJobOneNameAndFollowACycleThroughIt) {
+  std::vector jobs{ring_of(1), ring_of(2, 2)};
+  jobs[1].label = " of spawned job 2";
+  const auto receiving_from = [](ProcessRecord peer) {
+    WaitRecord wait = receiving(0);
+    wait.peer = peer;
+    return waiting({wait});
+  };
+  jobs[0].ranks[0] = receiving_from({1, 2});
+  jobs[1].ranks = {receiving_from({4, 0x5f3a9c01'00000000}), receiving_from({0, 1})};
+  const auto line = [](const std::string& waiter, const std::string& source) {
+    return waiter + " waits in MPI_Recv for a message from " + source +
+           " with tag 7 on MPI_COMM_WORLD";
+  };
+  EXPECT_EQ(report_on(jobs), (Lines{line("rank 0", "rank 1 of spawned job 2"),
+                                    line("rank 0 of spawned job 2", "rank 4 of job 5f3a9c01"),
+                                    line("rank 1 of spawned job 2", "rank 0 of the first job"),
+                                    "the cycle of ranks: 0 -> 1 of spawned job 2 -> 0"}));
+}
+
 TEST(Reports, StopAfterFortyLines) {
   const Lines lines = report_on_job(ring_of(100));
   ASSERT_EQ(lines.size(), 42);
@@ -83,6 +103,28 @@ TEST(Words, NameWildcardsOtherJobsAndSpentCredit) {
             "waits in MPI_Send for its message to rank 2 of job 5f3a9c01 with tag 4 on "
             "communicator 'rows' to be received, as earlier messages have used up "
             "p2p_eager_credit (0 bytes)");
+}
+
+TEST(Words, CountTheOtherRequestsThatWouldEndAWait) {
+  WaitRecord wait = receiving(2);
+  const std::string alone = words_for(wait);
+  wait.alternatives = 1;
+  EXPECT_EQ(words_for(wait), alone + ", or for 1 other request");
+  wait.alternatives = 19;
+  EXPECT_EQ(words_for(wait), alone + ", or for any of 19 other requests");
+}
+
+TEST(Words, TellPartitionsThatAreNotReadyFromThoseThatAreNotReceived) {
+  WaitRecord wait{{world, {1}, 3}, WaitRecord::Kind::send, {"MPI_Wait"}};
+  wait.partitioned = true;
+  EXPECT_EQ(words_for(wait),
+            "waits in MPI_Wait for its partitioned message to rank 1 with tag 3 on MPI_COMM_WORLD "
+            "to be received");
+  wait.unready_partitions = 1;
+  wait.peer = {};
+  EXPECT_EQ(words_for(wait),
+            "waits in MPI_Wait for MPI_Pready on 1 partition of its message to MPI_PROC_NULL with "
+            "tag 3 on MPI_COMM_WORLD");
 }
 
 TEST(Words, OfAComponentComeWithWhatItHasNamed) {
@@ -120,8 +162,7 @@ TEST(Notices, ThatARankHasOverwrittenAreReadWithinTheirBounds) {
   std::memset(static_cast<void*>(&*job.ranks[1].standstill), 1, sizeof(Standstill));
   const Lines lines = report_on_job(job);
   ASSERT_EQ(lines.size(), 3);
-  EXPECT_TRUE(
-      lines[1].starts_with("rank 1 waits in " + std::string(64, '\1') + " for its message"));
+  EXPECT_TRUE(lines[1].starts_with("rank 1 waits in " + std::string(64, '\1') + " for MPI_Pready"));
 }
 
 }  // namespace

@@ -28,6 +28,16 @@ Verdict if_it_lasts(const Snapshots& jobs) {
   return judge(jobs, after_beats(jobs));
 }
 
+std::vector<int> find_cycle(const JobSnapshot& job) {
+  std::vector<int> ranks;
+  for (const Cycle& cycle : find_cycles({&job, 1})) {
+    for (const RankOfJob& each : cycle) {
+      ranks.push_back(each.rank);
+    }
+  }
+  return ranks;
+}
+
 TEST(Verdicts, NeedTwoBeatsOfEveryRank) {
   const Snapshots earlier{ring_of(dozen)};
   EXPECT_EQ(judge({}, earlier), Verdict::moving);
@@ -141,6 +151,40 @@ TEST(Cycles, FollowThePeerThatACollectiveNames) {
   JobSnapshot job = all_in(barrier);
   job.ranks[7] = job.ranks[10] = waiting({receiving(3)});
   EXPECT_EQ(find_cycle(job), (std::vector{10, 3}));
+}
+
+TEST(Cycles, PassThroughAWaitForAnyRequestOnlyIfAllHaveOnePeer) {
+  JobSnapshot job = ring_of(2);
+  WaitRecord any = receiving(1);
+  any.alternatives = 19;
+  job.ranks[0] = waiting({any});
+  EXPECT_EQ(find_cycle(job), (std::vector{0, 1}));
+  any.other_peers_suffice = true;
+  job.ranks[0] = waiting({any});
+  EXPECT_EQ(find_cycle(job), std::vector<int>());
+}
+
+TEST(Cycles, DoNotBlameTheReceiverOfPartitionsThatAreNotReady) {
+  JobSnapshot job = ring_of(2);
+  WaitRecord send{{world, {1}, 3}, WaitRecord::Kind::send, {"MPI_Wait"}};
+  send.partitioned = true;
+  job.ranks[0] = waiting({send});
+  EXPECT_EQ(find_cycle(job), (std::vector{0, 1}));
+  send.unready_partitions = 3;
+  job.ranks[0] = waiting({send});
+  EXPECT_EQ(find_cycle(job), std::vector<int>());
+}
+
+TEST(Cycles, LeadFromANonblockingCollectiveOnlyToARankThatIsFinalizing) {
+  WaitRecord started = in_collective("MPI_Wait");
+  started.nonblocking = true;
+  JobSnapshot job = all_in(started);
+  started.call = {"MPI_Waitall"};
+  job.ranks[1] = waiting({started});
+  job.ranks[2] = waiting({receiving(0)});
+  EXPECT_EQ(find_cycle(job), std::vector<int>());
+  job.ranks[9] = waiting({finalizing()});
+  EXPECT_EQ(find_cycle(job), (std::vector{0, 9}));
 }
 
 TEST(Cycles, DoNotDependOnWords) {
