@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 from conftest import BUILD, Result, Weft, Word
 
@@ -13,14 +14,14 @@ def selftest(weft: Weft, *words: Word, timeout: float = 110) -> Result:
                     timeout=timeout)
 
 
-def alter(weft: Weft, component: str, change: str) -> None:
+def alter(weft: Weft, component: str, change: str, home: Path = BUILD / "lib" / "weft") -> None:
     """From now on, a component such as "btl shm" has a change from tests/tools/selftest."""
     file = f"mca_{component.replace(' ', '_')}.so"
     folder = weft.scratch / "altered"
     folder.mkdir()
     shutil.copy(BUILD / "tests" / "tools" / "selftest" / "altered.so", folder / file)
     weft.environment.update(WEFT_MCA_mca_base_component_path=str(folder), ALTERATION=change,
-                            ALTERED_COMPONENT=str(BUILD / "lib" / "weft" / file))
+                            ALTERED_COMPONENT=str(home / file))
 
 
 def verdicts(result: Result) -> dict[str, str]:

@@ -3,8 +3,11 @@
 import re
 
 import pytest
-from conftest import SAMPLES, SOURCE, Weft
+from conftest import SAMPLES, SOURCE, Weft, needs_ucx
 from selftests import alter, entries, require_caught, selftest, verdicts
+
+COLL_HEADER = SOURCE / "framework" / "include" / "weft" / "coll.h"
+KINDS = re.findall(r"^  WEFT_COLL_([A-Z_]+),", COLL_HEADER.read_text(), re.MULTILINE)
 
 
 @pytest.mark.usefixtures("each_transport")
@@ -32,6 +35,12 @@ def test_every_framework_passes_over_each_transport(weft: Weft, ranks: int) -> N
     ("btl shm", "get completes at once", "remote-access", "its completion before it returned"),
     ("btl shm", "get completes after WEFT_OK", "remote-access", "did not answer WEFT_PENDING"),
     ("btl shm", "close crashes", "order", "{}'s 'component.close' crashed"),
+    ("btl shm", "keeps a registration", "registrations", "{} never returned a registration"),
+    ("btl shm", "releases what it does not hold", "sizes", "{}'s 'send' released a hold that"),
+    ("coll basic", "sends below its tags", "plans", "outside its own range of"),
+    ("coll basic", "run throws a number", "plans", "{}'s 'run' let an exception escape"),
+    pytest.param("coll basic", "barrier lacks its last step", "across-nodes",
+                 "a blocking barrier was over before rank", marks=needs_ucx),
     ("coll basic", "discard crashes", "plans", "{}'s 'discard' crashed with SIGSEGV"),
     ("coll basic", "takes every operation for commutative", "operations", "does not keep the"),
     ("coll basic", "takes a hint that it does not know", "coll-hints", "is reported as in use"),
@@ -48,6 +57,10 @@ def test_every_framework_passes_over_each_transport(weft: Weft, ranks: int) -> N
     ("io posix", "counts below zero", "file-sizes", "io_posix_level has fallen below zero"),
     ("io posix", "read ignores the end", "file-access", "passes the end of the file is wrong"),
     ("io posix", "close_and_remove only closes", "file-names", "a file is still there"),
+    ("io posix", "write cuts the position", "file-large", "write at offset 429496"),
+    ("io posix", "read cuts the displacement", "file-large", "read at offset 429496"),
+    ("io posix", "get_size cuts the size", "file-large", "after opening, and not 429496"),
+    ("io posix", "set_size cuts the size", "file-large", "has 1073741824 bytes after growing"),
     ("osc rdma", "has no locks", "rma-epochs", "under an exclusive lock add up to"),
     ("osc rdma", "fence does nothing", "rma-epochs", "had not arrived after a fence"),
     ("osc rdma", "update ignores the comparison", "rma-atomicity", "a compare-and-swap found"),
@@ -102,11 +115,43 @@ def test_a_transport_that_seldom_fails_is_caught(weft: Weft, fault: str, check: 
 
 
 def test_a_collective_that_does_nothing_is_caught(weft: Weft) -> None:
-    header = SOURCE / "framework" / "include" / "weft" / "coll.h"
-    kinds = re.findall(r"^  WEFT_COLL_([A-Z_]+),", header.read_text(), re.MULTILINE)
-    assert len(kinds) >= 15
-    for number, kind in enumerate(kinds):
+    assert len(KINDS) >= 15
+    for number, kind in enumerate(KINDS):
         weft.environment["BROKEN_COLL"] = str(number)
         result = selftest(weft, "--mca", "mca_base_component_path", SAMPLES / "broken_coll",
                           "--mca", "coll", "relay,basic", "--timeout", 10, "--only", "collectives")
         assert verdicts(result)["coll relay"] == "FAILED", kind
+
+
+@pytest.mark.parametrize("kind", sorted(set(KINDS) - {"SCAN", "EXSCAN", "NEIGHBORS"}))
+def test_a_collective_that_does_nothing_between_groups_is_caught(weft: Weft, kind: str) -> None:
+    require_caught(weft, "coll basic", f"between groups, skips kind {KINDS.index(kind)}",
+                   "between-groups", f"blocking {kind.lower().replace('_', '-')} between groups")
+
+
+@pytest.mark.parametrize("check, spoiled", [("plans", "coll basic"), ("pack-kernels", "dt engine")])
+@pytest.mark.parametrize("change", [
+    "attach gives no module", "attach fails", "attach fails silently", "attach crashes",
+])
+def test_a_fault_in_the_checks_of_another_is_charged_to_its_author(weft: Weft, change: str,
+                                                                   check: str,
+                                                                   spoiled: str) -> None:
+    alter(weft, "coll shm", change)
+    result = selftest(weft, "--only", check)
+    assert verdicts(result) == {spoiled: "not tested", "coll shm": "FAILED"}
+    assert result.returncode == 1 and "coll shm spoiled its checks" in result.stdout
+
+
+def test_an_io_must_close_the_file_that_it_handed_on(weft: Weft) -> None:
+    alter(weft, "io tally", "close does nothing", SAMPLES.parent / "stacking" / "io_tally")
+    result = selftest(weft, "--only", "file-sizes")
+    assert verdicts(result) == {"io posix": "passed", "io tally": "FAILED"}
+    assert "io tally never closed a file that it had from 'open_next'" in result.stderr
+
+
+@pytest.mark.parametrize("only, verdict", [("io", "passed in part"), ("file-large", "not tested")])
+def test_large_files_are_skipped_under_a_limit(weft: Weft, only: str, verdict: str) -> None:
+    result = weft.run("prlimit", f"--fsize={1 << 30}", weft.tool("weft_selftest"),
+                      "--folder", weft.scratch, "--timeout", 60, "--only", only)
+    assert (result.returncode, verdicts(result)) == (0, {"io posix": verdict}), result.stderr
+    assert "'ulimit -f' is below 5 GiB" in result.stdout and "skipped: file-large" in result.stdout

@@ -68,6 +68,8 @@ def test_the_cores_services_pass_with_one_io_and_with_two(weft: Weft, folder: st
     ("btl shm", "send fails silently", "sizes", "{}'s 'send' answered the error 16 and gave no"),
     ("btl shm", "send delivers", "sizes", "{}'s 'send' delivered a frame, and only 'progress'"),
     ("btl shm", "get completes twice", "remote-access", "{}'s 'get' had its completion called tw"),
+    ("btl shm", "returns a registration twice", "registrations", "{}'s 'offer' returned a regis"),
+    ("coll basic", "sends above its tags", "plans", "{}'s 'run' sent with the tag"),
     ("coll basic", "start does nothing", "plans", "under way together is wrong"),
     ("dpm socket", "unpublish does nothing", "names", "looking up a name that was withdrawn"),
     ("dt engine", "check accepts anything", "type-walks", "'check' accepts the plan of another"),
@@ -111,6 +113,13 @@ def test_another_component_cannot_stand_in(weft: Weft, change: str, words: tuple
     result = selftest(weft, "--only", "rma-epochs", *words)
     assert (result.returncode, verdicts(result)["osc sm"]) == (status, verdict)
     assert reason in result.stdout
+
+
+def test_only_the_guilty_component_fails(weft: Weft) -> None:
+    alter(weft, "coll shm", "open throws")
+    result = selftest(weft, "--only", "plans")
+    assert verdicts(result) == {"coll basic": "not tested", "coll shm": "FAILED"}
+    assert "coll shm's 'component.open' let an exception escape: no licence" in result.stderr
 
 
 def test_a_file_that_does_not_load_fails_although_another_copy_does(weft: Weft) -> None:

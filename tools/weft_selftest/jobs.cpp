@@ -1,11 +1,15 @@
 // Starting mpirun, and the folder that its ranks share.
 #include "jobs.hpp"
 
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <fstream>
 #include <iostream>
@@ -16,6 +20,8 @@ namespace weft::selftest {
 namespace {
 
 constexpr int mpirun_timed_out = 110;
+/// Each pretend node then has a leader and others, and the two differ in size.
+constexpr int fewest_ranks_on_two_nodes = 5;
 
 constinit std::atomic<int> interrupting_signal = 0;
 constinit std::atomic<pid_t> running_mpirun = 0;
@@ -51,6 +57,27 @@ int run_to_end(std::vector<std::string> words, int errors) {
   return status;
 }
 
+/// Tries a small hole first, since a file system that has none would write gigabytes.
+std::string obstacle_to_large_files(const std::string& folder) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < rlim_t{largest_file}) {
+    return "'ulimit -f' is below 5 GiB";
+  }
+  constexpr off_t hole = 16 << 20;
+  const std::string path = folder + "/sparse";
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  unlink(path.c_str());
+  struct stat status {};
+  const bool has_grown = pwrite(file.get(), "", 1, hole) == 1 && fstat(file.get(), &status) == 0;
+  if (has_grown && status.st_blocks * S_BLKSIZE >= hole) {
+    return "the file system has no sparse files";
+  }
+  if (!has_grown || pwrite(file.get(), "", 1, largest_file - 1) != 1) {
+    return "the file system refuses 5 GiB: " + std::generic_category().message(errno);
+  }
+  return "";
+}
+
 }  // namespace
 
 Jobs::Jobs(JobOptions options)
@@ -77,8 +104,11 @@ Jobs::~Jobs() {
 
 std::vector<std::string> Jobs::command_for(const Check& check) const {
   const std::vector<std::string> rank = rank_command(check, ledger_path_);
+  const int ranks = check.setting == Check::Setting::two_nodes
+                        ? std::max(options_.ranks, fewest_ranks_on_two_nodes)
+                        : options_.ranks;
   std::vector<std::string> words{std::filesystem::path(rank[0]).replace_filename("mpirun"), "-n",
-                                 std::to_string(options_.ranks), "--timeout",
+                                 std::to_string(ranks), "--timeout",
                                  std::to_string(options_.timeout)};
   for (const auto& [name, value] : options_.parameters) {
     words.insert(words.end(), {"--mca", name, value});
@@ -95,11 +125,18 @@ std::vector<std::string> Jobs::command_for(const Check& check) const {
   return words;
 }
 
-Jobs::Ending Jobs::run(const Check& check) {
-  if (check.setting == Check::Setting::two_nodes && !has_network) {
-    return Ending::lacks_network;
+std::string Jobs::obstacle_to(const Check& check) const {
+  if (check.setting == Check::Setting::large_files) {
+    return obstacle_to_large_files(folder_);
   }
+  return check.setting == Check::Setting::two_nodes && !has_network ? "there is no network btl"
+                                                                    : "";
+}
+
+Jobs::Ending Jobs::run(const Check& check) {
   ledger_.signals.step = 0;
+  ledger_.signals.arrivals = 0;
+  ledger_.signals.culprit = Signals::nobody;
   ledger_.signals.passed = false;
   // The message with which a doomed job ends is shown only if its check has failed.
   const bool is_doomed = check.setting == Check::Setting::doomed;
@@ -115,8 +152,10 @@ Jobs::Ending Jobs::run(const Check& check) {
   if (WIFEXITED(status) && WEXITSTATUS(status) == mpirun_timed_out) {
     return Ending::hung;
   }
-  return (is_doomed ? ledger_.signals.passed.load() : status == 0) ? Ending::passed
-                                                                   : Ending::failed;
+  if (is_doomed ? ledger_.signals.passed.load() : status == 0) {
+    return Ending::passed;
+  }
+  return culprit() >= 0 && culprit() != ledger_.subject ? Ending::spoiled : Ending::failed;
 }
 
 }  // namespace weft::selftest

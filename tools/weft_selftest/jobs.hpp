@@ -24,7 +24,12 @@ struct Interrupted {
 
 class Jobs {
  public:
-  enum class Ending { passed, failed, hung, lacks_network };
+  enum class Ending {
+    passed,
+    failed,
+    hung,
+    spoiled  ///< It failed by the fault of a component that is not its subject. See `culprit`.
+  };
 
   explicit Jobs(JobOptions options);
   Jobs(const Jobs&) = delete;
@@ -33,8 +38,12 @@ class Jobs {
 
   Ledger& ledger() { return ledger_; }
 
+  /// Why the check cannot run here, or nothing.
+  std::string obstacle_to(const Check& check) const;
   /// May throw Interrupted.
   Ending run(const Check& check);
+  /// The page of the component that spoiled the last job.
+  int culprit() const { return ledger_.signals.culprit; }
 
   /// Whether a btl can join two pretend nodes.
   bool has_network = false;

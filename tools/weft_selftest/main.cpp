@@ -42,15 +42,29 @@ void write_pages(Ledger& ledger, const std::vector<Subject>& subjects) {
   }
 }
 
-int run_checks(const Options& options) {
+/// `outcomes` has the index of each subject as its key. Returns the exit status.
+int print_summary(const std::vector<Subject>& subjects, const std::map<int, Outcome>& outcomes,
+                  bool strict) {
   using enum Outcome::Kind;
   constexpr std::array verdicts{"passed", "passed in part", "not tested", "FAILED", "FAILED"};
+  bool all_passed = true;
+  fmt::print("\nSummary\n");
+  for (const auto& [index, outcome] : outcomes) {
+    all_passed = all_passed && (strict ? outcome.kind == passed : outcome.kind < failed);
+    fmt::print("{:<16} {:<14} {}\n", subjects[index].title(),
+               verdicts[static_cast<int>(outcome.kind)], outcome.remark);
+  }
+  return all_passed ? 0 : 1;
+}
+
+int run_checks(const Options& options) {
+  using enum Outcome::Kind;
   std::vector<Subject> subjects = find_subjects(options.jobs.parameters);
   Jobs jobs(options.jobs);
   write_pages(jobs.ledger(), subjects);
   subjects.push_back({std::string(core_framework), "", "its services to components"});
-  std::string summary;
-  bool all_passed = true;
+  std::map<int, Outcome> outcomes;
+  Faults faults;
   bool has_hung = false;
   for (const Subject& subject : subjects) {
     const std::vector<const Check*> checks = chosen_checks(options, subject.framework);
@@ -58,23 +72,25 @@ int run_checks(const Options& options) {
       jobs.has_network = jobs.has_network || subject.is_network;
       continue;
     }
-    jobs.ledger().subject =
-        subject.name.empty() ? Ledger::no_subject : static_cast<int>(&subject - subjects.data());
+    const auto index = static_cast<int>(&subject - subjects.data());
+    jobs.ledger().subject = subject.name.empty() ? Ledger::no_subject : index;
     // What makes one check hang would most likely make the next hang too.
     const Outcome outcome = !subject.failure.empty() ? Outcome{failed, subject.failure}
                             : has_hung               ? Outcome{not_tested, "an earlier check hung"}
-                                                     : try_subject(jobs, subject, checks);
+                                                     : try_subject(jobs, subject, checks, faults);
     jobs.has_network = jobs.has_network || (subject.is_network && outcome.kind < not_tested);
     has_hung = has_hung || outcome.kind == hung;
-    all_passed = all_passed && (options.strict ? outcome.kind == passed : outcome.kind < failed);
-    summary += fmt::format("{:<16} {:<14} {}\n", subject.title(),
-                           verdicts[static_cast<int>(outcome.kind)], outcome.remark);
+    outcomes.emplace(index, outcome);
   }
-  if (summary.empty()) {
+  if (outcomes.empty()) {
     throw std::runtime_error("the parameters leave no component for these checks");
   }
-  fmt::print("\nSummary\n{}", summary);
-  return all_passed ? 0 : 1;
+  for (const auto& [index, fault] : faults) {
+    if (!outcomes.contains(index) || outcomes.at(index).kind < failed) {
+      outcomes.insert_or_assign(index, Outcome{failed, fault});
+    }
+  }
+  return print_summary(subjects, outcomes, options.strict);
 }
 
 std::vector<std::string> frameworks_and_checks() {

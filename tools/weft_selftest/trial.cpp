@@ -102,7 +102,7 @@ Outcome report_coverage(const Page& page, const Subject& subject,
 }
 
 void print_check(const Check& check, Jobs::Ending ending, std::chrono::duration<double> time) {
-  constexpr std::array verdicts{"ok", "FAILED", "FAILED (hung)", "no network btl"};
+  constexpr std::array verdicts{"ok", "FAILED", "FAILED (hung)", "spoiled"};
   fmt::print("  {:<14} {:<14} {:>5.2f} s  {}\n", check.name, verdicts[static_cast<int>(ending)],
              time.count(), check.subject);
   std::fflush(stdout);
@@ -120,7 +120,8 @@ void tell_unfinished(Ledger& ledger, bool has_hung) {
 
 }  // namespace
 
-Outcome try_subject(Jobs& jobs, const Subject& subject, std::span<const Check* const> checks) {
+Outcome try_subject(Jobs& jobs, const Subject& subject, std::span<const Check* const> checks,
+                    Faults& faults) {
   using enum Outcome::Kind;
   Ledger& ledger = jobs.ledger();
   Page* page = ledger.subject == Ledger::no_subject ? nullptr : &ledger.pages[ledger.subject];
@@ -131,7 +132,15 @@ Outcome try_subject(Jobs& jobs, const Subject& subject, std::span<const Check* c
   fmt::print("{} ({})\n", subject.title(), subject.origin);
   std::fflush(stdout);
   Words failures;
+  Words skipped;
+  std::string spoiling;
   for (const Check* check : checks) {
+    if (const std::string obstacle = jobs.obstacle_to(*check); !obstacle.empty()) {
+      fmt::print("  {:<14} {:<24} {}\n", check->name, "skipped", obstacle);
+      std::fflush(stdout);
+      skipped.emplace_back(check->name);
+      continue;
+    }
     const auto start = std::chrono::steady_clock::now();
     const Jobs::Ending ending = jobs.run(*check);
     const auto time = std::chrono::steady_clock::now() - start;
@@ -145,14 +154,26 @@ Outcome try_subject(Jobs& jobs, const Subject& subject, std::span<const Check* c
     }
     if (ending == Jobs::Ending::failed) {
       failures.emplace_back(check->name);
+    } else if (ending == Jobs::Ending::spoiled) {
+      faults.try_emplace(jobs.culprit(), fmt::format("it spoiled the check '{}' of {}", check->name,
+                                                     subject.title()));
+      spoiling = fmt::format("{} spoiled its checks", ledger.pages[jobs.culprit()].title());
     }
+  }
+  if (failures.empty() && !spoiling.empty()) {
+    return {not_tested, spoiling};
+  }
+  const std::string omission = fmt::format("skipped: {}", fmt::join(skipped, " "));
+  if (skipped.size() == checks.size()) {
+    return {not_tested, omission};
   }
   Outcome outcome = page != nullptr ? report_coverage(*page, subject, checks)
                                     : Outcome{passed, "its services work"};
-  if (failures.empty()) {
-    return outcome;
+  if (!failures.empty()) {
+    return {failed, fmt::format("failed checks: {}", fmt::join(failures, " "))};
   }
-  return {failed, fmt::format("failed checks: {}", fmt::join(failures, " "))};
+  outcome.remark += skipped.empty() ? "" : "; " + omission;
+  return outcome;
 }
 
 }  // namespace weft::selftest

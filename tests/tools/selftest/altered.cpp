@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #include <cstdlib>
+#include <stdexcept>
 
 namespace {
 
@@ -20,6 +21,9 @@ weft_status open_altered(const weft_host* host) {
   const std::string_view change = std::getenv("ALTERATION");
   if (change == "open fails on one rank" && host->peers->job()->self.rank == 1) {
     return host->report->fail(WEFT_ERR_OTHER, "the NIC is down");
+  }
+  if (change == "open throws") {
+    throw std::runtime_error("no licence");
   }
   if (change == "open declines") {
     return host->report->fail(WEFT_DECLINED, "there is no such hardware");

@@ -128,6 +128,21 @@ weft_status update_widely(weft_endpoint* endpoint, weft_remote_region* region,
   return shm.put(endpoint, region, address, {&cell, sizeof cell}, completion);
 }
 
+/// Each offer borrows a registration, and returns it so many times.
+template <int returns>
+void borrow_for_offers(weft_btl& table) {
+  static const weft_btl* const own = &table;
+  table.register_memory = [](auto...) -> weft_status { return WEFT_OK; };
+  table.deregister_memory = [](void*) {};
+  table.offer = [](weft_endpoint* endpoint, const weft_run* runs, auto... rest) {
+    const weft_registration* lent = services->transport->borrow_registration(own, runs[0], 0);
+    for (int count = 0; count < returns; ++count) {
+      services->transport->return_registration(lent);
+    }
+    return shm.offer(endpoint, runs, rest...);
+  };
+}
+
 void alter_frames(std::string_view change, weft_btl& table) {
   if (change == "keeps frames") {
     keep_frames(table, Hold::none);
@@ -163,6 +178,11 @@ void alter_frames(std::string_view change, weft_btl& table) {
       shm.progress();
       return shm.send(arguments...);
     };
+  } else if (change == "releases what it does not hold") {
+    table.send = [](weft_endpoint* endpoint, auto... rest) {
+      services->transport->release_endpoint(endpoint);
+      return shm.send(endpoint, rest...);
+    };
   } else if (change == "send answers pending") {
     table.send = [](auto...) -> weft_status { return WEFT_PENDING; };
   } else if (change == "send fails silently") {
@@ -184,6 +204,10 @@ void alter_transfers(std::string_view change, weft_btl& table) {
   } else if (change == "deregister_memory aborts") {
     table.register_memory = [](auto...) -> weft_status { return WEFT_OK; };
     table.deregister_memory = [](void*) { std::abort(); };
+  } else if (change == "returns a registration twice") {
+    borrow_for_offers<2>(table);
+  } else if (change == "keeps a registration") {
+    borrow_for_offers<0>(table);
   } else if (change == "lists a nameless device") {
     table.list_devices = [](const weft_host*, weft_device_list* list) -> weft_status {
       const weft_device device{sizeof device};

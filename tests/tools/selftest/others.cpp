@@ -1,5 +1,7 @@
 // Changes to Weft's own coll, dpm, dt, io and osc components.
 #include <csignal>
+#include <map>
+#include <string>
 
 #include "altered.hpp"
 
@@ -7,9 +9,102 @@ namespace {
 
 constexpr auto do_nothing = [](auto...) -> weft_status { return WEFT_OK; };
 
+/// From now on, `run` stands before the coll's own, and gets the communicator. WEFT_DECLINED passes
+/// the call on to that.
+void intercept(weft_coll& table, weft_status (*run)(weft_communicator*, const weft_coll_call&)) {
+  static auto& communicators = *new std::map<weft_coll_module*, weft_communicator*>;
+  static const auto first = run;
+  table.attach = [](weft_communicator* communicator, weft_coll_module** module) {
+    const weft_status status = sound<weft_coll>.attach(communicator, module);
+    communicators[*module] = communicator;
+    return status;
+  };
+  table.run = [](weft_coll_module* module, const weft_coll_call* call) {
+    const weft_status status = first(communicators.at(module), *call);
+    return status == WEFT_DECLINED ? sound<weft_coll>.run(module, call) : status;
+  };
+}
+
+/// Nothing keeps a node's other ranks until the leaders have met.
+weft_status half_a_barrier(weft_communicator* communicator, const weft_coll_call& call) {
+  weft_communicator* node = nullptr;
+  weft_communicator* leaders = nullptr;
+  if (call.kind != WEFT_COLL_BARRIER ||
+      services->communicators->levels(communicator, &node, &leaders) != WEFT_OK) {
+    return WEFT_DECLINED;
+  }
+  const weft_status status = services->communicators->barrier(node);
+  return leaders != nullptr ? services->communicators->barrier(leaders) : status;
+}
+
+template <int from_first_tag>
+weft_status send_with_tag(weft_communicator* communicator, const weft_coll_call& /*call*/) {
+  static weft_completion ignored{[](auto...) {}};
+  const weft_buffer nothing{nullptr, 0, services->data->byte()};
+  services->messages->send(communicator, 0, *sound<weft_component>.first_tag + from_first_tag,
+                           &nothing, &ignored);
+  return WEFT_DECLINED;
+}
+
+void alter_calls(std::string_view change, weft_coll& table) {
+  if (change.starts_with("between groups, skips kind ")) {
+    static const int skipped = std::stoi(std::string(change.substr(change.rfind(' '))));
+    intercept(table, [](weft_communicator* communicator, const weft_coll_call& call) {
+      const bool skips =
+          call.kind == skipped && services->communicators->remote_ranks(communicator) != 0;
+      return weft_status{skips ? WEFT_OK : WEFT_DECLINED};
+    });
+  } else if (change == "barrier lacks its last step") {
+    intercept(table, half_a_barrier);
+  } else if (change == "sends above its tags") {
+    intercept(table, send_with_tag<WEFT_OWN_TAGS>);
+  } else if (change == "sends below its tags") {
+    intercept(table, send_with_tag<-1>);
+  } else if (change == "run throws a number") {
+    table.run = [](auto...) -> weft_status { throw 7; };
+  } else if (change == "attach gives no module") {
+    table.attach = do_nothing;
+  } else if (change == "attach fails") {
+    table.attach = [](auto...) { return services->report->fail(WEFT_ERR_OTHER, "no switch"); };
+  } else if (change == "attach fails silently") {
+    table.attach = [](auto...) -> weft_status { return WEFT_ERR_OTHER; };
+  } else if (change == "attach crashes") {
+    table.attach = [](auto...) { return std::raise(SIGSEGV); };
+  }
+}
+
+void alter_widths(std::string_view change, weft_io& table) {
+  if (change == "write cuts the position") {
+    table.write = [](weft_io_file* file, const weft_io_access* given) {
+      weft_io_access access = *given;
+      access.position = static_cast<std::uint32_t>(access.position);
+      return sound<weft_io>.write(file, &access);
+    };
+  } else if (change == "read cuts the displacement") {
+    table.read = [](weft_io_file* file, const weft_io_access* given, std::int64_t* moved) {
+      weft_io_view view = *given->view;
+      weft_io_access access = *given;
+      view.displacement = static_cast<std::uint32_t>(view.displacement);
+      access.view = &view;
+      return sound<weft_io>.read(file, &access, moved);
+    };
+  } else if (change == "get_size cuts the size") {
+    table.get_size = [](weft_io_file* file, std::int64_t* size) {
+      const weft_status status = sound<weft_io>.get_size(file, size);
+      *size = static_cast<std::uint32_t>(*size);
+      return status;
+    };
+  } else if (change == "set_size cuts the size") {
+    table.set_size = [](weft_io_file* file, std::int64_t size) {
+      return sound<weft_io>.set_size(file, static_cast<std::uint32_t>(size));
+    };
+  }
+}
+
 }  // namespace
 
 void alter(std::string_view change, weft_coll& table) {
+  alter_calls(change, table);
   if (change == "start does nothing") {
     table.start = do_nothing;
   } else if (change == "takes a hint that it does not know") {
@@ -65,7 +160,10 @@ void alter(std::string_view change, weft_dt& table) {
 }
 
 void alter(std::string_view change, weft_io& table) {
-  if (change == "ignores the displacement") {
+  alter_widths(change, table);
+  if (change == "close does nothing") {
+    table.close = do_nothing;
+  } else if (change == "ignores the displacement") {
     table.write = [](weft_io_file* file, const weft_io_access* given) {
       weft_io_view view = *given->view;
       weft_io_access access = *given;

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "checks/checks.hpp"
+#include "relay/client.hpp"
 
 namespace weft::selftest {
 
@@ -40,7 +41,9 @@ std::span<const Check> all_checks() {
        check_registrations},
       {"btl", "devices", "its list of devices", check_devices, no_mpi},
       {"coll", "collectives", "every kind: blocking, nonblocking, persistent", check_collectives},
-      {"coll", "operations", "in place, in rank order, and between groups", check_operations},
+      {"coll", "operations", "in place, in rank order, and with unequal types", check_operations},
+      {"coll", "between-groups", "every kind and form on an intercommunicator",
+       check_between_groups},
       {"coll", "plans", "many at once, started again and in any order", check_plans},
       {"coll", "coll-hints", "hints, before and between collectives", check_collective_hints},
       {"coll", "across-nodes", "collectives on two pretend nodes", check_across_nodes, two_nodes},
@@ -56,6 +59,7 @@ std::span<const Check> all_checks() {
       {"io", "file-requests", "many nonblocking accesses at once", check_file_requests},
       {"io", "file-hints", "hints that it reports, and ones that make no sense", check_file_hints},
       {"io", "file-sizes", "growing, shrinking and reserving", check_file_sizes},
+      {"io", "file-large", "offsets and sizes past 2 and 4 GiB", check_large_file, large_files},
       {"io", "file-names", "creating and deleting, and their errors", check_file_names},
       {"osc", "rma-transfers", "puts and gets", check_puts_and_gets},
       {"osc", "rma-atomicity", "fetches, accumulates and swaps on one cell", check_atomicity},
@@ -95,6 +99,7 @@ int run_as_rank(const Check& check, const std::string& ledger_path) {
   check_counters();
   MPI_Finalize();
   require_all_completions();
+  require_all_returned();
   return 0;
 }
 

@@ -1,6 +1,7 @@
 // Every check, and running one as a rank.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,14 +12,17 @@ namespace weft::selftest {
 /// Stands for a framework in the checks of the core's own services.
 inline constexpr std::string_view core_framework = "core";
 
+inline constexpr std::int64_t largest_file = std::int64_t{5} << 30U;
+
 struct Check {
   /// What is special about its job.
   enum class Setting {
     plain,
-    doomed,    ///< It ends in an error even if the check passes. See `Signals::passed`.
-    no_mpi,    ///< Its processes never start MPI.
-    sleepy,    ///< Ranks sleep at once, and nothing but an event wakes them.
-    two_nodes  ///< They are on pretend nodes, which takes a network btl.
+    doomed,       ///< It ends in an error even if the check passes. See `Signals::passed`.
+    large_files,  ///< It makes a sparse file of up to `largest_file` bytes.
+    no_mpi,       ///< Its processes never start MPI.
+    sleepy,       ///< Ranks sleep at once, and nothing but an event wakes them.
+    two_nodes     ///< They are on pretend nodes, several on each, which takes a network btl.
   };
 
   std::string_view framework;
@@ -52,6 +56,7 @@ void check_devices();
 void check_collectives();
 void check_plans();
 void check_operations();
+void check_between_groups();
 void check_collective_hints();
 void check_across_nodes();
 
@@ -69,6 +74,7 @@ void check_file_views();
 void check_file_requests();
 void check_file_hints();
 void check_file_sizes();
+void check_large_file();
 void check_file_names();
 
 void check_puts_and_gets();

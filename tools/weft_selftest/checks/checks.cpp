@@ -54,6 +54,12 @@ MPI_Datatype committed_vector(int count, int length, int stride, MPI_Datatype it
   return type;
 }
 
+void warm_up(MPI_Comm communicator) {
+  for (int call = 0; call < 100; ++call) {
+    MPI_Barrier(communicator);
+  }
+}
+
 Hints::Hints(const Pairs& pairs) {
   MPI_Info_create(&handle);
   for (const auto& [key, value] : pairs) {

@@ -62,6 +62,9 @@ weft_run run_of(Container& items) {
 
 MPI_Datatype committed_vector(int count, int length, int stride, MPI_Datatype item);
 
+/// A component may leave a communicator's first calls to others.
+void warm_up(MPI_Comm communicator);
+
 /// Owns an MPI_Info.
 class Hints {
  public:

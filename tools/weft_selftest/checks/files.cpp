@@ -22,6 +22,12 @@ class File {
     MPI_File_open(MPI_COMM_WORLD, path().c_str(), mode, hints, &handle);
   }
 
+  /// Opens it as it is.
+  File() {
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_File_open(MPI_COMM_WORLD, path().c_str(), MPI_MODE_RDWR, MPI_INFO_NULL, &handle);
+  }
+
   static std::string path() { return fmt::format("{}/file", ledger->folder.view()); }
 
   /// Makes every rank's writes visible to all.
@@ -112,7 +118,7 @@ void access_blocks(Way way, int size) {
 }
 
 /// Sees `length` bytes in every `stride`, from `start` on.
-void set_view(const File& file, int start, int length, int stride, MPI_Info hints) {
+void set_view(const File& file, MPI_Offset start, int length, MPI_Aint stride, MPI_Info hints) {
   MPI_Datatype piece = committed_vector(1, length, length, MPI_BYTE);
   MPI_Datatype tile = MPI_DATATYPE_NULL;
   MPI_Type_create_resized(piece, 0, stride, &tile);
@@ -172,6 +178,53 @@ void require_size(const File& file, MPI_Offset wanted, const char* after) {
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
+/// Each rank has a block, and rank 0's lies across `mark`. `aim` sets the view, and returns the
+/// position there of the offset that it is given.
+void access_far(Way way, MPI_Offset mark, MPI_Offset (*aim)(const File&, MPI_Offset)) {
+  constexpr int size = 1000;
+  const MPI_Offset start = mark - size / 2;
+  const MPI_Offset end = start + MPI_Offset{size} * ranks;
+  const MPI_Offset own = MPI_Offset{size} * rank;
+  const Bytes before = pattern(end - start, 0);
+  const Bytes after = pattern(end - start, 1);
+  if (rank == 0) {
+    std::ofstream(File::path(), std::ios::binary)
+        .seekp(start)
+        .write(reinterpret_cast<const char*>(before.data()), std::ssize(before));
+  }
+  File file;
+  require_size(file, end, "opening");
+  const MPI_Offset position = aim(file, start + own);
+  require(read_bytes(file, way, position, size) == part_of(before, own, size),
+          "{} read at offset {} is wrong", name_of(way), start + own);
+  write_bytes(file, way, position, part_of(after, own, size));
+  MPI_File_close(&file.handle);
+  MPI_Barrier(MPI_COMM_WORLD);
+  Bytes found(size);
+  std::ifstream(File::path(), std::ios::binary)
+      .seekg(start + own)
+      .read(reinterpret_cast<char*>(found.data()), size);
+  require(found == part_of(after, own, size), "{} write at offset {} is wrong", name_of(way),
+          start + own);
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+MPI_Offset by_position(const File& /*file*/, MPI_Offset offset) {
+  return offset;
+}
+
+MPI_Offset by_displacement(const File& file, MPI_Offset offset) {
+  MPI_File_set_view(file.handle, offset, MPI_BYTE, MPI_BYTE, "native", MPI_INFO_NULL);
+  return 0;
+}
+
+/// The second tile starts there.
+MPI_Offset by_extent(const File& file, MPI_Offset offset) {
+  constexpr int length = 2000;
+  set_view(file, 0, length, offset, MPI_INFO_NULL);
+  return length;
+}
+
 void require_existence(bool wanted, const char* after) {
   MPI_Barrier(MPI_COMM_WORLD);
   require(std::filesystem::exists(File::path()) == wanted, "a file {} after {}",
@@ -203,7 +256,7 @@ void check_file_requests() {
   constexpr int size = 30'000;
   const Bytes model = pattern(std::size_t{size} * (blocks + 1) * ranks, 0);
   const auto start_of = [](int block) { return MPI_Offset{size} * (block * ranks + rank); };
-  File file({});
+  File file(Bytes{});
   std::vector<MPI_Request> requests(blocks);
   for (int block = 0; block < blocks; ++block) {
     MPI_File_iwrite_at(file.handle, start_of(block), &model[start_of(block)], size, MPI_BYTE,
@@ -262,6 +315,25 @@ void check_file_sizes() {
   const Bytes content = file.close();
   require(content.size() == 90'010 && part_of(content, 0, 600) == part_of(model, 0, 600),
           "a file lost its content when its size changed");
+}
+
+/// Reserving much would fill the disk, so that is not checked.
+void check_large_file() {
+  constexpr MPI_Offset four_gib = MPI_Offset{1} << 32U;
+  for (const Way way : all_ways) {
+    access_far(way, four_gib / 2, by_position);
+    for (const auto aim : {by_position, by_displacement, by_extent}) {
+      access_far(way, four_gib, aim);
+    }
+  }
+  File file;
+  MPI_File_set_size(file.handle, largest_file);
+  require_size(file, largest_file, "growing");
+  MPI_File_set_size(file.handle, four_gib + 10);
+  require_size(file, four_gib + 10, "shrinking");
+  MPI_File_preallocate(file.handle, 100);
+  require_size(file, four_gib + 10, "reserving less");
+  MPI_File_close(&file.handle);
 }
 
 void check_file_names() {

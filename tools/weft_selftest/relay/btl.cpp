@@ -155,10 +155,6 @@ void relay_services(weft_transport_services& services) {
     Connections::only().settle(endpoint_for(peer));
     core().transport->connection_failed(peer, reason);
   };
-  services.borrow_registration = [](const weft_btl* own, weft_run memory, int written) {
-    return core().transport->borrow_registration(static_cast<const weft_btl*>(table_in_core(own)),
-                                                 memory, written);
-  };
 }
 
 weft_endpoint* endpoint_for(const weft_peer* peer) {

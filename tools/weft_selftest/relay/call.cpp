@@ -14,6 +14,9 @@ namespace {
 
 constinit const weft_host* core_services = nullptr;
 constinit thread_local const Entry* running_entry = nullptr;
+constinit Ledger* blame_ledger = nullptr;
+/// How many of the entries that this thread is in, paused or not, are the subject's.
+constinit thread_local int depth_in_subject = 0;
 constinit std::array<struct sigaction, NSIG> earlier_actions{};
 
 /// Stands in for the thread's reason during a call, to show whether the component gave one.
@@ -23,9 +26,24 @@ void write_error(std::string_view text) {
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
 }
 
+int index_of(const Page& page) {
+  return static_cast<int>(&page - blame_ledger->pages.data());
+}
+
+int one_if_subject(const Entry& entry) {
+  return index_of(*entry.page) == blame_ledger->subject ? 1 : 0;
+}
+
+void record_culprit(int index) {
+  int nobody = Signals::nobody;
+  blame_ledger->signals.culprit.compare_exchange_strong(nobody, index);
+}
+
 /// The earlier action follows: a fault strikes again by itself, and a sent signal is sent again.
 void name_crashed_entry(int number, siginfo_t* details, void* /*context*/) {
   if (const Entry* entry = running_entry) {
+    // A component that works for the subject may have been given a bad pointer.
+    record_culprit(depth_in_subject > 0 ? blame_ledger->subject : index_of(*entry->page));
     std::array<char, 400> line{};
     const auto end = fmt::format_to_n(line.data(), line.size(),
                                       "weft_selftest: {} {}'s '{}' crashed with SIG{}\n",
@@ -130,6 +148,7 @@ void meet_core(const weft_host* services) {
 Call::Call(const Entry& entry)
     : entry_(entry), outer_(std::exchange(running_entry, &entry)), answers_(entry.rule.answers) {
   ++entry_.tally->inside;
+  depth_in_subject += one_if_subject(entry_);
   if (entry_.rule.answers == 0) {
     ++entry_.tally->served;
   } else if (core_services != nullptr) {
@@ -140,6 +159,7 @@ Call::Call(const Entry& entry)
 
 Call::~Call() {
   --entry_.tally->inside;
+  depth_in_subject -= one_if_subject(entry_);
   running_entry = outer_;
 }
 
@@ -193,15 +213,44 @@ void count_answer(Tally& tally, weft_status status) {
   }
 }
 
+void record_blame_in(Ledger& ledger) {
+  blame_ledger = &ledger;
+}
+
+void accuse(const Page& page) {
+  record_culprit(index_of(page));
+}
+
 void end_rank(std::string_view problem) {
+  record_culprit(blame_ledger->subject);
   const bool in_job = core_services != nullptr && core().peers != nullptr;
   const std::string rank = in_job ? fmt::format("rank {}: ", core().peers->job()->self.rank) : "";
   write_error(fmt::format("weft_selftest: {}{}\n", rank, problem));
   _exit(1);
 }
 
+void blame(const Page& page, std::string_view problem) {
+  if (running_entry != nullptr && running_entry->page == &page) {
+    blame_unless(false, problem);
+  }
+  accuse(page);
+  end_rank(fmt::format("{} {}", page.title(), problem));
+}
+
+void blame_exception() {
+  const Page& page = *running_entry->page;
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    blame(page, fmt::format("let an exception escape: {}", error.what()));
+  } catch (...) {
+    blame(page, "let an exception escape that is no std::exception");
+  }
+}
+
 void blame_unless(bool holds, const Entry& entry, std::string_view problem) {
   if (!holds) {
+    accuse(*entry.page);
     end_rank(fmt::format("{}'s '{}' {}", entry.page->title(), entry.tally->name.view(), problem));
   }
 }

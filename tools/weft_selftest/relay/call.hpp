@@ -85,8 +85,19 @@ class Call {
 /// Counts an answer that is known to be legal.
 void count_answer(Tally& tally, weft_status status);
 
-/// Prints a line that names this rank, and fails the job.
+/// From now on, the ledger is told whose fault a failure is.
+void record_blame_in(Ledger& ledger);
+/// If the job fails, that is this component's fault, unless another was accused earlier.
+void accuse(const Page& page);
+
+/// Prints a line that names this rank, and fails the job. The fault is the subject's.
 [[noreturn]] void end_rank(std::string_view problem);
+
+/// Fails the job. `problem` follows the component's name, and the entry's if one of its own runs.
+[[noreturn]] void blame(const Page& page, std::string_view problem);
+
+/// Fails the job for the exception that is being handled, which has left the running entry.
+[[noreturn]] void blame_exception();
 
 /// Fails the job unless a promise holds. `problem` continues "btl NAME's 'ENTRY' ...".
 void blame_unless(bool holds, const Entry& entry, std::string_view problem);

@@ -78,6 +78,9 @@ void relay_table(Wiring& relay, weft_coll& table) {
             blame_unless(*module != nullptr, "answered WEFT_OK with no module");
             offer(**module);
             Doorway::only().communicators[*module] = communicator;
+          } else if (status > 0) {
+            // Every coll is attached, whichever is under test, and the error fails the collective.
+            accuse(*Call::current()->page);
           }
           return status;
         });

@@ -7,10 +7,6 @@ namespace {
 
 OpeningProbe waiting_for_open;
 
-const weft_io* io_in_core(const weft_io* own) {
-  return static_cast<const weft_io*>(table_in_core(own));
-}
-
 }  // namespace
 
 void relay_table(Wiring& relay, weft_io& table) {
@@ -48,15 +44,6 @@ void relay_table(Wiring& relay, weft_io& table) {
   relay(table.set_hints, "set_hints", on_a_file);
   relay(table.start_read, "start_read", {ok | pending | declined_quietly, "open"});
   relay(table.start_write, "start_write", {ok | pending | declined_quietly, "open"});
-}
-
-void relay_services(weft_file_services& services) {
-  services.open_next = [](const weft_io* own, auto... rest) {
-    return core().files->open_next(io_in_core(own), rest...);
-  };
-  services.remove_next = [](const weft_io* own, const char* path) {
-    return core().files->remove_next(io_in_core(own), path);
-  };
 }
 
 void probe_next_open(OpeningProbe probe) {

@@ -68,7 +68,12 @@ struct Signals {
     std::array<std::byte, 64 << 10> bytes;
   };
 
+  static constexpr int nobody = -2;
+
   std::atomic<int> step = 0;
+  std::atomic<int> arrivals = 0;
+  /// The page of the first component to be blamed in this job, or `Ledger::no_subject`.
+  std::atomic<int> culprit = nobody;
   /// The verdict of a check after which the job cannot end well.
   std::atomic<bool> passed = false;
   std::array<Address, 2> addresses;

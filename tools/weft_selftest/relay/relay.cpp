@@ -10,6 +10,7 @@
 #include <cstring>
 #include <deque>
 
+#include "relay/client.hpp"
 #include "relay/tables.hpp"
 
 namespace weft::selftest {
@@ -26,21 +27,6 @@ Table full_copy(const void* given) {
   std::memcpy(&table, given, size);
   table.size = size;
   return table;
-}
-
-/// The core's services as components get them.
-const weft_host* relayed_services() {
-  static weft_transport_services transport = *core().transport;
-  static weft_file_services files = *core().files;
-  static const weft_host services = [] {
-    weft_host made = core();
-    relay_services(transport);
-    relay_services(files);
-    made.transport = &transport;
-    made.files = &files;
-    return made;
-  }();
-  return &services;
 }
 
 /// What the library gets in place of one component's descriptor and table.
@@ -74,16 +60,16 @@ class RelayedComponent {
     if (!has_query) {
       descriptor_.query = [](const weft_host*, int*) -> weft_status { return WEFT_OK; };
     }
-    const auto query = [is_subject](auto real, const weft_host* services, int* priority) {
+    const auto query = [this, is_subject](auto real, const weft_host* services, int* priority) {
       meet_core(services);
-      const weft_status status = real(relayed_services(), priority);
+      const weft_status status = real(services_for(page, descriptor_.first_tag), priority);
       *priority = is_subject ? first_priority : *priority;
       return status;
     };
     relay(descriptor_.query, "component.query", {ok | declined}, query).offered = has_query;
     relay(descriptor_.open, "component.open", {ok | declined, "component.query"},
           [this](auto real, const weft_host* /*services*/) {
-            const weft_status status = real(relayed_services());
+            const weft_status status = real(services_for(page, descriptor_.first_tag));
             is_open = status == WEFT_OK;
             return status;
           });
@@ -156,6 +142,7 @@ void* look_up(lt_dlhandle library, const char* name) {
 
 void start_relay(Ledger& ledger) {
   the_relay = new Relay(ledger);
+  record_blame_in(ledger);
 }
 
 const weft_component* subject_component() {

@@ -20,9 +20,8 @@ void relay_table(Wiring& relay, weft_dt& table);
 void relay_table(Wiring& relay, weft_io& table);
 void relay_table(Wiring& relay, weft_osc& table);
 
-/// Each replaces the services that have rules of their own, or that take a component's table.
+/// Replaces the services that have rules on when a btl may call them.
 void relay_services(weft_transport_services& services);
-void relay_services(weft_file_services& services);
 
 /// The core knows a component by the table that it was given, and the component by its own.
 const void* table_in_core(const void* own);

@@ -33,7 +33,11 @@ class Thunks {
     Watch watch;
 
     Result forward(Arguments... arguments) const {
-      return watch ? watch(real, arguments...) : real(arguments...);
+      try {
+        return watch ? watch(real, arguments...) : real(arguments...);
+      } catch (...) {
+        blame_exception();
+      }
     }
 
     Result run(Arguments... arguments) const {
