@@ -95,7 +95,7 @@ def test_a_btl_may_finish_its_work_later(weft: Weft, change: str, check: str) ->
 
 def test_an_entry_that_is_never_reached_fails(weft: Weft) -> None:
     alter(weft, "coll shm", "has plan, but no module offers it")
-    result = selftest(weft, "--only", "coll")
+    result = selftest(weft, "--mca", "btl", "shm", "--only", "coll")
     assert (result.returncode, verdicts(result)["coll shm"]) == (1, "FAILED")
     assert entries(result, "coll shm", "NOT REACHED")[:3] == ["plan", "start", "discard"]
 

@@ -205,13 +205,11 @@ class Collectives {
   Numbers whole_ = counting(std::size_t{1} * count_ * remote_.size, 1L * count_ * remote_.first);
 };
 
-}  // namespace
-
-void check_collectives() {
+void check_within_world(std::initializer_list<int> counts) {
   const Group world{0, ranks};
   warm_up(MPI_COMM_WORLD);
   for (const Form form : all_forms) {
-    for (const int count : {1, 7, 1000, 100'000}) {
+    for (const int count : counts) {
       Collectives collectives(MPI_COMM_WORLD, world, world, count, form);
       collectives.check_rooted(ranks - 1);
       collectives.check_exchanges();
@@ -224,7 +222,7 @@ void check_collectives() {
 }
 
 /// The lower half of the ranks is one group, and the rest are the other. Each has a root in turn.
-void check_between_groups() {
+void check_between_halves(std::initializer_list<int> counts) {
   const Group lower{0, ranks / 2};
   const Group upper{lower.size, ranks - lower.size};
   const Group local = lower.has(rank) ? lower : upper;
@@ -235,7 +233,7 @@ void check_between_groups() {
   MPI_Intercomm_create(group, 0, MPI_COMM_WORLD, remote.first, 0, &both);
   warm_up(both);
   for (const Form form : all_forms) {
-    for (const int count : {1, 300, 20'000}) {
+    for (const int count : counts) {
       Collectives collectives(both, local, remote, count, form);
       collectives.check_rooted(0);
       collectives.check_rooted(ranks - 1);
@@ -248,10 +246,21 @@ void check_between_groups() {
   MPI_Comm_free(&group);
 }
 
+}  // namespace
+
+void check_collectives() {
+  check_within_world({1, 7, 1000, 100'000});
+}
+
+void check_between_groups() {
+  check_between_halves({1, 300, 20'000});
+}
+
+/// It has more ranks and a slower path, and so fewer sizes.
 void check_across_nodes() {
-  check_collectives();
+  check_within_world({1, 1000, 20'000});
   check_operations();
-  check_between_groups();
+  check_between_halves({300});
 }
 
 }  // namespace weft::selftest
