@@ -129,7 +129,7 @@ def test_a_collective_that_does_nothing_between_groups_is_caught(weft: Weft, kin
                    "between-groups", f"blocking {kind.lower().replace('_', '-')} between groups")
 
 
-@pytest.mark.parametrize("check, spoiled", [("plans", "coll basic"), ("pack-kernels", "dt engine")])
+@pytest.mark.parametrize("check, spoiled", [("plans", "coll basic"), ("place", "core")])
 @pytest.mark.parametrize("change", [
     "attach gives no module", "attach fails", "attach fails silently", "attach crashes",
 ])
@@ -143,7 +143,7 @@ def test_a_fault_in_the_checks_of_another_is_charged_to_its_author(weft: Weft, c
 
 
 def test_an_io_must_close_the_file_that_it_handed_on(weft: Weft) -> None:
-    alter(weft, "io tally", "close does nothing", SAMPLES.parent / "stacking" / "io_tally")
+    alter(weft, "io tally", "forgets the file below", SAMPLES.parent / "stacking" / "io_tally")
     result = selftest(weft, "--only", "file-sizes")
     assert verdicts(result) == {"io posix": "passed", "io tally": "FAILED"}
     assert "io tally never closed a file that it had from 'open_next'" in result.stderr

@@ -161,8 +161,12 @@ void alter(std::string_view change, weft_dt& table) {
 
 void alter(std::string_view change, weft_io& table) {
   alter_widths(change, table);
-  if (change == "close does nothing") {
-    table.close = do_nothing;
+  if (change == "forgets the file below") {
+    static const weft_io* const own = &table;
+    table.open = [](weft_communicator* communicator, const char* path, int mode, auto file) {
+      services->files->open_next(own, communicator, path, mode, file);
+      return services->report->fail(WEFT_DECLINED, "it has thought again");
+    };
   } else if (change == "ignores the displacement") {
     table.write = [](weft_io_file* file, const weft_io_access* given) {
       weft_io_view view = *given->view;
