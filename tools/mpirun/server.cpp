@@ -1,4 +1,4 @@
-// The embedded PMIx server. Fences and gets among local ranks need nothing from us.
+// The embedded PMIx server. Gets among local ranks need nothing from us.
 #include "server.hpp"
 
 #include <netinet/in.h>
@@ -9,13 +9,16 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <memory>
 #include <span>
 #include <weft/naming.hpp>
 
 #include "command/hosts.hpp"
 #include "machine/placement.hpp"
+#include "meetings.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/pmix.hpp"
+#include "support/immortal.hpp"
 #include "support/text.hpp"
 
 namespace weft::mpirun {
@@ -24,6 +27,8 @@ namespace {
 // PMIx's upcalls carry no context of the host's.
 Listener* the_listener = nullptr;
 Mailbox* the_mailbox = nullptr;
+/// PMIx queues an answer with no lock, so only its own thread gives them.
+Immortal<Meetings> meetings;
 
 void require(pmix_status_t status, const char* doing) {
   if (!pmix_succeeded(status)) {
@@ -100,7 +105,14 @@ pmix_status_t spawn_job(const pmix_proc_t* process, const pmix_info_t* /*directi
 
 pmix_status_t look_up(const pmix_proc_t* process, char** keys, const pmix_info_t* /*directives*/,
                       std::size_t /*directive_count*/, pmix_lookup_cbfunc_t done, void* context) {
-  if (keys == nullptr || keys[0] == nullptr || std::strcmp(keys[0], spawn_problem_key) != 0) {
+  const std::string_view key = keys != nullptr && keys[0] != nullptr ? keys[0] : "";
+  if (key == meeting_key) {
+    meetings->arrive(process->nspace, static_cast<int>(process->rank), [=](bool all_have_come) {
+      done(all_have_come ? PMIX_OPERATION_SUCCEEDED : PMIX_ERR_UNREACH, nullptr, 0, context);
+    });
+    return PMIX_SUCCESS;
+  }
+  if (key != spawn_problem_key) {
     return PMIX_ERR_NOT_SUPPORTED;
   }
   the_mailbox->post([asker = *process, done, context] {
@@ -109,6 +121,16 @@ pmix_status_t look_up(const pmix_proc_t* process, char** keys, const pmix_info_t
     std::string_view(spawn_problem_key).copy(entry.key, PMIX_MAX_KEYLEN);
     done(PMIX_SUCCESS, &entry, 1, context);
   });
+  return PMIX_SUCCESS;
+}
+
+/// For clients other than Weft. PMIx takes a rank that has died for one on another machine, and
+/// passes us the fences that lack it, without checking that there is an upcall.
+pmix_status_t refuse_fence(const pmix_proc_t* /*processes*/, std::size_t /*count*/,
+                           const pmix_info_t* /*directives*/, std::size_t /*directive_count*/,
+                           char* /*data*/, std::size_t /*size*/, pmix_modex_cbfunc_t done,
+                           void* context) {
+  done(PMIX_ERR_UNREACH, nullptr, 0, context, nullptr, nullptr);
   return PMIX_SUCCESS;
 }
 
@@ -148,6 +170,7 @@ void start_server(Listener& listener, Mailbox& mailbox) {
       .client_connected = notify<&Listener::on_connected>,
       .client_finalized = notify<&Listener::on_finalized>,
       .abort = abort_job,
+      .fence_nb = refuse_fence,
       .lookup = look_up,
       .spawn = spawn_job,
   };
@@ -178,7 +201,7 @@ Namespace::Namespace(const std::vector<int>& program_of_rank, int universe_size)
     : name_("weft-" + random_token()) {
   const auto ranks = static_cast<std::uint32_t>(program_of_rank.size());
   PmixInfo facts;
-  facts.number(PMIX_JOB_SIZE, ranks).number(PMIX_UNIV_SIZE, universe_size);
+  facts.number(PMIX_JOB_SIZE, ranks).number(PMIX_UNIV_SIZE, universe_size).number(meeting_key, 1);
   std::string list;
   for (pmix_rank_t rank = 0; rank < ranks; ++rank) {
     list += fmt::format("{}{}", rank == 0 ? "" : ",", rank);
@@ -192,12 +215,18 @@ Namespace::Namespace(const std::vector<int>& program_of_rank, int universe_size)
   require(PMIx_server_register_nspace(pmix_process(name_, 0).nspace, static_cast<int>(ranks),
                                       facts.data(), facts.size(), nullptr, nullptr),
           "register a job");
+  meetings->add_job(name_, ranks);
 }
 
 Namespace::~Namespace() {
   // With a callback, this does not wait.
   PMIx_server_deregister_nspace(
-      pmix_process(name_, 0).nspace, [](pmix_status_t, void*) {}, nullptr);
+      pmix_process(name_, 0).nspace,
+      [](pmix_status_t, void* context) {
+        const std::unique_ptr<std::string> name(static_cast<std::string*>(context));
+        meetings->remove_job(*name);
+      },
+      new std::string(name_));
 }
 
 Environment Namespace::admit(int rank) const {

@@ -1,13 +1,16 @@
 // What MPI_Finalize and MPI_Session_finalize wait for, and in which order.
 #include "mpi/environment/finishing.hpp"
 
+#include "mpi/base/codes.hpp"
 #include "mpi/communicator/link.hpp"
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/file/file.hpp"
 #include "mpi/request/freed.hpp"
 #include "mpi/window/lifecycle.hpp"
 #include "p2p/lifecycle.hpp"
+#include "runtime/launcher/fatal.hpp"
 #include "runtime/launcher/job.hpp"
+#include "runtime/launcher/launcher.hpp"
 #include "runtime/peers/peer.hpp"
 
 namespace weft {
@@ -47,6 +50,17 @@ void finish_world() {
       return descends_from(request, nullptr) && is_decided_by_job(request);
     });
   });
+}
+
+void end_job_on_loss(const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const Error& error) {
+    if (error.error_class() == MPI_ERR_PROC_ABORTED || launcher::has_lost_peer()) {
+      fatal(error.error_class(), failure_line(error.error_class(), error.what()));
+    }
+    throw;
+  }
 }
 
 }  // namespace weft

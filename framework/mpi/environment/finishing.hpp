@@ -2,6 +2,8 @@
 // touched again, and no process counts on this one for its sake.
 #pragma once
 
+#include <functional>
+
 #include "support/ref.hpp"
 
 namespace weft {
@@ -10,5 +12,9 @@ namespace weft {
 void finish_session(const Counted& session);
 /// Collective over the job.
 void finish_world();
+
+/// Runs a step of finalizing. If it fails for want of a peer the job ends, whatever the error
+/// handler: the rank could neither go on nor try again, and others may be waiting for it.
+void end_job_on_loss(const std::function<void()>& step);
 
 }  // namespace weft

@@ -76,7 +76,7 @@ void calls::finalize() {
   if (is_last_user()) {
     check_leaks_once();
   }
-  finish_world();
+  end_job_on_loss(finish_world);
   process_send_buffer().lapse();
   reset_predefined_handlers();
   leave_library();

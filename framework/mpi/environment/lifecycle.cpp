@@ -18,6 +18,7 @@
 #include "mpi/datatype/lifecycle.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/dynamic/lifecycle.hpp"
+#include "mpi/environment/finishing.hpp"
 #include "mpi/environment/leaks.hpp"
 #include "mpi/info/lifecycle.hpp"
 #include "mpi/operation/lifecycle.hpp"
@@ -25,6 +26,7 @@
 #include "p2p/transport/parting.hpp"
 #include "p2p/waiting/wait.hpp"
 #include "runtime/launcher/crash.hpp"
+#include "runtime/launcher/exchange.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
@@ -104,7 +106,7 @@ void start_library(int thread_level) {
 
 void rest() {
   close_ports();
-  settle_channels();
+  end_job_on_loss(settle_channels);
   stop_background();
   // A spawned job that has used only sessions is still connected to its parents.
   if (!Link::any_left()) {

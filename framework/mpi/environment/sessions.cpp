@@ -42,7 +42,8 @@ void calls::session_init(const Info* info, ErrorHandler& errhandler, MPI_Session
 void calls::session_finalize(MPI_Session& handle) {
   note_finalizing();
   Session& session = Session::from(handle);
-  finish_session(session);
+  const auto finish = [&] { finish_session(session); };
+  is_last_user() ? end_job_on_loss(finish) : finish();
   session_handles.remove(std::exchange(handle, MPI_SESSION_NULL));
   session.release();
   if (is_last_user()) {

@@ -9,6 +9,7 @@
 #include "mpi/session/session.hpp"
 #include "mpi/tool/events.hpp"
 #include "mpi/window/window.hpp"
+#include "runtime/launcher/launcher.hpp"
 #include "runtime/progress/gate.hpp"
 #include "support/spare_memory.hpp"
 
@@ -89,7 +90,12 @@ int raise_code(ErrorSite site, const ErrorTarget* target, int code, const std::s
                                                                              : MPI_T_ERR_INVALID;
   }
   refuse_mixed_libraries();
-  raise_event(Event::error_raised, {class_of(code).value_or(MPI_ERR_OTHER), code});
+  const int error_class = class_of(code).value_or(MPI_ERR_OTHER);
+  if (error_class == MPI_ERR_PROC_ABORTED) {
+    // The program may now give up with a status of its own.
+    launcher::note_lost_peer();
+  }
+  raise_event(Event::error_raised, {error_class, code});
   const Recipient recipient = recipient_of(site, target);
   return recipient.handler->invoke(recipient.handle, code, failure_line(code, reason));
 }

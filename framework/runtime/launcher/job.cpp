@@ -14,6 +14,7 @@
 
 #include "mca/report.hpp"
 #include "mca/settings.hpp"
+#include "runtime/launcher/exchange.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/lending.hpp"

@@ -16,6 +16,10 @@ inline constexpr const char* application_number_variable = WEFT_APPNUM_VARIABLE;
 /// Set for the ranks of a spawned job: the port on which its parents wait.
 inline constexpr const char* parent_port_variable = "WEFT_LAUNCHER_PARENT_PORT";
 
+/// A launcher that gives this as a fact of the job answers a lookup of it, with
+/// PMIX_OPERATION_SUCCEEDED, once every rank has made one. Ranks then use that and no fence.
+inline constexpr const char* meeting_key = "weft.meeting";
+
 /// What a rank looks up, after mpirun has refused its spawn, to learn why.
 inline constexpr const char* spawn_problem_key = "weft.spawn.problem";
 

@@ -8,8 +8,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <memory>
 #include <thread>
+#include <vector>
 #include <weft/library_start.hpp>
 
 #include "mca/report.hpp"
@@ -45,27 +45,15 @@ constexpr std::chrono::seconds time_to_be_ended{1};
 constexpr int most_reconnections = 16;
 constexpr pmix_status_t call_to_lend_event = PMIX_EXTERNAL_ERR_BASE - 1;
 
-struct ReleaseValue {
-  void operator()(pmix_value_t* value) const { PMIX_VALUE_RELEASE(value); }
-};
-using Value = std::unique_ptr<pmix_value_t, ReleaseValue>;
-
-void require(pmix_status_t status, const char* doing) {
-  if (!pmix_succeeded(status)) {
-    fail(WEFT_ERR_OTHER, "cannot {} through the launcher (PMIx: {})", doing,
-         PMIx_Error_string(status));
-  }
-}
-
 /// Launchers differ in whether a key sits at the job or at the rank.
-Value fact(const char* key) {
+PmixValue fact(const char* key) {
   PmixInfo directives;
   directives.flag(PMIX_OPTIONAL);
   for (const pmix_rank_t rank : {client->own_process.rank, pmix_rank_t{PMIX_RANK_WILDCARD}}) {
     const pmix_proc_t owner = pmix_process(client->own_process.nspace, rank);
     pmix_value_t* value = nullptr;
     if (PMIx_Get(&owner, key, directives.data(), directives.size(), &value) == PMIX_SUCCESS) {
-      return Value(value);
+      return PmixValue(value);
     }
   }
   return nullptr;
@@ -175,6 +163,10 @@ void note_lost_peer() {
   }
 }
 
+bool has_lost_peer() {
+  return client->has_lost_peer;
+}
+
 void ignore_loss() {
   client->loss_is_fatal = false;
 }
@@ -228,7 +220,7 @@ int rank() {
 }
 
 std::optional<int> number(const char* key) {
-  const Value value = fact(key);
+  const PmixValue value = fact(key);
   if (!value) {
     return std::nullopt;
   }
@@ -239,39 +231,11 @@ std::optional<int> number(const char* key) {
 }
 
 std::optional<std::string> text(const char* key) {
-  const Value value = fact(key);
+  const PmixValue value = fact(key);
   if (!value || value->type != PMIX_STRING || value->data.string == nullptr) {
     return std::nullopt;
   }
   return value->data.string;
-}
-
-void share(const char* key, std::span<const std::byte> bytes) {
-  const Outside outside;
-  pmix_value_t value{};
-  value.type = PMIX_BYTE_OBJECT;
-  value.data.bo = {const_cast<char*>(reinterpret_cast<const char*>(bytes.data())), bytes.size()};
-  require(PMIx_Put(PMIX_GLOBAL, key, &value), "publish this rank's address");
-  require(PMIx_Commit(), "publish this rank's address");
-
-  // Under Slurm no other kind of fence is a barrier.
-  const pmix_proc_t everyone = pmix_process(client->own_process.nspace, PMIX_RANK_WILDCARD);
-  PmixInfo directives;
-  directives.flag(PMIX_COLLECT_DATA);
-  require(PMIx_Fence(&everyone, 1, directives.data(), directives.size()), "meet the other ranks");
-}
-
-std::vector<std::byte> shared_by(int rank, const char* key) {
-  const pmix_proc_t owner = pmix_process(client->own_process.nspace, rank);
-  pmix_value_t* found = nullptr;
-  const pmix_status_t status = PMIx_Get(&owner, key, nullptr, 0, &found);
-  const Value value(found);
-  if (status != PMIX_SUCCESS || value->type != PMIX_BYTE_OBJECT) {
-    fail(WEFT_ERR_OTHER, "the launcher has no address for rank {} (PMIx: {}); does it use Weft?",
-         rank, PMIx_Error_string(status));
-  }
-  const auto* first = reinterpret_cast<const std::byte*>(value->data.bo.bytes);
-  return {first, first + value->data.bo.size};
 }
 
 void call_to_lend() {

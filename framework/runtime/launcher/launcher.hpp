@@ -1,11 +1,8 @@
 // The connection to the launcher's PMIx server: mpirun's, PRRTE's or Slurm's.
 #pragma once
 
-#include <cstddef>
 #include <optional>
-#include <span>
 #include <string>
-#include <vector>
 
 namespace weft::launcher {
 
@@ -25,6 +22,7 @@ void step_back();
 void step_in();
 /// Says that a failure of this rank may from now on be the effect of another's.
 void note_lost_peer();
+bool has_lost_peer();
 
 /// Has the launcher end the job and show the line. There must be a connection.
 [[noreturn]] void end_job(int status, const char* line);
@@ -38,10 +36,6 @@ int rank();
 /// Facts about our job or our rank, by PMIx key.
 std::optional<int> number(const char* key);
 std::optional<std::string> text(const char* key);
-
-/// Publishes `bytes`, and returns once every rank of the job has.
-void share(const char* key, std::span<const std::byte> bytes);
-std::vector<std::byte> shared_by(int rank, const char* key);
 
 /// Has every process of this launcher's on this machine run `answer_call_to_lend`.
 void call_to_lend();

@@ -4,6 +4,7 @@
 #include <pmix.h>
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,11 @@ class PmixInfo {
  private:
   std::vector<pmix_info_t> items_;
 };
+
+struct ReleasePmixValue {
+  void operator()(pmix_value_t* value) const { PMIX_VALUE_RELEASE(value); }
+};
+using PmixValue = std::unique_ptr<pmix_value_t, ReleasePmixValue>;
 
 inline pmix_proc_t pmix_process(const std::string& name_space, pmix_rank_t rank) {
   pmix_proc_t process{};

@@ -9,6 +9,7 @@
 #include <weft/error.hpp>
 
 #include "runtime/launcher/job.hpp"
+#include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/lending.hpp"
 #include "runtime/memory/segment.hpp"
 #include "support/immortal.hpp"
@@ -89,6 +90,10 @@ Descriptor open_segment(const weft_shared& shared) {
     return file;
   }
   const int loan_error = errno;
+  if (!is_shortage(loan_error)) {
+    // A process that is half way through dying gives other errors than one that has gone.
+    launcher::note_lost_peer();
+  }
   const bool gone = loan_error == ECONNREFUSED && owner->record().lender.name != 0;
   fail(gone || (proc_error == ENOENT && owner->record().view == job().view) ? WEFT_ERR_PROC_ABORTED
                                                                             : WEFT_ERR_OTHER,

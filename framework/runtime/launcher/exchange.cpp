@@ -1,0 +1,116 @@
+// Publishing a value, waiting for the other ranks, and fetching theirs.
+#include "runtime/launcher/exchange.hpp"
+
+#include <array>
+#include <chrono>
+#include <future>
+
+#include "mca/report.hpp"
+#include "runtime/launcher/launch_protocol.hpp"
+#include "runtime/launcher/launcher.hpp"
+#include "runtime/launcher/pmix.hpp"
+#include "runtime/progress/gate.hpp"
+
+namespace weft::launcher {
+namespace {
+
+/// Published by a rank that comes to mpirun's meetings. One of Weft 1.0.0 waits in a fence.
+constexpr const char* attendance_key = "weft.attends";
+constexpr std::chrono::seconds look_interval{2};
+
+void require(pmix_status_t status, const char* doing) {
+  if (!pmix_succeeded(status)) {
+    fail(WEFT_ERR_OTHER, "cannot {} through the launcher (PMIx: {})", doing,
+         PMIx_Error_string(status));
+  }
+}
+
+void put(const char* key, std::span<const std::byte> bytes) {
+  pmix_value_t value{};
+  value.type = PMIX_BYTE_OBJECT;
+  value.data.bo = {const_cast<char*>(reinterpret_cast<const char*>(bytes.data())), bytes.size()};
+  require(PMIx_Put(PMIX_GLOBAL, key, &value), "publish this rank's address");
+}
+
+bool has_published(int rank, const char* key) {
+  const pmix_proc_t owner = pmix_process(name_space(), rank);
+  PmixInfo directives;
+  directives.flag(PMIX_IMMEDIATE);
+  pmix_value_t* found = nullptr;
+  const pmix_status_t status = PMIx_Get(&owner, key, directives.data(), directives.size(), &found);
+  const PmixValue value(found);
+  return status == PMIX_SUCCESS;
+}
+
+/// If a job has ranks of both kinds, one that attends is followed by one that does not.
+void require_next_rank_to_attend(const char* key) {
+  const int next = (rank() + 1) % number(PMIX_JOB_SIZE).value_or(1);
+  if (has_published(next, key) && !has_published(next, attendance_key)) {
+    fail(WEFT_ERR_OTHER, "rank {} runs another version of Weft; use one version everywhere", next);
+  }
+}
+
+pmix_status_t meet_at_mpirun(const char* key) {
+  using Answer = std::promise<pmix_status_t>;
+  const auto on_answer = [](pmix_status_t status, pmix_pdata_t*, std::size_t, void* context) {
+    std::unique_ptr<Answer>(static_cast<Answer*>(context))->set_value(status);
+  };
+  auto* answer = new Answer;
+  std::future<pmix_status_t> answered = answer->get_future();
+  std::array<char*, 2> keys{const_cast<char*>(meeting_key), nullptr};
+  if (const pmix_status_t status = PMIx_Lookup_nb(keys.data(), nullptr, 0, on_answer, answer);
+      status != PMIX_SUCCESS) {
+    on_answer(status, nullptr, 0, answer);
+  }
+  // One meeting shows that all attend.
+  static constinit bool has_met = false;
+  while (!has_met && answered.wait_for(look_interval) != std::future_status::ready) {
+    require_next_rank_to_attend(key);
+  }
+  has_met = true;
+  return answered.get();
+}
+
+pmix_status_t meet_in_fence() {
+  // Under Slurm no other kind of fence is a barrier.
+  const pmix_proc_t everyone = pmix_process(name_space(), PMIX_RANK_WILDCARD);
+  PmixInfo directives;
+  directives.flag(PMIX_COLLECT_DATA);
+  return PMIx_Fence(&everyone, 1, directives.data(), directives.size());
+}
+
+}  // namespace
+
+void share(const char* key, std::span<const std::byte> bytes) {
+  const Outside outside;
+  const bool attends = number(meeting_key).has_value();
+  if (attends) {
+    put(attendance_key, std::array{std::byte{1}});
+  }
+  put(key, bytes);
+  require(PMIx_Commit(), "publish this rank's address");
+  const pmix_status_t status = attends ? meet_at_mpirun(key) : meet_in_fence();
+  if (!pmix_succeeded(status)) {
+    // Launchers have many ways to say that a rank has died.
+    note_lost_peer();
+  }
+  require(status, "meet the other ranks");
+}
+
+std::vector<std::byte> shared_by(int rank, const char* key) {
+  const pmix_proc_t owner = pmix_process(name_space(), rank);
+  pmix_value_t* found = nullptr;
+  const pmix_status_t status = PMIx_Get(&owner, key, nullptr, 0, &found);
+  const PmixValue value(found);
+  if (status != PMIX_SUCCESS || value->type != PMIX_BYTE_OBJECT) {
+    // After a death a fence can succeed without that rank.
+    note_lost_peer();
+    fail(WEFT_ERR_OTHER,
+         "the launcher has no address for rank {} (PMIx: {}); it has died, or does not use Weft",
+         rank, PMIx_Error_string(status));
+  }
+  const auto* first = reinterpret_cast<const std::byte*>(value->data.bo.bytes);
+  return {first, first + value->data.bo.size};
+}
+
+}  // namespace weft::launcher
