@@ -52,8 +52,7 @@ std::uint64_t own_pid_namespace() {
   return stat("/proc/self/ns/pid", &facts) == 0 ? facts.st_ino : 0;
 }
 
-weft_status open_shm(const weft_host* services) {
-  host = services;
+void start() {
   const auto read = [](const char* name) -> std::size_t { return host->parameters->integer(name); };
   const Settings settings{.eager_limit = read("btl_shm_eager_limit"),
                           .fragment_size = read("btl_shm_fragment_size"),
@@ -67,7 +66,11 @@ weft_status open_shm(const weft_host* services) {
     // Under Yama this lets the launcher's other children copy. Without Yama it fails, harmlessly.
     prctl(PR_SET_PTRACER, launcher, 0, 0, 0);
   }
-  return guarded([&] { state = new State{settings}; });
+  state = new State{settings};
+}
+
+weft_status open_shm(const weft_host* services) {
+  return with_host(services, start);
 }
 
 weft_status connect_peer(weft_peer* peer, weft_run address, weft_connection* connection) {

@@ -41,8 +41,7 @@ void add_device(weft_device_list* list, const char* name, const char* kind,
 }  // namespace
 
 weft_status list_devices(const weft_host* services, weft_device_list* list) {
-  host = services;
-  return guarded([&] {
+  return with_host(services, [&] {
     const bool copies = host->parameters->integer("btl_shm_single_copy") != 0;
     add_device(list, "memfd", "shared memory", obstacle_to_memory(), nullptr);
     add_device(list, "cma", "single copy", obstacle_to_single_copy(),

@@ -11,8 +11,7 @@ namespace weft::ucx {
 namespace {
 
 weft_status open_component(const weft_host* services) {
-  host = services;
-  return guarded([] {
+  return with_host(services, [] {
     transport = new Transport;
     const Settings& settings = transport->settings();
     std::string summary = fmt::format(

@@ -60,8 +60,7 @@ std::string why_unused(const Device& device, const Trial& trial) {
 }  // namespace
 
 weft_status list_devices(const weft_host* services, weft_device_list* list) {
-  host = services;
-  return guarded([&] {
+  return with_host(services, [&] {
     const Trial trial = try_ucx();
     for (const Device& device : all_devices()) {
       const std::string why = why_unused(device, trial);

@@ -140,8 +140,7 @@ constexpr weft_coll table{
         }};
 
 weft_status open(const weft_host* given) {
-  host = given;
-  return guarded([] { defaults = Tuning::from_parameters(); });
+  return with_host(given, [] { defaults = Tuning::from_parameters(); });
 }
 
 const weft_component descriptor{.size = sizeof(weft_component),

@@ -130,16 +130,16 @@ constexpr std::array counters{
                  &attempts.failed}};
 
 weft_status open(const weft_host* given) {
-  host = given;
-  const auto setting = host->parameters->integer;
-  tuning = {.warm_up = setting("coll_shm_warm_up"),
-            .max_communicators = setting("coll_shm_max_communicators"),
-            .piece_size = setting("coll_shm_piece_size") / page_size * page_size,
-            .slice_threshold = setting("coll_shm_slice_threshold"),
-            .pair_limit = setting("coll_shm_pair_limit"),
-            .pair_reduce_limit = setting("coll_shm_pair_reduce_limit"),
-            .alltoall_limit = setting("coll_shm_alltoall_limit")};
-  return WEFT_OK;
+  return with_host(given, [] {
+    const auto setting = host->parameters->integer;
+    tuning = {.warm_up = setting("coll_shm_warm_up"),
+              .max_communicators = setting("coll_shm_max_communicators"),
+              .piece_size = setting("coll_shm_piece_size") / page_size * page_size,
+              .slice_threshold = setting("coll_shm_slice_threshold"),
+              .pair_limit = setting("coll_shm_pair_limit"),
+              .pair_reduce_limit = setting("coll_shm_pair_reduce_limit"),
+              .alltoall_limit = setting("coll_shm_alltoall_limit")};
+  });
 }
 
 constexpr weft_component descriptor{

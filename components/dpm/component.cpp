@@ -219,8 +219,7 @@ constexpr weft_component component{
     .parameter_count = std::size(parameters),
     .table = &table,
     .open = [](const weft_host* services) {
-      host = services;
-      return guarded([] { state = new State; });
+      return with_host(services, [] { state = new State; });
     }};
 
 }  // namespace

@@ -38,8 +38,7 @@ const Kernels* kernels_for(InstructionSet set) {
 }
 
 weft_status open_engine(const weft_host* services) {
-  host = services;
-  return guarded([] {
+  return with_host(services, [] {
     const Kernels* chosen =
         kernels_for(static_cast<InstructionSet>(host->parameters->integer("dt_engine_isa")));
     if (chosen == nullptr) {

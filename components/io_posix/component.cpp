@@ -76,8 +76,7 @@ constexpr weft_io table{
         }};
 
 weft_status open_component(const weft_host* services) {
-  host = services;
-  return guarded([] { defaults = Settings::from_parameters(); });
+  return with_host(services, [] { defaults = Settings::from_parameters(); });
 }
 
 const weft_component component{.size = sizeof(weft_component),

@@ -105,14 +105,6 @@ weft_status run(weft_coll_module* base, const weft_coll_call* call) {
   });
 }
 
-weft_status open_component(const weft_host* services) {
-  host = services;
-  if (host->peers->size < sizeof(weft_peer_services)) {
-    return host->report->fail(WEFT_ERR_OTHER, "it needs a newer Weft");
-  }
-  return WEFT_OK;
-}
-
 constexpr weft_coll table{sizeof(weft_coll), attach, detach, run};
 
 constexpr std::array counters{
@@ -131,7 +123,7 @@ constexpr weft_component component{.size = sizeof(weft_component),
                                    .summary = "An example: counts calls, and says where ranks sit",
                                    .priority = 95,
                                    .table = &table,
-                                   .open = open_component,
+                                   .open = weft::open_with_host,
                                    .counters = counters.data(),
                                    .counter_count = counters.size(),
                                    .first_tag = &first_tag};

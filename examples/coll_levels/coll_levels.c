@@ -88,10 +88,7 @@ static void detach(weft_coll_module* module) {
 
 static weft_status open_component(const weft_host* services) {
   host = services;
-  if (host->communicators->size <= offsetof(weft_communicator_services, run)) {
-    return host->report->fail(WEFT_ERR_OTHER, "it needs the plugin interface 1.1");
-  }
-  return WEFT_OK;
+  return weft_require_host(host);
 }
 
 static const weft_coll table = {

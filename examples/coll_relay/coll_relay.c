@@ -76,7 +76,7 @@ static void detach(weft_coll_module* module) {
 
 static weft_status open_component(const weft_host* services) {
   host = services;
-  return WEFT_OK;
+  return weft_require_host(host); /* A core of 1.0 would not set `first_tag`. */
 }
 
 static const weft_coll table = {

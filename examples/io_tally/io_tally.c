@@ -176,11 +176,11 @@ static weft_status reserve(weft_io_file* file, int64_t size) {
 
 static weft_status open_component(const weft_host* services) {
   host = services;
-  if (host->size <= offsetof(weft_host, files)) {
-    return host->report->fail(WEFT_ERR_OTHER, "it needs the plugin interface 1.1");
+  const weft_status status = weft_require_host(host);
+  if (status == WEFT_OK) {
+    next = host->files->next;
   }
-  next = host->files->next;
-  return WEFT_OK;
+  return status;
 }
 
 static const weft_io table = {.size = sizeof(weft_io),

@@ -90,6 +90,9 @@ void Layout::compile() {
   if (dense == 0) {
     weft_run made{};
     call_entry(dt_component().compile, this, &made);
+    if (made.size % sizeof(std::int64_t) != 0 || (made.base == nullptr && made.size != 0)) {
+      fail_result(address_of(dt_component().compile), "a plan that is no array of 8-byte words");
+    }
     describe(made);
     plan = description_.data() + summary_words;
   }

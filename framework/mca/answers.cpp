@@ -21,6 +21,10 @@ constexpr weft_status last_error_class = 62;
 /// The status that this thread's last reason is for, or WEFT_OK once it has been told.
 constinit thread_local weft_status status_with_reason = WEFT_OK;
 
+/// The hash of this thread's last message that blamed a component. It may come back as a reason, by
+/// way of a component that hands statuses on, and is then not quoted in the next such message.
+constinit thread_local std::size_t last_blame = 0;
+
 /// Each thread's last reason. A thread_local string would be gone by the time exit handlers run.
 pthread_key_t reason_key() {
   static const pthread_key_t key = [] {
@@ -43,12 +47,16 @@ Error failure_of(weft_status status, NameCulprit name_culprit) {
     return {status, last_reason()};
   }
   const std::string culprit = name_culprit();
-  const std::string fault =
+  std::string fault =
       is_error_class(status)
           ? fmt::format("{} failed with error class {} and gave no reason", culprit, status)
           : fmt::format("{} gave the illegal status {}", culprit, status);
-  return {is_error_class(status) ? status : WEFT_ERR_INTERN,
-          recorded > 0 ? fmt::format("{} (last recorded: {})", fault, last_reason()) : fault};
+  const std::hash<std::string_view> hash;
+  if (recorded > 0 && hash(last_reason()) != last_blame) {
+    fault += fmt::format(" (last recorded: {})", last_reason());
+  }
+  last_blame = hash(fault);
+  return {is_error_class(status) ? status : WEFT_ERR_INTERN, fault};
 }
 
 std::string name_entry(const weft_component& component, std::string_view entry) {
@@ -84,6 +92,10 @@ std::string name_entry(const void* function) {
                               : name_entry(component->descriptor, joined(names, "' or '"));
 }
 
+[[noreturn]] void blame_result(const std::string& culprit, std::string_view result) {
+  fail(WEFT_ERR_INTERN, "{} reported no failure but gave {}", culprit, result);
+}
+
 }  // namespace
 
 weft_status record_reason(weft_status status, const char* reason) {
@@ -102,6 +114,10 @@ const char* last_reason() {
   return reason == nullptr ? "no reason was given" : static_cast<const char*>(reason);
 }
 
+void retire_reason() {
+  status_with_reason = WEFT_OK;
+}
+
 std::string reason_for(weft_status status, const weft_component& component, const char* entry) {
   return failure_of(status, [&] { return name_entry(component, entry); }).what();
 }
@@ -112,6 +128,15 @@ void fail_answer(weft_status status, const void* entry) {
 
 weft_status record_answer(weft_status status, const void* entry) {
   return guarded([&] { fail_answer(status, entry); });
+}
+
+void fail_result(const void* entry, std::string_view result) {
+  blame_result(name_entry(entry), result);
+}
+
+void fail_result(const void* any_entry, std::string_view name, std::string_view result) {
+  const Component* owner = find_entry(any_entry).component;
+  blame_result(owner == nullptr ? "a component" : name_entry(owner->descriptor, name), result);
 }
 
 Error failure_in_completion(weft_status status, const void* entry) {

@@ -5,6 +5,7 @@
 #include <weft/component.h>
 
 #include <string>
+#include <string_view>
 #include <weft/error.hpp>
 
 namespace weft {
@@ -12,6 +13,8 @@ namespace weft {
 /// `weft_report_services.fail` and `reason`.
 weft_status record_reason(weft_status status, const char* reason);
 const char* last_reason();
+/// The program has been told of a failure, so the last reason explains no later one.
+void retire_reason();
 
 /// Why the entry gave this status, which is none that it may give on success. A reason is good for
 /// one failure.
@@ -21,6 +24,11 @@ std::string reason_for(weft_status status, const weft_component& component, cons
 [[noreturn, gnu::cold]] void fail_answer(weft_status status, const void* entry);
 /// Records the reason, and returns a legal error class.
 [[gnu::cold]] weft_status record_answer(weft_status status, const void* entry);
+/// For an entry that has succeeded with a result that the core cannot use: "no module".
+[[noreturn, gnu::cold]] void fail_result(const void* entry, std::string_view result);
+/// The same for the entry of that name, in the table that has `any_entry`.
+[[noreturn, gnu::cold]] void fail_result(const void* any_entry, std::string_view name,
+                                         std::string_view result);
 /// For a completion with any status but WEFT_OK.
 [[gnu::cold]] Error failure_in_completion(weft_status status, const void* entry);
 

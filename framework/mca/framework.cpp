@@ -9,6 +9,7 @@
 #include "mca/answers.hpp"
 #include "mca/components/descriptor.hpp"
 #include "mca/components/selection.hpp"
+#include "mca/components/stray_exception.hpp"
 #include "mca/report.hpp"
 #include "support/immortal.hpp"
 
@@ -67,10 +68,20 @@ void pass_over(Choice& choice, const weft_component& component, const char* entr
   }
 }
 
-/// The services, with no reason left over that a silent component might be blamed for.
-const weft_host* fresh_host() {
+/// Calls `query` or `open`, with no reason left over that a silent component might be blamed for.
+template <class Entry, class... Arguments>
+weft_status call_with_host(const char* name, Entry entry, Arguments... arguments) {
   record_reason(WEFT_OK, nullptr);
-  return host;
+  return guarded(
+      [&] { return naming_exceptions(name, [&] { return entry(host, arguments...); }); });
+}
+
+void close_component(const weft_component& component) {
+  try {
+    naming_exceptions("close", component.close);
+  } catch (const Error& error) {
+    warn(fmt::format("{} {} did not close: {}", component.framework, component.name, error.what()));
+  }
 }
 
 /// Adds the component to `willing`, unless it declines.
@@ -84,7 +95,7 @@ void consider(const Component& component, std::vector<Candidate>& willing, Choic
   auto priority = static_cast<int>(process_registry().at(parameter).value.number);
   const weft_component& descriptor = component.descriptor;
   const weft_status status =
-      descriptor.query == nullptr ? WEFT_OK : descriptor.query(fresh_host(), &priority);
+      descriptor.query == nullptr ? WEFT_OK : call_with_host("query", descriptor.query, &priority);
   if (status == WEFT_OK) {
     willing.push_back({component.name, priority, &descriptor});
   } else {
@@ -183,7 +194,7 @@ bool open_quietly(Candidate& candidate) {
     const weft_component& component = *candidate.descriptor;
     weft_status status = give_tags(component);
     if (status == WEFT_OK) {
-      status = component.open(fresh_host());
+      status = call_with_host("open", component.open);
     }
     if (status == WEFT_OK) {
       candidate.state = Candidate::State::open;
@@ -235,7 +246,7 @@ void close_components() {
     Candidate* last = opened.back();
     opened.pop_back();
     if (last->descriptor->close != nullptr) {
-      last->descriptor->close();
+      close_component(*last->descriptor);
     }
     last->state = Candidate::State::closed;
   }

@@ -95,6 +95,8 @@ struct WaitRecord : EnvelopeRecord {
   bool needs_whole_job = false;
   /// For a send that would have gone at once but for those before it, `p2p_eager_credit`; or -1.
   std::int64_t spent_credit = -1;
+  /// For a send: whether it cannot leave yet, since the connection to its peer is pending.
+  bool unconnected = false;
   /// The waiter's own words. Completes "waits for ...".
   FixedText<160> what{};
   /// For a message: whether it is a partitioned one, and how many partitions this rank has yet to
@@ -120,6 +122,12 @@ struct MessageRecord : EnvelopeRecord {
   std::int64_t bytes = 0;
 };
 
+/// A connection that a btl has begun, and has neither made nor given up.
+struct ConnectionRecord {
+  ProcessRecord peer{};
+  FixedText<64> btl{};
+};
+
 /// The state of a rank in which a thread has been waiting for a while.
 struct Standstill {
   /// Differs from one standstill to the next, and is 0 while there is none.
@@ -134,6 +142,7 @@ struct Standstill {
   FixedList<std::uint64_t, 16> other_jobs{};
   FixedList<WaitRecord, 8> waits{};
   FixedList<MessageRecord, 4> unmatched{};
+  FixedList<ConnectionRecord, 4> pending_connections{};
 };
 
 }  // namespace weft

@@ -85,8 +85,12 @@ std::optional<RankOfJob> awaited_in(const WaitRecord& wait, const JobSnapshot& h
   return RankOfJob{job, static_cast<int>(rank)};
 }
 
+/// A rank with a pending connection waits for its btl, behind which lie frames that others need.
 std::optional<RankOfJob> awaited_by(RankOfJob waiter, Jobs jobs) {
   const RankSnapshot& rank = waiter.job->ranks[waiter.rank];
+  if (rank.standstill && !rank.standstill->pending_connections.kept().empty()) {
+    return std::nullopt;
+  }
   for (const WaitRecord& wait : waits_of(rank)) {
     if (const std::optional<RankOfJob> awaited = awaited_in(wait, *waiter.job, jobs)) {
       return awaited;

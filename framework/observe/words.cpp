@@ -47,7 +47,8 @@ std::string partitioned_in_words(const WaitRecord& wait, Jobs jobs) {
     return "a partitioned message from " + ends;
   }
   if (wait.unready_partitions == 0) {
-    return fmt::format("its partitioned message to {} to be received", ends);
+    return fmt::format("its partitioned message to {} to {}", ends,
+                       wait.unconnected ? "leave" : "be received");
   }
   return fmt::format("MPI_Pready on {} {} of its message to {}", wait.unready_partitions,
                      wait.unready_partitions == 1 ? "partition" : "partitions", ends);
@@ -69,6 +70,9 @@ std::string awaited_in_words(const WaitRecord& wait, Jobs jobs) {
     case WaitRecord::Kind::receive:
       return receive_in_words(wait, jobs);
     case WaitRecord::Kind::send:
+      if (wait.unconnected) {
+        return send_in_words(wait, jobs) + " to leave";
+      }
       return send_in_words(wait, jobs) + " to be received" +
              (wait.spent_credit < 0
                   ? ""
@@ -91,6 +95,17 @@ std::string unmatched_in_words(const Standstill& standstill, Jobs jobs) {
     each.push_back(fmt::format("and {} more", more));
   }
   return "holds unmatched messages: " + joined(each, "; ");
+}
+
+/// Follows the rank's waits.
+std::string connections_in_words(const Standstill& standstill, Jobs jobs) {
+  std::string words;
+  for (const ConnectionRecord& connection : standstill.pending_connections.kept()) {
+    words += fmt::format("; btl {}'s connection to {} is pending", connection.btl.view(),
+                         in_words(connection.peer, jobs));
+  }
+  const std::size_t more = standstill.pending_connections.left_out();
+  return more == 0 ? words : fmt::format("{}, and {} more", words, more);
 }
 
 /// "rank 3", or "each of ranks 0-2,5".
@@ -229,7 +244,8 @@ std::string waits_in_words(const Standstill& standstill, Jobs jobs) {
   }
   const std::size_t more = standstill.waits.left_out();
   return "waits " + joined(each, ", and in another thread ") +
-         (more == 0 ? "" : fmt::format(", and in {} more", more));
+         (more == 0 ? "" : fmt::format(", and in {} more", more)) +
+         connections_in_words(standstill, jobs);
 }
 
 std::vector<std::string> report_on(Jobs jobs) {

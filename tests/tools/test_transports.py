@@ -53,6 +53,15 @@ def test_a_rank_sleeps_briefly_through_a_slow_connection_and_is_in_no_deadlock(w
     assert 20 < int(result.stdout) < 1000
 
 
+def test_a_report_names_a_pending_connection_and_draws_no_cycle_through_it(weft: Weft) -> None:
+    result = connecting(weft, 2, "send", "never", *SLOW_ALONE, "--timeout", 3,
+                        "--mca", "runtime_report_after", 100)
+    assert ("rank 0 waits in MPI_Send for its message to rank 1 with tag 0 on MPI_COMM_WORLD to "
+            "leave; btl socket's connection to rank 1 is pending\n") in result.stderr
+    assert "rank 1 waits in MPI_Recv for a message from rank 0" in result.stderr
+    assert "cycle" not in result.stderr
+
+
 def test_a_pending_connection_can_be_disconnected(weft: Weft) -> None:
     result = connecting(weft, 1, "disconnect", 0)
     assert (result.stdout, result.stderr) == ("disconnected while pending\n", "")

@@ -10,6 +10,7 @@
 #include <weft/plugin.hpp>
 
 #include "mca/components/selection.hpp"
+#include "mca/components/stray_exception.hpp"
 #include "mca/framework.hpp"
 #include "mca/report_services.hpp"
 #include "mca/settings.hpp"
@@ -58,7 +59,9 @@ void add_device(weft_device_list* list, const weft_device* device) {
   host = &host_without_job;
   Answer answer{{add_device}, pipe};
   try {
-    if (call_entry<WEFT_DECLINED>(btl.list_devices, host, &answer) != WEFT_OK) {
+    const weft_status status =
+        naming_exceptions("list_devices", [&] { return btl.list_devices(host, &answer); });
+    if (vetted<WEFT_DECLINED>(status, btl.list_devices) != WEFT_OK) {
       answer.send({{"error", last_reason()}});
     }
   } catch (const Error& error) {

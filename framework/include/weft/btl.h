@@ -95,13 +95,13 @@ typedef struct weft_btl {
   /* Called on first use of a peer, which need not be calling MPI. WEFT_DECLINED passes the peer to
    * the next btl, and must be the answer at both ends or at neither.
    *
-   * Since 1.1 it may fill in all of `connection`, with an endpoint that no other connection has,
-   * and answer WEFT_PENDING. Unless `disconnect` comes first, it then owes the transport services a
-   * call of `connected` or `connection_failed`, and must give up in time: no deadlock is reported
-   * meanwhile. Until then the core queues frames, and calls no `send`, `reserve`, `put`, `get` or
-   * `atomic` with the endpoint. It may call the other entries: let `offer` and `fetch` decline if
-   * they cannot work yet. The peer may be connecting to us too, and frames from it may be delivered
-   * at any time. */
+   * Since 1.1 it may fill in all of `connection`, with an endpoint that is not NULL and that no
+   * other connection has, and answer WEFT_PENDING. Unless `disconnect` comes first, it then owes
+   * the transport services a call of `connected` or `connection_failed`, and must give up in time:
+   * no deadlock is reported meanwhile. Until then the core queues frames, and calls no `send`,
+   * `reserve`, `put`, `get` or `atomic` with the endpoint. It may call the other entries: let
+   * `offer` and `fetch` decline if they cannot work yet. The peer may be connecting to us too, and
+   * frames from it may be delivered at any time. */
   weft_status (*connect)(weft_peer* peer, weft_run address, weft_connection* connection);
   /* Ends an endpoint. Frames already sent still arrive. The peer may be connected again later. */
   void (*disconnect)(weft_endpoint* endpoint);
@@ -163,8 +163,12 @@ typedef struct weft_btl {
   /* Optional, both or neither: registrations of local memory, which the core keeps for reuse. See
    * `weft_transport_services.borrow_registration`, which alone calls `register_memory`. Unless
    * `written` is nonzero the memory is only to be read, and may be read-only. Any answer but
-   * WEFT_OK is a refusal, and needs no reason. `deregister_memory` is called before the memory is
-   * freed and before `close`, but never while the registration is borrowed or in a forked child. */
+   * WEFT_OK is a refusal, and needs no reason.
+   *
+   * `deregister_memory` must not touch the memory, which may be unmapped by then, or hold something
+   * else: a program may free the buffer of an inactive persistent request before the request. It
+   * comes once the core has stopped vouching for the memory and the last borrower has returned the
+   * registration. That is before `close`, and never in a forked child. */
   weft_status (*register_memory)(weft_run memory, int written, void** handle);
   void (*deregister_memory)(void* handle);
 

@@ -114,6 +114,24 @@ typedef struct weft_component {
 extern "C" {
 #endif
 
+/* Since 1.1. Any core of version 1 loads any component of version 1, so `host` may be older than
+ * these headers. This answers WEFT_OK if it has every service that they declare, and otherwise an
+ * error with its reason, for `query` or `open` to return. Outside a job, some groups are NULL. */
+static inline weft_status weft_require_host(const weft_host* host) {
+#define WEFT_IS_WHOLE(group) (!host->group || host->group->size >= sizeof *host->group)
+  if (host->size >= sizeof *host && WEFT_IS_WHOLE(report) && WEFT_IS_WHOLE(parameters) &&
+      WEFT_IS_WHOLE(peers) && WEFT_IS_WHOLE(progress) && WEFT_IS_WHOLE(memory) &&
+      WEFT_IS_WHOLE(transport) && WEFT_IS_WHOLE(data) && WEFT_IS_WHOLE(messages) &&
+      WEFT_IS_WHOLE(remote) && WEFT_IS_WHOLE(communicators) && WEFT_IS_WHOLE(dynamic) &&
+      WEFT_IS_WHOLE(hints) && WEFT_IS_WHOLE(files)) {
+    return WEFT_OK;
+  }
+#undef WEFT_IS_WHOLE
+  return host->report->fail(WEFT_ERR_OTHER,
+                            "it needs plugin interface 1.1, and this Weft is older; upgrade Weft, "
+                            "or take the component off this installation's search path");
+}
+
 /* Returns a constant, and has no side effects: tools call it without running anything else. */
 __attribute__((visibility("default"))) const weft_component* weft_describe_component(void);
 

@@ -12,7 +12,7 @@
 
 namespace weft {
 
-/// A component sets this in `query` and `open`.
+/// A component sets this by `with_host`.
 [[gnu::visibility("hidden")]] inline const weft_host* host = nullptr;
 
 /// Throws if a call across the boundary failed, and otherwise passes its result on.
@@ -38,6 +38,21 @@ weft_status guarded(Body&& body) noexcept {
     const Error error = current_error();
     return host->report->fail(error.error_class(), error.what());
   }
+}
+
+/// Runs the body of an entry that is handed the host: `query`, `open` or `list_devices`. It sets
+/// `host`, and is then as `guarded`. These helpers use any service of their headers without asking,
+/// so under an older core the entry fails with that reason, and the body does not run.
+template <class Body>
+weft_status with_host(const weft_host* given, Body&& body) noexcept {
+  host = given;
+  const weft_status status = weft_require_host(given);
+  return status == WEFT_OK ? guarded(body) : status;
+}
+
+/// The `open` of a component that has nothing to set up.
+inline weft_status open_with_host(const weft_host* given) {
+  return with_host(given, [] {});
 }
 
 /// Runs the body of an entry that cannot report a failure; an exception ends the job.

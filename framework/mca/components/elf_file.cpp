@@ -5,8 +5,14 @@
 #include <link.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <weft/descriptor.hpp>
+
+/// The linker's name for the header of the file that holds this code.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" [[gnu::visibility("hidden")]] const ElfW(Ehdr) __ehdr_start;
 
 namespace weft {
 namespace {
@@ -55,6 +61,51 @@ class ElfFile {
   std::uint64_t size_ = 0;
 };
 
+/// What a file's code runs on. It lies at the same place in the headers of both classes.
+struct Architecture {
+  static constexpr std::size_t header_bytes = offsetof(ElfW(Ehdr), e_version);
+
+  explicit Architecture(const unsigned char* header)
+      : wide(header[EI_CLASS] == ELFCLASS64), big_endian(header[EI_DATA] == ELFDATA2MSB) {
+    const unsigned char* number = header + offsetof(ElfW(Ehdr), e_machine);
+    machine = big_endian ? number[0] * 256 + number[1] : number[1] * 256 + number[0];
+  }
+  bool operator==(const Architecture&) const = default;
+
+  std::string in_words() const {
+    static constexpr auto names =
+        std::to_array<std::pair<int, const char*>>({{EM_X86_64, "x86-64"},
+                                                    {EM_386, "i386"},
+                                                    {EM_AARCH64, "AArch64"},
+                                                    {EM_ARM, "ARM"},
+                                                    {EM_PPC64, "PowerPC64"},
+                                                    {EM_PPC, "PowerPC"},
+                                                    {EM_RISCV, "RISC-V"},
+                                                    {EM_S390, "s390"},
+                                                    {EM_MIPS, "MIPS"},
+                                                    {EM_SPARCV9, "SPARC V9"},
+                                                    {EM_LOONGARCH, "LoongArch"}});
+    const auto* known = std::ranges::find(names, machine, &std::pair<int, const char*>::first);
+    return fmt::format(
+        "{}-bit {}{}", wide ? 64 : 32, big_endian ? "big-endian " : "",
+        known != names.end() ? known->second : fmt::format("ELF machine {}", machine));
+  }
+
+  bool wide;
+  bool big_endian;
+  int machine;
+};
+
+/// The dynamic loader passes over a file for another CPU, and then says that there is none.
+void require_own_architecture(const ElfFile& file) {
+  const Architecture theirs(file.read<unsigned char>(0, Architecture::header_bytes).data());
+  const Architecture ours(reinterpret_cast<const unsigned char*>(&__ehdr_start));
+  if (theirs != ours) {
+    fail(WEFT_ERR_OTHER, "it was built for {}, and this Weft for {}; rebuild it", theirs.in_words(),
+         ours.in_words());
+  }
+}
+
 Names unversioned_imports(const ElfFile& file, const std::vector<ElfW(Shdr)>& sections) {
   std::vector<ElfW(Sym)> symbols;
   std::vector<ElfW(Versym)> versions;
@@ -85,10 +136,11 @@ Names unversioned_imports(const ElfFile& file, const std::vector<ElfW(Shdr)>& se
 
 Names inspect_library(const std::string& path) {
   const ElfFile file(path);
-  // The dynamic loader has its own words for what is no library of this machine's kind.
+  // The dynamic loader has its own words for what is no ELF file.
   if (std::memcmp(file.read<char>(0, SELFMAG).data(), ELFMAG, SELFMAG) != 0) {
     return {};
   }
+  require_own_architecture(file);
   const ElfW(Ehdr) header = file.read<ElfW(Ehdr)>(0, sizeof header).front();
   if (header.e_ehsize != sizeof header) {
     return {};

@@ -13,7 +13,8 @@ class Shortage : public Error {
   using Error::Error;
 };
 
-/// Throws for what would hang or crash the dynamic loader: a pipe, or a file that was cut short.
+/// Throws for what would hang or crash the dynamic loader, or what it would misreport: a pipe, a
+/// file that was cut short, or one for another CPU.
 /// Returns the symbols that the file needs and that the linker tied to no library's version.
 Names inspect_library(const std::string& path);
 

@@ -10,6 +10,7 @@
 #include "mca/components/crash_notice.hpp"
 #include "mca/components/descriptor.hpp"
 #include "mca/components/library.hpp"
+#include "mca/components/stray_exception.hpp"
 
 namespace weft {
 namespace {
@@ -31,7 +32,9 @@ std::vector<Parameter> load_copy(const std::string& path, Component& component) 
   }
   notice.say_instead(crashed("in weft_describe_component, or gave a descriptor that is not valid"));
   const weft_component descriptor = checked_descriptor(
-      reinterpret_cast<decltype(&weft_describe_component)>(describe)(), *kind, component.name);
+      naming_exceptions("weft_describe_component",
+                        reinterpret_cast<decltype(&weft_describe_component)>(describe)),
+      *kind, component.name);
   std::vector<Parameter> parameters = declared_parameters(descriptor);
   component.descriptor = descriptor;
   component.aliases = list_items(descriptor.aliases);

@@ -86,6 +86,9 @@ void Selection::select(Communicator& communicator) {
     const bool attached = call_entry<WEFT_DECLINED>(attachment.table.attach, &communicator,
                                                     &attachment.module) == WEFT_OK;
     if (attached) {
+      if (attachment.module == nullptr) {
+        fail_result(address_of(attachment.table.attach), "no module");
+      }
       selection->attachments_.push_back(attachment);
       absences->note_attached(communicator, {&candidate, &selection->attachments_.back().calls});
     }

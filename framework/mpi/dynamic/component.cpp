@@ -122,9 +122,10 @@ Parcel check_at_root(Communicator& communicator, int root,
   return hear_from_leader(meeting_of(communicator), root, check_arguments);
 }
 
-MPI_Comm publish_joined(const std::function<void(weft_communicator**)>& entry) {
-  weft_communicator* joined = nullptr;
-  entry(&joined);
+MPI_Comm publish_joined(weft_communicator* joined, const void* entry) {
+  if (joined == nullptr) {
+    fail_result(entry, "no intercommunicator");
+  }
   const Ref<Communicator> made(&Communicator::of(joined));
   made->release();
   return publish(made);

@@ -7,6 +7,7 @@
 #include <functional>
 #include <vector>
 
+#include "mca/answers.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/communicator/meeting.hpp"
 
@@ -24,8 +25,16 @@ std::vector<weft_dpm_hint> hints_of(const Info* info);
 Parcel check_at_root(Communicator& communicator, int root,
                      const std::function<Parcel()>& check_arguments);
 
-/// Runs an entry of the component, and publishes the intercommunicator that it hands back.
-MPI_Comm publish_joined(const std::function<void(weft_communicator**)>& entry);
+/// Takes over the intercommunicator that `entry` has made.
+MPI_Comm publish_joined(weft_communicator* joined, const void* entry);
+
+/// Calls an entry of the dpm that makes an intercommunicator, and returns the program's handle.
+template <class Function, class... Arguments>
+MPI_Comm join_by(Function* entry, Arguments... arguments) {
+  weft_communicator* joined = nullptr;
+  call_entry(entry, arguments..., &joined);
+  return publish_joined(joined, address_of(entry));
+}
 
 extern const weft_dynamic_services dynamic_services;
 

@@ -31,9 +31,7 @@ void start_dynamic() {
   if (port == nullptr || !job().has_launcher) {
     return;
   }
-  parents.handle = publish_joined([&](weft_communicator** joined) {
-    return call_entry(dpm_component().join_parent, &Communicator::world(), port, joined);
-  });
+  parents.handle = join_by(dpm_component().join_parent, &Communicator::world(), port);
   Communicator& parent = Communicator::from(parents.handle);
   parent.name = "MPI_COMM_PARENT";
   parents.context = parent.context();

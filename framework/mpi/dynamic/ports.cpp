@@ -1,4 +1,5 @@
 // Ports, the names under which they are published, and joining other groups through them.
+#include <cstring>
 #include <map>
 #include <set>
 #include <weft/plugin.hpp>
@@ -32,10 +33,14 @@ void meet_at_port(decltype(weft_dpm::accept) entry, const char* port, MPI_Info i
     hints = Info::copy_of(Info::from_optional(info));
     return Parcel();
   });
-  made = publish_joined([&](weft_communicator** joined) {
-    return hints ? call_entry(entry, &local, root, port, hints_of(hints.get()).data(), joined)
-                 : call_entry(entry, &local, root, nullptr, nullptr, joined);
-  });
+  made = hints ? join_by(entry, &local, root, port, hints_of(hints.get()).data())
+               : join_by(entry, &local, root, nullptr, nullptr);
+}
+
+void require_terminated(const char* port, const void* entry) {
+  if (strnlen(port, WEFT_PORT_NAME_SIZE) == WEFT_PORT_NAME_SIZE) {
+    fail_result(entry, "a port name with no end");
+  }
 }
 
 }  // namespace
@@ -51,6 +56,7 @@ void close_ports() {
 
 void calls::open_port(const Info* info, char* port_name) {
   call_entry(dpm_component().open_port, hints_of(info).data(), port_name);
+  require_terminated(port_name, address_of(dpm_component().open_port));
   owed->ports.insert(port_name);
 }
 
@@ -71,9 +77,7 @@ void calls::comm_connect(const char* port_name, MPI_Info info, int root, Communi
 
 void calls::comm_join(int socket, MPI_Comm& made) {
   made = MPI_COMM_NULL;
-  made = publish_joined([&](weft_communicator** joined) {
-    return call_entry(dpm_component().join, &Communicator::self(), socket, joined);
-  });
+  made = join_by(dpm_component().join, &Communicator::self(), socket);
 }
 
 void calls::publish_name(const char* service_name, const Info* /*info*/, const char* port_name) {
@@ -83,6 +87,7 @@ void calls::publish_name(const char* service_name, const Info* /*info*/, const c
 
 void calls::lookup_name(const char* service_name, const Info* /*info*/, char* port_name) {
   call_entry(dpm_component().lookup, service_name, port_name);
+  require_terminated(port_name, address_of(dpm_component().lookup));
 }
 
 void calls::unpublish_name(const char* service_name, const Info* /*info*/, const char* port_name) {

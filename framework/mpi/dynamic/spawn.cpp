@@ -72,10 +72,7 @@ void spawn_commands(Communicator& local, int root, MPI_Comm& made, int* codes,
   // A job starts whole or not at all.
   const int code_count = codes != MPI_ERRCODES_IGNORE ? WireReader(from_root).value<int>() : 0;
   std::fill_n(codes, code_count, make_error_code(MPI_ERR_SPAWN, "the process was not started"));
-  made = publish_joined([&](weft_communicator** joined) {
-    return call_entry(dpm.spawn, &local, root, commands.list().data(), commands.list().size(),
-                      joined);
-  });
+  made = join_by(dpm.spawn, &local, root, commands.list().data(), commands.list().size());
   std::fill_n(codes, code_count, MPI_SUCCESS);
 }
 

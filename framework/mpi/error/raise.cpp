@@ -1,6 +1,7 @@
 // Choosing the handler for a call that failed.
 #include "mpi/error/raise.hpp"
 
+#include "mca/answers.hpp"
 #include "mpi/base/codes.hpp"
 #include "mpi/base/locks.hpp"
 #include "mpi/base/mixed_libraries.hpp"
@@ -102,6 +103,7 @@ int raise_code(ErrorSite site, const ErrorTarget* target, int code, const std::s
 
 int raise_failure(ErrorSite site, const ErrorTarget* target, int error_class,
                   const std::string& reason) {
+  retire_reason();
   return raise_code(site, target, make_error_code(error_class, reason), reason);
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <weft/agreement.hpp>
 
+#include "mca/answers.hpp"
 #include "mpi/collective/internal.hpp"
 
 namespace weft {
@@ -95,7 +96,7 @@ void Access::perform() {
 }
 
 void Access::settle_pointer(bool succeeded) {
-  const Count used = succeeded ? moved_ / unit() : 0;
+  const Count used = succeeded && moved_ > 0 ? moved_ / unit() : 0;
   if (stretch_ && used < bytes_->size() / unit()) {
     file_->pointer.cut_short(*stretch_, used);
   }
@@ -103,6 +104,10 @@ void Access::settle_pointer(bool succeeded) {
 }
 
 Count Access::deliver() const {
+  if (moved_ < 0 || moved_ > bytes_->size()) {
+    fail_result(file_->any_entry(), "read' or 'start_read",
+                fmt::format("{} bytes where {} were asked for", moved_, bytes_->size()));
+  }
   return writing_ ? bytes_->memory_size() : bytes_->deliver(moved_);
 }
 

@@ -76,6 +76,9 @@ bool SendRequest::offer(weft_ticket& ticket) {
   offered_ = !runs.empty() &&
              call_entry<WEFT_DECLINED>(channel_.btl().offer, channel_.route().endpoint, runs.data(),
                                        runs.size(), &ticket, &offer_) == WEFT_OK;
+  if (offered_) {
+    require_sound_ticket(ticket, address_of(channel_.btl().offer));
+  }
   return offered_;
 }
 

@@ -71,7 +71,7 @@ const Route& Channel::atomics_route(std::string_view btl) {
   if (side_route_.transport == nullptr) {
     side_route_ = connect_by(btl, peer_);
     if (side_route_.began_pending) {
-      connecting.await(side_route_.endpoint);
+      connecting.await(side_route_);
     }
   }
   return side_route_;
@@ -126,7 +126,7 @@ void Channel::connect() {
   carrier_ = route_.transport;
   allow_eager();
   if (route_.began_pending) {
-    connecting.await(route_.endpoint);
+    connecting.await(route_);
   }
 }
 

@@ -22,6 +22,15 @@ void Channels::close_all() {
   }
 }
 
+const Transport* Channels::transport_of(const weft_endpoint* endpoint) const {
+  for (Channel* channel : live_) {
+    if (endpoint != nullptr && channel->endpoint() == endpoint) {
+      return channel->route().transport;
+    }
+  }
+  return nullptr;
+}
+
 Traffic Channels::traffic_over(std::string_view btl) const {
   const auto past = past_traffic_by_btl_.find(btl);
   Traffic sum = past != past_traffic_by_btl_.end() ? past->second : Traffic();

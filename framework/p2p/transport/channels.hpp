@@ -1,6 +1,8 @@
 // All the channels of this process, and what holds for them together.
 #pragma once
 
+#include <weft/btl.h>
+
 #include <map>
 #include <span>
 #include <string>
@@ -13,6 +15,7 @@
 namespace weft {
 
 class Channel;
+struct Transport;
 
 enum class MessagePhase {
   running,
@@ -26,6 +29,9 @@ class Channels {
   std::vector<Channel*> in_job() const;
   /// Closes the channels that unfinished requests have kept open.
   void close_all();
+
+  /// Null unless a channel's frames go by that endpoint.
+  const Transport* transport_of(const weft_endpoint* endpoint) const;
 
   /// Since the start of the process.
   Traffic traffic_over(std::string_view btl) const;

@@ -9,6 +9,7 @@
 #include <cstddef>
 
 #include "p2p/message/outgoing.hpp"
+#include "p2p/transport/transports.hpp"
 
 namespace weft {
 
@@ -19,8 +20,8 @@ class Connecting final : private Outgoing {
   Connecting& operator=(const Connecting&) = delete;
   ~Connecting();
 
-  /// Holds the channel back until that endpoint is connected.
-  void await(const weft_endpoint* endpoint);
+  /// Holds the channel back until that route is connected.
+  void await(const Route& route);
   /// It stays true if a connection fails.
   bool under_way() const { return awaited_ != 0; }
 
@@ -38,10 +39,7 @@ class Connecting final : private Outgoing {
 
   bool push(Channel& /*channel*/) override { return !under_way(); }
   void pushed(Channel& /*channel*/) override { queued_ = false; }
-  Request* dropped() override {
-    queued_ = false;
-    return nullptr;
-  }
+  Request* dropped() override;
 
   Channel& channel_;
   std::size_t stored_ = 0;

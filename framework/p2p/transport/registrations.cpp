@@ -3,9 +3,13 @@
 #include "p2p/transport/registrations.hpp"
 
 #include <algorithm>
+#include <unordered_set>
+#include <weft/plugin.hpp>
 
 #include "p2p/transport/transports.hpp"
 #include "runtime/memory/lasting_memory.hpp"
+#include "support/immortal.hpp"
+#include "support/text.hpp"
 
 namespace weft {
 namespace {
@@ -14,6 +18,9 @@ namespace {
 constexpr std::size_t piece_size = std::size_t{4} << 20U;
 /// For one lasting memory. Spans may overlap, and each counts against `ulimit -l`.
 constexpr std::size_t most_registrations = 256;
+
+/// What a btl returns is looked up here before it is touched, since it may have ended.
+Immortal<std::unordered_set<const weft_registration*>> live_registrations;
 
 std::size_t offset_in(weft_run whole, weft_run part) {
   return reinterpret_cast<std::uintptr_t>(part.base) - reinterpret_cast<std::uintptr_t>(whole.base);
@@ -37,6 +44,7 @@ class Registration final : public weft_registration, public Counted {
     transport_.counts.registrations += refused_ ? 0 : 1;
   }
   ~Registration() override {
+    live_registrations->erase(this);
     if (!refused_) {
       transport_.btl.deregister_memory(handle);
       ++transport_.counts.deregistrations;
@@ -53,14 +61,25 @@ class Registration final : public weft_registration, public Counted {
     if (refused_) {
       return nullptr;
     }
+    ++loans_;
     retain();
     return this;
+  }
+
+  void take_back() const {
+    if (loans_ == 0) {
+      fail(WEFT_ERR_INTERN, "btl {} returned a registration more often than it borrowed it",
+           transport_.name);
+    }
+    --loans_;
+    release();
   }
 
  private:
   const Transport& transport_;
   bool written_;
   bool refused_;
+  mutable std::int64_t loans_ = 0;
 };
 
 const weft_registration* borrow(const Transport& transport, LastingMemory& lasting, weft_run part,
@@ -77,8 +96,20 @@ const weft_registration* borrow(const Transport& transport, LastingMemory& lasti
     return nullptr;
   }
   const auto made = make_ref<Registration>(transport, pieces_around(lasting.whole, part), written);
+  live_registrations->insert(made.get());
   lasting.keepsakes.emplace_back(made.get());
   return made->lend();
+}
+
+[[noreturn]] void fail_unknown_registration() {
+  Names suspects;
+  for (const auto& transport : open_btls()) {
+    if (transport->counts.registrations != 0) {
+      suspects.push_back(transport->name);
+    }
+  }
+  fail(WEFT_ERR_INTERN, "{} returned a registration that has ended, or was never borrowed",
+       suspects.empty() ? "a btl" : "btl " + joined(suspects, " or "));
 }
 
 }  // namespace
@@ -99,10 +130,16 @@ const weft_registration* borrow_registration(const weft_btl* table, weft_run mem
   }
 }
 
-void return_registration(const weft_registration* registration) {
-  if (registration != nullptr) {
-    static_cast<const Registration*>(registration)->release();
+void return_registration(const weft_registration* registration) noexcept {
+  if (registration == nullptr) {
+    return;
   }
+  or_fatal([&] {
+    if (!live_registrations->contains(registration)) {
+      fail_unknown_registration();
+    }
+    static_cast<const Registration*>(registration)->take_back();
+  });
 }
 
 }  // namespace weft

@@ -63,6 +63,7 @@ weft_status expose_memory(weft_run memory, weft_exposure** result, weft_run* key
     if (btl.expose != nullptr &&
         call_entry<WEFT_DECLINED>(btl.expose, memory, &ticket, &region) == WEFT_OK) {
       exposure->parts.push_back({&btl, region});
+      require_sound_ticket(ticket, address_of(btl.expose));
       writer.text(transport->name).block(std::as_bytes(std::span(ticket.bytes, ticket.size)));
     }
   }

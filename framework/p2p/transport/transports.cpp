@@ -22,6 +22,7 @@ namespace weft {
 namespace {
 
 constinit Immortal<std::vector<std::unique_ptr<Transport>>> transports;
+constinit const Transport* in_connect = nullptr;
 
 bool open_transport(Candidate& candidate) {
   const auto btl = candidate.table<weft_btl>();
@@ -60,6 +61,9 @@ void write_own_record() {
                 .warnings = held_warnings()};
   for (const auto& transport : *transports) {
     const weft_run address = transport->btl.address();
+    if (address.base == nullptr && address.size != 0) {
+      fail_result(address_of(transport->btl.address), "an address whose base is NULL");
+    }
     const auto* bytes = static_cast<const std::byte*>(address.base);
     record.addresses.push_back(
         {transport->name, transport->priority, {bytes, bytes + address.size}});
@@ -129,9 +133,11 @@ std::vector<Option> options_for(Peer& peer, std::string& losers) {
 bool try_to_connect(Peer& peer, const Option& option, Route& route) {
   const std::vector<std::byte>& address = option.address->bytes;
   const weft_run run{const_cast<std::byte*>(address.data()), address.size()};
-  const weft_status status =
-      call_entry<WEFT_DECLINED, WEFT_PENDING>(option.transport->btl.connect, &peer, run, &route);
-  route.began_pending = status == WEFT_PENDING;
+  const Transport* const outer = std::exchange(in_connect, option.transport);
+  const weft_status status = option.transport->btl.connect(&peer, run, &route);
+  in_connect = outer;
+  route.began_pending =
+      vetted<WEFT_DECLINED, WEFT_PENDING>(status, option.transport->btl.connect) == WEFT_PENDING;
   return status != WEFT_DECLINED;
 }
 
@@ -157,6 +163,10 @@ void check_limits(const Route& route) {
 }
 
 }  // namespace
+
+const Transport* connecting_transport() {
+  return in_connect;
+}
 
 void open_transports() {
   bool job_is_covered = false;

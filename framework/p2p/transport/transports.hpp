@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "mca/answers.hpp"
 #include "runtime/peers/peer.hpp"
 
 namespace weft {
@@ -38,6 +39,16 @@ struct Route : weft_connection {
 
 /// The btl whose turn it is to deliver frames.
 inline constinit const Transport* polled_transport = nullptr;
+
+/// The btl whose `connect` is running, or null.
+const Transport* connecting_transport();
+
+/// For the ticket or key that an entry has filled in.
+inline void require_sound_ticket(const weft_ticket& ticket, const void* entry) {
+  if (ticket.size > sizeof ticket.bytes) [[unlikely]] {
+    fail_result(entry, "a ticket that is longer than WEFT_BTL_MAX_TICKET");
+  }
+}
 
 /// Opens the btls that this job needs, gives `Peer::self()` its record, and exchanges the records.
 void open_transports();

@@ -9,6 +9,7 @@
 #include "mca/report.hpp"
 #include "mca/settings.hpp"
 #include "observe/board.hpp"
+#include "observe/pending_connections.hpp"
 #include "observe/under_way.hpp"
 #include "observe/words.hpp"
 #include "p2p/waiting/directory.hpp"
@@ -139,6 +140,9 @@ void WaitReporter::take_stock(Standstill& standstill) const {
     standstill.waits.add(each->record());
   }
   record_unmatched(standstill);
+  for (const ConnectionRecord& connection : pending_connections->all()) {
+    standstill.pending_connections.add(connection);
+  }
 }
 
 void start_wait_reports() {
@@ -184,6 +188,8 @@ void LongWait::withdraw() noexcept {
 
 WaitRecord LongWait::record() const {
   WaitRecord record = request_ != nullptr ? record_request(*request_) : record_condition(awaited_);
+  record.unconnected =
+      record.kind == WaitRecord::Kind::send && pending_connections->any_to(record.peer);
   record.call = std::string_view(call_);
   if (record.what.view().empty()) {
     record.what = std::string_view(condition_.what != nullptr ? condition_.what : "something");

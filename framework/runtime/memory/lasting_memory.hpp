@@ -17,7 +17,8 @@ inline constexpr std::size_t shortest_lasting_memory = 4096;
 
 struct LastingMemory {
   weft_run whole;
-  /// Released before the memory goes, and after a fork, which may have moved its pages.
+  /// Released when the pledge ends, by which time the memory may be gone, and after a fork, which
+  /// may have moved its pages.
   std::vector<Ref<Counted>> keepsakes;
 };
 

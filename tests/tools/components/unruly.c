@@ -1,5 +1,5 @@
 /* A component of any framework but btl, whose entry UNRULY_ENTRY answers UNRULY_STATUS and gives no
- * reason. The entries that no test reaches end the process. */
+ * reason. UNRULY_RESULT spoils its results. Entries that no test reaches end the process. */
 #include <stdlib.h>
 #include <string.h>
 #include <weft/coll.h>
@@ -55,12 +55,19 @@ static weft_status start(weft_coll_plan* made, weft_completion* completion) {
 static void discard(weft_coll_plan* made) {}
 
 static weft_status open_port(const weft_dpm_hint* hints, char port[WEFT_PORT_NAME_SIZE]) {
+  if (getenv("UNRULY_RESULT") != NULL) {
+    memset(port, 'x', WEFT_PORT_NAME_SIZE);
+  }
   return answer("open_port", WEFT_OK);
+}
+
+static weft_status join(weft_communicator* self, int socket, weft_communicator** made) {
+  return WEFT_OK;
 }
 
 static weft_status compile(const weft_datatype* type, weft_run* made) {
   static uint64_t word;
-  *made = (weft_run){&word, sizeof word};
+  *made = (weft_run){&word, getenv("UNRULY_RESULT") != NULL ? 3 : sizeof word};
   return answer("compile", WEFT_OK);
 }
 
@@ -96,6 +103,7 @@ static void fill_in(void* table) {
 
 const weft_component* weft_describe_component(void) {
   fill_in(&dpm_table);
+  dpm_table.join = join;
   fill_in(&dt_table);
   fill_in(&io_table);
   fill_in(&osc_table);

@@ -19,6 +19,9 @@ int main(int count, char** words) {
   } else if (strcmp(words[1], "open_port") == 0) {
     char port[MPI_MAX_PORT_NAME];
     MPI_Open_port(MPI_INFO_NULL, port);
+  } else if (strcmp(words[1], "join") == 0) {
+    MPI_Comm joined = MPI_COMM_NULL;
+    MPI_Comm_join(0, &joined);
   } else if (strcmp(words[1], "compile") == 0) {
     MPI_Datatype type = MPI_DATATYPE_NULL;
     MPI_Type_vector(3, 1, 2, MPI_INT, &type);

@@ -39,10 +39,4 @@ constexpr weft_osc osc_table{
     .unlock = OscEntry<&Window::unlock>::call,
 };
 
-/// The `open` of a component that keeps no state outside its windows.
-inline weft_status open_with_host(const weft_host* given) {
-  host = given;
-  return WEFT_OK;
-}
-
 }  // namespace weft

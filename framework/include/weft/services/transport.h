@@ -48,8 +48,8 @@ typedef struct weft_transport_services {
    * `weft_component.table` is `btl`. `written` is nonzero if the transfer writes there. It is NULL
    * unless the core can vouch that the pages stay in place, as for memory from MPI_Alloc_mem, an
    * exposed window or an active persistent request. The btl then registers for this transfer alone.
-   * Borrow for each transfer, and return when it has ended; returning NULL does nothing. These two
-   * may call `register_memory` and `deregister_memory`. */
+   * Borrow for each transfer, and return once, when it has ended; returning NULL does nothing.
+   * These two may call `register_memory` and `deregister_memory`. */
   const weft_registration* (*borrow_registration)(const weft_btl* btl, weft_run memory,
                                                   int written);
   void (*return_registration)(const weft_registration* registration);
