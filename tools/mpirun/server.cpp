@@ -226,7 +226,7 @@ Namespace::~Namespace() {
         const std::unique_ptr<std::string> name(static_cast<std::string*>(context));
         meetings->remove_job(*name);
       },
-      new std::string(name_));
+      std::make_unique<std::string>(name_).release());
 }
 
 Environment Namespace::admit(int rank) const {
