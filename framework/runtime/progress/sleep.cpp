@@ -1,6 +1,8 @@
 // The watcher and its followers.
 #include "runtime/progress/sleep.hpp"
 
+#include <algorithm>
+
 namespace weft {
 namespace {
 
