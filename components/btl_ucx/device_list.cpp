@@ -2,6 +2,7 @@
 #include "device_list.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <weft/library_start.hpp>
 #include <weft/plugin.hpp>
 

@@ -155,7 +155,7 @@ class Round {
   }
 
   /// Waits for the posts of all ranks, and fails unless they are of the same call.
-  void await_all() const {
+  [[gnu::always_inline]] void await_all() const {
     int arrived = 0;
     const auto all_posted = [this, &arrived] {
       while (arrived < workspace_.ranks && (arrived == workspace_.rank || posted(arrived))) {

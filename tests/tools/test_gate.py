@@ -41,6 +41,6 @@ def test_a_lone_process_sets_up_with_the_gate_open(weft: Weft) -> None:
 
 @needs_ucx
 def test_a_job_starts_and_opens_the_network_with_the_gate_open(weft: Weft) -> None:
-    expected = COMPONENTS | {"PMIx_Init", "PMIx_Fence", "PMIx_Spawn", "libucp.so.0"}
+    expected = COMPONENTS | {"PMIx_Init", "PMIx_Commit", "PMIx_Spawn", "libucp.so.0"}
     assert expected - lines_of(weft, weft.tool("mpirun"), "-n", 2, weft.program("slow_set_up"),
                                "file", "WEFT_MCA_btl=ucx") == set()

@@ -5,6 +5,7 @@
 #include <climits>
 #include <cstring>
 #include <map>
+#include <weft/error.hpp>
 
 #include "calls/error.hpp"
 #include "mpi/base/classes.hpp"

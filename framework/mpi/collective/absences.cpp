@@ -59,10 +59,11 @@ weft_status Absences::hear(weft_listener* self, int /*source*/, int /*tag*/, con
     }
     for (const Candidate& candidate : candidates("coll")) {
       if (candidate.state == Candidate::State::open &&
-          !open_there.contains(derive_id(0, candidate.name))) {
+          open_there.erase(derive_id(0, candidate.name)) == 0) {
         all.add({&candidate, process});
       }
     }
+    all.heard_of_more_ |= !open_there.empty();
     all.end_job_if_served();
   });
 }

@@ -30,6 +30,9 @@ class Absences : private weft_listener, private weft_progress_hook {
   void start();
   void note_attached(const Communicator& communicator, Use use);
   void forget(const Communicator& communicator);
+  void end_job_if_served() const;
+  /// Whether a call may fail here because this is the rank that lacks a component.
+  bool others_may_have_more() const { return heard_of_more_ || falls_short_of_supply("coll"); }
 
  private:
   struct Absence {
@@ -47,9 +50,9 @@ class Absences : private weft_listener, private weft_progress_hook {
   static int watch(weft_progress_hook* self);
   void add(Absence absence);
   void compare(const Communicator& communicator, Use use, Absence absence);
-  void end_job_if_served() const;
 
   bool started_ = false;
+  bool heard_of_more_ = false;
   /// Only those of components that are open here.
   std::vector<Absence> elsewhere_;
   std::multimap<const Communicator*, Use> attached_;

@@ -133,6 +133,19 @@ Selection::Planned Selection::plan(Communicator& communicator, const weft_coll_c
   fail_unserved(communicator);
 }
 
+void Selection::fail_run(weft_status status, const Attachment& attachment) {
+  absences->end_job_if_served();
+  try {
+    fail_answer(status, address_of(attachment.table.run));
+  } catch (const Error& error) {
+    if (!absences->others_may_have_more()) {
+      throw;
+    }
+    fail(error.error_class(), "{}; other ranks may be using a coll component that is not open here",
+         error.what());
+  }
+}
+
 void Selection::fail_unserved(const Communicator& communicator) {
   std::string reasons = refusals("coll");
   for (const Candidate& candidate : candidates("coll")) {

@@ -34,13 +34,17 @@ class Selection final : public Extension {
   ~Selection() override;
 
   /// Carries out a blocking call.
-  static void run(Communicator& communicator, const weft_coll_call& call) {
+  [[gnu::always_inline]] static void run(Communicator& communicator, const weft_coll_call& call) {
     note_collective(communicator.context());
     for (const Attachment& attachment : of(communicator).attachments_) {
       if ((attachment.module->runs & WEFT_COLL_BIT(call.kind)) != 0) {
         ++attachment.calls;
-        if (call_entry<WEFT_DECLINED>(attachment.table.run, attachment.module, &call) == WEFT_OK) {
+        const weft_status status = attachment.table.run(attachment.module, &call);
+        if (status == WEFT_OK) {
           return;
+        }
+        if (status != WEFT_DECLINED) [[unlikely]] {
+          fail_run(status, attachment);
         }
         --attachment.calls;
       }
@@ -67,6 +71,7 @@ class Selection final : public Extension {
 
   static void select(Communicator& communicator);
   void set_hints(Communicator& communicator, const Info& info) const;
+  [[noreturn, gnu::cold]] static void fail_run(weft_status status, const Attachment& attachment);
   [[noreturn, gnu::cold]] static void fail_unserved(const Communicator& communicator);
 
   const Communicator& communicator_;

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <weft/plugin.hpp>
 
+#include "p2p/message/frames.hpp"
 #include "runtime/progress/progress.hpp"
 #include "support/immortal.hpp"
 

@@ -31,7 +31,7 @@ typedef int Function(void*, void*, void*, void*, void*, void*);
 STAND_IN(hwloc_topology_load)
 STAND_IN(posix_spawn)
 STAND_IN(PMIx_Init)
-STAND_IN(PMIx_Fence)
+STAND_IN(PMIx_Commit)
 STAND_IN(PMIx_Spawn)
 
 EXPORTED void* dlopen(const char* path, int flags) {
