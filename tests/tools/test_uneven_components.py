@@ -45,8 +45,7 @@ def test_an_io_or_osc_that_some_lack_is_passed_over_by_all(
 @pytest.mark.parametrize("parts, lacking", [
     ([(1, "fails"), (1, "opens")], 0),
     ([(1, "opens"), (1, "declines")], 1),
-    ([(2, "opens"), (1, "missing")], 2),
-    ([(7, "opens"), (1, "fails"), (4, "opens")], 7),
+    ([(1, "opens"), (1, "missing")], 1),
 ])
 def test_a_coll_that_some_lack_ends_the_job_and_is_named(
     weft: Weft, parts: list[tuple[int, str]], lacking: int
@@ -57,3 +56,9 @@ def test_a_coll_that_some_lack_ends_the_job_and_is_named(
     # The root only sends. Any other rank may meet the wrong message before the job ends.
     met = lacking != 0 and "a coll component that is not open here" in result.stderr
     assert named in result.stderr or met, result.stderr
+
+
+def test_a_coll_that_one_of_a_dozen_lacks_does_not_stall_the_job(weft: Weft) -> None:
+    result = job(weft, "coll", (7, "opens"), (1, "fails"), (4, "opens"))
+    assert result.returncode != 0 and "deadlock" not in result.stderr
+    assert "rank 7: " in result.stderr and "going on without coll patchy" in result.stderr
