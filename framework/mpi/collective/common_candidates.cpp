@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <climits>
 #include <exception>
+#include <tuple>
 #include <weft/agreement.hpp>
 
 #include "mpi/communicator/identifier.hpp"
@@ -20,7 +21,7 @@ struct Proposal {
   std::int32_t priority = INT_MIN;
   Context name = nothing;
 
-  auto operator<=>(const Proposal&) const = default;
+  auto order() const { return std::tuple(failed, priority, name); }
 };
 
 }  // namespace
@@ -53,7 +54,7 @@ const Candidate* CommonCandidates::next() {
     const Proposal mine = own != nullptr ? Proposal{0, own->priority, derive_id(0, own->name)}
                                          : Proposal{.failed = failure ? 1 : 0};
     const std::vector<Proposal> all = gather_from_all(communicator_, mine);
-    const Proposal highest = std::ranges::max(all);
+    const Proposal highest = std::ranges::max(all, {}, &Proposal::order);
     if (highest.failed != 0) {
       fail_together(communicator_, [&] {
         if (failure) {
