@@ -19,7 +19,8 @@ std::uint64_t frames_sent(Work work) {
   OK(MPI_T_init_thread(MPI_THREAD_SINGLE, &unused));
   OK(MPI_T_pvar_session_create(&session));
   std::vector<MPI_T_pvar_handle> meters;
-  for (const char* name : {"btl_shm_sent_frames", "btl_ucx_sent_frames"}) {
+  for (const char* name :
+       {"btl_shm_sent_frames", "btl_ucx_sent_frames", "btl_socket_sent_frames"}) {
     if (int index = 0;
         MPI_T_pvar_get_index(name, MPI_T_PVAR_CLASS_COUNTER, &index) == MPI_SUCCESS) {
       OK(MPI_T_pvar_handle_alloc(session, index, nullptr, &meters.emplace_back(), &unused));
