@@ -1,11 +1,25 @@
 // Any bytes as a datatype from another process. One that is accepted must stay within its bounds,
 // which AddressSanitizer watches.
 #include <array>
-#include <weft/error.hpp>
+#include <cstdlib>
+#include <weft/plugin.hpp>
 
 #include "data/layout.hpp"
+#include "mca/report_services.hpp"
+#include "mca/settings.hpp"
+#include "runtime/peers/opening.hpp"
 
 namespace weft {
+
+/// There is no job here, to be warned or to be ended.
+bool open_component(Candidate& candidate) {
+  static constexpr weft_report_services report =
+      report_services_with([](weft_status, const char*) { std::abort(); });
+  static constexpr weft_host services{sizeof services, &report, &parameter_services};
+  host = &services;
+  return open_quietly(candidate);
+}
+
 namespace {
 
 void use(const Layout& type) {
