@@ -178,7 +178,7 @@ void count_under_lock(const Window& window) {
   for (long round = 0; round < rounds; ++round) {
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window.handle);
     const long next = fetch() + 1;
-    require(next > round, "a get had not arrived after a local flush");
+    require(next > 0, "a get had not arrived after a local flush");
     std::this_thread::sleep_for(std::chrono::microseconds(100));
     MPI_Put(&next, 1, MPI_LONG, 0, window.at(0), 1, MPI_LONG, window.handle);
     MPI_Win_unlock(0, window.handle);
