@@ -281,8 +281,7 @@ bool write_together(const File& file, const weft_io_access& access) {
             static_cast<std::int64_t>(host->data->export_type(view.type).size),
             has_small_pieces(view, file.settings),
             is_ordered(access)};
-  std::vector<Share> shares(host->communicators->ranks(file.communicator));
-  check(host->communicators->allgather(file.communicator, {&own, sizeof own}, shares.data()));
+  std::vector<Share> shares = gather_from_all(file.communicator, own);
 
   Span whole{std::numeric_limits<std::int64_t>::max(), 0};
   std::int64_t total = 0;

@@ -13,7 +13,7 @@ void Foreword::tell(Peer& peer) {
   if (falls_short_of_supply("coll") ||
       peer.record().collectives != Peer::self().record().collectives) {
     Channel& channel = Channel::of(peer);
-    if (channel.parting.peer_is_silent() || channel.parting.under_way()) {
+    if (!channel.parting.may_volunteer()) {
       return;
     }
     channel.post(FrameKind::active, Envelope{context_}.header(), bytes_);

@@ -150,7 +150,7 @@ void Channel::add_credit(Count amount) {
 }
 
 void Channel::return_credit() {
-  if (!parting.peer_is_silent() && !parting.under_way()) {
+  if (parting.may_volunteer()) {
     post(FrameKind::credit, {{static_cast<std::uint64_t>(std::exchange(owed_, 0)), 0}});
   }
 }

@@ -27,6 +27,8 @@ class Parting final : private Outgoing {
 
   /// Whether nothing has come since the peer's last `parting`, so that it may have gone.
   bool peer_is_silent() const;
+  /// Whether a frame that the peer has not asked for may still be sent.
+  bool may_volunteer() const { return !peer_is_silent() && !under_way(); }
   bool settled() const;
   /// Whether the peer could miss a frame if this process ended now.
   bool keeps_us() const;
