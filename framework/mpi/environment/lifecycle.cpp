@@ -69,13 +69,13 @@ bool is_at_rest() {
 }
 
 /// Rank 0 has most likely found the same mistake, and ends the job with one message. So where the
-/// launcher would show every rank's, the others give it time to. PRRTE can take 2 s.
+/// launcher would show every rank's, the others give it time to.
 void audit_settings_in_job() {
   try {
     audit_settings();
   } catch (const Error&) {
     if (job().rank() != 0 && launcher::is_foreign()) {
-      sleep(10);
+      sleep(2);
     }
     throw;
   }
