@@ -1,130 +1,177 @@
 #!/usr/bin/env python3
-"""Runs the benchmarks on Weft and its peers in interleaved rounds, and prints a Markdown table of
-nanoseconds with Weft's ratio to the fastest peer."""
+"""Times Weft and its peers, which take turns at each row, and prints Markdown tables of nanoseconds
+with Weft's ratio to the fastest peer. Batches are compared only with those that had the two cores
+at the same distance. A ratio that misses its bar is bold."""
 
 import argparse
-import csv
+import re
+import signal
+import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import product
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
-from libraries import Library, find_libraries
+from jobs import JobFailed, RowServer
+from libraries import Layout, Library, find_libraries
+from programs import PROGRAM_ROWS, measure_program
+from records import WEFT, Batch, Record, Row, append
+from report import add_report_options, report
+from verdicts import HOPELESS
 
-GROUPS = ["messages", "start", "datatypes", "collectives", "crowded", "Win_allocate", "Win_create",
-          "spawn", "tcp", "matching", "threads", "files", "programs", "idle"]
-PROGRAM_STEPS = {"stencil": 1000, "matrix": 100000}
-TCP_GOAL = 1.10
-START_GOAL = 0.80
-
-# A row's name, its figure, and the ratio that Weft aims for.
-Figure = tuple[str, float, float | None]
-
-
-def run_rows(library: Library, group: str, pattern: str) -> Iterator[Figure]:
-    source = "messages" if group == "tcp" else group
-    command = ["rows", "--benchmark_format=csv", f"--benchmark_filter=^{source}/.*({pattern})"]
-    ranks = {"crowded": 8, "files": 4, "spawn": 1}.get(group, 2)
-    output = library.run(ranks, command, bound=ranks == 2, tcp=group == "tcp")
-    report = [line for line in output.splitlines() if line.startswith(("name,", '"'))]
-    for row in csv.DictReader(report):
-        goal = TCP_GOAL if group == "tcp" else float(row["goal"])
-        yield row["name"].split("/")[1], float(row["ns"]), goal
+# The layout of each group's jobs. Those with none are whole programs.
+GROUPS: dict[str, Layout | None] = {
+    **dict.fromkeys(["messages", "matching", "local", "collectives", "datatypes", "windows",
+                     "files", "growth", "sweep"], Layout()),
+    "threads": Layout(threads=True), "tcp": Layout(tcp=True), "tcp_growth": Layout(tcp=True),
+    "rate": Layout(1, threads=True), "crowded": Layout(8), "crowded_files": Layout(4),
+    "spawn": Layout(1, spawns=True), "start": None, "programs": None, "idle": None,
+}
+OVER_TCP = {"tcp": "^(messages|collectives)/", "tcp_growth": "^growth/queued_sends"}
+TCP_BAR = 1.05
+SLOW_ROW_SECONDS = 0.25  # A peer that takes longer, and is hopeless, is not given the row again.
 
 
-def run_programs(library: Library) -> Iterator[Figure]:
-    for (name, steps), ranks in product(PROGRAM_STEPS.items(), (2, 8)):
-        if library.family == "mpich" and ranks > 2:
-            steps //= 100  # It never yields the CPU, so a crowded step takes it milliseconds.
-        result = "heat is 1000.000000" if name == "stencil" else f"sum is {256 * steps}"
-        output = library.run(ranks, [name, str(steps)], bound=ranks == 2)
-        if result + "\n" not in output:
-            raise RuntimeError(f"{name} printed {output!r}")
-        yield f"{name}, a step on {ranks} ranks", float(output.split()[-4]), 1.00
+def list_rows(weft: Library) -> dict[Row, str]:
+    """Every row, in the order of the groups, and its name in the benchmark program."""
+    listing = subprocess.run([weft.folder / "rows", "--list"], env=weft.environment(Layout()),
+                             check=True, text=True, stdout=subprocess.PIPE).stdout
+    rows = dict.fromkeys(PROGRAM_ROWS, "")
+    for path, bar, description in (line.split("\t") for line in listing.splitlines()):
+        group, name = path.split("/")
+        row = Row(group, name, float(bar), description)
+        rows[row] = path
+        rows |= {replace(row, group=other, bar=TCP_BAR): path
+                 for other, pattern in OVER_TCP.items() if re.search(pattern, path)}
+    return dict(sorted(rows.items(), key=lambda item: list(GROUPS).index(item[0].group)))
 
 
-def run_group(library: Library, group: str, pattern: str) -> Iterator[Figure]:
-    if group == "start":
-        for _ in range(5):
-            begin = time.perf_counter_ns()
-            library.run(2, ["empty_job"])
-            yield "2 ranks: init, barrier, finalize", time.perf_counter_ns() - begin, START_GOAL
-    elif group == "idle":
-        kibibytes, share = library.run(2, ["empty_job", "2"]).split()[-2:]
-        yield "resident KiB of a waiting rank", float(kibibytes), None
-        yield "its per cent of a core over 2 s", 100 * float(share), None
-    elif group == "programs":
-        yield from run_programs(library)
-    else:
-        yield from run_rows(library, group, pattern)
+class Comparison:
+    def __init__(self, libraries: list[Library], rows: dict[Row, str],
+                 options: argparse.Namespace) -> None:
+        self.libraries = libraries
+        self.rows = rows
+        self.options = options
+        self.records: list[Record] = []
+        self.finished: dict[Row, set[str]] = defaultdict(set)  # Who takes no more turns at it.
+        self.servers: dict[str, RowServer] = {}
 
-
-def rounded(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,.0f}" if value >= 100 else f"{value:.1f}"
-
-
-def table_line(row: str, goal: float | None, figures: list[float | None]) -> str:
-    """Weft's figure comes first."""
-    peers = [figure for figure in figures[1:] if figure]
-    ratio = figures[0] / min(peers) if figures[0] is not None and peers else None
-    verdict = "" if ratio is None else f"{ratio:.2f}"
-    if ratio is not None and goal is not None and round(ratio, 2) > goal:
-        verdict = f"**{verdict}**"
-    cells = ["failed" if figure is None else rounded(figure) for figure in figures]
-    return "| " + " | ".join([row, *cells, verdict, f"{goal:.2f}" if goal else ""]) + " |"
-
-
-def compare(libraries: list[Library], group: str,
-            options: argparse.Namespace) -> dict[str, dict[str, float]]:
-    """Prints a group's lines, and returns each library's figures by row."""
-    samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    goals: dict[str, float | None] = {}
-    working = list(libraries)
-    for _ in range(1 if group == "idle" else options.rounds):
-        for library in list(working):
+    def run_round(self, number: int) -> None:
+        """Each round has new jobs, as a job's speed depends on where its memory happens to lie."""
+        first = number % len(self.libraries)
+        in_turn = self.libraries[first:] + self.libraries[:first]
+        for layout, rows in groupby(self.rows, lambda row: GROUPS[row.group]):
             try:
-                for row, figure, goals[row] in run_group(library, group, options.rows):
-                    samples[library.name][row].append(figure)
-            except RuntimeError as error:
-                print(f"{library.name} is left out of {group}: {error}", file=sys.stderr)
-                working.remove(library)
-    figures = {name: {row: sorted(values)[len(values) * options.percentile // 100]
-                      for row, values in rows.items()} for name, rows in samples.items()}
-    print(f"| **{group}** |" + " |" * (len(libraries) + 2))
-    for row, goal in goals.items():
-        across = [figures.get(each.name, {}).get(row) for each in libraries]
-        print(table_line(row, goal, across), flush=True)
-    return figures
+                for row in rows:
+                    self.run_row(row, layout, [
+                        library for library in in_turn if library.name not in self.finished[row]
+                        and library.takes_part(layout or Layout())])
+            finally:
+                self.end_servers(list(self.servers))
+
+    def run_row(self, row: Row, layout: Layout | None, libraries: list[Library]) -> None:
+        failures = self.start_servers(layout, libraries) if layout else {}
+        quickest: dict[str, float] = {}
+        slow = []
+        for library in libraries:
+            record = Record(library.name, row, [], failures.get(library.name, ""))
+            begin = time.monotonic()
+            try:
+                record.batches = [] if record.failure else self.measure(library, row)
+            except JobFailed as failure:
+                record.failure = str(failure)
+            if record.failure:
+                self.end_servers([library.name] if layout else [])
+            elif library.name != WEFT:
+                quickest[library.name] = min(batch.figure for batch in record.batches)
+                slow += [library.name] if time.monotonic() - begin > SLOW_ROW_SECONDS else []
+            self.keep(record)
+        self.finished[row] |= {peer for peer in slow
+                               if quickest[peer] > HOPELESS * min(quickest.values())}
+
+    def measure(self, library: Library, row: Row) -> list[Batch]:
+        batches, timeout = self.options.batches, self.options.timeout
+        if row in PROGRAM_ROWS:
+            return measure_program(library, row, batches, timeout)
+        return self.servers[library.name].measure(self.rows[row], batches, timeout)
+
+    def keep(self, record: Record) -> None:
+        self.records.append(record)
+        if record.failure or record.row.absolute:
+            self.finished[record.row].add(record.library)
+        if self.options.save:
+            append(self.options.save, record)
+
+    def start_servers(self, layout: Layout, libraries: list[Library]) -> dict[str, str]:
+        """Starts those that are missing, and says why any could not. None is timed meanwhile."""
+        missing = [library for library in libraries if library.name not in self.servers]
+        for library in missing:
+            self.servers[library.name] = RowServer(library, layout)
+        failures = {}
+        for library in missing:
+            try:
+                self.servers[library.name].wait_until_ready()
+            except JobFailed as failure:
+                failures[library.name] = str(failure)
+                self.servers[library.name].dismiss()
+        return failures
+
+    def end_servers(self, names: list[str]) -> None:
+        servers = [self.servers.pop(name) for name in names]
+        for server in servers:
+            server.dismiss()
+        deadline = time.monotonic() + 1
+        for server in servers:
+            server.ends_within(max(0, deadline - time.monotonic()))
+            server.end()
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("weft", type=Path, help="Weft's build folder or installation")
+    parser.add_argument("--peer", type=Path, action="append", default=[], metavar="PREFIX",
+                        help="an installation of Open MPI, MPICH, MVAPICH, Intel MPI or another "
+                        "Weft; Debian's libraries are found unaided")
+    parser.add_argument("--only-peers", default="", metavar="REGEX",
+                        help="leave out the peers with other names")
+    parser.add_argument("--group", action="append", choices=GROUPS, metavar="GROUP",
+                        help=f"{', '.join(GROUPS)}; default: all but sweep")
+    parser.add_argument("--list", action="store_true", help="name the rows, and run none")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--batches", type=int, default=7, help="of a row in each round")
+    parser.add_argument("--timeout", type=int, default=15, metavar="SECONDS",
+                        help="after which a library counts as hung in a row")
+    parser.add_argument("--programs", type=Path, metavar="FOLDER",
+                        help="where to build the benchmarks; default: WEFT/comparison")
+    parser.add_argument("--save", type=Path, metavar="FILE",
+                        help="append every batch to this file, for report.py")
+    add_report_options(parser)
+    return parser.parse_args()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("weft", type=Path, help="Weft's build folder")
-    parser.add_argument("--peer", type=Path, action="append", default=[], metavar="PREFIX",
-                        help="an installation of Open MPI or MPICH; Debian's are found unaided")
-    parser.add_argument("--no-debian", action="store_true", help="leave out Debian's libraries")
-    parser.add_argument("--group", action="append", choices=[*GROUPS, "sweep"],
-                        help="default: all but the sweep over sizes")
-    parser.add_argument("--rows", default=".", metavar="REGEX", help="only rows with such a name")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--percentile", type=int, default=50, choices=range(100), metavar="P",
-                        help="which of the rounds' figures to show; default: the median")
-    parser.add_argument("--plot", type=Path, metavar="FILE",
-                        help="also run the sweep, and draw it with matplotlib")
-    arguments = parser.parse_args()
-
-    libraries = find_libraries(arguments.weft.resolve(), arguments.peer, not arguments.no_debian)
+    options = parse_options()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("terminated"))  # So the jobs are ended too.
+    programs = (options.programs or options.weft / "comparison").resolve()
+    weft, *peers = find_libraries(options.weft.resolve(), options.peer, programs)
+    libraries = [weft, *(peer for peer in peers if re.search(options.only_peers, peer.name))]
     for library in libraries:
         library.build()
-    print("| | " + " | ".join(library.name for library in libraries) + " | ratio | goal |")
-    print("|---|" + "--:|" * (len(libraries) + 2))
-    for group in arguments.group or GROUPS:
-        compare(libraries, group, arguments)
-    if arguments.plot:
-        from plot import plot  # Nothing else needs matplotlib.
-        plot(compare(libraries, "sweep", arguments), arguments.plot)
+    groups = options.group or [group for group in GROUPS if group != "sweep" or options.plot]
+    rows = {row: path for row, path in list_rows(weft).items()
+            if row.group in groups and re.search(options.rows, str(row))}
+    if not rows:
+        sys.exit("No row of these groups has such a name. --list names them.")
+    if options.list:
+        print("\n".join(f"{row}\t{row.bar:g}\t{row.description}" for row in rows))
+        return
+    comparison = Comparison(libraries, rows, options)
+    for number in range(options.rounds):
+        comparison.run_round(number)
+    report(comparison.records, options)
+    sys.exit(any(record.failure for record in comparison.records if record.library == WEFT))
 
 
 if __name__ == "__main__":

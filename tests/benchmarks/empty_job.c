@@ -22,14 +22,14 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Barrier(MPI_COMM_WORLD);
   if (argc > 1) {
-    const int seconds = atoi(argv[1]);
+    const double seconds = atof(argv[1]);
     const clock_t start = clock();
     if (rank == 0) {
-      sleep(seconds);
+      usleep(1e6 * seconds);
     }
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 1) {
-      printf("%ld %f\n", resident_kibibytes(),
+      printf("idle: %ld %f\n", resident_kibibytes(),
              (double)(clock() - start) / CLOCKS_PER_SEC / seconds);
     }
   }

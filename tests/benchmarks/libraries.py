@@ -1,6 +1,7 @@
-"""The MPI libraries to compare: finding them, building the benchmarks, starting jobs."""
+"""The MPI libraries to compare: finding them, building the benchmarks, and their launchers."""
 
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -10,88 +11,160 @@ SOURCES = Path(__file__).resolve().parent
 EXAMPLES = SOURCES.parents[1] / "examples"
 C_PROGRAMS = [SOURCES / "empty_job.c", EXAMPLES / "stencil.c", EXAMPLES / "matrix.c"]
 ENVIRONMENT = {
-    "UCX_NET_DEVICES": "lo", "UCX_LOG_FILE": "stderr",
+    "UCX_NET_DEVICES": "lo", "UCX_LOG_FILE": "stderr", "FI_TCP_IFACE": "lo",
+    "FI_SOCKETS_IFACE": "lo",
     "OMPI_CC": "gcc", "OMPI_CXX": "g++", "MPICH_CC": "gcc", "MPICH_CXX": "g++",
     "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
 }
+HYDRA_ON_LOOPBACK = ["-launcher", "fork", "-hosts", "127.0.0.1", "-iface", "lo"]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a job is like, whichever library runs it."""
+    ranks: int = 2
+    tcp: bool = False  # Each rank is a node of its own, which the others reach by TCP.
+    threads: bool = False
+    spawns: bool = False
+
+    @property
+    def bound(self) -> bool:
+        """Whether each rank has a core of its own."""
+        return self.ranks == 2
 
 
 @dataclass
 class Library:
+    """What the libraries have in common. A subclass knows one family's launcher."""
     name: str
-    family: str  # "weft", "openmpi" or "mpich"
-    tool_pattern: str  # The path of a tool, with {} for its name.
+    prefix: Path
     folder: Path  # Where its builds of the benchmarks go.
+    suffix: str = ""  # Of its tools' names, as in Debian's mpicc.mpich.
+
+    def tool(self, name: str) -> str:
+        return f"{self.prefix}/bin/{name}{self.suffix}"
+
+    def compile(self, wrapper: str, words: list[str]) -> list[str]:
+        # Some wrappers leave it to the environment to find their library.
+        return [self.tool(wrapper), *words, f"-Wl,--enable-new-dtags,-rpath,{self.prefix}/lib"]
 
     def build(self) -> None:
         """Compiles what is out of date. Every library gets the same compiler and flags."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        newest = max(path.stat().st_mtime for path in [*SOURCES.glob("*.?pp"), *C_PROGRAMS])
-        rows = self.folder / "rows"
-        if rows.exists() and rows.stat().st_mtime > newest:
-            return
         unit = self.folder / "rows.cpp"
-        unit.write_text("".join(f'#include "{path}"\n' for path in sorted(SOURCES.glob("*.cpp"))))
-        for command in (
-            *([self.tool_pattern.format("mpicc"), "-O2", "-w", str(source),
-               "-o", str(self.folder / source.stem)] for source in C_PROGRAMS),
-            [self.tool_pattern.format("mpicxx"), "-O2", "-std=c++20", "-DOMPI_SKIP_MPICXX",
-             "-DMPICH_SKIP_MPICXX", str(unit), "-o", str(rows), "-lbenchmark"],
-        ):
-            subprocess.run(command + self.run_path(), check=True, env=os.environ | ENVIRONMENT)
+        jobs = [("mpicc", [source], source, ["-w"]) for source in C_PROGRAMS]
+        jobs.append(("mpicxx", list(SOURCES.glob("rows/*")), unit,
+                     ["-std=c++20", "-ftree-vectorize", "-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX",
+                      "-lbenchmark"]))
+        for wrapper, inputs, source, flags in jobs:
+            program = self.folder / source.stem
+            if program.exists() and program.stat().st_mtime > max(
+                    path.stat().st_mtime for path in inputs):
+                continue
+            unit.write_text("".join(f'#include "{path}"\n'
+                                    for path in sorted(SOURCES.glob("rows/*.cpp"))))
+            subprocess.run(self.compile(wrapper, ["-O2", str(source), "-o", str(program), *flags]),
+                           check=True, env=os.environ | ENVIRONMENT)
 
-    def run_path(self) -> list[str]:
-        """Some wrappers leave it to the environment to find their library."""
-        tool = Path(self.tool_pattern)
-        return [f"-Wl,-rpath,{tool.parent.parent}/lib"] if tool.is_absolute() else []
+    def takes_part(self, layout: Layout) -> bool:
+        return True
 
-    def launch_options(self, bound: bool, tcp: bool) -> list[str]:
-        options = ["--bind-to", "core" if bound else "none"]
-        if self.family == "weft":
-            return options + (["--mca", "btl", "ucx"] if tcp else [])
-        if self.family == "mpich":
-            return options + (["-genv", "MPIR_CVAR_NOLOCAL", "1"] if tcp else [])
-        options += [] if bound else ["--oversubscribe"]
-        if tcp:
-            return options + ["--mca", "pml", "ucx", "--mca", "pml_ucx_tls", "any",
-                              "--mca", "pml_ucx_devices", "any"]
-        return options + ["--mca", "pml", "ob1", "--mca", "btl_tcp_if_include", "lo"]
+    def launcher(self, layout: Layout) -> list[str]:
+        return [self.tool("mpiexec"), "-n", str(layout.ranks),
+                "--bind-to", "core" if layout.bound else "none"]
 
-    def run(self, ranks: int, command: list[str], bound: bool = True, tcp: bool = False) -> str:
-        """The job's output. Raises RuntimeError if it fails or takes over a minute."""
-        words = [self.tool_pattern.format("mpirun"), "-n", str(ranks),
-                 *self.launch_options(bound, tcp), str(self.folder / command[0]), *command[1:]]
-        environment = os.environ | ENVIRONMENT | ({"UCX_TLS": "tcp,self"} if tcp else {})
-        with subprocess.Popen(words, env=environment, text=True, stdin=subprocess.DEVNULL,
-                              stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                              cwd=self.folder) as job:
-            try:
-                output, errors = job.communicate(timeout=60)
-            except subprocess.TimeoutExpired:
-                job.terminate()
-                raise RuntimeError("it timed out") from None
-        if job.returncode != 0:
-            raise RuntimeError(f"it ended with status {job.returncode}: {errors.strip()[-400:]}")
-        return output
+    def environment(self, layout: Layout) -> dict[str, str]:
+        return os.environ | ENVIRONMENT | ({"UCX_TLS": "tcp,self"} if layout.tcp else {})
 
 
-def find_peer(tool_pattern: str, builds: Path) -> Library:
-    """Asks the launcher which library it belongs to."""
-    banner = subprocess.run([tool_pattern.format("mpirun"), "--version"], check=True, text=True,
-                            capture_output=True).stdout
-    if "HYDRA" in banner:
-        family, name = "mpich", "MPICH " + banner.split("Version:")[1].split()[0]
-    else:
-        family, name = "openmpi", "Open MPI " + banner.splitlines()[0].split()[-1]
-    return Library(name, family, tool_pattern, builds / name.replace(" ", "_"))
+class Weft(Library):
+    def launcher(self, layout: Layout) -> list[str]:
+        nodes = ["--mca", "runtime_virtual_nodes", str(layout.ranks)]
+        return super().launcher(layout) + (nodes if layout.tcp else [])
+
+    def environment(self, layout: Layout) -> dict[str, str]:
+        # So one build of the benchmarks serves every build of Weft.
+        return super().environment(layout) | {"LD_LIBRARY_PATH": f"{self.prefix}/lib"}
 
 
-def find_libraries(weft: Path, prefixes: list[Path], with_debian: bool) -> list[Library]:
+class OpenMpi(Library):
+    def launcher(self, layout: Layout) -> list[str]:
+        settings = {"pml": "ob1", "btl_tcp_if_include": "lo"}
+        if layout.tcp:
+            settings |= {"pml": "ucx", "pml_ucx_tls": "any", "pml_ucx_devices": "any"}
+        return super().launcher(layout) + ([] if layout.bound else ["--oversubscribe"]) + [
+            word for setting in settings.items() for word in ("--mca", *setting)]
+
+
+class Mpich(Library):
+    def launcher(self, layout: Layout) -> list[str]:
+        return super().launcher(layout) + HYDRA_ON_LOOPBACK
+
+    def environment(self, layout: Layout) -> dict[str, str]:
+        if layout.tcp:
+            return super().environment(layout) | {"MPIR_CVAR_NOLOCAL": "1"}
+        # Otherwise its UCX polls for TCP too, with a system call in every wait.
+        return super().environment(layout) | {"UCX_TLS": "self,sm"}
+
+
+class Mvapich(Mpich):
+    def takes_part(self, layout: Layout) -> bool:
+        return not layout.tcp
+
+
+class IntelMpi(Library):
+    """Its run-time package has no header or wrappers, but it has MPICH's ABI."""
+
+    def compile(self, wrapper: str, words: list[str]) -> list[str]:
+        header = subprocess.run(["pkg-config", "--cflags-only-I", "mpich"], check=True, text=True,
+                                stdout=subprocess.PIPE).stdout.split()
+        return ["gcc" if wrapper == "mpicc" else "g++", f"-I{self.prefix}/include", *header, *words,
+                f"{self.prefix}/lib/libmpi.so", f"-Wl,-rpath,{self.prefix}/lib"]
+
+    def takes_part(self, layout: Layout) -> bool:
+        return not layout.tcp
+
+    def launcher(self, layout: Layout) -> list[str]:
+        return [self.tool("mpiexec"), *HYDRA_ON_LOOPBACK, "-n", str(layout.ranks)]
+
+    def environment(self, layout: Layout) -> dict[str, str]:
+        settings = {"I_MPI_ROOT": str(self.prefix), "I_MPI_FABRICS": "shm",
+                    "I_MPI_HYDRA_IFACE": "lo", "I_MPI_PIN": "on" if layout.bound else "off",
+                    "I_MPI_PIN_DOMAIN": "core", "PATH": f"{self.prefix}/bin:{os.environ['PATH']}"}
+        if layout.spawns:
+            settings |= {"I_MPI_FABRICS": "shm:ofi", "I_MPI_SPAWN": "on", "FI_PROVIDER": "tcp",
+                         "FI_PROVIDER_PATH": f"{self.prefix}/lib"}
+        return super().environment(layout) | settings
+
+
+# MVAPICH's launcher is MPICH's, so mpichversion is asked first.
+BANNERS: list[tuple[str, str, type[Library]]] = [
+    ("MVAPICH", r"MVAPICH Version:\s+(\S+)", Mvapich),
+    ("Intel MPI", r"Intel.* MPI .* Version (\S+)", IntelMpi),
+    ("MPICH", r"HYDRA.*\s+Version:\s+(\S+)", Mpich),
+    ("Open MPI", r"\((?:Open MPI|OpenRTE)\) (\S+)", OpenMpi),
+]
+
+
+def find_peer(prefix: Path, suffix: str, programs: Path) -> Library:
+    """Asks the tools which library they belong to. Another build of Weft can be a peer too."""
+    if (prefix / "bin/weft_info").exists():
+        return Weft(f"Weft in {prefix.name}", prefix, programs / "Weft")
+    banner = ""
+    for tool in (prefix / f"bin/{name}{suffix}" for name in ("mpichversion", "mpiexec")):
+        if tool.exists():
+            banner += subprocess.run([tool, "--version"], text=True, capture_output=True).stdout
+    for family, pattern, kind in BANNERS:
+        if version := re.search(pattern, banner):
+            name = f"{family} {version[1]}"
+            return kind(name, prefix, programs / name.replace(" ", "_"), suffix)
+    raise SystemExit(f"{prefix} holds none of {', '.join(family for family, _, _ in BANNERS)}")
+
+
+def find_libraries(weft: Path, prefixes: list[Path], programs: Path) -> list[Library]:
     """Weft, the peers under `prefixes`, and Debian's own."""
-    builds = weft / "comparison"
-    patterns = [f"{prefix.resolve()}/bin/{{}}" for prefix in prefixes]
-    if with_debian:
-        patterns += [f"{{}}.{suffix}" for suffix in ("openmpi", "mpich")
-                     if shutil.which(f"mpicxx.{suffix}")]
-    own = Library("Weft", "weft", f"{weft}/bin/{{}}", builds / "Weft")
-    return [own] + [find_peer(pattern, builds) for pattern in patterns]
+    places = [(prefix.resolve(), "") for prefix in prefixes]
+    places += [(Path("/usr"), suffix) for suffix in (".openmpi", ".mpich")
+               if shutil.which(f"/usr/bin/mpicxx{suffix}")]
+    peers = [find_peer(prefix, suffix, programs) for prefix, suffix in places]
+    return [Weft("Weft", weft, programs / "Weft"), *sorted(peers, key=lambda peer: peer.name)]

@@ -1,30 +1,34 @@
-"""Draws latency and bandwidth against size, from the rows of the sweep."""
+"""Draws every library's latency and bandwidth against size, from the rows of the sweep."""
 
-import re
 from pathlib import Path
 
 from matplotlib import pyplot  # type: ignore[import]
 
-UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20}
+from records import WEFT
+from verdicts import Result, series_of
+
+# A series, its title, and how many times a step moves its size. 0 draws the time itself.
+PANELS = [("latency", "Latency", 0), ("stream", "Stream, unchanged data", 1),
+          ("exchange", "Exchange, fresh data", 1), ("halo", "Halo, fresh data", 6)]
 
 
-def series(figures: dict[str, float], kind: str) -> dict[int, float]:
-    """Nanoseconds by message size."""
-    found = {re.fullmatch(rf"{kind}, (\d+) (\w+)", row): time for row, time in figures.items()}
-    return {int(size[1]) * UNITS[size[2]]: time for size, time in found.items() if size}
-
-
-def plot(figures: dict[str, dict[str, float]], path: Path) -> None:
-    """`figures` holds each library's nanoseconds by row."""
+def plot(sweep: list[Result], distances: dict[str, float], libraries: list[str],
+         path: Path) -> None:
+    """One line of panels for each distance."""
     pyplot.rcParams["svg.fonttype"] = "none"
-    figure, (latency, bandwidth) = pyplot.subplots(1, 2, figsize=(11, 4), layout="constrained")
-    for library, rows in figures.items():
-        style = {"label": library, "linewidth": 3 if library == "Weft" else 1}
-        times = series(rows, "latency")
-        latency.loglog(list(times), list(times.values()), **style)
-        times = series(rows, "stream of 64")
-        bandwidth.semilogx(list(times), [size / time for size, time in times.items()], **style)
-    latency.set(title="Latency", xlabel="bytes", ylabel="ns")
-    bandwidth.set(title="Bandwidth of a stream", xlabel="bytes", ylabel="GB/s")
-    latency.legend()
-    figure.savefig(path, dpi=80)
+    picture, grid = pyplot.subplots(len(distances), len(PANELS), squeeze=False,
+                                    figsize=(15, 0.4 + 3.6 * len(distances)), layout="constrained")
+    for panels, (distance, hand_off) in zip(grid, distances.items()):
+        for library in libraries:
+            series = series_of(sweep, distance, library)
+            style = {"color": "black", "linewidth": 2.5} if library == WEFT else {"linewidth": 1}
+            for panel, (name, title, blocks) in zip(panels, PANELS):
+                figures = series.get(name, {})
+                heights = [blocks * size / figure.median if blocks else figure.median
+                           for size, figure in figures.items()]
+                panel.plot(list(figures), heights, label=library, **style)
+                panel.set(title=f"{title}: {distance}, {hand_off:.0f} ns", xscale="log",
+                          yscale="linear" if blocks else "log", xlabel="bytes",
+                          ylabel="GB/s" if blocks else "ns")
+    grid[0][0].legend()
+    picture.savefig(path, dpi=80)

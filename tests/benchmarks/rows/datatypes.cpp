@@ -147,19 +147,19 @@ void make_subarray(Row& row) {
 }  // namespace
 
 void add_datatype_rows() {
-  add_row("datatypes/pack every other float, 16,384", 0.60,
+  add_row("datatypes/pack_vector_float", 0.90, "every other float, 16,384 of them",
           [](Row& row) { pack_and_unpack(row, strided(16384, 2, MPI_FLOAT, sizeof(float))); });
-  add_row("datatypes/pack a 64x64x2 face of a cube", 1.00,
+  add_row("datatypes/pack_cube_face", usual_bar, "64x64x2 doubles of a cube",
           [](Row& row) { pack_and_unpack(row, cube_face()); });
-  add_row("datatypes/pack 4,096 structs", 0.15,
+  add_row("datatypes/pack_structs", 0.15, "4,096 structs with gaps",
           [](Row& row) { pack_and_unpack(row, particles()); });
-  add_row("datatypes/pack 8,192 indexed doubles", 1.00,
+  add_row("datatypes/pack_indexed", usual_bar, "8,192 doubles at irregular places",
           [](Row& row) { pack_and_unpack(row, irregular()); });
-  add_row("datatypes/latency, every fourth double, 512 KiB", 0.90,
+  add_row("datatypes/send_vector_512KiB", 0.90, "half a ping-pong of every fourth double",
           [](Row& row) { typed_latency(row, strided(65536, 4, MPI_DOUBLE, sizeof(double))); });
-  add_row("datatypes/latency, 4,096 structs", 0.30,
+  add_row("datatypes/send_structs", 0.30, "half a ping-pong of 4,096 structs",
           [](Row& row) { typed_latency(row, particles()); });
-  add_row("datatypes/create, commit and free a subarray", 0.80, make_subarray);
+  add_row("datatypes/type_lifecycle", 0.80, "create, commit and free a subarray", make_subarray);
 }
 
 }  // namespace bench

@@ -21,14 +21,15 @@ void meet_parent(MPI_Comm parent) {
 }
 
 void add_spawn_row(char* program) {
-  add_row("spawn/spawn one, merge, allreduce, disconnect", 0.80, [program](Row& row) {
-    row.measure(1, [program] {
-      MPI_Comm child = MPI_COMM_NULL;
-      MPI_Comm_spawn(program, MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, MPI_COMM_SELF, &child,
-                     MPI_ERRCODES_IGNORE);
-      merge_and_part(child, 0);
-    });
-  });
+  add_row("spawn/spawn_merge", 0.80, "spawn one, merge, allreduce, disconnect",
+          [program](Row& row) {
+            row.measure(1, [program] {
+              MPI_Comm child = MPI_COMM_NULL;
+              MPI_Comm_spawn(program, MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, MPI_COMM_SELF, &child,
+                             MPI_ERRCODES_IGNORE);
+              merge_and_part(child, 0);
+            });
+          });
 }
 
 }  // namespace bench
