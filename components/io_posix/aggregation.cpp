@@ -15,6 +15,7 @@
 #include <weft/agreement.hpp>
 
 #include "independent.hpp"
+#include "writing.hpp"
 
 namespace weft::posix {
 namespace {
@@ -87,10 +88,11 @@ class Aggregation {
   Aggregation(const File& file, const weft_io_access& access, std::vector<Share> shares, Span span)
       : file_(file),
         access_(access),
+        settings_(file.settings),
         window_size_(file.settings.window),
         shares_(std::move(shares)),
         span_(span),
-        rank_(host->communicators->rank(file.communicator)),
+        rank_(file.rank),
         aggregators_(static_cast<int>(file.settings.aggregators)),
         spacing_(static_cast<int>(shares_.size()) / aggregators_),
         rounds_((span.end - span.begin - 1) / (window_size_ * aggregators_) + 1),
@@ -236,23 +238,35 @@ class Aggregation {
     return any;
   }
 
+  /// Closes the gaps up, and writes the window through a view of the bytes that were given.
   void write_window(std::int64_t start) {
     const auto find = [&](std::size_t from, std::byte value) -> std::size_t {
       const void* found =
           std::memchr(mask_.data() + from, static_cast<int>(value), mask_.size() - from);
       return found != nullptr ? static_cast<const std::byte*>(found) - mask_.data() : mask_.size();
     };
+    std::vector<weft_io_piece> pieces;
+    std::size_t size = 0;
     for (std::size_t begin = find(0, given); begin < mask_.size();) {
       const std::size_t end = find(begin, std::byte{0});
-      file_.write(start + begin, Bytes(window_).subspan(begin, end - begin));
+      pieces.push_back({static_cast<std::int64_t>(begin), static_cast<std::int64_t>(size)});
+      if (size != begin) {
+        std::memmove(&window_[size], &window_[begin], end - begin);
+      }
+      size += end - begin;
       begin = find(end, given);
     }
+    pieces.push_back({0, static_cast<std::int64_t>(size)});
+    const weft_datatype tile{.size = pieces.back().position, .extent = window_size_};
+    const weft_io_view view{start, &tile, pieces.data(), pieces.size() - 1};
+    write_pieces(file_, {.view = &view, .data = {window_.data(), size}}, settings_);
   }
 
   static constexpr std::byte given{1};
 
   const File& file_;
   const weft_io_access& access_;
+  Settings settings_;
   std::int64_t window_size_;
   std::vector<Share> shares_;
   Span span_;

@@ -8,11 +8,12 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <span>
 #include <string>
 #include <weft/descriptor.hpp>
 
+#include "mapping.hpp"
 #include "names.hpp"
+#include "pieces.hpp"
 #include "settings.hpp"
 #include "turns.hpp"
 #include "worker.hpp"
@@ -20,8 +21,6 @@
 struct weft_io_file {};
 
 namespace weft::posix {
-
-using Bytes = std::span<std::byte>;
 
 /// The process's limit on the size of a file.
 std::uint64_t own_size_limit();
@@ -38,9 +37,13 @@ struct File : weft_io_file {
   void require_room(std::uint64_t size, const char* doing) const;
 
   weft_communicator* communicator = nullptr;
+  /// In the communicator, for threads that can call no service.
+  int rank = 0;
+  int ranks = 1;
   Settings settings;
   std::string path;
   Descriptor descriptor;
+  mutable Mapper mapper;
   /// For this rank. Another may be on the server.
   bool on_nfs = false;
   /// On the rank that will delete the file when it closes.

@@ -1,46 +1,18 @@
-// A write is one system call for each piece, since filling the gaps from a read would undo other
-// processes' writes. A read of small pieces that lie close takes the gaps along.
+// An access runs with the gate let go, in atomic mode, or on the worker. A read of small pieces
+// that lie close takes the gaps along.
 #include "independent.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 #include <utility>
 #include <vector>
 #include <weft/plugin.hpp>
 
 #include "atomic_mode.hpp"
+#include "writing.hpp"
 
 namespace weft::posix {
 namespace {
-
-/// Calls `visit(offset, bytes)` for each stretch of the file, until it answers false.
-template <class Visit>
-void for_each_piece(const weft_io_access& access, Visit visit) {
-  const weft_io_view& view = *access.view;
-  Bytes rest(static_cast<std::byte*>(access.data.base), access.data.size);
-  if (rest.empty() || view.type->dense != 0) {
-    if (!rest.empty()) {
-      visit(weft_io_offset_of(&view, access.position), rest);
-    }
-    return;
-  }
-  std::int64_t origin = view.displacement + access.position / view.type->size * view.type->extent;
-  std::int64_t within = access.position % view.type->size;
-  for (std::size_t index = weft_io_piece_at(&view, within); !rest.empty();) {
-    const weft_io_piece* piece = &view.pieces[index];
-    const std::size_t size = std::min<std::size_t>(piece[1].position - within, rest.size());
-    if (!visit(origin + piece->offset + (within - piece->position), rest.first(size))) {
-      return;
-    }
-    rest = rest.subspan(size);
-    within += size;
-    if (++index == view.piece_count) {
-      index = within = 0;
-      origin += view.type->extent;
-    }
-  }
-}
 
 /// Where tiles interleave or pieces overlap, it reaches beyond the access's span.
 Claim claim_for(const weft_io_access& access, Claim::Purpose purpose) {
@@ -76,7 +48,7 @@ class Sieve {
       filled_ = file_.read(offset, window_);
     }
     const std::int64_t found = std::clamp<std::int64_t>(start_ + filled_ - offset, 0, size);
-    std::memcpy(data.data(), window_.data() + (offset - start_), found);
+    copy_piece(data.data(), window_.data() + (offset - start_), found);
     return found;
   }
 
@@ -105,13 +77,6 @@ std::int64_t read_pieces(const File& file, const weft_io_access& access, const S
   return moved;
 }
 
-void write_pieces(const File& file, const weft_io_access& access) {
-  for_each_piece(access, [&](std::int64_t offset, Bytes data) {
-    file.write(offset, data);
-    return true;
-  });
-}
-
 /// An atomic access may need messages for its turn, which the worker cannot send.
 template <class Work>
 weft_status start_work(File& file, const weft_io_access& access, weft_completion* completion,
@@ -133,14 +98,6 @@ weft_status start_work(File& file, const weft_io_access& access, weft_completion
 
 }  // namespace
 
-Span span_of(const weft_io_access& access) {
-  if (access.data.size == 0) {
-    return {};
-  }
-  return {weft_io_offset_of(access.view, access.position),
-          weft_io_offset_of(access.view, access.position + access.data.size - 1) + 1};
-}
-
 bool has_small_pieces(const weft_io_view& view, const Settings& settings) {
   return view.type->dense == 0 &&
          view.type->size / static_cast<std::int64_t>(view.piece_count) < settings.small_piece;
@@ -154,7 +111,8 @@ std::int64_t read_alone(const File& file, const weft_io_access& access) {
 }
 
 void write_alone(const File& file, const weft_io_access& access) {
-  run_access(file, access, Claim::Purpose::writing, [&] { write_pieces(file, access); });
+  run_access(file, access, Claim::Purpose::writing,
+             [&, settings = file.settings] { write_pieces(file, access, settings); });
 }
 
 weft_status start_reading(File& file, const weft_io_access& access, std::int64_t* moved,
@@ -165,7 +123,9 @@ weft_status start_reading(File& file, const weft_io_access& access, std::int64_t
 }
 
 weft_status start_writing(File& file, const weft_io_access& access, weft_completion* completion) {
-  return start_work(file, access, completion, [&file, &access] { write_pieces(file, access); });
+  return start_work(file, access, completion, [&file, &access, settings = file.settings] {
+    write_pieces(file, access, settings);
+  });
 }
 
 }  // namespace weft::posix

@@ -5,13 +5,6 @@
 
 namespace weft::posix {
 
-/// The offsets from an access's first byte to after its last. Both are 0 if it has no data.
-struct Span {
-  std::int64_t begin = 0;
-  std::int64_t end = 0;
-};
-
-Span span_of(const weft_io_access& access);
 bool has_small_pieces(const weft_io_view& view, const Settings& settings);
 
 std::int64_t read_alone(const File& file, const weft_io_access& access);

@@ -71,7 +71,7 @@ void prepare_for_nfs(File& file) {
     if (all.size() > 1) {
       file.turns = std::make_unique<Turns>(file.communicator);
     }
-    if (host->communicators->rank(file.communicator) == 0) {
+    if (file.rank == 0) {
       host->report->explain(
           fmt::format("io posix: {} of {} ranks reach '{}' through NFS, and bypass its cache",
                       clients, all.size(), file.path)
@@ -90,6 +90,7 @@ void require_closed(int error, const File& file) {
 
 /// Returns the error number, or 0.
 int close_descriptor(File& file) {
+  file.mapper.release();
   return close(file.descriptor.release()) == 0 ? 0 : errno;
 }
 
@@ -104,10 +105,12 @@ OwnedFile open_file(weft_communicator* communicator, const char* path, int mode,
                     const Settings& initial) {
   OwnedFile file(new File);
   file->communicator = communicator;
+  file->rank = host->communicators->rank(communicator);
+  file->ranks = host->communicators->ranks(communicator);
   file->path = plain_path(path);
   weft_hints* hints = host->files->hints();
   file->settings = initial.with(hints, communicator);
-  const bool first = host->communicators->rank(communicator) == 0;
+  const bool first = file->rank == 0;
   const bool creating = (mode & WEFT_IO_CREATE) != 0;
   const int access = (mode & WEFT_IO_WRITE) == 0  ? O_RDONLY
                      : (mode & WEFT_IO_READ) == 0 ? O_WRONLY

@@ -7,7 +7,7 @@
 
 namespace weft::posix {
 
-constexpr std::array<weft_parameter, 4> parameters{
+constexpr std::array<weft_parameter, 5> parameters{
     weft_parameter{"window", WEFT_PARAMETER_INTEGER, 4, "1m",
                    "The bytes of a file that a rank gathers before it writes them, or reads to "
                    "pick small pieces "
@@ -22,7 +22,10 @@ constexpr std::array<weft_parameter, 4> parameters{
     weft_parameter{"overlap", WEFT_PARAMETER_INTEGER, 4, "0",
                    "Bytes from which a thread carries out a nonblocking access while the program "
                    "goes on; 0 for "
-                   "never."}};
+                   "never."},
+    weft_parameter{"mapped_piece", WEFT_PARAMETER_INTEGER, 4, "128k",
+                   "On a local file system, smaller pieces that lie close are written through a "
+                   "shared mapping; 0 for never."}};
 
 namespace {
 
@@ -33,10 +36,12 @@ struct Number {
   const char* hint;
 };
 
-constexpr std::array numbers{Number{&Settings::window, parameters[0], "cb_buffer_size"},
-                             Number{&Settings::small_piece, parameters[1], "io_posix_small_piece"},
-                             Number{&Settings::aggregators, parameters[2], "cb_nodes"},
-                             Number{&Settings::overlap, parameters[3], "io_posix_overlap"}};
+constexpr std::array numbers{
+    Number{&Settings::window, parameters[0], "cb_buffer_size"},
+    Number{&Settings::small_piece, parameters[1], "io_posix_small_piece"},
+    Number{&Settings::aggregators, parameters[2], "cb_nodes"},
+    Number{&Settings::overlap, parameters[3], "io_posix_overlap"},
+    Number{&Settings::mapped_piece, parameters[4], "io_posix_mapped_piece"}};
 constexpr const char* gathering_hint = "collective_buffering";
 
 }  // namespace

@@ -22,10 +22,11 @@ struct Settings {
   std::int64_t small_piece = 0;
   std::int64_t aggregators = 0;
   std::int64_t overlap = 0;
+  std::int64_t mapped_piece = 0;
   /// 0 if a collective write is never gathered.
   std::int64_t gathering = 1;
 };
 
-extern const std::array<weft_parameter, 4> parameters;
+extern const std::array<weft_parameter, 5> parameters;
 
 }  // namespace weft::posix

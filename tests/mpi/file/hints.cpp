@@ -78,6 +78,7 @@ TEST(Hints, TurnGatheringOff) {
   for (const HintMap& hints :
        {HintMap{{"collective_buffering", "false"}}, HintMap{{"io_posix_small_piece", "1"}}}) {
     const TestFile file;
+    OK(MPI_File_set_info(file, given({{"io_posix_mapped_piece", "0"}})));
     EXPECT_EQ(std::ssize(sizes_written(file, hints)), ranks() > 1 ? 64 : 1);
   }
 }

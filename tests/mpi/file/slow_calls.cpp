@@ -50,6 +50,9 @@ void use_every_system_call() {
   std::string data(3, own_letter());
   OK(MPI_File_write_all(file, data.data(), 3, MPI_CHAR, MPI_STATUS_IGNORE));
   OK(MPI_File_write(file, data.data(), 3, MPI_CHAR, MPI_STATUS_IGNORE));
+  interleave(file, 5000);
+  const std::string mapped(100000, own_letter());
+  OK(MPI_File_write(file, mapped.data(), mapped.size(), MPI_CHAR, MPI_STATUS_IGNORE));
   OK(MPI_File_sync(file));
   OK(MPI_File_set_atomicity(file, 1));
   OK(MPI_File_read_at(file, 0, data.data(), 3, MPI_CHAR, MPI_STATUS_IGNORE));
