@@ -9,17 +9,17 @@ import signal
 import subprocess
 import sys
 import time
-from collections import defaultdict
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, takewhile
+from math import inf
 from pathlib import Path
 
 from jobs import JobFailed, RowServer
 from libraries import Layout, Library, find_libraries
 from programs import PROGRAM_ROWS, measure_program
-from records import WEFT, Batch, Record, Row, append
+from records import WEFT, Batch, Record, Row, append, load
 from report import add_report_options, report
-from verdicts import HOPELESS
+from turns import Turns
 
 # The layout of each group's jobs. Those with none are whole programs.
 GROUPS: dict[str, Layout | None] = {
@@ -31,7 +31,7 @@ GROUPS: dict[str, Layout | None] = {
 }
 OVER_TCP = {"tcp": "^(messages|collectives)/", "tcp_growth": "^growth/queued_sends"}
 TCP_BAR = 1.05
-SLOW_ROW_SECONDS = 0.25  # A peer that takes longer, and is hopeless, is not given the row again.
+QUICK_ROW = "local/rank_and_size"
 
 
 def list_rows(weft: Library) -> dict[Row, str]:
@@ -54,9 +54,13 @@ class Comparison:
         self.libraries = libraries
         self.rows = rows
         self.options = options
-        self.records: list[Record] = []
-        self.finished: dict[Row, set[str]] = defaultdict(set)  # Who takes no more turns at it.
+        self.deadline = time.monotonic() + options.seconds
         self.servers: dict[str, RowServer] = {}
+        self.latest_probe = (-inf, 0.0)  # When it was, and the time of a hand-off.
+        self.turns = Turns()
+        self.resumed = bool(options.resume and options.save.exists())
+        for record in load(options.save) if self.resumed else []:
+            self.turns.add(record)
 
     def run_round(self, number: int) -> None:
         """Each round has new jobs, as a job's speed depends on where its memory happens to lie."""
@@ -64,32 +68,36 @@ class Comparison:
         in_turn = self.libraries[first:] + self.libraries[:first]
         for layout, rows in groupby(self.rows, lambda row: GROUPS[row.group]):
             try:
-                for row in rows:
+                for row in takewhile(lambda _: time.monotonic() < self.deadline, rows):
+                    hand_off = self.present_hand_off(layout)
                     self.run_row(row, layout, [
-                        library for library in in_turn if library.name not in self.finished[row]
-                        and library.takes_part(layout or Layout())])
+                        library for library in in_turn if library.takes_part(layout or Layout())
+                        and self.turns.is_due(library.name, row, number, hand_off)])
             finally:
                 self.end_servers(list(self.servers))
 
+    def present_hand_off(self, layout: Layout | None) -> float:
+        """Only a resumed run needs it: in any other, every round is new at every distance."""
+        if not (self.resumed and layout and layout.bound):
+            return 0
+        if time.monotonic() > self.latest_probe[0] + 0.1:
+            self.start_servers(layout, self.libraries[:1])
+            batch, = self.servers[WEFT].measure(QUICK_ROW, 1, self.options.timeout)
+            self.latest_probe = (time.monotonic(), batch.after)
+        return self.latest_probe[1]
+
     def run_row(self, row: Row, layout: Layout | None, libraries: list[Library]) -> None:
-        failures = self.start_servers(layout, libraries) if layout else {}
-        quickest: dict[str, float] = {}
-        slow = []
+        if layout:
+            self.start_servers(layout, libraries)
         for library in libraries:
-            record = Record(library.name, row, [], failures.get(library.name, ""))
-            begin = time.monotonic()
             try:
-                record.batches = [] if record.failure else self.measure(library, row)
+                record = Record(library.name, row, self.measure(library, row))
             except JobFailed as failure:
-                record.failure = str(failure)
-            if record.failure:
+                record = Record(library.name, row, [], str(failure))
                 self.end_servers([library.name] if layout else [])
-            elif library.name != WEFT:
-                quickest[library.name] = min(batch.figure for batch in record.batches)
-                slow += [library.name] if time.monotonic() - begin > SLOW_ROW_SECONDS else []
-            self.keep(record)
-        self.finished[row] |= {peer for peer in slow
-                               if quickest[peer] > HOPELESS * min(quickest.values())}
+            self.turns.add(record)
+            if self.options.save:
+                append(self.options.save, record)
 
     def measure(self, library: Library, row: Row) -> list[Batch]:
         batches, timeout = self.options.batches, self.options.timeout
@@ -97,26 +105,13 @@ class Comparison:
             return measure_program(library, row, batches, timeout)
         return self.servers[library.name].measure(self.rows[row], batches, timeout)
 
-    def keep(self, record: Record) -> None:
-        self.records.append(record)
-        if record.failure or record.row.absolute:
-            self.finished[record.row].add(record.library)
-        if self.options.save:
-            append(self.options.save, record)
-
-    def start_servers(self, layout: Layout, libraries: list[Library]) -> dict[str, str]:
-        """Starts those that are missing, and says why any could not. None is timed meanwhile."""
+    def start_servers(self, layout: Layout, libraries: list[Library]) -> None:
+        """Starts those that are missing, and waits, so that none starts while another is timed."""
         missing = [library for library in libraries if library.name not in self.servers]
         for library in missing:
             self.servers[library.name] = RowServer(library, layout)
-        failures = {}
         for library in missing:
-            try:
-                self.servers[library.name].wait_until_ready()
-            except JobFailed as failure:
-                failures[library.name] = str(failure)
-                self.servers[library.name].dismiss()
-        return failures
+            self.servers[library.name].wait_until_ready()
 
     def end_servers(self, names: list[str]) -> None:
         servers = [self.servers.pop(name) for name in names]
@@ -147,8 +142,14 @@ def parse_options() -> argparse.Namespace:
                         help="where to build the benchmarks; default: WEFT/comparison")
     parser.add_argument("--save", type=Path, metavar="FILE",
                         help="append every batch to this file, for report.py")
+    parser.add_argument("--resume", action="store_true", help="count the rounds in that file, and "
+                        "run only those that are missing at the cores' present distance")
+    parser.add_argument("--seconds", type=float, default=inf, help="start no row after this long")
     add_report_options(parser)
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.resume and not options.save:
+        parser.error("--resume needs --save")
+    return options
 
 
 def main() -> None:
@@ -170,8 +171,9 @@ def main() -> None:
     comparison = Comparison(libraries, rows, options)
     for number in range(options.rounds):
         comparison.run_round(number)
-    report(comparison.records, options)
-    sys.exit(any(record.failure for record in comparison.records if record.library == WEFT))
+    records = [record for record in comparison.turns.records if record.row in rows]
+    report(records, options)
+    sys.exit(any(record.failure for record in records if record.library == WEFT))
 
 
 if __name__ == "__main__":

@@ -7,8 +7,13 @@ from statistics import median
 from records import Batch
 
 NEAR, FAR, ANY = "near", "far", "any"
-SPREAD = 1.4  # Hand-offs at one distance lie within this factor of its usual time.
+SPREAD = 1.65  # Hand-offs at one distance lie within this factor of its usual time.
+APART = 2.2  # The least factor between two distances.
 FEWEST = 10  # It takes this many batches, and one in 200, to show a second distance.
+
+
+def alike(one: float, other: float) -> bool:
+    return one / SPREAD <= other <= one * SPREAD
 
 
 def commonest(times: list[float]) -> list[float]:
@@ -20,15 +25,14 @@ def commonest(times: list[float]) -> list[float]:
 
 
 def find_distances(batches: Iterable[Batch]) -> dict[str, float]:
-    """The usual hand-off times, by name. Where there is only one, it counts as near."""
-    times = sorted(batch.after for batch in batches
-                   if 0 < batch.before / SPREAD < batch.after < batch.before * SPREAD)
+    """Usual hand-off times by name. One alone might be near or far, so its time names it."""
+    times = sorted(each.after for each in batches if each.after and alike(each.before, each.after))
     if not times:
         return {}
     first = median(commonest(times))
-    others = commonest([time for time in times if not 1 / SPREAD**2 < time / first < SPREAD**2])
+    others = commonest([time for time in times if not 1 / APART < time / first < APART])
     if len(others) < max(FEWEST, len(times) / 200):
-        return {NEAR: first}
+        return {f"at {first:.0f} ns": first}
     return dict(zip((NEAR, FAR), sorted((first, median(others)))))
 
 
@@ -36,7 +40,6 @@ def distance_of(batch: Batch, distances: dict[str, float]) -> str | None:
     """None if the cores moved during the batch, or were at neither distance."""
     if batch.before == 0:
         return ANY
-    for name, usual in distances.items():
-        if all(1 / SPREAD < time / usual < SPREAD for time in (batch.before, batch.after)):
-            return name
-    return None
+    before, after = ([name for name, usual in distances.items() if alike(time, usual)]
+                     for time in (batch.before, batch.after))
+    return before[0] if before == after and len(before) == 1 else None

@@ -32,6 +32,11 @@ def descendants(ancestor: int) -> list[int]:
     return family[1:]
 
 
+def process_at(line: socket.socket) -> int:
+    credentials = line.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
+    return int(struct.unpack("3i", credentials)[0])
+
+
 class Job:
     """A job in a folder of its own. Whoever starts one must call `end`."""
 
@@ -103,6 +108,7 @@ class RowServer(Job):
     def __init__(self, library: Library, layout: Layout) -> None:
         super().__init__(library, layout)
         self.lines: list[socket.socket] = []  # One to each rank.
+        self.unfit: JobFailed | None = None
         self.door = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self.door.bind(str(self.folder / "socket"))
         self.door.listen()
@@ -115,16 +121,15 @@ class RowServer(Job):
             raise self.failure("It ended" if ready else "It timed out")
 
     def wait_until_ready(self) -> None:
-        if self.lines:
-            return
-        processes = []
-        for _ in range(self.layout.ranks):
-            self.wait_for(self.door, START_SECONDS)
-            self.lines.append(self.door.accept()[0])
-            peer = self.lines[-1].getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-            processes.append(struct.unpack("3i", peer)[0])
-        self.note_members()
-        self.check_ranks(processes)
+        """If the job cannot start, `measure` says why."""
+        try:
+            for _ in range(self.layout.ranks):
+                self.wait_for(self.door, START_SECONDS)
+                self.lines.append(self.door.accept()[0])
+            self.note_members()
+            self.check_ranks([process_at(line) for line in self.lines])
+        except JobFailed as failure:
+            self.unfit = failure
 
     def check_ranks(self, processes: list[int]) -> None:
         """A wrong binding or library would give figures that look right."""
@@ -139,7 +144,8 @@ class RowServer(Job):
                 raise JobFailed(f"It loaded {line.split()[-1]}")
 
     def measure(self, row: str, batches: int, timeout: int) -> list[Batch]:
-        self.wait_until_ready()
+        if self.unfit:
+            raise self.unfit
         try:
             for line in self.lines:
                 line.send(f"{row} {batches} {timeout + 2}".encode())

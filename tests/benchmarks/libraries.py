@@ -70,17 +70,19 @@ class Library:
         return True
 
     def launcher(self, layout: Layout) -> list[str]:
-        return [self.tool("mpiexec"), "-n", str(layout.ranks),
-                "--bind-to", "core" if layout.bound else "none"]
+        return [self.tool("mpiexec"), *self.options(layout), "-n", str(layout.ranks)]
+
+    def options(self, layout: Layout) -> list[str]:
+        return ["--bind-to", "core" if layout.bound else "none"]
 
     def environment(self, layout: Layout) -> dict[str, str]:
         return os.environ | ENVIRONMENT | ({"UCX_TLS": "tcp,self"} if layout.tcp else {})
 
 
 class Weft(Library):
-    def launcher(self, layout: Layout) -> list[str]:
+    def options(self, layout: Layout) -> list[str]:
         nodes = ["--mca", "runtime_virtual_nodes", str(layout.ranks)]
-        return super().launcher(layout) + (nodes if layout.tcp else [])
+        return super().options(layout) + (nodes if layout.tcp else [])
 
     def environment(self, layout: Layout) -> dict[str, str]:
         # So one build of the benchmarks serves every build of Weft.
@@ -88,23 +90,23 @@ class Weft(Library):
 
 
 class OpenMpi(Library):
-    def launcher(self, layout: Layout) -> list[str]:
+    def options(self, layout: Layout) -> list[str]:
         settings = {"pml": "ob1", "btl_tcp_if_include": "lo"}
         if layout.tcp:
             settings |= {"pml": "ucx", "pml_ucx_tls": "any", "pml_ucx_devices": "any"}
-        return super().launcher(layout) + ([] if layout.bound else ["--oversubscribe"]) + [
+        return super().options(layout) + ([] if layout.bound else ["--oversubscribe"]) + [
             word for setting in settings.items() for word in ("--mca", *setting)]
 
 
 class Mpich(Library):
-    def launcher(self, layout: Layout) -> list[str]:
-        return super().launcher(layout) + HYDRA_ON_LOOPBACK
+    def options(self, layout: Layout) -> list[str]:
+        # It binds nothing unasked, and cannot spawn after any --bind-to.
+        return HYDRA_ON_LOOPBACK + (super().options(layout) if layout.bound else [])
 
     def environment(self, layout: Layout) -> dict[str, str]:
-        if layout.tcp:
-            return super().environment(layout) | {"MPIR_CVAR_NOLOCAL": "1"}
-        # Otherwise its UCX polls for TCP too, with a system call in every wait.
-        return super().environment(layout) | {"UCX_TLS": "self,sm"}
+        # Within a node, UCX is spared from polling for TCP, which takes a system call.
+        settings = {"MPIR_CVAR_NOLOCAL": "1"} if layout.tcp else {"UCX_TLS": "self,sm"}
+        return super().environment(layout) | settings
 
 
 class Mvapich(Mpich):
@@ -124,8 +126,8 @@ class IntelMpi(Library):
     def takes_part(self, layout: Layout) -> bool:
         return not layout.tcp
 
-    def launcher(self, layout: Layout) -> list[str]:
-        return [self.tool("mpiexec"), *HYDRA_ON_LOOPBACK, "-n", str(layout.ranks)]
+    def options(self, layout: Layout) -> list[str]:
+        return HYDRA_ON_LOOPBACK
 
     def environment(self, layout: Layout) -> dict[str, str]:
         settings = {"I_MPI_ROOT": str(self.prefix), "I_MPI_FABRICS": "shm",

@@ -1,7 +1,7 @@
 """Rows that are whole jobs: starting, waiting idle, and the example programs."""
 
 from jobs import JobFailed, run_program
-from libraries import IntelMpi, Layout, Library, Mpich
+from libraries import Layout, Library, Mpich
 from records import Batch, Row
 
 START = Row("start", "start_2_ranks", 0.80, "a whole job: init, barrier, finalize")
@@ -22,8 +22,8 @@ def time_starts(library: Library, batches: int, timeout: int) -> list[Batch]:
 
 def time_example(library: Library, row: Row, timeout: int) -> list[Batch]:
     name, ranks, steps = EXAMPLES[row]
-    if ranks > 2 and isinstance(library, (Mpich, IntelMpi)):
-        steps //= 100  # They never yield the CPU, so a crowded step takes them milliseconds.
+    if ranks > 2 and isinstance(library, Mpich):
+        steps //= 100  # It hardly yields the CPU, so a crowded step takes it milliseconds.
     output, seconds = run_program(library, Layout(ranks), [name, str(steps)], timeout)
     result = "heat is 1000.000000\n" if name == "stencil" else f"sum is {256 * steps}\n"
     if result not in output:

@@ -102,14 +102,13 @@ def print_summary(records: list[Record], results: list[Result],
                   distances: dict[str, float]) -> None:
     counts = Counter(distance_of(batch, distances) for each in records for batch in each.batches)
     for name, time in distances.items():
-        print(f"Hand-offs took {time:.0f} ns in {counts[name]:,} {name} batches.")
+        print(f"Batches {name}: {counts[name]:,}, with hand-offs of {time:.0f} ns.")
     if distances:
         print(f"Batches dropped, as the cores moved or were elsewhere: {counts[None]:,}.")
-    judged = Counter(frozenset(result.verdicts()) for result in results)
-    kinds = {"near and far": {NEAR, FAR}, "only near": {NEAR}, "only far": {FAR},
-             "without a distance": {ANY}, "not at all": set()}
-    print("Rows compared: " + ", ".join(
-        f"{judged[frozenset(kind)]} {words}" for words, kind in kinds.items()) + ".")
+    judged = Counter(" and ".join(sorted(result.verdicts(), reverse=True)) for result in results)
+    words = {NEAR: "only near", FAR: "only far", ANY: "without a distance", "": "not at all"}
+    print("Rows compared: " + ", ".join(f"{count} {words.get(where, where)}"
+                                        for where, count in judged.most_common()) + ".")
     misses = sum(result.misses() for result in results)
     holds = sum(bool(result.verdicts()) and not result.misses() for result in results)
     print(f"Of {len(results)} rows, {holds} hold at every distance measured and {misses} miss.")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from distances import ANY, FAR, NEAR, distance_of, find_distances
 from records import WEFT, Batch, Record, Row, append, load
+from turns import Turns
 from verdicts import Figure, Result, Verdict, find_dips, series_of, summarize
 
 ROW = Row("messages", "latency_8B", 0.80, "")
@@ -25,12 +26,12 @@ def test_a_rare_distance_is_found_on_either_side_of_the_common_one() -> None:
 
 def test_scatter_and_a_few_strays_make_no_second_distance() -> None:
     scattered = [batch for time in range(45, 66) for batch in batches(1, time)]
-    assert find_distances(scattered + batches(1, 900, 3)) == {NEAR: 55}
+    assert find_distances(scattered + batches(1, 900, 3)) == {"at 55 ns": 55}
     assert find_distances(batches(1, 0)) == {}
 
 
 def test_a_batch_counts_only_if_both_brackets_show_one_distance() -> None:
-    brackets = [(50, 62), (250, 220), (55, 235), (235, 55), (120, 120), (0, 0)]
+    brackets = [(36, 62), (250, 220), (55, 235), (235, 55), (120, 120), (0, 0)]
     assert [distance_of(Batch(1, 1, *pair), DISTANCES) for pair in brackets] == [
         NEAR, FAR, None, None, None, ANY]
 
@@ -84,3 +85,21 @@ def test_a_dip_is_more_than_noise_and_need_not_be_at_the_next_size() -> None:
                32: Figure(200, 140, 260), 64: Figure(150, 145, 155),  # Too scattered.
                128: Figure(500, 490, 510), 256: Figure(450, 440, 460), 512: Figure(410, 400, 420)}
     assert find_dips(figures) == [(128, 512)]
+
+
+def test_rounds_at_one_distance_do_not_count_at_the_other() -> None:
+    turns = Turns()
+    for _ in range(2):
+        turns.add(Record(WEFT, ROW, batches(70, 55)))
+    assert [turns.is_due(WEFT, ROW, number, 60) for number in range(3)] == [False, False, True]
+    assert turns.is_due(WEFT, ROW, 0, 235)
+
+
+def test_a_slow_and_hopeless_peer_is_spared_a_row_and_its_higher_counts() -> None:
+    rows = [Row("growth", f"keyvals_{count}", 1.05, "") for count in (100, 1000, 10000)]
+    turns = Turns()
+    for library, figure, seconds in [(WEFT, 900, 1), ("fast", 10, 1), ("slow", 900, 1),
+                                     ("cheap", 900, 0.03)]:
+        turns.add(Record(library, rows[1], [Batch(figure, seconds, 55, 55)]))
+    assert [turns.is_due("slow", row, 1, 55) for row in rows] == [True, False, False]
+    assert all(turns.is_due(name, row, 1, 55) for name in (WEFT, "fast", "cheap") for row in rows)

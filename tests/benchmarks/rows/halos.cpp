@@ -1,4 +1,4 @@
-// Rows in which neighbours trade freshly written data.
+// Rows in which two ranks trade freshly written data.
 #include <array>
 
 #include "buffers.hpp"
@@ -6,20 +6,18 @@
 namespace bench {
 namespace {
 
-/// Every rank passes a block to the next, all at once.
 void exchange_fresh(Row& row, int bytes) {
   const int me = rank();
-  const int next = (me + 1) % ranks();
-  const int previous = (me + ranks() - 1) % ranks();
+  const int other = 1 - me;
   const int count = words_in(bytes);
   Words out(count);
   Words in(count);
   long step = 0;
   row.measure(1, [&] {
-    write_fresh(out, (++step << 16) + me);
-    MPI_Sendrecv(out.data(), count, MPI_LONG, next, 0, in.data(), count, MPI_LONG, previous, 0,
+    write_fresh(out, 2 * ++step + me);
+    MPI_Sendrecv(out.data(), count, MPI_LONG, other, 0, in.data(), count, MPI_LONG, other, 0,
                  MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    read_fresh(in, (step << 16) + previous);
+    read_fresh(in, 2 * step + other);
   });
 }
 
@@ -106,8 +104,6 @@ void add_halo_rows() {
       .at(256 * kib)
       .sweep();
   Series{"messages", "persistent_halo", "a halo by `Startall`", trade_persistent_halo}.at(kib);
-  Series{"crowded", "crowded_ring", "8 ranks write, `Sendrecv` round a ring, read", exchange_fresh}
-      .at(kib, 1.00);
 }
 
 }  // namespace bench

@@ -1,4 +1,4 @@
-// Rows of plain messages between two ranks.
+// Rows of plain messages, for two ranks but for the ring.
 #include <chrono>
 
 #include "ping_pong.hpp"
@@ -83,6 +83,19 @@ void wait_for_busy_rank(Row& row) {
   });
 }
 
+/// Every rank passes a block to the next, all at once.
+void shift_round_ring(Row& row, int bytes) {
+  const int next = (rank() + 1) % ranks();
+  const int previous = (rank() + ranks() - 1) % ranks();
+  const Words out = words_of(rank(), words_in(bytes));
+  Words in(out.size());
+  row.measure(1, [&] {
+    MPI_Sendrecv(out.data(), bytes, MPI_BYTE, next, 0, in.data(), bytes, MPI_BYTE, previous, 0,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  });
+  require(in == words_of(previous, in.size()), "ring");
+}
+
 }  // namespace
 
 void add_message_rows() {
@@ -101,6 +114,8 @@ void add_message_rows() {
   Series{"messages", "mprobe", "half a ping-pong by `Mprobe` and `Mrecv`", probed_latency}.at(64);
   add_row("messages/unbalanced_3ms", usual_bar, "the ranks work 3 ms in turn, and `Sendrecv`",
           wait_for_busy_rank);
+  Series{"crowded", "crowded_ring", "8 ranks `Sendrecv` round a ring", shift_round_ring}.at(kib,
+                                                                                            1.00);
 }
 
 }  // namespace bench

@@ -31,14 +31,20 @@ class Window {
   Window& operator=(const Window&) = delete;
   ~Window() { MPI_Win_free(&handle); }
 
-  /// Times rank 0's steps while rank 1 waits inside MPI, and returns how many there were.
+  /// Times rank 0's steps, and returns how many there were. Rank 1 waits in a receive, since Intel
+  /// MPI serves one-sided operations only now and then while it waits in a collective.
   template <class Step>
   long measure_at_origin(Row& row, double units, Step step) {
     const bool origin = rank() == 0;
     long taken = 0;
     row.measure_batches(units, [&](long steps) {
-      for (long index = 0; origin && index < steps; ++index) {
-        step();
+      if (origin) {
+        for (long index = 0; index < steps; ++index) {
+          step();
+        }
+        MPI_Send(nullptr, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+      } else {
+        MPI_Recv(nullptr, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
       }
       taken += steps;
     });
