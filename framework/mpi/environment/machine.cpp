@@ -10,6 +10,14 @@
 #include "runtime/memory/shared_memory.hpp"
 
 namespace weft {
+namespace {
+
+[[gnu::noinline]] std::size_t hinted_alignment(const Info& info) {
+  const Count hint = info.integer("mpi_minimum_memory_alignment").value_or(1);
+  return hint > 0 && std::has_single_bit<std::uint64_t>(hint) ? hint : 1;
+}
+
+}  // namespace
 
 void calls::get_processor_name(char* name, int& resultlen) {
   constexpr std::size_t longest = 127;  // What fits MPICH's ABI too.
@@ -21,15 +29,13 @@ void calls::alloc_mem(Count size, const Info* info, void* baseptr) {
   if (size < 0) {
     fail(MPI_ERR_ARG, "size is {}, and may not be negative", size);
   }
-  const Count hint =
-      info != nullptr ? info->integer("mpi_minimum_memory_alignment").value_or(1) : 1;
-  const std::size_t alignment = hint > 0 && std::has_single_bit<std::uint64_t>(hint) ? hint : 1;
-  void* memory = allocate_shareable(std::max<Count>(size, 1), alignment, AtFork::copied);
+  const std::size_t alignment = info != nullptr ? hinted_alignment(*info) : 1;
+  void* memory = allocate_for_program(std::max<Count>(size, 1), alignment);
   std::memcpy(baseptr, &memory, sizeof memory);
 }
 
 void calls::free_mem(void* base) {
-  if (base != nullptr && !free_shareable(base)) {
+  if (base != nullptr && !free_for_program(base)) {
     fail(MPI_ERR_BASE, "base is not memory from MPI_Alloc_mem, or was freed before");
   }
 }

@@ -8,6 +8,7 @@
 
 #include "p2p/transport/transports.hpp"
 #include "runtime/memory/lasting_memory.hpp"
+#include "runtime/memory/shared_memory.hpp"
 #include "support/immortal.hpp"
 #include "support/text.hpp"
 
@@ -123,6 +124,7 @@ const weft_registration* borrow_registration(const weft_btl* table, weft_run mem
     return nullptr;
   }
   try {
+    pledge_program_memory();
     LastingMemory* const lasting = find_lasting_memory(memory);
     return lasting != nullptr ? borrow(**owner, *lasting, memory, written) : nullptr;
   } catch (const std::bad_alloc&) {

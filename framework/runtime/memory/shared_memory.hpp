@@ -20,6 +20,14 @@ enum class AtFork : std::uint8_t {
 void* allocate_shareable(std::size_t size, std::size_t alignment, AtFork at_fork);
 /// Returns false if `memory` is not the start of a live allocation.
 bool free_shareable(void* memory);
+
+/// The same for MPI_Alloc_mem, which a fork copies. It is not zeroed, and as quick as malloc.
+void* allocate_for_program(std::size_t size, std::size_t alignment);
+bool free_for_program(void* memory);
+/// From now on that memory is lasting, as all other shareable memory is. Keeping track costs more
+/// than allocating, so it starts only when something is to be kept.
+void pledge_program_memory();
+
 std::optional<weft_shared> locate_shareable(const void* memory, std::size_t size);
 /// Judges by the segment's, since a program that closes descriptors of ours closes them all.
 bool program_closed_descriptors();

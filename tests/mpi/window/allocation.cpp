@@ -42,19 +42,23 @@ TEST(ShareableMemory, BlocksNeverOverlap) {
   }
 }
 
-TEST(ShareableMemory, PagesGoBackToTheSystem) {
+bool is_resident(const unsigned char* byte) {
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  const Block block(64 * page, 0);
-  const Block neighbour(1, 0);
-  const auto resident = [&] {
-    const std::uintptr_t middle = reinterpret_cast<std::uintptr_t>(block.base) / page + 32;
-    unsigned char state = 0;
-    return mincore(reinterpret_cast<void*>(middle * page), page, &state) == 0 && (state & 1U) != 0;
-  };
-  EXPECT_TRUE(resident());
-  block.check_and_free();
-  EXPECT_FALSE(resident());
-  neighbour.check_and_free();
+  void* start = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(byte) / page * page);
+  unsigned char state = 0;
+  return mincore(start, page, &state) == 0 && (state & 1U) != 0;
+}
+
+TEST(ShareableMemory, AFreedBlockKeepsItsPagesUnlessItIsHuge) {
+  for (const int mebibytes : {1, 9, 65}) {
+    unsigned char* base = nullptr;
+    OK(MPI_Alloc_mem(mebibytes << 20, MPI_INFO_NULL, &base));
+    unsigned char* middle = base + (mebibytes << 19);
+    *middle = 1;
+    EXPECT_TRUE(is_resident(middle));
+    OK(MPI_Free_mem(base));
+    EXPECT_EQ(is_resident(middle), mebibytes <= 64) << mebibytes;
+  }
 }
 
 TEST(ShareableMemoryAtScale, ManySmallBlocksTakeFewMappings) {

@@ -1,8 +1,10 @@
 // The allocator of shareable memory and its list of free ranges, against simple models.
 #include <gtest/gtest.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <random>
 #include <span>
@@ -134,6 +136,65 @@ TEST_P(Seeded, BlocksAreZeroedAlignedApartAndInTheFile) {
   }
 }
 
+/// The bytes of the segment that have pages.
+std::int64_t resident_bytes() {
+  void* probe = allocate_shareable(1, 1, AtFork::shared);
+  struct stat facts {};
+  EXPECT_EQ(fstat(locate_shareable(probe, 1).value().descriptor, &facts), 0);
+  free_shareable(probe);
+  return facts.st_blocks * 512;
+}
+
+TEST_P(Seeded, ProgramsBlocksAreAlignedApartAndFreedOnlyOnce) {
+  std::map<char*, Block> live;
+  const auto free_one = [&] {
+    const auto [memory, block] = *any_of(live);
+    expect_intact(memory, block);
+    EXPECT_FALSE(block.size > 64 && free_for_program(memory + 64));
+    EXPECT_TRUE(free_for_program(memory));
+    EXPECT_FALSE(free_for_program(memory));
+    live.erase(memory);
+  };
+  for (int step = 0; step < 3000; ++step) {
+    if (!live.empty() && below(4) < (step / 500 % 2 == 0 ? 1 : 3)) {
+      free_one();
+      continue;
+    }
+    const Block block{1 + below(std::uint64_t{2} << below(step % 4 == 0 ? 23 : 13)),
+                      static_cast<char>(1 + step % 100)};
+    const std::size_t alignment = std::size_t{1} << below(below(8) == 0 ? 24 : 8);
+    auto* memory = static_cast<char*>(allocate_for_program(block.size, alignment));
+    ASSERT_EQ(reinterpret_cast<std::uintptr_t>(memory) % std::max<std::size_t>(alignment, 64), 0);
+    std::fill_n(memory, block.size, block.fill);
+    ASSERT_TRUE(live.emplace(memory, block).second);
+  }
+  while (!live.empty()) {
+    free_one();
+  }
+}
+
+/// Every other block goes first, so that there are many holes before they merge.
+TEST(Allocator, KeepsABoundedAmountOfWhatAProgramFrees) {
+  constexpr std::int64_t mebibyte = 1 << 20;
+  for (const std::int64_t size : {std::int64_t{1000}, 64 * std::int64_t{1024}, 20 * mebibyte}) {
+    std::vector<void*> blocks(160 * mebibyte / size);
+    for (void*& block : blocks) {
+      block = std::memset(allocate_for_program(size, 1), 1, size);
+    }
+    ASSERT_GE(resident_bytes(), 150 * mebibyte);
+    for (const std::size_t first : {0, 1}) {
+      for (std::size_t index = first; index < blocks.size(); index += 2) {
+        ASSERT_TRUE(free_for_program(blocks[index]));
+      }
+      EXPECT_TRUE(size < 4096 || resident_bytes() <= (80 + 64 + 8) * mebibyte) << size;
+    }
+    EXPECT_LE(resident_bytes(), (64 + 8) * mebibyte) << size;
+  }
+  auto* zeroed = static_cast<char*>(allocate_shareable(16 * mebibyte, 1, AtFork::copied));
+  EXPECT_TRUE(is_all(zeroed, 16 * mebibyte, 0));
+  EXPECT_TRUE(free_shareable(zeroed));
+}
+
 TEST(Allocator, RefusesMoreThanTheMachineHasAndGoesOn) {
   try {
     allocate_shareable(memory_capacity() + 1, 1, AtFork::shared);
@@ -148,6 +209,7 @@ TEST(Allocator, KnowsNothingOfOtherMemory) {
   int local = 0;
   EXPECT_FALSE(locate_shareable(&local, sizeof local));
   EXPECT_FALSE(free_shareable(&local));
+  EXPECT_FALSE(free_for_program(&local));
 }
 
 }  // namespace
