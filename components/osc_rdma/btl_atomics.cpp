@@ -1,7 +1,7 @@
 // Addition and replacement are one atomic for each element; other operations compare and swap.
 #include "btl_atomics.hpp"
 
-#include <weft/osc/shared_locks.hpp>
+#include <weft/agreement.hpp>
 
 namespace weft::osc_rdma {
 namespace {

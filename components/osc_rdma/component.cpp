@@ -21,6 +21,11 @@ constexpr std::array parameters{
                    .help = "A put or get of up to this many bytes travels as an active message "
                            "when that is likely to be quicker than the btl's put or get"}};
 
+constexpr std::array counters{
+    weft_counter{"lock_requests", WEFT_COUNTER_EVENTS,
+                 "Locks that were asked of other ranks by message", &lock_requests},
+    missed_shortcuts_counter};
+
 constexpr weft_component component{
     .size = sizeof(weft_component),
     .base_version = WEFT_BASE_VERSION,
@@ -35,6 +40,8 @@ constexpr weft_component component{
     .table = &osc_table<Window>,
     .open = open_with_host,
     .borrowed_aliases = "pt2pt,ucx",
+    .counters = counters.data(),
+    .counter_count = counters.size(),
 };
 
 }  // namespace

@@ -1,80 +1,66 @@
 // The locks of a window whose ranks share no memory. Each rank keeps the queue for its own lock.
 #pragma once
 
-#include <deque>
+#include <list>
+#include <set>
 
 #include "partners.hpp"
 
 namespace weft::osc_rdma {
 
+inline constinit std::uint64_t lock_requests = 0;
+
+/// A lock of all ranks takes that of another rank only for the first operation on it. Such requests
+/// come in no order, so behind exclusive ones they could wait for each other in a cycle. They
+/// therefore overtake. To starve nobody, the next lock of all takes each lock for which that
+/// happened at once, in its turn and in the order of the ranks.
 class MessageLocks {
  public:
-  MessageLocks(weft_communicator* communicator, Partners& partners)
-      : self_(host->communicators->rank(communicator)),
-        partners_(partners),
-        granted_(host->communicators->ranks(communicator)) {}
+  MessageLocks(weft_communicator* communicator, Partners& partners);
 
-  void lock(int rank, weft_osc_lock kind) {
-    granted_[rank] = false;
-    if (rank == self_) {
-      serve_lock(self_, kind);
-    } else {
-      partners_[rank].outbox.add({Kind::lock, static_cast<std::uint8_t>(kind)}, Departure::now);
+  void lock(int rank, weft_osc_lock kind);
+  void unlock(int rank);
+  void lock_all();
+  void unlock_all();
+  /// Before every operation. It may wait.
+  void admit(int rank) {
+    if (locking_all_ && claims_[rank] != Claim::granted) [[unlikely]] {
+      take_for_lock_all(rank, Record::overtaking);
     }
-    wait_for("a lock on the window", [&]() -> bool { return granted_[rank]; });
-  }
-
-  /// The release travels behind the epoch's records, so it costs no round trip of its own.
-  void unlock(int rank) {
-    if (rank == self_) {
-      serve_unlock();
-      return;
-    }
-    Partner& partner = partners_[rank];
-    partner.finish_transfers();
-    partner.report_failure();
-    partner.start_flush_with({Kind::unlock});
-    partner.finish_flush();
   }
 
   /// For the records of these kinds.
-  void serve_lock(int source, weft_osc_lock kind) {
-    queue_.push_back({source, kind});
-    grant();
-  }
-  void serve_unlock() {
-    --holders_;
-    grant();
-  }
-  void take_grant(int source) { granted_[source] = true; }
+  void serve_lock(int source, const Record& record);
+  void serve_unlock();
+  void take_grant(int source, const Record& record);
 
  private:
+  enum class Claim : std::uint8_t { none, asked, granted };
   struct Request {
     int rank;
     weft_osc_lock kind;
+    bool may_overtake;
   };
 
-  void grant() {
-    while (!queue_.empty() && (holders_ == 0 || (held_as_ == WEFT_OSC_SHARED &&
-                                                 queue_.front().kind == WEFT_OSC_SHARED))) {
-      const Request next = queue_.front();
-      queue_.pop_front();
-      ++holders_;
-      held_as_ = next.kind;
-      if (next.rank == self_) {
-        take_grant(self_);
-      } else {
-        // Only the rank that waits for it could mend a grant that is lost.
-        or_fatal([&] { partners_[next.rank].outbox.add({Kind::granted}, Departure::now); });
-      }
-    }
-  }
+  void ask(int rank, weft_osc_lock kind, std::uint8_t flags);
+  void await_grant(int rank);
+  void take_for_lock_all(int rank, std::uint8_t flags);
+  void start_release(int rank);
+  void serve_queue();
+  void grant(const Request& request, std::uint8_t flags);
 
   int self_;
   Partners& partners_;
-  /// By rank: whether it has granted our latest request.
-  std::vector<bool> granted_;
-  std::deque<Request> queue_;
+
+  /// By rank: our request for its lock.
+  std::vector<Claim> claims_;
+  bool locking_all_ = false;
+  /// The other ranks that a lock of all has asked so far.
+  std::vector<int> asked_;
+  std::set<int> overtaken_;
+
+  /// Our own lock.
+  std::list<Request> queue_;
   int holders_ = 0;
   weft_osc_lock held_as_ = WEFT_OSC_SHARED;
 };

@@ -4,6 +4,7 @@
 #include <weft/services/parameters.h>
 
 #include <functional>
+#include <weft/agreement.hpp>
 
 namespace weft::osc_rdma {
 
@@ -18,32 +19,53 @@ Window::Window(const weft_osc_setup& setup)
       communicator_(setup.communicator),
       self_(host->communicators->rank(communicator_)),
       dynamic_(setup.dynamic != 0),
-      direct_(first_to_object(communicator_, host->parameters->integer("osc_rdma_direct") != 0) <
-              0),
+      terms_(agree_on_terms(setup)),
       message_limit_(host->parameters->integer("osc_rdma_message_limit")),
       partners_(communicator_),
-      areas_(setup, partners_, direct_),
+      areas_(setup, partners_, terms_.direct),
       servers_(host->communicators->ranks(communicator_)),
       message_locks_(communicator_, partners_) {
   if (servers_.size() == 1) {
     return;
   }
-  if (direct_ && on_one_node(communicator_) && !shared_locks_.emplace(communicator_).usable()) {
-    shared_locks_.reset();
-  }
   // The other ranks are about to rely on this one, so there is no way back.
   or_fatal([&] {
     check(host->progress->hold_background());
     host->messages->listen(communicator_, this);
-    choose_atomic_domain(setup);
+    if (terms_.btl_atomics) {
+      try_btl_atomics(setup);
+    }
   });
 }
 
-void Window::choose_atomic_domain(const weft_osc_setup& setup) {
-  const bool wanted = setup.update_granularity > 0 && setup.update_granularity <= 8;
-  if (!direct_ || dynamic_ || first_to_object(communicator_, wanted) >= 0) {
-    return;
+/// It also gives the window shared locks, if it can.
+Window::Terms Window::agree_on_terms(const weft_osc_setup& setup) {
+  struct Wish {
+    Terms terms;
+    weft_shared locks;
+  };
+  Wish own{};
+  own.terms.direct = host->parameters->integer("osc_rdma_direct") != 0;
+  own.terms.btl_atomics =
+      !dynamic_ && setup.update_granularity > 0 && setup.update_granularity <= 8;
+  if (own.terms.direct && host->communicators->ranks(communicator_) > 1 &&
+      on_one_node(communicator_)) {
+    own.locks = shared_locks_.emplace(communicator_).place();
   }
+  const std::vector<Wish> wishes = gather_from_all(communicator_, own);
+  Terms terms{true, true};
+  for (const Wish& wish : wishes) {
+    terms.direct = terms.direct && wish.terms.direct;
+    terms.btl_atomics = terms.btl_atomics && wish.terms.direct && wish.terms.btl_atomics;
+  }
+  if (!terms.direct ||
+      (shared_locks_ && first_to_object(communicator_, shared_locks_->map(wishes[0].locks)) >= 0)) {
+    shared_locks_.reset();
+  }
+  return terms;
+}
+
+void Window::try_btl_atomics(const weft_osc_setup& setup) {
   if (!btl_atomics_.emplace(setup, areas_, std::bind_front(&Window::update_by_owner, this))
            .usable()) {
     btl_atomics_.reset();
@@ -78,7 +100,8 @@ weft_status Window::move(const Access& access, const weft_osc_target& target,
                          weft_completion* completion) {
   const bool putting = access.operand != nullptr;
   const weft_buffer& origin = putting ? *access.operand : *access.result;
-  const Area* area = direct_ || dynamic_ ? areas_.find(target) : nullptr;
+  message_locks_.admit(target.rank);
+  const Area* area = terms_.direct || dynamic_ ? areas_.find(target) : nullptr;
   if (target.rank == self_ || (area != nullptr && area->viewed)) {
     const weft_buffer view = displaced(target.buffer, area != nullptr ? area->distance : 0);
     if (putting) {
@@ -107,6 +130,7 @@ weft_status Window::move(const Access& access, const weft_osc_target& target,
 /// Unless a btl does, the owner of the memory carries out every update, so they exclude each other.
 weft_status Window::update(const weft_osc_update* update, const weft_osc_target* target,
                            weft_completion* completion) {
+  message_locks_.admit(target->rank);
   if (dynamic_) {
     areas_.find(*target);
   }
@@ -177,6 +201,26 @@ void Window::unlock(int rank, weft_osc_lock kind) {
   }
 }
 
+void Window::lock_all() {
+  shared_locks_ ? shared_locks_->lock_all() : message_locks_.lock_all();
+}
+
+void Window::unlock_all() {
+  if (shared_locks_) {
+    flush(WEFT_OSC_ALL_RANKS);
+    shared_locks_->unlock_all();
+  } else {
+    stores_.finish();
+    message_locks_.unlock_all();
+  }
+}
+
+/// A target serves records as they arrive, so those that have been sent need no confirmation.
+void Window::complete() {
+  partners_.flush(WEFT_OSC_ALL_RANKS, false);
+  stores_.finish();
+}
+
 void Window::receive_message(int source, Tag tag, const std::byte* payload, std::size_t size) {
   Partner& partner = partners_[source];
   for (std::size_t offset = 0; offset < size;) {
@@ -207,9 +251,9 @@ void Window::receive_record(int source, Partner& partner, const Record& record,
     case Kind::forget:
       return areas_.forget(source, record.address);
     case Kind::lock:
-      return message_locks_.serve_lock(source, static_cast<weft_osc_lock>(record.operation));
+      return message_locks_.serve_lock(source, record);
     case Kind::granted:
-      return message_locks_.take_grant(source);
+      return message_locks_.take_grant(source, record);
     case Kind::unlock:
       return message_locks_.serve_unlock();
   }

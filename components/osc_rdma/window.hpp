@@ -33,9 +33,19 @@ class Window : private weft_listener {
   weft_status fence();
   void lock(int rank, weft_osc_lock kind);
   void unlock(int rank, weft_osc_lock kind);
+  void lock_all();
+  void unlock_all();
+  void complete();
 
  private:
-  void choose_atomic_domain(const weft_osc_setup& setup);
+  /// What holds only if every rank wants it.
+  struct Terms {
+    bool direct;
+    bool btl_atomics;
+  };
+
+  Terms agree_on_terms(const weft_osc_setup& setup);
+  void try_btl_atomics(const weft_osc_setup& setup);
   weft_status move(const Access& access, const weft_osc_target& target,
                    weft_completion* completion);
   weft_status update_by_owner(const weft_osc_update& update, const weft_osc_target& target,
@@ -49,15 +59,15 @@ class Window : private weft_listener {
   weft_communicator* communicator_;
   int self_;
   bool dynamic_;
-  bool direct_;
+  /// These serve where they can be had.
+  std::optional<SharedLocks> shared_locks_;
+  Terms terms_;
   std::int64_t message_limit_;
   PendingStores stores_;
   Partners partners_;
   Areas areas_;
   /// By the rank of the origin.
   std::vector<Server> servers_;
-  /// These serve where they can be had.
-  std::optional<SharedLocks> shared_locks_;
   std::optional<BtlAtomics> btl_atomics_;
   MessageLocks message_locks_;
 };

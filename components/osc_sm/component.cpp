@@ -1,62 +1,72 @@
 // osc_sm: one-sided communication by loads and stores, for a window that every rank can map.
+#include <weft/agreement.hpp>
 #include <weft/osc/shared_locks.hpp>
 #include <weft/osc/table.hpp>
 
 namespace weft::osc_sm {
 namespace {
 
-/// Every rank reaches the same verdict without communicating.
-weft_communicator* mappable(const weft_osc_setup& setup) {
-  if (setup.dynamic != 0) {
-    fail(WEFT_DECLINED, "the window is dynamic");
-  }
-  if (!on_one_node(setup.communicator)) {
-    fail(WEFT_DECLINED, "the ranks are on several nodes");
-  }
-  for (int rank = 0; rank < host->communicators->ranks(setup.communicator); ++rank) {
-    if (setup.members[rank].size != 0 && setup.members[rank].shareable == 0) {
-      fail(WEFT_DECLINED, "rank {}'s memory is not from MPI_Alloc_mem or MPI_Win_allocate", rank);
-    }
-  }
-  return setup.communicator;
-}
+constinit std::uint64_t operations = 0;
 
 /// Every operation is over when its call returns, but for stores that the CPU still holds back.
 class Window {
  public:
+  /// Every rank reaches the same verdict without communicating.
+  static std::string objection(const weft_osc_setup& setup) {
+    if (setup.dynamic != 0) {
+      return "the window is dynamic";
+    }
+    if (!on_one_node(setup.communicator)) {
+      return "the ranks are on several nodes";
+    }
+    for (int rank = 0; rank < host->communicators->ranks(setup.communicator); ++rank) {
+      if (setup.members[rank].size != 0 && setup.members[rank].shareable == 0) {
+        return fmt::format("rank {}'s memory is not from MPI_Alloc_mem or MPI_Win_allocate", rank);
+      }
+    }
+    return {};
+  }
+
   explicit Window(const weft_osc_setup& setup)
-      : communicator_(mappable(setup)), locks_(communicator_) {
-    bool mapped = locks_.usable();
+      : members_(setup.members), communicator_(setup.communicator), locks_(communicator_) {
+    weft_shared place = locks_.place();
+    check(host->communicators->broadcast(communicator_, {&place, sizeof place}, 0));
+    bool mapped = locks_.map(place);
     for (int rank = 0; mapped && rank < host->communicators->ranks(communicator_); ++rank) {
-      const weft_osc_member& member = setup.members[rank];
+      const weft_osc_member& member = members_[rank];
       void* view = nullptr;
       if (member.size != 0) {
         view = mappings_.emplace_back(try_map(member.shared, member.size)).get();
         mapped = view != nullptr;
       }
-      distances_.push_back(reinterpret_cast<std::uintptr_t>(view) - member.address);
+      views_.push_back({view, locks_.updating(rank)});
     }
     if (first_to_object(communicator_, mapped) >= 0) {
       fail(WEFT_DECLINED, "the ranks cannot all map each other's memory");
     }
   }
 
+  const weft_osc_view* views() const { return views_.data(); }
+
   /// The core calls these on dynamic windows only.
   weft_status attach(weft_run /*memory*/) { return WEFT_ERR_INTERN; }
   weft_status detach(weft_run /*memory*/) { return WEFT_ERR_INTERN; }
 
   void put(const weft_buffer* origin, const weft_osc_target* target, weft_completion* /*unused*/) {
+    ++operations;
     stores_.add();
     copy_locally(*origin, view(*target));
   }
 
   void get(const weft_buffer* origin, const weft_osc_target* target, weft_completion* /*unused*/) {
+    ++operations;
     copy_locally(view(*target), *origin);
   }
 
   /// Even one element takes the lock: a CPU atomic would not be atomic against a vector's update.
   void update(const weft_osc_update* update, const weft_osc_target* target,
               weft_completion* /*unused*/) {
+    ++operations;
     const SharedLocks::Updating updating(locks_, target->rank);
     if (update->operand != nullptr) {
       stores_.add();
@@ -78,19 +88,30 @@ class Window {
     stores_.forget();
     locks_.unlock(rank, kind);
   }
+  void lock_all() { locks_.lock_all(); }
+  void unlock_all() {
+    stores_.forget();
+    locks_.unlock_all();
+  }
 
  private:
   weft_buffer view(const weft_osc_target& target) const {
-    return displaced(target.buffer, distances_[target.rank]);
+    return displaced(target.buffer, reinterpret_cast<std::uintptr_t>(views_[target.rank].base) -
+                                        members_[target.rank].address);
   }
 
-  /// By rank: what turns one of its addresses into ours.
-  std::vector<std::uint64_t> distances_;
+  const weft_osc_member* members_;
+  std::vector<weft_osc_view> views_;
   PendingStores stores_;
   weft_communicator* communicator_;
   SharedLocks locks_;
   std::vector<Mapping> mappings_;
 };
+
+constexpr std::array counters{
+    weft_counter{"operations", WEFT_COUNTER_EVENTS,
+                 "Puts, gets and updates that the core did not carry out by itself", &operations},
+    missed_shortcuts_counter};
 
 constexpr weft_component component{
     .size = sizeof(weft_component),
@@ -103,6 +124,8 @@ constexpr weft_component component{
     .priority = 100,
     .table = &osc_table<Window>,
     .open = open_with_host,
+    .counters = counters.data(),
+    .counter_count = counters.size(),
 };
 
 }  // namespace

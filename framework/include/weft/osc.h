@@ -1,6 +1,7 @@
 /* The osc framework: one-sided communication. An osc moves data to and from the memory of a window,
  * and keeps its locks. The core provides that memory, checks every argument and epoch, and builds
- * post/start/complete/wait from `flush` and messages. Every entry is required, and may wait.
+ * post/start/complete/wait from `flush` and messages. Every entry of 1.0 is required, and any may
+ * wait.
  *
  * An operation finishes at its origin and at its target without the target calling MPI. */
 #ifndef WEFT_OSC_H
@@ -10,7 +11,7 @@
 #include <weft/services/memory.h>
 
 #define WEFT_OSC_VERSION \
-  { 1, 0, 0 }
+  { 1, 1, 0 }
 
 /* The component's own type. */
 typedef struct weft_osc_window weft_osc_window;
@@ -57,6 +58,14 @@ enum { WEFT_OSC_ALL_RANKS = -1 };
 
 typedef enum weft_osc_lock { WEFT_OSC_SHARED, WEFT_OSC_EXCLUSIVE } weft_osc_lock;
 
+/* Since 1.1. One rank's memory, as this process can load and store it. */
+typedef struct weft_osc_view {
+  void* base;
+  /* In shared memory. Whoever updates that rank's memory first changes this from 0 to 1 by an
+   * atomic exchange, waits for nothing, and then stores 0. */
+  uint32_t* updating;
+} weft_osc_view;
+
 typedef struct weft_osc {
   size_t size;
 
@@ -96,6 +105,25 @@ typedef struct weft_osc {
   weft_status (*lock)(weft_osc_window* window, int rank, weft_osc_lock kind);
   /* Flushes, then releases. */
   weft_status (*unlock)(weft_osc_window* window, int rank, weft_osc_lock kind);
+
+  /* Since 1.1, and optional. */
+
+  /* Asked once, after `create`: NULL, or a view of each rank that lasts until `destroy`. With views
+   * the osc promises that every operation is over when its entry returns, but for stores that the
+   * CPU still holds back. The core then carries out short operations and flushes of one rank by
+   * itself, and relies on `fence` and the unlocks to finish its stores with the osc's own. */
+  const weft_osc_view* (*views)(weft_osc_window* window);
+
+  /* Both or neither; without them the core locks each rank in turn. `lock_all` returns with a
+   * shared lock of this rank. It may leave that of another to the first operation on that rank,
+   * unless it has given views. `unlock_all` flushes, then releases. */
+  weft_status (*lock_all)(weft_osc_window* window);
+  weft_status (*unlock_all)(weft_osc_window* window);
+
+  /* Ends an epoch of MPI_Win_start in place of `flush`. It finishes the operations here, and need
+   * not wait for their targets, as long as each has carried them out by the time that it is handed
+   * an active message which this process sends afterwards, on any communicator. */
+  weft_status (*complete)(weft_osc_window* window);
 } weft_osc;
 
 #endif

@@ -87,6 +87,8 @@ constexpr std::array osc_entries{
     WEFT_ENTRY(osc, update, required),      WEFT_ENTRY(osc, flush, required),
     WEFT_ENTRY(osc, flush_local, required), WEFT_ENTRY(osc, fence, required),
     WEFT_ENTRY(osc, lock, required),        WEFT_ENTRY(osc, unlock, required),
+    WEFT_ENTRY(osc, views, alone),          WEFT_ENTRY(osc, lock_all, 1),
+    WEFT_ENTRY(osc, unlock_all, 1),         WEFT_ENTRY(osc, complete, alone),
 };
 
 #undef WEFT_ENTRY

@@ -69,9 +69,15 @@ class Epochs {
 
   void begin_lock_all();
   void require_lock_all() const;
-  void end_lock_all() { access_ = Access::none; }
-  /// MPI_Win_lock_all holds the locks of the ranks below this one.
-  int locked_by_lock_all = 0;
+  void end_lock_all() {
+    access_ = Access::none;
+    locks_of_all = LocksOfAll::in_turn;
+  }
+  /// How MPI_Win_lock_all has its locks: from the osc's entry for that, or else those of the ranks
+  /// below `locked_in_turn`.
+  enum class LocksOfAll : std::uint8_t { in_turn, by_osc };
+  LocksOfAll locks_of_all = LocksOfAll::in_turn;
+  int locked_in_turn = 0;
 
   /// `complete` returns the targets that were started.
   void start(std::vector<int> targets);

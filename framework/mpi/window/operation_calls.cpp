@@ -4,7 +4,7 @@
 #include "calls/window.hpp"
 #include "mpi/base/requests.hpp"
 #include "mpi/operation/operation.hpp"
-#include "mpi/window/window.hpp"
+#include "mpi/window/direct_access.hpp"
 
 namespace weft::calls {
 namespace {
@@ -14,24 +14,6 @@ class WindowRequest final : public ComponentRequest {
   std::optional<WaitRecord> record() const override {
     return record_of_words("a one-sided operation to end");
   }
-};
-
-/// Buffers as the program gave them, not yet checked.
-struct Local {
-  const void* base;
-  Count count;
-  const Datatype& type;
-
-  weft_buffer checked(const char* argument) const {
-    return checked_buffer(base, count, type, argument).plain();
-  }
-};
-
-struct Remote {
-  int rank;
-  Count displacement;
-  Count count;
-  const Datatype& type;
 };
 
 [[noreturn, gnu::cold]] void refuse_range(const Window& window, int rank, Count displacement,
@@ -124,8 +106,6 @@ inline void require_element(const void* base, const Datatype& type, const char* 
   }
 }
 
-enum class Direction { put, get };
-
 template <Direction direction>
 [[gnu::always_inline]] inline weft_status transfer(Window& window, const Local& local,
                                                    const Remote& remote,
@@ -144,7 +124,19 @@ template <Direction direction>
     return WEFT_OK;
   }
   constexpr auto entry = putting ? &weft_osc::put : &weft_osc::get;
+  if (putting) {
+    window.stores.add();
+  }
   return window.call<entry>(&origin, &target, completion);
+}
+
+/// The functions that follow a direct attempt take their arguments one by one, so that the attempt
+/// keeps its own in registers.
+template <Direction direction>
+[[gnu::noinline]] void transfer_by_osc(const void* base, Count count, const Datatype& type,
+                                       int rank, Count displacement, Count target_count,
+                                       const Datatype& target_type, Window& window) {
+  transfer<direction>(window, {base, count, type}, {rank, displacement, target_count, target_type});
 }
 
 /// What an atomic call asks for. It always has an operand, which MPI_NO_OP ignores.
@@ -195,14 +187,19 @@ struct Update {
       return WEFT_OK;
     }
     checked.operation = &Operation::from(MPI_NO_OP);
+  } else {
+    window.stores.add();
   }
   return window.call<&weft_osc::update>(&checked, &target, completion);
 }
 
 /// One element of a predefined type, which is all that each buffer holds.
-[[gnu::always_inline]] inline void update_element(Window& window, const Operation& operation,
-                                                  const void* origin_addr, const void* compare_addr,
-                                                  void* result_addr, const Remote& remote) {
+[[gnu::noinline]] void update_element(const void* origin_addr, void* result_addr,
+                                      const Datatype& type, int rank, Count displacement,
+                                      const Operation& operation, Window& window,
+                                      const void* compare_addr) {
+  const Remote remote{rank, displacement, 1, type};
+  require_predefined(type);
   operation.require_accumulate(remote.type);
   if (remote.rank == MPI_PROC_NULL) [[unlikely]] {
     return;
@@ -218,15 +215,23 @@ struct Update {
   const weft_buffer result{result_addr, 1, &remote.type};
   const weft_osc_update checked{&operation, has_operand ? &operand : nullptr, &result,
                                 compare_addr};
+  if (has_operand) {
+    window.stores.add();
+  }
   window.call<&weft_osc::update>(&checked, &target, nullptr);
 }
 
-weft_status accumulate_to(Window& window, const Local& origin, const Remote& remote,
-                          const Operation& operation, weft_completion* completion) {
+[[gnu::noinline]] weft_status accumulate_to(const void* base, Count count, const Datatype& type,
+                                            int rank, Count displacement, Count target_count,
+                                            const Datatype& target_type, Window& window,
+                                            const Operation& operation,
+                                            weft_completion* completion) {
   if (operation.id == WEFT_OP_NO_OP) [[unlikely]] {
     fail(MPI_ERR_OP, "MPI_NO_OP is only for the calls that fetch, such as MPI_Get_accumulate");
   }
-  return update(window, {operation, &origin}, remote, completion);
+  const Local origin{base, count, type};
+  return update(window, {operation, &origin}, {rank, displacement, target_count, target_type},
+                completion);
 }
 
 weft_status fetch_and_accumulate(Window& window, const void* base, Count count, MPI_Datatype type,
@@ -263,14 +268,20 @@ MPI_Request with_request(Window& window, int rank, Start start) {
 
 void put(const void* base, Count count, Datatype& type, int rank, Count displacement,
          Count target_count, Datatype& target_type, Window& win) {
-  transfer<Direction::put>(win, {base, count, type},
-                           {rank, displacement, target_count, target_type});
+  if (!transfer_directly<Direction::put>(win, {base, count, type},
+                                         {rank, displacement, target_count, target_type})) {
+    transfer_by_osc<Direction::put>(base, count, type, rank, displacement, target_count,
+                                    target_type, win);
+  }
 }
 
 void get(void* base, Count count, Datatype& type, int rank, Count displacement, Count target_count,
          Datatype& target_type, Window& win) {
-  transfer<Direction::get>(win, {base, count, type},
-                           {rank, displacement, target_count, target_type});
+  if (!transfer_directly<Direction::get>(win, {base, count, type},
+                                         {rank, displacement, target_count, target_type})) {
+    transfer_by_osc<Direction::get>(base, count, type, rank, displacement, target_count,
+                                    target_type, win);
+  }
 }
 
 void rput(const void* base, Count count, Datatype& type, int rank, Count displacement,
@@ -291,24 +302,34 @@ void rget(void* base, Count count, Datatype& type, int rank, Count displacement,
 
 void accumulate(const void* base, Count count, Datatype& type, int rank, Count displacement,
                 Count target_count, Datatype& target_type, Operation& op, Window& win) {
-  accumulate_to(win, {base, count, type}, {rank, displacement, target_count, target_type}, op,
-                nullptr);
+  const Remote remote{rank, displacement, target_count, target_type};
+  if (op.id == WEFT_OP_NO_OP || !have_one_shape({base, count, type}, remote) ||
+      !update_directly(win, {op, base}, remote)) {
+    accumulate_to(base, count, type, rank, displacement, target_count, target_type, win, op,
+                  nullptr);
+  }
 }
 
 void raccumulate(const void* base, Count count, Datatype& type, int rank, Count displacement,
                  Count target_count, Datatype& target_type, Operation& op, Window& win,
                  MPI_Request& request) {
   request = with_request(win, rank, [&](weft_completion* completion) {
-    return accumulate_to(win, {base, count, type}, {rank, displacement, target_count, target_type},
-                         op, completion);
+    return accumulate_to(base, count, type, rank, displacement, target_count, target_type, win, op,
+                         completion);
   });
 }
 
 void get_accumulate(const void* base, Count count, MPI_Datatype type, void* result,
                     Count result_count, Datatype& result_type, int rank, Count displacement,
                     Count target_count, Datatype& target_type, Operation& op, Window& win) {
-  fetch_and_accumulate(win, base, count, type, {result, result_count, result_type},
-                       {rank, displacement, target_count, target_type}, op, nullptr);
+  const Local fetched{result, result_count, result_type};
+  const Remote remote{rank, displacement, target_count, target_type};
+  const bool alike = have_one_shape(fetched, remote) && !is_special_address(result) &&
+                     (op.id == WEFT_OP_NO_OP ||
+                      (count == target_count && datatype_handles.find(type) == &target_type));
+  if (!alike || !update_directly(win, {op, base, result}, remote)) {
+    fetch_and_accumulate(win, base, count, type, fetched, remote, op, nullptr);
+  }
 }
 
 void rget_accumulate(const void* base, Count count, MPI_Datatype type, void* result,
@@ -323,8 +344,10 @@ void rget_accumulate(const void* base, Count count, MPI_Datatype type, void* res
 
 void fetch_and_op(const void* origin_addr, void* result_addr, Datatype& type, int rank,
                   Count displacement, Operation& op, Window& win) {
-  require_predefined(type);
-  update_element(win, op, origin_addr, nullptr, result_addr, {rank, displacement, 1, type});
+  if (is_special_address(result_addr) ||
+      !update_directly(win, {op, origin_addr, result_addr}, {rank, displacement, 1, type})) {
+    update_element(origin_addr, result_addr, type, rank, displacement, op, win, nullptr);
+  }
 }
 
 void compare_and_swap(const void* origin_addr, const void* compare_addr, void* result_addr,
@@ -335,8 +358,12 @@ void compare_and_swap(const void* origin_addr, const void* compare_addr, void* r
   if (rank != MPI_PROC_NULL) {
     require_element(compare_addr, type, "compare_addr");
   }
-  update_element(win, Operation::from(MPI_REPLACE), origin_addr, compare_addr, result_addr,
-                 {rank, displacement, 1, type});
+  const Operation& replace = Operation::from(MPI_REPLACE);
+  if (is_special_address(result_addr) ||
+      !update_directly(win, {replace, origin_addr, result_addr, compare_addr},
+                       {rank, displacement, 1, type})) {
+    update_element(origin_addr, result_addr, type, rank, displacement, replace, win, compare_addr);
+  }
 }
 
 }  // namespace weft::calls

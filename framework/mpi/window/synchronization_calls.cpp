@@ -29,24 +29,50 @@ std::vector<int> ranks_in_window(const Window& window, const Group& group) {
   return ranks;
 }
 
+/// `rank` may be WEFT_OSC_ALL_RANKS.
+template <auto entry>
+[[gnu::noinline]] void flush_by_osc(Window& window, int rank) {
+  window.call<entry>(rank);
+  if (window.views() != nullptr && entry == &weft_osc::flush) {
+    window.stores.finish();
+  }
+}
+
 template <auto entry>
 void flush_one(Window& window, int rank) {
-  if (rank != MPI_PROC_NULL) [[likely]] {
-    window.epochs.require_lock(rank);
-    window.call<entry>(rank);
-    window.pace();
+  if (rank == MPI_PROC_NULL) [[unlikely]] {
+    return;
   }
+  window.epochs.require_lock(rank);
+  if (window.views() == nullptr) {
+    flush_by_osc<entry>(window, rank);
+  } else if (entry == &weft_osc::flush) {
+    window.stores.finish();
+  }
+  window.pace();
 }
 
 template <auto entry>
 void flush_every(Window& window) {
   window.epochs.require_any_lock();
-  window.call<entry>(int{WEFT_OSC_ALL_RANKS});
+  flush_by_osc<entry>(window, WEFT_OSC_ALL_RANKS);
   window.pace();
 }
 
+/// In the order of the ranks. In any other, fair queues would let two holders of shared locks wait
+/// for each other behind exclusive requests.
+void lock_each_rank(Window& window) {
+  for (int& locked = window.epochs.locked_in_turn; locked < window.ranks(); ++locked) {
+    window.call<&weft_osc::lock>(locked, WEFT_OSC_SHARED);
+  }
+}
+
 void release_all_locks(Window& window) {
-  for (int& locked = window.epochs.locked_by_lock_all; locked > 0; --locked) {
+  if (window.epochs.locks_of_all == Epochs::LocksOfAll::by_osc) {
+    window.call<&weft_osc::unlock_all>();
+    window.stores.forget();
+  }
+  for (int& locked = window.epochs.locked_in_turn; locked > 0; --locked) {
     window.call<&weft_osc::unlock>(locked - 1, WEFT_OSC_SHARED);
   }
   window.epochs.end_lock_all();
@@ -86,7 +112,11 @@ void win_start(Group& group, int assertions, Window& win) {
 
 void win_complete(Window& win) {
   win.epochs.require_started();
-  win.call<&weft_osc::flush>(int{WEFT_OSC_ALL_RANKS});
+  if (win.osc_has<&weft_osc::complete>()) {
+    win.call<&weft_osc::complete>();
+  } else {
+    flush_by_osc<&weft_osc::flush>(win, WEFT_OSC_ALL_RANKS);
+  }
   win.notices.complete(win.epochs.complete());
 }
 
@@ -137,7 +167,7 @@ void win_unlock(int rank, Window& win) {
   const Hold hold = win.epochs.begin_unlock(rank);
   try {
     if (hold == Hold::unchecked) {
-      win.call<&weft_osc::flush>(rank);
+      flush_by_osc<&weft_osc::flush>(win, rank);
     } else {
       win.call<&weft_osc::unlock>(rank,
                                   hold == Hold::exclusive ? WEFT_OSC_EXCLUSIVE : WEFT_OSC_SHARED);
@@ -146,19 +176,27 @@ void win_unlock(int rank, Window& win) {
     win.epochs.locked(rank, hold);
     throw;
   }
+  win.stores.forget();
   win.epochs.end_lock(rank);
   win.pace();
 }
 
-/// The locks are taken now and in the order of the ranks. Taking each on first use could deadlock:
-/// fair queues let two holders of shared locks wait for each other behind exclusive requests.
 void win_lock_all(int assertions, Window& win) {
   check_assertions(assertions, MPI_MODE_NOCHECK);
   win.epochs.begin_lock_all();
-  const int wanted = assertions == 0 ? win.ranks() : 0;
+  if (assertions != 0) {
+    return;
+  }
   try {
-    for (int& locked = win.epochs.locked_by_lock_all; locked < wanted; ++locked) {
-      win.call<&weft_osc::lock>(locked, WEFT_OSC_SHARED);
+    if (!win.osc_has<&weft_osc::lock_all>()) {
+      return lock_each_rank(win);
+    }
+    win.call<&weft_osc::lock_all>();
+    win.epochs.locks_of_all = Epochs::LocksOfAll::by_osc;
+    if (win.views() == nullptr) {
+      for (const auto& [rank, view] : win.memory.views()) {
+        win.secure_view(rank);
+      }
     }
   } catch (const Error&) {
     release_all_locks(win);
@@ -168,7 +206,9 @@ void win_lock_all(int assertions, Window& win) {
 
 void win_unlock_all(Window& win) {
   win.epochs.require_lock_all();
-  win.call<&weft_osc::flush>(int{WEFT_OSC_ALL_RANKS});
+  if (win.epochs.locks_of_all != Epochs::LocksOfAll::by_osc) {
+    flush_by_osc<&weft_osc::flush>(win, WEFT_OSC_ALL_RANKS);
+  }
   release_all_locks(win);
   win.pace();
 }

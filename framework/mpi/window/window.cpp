@@ -9,6 +9,7 @@
 #include "mca/report.hpp"
 #include "mpi/collective/common_candidates.hpp"
 #include "mpi/communicator/communicator.hpp"
+#include "mpi/datatype/datatype.hpp"
 #include "mpi/window/lifecycle.hpp"
 
 namespace weft {
@@ -44,6 +45,7 @@ void Window::choose_osc() {
     if (call_entry<WEFT_DECLINED>(osc_.create, &setup, &state_) == WEFT_DECLINED) {
       declined += fmt::format("; {} declined: {}", candidate.name, host->report->reason());
     } else {
+      views_ = osc_.views != nullptr ? osc_.views(state_) : nullptr;
       hints.set_osc(candidate.name);
       const std::string choice =
           fmt::format("osc {} serves a window of {} ranks{}{}", candidate.name, ranks_, declined,
@@ -68,6 +70,18 @@ void Window::close() {
   communicator_ = nullptr;
   window_handles.remove(handle_);
   release();
+}
+
+void Window::secure_view(int rank) {
+  const weft_osc_member& member = memory.members()[rank];
+  if (epochs.locks_of_all != Epochs::LocksOfAll::by_osc || views_ != nullptr || member.size == 0 ||
+      rank == communicator_->rank()) {
+    return;
+  }
+  const weft_buffer origin{&unwanted_byte_, 1, &Datatype::byte()};
+  const weft_osc_target target{{displaced(nullptr, member.address), 1, origin.type}, rank};
+  call<&weft_osc::get>(&origin, &target, nullptr);
+  call<&weft_osc::flush_local>(rank);
 }
 
 void Window::get_attribute(int keyval, void* value, int& found) {

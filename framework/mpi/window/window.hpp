@@ -5,6 +5,7 @@
 #include <weft/osc.h>
 
 #include <string>
+#include <weft/osc/local.hpp>
 #include <weft/plugin.hpp>
 
 #include "mca/answers.hpp"
@@ -46,6 +47,13 @@ class Window : public ErrorTarget {
   }
   const void* any_entry() const { return address_of(osc_.create); }
 
+  template <auto entry>
+  bool osc_has() const {
+    return osc_.*entry != nullptr;
+  }
+  /// By rank, if the osc lets the core load and store the window; otherwise null.
+  const weft_osc_view* views() const { return views_; }
+
   /// A program may spin on a window, waiting for a peer that needs our progress or our CPU. So the
   /// calls that finish operations poll now and then, even if they have nothing to wait for.
   void pace() {
@@ -54,10 +62,16 @@ class Window : public ErrorTarget {
     }
   }
 
+  /// An osc may leave the locks of MPI_Win_lock_all to operations, which loads and stores are not.
+  /// So this comes before the program may use its view of a rank in such an epoch.
+  void secure_view(int rank);
+
   /// As the standard's get call, predefined keys included.
   void get_attribute(int keyval, void* value, int& found);
 
   Epochs epochs;
+  /// Made through the views, by the core or by the osc.
+  PendingStores stores;
   WindowMemory memory;
   WindowHints hints;
   Notices notices;
@@ -71,6 +85,9 @@ class Window : public ErrorTarget {
 
   int ranks_;
   std::uint8_t calls_ = 0;
+  /// Takes what `secure_view` gets, even after a failure.
+  std::byte unwanted_byte_{};
+  const weft_osc_view* views_ = nullptr;
   weft_osc_window* state_ = nullptr;
   weft_osc osc_{};
   Ref<Communicator> communicator_;

@@ -17,7 +17,9 @@
 namespace weft {
 namespace {
 
-enum Duty : std::uint32_t { resting, working, ending };
+/// A thread that is told to rest parks when it next looks, and only then needs waking. So holds
+/// that come and go quickly cost no system call.
+enum Duty : std::uint32_t { resting, parked, working, ending };
 
 constexpr Nanoseconds first_glance = millisecond;
 constexpr Nanoseconds slowest_glance = 4 * millisecond;
@@ -60,7 +62,9 @@ void work_in_background() {
   for (std::uint32_t now = background.duty.load(); now != ending; now = background.duty.load()) {
     const std::uint32_t turns = application_turns();
     if (now == resting) {
-      futex_wait(&background.duty, resting);
+      background.duty.compare_exchange_strong(now, parked);
+    } else if (now == parked) {
+      futex_wait(&background.duty, parked);
     } else if (turns != turns_seen || doorbell_watched.load()) {
       turns_seen = turns;
       futex_wait(&background.duty, working, glance);
@@ -93,8 +97,9 @@ void start_background() {
 }
 
 void set_duty(Duty next) {
-  background.duty.store(next);
-  futex_wake_all(&background.duty);
+  if (background.duty.exchange(next) == parked || next == ending) {
+    futex_wake_all(&background.duty);
+  }
   ring_doorbell(&own_doorbell());
 }
 

@@ -15,6 +15,8 @@ foreach(way by_default by_rdma by_messages)
   weft_add_mpi_test(window threads_${way} RANKS 2 FILTER *Threads.* ${${way}}
                     ARGUMENTS --threads LABELS threads)
 endforeach()
+weft_add_mpi_test(window twelve_ranks_locking RANKS 12
+                  FILTER LockOfAll.*/create:LockOfAll.*/allocate:DirectAccess.*)
 weft_add_mpi_test(window without_messages_for_puts RANKS 2 FILTER *Model.*:*Transfers.*
                   MCA osc_rdma_message_limit 0 LABELS one_node
                   ARGUMENTS --using=btl_shm_puts --using=btl_shm_gets)

@@ -89,6 +89,25 @@ TEST_P(WindowThreads, LockDifferentRanks) {
   EXPECT_EQ(*window.own<int>(), rank() < thread_count ? rounds * ranks() : 0);
 }
 
+/// Under a lock of all, every thread may be the first to need the lock of a rank.
+TEST_P(WindowThreads, ShareALockOfAll) {
+  constexpr int rounds = 20;
+  const TestWindow window(GetParam(), sizeof(int));
+  const int one = 1;
+  for (int round = 0; round < rounds; ++round) {
+    OK(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, next_rank(), 0, window));
+    OK(MPI_Win_unlock(next_rank(), window));
+    const LockAll epoch(window);
+    on_threads([&](int /*thread*/) {
+      OK(MPI_Accumulate(&one, 1, MPI_INT, next_rank(), window.at(next_rank()), 1, MPI_INT, MPI_SUM,
+                        window));
+      OK(MPI_Win_flush(next_rank(), window));
+    });
+  }
+  OK(MPI_Win_fence(0, window));
+  EXPECT_EQ(*window.own<int>(), rounds * thread_count);
+}
+
 TEST_P(WindowThreads, MakeWindowsOfTheirOwn) {
   std::vector<MPI_Comm> communicators(thread_count);
   for (MPI_Comm& communicator : communicators) {

@@ -102,11 +102,17 @@ static void lock_each_alone(void) {
   }
 }
 
+/* Each lock is asked for by the first operation on its rank. */
 static void all_locks(void) {
-  fail_send(2);
-  expect_failure(MPI_Win_lock_all(0, window));
+  int value = -1;
+  succeed(MPI_Win_lock_all(0, window));
+  EXPECT(cell_of(2, 5) == 5);
+  fail_send(1);
+  expect_failure(MPI_Get(&value, 1, MPI_INT, target, 5, 1, MPI_INT, window));
+  succeed(MPI_Win_unlock_all(window));
   lock_each_alone();
   succeed(MPI_Win_lock_all(0, window));
+  EXPECT(cell_of(1, 5) + cell_of(2, 5) + cell_of(3, 5) == 15 && value == -1);
   fail_send(2);
   expect_failure(MPI_Win_unlock_all(window));
   succeed(MPI_Win_unlock_all(window));

@@ -47,6 +47,7 @@ class Window {
 
   /// Within a lock of all ranks: makes everybody's operations visible.
   void settle() const {
+    MPI_Win_flush_local_all(handle);
     MPI_Win_flush_all(handle);
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Win_sync(handle);
@@ -130,8 +131,11 @@ void add_to_one_cell(const Window& window) {
   Numbers tickets(rounds);
   for (long& ticket : tickets) {
     MPI_Fetch_and_op(ones.data(), &ticket, MPI_LONG, 0, window.at(0), MPI_SUM, window.handle);
-    MPI_Accumulate(ones.data(), contended_length, MPI_LONG, 0, window.at(0), contended_length,
-                   MPI_LONG, MPI_SUM, window.handle);
+    // With a request, it is the osc that carries it out, even if it has given views.
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Raccumulate(ones.data(), contended_length, MPI_LONG, 0, window.at(0), contended_length,
+                    MPI_LONG, MPI_SUM, window.handle, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Win_flush(0, window.handle);
   }
   window.settle();
@@ -164,6 +168,42 @@ void exchange_between_fences(const Window& window) {
     require(window.memory[1] == round * ranks + left(), "a put had not arrived after a fence");
     MPI_Win_fence(round == 20 ? MPI_MODE_NOSUCCEED : 0, window.handle);
   }
+}
+
+void exchange_between_post_and_wait(const Window& window) {
+  MPI_Group all = MPI_GROUP_NULL;
+  MPI_Win_get_group(window.handle, &all);
+  for (long round = 1; round <= 20; ++round) {
+    const long sent = -round * ranks - rank;
+    MPI_Win_post(all, 0, window.handle);
+    MPI_Win_start(all, 0, window.handle);
+    MPI_Put(&sent, 1, MPI_LONG, right(), window.at(right(), 1), 1, MPI_LONG, window.handle);
+    MPI_Win_complete(window.handle);
+    MPI_Win_wait(window.handle);
+    require(window.memory[1] == -round * ranks - left(), "a put had not arrived after a wait");
+  }
+  MPI_Group_free(&all);
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/// Rank 0 keeps its number odd for as long as it holds its lock.
+void read_under_lock_of_all(const Window& window) {
+  long number = 1;
+  if (rank == 0) {
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window.handle);
+    window.memory[1] = 1;
+    MPI_Win_sync(window.handle);
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank == 0) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    window.memory[1] = 2;
+    MPI_Win_unlock(0, window.handle);
+  }
+  MPI_Win_lock_all(0, window.handle);
+  MPI_Get(&number, 1, MPI_LONG, 0, window.at(0, 1), 1, MPI_LONG, window.handle);
+  MPI_Win_unlock_all(window.handle);
+  require(number == 2, "a lock of all ranks did not wait for an exclusive one");
 }
 
 /// Nothing but the lock keeps a get and its put together.
@@ -209,7 +249,9 @@ void check_epochs() {
   for (const Flavour flavour : all_flavours) {
     const Window window(flavour, 2);
     exchange_between_fences(window);
+    exchange_between_post_and_wait(window);
     count_under_lock(window);
+    read_under_lock_of_all(window);
   }
 }
 

@@ -3,12 +3,9 @@
 
 #include <sched.h>
 
-#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <span>
-#include <vector>
-#include <weft/agreement.hpp>
 #include <weft/coll/locality.hpp>
 #include <weft/osc/local.hpp>
 
@@ -19,31 +16,42 @@ inline bool on_this_node(const weft_communicator* communicator, int rank) {
          node_of(communicator, host->communicators->rank(communicator));
 }
 
+/// For a component's counter: locks of all ranks that had to take each lock in turn.
+[[gnu::visibility("hidden")]] inline constinit std::uint64_t missed_shortcuts = 0;
+inline constexpr weft_counter missed_shortcuts_counter{
+    "locks_in_turn", WEFT_COUNTER_EVENTS,
+    "Calls of MPI_Win_lock_all on one node that took each rank's lock, after an exclusive one",
+    &missed_shortcuts};
+
+/// Each rank has a fair lock. To hold all of them shared, a rank only raises a flag of its own,
+/// while that shortcut is open. An exclusive holder closes the shortcut and waits for the flags to
+/// fall; whoever then has to take every lock in turn opens it again.
 class SharedLocks {
  public:
-  /// Collective, on one node. If any rank cannot map the locks, none has them.
+  /// The ranks are on one node. Rank 0 allocates the locks, and must tell the others their `place`.
   explicit SharedLocks(weft_communicator* communicator)
-      : communicator_(communicator), self_(host->communicators->rank(communicator)) {
-    const auto ranks = static_cast<std::size_t>(host->communicators->ranks(communicator));
-    words_per_set_ = (ranks + word_bits - 1) / word_bits;
-    const std::size_t size = ranks * (sizeof(Slot) + words_per_set_ * sizeof(Word));
-    weft_shared shared{};
+      : communicator_(communicator),
+        self_(host->communicators->rank(communicator)),
+        ranks_(host->communicators->ranks(communicator)),
+        words_per_set_((ranks_ + word_bits - 1) / word_bits) {
     void* memory = nullptr;
-    if (self_ == 0 && host->memory->allocate(size, alignof(Slot), &memory) == WEFT_OK) {
+    if (self_ == 0 && host->memory->allocate(size(), alignof(Slot), &memory) == WEFT_OK) {
       allocation_.reset(memory);
-      host->memory->locate(memory, size, &shared);
-    }
-    check(host->communicators->broadcast(communicator, {&shared, sizeof shared}, 0));
-    if (shared.segment != 0) {
-      mapping_ = try_map(shared, size);
-    }
-    if (first_to_object(communicator, mapping_ != nullptr) < 0) {
-      slots_ = static_cast<Slot*>(mapping_.get());
-      waiting_sets_ = reinterpret_cast<Word*>(slots_ + ranks);
+      host->memory->locate(memory, size(), &place_);
     }
   }
 
-  bool usable() const { return slots_ != nullptr; }
+  const weft_shared& place() const { return place_; }
+  /// Takes rank 0's `place`. The locks serve only if this answers true on every rank.
+  bool map(const weft_shared& place) {
+    mapping_ = place.segment != 0 ? try_map(place, size()) : nullptr;
+    if (mapping_) {
+      common_ = static_cast<Common*>(mapping_.get());
+      slots_ = reinterpret_cast<Slot*>(common_ + 1);
+      waiting_sets_ = reinterpret_cast<Word*>(slots_ + ranks_);
+    }
+    return mapping_ != nullptr;
+  }
 
   /// A ticket counts the requests that came earlier. An exclusive one is served when all of those
   /// are over, and a shared one when the exclusive ones are.
@@ -52,7 +60,34 @@ class SharedLocks {
     const std::uint64_t ticket = slot.requested.fetch_add(weight(kind));
     const std::uint64_t relevant = kind == WEFT_OSC_EXCLUSIVE ? ~std::uint64_t{0} : one_shared - 1;
     if (!served(slot, ticket, relevant)) [[unlikely]] {
-      await_turn(rank, ticket, relevant);
+      await(rank, [&slot, ticket, relevant] { return served(slot, ticket, relevant); });
+    }
+    if (kind == WEFT_OSC_EXCLUSIVE && common_->shortcut.load() != Shortcut::closed) [[unlikely]] {
+      close_shortcut(rank);
+    }
+  }
+
+  void lock_all() {
+    slots_[self_].holds_all.store(true);
+    took_shortcut_ = common_->shortcut.load() == Shortcut::open;
+    if (!took_shortcut_) [[unlikely]] {
+      ++missed_shortcuts;
+      lower_flag();
+      for (int rank = 0; rank < ranks_; ++rank) {
+        lock(rank, WEFT_OSC_SHARED);
+      }
+      common_->shortcut.store(Shortcut::open);
+    }
+  }
+
+  /// It is a full fence too.
+  void unlock_all() {
+    if (took_shortcut_) [[likely]] {
+      lower_flag();
+      return;
+    }
+    for (int rank = 0; rank < ranks_; ++rank) {
+      unlock(rank, WEFT_OSC_SHARED);
     }
   }
 
@@ -65,24 +100,27 @@ class SharedLocks {
     }
   }
 
+  /// As `weft_osc_view.updating`.
+  std::uint32_t* updating(int rank) const { return &slots_[rank].updating; }
+
   /// Keeps other updates of one rank's memory out. Its holder must wait for nothing.
   class Updating {
    public:
     Updating(SharedLocks& locks, int rank) : busy_(locks.slots_[rank].updating) {
-      if (busy_.exchange(true, std::memory_order_acquire)) [[unlikely]] {
+      if (busy_.exchange(1, std::memory_order_acquire) != 0) [[unlikely]] {
         contend();
       }
     }
     Updating(const Updating&) = delete;
     Updating& operator=(const Updating&) = delete;
-    ~Updating() { busy_.store(false, std::memory_order_release); }
+    ~Updating() { busy_.store(0, std::memory_order_release); }
 
    private:
     /// A holder that takes long has a large update, or has lost its CPU and may need ours.
     [[gnu::noinline]] void contend() {
       constexpr int patience = 1024;
-      for (int turn = 1;
-           busy_.load(std::memory_order_relaxed) || busy_.exchange(true, std::memory_order_acquire);
+      for (int turn = 1; busy_.load(std::memory_order_relaxed) != 0 ||
+                         busy_.exchange(1, std::memory_order_acquire) != 0;
            ++turn) {
         if (turn == patience) {
           turn = 0;
@@ -92,7 +130,7 @@ class SharedLocks {
       }
     }
 
-    std::atomic<bool>& busy_;
+    std::atomic_ref<std::uint32_t> busy_;
   };
 
  private:
@@ -102,16 +140,24 @@ class SharedLocks {
   /// Counts of exclusive requests are in the low half of a word, and of shared ones in the high.
   static constexpr std::uint64_t one_shared = std::uint64_t{1} << 32U;
 
+  enum class Shortcut : std::uint8_t { open, closing, closed };
+  struct Common {
+    alignas(line_pair) std::atomic<Shortcut> shortcut;
+  };
   struct Slot {
     alignas(line_pair) Word requested;
     Word released;
     Word waiting;
-    alignas(line_pair) std::atomic<bool> updating;
+    alignas(line_pair) std::uint32_t updating;
+    alignas(line_pair) std::atomic<bool> holds_all;
   };
   struct Free {
     void operator()(void* memory) const { host->memory->free(memory); }
   };
 
+  std::size_t size() const {
+    return sizeof(Common) + ranks_ * (sizeof(Slot) + words_per_set_ * sizeof(Word));
+  }
   static std::uint64_t weight(weft_osc_lock kind) {
     return kind == WEFT_OSC_EXCLUSIVE ? 1 : one_shared;
   }
@@ -123,16 +169,37 @@ class SharedLocks {
     return {waiting_sets_ + rank * words_per_set_, words_per_set_};
   }
 
-  [[gnu::noinline]] void await_turn(int rank, std::uint64_t ticket, std::uint64_t relevant) {
+  template <class Condition>
+  [[gnu::noinline]] void await(int rank, Condition over) {
     Slot& slot = slots_[rank];
     Word& word = waiting_set(rank)[self_ / word_bits];
     const std::uint64_t bit = std::uint64_t{1} << (self_ % word_bits);
     word.fetch_or(bit);
     ++slot.waiting;
-    wait_for("another rank to release its lock on the window",
-             [&] { return served(slot, ticket, relevant); });
+    wait_for("another rank to release its lock on the window", over);
     --slot.waiting;
     word.fetch_and(~bit);
+  }
+
+  /// Nobody can open it meanwhile, since we hold a lock. So a flag that has been seen down can rise
+  /// only for the moment in which its owner finds the shortcut closed.
+  [[gnu::noinline]] void close_shortcut(int locked) {
+    common_->shortcut.store(Shortcut::closing);
+    for (const Slot& slot : std::span(slots_, ranks_)) {
+      if (slot.holds_all.load()) {
+        await(locked, [&slot] { return !slot.holds_all.load(); });
+      }
+    }
+    common_->shortcut.store(Shortcut::closed);
+  }
+
+  void lower_flag() {
+    slots_[self_].holds_all.store(false);
+    if (common_->shortcut.load() != Shortcut::open) [[unlikely]] {
+      for (int rank = 0; rank < ranks_; ++rank) {
+        wake_waiters(rank);
+      }
+    }
   }
 
   [[gnu::noinline]] void wake_waiters(int rank) const {
@@ -150,9 +217,13 @@ class SharedLocks {
 
   Slot* slots_ = nullptr;
   Word* waiting_sets_ = nullptr;
-  std::size_t words_per_set_ = 0;
+  Common* common_ = nullptr;
   weft_communicator* communicator_;
   int self_;
+  int ranks_;
+  std::size_t words_per_set_;
+  bool took_shortcut_ = false;
+  weft_shared place_{};
   std::unique_ptr<void, Free> allocation_;
   Mapping mapping_;
 };

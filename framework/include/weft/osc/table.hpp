@@ -3,6 +3,7 @@
 
 #include <weft/osc.h>
 
+#include <string>
 #include <weft/plugin.hpp>
 
 namespace weft {
@@ -17,26 +18,52 @@ struct OscEntry<method> {
   }
 };
 
-/// The constructor takes the setup, and declines by throwing WEFT_DECLINED. A method returns a
-/// status or nothing, and fails by throwing.
 template <class Window>
-constexpr weft_osc osc_table{
-    .size = sizeof(weft_osc),
-    .create =
-        [](const weft_osc_setup* setup, weft_osc_window** window) {
-          return guarded([&] { *window = reinterpret_cast<weft_osc_window*>(new Window(*setup)); });
-        },
-    .destroy = [](weft_osc_window* window) { delete reinterpret_cast<Window*>(window); },
-    .attach = OscEntry<&Window::attach>::call,
-    .detach = OscEntry<&Window::detach>::call,
-    .put = OscEntry<&Window::put>::call,
-    .get = OscEntry<&Window::get>::call,
-    .update = OscEntry<&Window::update>::call,
-    .flush = OscEntry<&Window::flush>::call,
-    .flush_local = OscEntry<&Window::flush_local>::call,
-    .fence = OscEntry<&Window::fence>::call,
-    .lock = OscEntry<&Window::lock>::call,
-    .unlock = OscEntry<&Window::unlock>::call,
-};
+weft_status create_osc_window(const weft_osc_setup* setup, weft_osc_window** window) {
+  return guarded([&]() -> weft_status {
+    if constexpr (requires { Window::objection(*setup); }) {
+      if (const std::string objection = Window::objection(*setup); !objection.empty()) {
+        return host->report->fail(WEFT_DECLINED, objection.c_str());
+      }
+    }
+    *window = reinterpret_cast<weft_osc_window*>(new Window(*setup));
+    return WEFT_OK;
+  });
+}
+
+/// The constructor takes the setup, and declines by throwing WEFT_DECLINED. A static `objection`,
+/// which gives a reason or an empty string, declines more cheaply. A method returns a status or
+/// nothing, and fails by throwing. Those for optional entries may be missing.
+template <class Window>
+constexpr weft_osc osc_table = [] {
+  weft_osc table{
+      .size = sizeof(weft_osc),
+      .create = create_osc_window<Window>,
+      .destroy = [](weft_osc_window* window) { delete reinterpret_cast<Window*>(window); },
+      .attach = OscEntry<&Window::attach>::call,
+      .detach = OscEntry<&Window::detach>::call,
+      .put = OscEntry<&Window::put>::call,
+      .get = OscEntry<&Window::get>::call,
+      .update = OscEntry<&Window::update>::call,
+      .flush = OscEntry<&Window::flush>::call,
+      .flush_local = OscEntry<&Window::flush_local>::call,
+      .fence = OscEntry<&Window::fence>::call,
+      .lock = OscEntry<&Window::lock>::call,
+      .unlock = OscEntry<&Window::unlock>::call,
+  };
+  if constexpr (requires { &Window::views; }) {
+    table.views = [](weft_osc_window* window) {
+      return reinterpret_cast<Window*>(window)->views();
+    };
+  }
+  if constexpr (requires { &Window::lock_all; }) {
+    table.lock_all = OscEntry<&Window::lock_all>::call;
+    table.unlock_all = OscEntry<&Window::unlock_all>::call;
+  }
+  if constexpr (requires { &Window::complete; }) {
+    table.complete = OscEntry<&Window::complete>::call;
+  }
+  return table;
+}();
 
 }  // namespace weft
