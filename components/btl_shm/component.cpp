@@ -8,8 +8,8 @@
 #include <weft/copy.hpp>
 
 #include "devices.hpp"
+#include "fetch.hpp"
 #include "settings.hpp"
-#include "single_copy.hpp"
 
 namespace weft::shm {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 struct State {
   const Settings settings;
   Inbox inbox{settings};
-  Offers offers;
+  Offers offers{inbox.stage()};
 };
 /// Set by `open`. The entries of a table have no other way to it.
 State* state = nullptr;
@@ -25,9 +25,10 @@ State* state = nullptr;
 constexpr std::int64_t largest_frame = std::int64_t{4} << 20;
 
 constexpr std::array parameters{
-    weft_parameter{"eager_limit", WEFT_PARAMETER_INTEGER, 4, "8k",
-                   "The longest message that is sent without waiting for its receive", 0,
-                   largest_frame},
+    weft_parameter{"eager_limit", WEFT_PARAMETER_INTEGER, 4, "-1",
+                   "The longest message that is sent without waiting for its receive; -1 for 64k "
+                   "through a large ring and 8k through a small one",
+                   -1, largest_frame},
     weft_parameter{"fragment_size", WEFT_PARAMETER_INTEGER, 5, "16k",
                    "The pieces in which a long message passes through a ring", 64, largest_frame,
                    nullptr, "btl_shm_max_send_size"},
@@ -40,9 +41,14 @@ constexpr std::array parameters{
     weft_parameter{"spare_rings", WEFT_PARAMETER_INTEGER, 5, "512",
                    "How many processes of other jobs on this node can send to a process at once", 0,
                    65536},
-    weft_parameter{"single_copy", WEFT_PARAMETER_BOOLEAN, 3, "true",
-                   "Whether long messages, puts and gets go straight from one process's memory to "
-                   "the other's, where the system allows it"},
+    weft_parameter{"copy", WEFT_PARAMETER_CHOICE, 5, "auto",
+                   "How long messages are copied: in whichever way is seen to be quickest, twice "
+                   "with cached or streaming stores, or once",
+                   0, 0, "auto,cached,streaming,single"},
+    weft_parameter{
+        "single_copy", WEFT_PARAMETER_BOOLEAN, 3, "true",
+        "Whether long messages, puts and gets may go straight from one process's memory to "
+        "the other's, where the system allows it"},
     weft_parameter{"shared_copy_size", WEFT_PARAMETER_INTEGER, 5, "16k",
                    "The shortest message whose single copy the sender helps with", 256, INT64_MAX},
 };
@@ -54,14 +60,18 @@ std::uint64_t own_pid_namespace() {
 
 void start() {
   const auto read = [](const char* name) -> std::size_t { return host->parameters->integer(name); };
-  const Settings settings{.eager_limit = read("btl_shm_eager_limit"),
-                          .fragment_size = read("btl_shm_fragment_size"),
-                          .ring_size = read("btl_shm_ring_size"),
-                          .large_rings = read("btl_shm_large_rings"),
-                          .spare_rings = read("btl_shm_spare_rings"),
-                          .single_copy = read("btl_shm_single_copy") != 0,
-                          .shared_copy_size = read("btl_shm_shared_copy_size"),
-                          .pid_namespace = own_pid_namespace()};
+  const std::int64_t eager_limit = host->parameters->integer("btl_shm_eager_limit");
+  const Settings settings{
+      .eager_limit = eager_limit < 0 ? std::nullopt : std::optional<std::size_t>(eager_limit),
+      .fragment_size = read("btl_shm_fragment_size"),
+      .ring_size = read("btl_shm_ring_size"),
+      .large_rings = read("btl_shm_large_rings"),
+      .spare_rings = read("btl_shm_spare_rings"),
+      .copy_way = static_cast<CopyWay>(read("btl_shm_copy")),
+      .single_copy = read("btl_shm_single_copy") != 0,
+      .shared_copy_size = read("btl_shm_shared_copy_size"),
+      .traced = read("btl_base_verbose") >= Settings::trace_level,
+      .pid_namespace = own_pid_namespace()};
   if (const int launcher = host->peers->job()->launcher_pid; settings.single_copy && launcher > 0) {
     // Under Yama this lets the launcher's other children copy. Without Yama it fails, harmlessly.
     prctl(PR_SET_PTRACER, launcher, 0, 0, 0);
@@ -95,9 +105,33 @@ weft_status commit_frame(weft_endpoint* endpoint, std::uint32_t kind, weft_frame
   return WEFT_OK;
 }
 
+weft_status commit_reserved(weft_endpoint* endpoint, std::uint32_t kind, weft_frame_header header,
+                            std::size_t size) {
+  commit_frame(endpoint, kind, header, size);
+  or_fatal([] { state->offers.note_frame(); });
+  return WEFT_OK;
+}
+
+[[gnu::noinline]] weft_status send_long_frame(weft_endpoint* endpoint, std::uint32_t kind,
+                                              weft_frame_header header, const void* payload,
+                                              std::size_t size) {
+  // Room that is reserved cannot be given back.
+  return or_fatal([&]() -> weft_status {
+    void* room = reserve_frame(endpoint, size);
+    if (room == nullptr) {
+      return WEFT_RETRY;
+    }
+    Endpoint::of(endpoint).store(room, payload, size);
+    return commit_frame(endpoint, kind, header, size);
+  });
+}
+
 [[gnu::flatten]] weft_status send_frame(weft_endpoint* endpoint, std::uint32_t kind,
                                         weft_frame_header header, const void* payload,
                                         std::size_t size) {
+  if (size >= StoreChooser::shortest) {
+    return send_long_frame(endpoint, kind, header, payload, size);
+  }
   void* room = reserve_frame(endpoint, size);
   if (room == nullptr) [[unlikely]] {
     return WEFT_RETRY;
@@ -140,7 +174,7 @@ constexpr weft_btl table = {
     // Every frame, and all new room, rings the doorbell.
     .arm = [] { return 1; },
     .reserve = reserve_frame,
-    .commit = commit_frame,
+    .commit = commit_reserved,
     .offer =
         [](weft_endpoint* endpoint, const weft_run* runs, std::size_t count, weft_ticket* ticket,
            weft_offer** offer) {
@@ -152,11 +186,11 @@ constexpr weft_btl table = {
         [](weft_endpoint* endpoint, weft_run ticket, const weft_run* runs, std::size_t count,
            weft_completion*) {
           return guarded([&] {
-            return fetch(state->inbox, Endpoint::of(endpoint), ticket, {runs, count});
+            return fetch(state->inbox, state->offers, Endpoint::of(endpoint), ticket,
+                         {runs, count});
           });
         },
-    .withdraw = [](weft_endpoint* endpoint,
-                   weft_offer* offer) { state->offers.withdraw(Endpoint::of(endpoint), offer); },
+    .withdraw = [](weft_endpoint*, weft_offer* offer) { state->offers.withdraw(*offer); },
     // The kernel reaches all of a peer's memory, so there is nothing to register.
     .expose = [](weft_run, weft_ticket* key, weft_region**) -> weft_status {
       key->size = 0;

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "ring.hpp"
+#include "stage.hpp"
 
 namespace weft::shm {
 
@@ -42,6 +43,7 @@ struct InboxShape {
     return directory_size() + large_ones * large.footprint() +
            (ring - large_ones) * small.footprint();
   }
+  std::size_t stage_offset() const { return offset_of(rings); }
 };
 
 /// What a process publishes.

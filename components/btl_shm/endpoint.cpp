@@ -7,6 +7,9 @@
 namespace weft::shm {
 namespace {
 
+/// Beyond this a rendezvous adds little time, and spares an early message its third copy.
+constexpr std::size_t longest_eager = std::size_t{64} << 10;
+
 Mapping map_part(weft_shared whole, std::size_t offset, std::size_t size) {
   whole.offset += offset;
   void* memory = nullptr;
@@ -52,7 +55,9 @@ Endpoint::Endpoint(weft_peer* other, const Address& address, const Settings& own
       shape_(address.shape.shape_of(ring)),
       ring_memory_(map_part(address.inbox, address.shape.offset_of(ring), shape_.footprint())),
       writer(ring_memory_.get(), shape_),
-      settings(own_settings) {
+      settings(own_settings),
+      stage_location_(address.inbox) {
+  stage_location_.offset += address.shape.stage_offset();
   RingHead& head = writer.head();
   head.sender = host->peers->job()->self;
   head.sender_doorbell = own_doorbell();
@@ -86,10 +91,54 @@ void Endpoint::announce(RingState next) const {
 }
 
 weft_connection Endpoint::connection() {
-  return {.endpoint = this,
-          .max_payload = shape_.max_payload(),
-          .eager_limit = std::min(settings.eager_limit, shape_.max_payload()),
-          .fragment_size = std::min(settings.fragment_size, shape_.max_payload())};
+  return {
+      .endpoint = this,
+      .max_payload = shape_.max_payload(),
+      .eager_limit = std::min(settings.eager_limit.value_or(longest_eager), shape_.max_payload()),
+      .fragment_size = std::min(settings.fragment_size, shape_.max_payload())};
+}
+
+Stage& Endpoint::stage() {
+  if (!stage_) {
+    stage_ = map_part(stage_location_, 0, sizeof(Stage));
+  }
+  return *static_cast<Stage*>(stage_.get());
+}
+
+std::unique_ptr<StoreChooser> Endpoint::make_store_chooser() const {
+  std::optional<Stores> forced;
+  if (settings.copy_way == CopyWay::streaming) {
+    forced = Stores::streaming;
+  } else if (settings.copy_way != CopyWay::observed || host->progress->crowded() != 0) {
+    // Ranks that take turns on a CPU also share its caches.
+    forced = Stores::cached;
+  }
+  return std::make_unique<StoreChooser>(forced);
+}
+
+void Endpoint::store(void* destination, const void* source, std::size_t size) {
+  const std::size_t streamed = made(stores_).copy(destination, source, size);
+  if (settings.traced && streamed > 0) [[unlikely]] {
+    trace(fmt::format("streamed {} bytes to", streamed));
+  }
+}
+
+void Endpoint::note_fetched(std::uint64_t by_two_copies, std::uint64_t by_one) const {
+  if (settings.traced) [[unlikely]] {
+    trace(fmt::format("fetched {} bytes by two copies and {} by one from", by_two_copies, by_one));
+  }
+}
+
+void Endpoint::trace(std::string_view deed) const {
+  const std::string text = fmt::format("btl shm {} {}", deed, host->peers->describe(peer_));
+  host->report->trace("btl", Settings::trace_level, text.c_str());
+}
+
+CopyChooser& Endpoint::copies() {
+  if (!copies_) {
+    copies_ = std::make_unique<CopyChooser>();
+  }
+  return *copies_;
 }
 
 void Endpoint::note_failed_copy() {

@@ -4,6 +4,7 @@
 #include <weft/services/progress.h>
 
 #include <memory>
+#include <weft/copy/engine.hpp>
 #include <weft/plugin.hpp>
 
 #include "directory.hpp"
@@ -30,6 +31,15 @@ class Endpoint : public weft_endpoint {
 
   void wake() const { weft_ring(host->progress, doorbell_); }
   weft_connection connection();
+  /// The peer's, which is mapped at its first use.
+  Stage& stage();
+
+  /// Copies into memory that the peer will read.
+  void store(void* destination, const void* source, std::size_t size);
+  void note_fetched(std::uint64_t by_two_copies, std::uint64_t by_one) const;
+  /// The copy engine's choosers for this peer are made at their first use.
+  StoreChooser& stores_of_huge_receives() { return made(stores_of_huge_receives_); }
+  CopyChooser& copies();
 
   /// Whether the kernel is still worth asking to copy to and from this peer.
   bool kernel_copies() const { return kernel_copies_; }
@@ -40,6 +50,11 @@ class Endpoint : public weft_endpoint {
   Directory& directory() const { return *static_cast<Directory*>(directory_.get()); }
   std::uint32_t claim_ring(const InboxShape& shape) const;
   void announce(RingState next) const;
+  void trace(std::string_view deed) const;
+  std::unique_ptr<StoreChooser> make_store_chooser() const;
+  StoreChooser& made(std::unique_ptr<StoreChooser>& chooser) const {
+    return *(chooser ? chooser : chooser = make_store_chooser());
+  }
 
   weft_peer* peer_;
   Mapping directory_;
@@ -60,6 +75,13 @@ class Endpoint : public weft_endpoint {
   /// How many long messages the peer has been offered and has not yet fetched.
   std::int64_t open_offers = 0;
   const Settings& settings;
+
+ private:
+  weft_shared stage_location_;
+  Mapping stage_;
+  std::unique_ptr<StoreChooser> stores_;
+  std::unique_ptr<StoreChooser> stores_of_huge_receives_;
+  std::unique_ptr<CopyChooser> copies_;
 };
 
 }  // namespace weft::shm

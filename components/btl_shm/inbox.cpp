@@ -8,9 +8,11 @@
 namespace weft::shm {
 namespace {
 
+constexpr std::size_t small_ring_payload = std::size_t{8} << 10;
+
 InboxShape choose_shape(const Settings& settings) {
   const auto small_data = static_cast<std::uint32_t>(
-      std::bit_ceil(4 * std::max<std::size_t>(settings.eager_limit, WEFT_BTL_MIN_PAYLOAD)));
+      std::bit_ceil(4 * std::max<std::size_t>(settings.eager_limit.value_or(small_ring_payload), WEFT_BTL_MIN_PAYLOAD)));
   const auto large_data = static_cast<std::uint32_t>(std::bit_ceil(settings.ring_size));
   return {
       .rings = static_cast<std::uint32_t>(host->peers->job()->ranks_on_node + settings.spare_rings),
@@ -25,7 +27,7 @@ Inbox::Inbox(const Settings& settings) {
   address_.shape = choose_shape(settings);
   address_.pid_namespace = settings.pid_namespace;
   adopted_.resize(address_.shape.rings);
-  const std::size_t size = address_.shape.offset_of(address_.shape.rings);
+  const std::size_t size = address_.shape.stage_offset() + sizeof(Stage);
   void* memory = nullptr;
   check(host->memory->allocate(size, 4096, &memory));
   directory_ = static_cast<Directory*>(memory);

@@ -25,6 +25,11 @@ class Inbox {
                                         address_.shape.offset_of(ring));
   }
 
+  Stage& stage() const {
+    return *reinterpret_cast<Stage*>(reinterpret_cast<std::byte*>(directory_) +
+                                     address_.shape.stage_offset());
+  }
+
   /// Delivers frames. Returns whether there was anything to do.
   bool poll() {
     bool busy = directory_->changes.load(std::memory_order_acquire) != changes_seen_;

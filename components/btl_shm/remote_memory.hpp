@@ -13,6 +13,14 @@ namespace weft::shm {
 
 using Runs = std::span<const weft_run>;
 
+inline std::uint64_t size_of(Runs runs) {
+  std::uint64_t size = 0;
+  for (const weft_run& run : runs) {
+    size += run.size;
+  }
+  return size;
+}
+
 enum class Direction { read, write };
 
 /// Some runs of a process's memory, for another process. Plain data.
@@ -35,6 +43,14 @@ class RunCursor {
 
   /// Fills `pieces` with the start of the range, or all of it, and returns the ones used.
   Runs slice(std::uint64_t offset, std::uint64_t size, std::span<weft_run> pieces);
+
+  template <class Visit>
+  void for_each_run(std::uint64_t offset, std::uint64_t size, Visit visit) {
+    for (weft_run run; size > 0; offset += run.size, size -= run.size) {
+      slice(offset, size, {&run, 1});
+      visit(run);
+    }
+  }
 
  private:
   Runs runs_;

@@ -5,7 +5,6 @@
 #include <weft/spin.h>
 
 #include <algorithm>
-#include <cstring>
 #include <optional>
 
 namespace weft::shm {
@@ -13,13 +12,6 @@ namespace {
 
 /// Long enough to hide a system call's cost, and short enough that both sides finish together.
 constexpr std::uint64_t longest_chunk = std::uint64_t{256} << 10;
-
-struct Ticket {
-  MemoryDescription source;
-  std::uint64_t offer;
-  /// The sender's ring in the receiver's inbox, where their Transfer lies.
-  std::uint32_t ring;
-};
 
 enum class Side { front, back };
 
@@ -45,26 +37,6 @@ bool copy_chunk(RemoteMemory& memory, Direction direction, std::uint32_t chunk,
                 std::uint64_t chunk_size, std::uint64_t size) {
   const std::uint64_t offset = chunk * chunk_size;
   return memory.copy(direction, offset, std::min(chunk_size, size - offset));
-}
-
-/// The sender's part: one chunk.
-bool help_with_chunk(Endpoint& endpoint) {
-  Transfer& transfer = endpoint.writer.head().transfer;
-  const std::optional<std::uint32_t> chunk = claim_chunk(transfer, Side::back);
-  if (!chunk) {
-    return false;
-  }
-  {
-    RemoteMemory memory(endpoint.pid, transfer.destination,
-                        reinterpret_cast<weft_offer*>(transfer.offer)->runs);
-    if (!copy_chunk(memory, Direction::write, *chunk, transfer.chunk_size,
-                    transfer.destination.size)) {
-      endpoint.note_failed_copy();
-      transfer.help_failed.store(true, std::memory_order_relaxed);
-    }
-  }
-  transfer.helped.fetch_add(1, std::memory_order_release);
-  return true;
 }
 
 /// The sender is in the middle of one copy, so this is brief unless it has lost its CPU.
@@ -110,58 +82,49 @@ bool worth_sharing(const Endpoint& sender, std::uint64_t size) {
 
 }  // namespace
 
-weft_status Offers::offer(Endpoint& endpoint, Runs runs, weft_ticket& ticket, weft_offer*& offer) {
-  if (!endpoint.settings.single_copy) {
-    return WEFT_DECLINED;
+bool help_with_chunk(Endpoint& endpoint) {
+  Transfer& transfer = endpoint.writer.head().transfer;
+  const std::optional<std::uint32_t> chunk = claim_chunk(transfer, Side::back);
+  if (!chunk) {
+    return false;
   }
-  offer = new weft_offer{runs};
-  const Ticket content{MemoryDescription::of(runs), reinterpret_cast<std::uintptr_t>(offer),
-                       endpoint.ring};
-  ticket.size = sizeof content;
-  std::memcpy(ticket.bytes, &content, sizeof content);
-  if (endpoint.open_offers++ == 0) {
-    endpoints_.push_back(&endpoint);
+  {
+    RemoteMemory memory(endpoint.pid, transfer.destination,
+                        reinterpret_cast<weft_offer*>(transfer.offer)->runs);
+    if (!copy_chunk(memory, Direction::write, *chunk, transfer.chunk_size,
+                    transfer.destination.size)) {
+      endpoint.note_failed_copy();
+      transfer.help_failed.store(true, std::memory_order_relaxed);
+    }
   }
-  return WEFT_OK;
+  transfer.helped.fetch_add(1, std::memory_order_release);
+  return true;
 }
 
-void Offers::withdraw(Endpoint& endpoint, weft_offer* offer) {
-  delete offer;
-  if (--endpoint.open_offers == 0) {
-    forget(endpoint);
+bool copy_once(const Ticket& ticket, Endpoint& sender, Runs runs, Transfer& transfer) {
+  if (!can_copy_once(sender, ticket.source)) {
+    return false;
   }
-}
-
-bool Offers::help_receivers() noexcept {
-  bool busy = false;
-  for (Endpoint* endpoint : endpoints_) {
-    busy |= endpoint->kernel_copies() && or_fatal([&] { return help_with_chunk(*endpoint); });
+  const std::int64_t start = ticket.timed ? contest_clock() : 0;
+  RemoteMemory source(sender.pid, ticket.source, runs);
+  const std::uint64_t size = size_of(runs);
+  const bool shared = worth_sharing(sender, size);
+  if (shared) {
+    transfer.offer = ticket.offer;
+    transfer.chunk_size = chunk_size_for(size);
+    transfer.destination = MemoryDescription::of(runs);
   }
-  return busy;
-}
-
-weft_status fetch(Inbox& inbox, Endpoint& sender, weft_run ticket, Runs runs) {
-  Ticket content;
-  std::memcpy(&content, ticket.base, sizeof content);
-  if (!sender.kernel_copies() && content.source.shareable == 0) {
-    return WEFT_DECLINED;
-  }
-  RemoteMemory source(sender.pid, content.source, runs);
-  const MemoryDescription destination = MemoryDescription::of(runs);
-  bool sound = false;
-  if (worth_sharing(sender, destination.size)) {
-    Transfer& transfer = inbox.head_of(content.ring).transfer;
-    transfer.offer = content.offer;
-    transfer.chunk_size = chunk_size_for(destination.size);
-    transfer.destination = destination;
-    sound = copy_together(source, transfer, sender);
-  } else {
-    sound = source.copy(Direction::read, 0, destination.size);
-  }
-  if (!sound) {
+  if (!(shared ? copy_together(source, transfer, sender) : source.copy(Direction::read, 0, size))) {
     sender.note_failed_copy();
+    return false;
   }
-  return sound ? WEFT_OK : WEFT_DECLINED;
+  sender.note_fetched(0, size);
+  if (ticket.timed) {
+    const int workers = shared && transfer.helped.load(std::memory_order_relaxed) > 0 ? 2 : 1;
+    sender.stage().passages[ticket.number].nanoseconds.store(
+        workers * (contest_clock() - start + 1), std::memory_order_relaxed);
+  }
+  return true;
 }
 
 }  // namespace weft::shm

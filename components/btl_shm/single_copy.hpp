@@ -3,35 +3,18 @@
 // copies from the back; one that is not holds nobody up.
 #pragma once
 
-#include <vector>
-
-#include "endpoint.hpp"
-#include "inbox.hpp"
-
-struct weft_offer {
-  weft::shm::Runs runs;
-};
+#include "offer.hpp"
 
 namespace weft::shm {
 
-/// The sender's side.
-class Offers {
- public:
-  weft_status offer(Endpoint& endpoint, Runs runs, weft_ticket& ticket, weft_offer*& offer);
-  void withdraw(Endpoint& endpoint, weft_offer* offer);
-  void forget(Endpoint& endpoint) { std::erase(endpoints_, &endpoint); }
+inline bool can_copy_once(const Endpoint& sender, const MemoryDescription& source) {
+  return sender.kernel_copies() || source.shareable != 0;
+}
 
-  /// Returns whether there was anything to do.
-  bool help() noexcept { return !endpoints_.empty() && help_receivers(); }
+/// The receiver's part. Returns false if the kernel refuses.
+bool copy_once(const Ticket& ticket, Endpoint& sender, Runs runs, Transfer& transfer);
 
- private:
-  bool help_receivers() noexcept;
-
-  /// Those with open offers.
-  std::vector<Endpoint*> endpoints_;
-};
-
-/// The receiver's side. Answers WEFT_OK or WEFT_DECLINED.
-weft_status fetch(Inbox& inbox, Endpoint& sender, weft_run ticket, Runs runs);
+/// The sender's part: one chunk. Returns whether there was one.
+bool help_with_chunk(Endpoint& endpoint);
 
 }  // namespace weft::shm

@@ -1,4 +1,4 @@
-// What the two sides of a single copy share. A pair has one of these for each direction, since a
+// What a receiver asks of a sender while it fetches a long message. A pair has one of these for each direction, since a
 // receiver finishes one message before it begins the next.
 #pragma once
 
@@ -17,6 +17,10 @@ struct alignas(std::uint64_t) ChunkRange {
 };
 
 struct Transfer {
+  /// One more than the number of an offer that the receiver waits to see staged, or 0.
+  std::atomic<std::uint32_t> wanted;
+
+  // The rest is for a single copy.
   std::atomic<ChunkRange> unclaimed;
   /// How many of its chunks the sender is done with, and whether it failed at one.
   std::atomic<std::uint32_t> helped;

@@ -26,11 +26,16 @@ std::vector<PostedEntry*> PostedReceives::all() const {
   return entries;
 }
 
-Message::Pointer Message::make(Peer& sender, FrameKind kind, Envelope envelope, Bytes payload) {
-  void* memory = recycler.take(sizeof(Message) + payload.size());
-  Pointer message(new (memory) Message(sender, kind, payload.size()));
+Message::Pointer Message::make_blank(Peer& sender, FrameKind kind, Envelope envelope,
+                                     std::size_t size) {
+  Pointer message(new (recycler.take(sizeof(Message) + size)) Message(sender, kind, size));
   message->entries_[exact_shape].key = envelope;
-  std::copy(payload.begin(), payload.end(), static_cast<std::byte*>(memory) + sizeof(Message));
+  return message;
+}
+
+Message::Pointer Message::make(Peer& sender, FrameKind kind, Envelope envelope, Bytes payload) {
+  Pointer message = make_blank(sender, kind, envelope, payload.size());
+  std::ranges::copy(payload, message->room());
   return message;
 }
 

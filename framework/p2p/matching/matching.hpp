@@ -82,6 +82,9 @@ class Message {
   using Pointer = std::unique_ptr<Message, Deleter>;
 
   static Pointer make(Peer& sender, FrameKind kind, Envelope envelope, Bytes payload);
+  /// With a payload that is still to be written, at `room`.
+  static Pointer make_blank(Peer& sender, FrameKind kind, Envelope envelope, std::size_t size);
+  std::byte* room() { return reinterpret_cast<std::byte*>(this + 1); }
 
   Envelope envelope() const { return entries_[exact_shape].key; }
   Peer& sender() const { return *sender_; }

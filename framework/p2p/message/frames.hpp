@@ -1,9 +1,10 @@
 // The frames that the message layer sends over a btl.
 //
-// A short message is one `eager` frame. Any other is a rendezvous: an `announcement`, and once a
-// receive matches it, either a `finish` (the receiver has the data, by single copy or from the
-// announcement itself) or a `clearance` that the sender answers with `fragment`s. Those
-// name the two requests by their ids, and one whose id is no longer in use is dropped.
+// A short message is one `eager` frame, or a `heading` and its `part`s if it is longer than a
+// fragment. Any other is a rendezvous: an `announcement`, and once a receive matches it, either a
+// `finish` (the receiver has the data, from the btl's `fetch` or from the announcement itself) or a
+// `clearance` that the sender answers with `fragment`s. Those name the two requests by their ids,
+// and one whose id is no longer in use is dropped.
 #pragma once
 
 #include <weft/btl.h>
@@ -28,7 +29,9 @@ enum class FrameKind : std::uint32_t {
   credit,        ///< How much eager credit the receiver hands back.
   active,        ///< Envelope; an active message.
   signature,     ///< Nothing; the Signature of the next message.
-  parting        ///< Nothing. See parting.hpp.
+  parting,       ///< Nothing. See parting.hpp.
+  heading,       ///< Envelope; the Count of bytes in the parts that follow it.
+  part           ///< Unused; data.
 };
 
 using Bytes = std::span<const std::byte>;

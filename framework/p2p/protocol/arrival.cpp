@@ -2,14 +2,14 @@
 #include "p2p/protocol/arrival.hpp"
 
 #include "p2p/protocol/active_messages.hpp"
+#include "p2p/protocol/assembly.hpp"
 #include "p2p/protocol/receive.hpp"
 #include "p2p/protocol/send.hpp"
 
 namespace weft {
 namespace {
 
-/// Returns whether the frames behind this one are better left in the btl for now: their receives
-/// may be posted before its next turn.
+/// Returns whether the frames behind this one are better left in the btl for now.
 template <FrameKind kind>
 bool deliver_message(Peer& sender, Envelope envelope, Bytes payload) {
   ReceiveRequest* request = ReceiveRequest::match(envelope);
@@ -17,7 +17,7 @@ bool deliver_message(Peer& sender, Envelope envelope, Bytes payload) {
     unexpected_messages->add(Message::make(sender, kind, envelope, payload));
     return false;
   }
-  const bool enough = request->awaited || posted_receives->empty();
+  const bool enough = request->ends_turn();
   if constexpr (kind == FrameKind::eager) {
     request->accept_eager(sender, envelope, payload);
   } else {
@@ -56,6 +56,11 @@ void cancel_announcement(Peer& sender, Envelope envelope, RequestId send) {
       // Credit that was kept back from a silent peer may be why this one is announced.
       Channel::of(sender).return_credit_if_due();
       return deliver_message<FrameKind::announcement>(sender, Envelope::from(header), payload);
+    case FrameKind::heading:
+      begin_assembly(Channel::of(sender), Envelope::from(header), leading<Count>(payload));
+      return false;
+    case FrameKind::part:
+      return continue_assembly(Channel::of(sender), payload);
     case FrameKind::clearance:
       if (SendRequest* send = SendRequest::announced(Channel::of(sender), first)) {
         send->on_clearance(other, leading<Count>(payload));

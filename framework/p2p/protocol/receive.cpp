@@ -16,7 +16,10 @@ ReceiveRequest* ReceiveRequest::cleared(const Channel& channel, RequestId id) {
   return request != nullptr && request->channel_ == &channel ? request : nullptr;
 }
 
-void ReceiveRequest::take_waiting(const Channel& channel, std::vector<Request*>& taken) {
+void ReceiveRequest::take_waiting(Channel& channel, std::vector<Request*>& taken) {
+  if (Request* unfinished = std::exchange(channel.assembly, {}).receive) {
+    taken.push_back(unfinished);
+  }
   cleared_receives->for_each([&](ReceiveRequest& request) {
     if (request.channel_ == &channel) {
       cleared_receives->remove(request.id_);

@@ -29,8 +29,8 @@ class ReceiveRequest : public Request, private PostedEntry, protected weft_compl
 
   /// The receive that has asked for fragments on that channel under that id, or null.
   static ReceiveRequest* cleared(const Channel& channel, RequestId id);
-  /// Moves the receives that wait for a message or for fragments on that channel into `taken`.
-  static void take_waiting(const Channel& channel, std::vector<Request*>& taken);
+  /// Moves the receives that wait for a message, or the rest of one, on that channel into `taken`.
+  static void take_waiting(Channel& channel, std::vector<Request*>& taken);
 
   void start() noexcept override {
     if (Message* message = unexpected_messages->oldest(key)) {
@@ -55,7 +55,27 @@ class ReceiveRequest : public Request, private PostedEntry, protected weft_compl
     complete();
   }
 
+  /// Fills in the outcome, and returns how many bytes will be stored.
+  Count agree_on_size(Envelope envelope, Count size) {
+    outcome.source = envelope.source;
+    outcome.tag = envelope.tag;
+    outcome.bytes = size;
+    if (size > buffer_.size()) [[unlikely]] {
+      truncate();
+    }
+    return outcome.bytes;
+  }
+
+  void store_what_fits(Count offset, Bytes data) {
+    if (offset < outcome.bytes) {
+      store(offset, data.first(std::min<std::size_t>(data.size(), outcome.bytes - offset)));
+    }
+  }
   void on_fragment(Count offset, Bytes data);
+
+  /// Once it is matched: whether the frames behind its message are better left in the btl for now,
+  /// as their receives may be posted before the btl's next turn.
+  bool ends_turn() const { return awaited || posted_receives->empty(); }
 
   /// Whether a blocking call is waiting for this request.
   bool awaited = false;
@@ -75,17 +95,6 @@ class ReceiveRequest : public Request, private PostedEntry, protected weft_compl
   }
   [[gnu::cold]] void post_unless_lost() noexcept;
   [[gnu::cold]] const std::string* find_loss() const;
-
-  /// Fills in the outcome, and returns how many bytes will be stored.
-  Count agree_on_size(Envelope envelope, Count size) {
-    outcome.source = envelope.source;
-    outcome.tag = envelope.tag;
-    outcome.bytes = size;
-    if (size > buffer_.size()) [[unlikely]] {
-      truncate();
-    }
-    return outcome.bytes;
-  }
 
   void store(Count offset, Bytes data) {
     if (buffer_.dense()) {

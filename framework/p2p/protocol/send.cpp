@@ -114,14 +114,24 @@ void SendRequest::on_finish(bool cancelled) {
 }
 
 bool SendRequest::push(Channel& channel) {
-  if (stage_ == Stage::eager) {
-    return channel.send_part(FrameKind::eager, envelope_.header(), buffer_, 0, buffer_.size());
-  }
   const auto fragment_size = static_cast<Count>(channel.route().fragment_size);
+  if (stage_ == Stage::eager) {
+    // A signature is for the one frame that follows it.
+    if (buffer_.size() <= fragment_size || checking()) {
+      return channel.send_part(FrameKind::eager, envelope_.header(), buffer_, 0, buffer_.size());
+    }
+    wanted_ = buffer_.size();
+    if (!channel.send_now(FrameKind::heading, envelope_.header(), bytes_of(wanted_))) {
+      return false;
+    }
+    stage_ = Stage::in_parts;
+    sent_ = 0;
+  }
+  const FrameKind kind = stage_ == Stage::in_parts ? FrameKind::part : FrameKind::fragment;
   while (sent_ < wanted_) {
     const Count size = std::min(wanted_ - sent_, fragment_size);
     const weft_frame_header header{{receive_, static_cast<std::uint64_t>(sent_)}};
-    if (!channel.send_part(FrameKind::fragment, header, buffer_, sent_, size)) {
+    if (!channel.send_part(kind, header, buffer_, sent_, size)) {
       return false;
     }
     sent_ += size;

@@ -39,7 +39,7 @@ class SendRequest : public Request, private Outgoing {
   void on_finish(bool cancelled);
 
  private:
-  enum class Stage : std::uint8_t { eager, announced, answered };
+  enum class Stage : std::uint8_t { eager, in_parts, announced, answered };
 
   bool push(Channel& channel) override;
   void pushed(Channel& channel) override { channel.complete_once_sent(*this); }

@@ -6,6 +6,7 @@
 
 #include "mca/answers.hpp"
 #include "observe/traffic.hpp"
+#include "p2p/matching/matching.hpp"
 #include "p2p/message/envelope.hpp"
 #include "p2p/message/frames.hpp"
 #include "p2p/message/request.hpp"
@@ -137,6 +138,15 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   std::span<std::byte> reserve(std::size_t size);
   void commit(FrameKind kind, weft_frame_header header);
 
+  /// The eager message whose parts are arriving. It has a receive or a message.
+  struct Assembly {
+    Count size = 0;
+    Count arrived = 0;
+    Request* receive = nullptr;
+    Message::Pointer message{};
+  };
+
+  Assembly assembly;
   Parting parting{*this};
   Connecting connecting{*this};
 
@@ -148,8 +158,8 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   void connect();
   /// With `mpi_check` no send may skip its request.
   void allow_eager() {
-    eager_limit_now_ =
-        checking() || failure() != nullptr ? -1 : static_cast<Count>(route_.eager_limit);
+    const auto one_frame = static_cast<Count>(std::min(route_.eager_limit, route_.fragment_size));
+    eager_limit_now_ = checking() || failure() != nullptr ? -1 : one_frame;
   }
   void count_sent(std::size_t size) {
     ++traffic_.sent_frames;
@@ -168,7 +178,7 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   void enqueue(Outgoing& outgoing);
   int push_backlog();
 
-  /// The route's eager limit, or -1 while there is no route, or a backlog, or a failure.
+  /// The longest eager frame, or -1 while there is no route, or a backlog, or a failure.
   Count eager_limit_now_ = -1;
   Count credit_;
   decltype(weft_btl::send) send_ = nullptr;

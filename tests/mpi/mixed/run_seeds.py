@@ -36,6 +36,7 @@ THRESHOLDS = [
 ]
 OTHERS = {
     "btl_shm_single_copy": [0, 1],
+    "btl_shm_copy": ["cached", "streaming", "single"],
     "coll_basic_few_ranks": [1, 3, 64],
     "coll_basic_window": [1, 3],
     "coll_basic_two_levels": [0, 1],

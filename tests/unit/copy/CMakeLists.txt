@@ -1,0 +1,1 @@
+weft_add_unit_test(copy weft_plugin_interface)
