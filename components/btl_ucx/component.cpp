@@ -1,4 +1,5 @@
 // btl_ucx: frames, long messages and remote access over UCX, for InfiniBand, RoCE and TCP.
+#include <algorithm>
 #include <weft/plugin.hpp>
 
 #include "device_list.hpp"
@@ -32,10 +33,11 @@ weft_status connect_peer(weft_peer* peer, weft_run address, weft_connection* con
   return guarded([&] {
     Endpoint& endpoint = transport->endpoint(host->peers->name(peer));
     const weft_status status = endpoint.connect(peer, address);
+    const Settings& settings = transport->settings();
     *connection = {.endpoint = &endpoint,
-                   .max_payload = max_payload,
-                   .eager_limit = transport->settings().eager_limit,
-                   .fragment_size = max_payload};
+                   .max_payload = std::max(settings.fragment_size, settings.eager_limit),
+                   .eager_limit = settings.eager_limit,
+                   .fragment_size = settings.fragment_size};
     return status;
   });
 }
@@ -46,25 +48,30 @@ void disconnect_peer(weft_endpoint* opaque) {
 
 weft_status send_frame(weft_endpoint* opaque, uint32_t kind, weft_frame_header header,
                        const void* payload, size_t size) {
-  Endpoint& endpoint = Endpoint::from(opaque);
-  if (!endpoint.has_room()) {
-    return WEFT_RETRY;
-  }
-  return guarded([&] { endpoint.send(kind, header, payload, size); });
+  return guarded([&]() -> weft_status {
+    Endpoint& endpoint = Endpoint::from(opaque);
+    if (!endpoint.make_room(size)) {
+      return WEFT_RETRY;
+    }
+    endpoint.send_frame(kind, header, payload, size);
+    return WEFT_OK;
+  });
 }
 
 void* reserve_frame(weft_endpoint* opaque, size_t size) {
-  if (!Endpoint::from(opaque).has_room()) {
-    return nullptr;
-  }
-  transport->reserved = or_fatal([&] { return transport->outbox().take(size); });
-  return transport->reserved->payload.get();
+  return or_fatal([&]() -> void* {
+    if (!Endpoint::from(opaque).make_room(size)) {
+      return nullptr;
+    }
+    transport->reserved = transport->outbox().take(size);
+    return transport->reserved->payload.get();
+  });
 }
 
 weft_status commit_frame(weft_endpoint* opaque, uint32_t kind, weft_frame_header header,
                          size_t /*size*/) {
   return guarded(
-      [&] { Endpoint::from(opaque).send(kind, header, std::move(transport->reserved)); });
+      [&] { Endpoint::from(opaque).send_frame(kind, header, std::move(transport->reserved)); });
 }
 
 constexpr weft_btl btl_table{

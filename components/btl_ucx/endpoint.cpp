@@ -133,11 +133,12 @@ bool Endpoint::tend() {
   if (connect_is_pending_ && (!hello_is_queued_ || failure_ != UCS_OK)) {
     connect_is_pending_ = false;
     host->transport->connected(this);
+    start_bundling();
   }
   if (!unflushed_puts.empty()) {
     flush_puts(*this);
   }
-  if (phase_ == Phase::closing && has_closed() && queued_bytes_ == 0) {
+  if (phase_ == Phase::closing && has_closed() && queued_bytes_ == 0 && !bundling_) {
     phase_ = Phase::closed;
   }
   if (phase_ == Phase::closing) {

@@ -5,6 +5,8 @@
 // core disconnects meanwhile: UCX pairs the two ends, and closing one breaks the other.
 #pragma once
 
+#include <weft/services/progress.h>
+
 #include <map>
 #include <unordered_map>
 
@@ -16,9 +18,12 @@ struct weft_endpoint {};
 
 namespace weft::ucx {
 
-class Endpoint : public weft_endpoint {
+class Endpoint : public weft_endpoint, private weft_progress_hook {
  public:
-  explicit Endpoint(weft_process_name name) : name_(name) {}
+  Endpoint(weft_process_name name, weft_process_name self)
+      : weft_progress_hook{.poll = end_bundling, .descriptor = -1},
+        name_(name),
+        header_size_(header_size_between(self, name)) {}
   Endpoint(const Endpoint&) = delete;
   Endpoint& operator=(const Endpoint&) = delete;
 
@@ -40,12 +45,18 @@ class Endpoint : public weft_endpoint {
 
   // Sending, in sending.cpp. A frame for a peer that has left is an error.
 
-  bool has_room() const { return queued_bytes_ < queue_limit; }
+  /// Whether a frame with that payload may be sent. If so, it must be the next thing sent.
+  bool make_room(std::size_t size);
+  /// One of the core's frames, which may share its message with others.
+  void send_frame(std::uint32_t kind, weft_frame_header frame, const void* payload,
+                  std::size_t size);
+  void send_frame(std::uint32_t kind, weft_frame_header frame, std::unique_ptr<Parcel> parcel);
+  /// A message, which overtakes frames that wait in a bundle.
   void send(std::uint32_t kind, weft_frame_header frame, const void* payload, std::size_t size);
-  void send(std::uint32_t kind, weft_frame_header frame, std::unique_ptr<Parcel> parcel);
   /// The header of the next message, which the caller must then send or take back.
   WireHeader next_header(std::uint32_t kind, weft_frame_header frame);
   void take_back_header() { --next_to_send_; }
+  std::size_t header_size() const { return header_size_; }
 
   // Receiving, in receiving.cpp.
 
@@ -62,6 +73,13 @@ class Endpoint : public weft_endpoint {
  private:
   enum class Phase { unopened, open, closing, closed };
 
+  /// How UCX is shown a parcel.
+  enum class Form {
+    plain,
+    packed,  ///< See Sockets.
+    listed   ///< As a list of one piece, which TCP does not copy, and so reports only once written.
+  };
+
   /// A message that came before its turn, or before the endpoint could be opened.
   struct Early {
     WireHeader header;
@@ -75,9 +93,27 @@ class Endpoint : public weft_endpoint {
   void judge_failure();
   void close();
   bool has_closed();
+
+  bool send_in_place(std::uint32_t kind, weft_frame_header frame, const void* payload,
+                     std::size_t size);
+  void send(std::uint32_t kind, weft_frame_header frame, std::unique_ptr<Parcel> parcel);
+  /// Follows a message that UCX has copied.
+  void hold_until_written();
+  void post(std::unique_ptr<Parcel> parcel, Form form);
   static void on_sent(void* request, ucs_status_t status, void* sent);
+
+  // In bundling.cpp.
+  bool joins_bundle(std::size_t size) const;
+  /// Follows a frame that went alone. If it answers an arrival, the same progress may bring more.
+  void expect_more_answers();
+  void start_bundling();
+  static int end_bundling(weft_progress_hook* self);
+  void add_to_bundle(std::uint32_t kind, weft_frame_header frame, const void* payload,
+                     std::size_t size);
+  void send_bundle();
+
   void accept(const WireHeader& header, weft_run data);
-  void deliver(const WireHeader& header, weft_run payload) const;
+  void deliver(std::uint32_t kind, weft_frame_header frame, weft_run payload) const;
   void accept_early();
   void drop_offers();
 
@@ -90,8 +126,12 @@ class Endpoint : public weft_endpoint {
   bool hello_is_queued_ = false;
   bool connect_is_pending_ = false;
 
+  std::size_t header_size_;
   std::uint32_t next_to_send_ = 0;
+  /// The core has one hold while UCX has a queue, and another while there is a bundle.
   std::size_t queued_bytes_ = 0;
+  std::unique_ptr<Parcel> bundle_;
+  bool bundling_ = false;  ///< Whether the hook is added.
 
   std::uint32_t next_to_accept_ = 0;
   std::map<std::uint32_t, Early> early_;

@@ -17,6 +17,8 @@ namespace weft::ucx {
   EACH(config_read)              \
   EACH(config_release)           \
   EACH(context_print_info)       \
+  EACH(dt_create_generic)        \
+  EACH(dt_destroy)               \
   EACH(ep_close_nbx)             \
   EACH(ep_create)                \
   EACH(ep_flush_nbx)             \
@@ -35,6 +37,7 @@ namespace weft::ucx {
   EACH(worker_arm)               \
   EACH(worker_create)            \
   EACH(worker_destroy)           \
+  EACH(worker_flush_nbx)         \
   EACH(worker_get_address)       \
   EACH(worker_get_efd)           \
   EACH(worker_progress)          \
@@ -56,5 +59,19 @@ void load_library(const std::string& folder);
 
 /// Throws unless `status` is UCS_OK. `action` completes "UCX could not ...".
 void require(ucs_status_t status, const char* action);
+
+/// Has a UCX operation call `callback` if it does not finish at once.
+inline void call_back(ucp_request_param_t& parameters, ucp_send_nbx_callback_t callback,
+                      void* argument) {
+  parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA;
+  parameters.cb.send = callback;
+  parameters.user_data = argument;
+}
+
+inline ucp_request_param_t calling_back(ucp_send_nbx_callback_t callback, void* argument) {
+  ucp_request_param_t parameters{};
+  call_back(parameters, callback, argument);
+  return parameters;
+}
 
 }  // namespace weft::ucx

@@ -1,9 +1,10 @@
-// Copies of frames that UCX could not send at once, kept until it has.
+// Copies of frames, kept until UCX has sent them.
 #pragma once
 
 #include <memory>
 #include <vector>
 
+#include "library.hpp"
 #include "wire.hpp"
 
 namespace weft::ucx {
@@ -16,6 +17,7 @@ struct Parcel {
   std::size_t size;
   std::size_t capacity;
   std::unique_ptr<std::byte[]> payload;
+  ucp_dt_iov_t piece;  ///< The payload again, for UCX to refer to.
 };
 
 class Outbox {
@@ -28,8 +30,10 @@ class Outbox {
 
  private:
   static constexpr std::size_t most_spares = 16;
+  static constexpr std::size_t most_spare_bytes = std::size_t{2} << 20;
 
   std::vector<std::unique_ptr<Parcel>> spares_;
+  std::size_t spare_bytes_ = 0;
 };
 
 }  // namespace weft::ucx

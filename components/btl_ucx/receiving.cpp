@@ -3,6 +3,7 @@
 
 #include <weft/plugin.hpp>
 
+#include "bundle.hpp"
 #include "endpoint.hpp"
 #include "transport.hpp"
 
@@ -52,20 +53,27 @@ void Endpoint::accept(const WireHeader& header, weft_run data) {
       offers_.emplace(header.sequence, data);
       break;
     case withdrawn:
-      if (void* const descriptor = take_offer(header.frame.words[0]).base) {
-        refuse_offer(descriptor);
+      if (void* const held = take_offer(header.frame.words[0]).base) {
+        refuse_offer(held);
       }
       break;
+    case bundled:
+      for_each_frame(data, [this](const BundledFrame& each, weft_run payload) {
+        deliver(each.kind, each.frame, payload);
+      });
+      break;
+    case filler:
+      break;
     default:
-      deliver(header, transport->aligned(data));
+      deliver(header.kind, header.frame, data);
   }
 }
 
-void Endpoint::deliver(const WireHeader& header, weft_run payload) const {
+void Endpoint::deliver(std::uint32_t kind, weft_frame_header frame, weft_run payload) const {
   // A reference kept here would stop the core from ever letting go of the peer.
   weft_peer* const found = peer_ == nullptr ? host->peers->find(name_) : nullptr;
-  host->transport->deliver(found != nullptr ? found : peer_, header.kind, header.frame,
-                           payload.base, payload.size);
+  host->transport->deliver(found != nullptr ? found : peer_, kind, frame, payload.base,
+                           payload.size);
   if (found != nullptr) {
     host->peers->release(found);
   }

@@ -40,7 +40,8 @@ void on_fetched(void* request, ucs_status_t status, std::size_t /*size*/, void* 
 weft_status offer(weft_endpoint* opaque, const weft_run* runs, size_t run_count,
                   weft_ticket* ticket, weft_offer** made) {
   Endpoint& endpoint = Endpoint::from(opaque);
-  if (run_count != 1 || runs[0].size == 0 || endpoint.handle() == nullptr) {
+  if (!transport->settings().rendezvous || run_count != 1 || runs[0].size == 0 ||
+      endpoint.handle() == nullptr) {
     return WEFT_DECLINED;
   }
   return guarded([&] {
@@ -51,7 +52,7 @@ weft_status offer(weft_endpoint* opaque, const weft_run* runs, size_t run_count,
     rendezvous.flags = UCP_AM_SEND_FLAG_RNDV;
     fresh->loan = borrow_registration(runs[0], Use::read, rendezvous);
     void* const request =
-        ucp.am_send_nbx(endpoint.handle(), message_id, &fresh->header, sizeof fresh->header,
+        ucp.am_send_nbx(endpoint.handle(), message_id, &fresh->header, endpoint.header_size(),
                         runs[0].base, runs[0].size, &rendezvous);
     if (UCS_PTR_IS_ERR(request)) {
       // The memory may be of a kind that cannot be registered. The peer expects this number.

@@ -14,6 +14,24 @@
 namespace weft::ucx {
 namespace {
 
+constexpr std::size_t kibibyte = 1024;
+
+struct Sizes {
+  std::size_t eager_limit;
+  std::size_t fragment;
+  std::size_t bundle;
+};
+
+/// A bundle is one segment of UCX's verbs.
+constexpr Sizes rdma_sizes{16 * kibibyte, 63 * kibibyte, 8000};
+/// With our header and UCX's, a fragment is one segment of UCX's TCP as that comes.
+constexpr Sizes plain_sizes{63 * kibibyte, 63 * kibibyte, 32 * kibibyte};
+/// In a segment of `long_segment`, UCX writes a fragment to the socket from where it lies. So UCX's
+/// rendezvous would add two messages, and save nothing: it writes straight into place only for an
+/// endpoint that is not to hear of failures.
+constexpr Sizes long_sizes{256 * kibibyte, 512 * kibibyte, 32 * kibibyte};
+constexpr const char* long_segment = "513k";
+
 constexpr std::array declared = std::to_array<weft_parameter>({
     {.name = "transports",
      .type = WEFT_PARAMETER_TEXT,
@@ -44,9 +62,9 @@ constexpr std::array declared = std::to_array<weft_parameter>({
      .level = 4,
      .default_value = "0",
      .help = "The longest message that is sent without waiting for its receive; 0 for 16k with "
-             "RDMA adapters and 63k without.",
+             "RDMA adapters and 256k with TCP alone.",
      .minimum = 0,
-     .maximum = max_payload},
+     .maximum = long_sizes.fragment},
     {.name = "remote_access",
      .type = WEFT_PARAMETER_CHOICE,
      .level = 5,
@@ -62,8 +80,6 @@ constexpr std::array declared = std::to_array<weft_parameter>({
              "stay registered from one transfer to the next. 'auto' keeps them with RDMA adapters.",
      .choices = "auto,always,never"},
 });
-
-constexpr std::size_t rdma_eager_limit = 16 * std::size_t{1024};
 
 std::string parameter(const char* name) {
   return host->parameters->text(name);
@@ -124,6 +140,15 @@ bool uses_tcp(const Settings& settings) {
          });
 }
 
+bool uses_shared_memory(const Settings& settings) {
+  return lists_any(settings.transports, {"sm", "shm", "mm", "posix", "sysv"});
+}
+
+bool has_long_segments(const Settings& settings) {
+  return settings.only_tcp && std::getenv("UCX_TCP_RX_SEG_SIZE") == nullptr &&
+         std::getenv("UCX_TCP_TX_SEG_SIZE") == nullptr;
+}
+
 std::vector<std::string> variables_for(const Settings& settings, bool rdma) {
   std::vector<std::string> variables = {"UCX_NET_DEVICES=" + settings.devices};
   const auto unless_set = [&](const char* name, const char* value) {
@@ -142,12 +167,18 @@ std::vector<std::string> variables_for(const Settings& settings, bool rdma) {
   }
   if (uses_tcp(settings)) {
     // A long message takes a system call for each segment. Both ends must have the same size.
-    unless_set("UCX_TCP_RX_SEG_SIZE", "256k");
+    unless_set("UCX_TCP_RX_SEG_SIZE", long_segment);
   }
-  if (lists_any(settings.transports, {"sm", "shm", "mm", "posix", "sysv"})) {
+  if (has_long_segments(settings)) {
+    unless_set("UCX_TCP_TX_SEG_SIZE", long_segment);
+  }
+  if (uses_shared_memory(settings)) {
     // Without this, UCX's shared memory serves no endpoint that wants to hear of failures.
     unless_set("UCX_MM_ERROR_HANDLING", "y");
-  } else if (!rdma && uses_tcp(settings)) {
+  }
+  if (settings.only_tcp) {
+    // See sockets.cpp.
+    variables.emplace_back("UCX_FLUSH_WORKER_EPS=n");
     // The kernel probes an idle socket, but not while one of UCX's own probes is unanswered on it.
     // One that crosses a goodbye also makes UCX dial a process that has left, and print an error.
     unless_set("UCX_KEEPALIVE_INTERVAL", "inf");
@@ -166,15 +197,21 @@ Settings read_settings() {
                     .transports = chosen_transports(),
                     .devices = chosen_devices()};
   const bool rdma = uses_rdma(settings);
+  settings.only_tcp = !rdma && uses_tcp(settings) && !uses_shared_memory(settings);
+  const Sizes& without_rdma = has_long_segments(settings) ? long_sizes : plain_sizes;
+  const Sizes& sizes = rdma ? rdma_sizes : without_rdma;
+  settings.fragment_size = sizes.fragment;
+  settings.bundle_size = sizes.bundle;
   settings.eager_limit = host->parameters->integer("btl_ucx_eager_limit");
   if (settings.eager_limit == 0) {
-    settings.eager_limit = rdma ? rdma_eager_limit : max_payload;
+    settings.eager_limit = sizes.eager_limit;
   }
   const auto is_on = [&](const char* name) {
     return parameter(name) == "auto" ? rdma : parameter(name) == "always";
   };
   settings.remote_access = is_on("btl_ucx_remote_access");
   settings.keep_registrations = is_on("btl_ucx_keep_registrations");
+  settings.rendezvous = !has_long_segments(settings) || settings.keep_registrations;
   settings.variables = variables_for(settings, rdma);
   if (may_be_isolated()) {
     settings.transports = without_intrusive_transports(settings.transports);

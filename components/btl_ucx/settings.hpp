@@ -9,14 +9,15 @@
 
 namespace weft::ucx {
 
-/// With our header and UCX's, a frame of this payload is still one segment of UCX's TCP.
-constexpr std::size_t max_payload = 63 * std::size_t{1024};
-
 struct Settings {
   std::string library_folder;
   std::string transports;  ///< As for UCX_TLS.
   std::string devices;     ///< As for UCX_NET_DEVICES.
+  bool only_tcp;
   std::size_t eager_limit;
+  std::size_t fragment_size;
+  std::size_t bundle_size;
+  bool rendezvous;  ///< Whether long messages go by UCX's rendezvous, or in the core's fragments.
   bool remote_access;
   bool keep_registrations;
   /// NAME=VALUE entries that UCX must find in the environment while it starts.

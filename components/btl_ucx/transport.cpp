@@ -10,11 +10,15 @@ namespace weft::ucx {
 Transport::Transport()
     : settings_(read_settings()),
       self_(host->peers->job()->self),
-      worker_(settings_, on_message, this) {}
+      worker_(settings_, on_message, this) {
+  if (settings_.only_tcp) {
+    sockets_.emplace(worker_.handle());
+  }
+}
 
 Endpoint& Transport::endpoint(weft_process_name name) {
   if (last_endpoint_ == nullptr || !SameName()(last_endpoint_->name(), name)) {
-    last_endpoint_ = &endpoints_.try_emplace(name, name).first->second;
+    last_endpoint_ = &endpoints_.try_emplace(name, name, self_).first->second;
   }
   return *last_endpoint_;
 }
@@ -22,28 +26,22 @@ Endpoint& Transport::endpoint(weft_process_name name) {
 ucs_status_t Transport::on_message(void* self, const void* header, std::size_t header_size,
                                    void* data, std::size_t size,
                                    const ucp_am_recv_param_t* details) {
+  auto& receiver = *static_cast<Transport*>(self);
   WireHeader wire{};
-  if (header_size != sizeof wire) {
+  if (header_size == short_header_size) [[likely]] {
+    std::memcpy(&wire, header, short_header_size);
+    wire.sender = {receiver.self_.job, wire.rank};
+  } else if (header_size == sizeof wire) {
+    std::memcpy(&wire, header, sizeof wire);
+  } else {
     return UCS_OK;
   }
-  std::memcpy(&wire, header, sizeof wire);
   const bool rendezvous = (details->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) != 0;
   if (rendezvous != (wire.kind == offered)) {
     return UCS_OK;
   }
-  or_fatal([&] { static_cast<Transport*>(self)->endpoint(wire.sender).arrive(wire, data, size); });
+  or_fatal([&] { receiver.endpoint(wire.sender).arrive(wire, data, size); });
   return rendezvous ? UCS_INPROGRESS : UCS_OK;
-}
-
-weft_run Transport::aligned(weft_run payload) {
-  constexpr std::size_t word = sizeof(std::uint64_t);
-  if (reinterpret_cast<std::uintptr_t>(payload.base) % word == 0) {
-    return payload;
-  }
-  if (realigned_.size() <= payload.size / word) {
-    realigned_.resize(payload.size / word + 1);
-  }
-  return {std::memcpy(realigned_.data(), payload.base, payload.size), payload.size};
 }
 
 void Transport::watch(Endpoint& endpoint) {
@@ -83,7 +81,9 @@ void Transport::run_completions() {
 }
 
 bool Transport::progress() {
+  receiving_ = true;
   const bool active = ucp.worker_progress(worker_.handle()) != 0;
+  receiving_ = false;
   sleeping_.note_progress(active);
   if (!urgent_ && to_tend_.empty()) [[likely]] {
     return active;

@@ -2,8 +2,11 @@
 // progress call has returned.
 #pragma once
 
+#include <optional>
+
 #include "endpoint.hpp"
 #include "sleeping.hpp"
+#include "sockets.hpp"
 #include "worker.hpp"
 
 namespace weft::ucx {
@@ -16,11 +19,15 @@ class Transport {
   weft_process_name self() const { return self_; }
   Worker& worker() { return worker_; }
   const Sleeping& sleeping() const { return sleeping_; }
+  /// Null unless UCX has only TCP.
+  Sockets* sockets() { return sockets_ ? &*sockets_ : nullptr; }
   Outbox& outbox() { return outbox_; }
   /// The endpoint with that process, which may not be open yet.
   Endpoint& endpoint(weft_process_name name);
 
   bool progress();
+  /// Whether the caller is inside UCX's progress, which may bring many messages at once.
+  bool is_receiving() const { return receiving_; }
   /// Returns whether the process may sleep.
   bool arm() { return !urgent_ && sleeping_.arm(!to_tend_.empty()); }
 
@@ -30,8 +37,6 @@ class Transport {
   void watch(Endpoint& endpoint);
   /// Has `completion` called at the end of the next progress.
   void complete(weft_completion* completion, ucs_status_t status);
-  /// `payload`, or if it is not aligned to 8 bytes, a copy that lasts until the next call.
-  weft_run aligned(weft_run payload);
 
   /// The parcel between `reserve` and `commit`.
   std::unique_ptr<Parcel> reserved;
@@ -62,28 +67,15 @@ class Transport {
   Endpoint* last_endpoint_ = nullptr;
   std::vector<Endpoint*> to_tend_;
   std::vector<Finished> finished_;
-  std::vector<std::uint64_t> realigned_;
+  bool receiving_ = false;
   bool urgent_ = false;  ///< Something was put off that must not wait for a wake-up.
   Worker worker_;
   Sleeping sleeping_{worker_};
+  std::optional<Sockets> sockets_;
 };
 
 /// Set by `open`. It lasts until the process is gone, since the core has parted from every peer.
 inline constinit Transport* transport = nullptr;
-
-/// Has a UCX operation call `callback` if it does not finish at once.
-inline void call_back(ucp_request_param_t& parameters, ucp_send_nbx_callback_t callback,
-                      void* argument) {
-  parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA;
-  parameters.cb.send = callback;
-  parameters.user_data = argument;
-}
-
-inline ucp_request_param_t calling_back(ucp_send_nbx_callback_t callback, void* argument) {
-  ucp_request_param_t parameters{};
-  call_back(parameters, callback, argument);
-  return parameters;
-}
 
 /// What an entry answers for the result of starting a UCX operation. Throws if that failed.
 weft_status started(void* request, const char* action);

@@ -19,8 +19,9 @@ foreach(source IN LISTS sources)
   add_dependencies(tool_test_programs program_${name})
 endforeach()
 
-# It stands in for functions that the libraries call.
-set_target_properties(program_dying PROPERTIES ENABLE_EXPORTS ON C_VISIBILITY_PRESET default)
+# They stand in for functions that the libraries call.
+set_target_properties(program_dying program_socket_writes
+  PROPERTIES ENABLE_EXPORTS ON C_VISIBILITY_PRESET default)
 
 # With this label it also runs under ThreadSanitizer, which sees a race that rarely goes wrong.
 add_dependencies(mpi_tests program_anytime)

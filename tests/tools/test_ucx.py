@@ -100,3 +100,42 @@ def test_long_messages_from_a_rank_that_was_never_addressed(weft: Weft) -> None:
     spoil_freed_memory = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165"}
     result = weft.mpirun(*UCX_ALONE, "-n", 2, weft.program("first_contact"), env=spoil_freed_memory)
     assert (result.returncode, result.stdout, result.stderr) == (0, "12345678", "")
+
+
+SMALL_SOCKETS = {"UCX_TCP_SNDBUF": "32k", "UCX_TCP_RCVBUF": "128k"}
+
+
+def socket_writes(weft: Weft, scene: str, size: int, ranks: int = 2,
+                  env: Changes | None = None) -> list[str]:
+    result = weft.mpirun("-n", ranks, *UCX_ALONE, weft.program("socket_writes"), scene, size,
+                         env=env)
+    assert (result.stderr, result.returncode) == ("", 0)
+    return sorted(result.stdout.splitlines())
+
+
+@pytest.mark.parametrize("mode", ["standard", "synchronous"])
+def test_20000_queued_sends_and_their_answers_share_few_writes(weft: Weft, mode: str) -> None:
+    writes = [int(line) for line in socket_writes(weft, mode, 13, env=SMALL_SOCKETS)]
+    assert len(writes) == 2 and 0 < max(writes) < 1000
+
+
+@pytest.mark.parametrize("size, ranks", [(0, 3), (8, 12), (3000, 3), (100_000, 3)])
+def test_a_send_that_completes_on_a_full_socket_needs_no_more_progress(
+    weft: Weft, size: int, ranks: int
+) -> None:
+    assert socket_writes(weft, "leave", size, ranks, SMALL_SOCKETS) == []
+
+
+@pytest.mark.parametrize("size, answers", [(20_000, 0), (256 << 10, 0), (5_000_001, 1)])
+def test_tcp_sends_from_the_programs_buffer_and_asks_once(
+    weft: Weft, size: int, answers: int
+) -> None:
+    assert socket_writes(weft, "one", size) == [f"answered {answers}", "sent in place"]
+
+
+@pytest.mark.parametrize("variable", ["UCX_TCP_RX_SEG_SIZE", "UCX_TCP_TX_SEG_SIZE"])
+def test_with_the_users_segments_long_messages_take_ucxs_rendezvous(
+    weft: Weft, variable: str
+) -> None:
+    found = socket_writes(weft, "one", 5_000_001, env={variable: "64k"})
+    assert found == ["answered 2", "sent in place"]

@@ -29,6 +29,10 @@ void ActiveMessages::deliver(Envelope envelope, Bytes payload) {
     recent_context_ = envelope.context;
     recent_listener_ = audience.listener;
   }
+  if (reinterpret_cast<std::uintptr_t>(payload.data()) % sizeof(std::uint64_t) != 0) [[unlikely]] {
+    realigned_.assign(payload.begin(), payload.end());
+    payload = realigned_;
+  }
   check(recent_listener_->receive(recent_listener_, envelope.source, envelope.tag, payload.data(),
                                   payload.size()));
 }

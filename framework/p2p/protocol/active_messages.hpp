@@ -33,6 +33,8 @@ class ActiveMessages {
   Context recent_context_ = 0;
   weft_listener* recent_listener_ = nullptr;
   std::unordered_map<Context, Audience> audiences_;
+  /// A listener is promised an aligned payload, and a btl need not deliver one.
+  std::vector<std::byte> realigned_;
 };
 
 inline Immortal<ActiveMessages> active_messages;

@@ -75,8 +75,6 @@ void watched_connected(weft_endpoint* endpoint) {
 int watched_deliver(weft_peer* from, std::uint32_t kind, weft_frame_header header,
                     const void* payload, std::size_t size) {
   require_progress("delivered a frame");
-  blame_unless(size == 0 || is_aligned(payload),
-               "delivered a payload that is not aligned to 8 bytes");
   blame_unless(from != nullptr, "delivered a frame from no peer");
   const Call::Pause in_the_core;
   if (const auto& receiver = Connections::only().receiver) {

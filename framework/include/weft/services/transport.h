@@ -12,10 +12,10 @@ typedef struct weft_registration {
 
 typedef struct weft_transport_services {
   size_t size;
-  /* Hands over one frame, from `weft_btl.progress` only. The payload is aligned to 8 bytes. The
-   * core always takes the frame, and may call any entry of the btl but `progress` meanwhile. It
-   * returns nonzero if a blocked call has just become free to return; the btl may then leave
-   * further frames for its next turn, which spares them a copy. */
+  /* Hands over one frame, from `weft_btl.progress` only. Before 1.1 the payload had to be aligned
+   * to 8 bytes. The core always takes the frame, and may call any entry of the btl but `progress`
+   * meanwhile. It returns nonzero if a blocked call has just become free to return; the btl may
+   * then leave further frames for its next turn, which spares them a copy. */
   int (*deliver)(weft_peer* from, uint32_t kind, weft_frame_header header, const void* payload,
                  size_t size);
   /* Like `hold_endpoint` and `release_endpoint`, for a btl whose endpoints share one queue. They

@@ -1,0 +1,63 @@
+// When frames share a message. A frame waits for others only if that delays nothing: while UCX has
+// a queue for the peer, or until the end of a round of progress that is likely to send more. The
+// endpoint's hook, which is added last and so runs last, ends that round's bundle.
+#include <weft/services/transport.h>
+
+#include <utility>
+#include <weft/plugin.hpp>
+
+#include "bundle.hpp"
+#include "endpoint.hpp"
+#include "transport.hpp"
+
+namespace weft::ucx {
+
+bool Endpoint::joins_bundle(std::size_t size) const {
+  return (bundling_ || queued_bytes_ != 0) && phase_ == Phase::open &&
+         size <= transport->settings().bundle_size / 8;
+}
+
+void Endpoint::expect_more_answers() {
+  if (transport->is_receiving()) {
+    start_bundling();
+  }
+}
+
+void Endpoint::start_bundling() {
+  if (!std::exchange(bundling_, true)) {
+    host->progress->add_hook(this);
+  }
+}
+
+int Endpoint::end_bundling(weft_progress_hook* self) {
+  auto& endpoint = *static_cast<Endpoint*>(self);
+  const bool had_frames = endpoint.bundle_ != nullptr;
+  or_fatal([&] { endpoint.send_bundle(); });
+  endpoint.bundling_ = false;
+  host->progress->remove_hook(self);
+  return had_frames ? 1 : 0;
+}
+
+void Endpoint::add_to_bundle(std::uint32_t kind, weft_frame_header frame, const void* payload,
+                             std::size_t size) {
+  const std::size_t limit = transport->settings().bundle_size;
+  if (bundle_ && bundle_->size + sizeof(BundledFrame) + size > limit) {
+    send_bundle();
+  }
+  if (!bundle_) {
+    bundle_ = transport->outbox().take(limit);
+    bundle_->size = 0;
+    host->transport->hold_endpoint(this);
+    start_bundling();
+  }
+  append_frame(*bundle_, {frame, kind, static_cast<std::uint32_t>(size)}, payload);
+}
+
+void Endpoint::send_bundle() {
+  if (bundle_) {
+    send(bundled, {}, std::move(bundle_));
+    host->transport->release_endpoint(this);
+  }
+}
+
+}  // namespace weft::ucx
