@@ -19,6 +19,7 @@ std::size_t weight(const Parcel& parcel) {
 
 WireHeader Endpoint::next_header(std::uint32_t kind, weft_frame_header frame) {
   const weft_process_name self = transport->self();
+  transport->note_send();
   return {frame, next_to_send_++, kind, static_cast<std::uint32_t>(self.rank), self};
 }
 

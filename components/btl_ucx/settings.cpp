@@ -72,6 +72,13 @@ constexpr std::array declared = std::to_array<weft_parameter>({
      .help = "Whether one-sided calls use UCX's put, get and atomics, or only messages. 'auto' "
              "uses them with RDMA adapters; over TCP they are emulated, and slower than messages.",
      .choices = "auto,always,never"},
+    {.name = "rendezvous",
+     .type = WEFT_PARAMETER_CHOICE,
+     .level = 5,
+     .default_value = "auto",
+     .help = "Whether long messages use UCX's rendezvous, or travel in frames. 'auto' uses it "
+             "except with TCP alone, and there too if a UCX_TCP_ segment size is set.",
+     .choices = "auto,always,never"},
     {.name = "keep_registrations",
      .type = WEFT_PARAMETER_CHOICE,
      .level = 5,
@@ -206,12 +213,12 @@ Settings read_settings() {
   if (settings.eager_limit == 0) {
     settings.eager_limit = sizes.eager_limit;
   }
-  const auto is_on = [&](const char* name) {
-    return parameter(name) == "auto" ? rdma : parameter(name) == "always";
+  const auto is_on = [](const char* name, bool by_default) {
+    return parameter(name) == "auto" ? by_default : parameter(name) == "always";
   };
-  settings.remote_access = is_on("btl_ucx_remote_access");
-  settings.keep_registrations = is_on("btl_ucx_keep_registrations");
-  settings.rendezvous = !has_long_segments(settings) || settings.keep_registrations;
+  settings.remote_access = is_on("btl_ucx_remote_access", rdma);
+  settings.keep_registrations = is_on("btl_ucx_keep_registrations", rdma);
+  settings.rendezvous = is_on("btl_ucx_rendezvous", !has_long_segments(settings));
   settings.variables = variables_for(settings, rdma);
   if (may_be_isolated()) {
     settings.transports = without_intrusive_transports(settings.transports);

@@ -40,7 +40,13 @@ ucs_status_t Transport::on_message(void* self, const void* header, std::size_t h
   if (rendezvous != (wire.kind == offered)) {
     return UCS_OK;
   }
-  or_fatal([&] { receiver.endpoint(wire.sender).arrive(wire, data, size); });
+  or_fatal([&] {
+    Endpoint& endpoint = receiver.endpoint(wire.sender);
+    if (receiver.sockets_) {
+      receiver.moderation_.note_arrival(&endpoint, size);
+    }
+    endpoint.arrive(wire, data, size);
+  });
   return rendezvous ? UCS_INPROGRESS : UCS_OK;
 }
 
@@ -81,9 +87,13 @@ void Transport::run_completions() {
 }
 
 bool Transport::progress() {
+  if (moderation_.pauses()) {
+    return false;
+  }
   receiving_ = true;
   const bool active = ucp.worker_progress(worker_.handle()) != 0;
   receiving_ = false;
+  moderation_.note_read();
   sleeping_.note_progress(active);
   if (!urgent_ && to_tend_.empty()) [[likely]] {
     return active;
@@ -93,6 +103,12 @@ bool Transport::progress() {
   tend_endpoints();
   run_completions();
   return active || was_urgent || urgent_;
+}
+
+bool Transport::arm() {
+  const bool has_skipped_progress = moderation_.is_paused();
+  moderation_.end_stream();
+  return !has_skipped_progress && !urgent_ && sleeping_.arm(!to_tend_.empty());
 }
 
 weft_status started(void* request, const char* action) {

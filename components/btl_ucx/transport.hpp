@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "endpoint.hpp"
+#include "moderation.hpp"
 #include "sleeping.hpp"
 #include "sockets.hpp"
 #include "worker.hpp"
@@ -29,7 +30,8 @@ class Transport {
   /// Whether the caller is inside UCX's progress, which may bring many messages at once.
   bool is_receiving() const { return receiving_; }
   /// Returns whether the process may sleep.
-  bool arm() { return !urgent_ && sleeping_.arm(!to_tend_.empty()); }
+  bool arm();
+  void note_send() { moderation_.end_stream(); }
 
   /// Has `Endpoint::tend` called at the end of the next progress, before any sleep.
   void tend_soon(Endpoint& endpoint);
@@ -72,6 +74,7 @@ class Transport {
   Worker worker_;
   Sleeping sleeping_{worker_};
   std::optional<Sockets> sockets_;
+  Moderation<std::chrono::steady_clock> moderation_;  ///< Hears of arrivals only with `sockets_`.
 };
 
 /// Set by `open`. It lasts until the process is gone, since the core has parted from every peer.

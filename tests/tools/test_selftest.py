@@ -9,7 +9,7 @@ from conftest import BUILD, SAMPLES, SOURCE, Weft, needs_ucx
 from selftests import alter, entries, require_caught, selftest, verdicts
 
 DECLINING_NOTHING = {
-    "btl": ("--mca", "btl_ucx_remote_access", "always"),
+    "btl": ("--mca", "btl_ucx_remote_access", "always", "--mca", "btl_ucx_rendezvous", "always"),
     "io": ("--mca", "io_posix_overlap", "4k"),
 }
 

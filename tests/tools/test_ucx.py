@@ -21,6 +21,7 @@ def explained(weft: Weft, *options: Word, env: Changes | None = None) -> Result:
         (UCX_ALONE, 1),
         (TWO_NODES, 2),
         ((*TWO_NODES, "--mca", "btl_ucx_remote_access", "always"), 2),
+        ((*UCX_ALONE, "--mca", "btl_ucx_rendezvous", "always"), 1),
         ((*UCX_ALONE, "--mca", "btl_ucx_eager_limit", 64), 1),
     ],
 )
@@ -96,7 +97,9 @@ def test_a_death_that_the_launcher_misses_is_reported_by_the_peer(weft: Weft) ->
     assert result.returncode != 0
 
 
-def test_long_messages_from_a_rank_that_was_never_addressed(weft: Weft) -> None:
+@pytest.mark.parametrize("rendezvous", ["always", "never"])
+def test_long_messages_from_a_rank_that_was_never_addressed(weft: Weft, rendezvous: str) -> None:
+    weft.environment["WEFT_MCA_btl_ucx_rendezvous"] = rendezvous
     spoil_freed_memory = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165"}
     result = weft.mpirun(*UCX_ALONE, "-n", 2, weft.program("first_contact"), env=spoil_freed_memory)
     assert (result.returncode, result.stdout, result.stderr) == (0, "12345678", "")

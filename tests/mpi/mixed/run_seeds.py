@@ -85,7 +85,7 @@ def draw_job(seed: int, with_ucx: bool) -> Job:
     access = chance.choice(["auto", "always"])
     if chance.random() < 0.35 and with_ucx:
         parameters |= network | {"btl_ucx_eager_limit": eager_limit,
-                                 "btl_ucx_remote_access": access}
+                                 "btl_ucx_remote_access": access, "btl_ucx_rendezvous": access}
     return Job(ranks, parameters, [seed, threads, life, *sorted(set(limits))])
 
 

@@ -137,7 +137,10 @@ static void one_message(void) {
   } else {
     receive(0, 1);
     printf("answered %ld\n", writes);
+    leave_note("received", rank, 0);
   }
+  /* Otherwise rank 1 might also count its answer to rank 0's MPI_Finalize. */
+  await_note("received", 1);
 }
 
 /* Rank 0 connects to every rank, and both ends finish UCX's own introductions. */
