@@ -65,7 +65,12 @@ def test_a_wait_that_a_loss_may_have_stalled_ends_the_job(weft: Weft) -> None:
     assert result.returncode == PROC_ABORTED
 
 
-@pytest.mark.parametrize("btl", [SOCKET, pytest.param(UCX, marks=needs_ucx)], ids=["socket", "ucx"])
+@pytest.mark.parametrize("btl", [
+    pytest.param(SOCKET, id="socket"),
+    *(pytest.param((*UCX, "--mca", "btl_ucx_eager_limit", "16k",
+                    "--mca", "btl_ucx_rendezvous", use),
+                   marks=needs_ucx, id=f"ucx-{use}") for use in ("always", "never")),
+])
 def test_a_btl_reports_a_death_that_the_launcher_misses(weft: Weft, btl: tuple[Word, ...]) -> None:
     outlive = ("sh", "-c", 'exec 2>/dev/null; "$0" death; exec sleep 60', weft.program("losses"))
     expect_to_reach_finalize(weft.mpirun("-n", 3, *btl, *outlive), "death")

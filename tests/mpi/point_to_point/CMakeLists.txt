@@ -8,6 +8,8 @@ weft_add_mpi_test(point_to_point two_ranks RANKS 2 FILTER -${apart} LABELS sampl
 weft_add_mpi_test(point_to_point five_ranks RANKS 5 FILTER -${apart}:Copies.*)
 weft_add_mpi_test(point_to_point two_copies RANKS 2 FILTER -${apart}
                   MCA btl_shm_single_copy false LABELS one_node)
+weft_add_mpi_test(point_to_point ucx_rendezvous RANKS 2 FILTER -${apart}
+                  MCA btl ucx btl_ucx_rendezvous always btl_ucx_eager_limit 16k LABELS full)
 weft_add_mpi_test(point_to_point little_credit RANKS 3 FILTER Pressure.*:Matching.*
                   MCA p2p_eager_credit 8k)
 weft_add_mpi_test(point_to_point sleeping RANKS 2 FILTER Waking.* MCA ${only_woken})
