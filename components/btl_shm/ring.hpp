@@ -15,6 +15,7 @@
 #include <cstddef>
 #include <span>
 
+#include "rhythm.hpp"
 #include "transfer.hpp"
 
 namespace weft::shm {
@@ -80,7 +81,10 @@ class RingEnd {
         shape_(shape),
         head_(static_cast<RingHead*>(memory)) {}
 
-  Slot& next_slot() const { return slots_[position_.frames & (shape_.slots - 1)]; }
+  Slot& slot_ahead(std::uint32_t distance) const {
+    return slots_[(position_.frames + distance) & (shape_.slots - 1)];
+  }
+  Slot& next_slot() const { return slot_ahead(0); }
   std::byte* data_at(std::uint32_t place) const { return data_ + (place & (shape_.data_size - 1)); }
 
   /// Where the next long payload starts. It never wraps round the end of the data area.
@@ -126,25 +130,17 @@ class RingWriter : public RingEnd {
     std::atomic_ref(slot.header.words[1]).store(header.words[1], std::memory_order_relaxed);
     slot.flag.store(size << 40 | std::uint64_t{kind} << 32 | ++position_.frames,
                     std::memory_order_release);
-    if (position_.frames % slots_taken_at_once == 0) [[unlikely]] {
-      take_slots_ahead();
+    const bool fits_slot = size <= Slot::payload_capacity;
+    rhythm.note_sent(fits_slot ? &next_slot() : nullptr);
+    if (fits_slot && rhythm.in_burst()) {
+      // The second is for a line that has far to come, and the first in case the reader's processor
+      // has fetched it back meanwhile.
+      prefetch_for_writing(&slot_ahead(4));
+      prefetch_for_writing(&slot_ahead(16));
     }
   }
 
  private:
-  static constexpr std::uint32_t slots_taken_at_once = 8;
-
-  /// Stores finish in order, so a stream would wait for each slot's cache line in turn. This brings
-  /// several at once. A past count in a flag announces nothing.
-  void take_slots_ahead() {
-    const std::uint32_t first = position_.frames + slots_taken_at_once;
-    if (first + slots_taken_at_once - reported_.frames <= shape_.slots) {
-      for (Slot& slot : std::span(&slots_[first & (shape_.slots - 1)], slots_taken_at_once)) {
-        slot.flag.store(position_.frames, std::memory_order_relaxed);
-      }
-    }
-  }
-
   bool known_room_up_to(std::uint32_t data_end) const {
     return position_.frames - reported_.frames < shape_.slots &&
            static_cast<std::int32_t>(data_end - reported_.data) <=
@@ -183,6 +179,7 @@ class RingReader : public RingEnd {
 
   /// The frame lasts until the next `report`.
   Frame take() {
+    rhythm.note_arrival();
     const Slot& slot = next_slot();
     const std::uint64_t flag = slot.flag.load(std::memory_order_relaxed);
     Frame frame{static_cast<std::uint8_t>(flag >> 32), slot.header, slot.payload.data(),

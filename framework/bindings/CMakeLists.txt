@@ -33,7 +33,7 @@ target_include_directories(weft_mpi_header INTERFACE ${include} ${generated})
 add_dependencies(weft_mpi_header weft_generate)
 install(FILES ${include}/mpi.h DESTINATION include)
 
-# The folders with `hot` entries compile their symbols themselves, in one unit with the meanings.
+# The folders with `hot` or `quick` entries compile their symbols themselves, in one unit with the meanings.
 list(JOIN hot_folders | hot)
 list(FILTER symbols EXCLUDE REGEX "/(${hot})\\.cpp$")
 add_library(weft_bindings OBJECT checks.cpp conversions.cpp ${symbols})

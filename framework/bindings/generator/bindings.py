@@ -39,9 +39,13 @@ def definitions(folder: str, functions: list[Function]) -> list[str]:
     if built != symbols:
         lines.append('#pragma GCC diagnostic ignored "-Wunused-parameter"')
     for symbol in symbols:
-        flat = ", gnu::flatten" * ("hot" in symbol.function.flags and not symbol.large)
+        flags = symbol.function.flags
+        flat = ", gnu::flatten" * ("quick" in flags or ("hot" in flags and not symbol.large))
+        if "quick" in flags:
+            lines += ["", f"[[gnu::cold, gnu::noinline]] static {symbol.prototype('checked_')} {{",
+                      *indent(body(symbol)), "}"]
         lines += ["", f'[[gnu::visibility("default"){flat}]] {symbol.prototype("P")} {{',
-                  *indent(body(symbol)), "}",
+                  *indent(quick_body(symbol) if "quick" in flags else body(symbol)), "}",
                   f'[[gnu::visibility("default"), gnu::weak, gnu::alias("P{symbol.name}")]]',
                   f"{symbol.prototype()};",
                   f'[[gnu::visibility("default"), gnu::alias("P{symbol.name}")]]',
@@ -56,7 +60,7 @@ def body(symbol: Symbol) -> list[str]:
     if "cast" in function.flags:
         return [f"return cast_handle<{symbol.result_type}>({function.parameters[0].name});"]
     arguments = arguments_of(symbol)
-    call = f"calls::{function.meaning}({', '.join(a.expression for a in arguments)});"
+    call = call_of(symbol, arguments)
     if function.result:
         return [f"return {call}"]
     inside = f'const Inside inside("{symbol.name}");'
@@ -72,6 +76,27 @@ def body(symbol: Symbol) -> list[str]:
             "} catch (const std::exception&) {",
             *indent([*([] if gated else held),
                      f"return raise_current_error({error_site(symbol)});"]), "}"]
+
+
+def quick_body(symbol: Symbol) -> list[str]:
+    """Answers with no gate if the arguments are sound, and otherwise leaves it to the full body."""
+    arguments = arguments_of(symbol)
+    objects = [p for p in symbol.parameters if p.kind.lookup]
+    faults = [*([] if "anytime" in symbol.function.flags else ["!mpi_running"]),
+              *(f"{p.name}_found == nullptr" for p in objects),
+              *(f"{p.name} == nullptr" for p in symbol.parameters if p.is_reference)]
+    return [*(f"auto* const {p.name}_found = {p.kind.handle}_handles.find_ungated({p.name});"
+              for p in objects),
+            f"if ({' || '.join(faults)}) [[unlikely]] {{",
+            f"  return checked_{symbol.name}({', '.join(p.name for p in symbol.parameters)});", "}",
+            *(f"{p.kind.object_type} {p.name}_ = *{p.name}_found;" for p in objects),
+            *checks([argument for argument in arguments if not argument.header]),
+            call_of(symbol, arguments),
+            *(line for argument in arguments for line in argument.after), "return MPI_SUCCESS;"]
+
+
+def call_of(symbol: Symbol, arguments: list[Argument]) -> str:
+    return f"calls::{symbol.function.meaning}({', '.join(a.expression for a in arguments)});"
 
 
 def checks(arguments: list[Argument]) -> list[str]:

@@ -13,7 +13,7 @@ from .model import Constants, Function, Parameter, Table, TableError
 T = TypeVar("T")
 
 FLAGS = {"hot", "unsupported", "anytime", "ungated", "returning", "told_form", "twin", "cast",
-         "collective", "on_file", "beside"}
+         "collective", "on_file", "beside", "quick"}
 ENTRY = re.compile(r"(?P<words>[\w ]+)\((?P<parameters>[^()]*)\)"
                    r"(?: -> (?P<result>\w+))?(?: means (?P<meaning>\w+))?")
 PARAMETER = re.compile(r"(?P<words>[\w. ]+?)(?:\[(?P<length>[\w*]+)\])?(?P<allows>(?: \| \w+)*)")
@@ -105,6 +105,8 @@ class FunctionReader:
         parts = [part.strip() for part in found["parameters"].split(",") if part.strip()]
         parameters = tuple(p for part in parts for p in self.parse_parameters(part))
         check_relations(parameters)
+        if "quick" in flags:
+            check_quick(parameters)
         self.known[name] = Function(name, parameters, parse_flags(flags) | self.common_flags,
                                     result, (found["meaning"] or name).lower())
         return self.known[name]
@@ -129,6 +131,18 @@ class FunctionReader:
         direction = next((mark for mark in marks if mark in ("out", "inout")), "in")
         return (Parameter(words[-1], words[0], kind, direction, found["length"] or "",
                           "raw" in marks, "large" in marks, allows),)
+
+
+def check_quick(parameters: tuple[Parameter, ...]) -> None:
+    """A quick call catches nothing, so it can have no check but of handles and null pointers."""
+    for parameter in parameters:
+        if parameter.is_reference:
+            fits = parameter.kind_name not in ("position", "displacement")
+        else:
+            fits = not parameter.length and parameter.kind_name in (
+                "comm", "group", "datatype", "buffer")
+        if not fits:
+            raise TableError(f"a quick call cannot have the parameter {parameter.name}")
 
 
 def check_relations(parameters: tuple[Parameter, ...]) -> None:

@@ -6,23 +6,28 @@
 #include <mpi.h>
 
 #include <optional>
-#include <vector>
 
 #include "mpi/base/handles.hpp"
 #include "support/ref.hpp"
 
 namespace weft {
 
+class Keyval;
+
 /// The attributes of one object, in the order in which they were set. `owner` is that object's
 /// handle. Predefined attributes are the owner's to answer first: here, changing one is an error.
 class Attributes {
  public:
   /// `kind` is communicator, datatype or window.
-  explicit Attributes(HandleKind kind);
+  explicit Attributes(HandleKind kind) : kind_(kind) {}
   Attributes(const Attributes&) = delete;
   Attributes& operator=(const Attributes&) = delete;
   /// Runs no callback.
-  ~Attributes();
+  ~Attributes() {
+    while (newest_ != nullptr) {
+      remove(*newest_);
+    }
+  }
 
   void set(void* owner, int keyval, void* value);
   std::optional<void*> find(int keyval) const;
@@ -38,8 +43,12 @@ class Attributes {
  private:
   struct Entry;
 
+  Entry* locate(int keyval) const;
+  void append(Keyval& keyval, void* value);
+  void remove(Entry& entry);
+
   HandleKind kind_;
-  std::vector<Entry> entries_;
+  Entry* newest_ = nullptr;
 };
 
 }  // namespace weft

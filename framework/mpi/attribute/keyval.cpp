@@ -41,6 +41,8 @@ class KeyvalFor : public Keyval {
     }
   }
 
+  bool deletes() const override { return delete_ != nullptr; }
+
  private:
   template <class Function, class... Arguments>
   void run(const char* purpose, Function* function, Arguments... arguments) const {

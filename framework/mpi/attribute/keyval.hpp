@@ -27,6 +27,8 @@ class Keyval : public Counted {
   /// The value for a duplicate of `owner`, if it is to have one.
   virtual std::optional<void*> copy_value(void* owner, void* value) const = 0;
   virtual void delete_value(void* owner, void* value) const = 0;
+  /// Whether `delete_value` does anything.
+  virtual bool deletes() const = 0;
 
  private:
   HandleKind kind_;

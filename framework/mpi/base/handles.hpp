@@ -2,6 +2,8 @@
 // index in 31 bits, so that a freed or foreign handle is an error and not someone else's object.
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <cstdint>
 #include <vector>
 
@@ -33,10 +35,16 @@ class HandleSlots {
   explicit constexpr HandleSlots(HandleKind kind) : kind_(kind) {}
 
   /// Null unless `handle` is live and of this kind.
-  void* find(std::uintptr_t handle) const {
-    const std::uintptr_t index = handle & index_mask;
-    return index < size_ && slots_[index].handle == handle ? slots_[index].object : nullptr;
+  void* find(std::uintptr_t handle) const { return slots_[handle & mask_].find(handle); }
+
+  /// The same without the gate, while another thread may add and remove other handles.
+  void* find_ungated(std::uintptr_t handle) {
+    const std::uintptr_t mask = std::atomic_ref(mask_).load(std::memory_order_acquire);
+    return std::atomic_ref(slots_).load(std::memory_order_acquire)[handle & mask].find(handle);
   }
+
+  /// A power of two. No two live handles are equal modulo it.
+  std::size_t capacity() const { return mask_ + 1; }
 
   /// After this, the next `add` cannot fail.
   void make_room() {
@@ -51,16 +59,15 @@ class HandleSlots {
     oldest_free_ = slot.next_free;
     --free_count_;
     slot.object = object;
-    return slot.handle;
+    return slot.handle ^= vacant;
   }
 
   /// `handle` must be live, and not predefined.
   void remove(std::uintptr_t handle) {
     const auto index = static_cast<std::uint32_t>(handle & index_mask);
     Slot& slot = slots_[index];
-    slot.object = nullptr;
-    slot.handle =
-        (slot.handle & ~generation_mask) | ((slot.handle + index_mask + 1) & generation_mask);
+    slot.handle = ((slot.handle & ~generation_mask) ^ vacant) |
+                  ((slot.handle + index_mask + 1) & generation_mask);
     slots_[newest_free_].next_free = index;
     newest_free_ = index;
     ++free_count_;
@@ -83,7 +90,21 @@ class HandleSlots {
   /// caught until at least 8,192 more objects of its kind have come and gone.
   static constexpr std::uint32_t resting_slots = 256;
 
+  /// A vacant slot holds its next handle with this bit of the index turned over. No number that
+  /// leads to the slot can equal that.
+  static constexpr std::uint32_t vacant = 1;
+
   struct Slot {
+    void* find(std::uintptr_t wanted) const {
+      if (handle != wanted) {
+        return nullptr;
+      }
+      if (object == nullptr) {
+        __builtin_unreachable();  // Spares the caller a second test.
+      }
+      return object;
+    }
+
     void* object;
     std::uint32_t handle;
     std::uint32_t next_free;
@@ -91,9 +112,12 @@ class HandleSlots {
 
   void grow();
 
+  static inline constinit std::array<Slot, 2> no_slots{{{nullptr, 1, 0}, {nullptr, 0, 0}}};
+
+  /// Never freed: see Immortal. Their number is a power of two, and `mask_` is one less.
+  Slot* slots_ = no_slots.data();
+  std::uintptr_t mask_ = 1;
   HandleKind kind_;
-  Slot* slots_ = nullptr;  // Never freed: see Immortal.
-  std::uint32_t size_ = 0;
   std::uint32_t free_count_ = 0;
   std::uint32_t oldest_free_ = 0;
   std::uint32_t newest_free_ = 0;
@@ -106,6 +130,8 @@ class HandleTable {
   explicit constexpr HandleTable(HandleKind kind) : slots_(kind) {}
 
   T* find(Handle handle) const { return static_cast<T*>(slots_.find(number(handle))); }
+  T* find_ungated(Handle handle) { return static_cast<T*>(slots_.find_ungated(number(handle))); }
+  std::size_t capacity() const { return slots_.capacity(); }
   void make_room() { slots_.make_room(); }
   Handle add(T* object) { return reinterpret_cast<Handle>(std::uintptr_t{slots_.add(object)}); }
   void remove(Handle handle) { slots_.remove(number(handle)); }

@@ -108,8 +108,8 @@ void forget_dpm_component() {
 std::vector<weft_dpm_hint> hints_of(const Info* info) {
   std::vector<weft_dpm_hint> hints;
   if (info != nullptr) {
-    for (const Info::Entry& entry : info->entries()) {
-      hints.push_back({entry.key.c_str(), entry.value.c_str()});
+    for (const auto& entry : info->entries()) {
+      hints.push_back({entry->key.c_str(), entry->value.c_str()});
     }
   }
   hints.emplace_back();

@@ -200,8 +200,10 @@ void use_library(int thread_level) {
     load_framework("dt");
   }
   library_stage = LibraryStage::running;
-  ++library.users;
-  mpi_running = true;
+  // Other threads read it without the gate.
+  if (library.users++ == 0) {
+    mpi_running = true;
+  }
 }
 
 void leave_library() {

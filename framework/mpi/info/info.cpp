@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <span>
 
 #include "calls/info.hpp"
 #include "mpi/base/bad_handle.hpp"
@@ -14,6 +15,9 @@
 
 namespace weft {
 namespace {
+
+/// Up to this many keys, a search is quicker than a hash.
+constexpr std::size_t few_keys = 16;
 
 /// A hint's value without the spaces round it; empty if it is not set.
 std::string trimmed_hint(const std::string* value) {
@@ -63,14 +67,25 @@ Info& Info::from(MPI_Info handle, const char* argument) {
 Ref<Info> Info::copy_of(const Info* source) {
   Ref<Info> copy = make_ref<Info>();
   if (source != nullptr) {
-    copy->entries_ = source->entries_;
+    for (const auto& entry : source->entries_) {
+      copy->set(entry->key, entry->value);
+    }
   }
   return copy;
 }
 
-const std::string* Info::find(std::string_view key) const {
+Info::Entry* Info::locate(std::string_view key) const {
+  if (!index_.empty()) {
+    const auto found = index_.find(key);
+    return found != index_.end() ? found->second : nullptr;
+  }
   const auto found = std::ranges::find(entries_, key, &Entry::key);
-  return found != entries_.end() ? &found->value : nullptr;
+  return found != entries_.end() ? found->get() : nullptr;
+}
+
+const std::string* Info::find(std::string_view key) const {
+  const Entry* entry = locate(key);
+  return entry != nullptr ? &entry->value : nullptr;
 }
 
 std::optional<bool> Info::boolean(std::string_view key) const {
@@ -90,16 +105,31 @@ std::optional<std::int64_t> Info::integer(std::string_view key) const {
 }
 
 void Info::set(std::string_view key, std::string_view value) {
-  const auto found = std::ranges::find(entries_, key, &Entry::key);
-  if (found != entries_.end()) {
-    found->value = value;
-  } else {
-    entries_.push_back({std::string(key), std::string(value)});
+  if (Entry* entry = locate(key)) {
+    entry->value = value;
+    return;
+  }
+  const std::uint64_t serial = entries_.empty() ? 0 : entries_.back()->serial + 1;
+  entries_.push_back(std::make_unique<Entry>(Entry{std::string(key), std::string(value), serial}));
+  if (entries_.size() <= few_keys && index_.empty()) {
+    return;
+  }
+  try {
+    for (const auto& entry : std::span(entries_).subspan(index_.size())) {
+      index_.emplace(entry->key, entry.get());
+    }
+  } catch (const std::bad_alloc&) {
+    index_.clear();
   }
 }
 
 bool Info::erase(std::string_view key) {
-  return std::erase_if(entries_, [&](const Entry& entry) { return entry.key == key; }) != 0;
+  const Entry* entry = locate(key);
+  if (entry != nullptr) {
+    index_.erase(key);
+    entries_.erase(std::ranges::lower_bound(entries_, entry->serial, {}, &Entry::serial));
+  }
+  return entry != nullptr;
 }
 
 MPI_Info publish(const Ref<Info>& info) {
@@ -173,7 +203,7 @@ void calls::info_get_nthkey(Info& info, int n, char* key) {
     fail(MPI_ERR_ARG, "argument 'n' is {}, but the info object has {} keys", n,
          info.entries().size());
   }
-  copy_text(info.entries()[n].key, key, MPI_MAX_INFO_KEY);
+  copy_text(info.entries()[n]->key, key, MPI_MAX_INFO_KEY);
 }
 
 }  // namespace weft

@@ -4,9 +4,11 @@
 #include <mpi.h>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "mpi/base/handles.hpp"
@@ -20,6 +22,8 @@ class Info : public Counted {
   struct Entry {
     std::string key;
     std::string value;
+    /// Rises along the order of keys.
+    std::uint64_t serial;
   };
 
   static Info& from(MPI_Info handle, const char* argument = nullptr);
@@ -35,14 +39,18 @@ class Info : public Counted {
   /// Hints are advice: a value that is not "true" or "false", or not a number, counts as not set.
   std::optional<bool> boolean(std::string_view key) const;
   std::optional<std::int64_t> integer(std::string_view key) const;
-  const std::vector<Entry>& entries() const { return entries_; }
+  const std::vector<std::unique_ptr<Entry>>& entries() const { return entries_; }
 
   void set(std::string_view key, std::string_view value);
   /// Whether the key was set.
   bool erase(std::string_view key);
 
  private:
-  std::vector<Entry> entries_;
+  Entry* locate(std::string_view key) const;
+
+  std::vector<std::unique_ptr<Entry>> entries_;
+  /// Empty while there are few keys, and otherwise has them all.
+  std::unordered_map<std::string_view, Entry*> index_;
 };
 
 /// Under the TablesLock.

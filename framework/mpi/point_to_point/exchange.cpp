@@ -116,24 +116,39 @@ MPI_Request start_exchange(std::optional<PackedCopy> copy, const Buffer& sendbuf
   send.throw_if_failed();
 }
 
+/// Whether a receive, if it were posted now, would be the oldest and would find no message.
+bool nothing_waits() {
+  return posted_receives->empty() && unexpected_messages->size() == 0;
+}
+
 }  // namespace
 
 void calls::sendrecv(const Buffer& sendbuf, int dest, int sendtag, const Buffer& recvbuf,
                      int source, int recvtag, Communicator& comm, MPI_Status* status) {
-  const std::unique_ptr<Request> receive = make_receive(recvbuf, source, recvtag, comm);
+  if (source == MPI_PROC_NULL) [[unlikely]] {
+    report_outcome(outcome_from_nobody, status);
+    return send_and_wait(sendbuf, dest, sendtag, comm, SendMode::standard);
+  }
+  const Envelope pattern = pattern_of(comm, source, recvtag);
+  ProgramReceive receive(pattern, recvbuf, comm);
+  if (stays_here(dest, comm) && nothing_waits() && matches(pattern, envelope_of(comm, sendtag))) {
+    pass_to_self(envelope_of(comm, sendtag), sendbuf, receive);
+    return finish_receive(receive, status);
+  }
   const std::unique_ptr<Request> send =
       start_send(sendbuf, dest, sendtag, comm, SendMode::standard);
-  receive->activate();
-  receive->start();
+  receive.awaited = !send;
+  receive.activate();
+  receive.start();
   if (send) {
     wait_until(
-        "its message to be received", [&] { return !send->active() || has_lost_peer(*receive); },
+        "its message to be received", [&] { return !send->active() || has_lost_peer(receive); },
         send.get());
     if (send->active() || send->failure() != nullptr) [[unlikely]] {
-      return finish_failed(*send, *receive, status);
+      return finish_failed(*send, receive, status);
     }
   }
-  finish_receive(*receive, status);
+  finish_receive(receive, status);
 }
 
 void calls::sendrecv_replace(const Buffer& buf, int dest, int sendtag, int source, int recvtag,

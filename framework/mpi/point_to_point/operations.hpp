@@ -6,6 +6,7 @@
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
+#include "p2p/protocol/own_messages.hpp"
 #include "p2p/protocol/receive.hpp"
 #include "p2p/protocol/send.hpp"
 #include "p2p/waiting/wait.hpp"
@@ -77,6 +78,14 @@ class Persistent final : public Base {
 std::unique_ptr<Request> start_send_request(Sent so_far, const Buffer& buffer, int dest, int tag,
                                             Communicator& comm, SendMode mode);
 
+/// With `mpi_check`, a message to this very process travels like any other.
+inline bool stays_here(int dest, const Communicator& comm) {
+  return dest == comm.rank() && !comm.is_inter() && !checking();
+}
+
+std::unique_ptr<Request> start_own_send(const Buffer& buffer, int tag, Communicator& comm,
+                                        SendMode mode);
+
 /// Null if the send is complete already.
 [[gnu::always_inline]] inline std::unique_ptr<Request> start_send(const Buffer& buffer, int dest,
                                                                   int tag, Communicator& comm,
@@ -84,11 +93,21 @@ std::unique_ptr<Request> start_send_request(Sent so_far, const Buffer& buffer, i
   if (dest == MPI_PROC_NULL) [[unlikely]] {
     return nullptr;
   }
+  if (stays_here(dest, comm)) [[unlikely]] {
+    return start_own_send(buffer, tag, comm, mode);
+  }
   const Sent so_far = mode == SendMode::standard
                           ? send_at_once(comm.peer(dest), envelope_of(comm, tag), buffer)
                           : Sent::not_at_all;
   return so_far == Sent::wholly ? nullptr
                                 : start_send_request(so_far, buffer, dest, tag, comm, mode);
+}
+
+[[gnu::always_inline]] inline void send_and_wait(const Buffer& buffer, int dest, int tag,
+                                                 Communicator& comm, SendMode mode) {
+  if (const std::unique_ptr<Request> request = start_send(buffer, dest, tag, comm, mode)) {
+    finish_request(*request, "its message to be received");
+  }
 }
 
 /// Not yet started.

@@ -8,13 +8,6 @@ namespace weft {
 namespace {
 
 template <SendMode mode>
-void send_and_wait(const Buffer& buffer, int dest, int tag, Communicator& comm) {
-  if (const std::unique_ptr<Request> request = start_send(buffer, dest, tag, comm, mode)) {
-    finish_request(*request, "its message to be received");
-  }
-}
-
-template <SendMode mode>
 MPI_Request send_with_handle(const Buffer& buffer, int dest, int tag, Communicator& comm) {
   make_room_for_request();
   std::unique_ptr<Request> request = start_send(buffer, dest, tag, comm, mode);
@@ -44,6 +37,8 @@ MPI_Request persistent_send(const Buffer& buffer, int dest, int tag, Communicato
   std::unique_ptr<Request> request;
   if (dest == MPI_PROC_NULL) {
     request = std::make_unique<RequestToNobody>();
+  } else if (stays_here(dest, comm)) {
+    request = std::make_unique<OwnSend>(envelope_of(comm, tag), buffer, mode);
   } else if (checking()) {
     request = std::make_unique<SignedSend>(comm.peer(dest), envelope_of(comm, tag), buffer, mode);
   } else {
@@ -65,12 +60,24 @@ MPI_Request persistent_send(const Buffer& buffer, int dest, int tag, Communicato
   return continue_program_send(so_far, peer, envelope_of(comm, tag), buffer, comm, mode);
 }
 
+[[gnu::noinline]] std::unique_ptr<Request> start_own_send(const Buffer& buffer, int tag,
+                                                          Communicator& comm, SendMode mode) {
+  if (send_to_self_at_once(envelope_of(comm, tag), buffer, mode)) {
+    return nullptr;
+  }
+  auto request = std::make_unique<OwnSend>(envelope_of(comm, tag), buffer, mode);
+  request->owner = &comm;
+  request->activate();
+  request->start();
+  return request;
+}
+
 void calls::send(const Buffer& buf, int dest, int tag, Communicator& comm) {
-  send_and_wait<SendMode::standard>(buf, dest, tag, comm);
+  send_and_wait(buf, dest, tag, comm, SendMode::standard);
 }
 
 void calls::ssend(const Buffer& buf, int dest, int tag, Communicator& comm) {
-  send_and_wait<SendMode::synchronous>(buf, dest, tag, comm);
+  send_and_wait(buf, dest, tag, comm, SendMode::synchronous);
 }
 
 void calls::isend(const Buffer& buf, int dest, int tag, Communicator& comm, MPI_Request& request) {

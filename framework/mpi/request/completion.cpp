@@ -11,6 +11,7 @@
 #include "mpi/base/status.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/request/generalized.hpp"
+#include "mpi/request/scan.hpp"
 #include "mpi/request/users_functions.hpp"
 #include "p2p/waiting/records.hpp"
 #include "p2p/waiting/wait.hpp"
@@ -139,28 +140,37 @@ bool await(Patience patience, const char* what, Condition over, const Request* s
   return true;
 }
 
-/// Also checks every handle, so that a bad one is refused before anything is waited for or ended.
-int count_pending(ReadHandles handles, Request::State state) {
-  int count = 0;
-  for (MPI_Request handle : handles) {
-    const Request* request = pending(handle);
-    count += request != nullptr && request->state() == state ? 1 : 0;
+/// Looks at every handle, so that a bad one is refused before anything is ended.
+bool any_active(ReadHandles handles) {
+  Scan scan(handles);
+  while (scan.next_complete() != MPI_UNDEFINED) {
   }
-  return count;
+  return scan.passed_active();
+}
+
+/// A turn of progress ends only so many requests. This takes more turns while they have work, so
+/// that a program which loops on a long list need not look through it after each.
+void catch_up(ReadHandles handles) {
+  constexpr std::size_t requests_per_turn = 128;
+  for (std::size_t turns = handles.size() / requests_per_turn; turns > 0 && progress();) {
+    --turns;
+  }
 }
 
 /// The first complete request; MPI_UNDEFINED if none is pending; nothing if all are active.
 std::optional<int> first_complete(ReadHandles handles) {
-  bool any_active = false;
-  for (std::size_t index = 0; index < handles.size(); ++index) {
-    if (const Request* request = pending(handles[index])) {
-      if (!request->active()) {
-        return index;
-      }
-      any_active = true;
-    }
-  }
-  return any_active ? std::nullopt : std::optional(MPI_UNDEFINED);
+  Scan scan(handles);
+  const int first = scan.next_complete();
+  return first == MPI_UNDEFINED && scan.passed_active() ? std::nullopt : std::optional(first);
+}
+
+/// For a condition on requests that has just been false: it is asked again only after one has
+/// ended.
+template <class Condition>
+auto after_completions(Condition over) {
+  return [over, seen = completions]() mutable {
+    return std::exchange(seen, completions) != completions && over();
+  };
 }
 
 /// Stands in a report for requests of which any one would end a wait.
@@ -198,7 +208,8 @@ std::optional<int> await_first(Patience patience, ReadHandles handles) {
   std::optional<int> first = first_complete(handles);
   if (!first) {
     const AwaitedFunctions functions(handles);
-    const auto any_complete = [&] { return (first = first_complete(handles)).has_value(); };
+    const auto any_complete =
+        after_completions([&] { return (first = first_complete(handles)).has_value(); });
     if (patience == Patience::wait) {
       const AnyRequest any(handles);
       wait_until("any of its requests", any_complete, &any);
@@ -245,14 +256,16 @@ void complete_some(Patience patience, std::span<Handle> handles, int& count, int
     count = first.value_or(0);
     return;
   }
-  count = count_pending(handles, Request::State::complete);
+  catch_up(handles);
+  // Every handle is checked before any request is ended.
+  Scan scan(handles);
+  count = 0;
+  for (int found = 0; (found = scan.next_complete()) != MPI_UNDEFINED;) {
+    indices[count++] = found;
+  }
   StatusList list(statuses);
-  for (int index = *first; list.filled() < count && index < std::ssize(handles); ++index) {
-    Request* request = pending(handles[index]);
-    if (request != nullptr && !request->active()) {
-      indices[list.filled()] = index;
-      list.add(conclude(handles[index], *request, list.next()), index);
-    }
+  for (const int index : std::span(indices, count)) {
+    list.add(conclude(handles[index], request_from(handles[index]), list.next()), index);
   }
   list.finish();
 }
@@ -261,8 +274,16 @@ void complete_some(Patience patience, std::span<Handle> handles, int& count, int
 template <class Handle>
 void complete_all(Patience patience, std::span<Handle> handles, int& flag, MPI_Status* statuses) {
   const AwaitedFunctions functions(handles);
-  const auto none_active = [&] { return count_pending(handles, Request::State::active) == 0; };
-  flag = none_active() || patience == Patience::wait || await(patience, "", none_active) ? 1 : 0;
+  flag = 1;
+  if (patience == Patience::wait) {
+    std::ranges::for_each(handles, pending);  // Refuses a bad handle before anything is ended.
+  } else if (any_active(handles)) {
+    const auto none_active = after_completions([&] {
+      catch_up(handles);
+      return !any_active(handles);
+    });
+    flag = await(patience, "", none_active) ? 1 : 0;
+  }
   if (flag == 0) {
     return;
   }

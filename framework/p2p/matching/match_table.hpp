@@ -17,6 +17,36 @@ struct MatchEntry {
   MatchEntry* previous;
 };
 
+/// Entries in the order in which they came.
+class MatchList {
+ public:
+  MatchEntry* first() const { return first_; }
+
+  void append(MatchEntry& entry) {
+    entry.next = nullptr;
+    entry.previous = last_;
+    (last_ != nullptr ? last_->next : first_) = &entry;
+    last_ = &entry;
+  }
+
+  void erase(MatchEntry& entry) {
+    (entry.previous != nullptr ? entry.previous->next : first_) = entry.next;
+    (entry.next != nullptr ? entry.next->previous : last_) = entry.previous;
+  }
+
+  /// `visit` may file its entry elsewhere.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (MatchEntry* entry = first_; entry != nullptr;) {
+      visit(*std::exchange(entry, entry->next));
+    }
+  }
+
+ private:
+  MatchEntry* first_ = nullptr;
+  MatchEntry* last_ = nullptr;
+};
+
 class MatchTable {
  public:
   bool empty() const { return count_ == 0; }
@@ -31,18 +61,16 @@ class MatchTable {
   }
 
   void erase(MatchEntry& entry) {
-    Bucket& bucket = buckets_[place(entry.key)];
-    (entry.previous != nullptr ? entry.previous->next : bucket.first) = entry.next;
-    (entry.next != nullptr ? entry.next->previous : bucket.last) = entry.previous;
+    buckets_[place(entry.key)].erase(entry);
     --count_;
   }
 
   MatchEntry* oldest(Envelope key) const {
-    return empty() ? nullptr : first_from(buckets_[place(key)].first, key);
-  }
-
-  static MatchEntry* next_oldest(const MatchEntry& entry) {
-    return first_from(entry.next, entry.key);
+    MatchEntry* entry = empty() ? nullptr : buckets_[place(key)].first();
+    while (entry != nullptr && entry->key != key) {
+      entry = entry->next;
+    }
+    return entry;
   }
 
   /// Entries with equal keys come oldest first. `visit` may file its entry elsewhere.
@@ -52,25 +80,11 @@ class MatchTable {
   }
 
  private:
-  struct Bucket {
-    MatchEntry* first = nullptr;
-    MatchEntry* last = nullptr;
-  };
-
   template <class Visit>
-  static void for_each_in(const std::vector<Bucket>& buckets, Visit visit) {
-    for (const Bucket& bucket : buckets) {
-      for (MatchEntry* entry = bucket.first; entry != nullptr;) {
-        visit(*std::exchange(entry, entry->next));
-      }
+  static void for_each_in(const std::vector<MatchList>& buckets, Visit visit) {
+    for (const MatchList& bucket : buckets) {
+      bucket.for_each(visit);
     }
-  }
-
-  static MatchEntry* first_from(MatchEntry* entry, Envelope key) {
-    while (entry != nullptr && entry->key != key) {
-      entry = entry->next;
-    }
-    return entry;
   }
 
   /// Fibonacci hashing, which spreads runs of tags or of ranks evenly.
@@ -79,18 +93,12 @@ class MatchTable {
     return (sum * 0x9E3779B97F4A7C15U) >> shift_;
   }
 
-  void append(MatchEntry& entry) {
-    Bucket& bucket = buckets_[place(entry.key)];
-    entry.next = nullptr;
-    entry.previous = bucket.last;
-    (bucket.last != nullptr ? bucket.last->next : bucket.first) = &entry;
-    bucket.last = &entry;
-  }
+  void append(MatchEntry& entry) { buckets_[place(entry.key)].append(entry); }
 
   /// With no memory for more buckets, the chains grow longer.
   [[gnu::noinline]] void grow() noexcept {
     const std::size_t wanted = std::size_t{4} << (64 - shift_);
-    std::vector<Bucket> other;
+    std::vector<MatchList> other;
     try {
       other.resize(wanted);
     } catch (const std::bad_alloc&) {
@@ -105,7 +113,7 @@ class MatchTable {
     for_each_in(other, [this](MatchEntry& entry) { append(entry); });
   }
 
-  std::vector<Bucket> buckets_;
+  std::vector<MatchList> buckets_;
   std::size_t bucket_count_ = 0;  ///< Spares `insert` working it out.
   std::size_t count_ = 0;
   int shift_ = 60;

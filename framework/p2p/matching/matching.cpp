@@ -1,28 +1,61 @@
-// Wildcard receives, and the queue of unexpected messages.
+// Receives that are matched out of order, and the queue of unexpected messages.
 #include "p2p/matching/matching.hpp"
 
 #include <algorithm>
+#include <weft/copy.hpp>
 
 namespace weft {
 
-PostedEntry* PostedReceives::take_among_wildcards(Envelope envelope, PostedEntry* exact) {
-  PostedEntry* oldest = exact;
-  for (int shape = exact_shape + 1; shape < pattern_shapes; ++shape) {
+void PostedReceives::file(PostedEntry& entry) {
+  unfiled_.erase(entry);
+  entry.number = ++last_number_;
+  filed_wildcards_ += shape_of(entry.key) != exact_shape ? 1 : 0;
+  table_.insert(entry);
+}
+
+void PostedReceives::remove(PostedEntry& entry) {
+  --count_;
+  if (entry.number == 0) {
+    unfiled_.erase(entry);
+  } else {
+    filed_wildcards_ -= shape_of(entry.key) != exact_shape ? 1 : 0;
+    table_.erase(entry);
+  }
+}
+
+PostedEntry* PostedReceives::oldest_filed(Envelope envelope) const {
+  auto* oldest = static_cast<PostedEntry*>(table_.oldest(envelope));
+  for (int shape = exact_shape + 1; filed_wildcards_ != 0 && shape < pattern_shapes; ++shape) {
     auto* entry = static_cast<PostedEntry*>(table_.oldest(pattern_for(envelope, shape)));
     if (entry != nullptr && (oldest == nullptr || entry->number < oldest->number)) {
       oldest = entry;
     }
   }
-  if (oldest != nullptr) {
-    remove(*oldest);
-  }
   return oldest;
+}
+
+[[gnu::flatten]] PostedEntry* PostedReceives::search(Envelope envelope) {
+  PostedEntry* found = oldest_filed(envelope);
+  while (found == nullptr && unfiled_.first() != nullptr) {
+    auto& first = *static_cast<PostedEntry*>(unfiled_.first());
+    if (matches(first.key, envelope)) {
+      found = &first;
+    } else {
+      file(first);
+    }
+  }
+  if (found != nullptr) {
+    remove(*found);
+  }
+  return found;
 }
 
 std::vector<PostedEntry*> PostedReceives::all() const {
   std::vector<PostedEntry*> entries;
-  table_.for_each([&](MatchEntry& entry) { entries.push_back(static_cast<PostedEntry*>(&entry)); });
+  const auto add = [&](MatchEntry& entry) { entries.push_back(static_cast<PostedEntry*>(&entry)); };
+  table_.for_each(add);
   std::ranges::sort(entries, {}, &PostedEntry::number);
+  unfiled_.for_each(add);
   return entries;
 }
 
@@ -35,7 +68,7 @@ Message::Pointer Message::make_blank(Peer& sender, FrameKind kind, Envelope enve
 
 Message::Pointer Message::make(Peer& sender, FrameKind kind, Envelope envelope, Bytes payload) {
   Pointer message = make_blank(sender, kind, envelope, payload.size());
-  std::ranges::copy(payload, message->room());
+  copy_bytes(message->room().data(), payload.data(), payload.size());
   return message;
 }
 
@@ -55,16 +88,25 @@ void UnexpectedMessages::file(Message& message, int shape) {
   tables_[shape].insert(message.entries_[shape]);
 }
 
-void UnexpectedMessages::add(Message::Pointer message) {
-  Message& kept = *message.release();
+void UnexpectedMessages::file(Message& message) {
+  unfiled_.erase(message.entries_[exact_shape]);
+  message.filed_ = true;
   for (int shape = 0; shape < pattern_shapes; ++shape) {
     if (in_use_[shape]) {
-      file(kept, shape);
+      file(message, shape);
     }
   }
 }
 
-Message* UnexpectedMessages::find(const Envelope& pattern) {
+void UnexpectedMessages::add(Message::Pointer message) {
+  if (announcements_ && message->kind() == FrameKind::announcement) [[unlikely]] {
+    announcements_->emplace(name_of(*message), message.get());
+  }
+  unfiled_.append(message.release()->entries_[exact_shape]);
+  ++count_;
+}
+
+Message* UnexpectedMessages::oldest_filed(const Envelope& pattern) {
   const int shape = shape_of(pattern);
   if (!in_use_[shape]) [[unlikely]] {
     in_use_[shape] = true;
@@ -74,32 +116,68 @@ Message* UnexpectedMessages::find(const Envelope& pattern) {
   return Message::owner_of(tables_[shape].oldest(pattern), shape);
 }
 
+Message* UnexpectedMessages::search(const Envelope& pattern) {
+  if (Message* filed = tables_[exact_shape].empty() ? nullptr : oldest_filed(pattern)) {
+    return filed;
+  }
+  while (Message* first = Message::owner_of(unfiled_.first(), exact_shape)) {
+    if (matches(pattern, first->envelope())) {
+      return first;
+    }
+    file(*first);
+  }
+  return nullptr;
+}
+
 Message::Pointer UnexpectedMessages::take(Message& message) {
-  for (int shape = 0; shape < pattern_shapes; ++shape) {
-    if (in_use_[shape]) {
-      tables_[shape].erase(message.entries_[shape]);
+  if (message.filed_) {
+    for (int shape = 0; shape < pattern_shapes; ++shape) {
+      if (in_use_[shape]) {
+        tables_[shape].erase(message.entries_[shape]);
+      }
+    }
+  } else {
+    unfiled_.erase(message.entries_[exact_shape]);
+  }
+  --count_;
+  if (announcements_) [[unlikely]] {
+    if (count_ == 0) {
+      announcements_.reset();
+    } else if (message.kind() == FrameKind::announcement) {
+      announcements_->erase(name_of(message));
     }
   }
   return Message::Pointer(&message);
 }
 
-Message* UnexpectedMessages::announcement(const Peer& sender, Envelope envelope,
-                                          RequestId send) const {
-  for (MatchEntry* entry = tables_[exact_shape].oldest(envelope); entry != nullptr;
-       entry = MatchTable::next_oldest(*entry)) {
-    Message* message = Message::owner_of(entry, exact_shape);
-    if (&message->sender() == &sender && message->kind() == FrameKind::announcement &&
-        leading<Announcement>(message->payload()).send == send) {
-      return message;
+UnexpectedMessages::Announcements::key_type UnexpectedMessages::name_of(
+    const Message& announcement) {
+  return {&announcement.sender(), leading<Announcement>(announcement.payload()).send};
+}
+
+Message* UnexpectedMessages::announcement(const Peer& sender, RequestId send) {
+  if (!announcements_) {
+    auto index = std::make_unique<Announcements>();
+    for (Message* message : all()) {
+      if (message->kind() == FrameKind::announcement) {
+        index->emplace(name_of(*message), message);
+      }
     }
+    announcements_ = std::move(index);
   }
-  return nullptr;
+  const auto found = announcements_->find({&sender, send});
+  return found != announcements_->end() ? found->second : nullptr;
 }
 
 std::vector<Message*> UnexpectedMessages::all() const {
   std::vector<Message*> messages;
-  tables_[widest_shape].for_each(
-      [&](MatchEntry& entry) { messages.push_back(Message::owner_of(&entry, widest_shape)); });
+  // A table's buckets outlast its entries.
+  if (!tables_[widest_shape].empty()) {
+    tables_[widest_shape].for_each(
+        [&](MatchEntry& entry) { messages.push_back(Message::owner_of(&entry, widest_shape)); });
+  }
+  unfiled_.for_each(
+      [&](MatchEntry& entry) { messages.push_back(Message::owner_of(&entry, exact_shape)); });
   return messages;
 }
 

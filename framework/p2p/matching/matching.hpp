@@ -1,8 +1,12 @@
 // Matching: receives that wait for a message, and messages that wait for a receive. Both sides find
 // the oldest match in constant time, with wildcards or without.
+//
+// Most programs match in order. So each side keeps its newest entries in a plain list, and files
+// one in a hash table only when a search passes over it. What is filed is older than what is not.
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 
 #include "p2p/matching/match_table.hpp"
@@ -29,49 +33,61 @@ inline Envelope pattern_for(Envelope envelope, int shape) {
           (shape & 2) != 0 ? any_tag : envelope.tag};
 }
 
-/// A receive, filed under its pattern and numbered in the order of posting.
+inline bool matches(const Envelope& pattern, Envelope envelope) {
+  return pattern.context == envelope.context &&
+         (pattern.source == envelope.source || pattern.source == any_source) &&
+         (pattern.tag == envelope.tag || pattern.tag == any_tag);
+}
+
+/// A receive, whose key is its pattern.
 struct PostedEntry : MatchEntry {
+  /// Counts from 1 in the order of posting, and is 0 until the receive is filed.
   std::uint64_t number;
 };
 
 class PostedReceives {
  public:
-  bool empty() const { return table_.empty(); }
-  std::size_t size() const { return table_.size(); }
+  bool empty() const { return count_ == 0; }
+  std::size_t size() const { return count_; }
 
   void add(PostedEntry& entry) {
-    entry.number = next_number_++;
-    wildcards_ += shape_of(entry.key) != exact_shape ? 1 : 0;
-    table_.insert(entry);
+    entry.number = 0;
+    unfiled_.append(entry);
+    ++count_;
   }
 
-  void remove(PostedEntry& entry) {
-    wildcards_ -= shape_of(entry.key) != exact_shape ? 1 : 0;
-    table_.erase(entry);
-  }
+  void remove(PostedEntry& entry);
 
   /// Removes the oldest receive that matches, if any does.
   PostedEntry* take(Envelope envelope) {
-    auto* entry = static_cast<PostedEntry*>(table_.oldest(envelope));
-    if (wildcards_ != 0) {
-      return take_among_wildcards(envelope, entry);
+    if (empty()) {
+      return nullptr;
     }
-    if (entry != nullptr) {
-      table_.erase(*entry);
+    MatchEntry* first = unfiled_.first();
+    if (!table_.empty() || !matches(first->key, envelope)) [[unlikely]] {
+      return search(envelope);
     }
-    return entry;
+    unfiled_.erase(*first);
+    --count_;
+    return static_cast<PostedEntry*>(first);
   }
 
   /// In the order of posting.
   std::vector<PostedEntry*> all() const;
 
  private:
-  PostedEntry* take_among_wildcards(Envelope envelope, PostedEntry* exact);
+  [[gnu::noinline]] PostedEntry* search(Envelope envelope);
+  PostedEntry* oldest_filed(Envelope envelope) const;
+  void file(PostedEntry& entry);
 
+  std::size_t count_ = 0;
+  MatchList unfiled_;
   MatchTable table_;
-  std::uint64_t next_number_ = 0;
-  std::int64_t wildcards_ = 0;
+  std::uint64_t last_number_ = 0;
+  std::int64_t filed_wildcards_ = 0;
 };
+
+class OwnSend;
 
 /// An eager frame or an announcement that came before its receive. The payload follows it.
 class Message {
@@ -82,14 +98,14 @@ class Message {
   using Pointer = std::unique_ptr<Message, Deleter>;
 
   static Pointer make(Peer& sender, FrameKind kind, Envelope envelope, Bytes payload);
-  /// With a payload that is still to be written, at `room`.
+  /// With a payload that is still to be written into its `room`.
   static Pointer make_blank(Peer& sender, FrameKind kind, Envelope envelope, std::size_t size);
-  std::byte* room() { return reinterpret_cast<std::byte*>(this + 1); }
 
   Envelope envelope() const { return entries_[exact_shape].key; }
   Peer& sender() const { return *sender_; }
   FrameKind kind() const { return kind_; }
   Bytes payload() const { return {reinterpret_cast<const std::byte*>(this + 1), payload_size_}; }
+  std::span<std::byte> room() { return {reinterpret_cast<std::byte*>(this + 1), payload_size_}; }
   /// What a probe reports.
   Outcome outcome() const;
 
@@ -106,29 +122,41 @@ class Message {
   Ref<Peer> sender_;
   FrameKind kind_;
   std::uint32_t payload_size_;
+  bool filed_ = false;
 
  public:
   std::unique_ptr<Signature> signature;
+  /// The send of this very process in whose buffer the data still lies, or null.
+  OwnSend* lender = nullptr;
 };
 
-/// Each message is filed under the pattern of every shape that receives have asked for so far.
+/// A message is filed under the pattern of every shape that searches have asked for so far.
 class UnexpectedMessages {
  public:
-  std::size_t size() const { return tables_[exact_shape].size(); }
+  std::size_t size() const { return count_; }
   void add(Message::Pointer message);
-  Message* oldest(const Envelope& pattern) {
-    return tables_[exact_shape].empty() ? nullptr : find(pattern);
-  }
+  Message* oldest(const Envelope& pattern) { return count_ == 0 ? nullptr : search(pattern); }
   Message::Pointer take(Message& message);
   /// The announcement of this send, if it is still here.
-  Message* announcement(const Peer& sender, Envelope envelope, RequestId send) const;
+  Message* announcement(const Peer& sender, RequestId send);
+  /// Those of one context come in order.
   std::vector<Message*> all() const;
   void clear();
 
  private:
-  Message* find(const Envelope& pattern);
-  void file(Message& message, int shape);
+  using Announcements = std::map<std::pair<const Peer*, RequestId>, Message*>;
 
+  [[gnu::noinline]] Message* search(const Envelope& pattern);
+  Message* oldest_filed(const Envelope& pattern);
+  void file(Message& message);
+  void file(Message& message, int shape);
+  static Announcements::key_type name_of(const Message& announcement);
+
+  std::size_t count_ = 0;
+  /// Linked by their exact entries.
+  MatchList unfiled_;
+  /// Null unless a send has been cancelled since the queue was last empty.
+  std::unique_ptr<Announcements> announcements_;
   std::array<MatchTable, pattern_shapes> tables_;
   /// The widest table has each context's messages in order, so the others can be made from it.
   std::array<bool, pattern_shapes> in_use_{true, false, false, true};

@@ -15,6 +15,7 @@ void Request::cancel() {
 
 void Request::deactivate() {
   state_ = State::inactive;
+  clear_mark();
   outcome = {};
   failure_.reset();
 }

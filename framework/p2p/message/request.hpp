@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "data/layout.hpp"
 #include "p2p/message/envelope.hpp"
@@ -40,6 +41,9 @@ struct Transfer {
   std::optional<Count> spent_credit{};
 };
 
+/// Counts the ends of requests, so that a call which has looked at many need not look again.
+inline constinit std::uint64_t completions = 0;
+
 /// A request lives on the stack of a blocking call, or on the heap behind a handle. It must not be
 /// destroyed while active.
 class Request {
@@ -72,6 +76,8 @@ class Request {
   /// Ends an active request. This may destroy it, so the caller must not touch it afterwards.
   void complete() {
     state_ = State::complete;
+    clear_mark();
+    ++completions;
     sleepers_have_news = true;
     if (completion_ != nullptr) [[unlikely]] {
       end_detached();
@@ -86,7 +92,13 @@ class Request {
   const Failure* failure() const { return failure_.get(); }
 
   /// Gives up an active heap request: it calls `completion` and deletes itself when it ends.
-  void detach(weft_completion* completion) { completion_ = completion; }
+  void detach(weft_completion* completion) {
+    clear_mark();
+    completion_ = completion;
+  }
+  /// Has this word, in place of any earlier one, set to 0 when the request completes or is
+  /// detached.
+  void clear_at_end(std::uint32_t& mark) { mark_ = &mark; }
   void throw_if_failed() const {
     if (failure_) [[unlikely]] {
       throw_failure();
@@ -103,10 +115,16 @@ class Request {
   Ref<const Owner> owner;
 
  private:
+  void clear_mark() {
+    if (mark_ != nullptr) {
+      *std::exchange(mark_, nullptr) = 0;
+    }
+  }
   void end_detached();
   [[noreturn, gnu::cold]] void throw_failure() const;
 
   State state_ = State::inactive;
+  std::uint32_t* mark_ = nullptr;
   weft_completion* completion_ = nullptr;  ///< Set once it is detached.
   std::unique_ptr<Failure> failure_;
 };

@@ -37,8 +37,8 @@ void deliver_signed_message(Peer& sender, FrameKind kind, Envelope envelope, Byt
 }
 
 /// If a receive has matched the send, its own answer is on the way.
-void cancel_announcement(Peer& sender, Envelope envelope, RequestId send) {
-  if (Message* found = unexpected_messages->announcement(sender, envelope, send)) {
+void cancel_announcement(Peer& sender, RequestId send) {
+  if (Message* found = unexpected_messages->announcement(sender, send)) {
     const Message::Pointer message = unexpected_messages->take(*found);
     const auto announcement = leading<Announcement>(message->payload());
     if (announcement.follows == Announcement::Follows::data) {
@@ -77,7 +77,7 @@ void cancel_announcement(Peer& sender, Envelope envelope, RequestId send) {
       }
       return posted_receives->empty();
     case FrameKind::cancellation:
-      cancel_announcement(sender, Envelope::from(header), leading<RequestId>(payload));
+      cancel_announcement(sender, leading<RequestId>(payload));
       return false;
     case FrameKind::credit:
       Channel::of(sender).add_credit(first);

@@ -39,7 +39,7 @@ bool continue_assembly(Channel& channel, Bytes data) {
   }
   const bool last = assembly.arrived == assembly.size;
   if (assembly.message) {
-    std::memcpy(assembly.message->room() + offset, data.data(), data.size());
+    std::memcpy(assembly.message->room().data() + offset, data.data(), data.size());
     return last && deliver_assembled(std::move(assembly.message));
   }
   auto* request = static_cast<ReceiveRequest*>(assembly.receive);

@@ -3,6 +3,7 @@
 
 #include "mca/answers.hpp"
 #include "observe/under_way.hpp"
+#include "p2p/protocol/own_messages.hpp"
 
 namespace weft {
 namespace {
@@ -74,7 +75,9 @@ void ReceiveRequest::accept(const Message& message) {
     if (message.signature) [[unlikely]] {
       check_signature(message);
     }
-    if (message.kind() == FrameKind::eager) {
+    if (message.lender != nullptr) {
+      message.lender->hand_to(*this);
+    } else if (message.kind() == FrameKind::eager) {
       accept_eager(message.sender(), message.envelope(), message.payload());
     } else {
       accept_announcement(message.sender(), message.envelope(), message.payload());

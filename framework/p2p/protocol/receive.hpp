@@ -49,6 +49,8 @@ class ReceiveRequest : public Request, private PostedEntry, protected weft_compl
   /// Each of these hands the request its message, and may complete it.
   void accept(const Message& message);
   void accept_announcement(Peer& sender, Envelope envelope, Bytes payload);
+  /// Straight from the buffer of a send: see own_messages.hpp.
+  void accept_own(Envelope envelope, const Buffer& data);
   void accept_eager(Peer& sender, Envelope envelope, Bytes data) {
     store(0, data.first(agree_on_size(envelope, data.size())));
     Channel::of(sender).consumed(data.size());

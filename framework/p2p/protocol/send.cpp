@@ -25,7 +25,10 @@ void SendRequest::take_announced(const Channel& channel, std::vector<Request*>& 
 }
 
 void SendRequest::start() {
-  if (const std::string* reason = channel_.failure()) [[unlikely]] {
+  if (mode_ == SendMode::standard && channel_.try_eager(envelope_, buffer_)) {
+    stage_ = Stage::eager;
+    channel_.complete_once_sent(*this);
+  } else if (const std::string* reason = channel_.failure()) [[unlikely]] {
     abandon(*reason);
   } else if (mode_ == SendMode::standard && channel_.take_credit(buffer_.size())) {
     stage_ = Stage::eager;

@@ -28,10 +28,7 @@ class SendRequest : public Request, private Outgoing {
   /// Only a rendezvous can be cancelled, and it takes the receiver's progress.
   void cancel() override;
   std::optional<Transfer> transfer() const override {
-    return Transfer{envelope_, buffer_, &channel_.peer(),
-                    channel_.lacks_credit_for(buffer_.size())
-                        ? std::optional(message_settings.eager_credit)
-                        : std::nullopt};
+    return Transfer{envelope_, buffer_, &channel_.peer(), channel_.spent_credit(buffer_.size())};
   }
 
   /// The receiver's answers to an announcement.

@@ -86,9 +86,10 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   /// Whether a message may travel without waiting for its receive; if so it is charged for.
   bool take_credit(Count size);
   bool short_of_credit() const { return credit_ < cost_of(route_.eager_limit); }
-  /// Whether only a lack of credit would keep a message from travelling at once.
-  bool lacks_credit_for(Count size) const {
-    return size <= static_cast<Count>(route_.eager_limit) && credit_ < cost_of(size);
+  /// The whole credit, if only a lack of it would keep a message from travelling at once.
+  std::optional<Count> spent_credit(Count size) const {
+    const bool spent = size <= static_cast<Count>(route_.eager_limit) && credit_ < cost_of(size);
+    return spent ? std::optional(message_settings.eager_credit) : std::nullopt;
   }
   void add_credit(Count amount);
   /// Notes that a message which was charged for has met its receive.

@@ -1,4 +1,5 @@
-// The way from a process to itself, which is always there.
+// The way from a process to itself, which is always there. The program's own messages take it only
+// under `mpi_check`: see p2p/protocol/own_messages.hpp.
 #pragma once
 
 #include <weft/services/transport.h>

@@ -6,6 +6,7 @@
 
 #include "observe/records.hpp"
 #include "p2p/message/request.hpp"
+#include "runtime/progress/errands.hpp"
 #include "runtime/progress/gate.hpp"
 #include "runtime/progress/progress.hpp"
 
@@ -30,10 +31,26 @@ void wait(const weft_wait& condition, const Request* request);
 /// has no other failure.
 void wait(const weft_wait& condition, const Awaited& awaited);
 
+/// The first microsecond or so of a wait, in which most answers come. It lies in the caller, so
+/// that little stands between an answer and the call's return. Returns whether the wait is over.
+template <class Condition>
+[[gnu::always_inline]] inline bool spin_briefly(Condition& over) {
+  for (int left = brief_turns(); left > 0; --left) {
+    if (errands.any() || (gate_mode == GateMode::locked && gate_contended())) [[unlikely]] {
+      return false;
+    }
+    progress();
+    if (over()) {
+      return true;
+    }
+  }
+  return false;
+}
+
 /// `what` completes "waits for ...", and `subject` is the second argument of either `wait`.
 template <class Condition, class Subject = const Request*>
 void wait_until(const char* what, Condition over, Subject subject = nullptr) {
-  if (!over()) {
+  if (!over() && !spin_briefly(over)) {
     wait({[](void* context) -> int { return (*static_cast<Condition*>(context))() ? 1 : 0; }, &over,
           what},
          subject);

@@ -1,34 +1,15 @@
 // The two ways of closing the gate: a biased handshake, and a lock.
 #include "runtime/progress/gate.hpp"
 
-#include <sched.h>
-#include <weft/spin.h>
-
-#include <algorithm>
 #include <atomic>
 
+#include "runtime/progress/gate_lock.hpp"
 #include "runtime/progress/progress.hpp"
 #include "runtime/progress/sleep.hpp"
 #include "system/waiting.hpp"
 
 namespace weft {
 namespace {
-
-/// The holder is usually about to leave, but may have lost its CPU or be in a system call.
-template <class Condition>
-void spin_until(Condition over) {
-  constexpr int spins = 64;
-  constexpr int yields = 1024;
-  for (int turn = 0; !over(); turn = std::min(turn + 1, spins + yields)) {
-    if (turn < spins) {
-      weft_relax();
-    } else if (turn < spins + yields) {
-      sched_yield();
-    } else {
-      usleep(100);
-    }
-  }
-}
 
 /// Dekker's: each side raises its flag and then reads the other's. The background thread's
 /// membarrier stands in for the application's fence.
@@ -66,56 +47,14 @@ class Handshake {
 
  private:
   [[gnu::noinline]] void wait_for_background() {
-    spin_until([this] { return !background_inside_.load(std::memory_order_acquire); });
+    for (Backoff backoff; background_inside_.load(std::memory_order_acquire);) {
+      backoff.wait();
+    }
   }
 
   std::atomic<bool> application_inside_ = false;
   std::atomic<bool> background_inside_ = false;
   bool usable_ = false;
-};
-
-/// A queue lock would stall everyone behind a waiter that has lost its CPU, so this one has no
-/// order. Threads that wait for long call `pass_gate`, which keeps it fair enough.
-class GateLock {
- public:
-  void lock() {
-    if (somebody_is_overdue() || !try_lock()) [[unlikely]] {
-      wait_for_turn();
-    }
-  }
-  bool try_lock() { return !locked_.exchange(true, std::memory_order_acquire); }
-  void unlock() { locked_.store(false, std::memory_order_release); }
-
-  bool locked() const { return locked_.load(std::memory_order_relaxed); }
-  bool contended() const { return waiters_.load(std::memory_order_relaxed) != 0; }
-
- private:
-  /// A thread that makes call after call is back before any waiter sees the gate open. So those
-  /// that have waited this long go first.
-  static constexpr Nanoseconds overdue_after = 10 * millisecond;
-
-  bool somebody_is_overdue() const { return overdue_.load(std::memory_order_relaxed) != 0; }
-
-  [[gnu::noinline]] void wait_for_turn() {
-    waiters_.fetch_add(1, std::memory_order_relaxed);
-    const auto got_in = [this] { return !locked() && try_lock(); };
-    const Nanoseconds due = monotonic_time() + overdue_after;
-    bool inside = false;
-    spin_until([&] {
-      inside = !somebody_is_overdue() && got_in();
-      return inside || monotonic_time() >= due;
-    });
-    if (!inside) {
-      overdue_.fetch_add(1, std::memory_order_relaxed);
-      spin_until(got_in);
-      overdue_.fetch_sub(1, std::memory_order_relaxed);
-    }
-    waiters_.fetch_sub(1, std::memory_order_relaxed);
-  }
-
-  std::atomic<bool> locked_ = false;
-  std::atomic<int> waiters_ = 0;
-  std::atomic<int> overdue_ = 0;
 };
 
 constinit Handshake handshake;
@@ -158,13 +97,7 @@ bool gate_contended() {
 void pass_gate() {
   if (gate_mode == GateMode::locked) {
     const Outside outside;
-    const auto taken = [] { return gate_lock.locked() || !gate_lock.contended(); };
-    for (int turn = 0; turn < 16 && !taken(); ++turn) {
-      weft_relax();
-    }
-    if (!taken()) {
-      sched_yield();
-    }
+    gate_lock.offer();
   }
 }
 

@@ -125,6 +125,10 @@ void poll() {
   }
 }
 
+int brief_turns() {
+  return yields_at_once() || pacing.spin_time == 0 ? 0 : turns_per_round;
+}
+
 void drive_progress(const weft_wait& awaited, Onlooker& onlooker) {
   Nanoseconds idle_since = 0;
   bool busy = true;

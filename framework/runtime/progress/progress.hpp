@@ -20,6 +20,9 @@ bool progress();
 /// nothing happened it yields the CPU if a peer may need it.
 void poll();
 
+/// How often a wait may call `progress` before it turns to `drive_progress`.
+int brief_turns();
+
 /// Hears how a wait is going.
 class Onlooker {
  public:

@@ -46,6 +46,20 @@ TEST(Threads, MakeCommunicatorsFromParentsOfTheirOwn) {
   });
 }
 
+TEST(Threads, AskAboutObjectsWhileAnotherMakesTheirTablesGrow) {
+  const Comm mine = dup(MPI_COMM_WORLD);
+  const int expected = rank();
+  const std::jthread asker([&](const std::stop_token& stop) {
+    do {
+      ASSERT_EQ(rank(mine), expected);
+    } while (!stop.stop_requested());
+  });
+  std::vector<Comm> others(5000);
+  for (Comm& other : others) {
+    OK(MPI_Comm_dup(MPI_COMM_SELF, &other));
+  }
+}
+
 TEST(Threads, ShareAParentOrAGroupAndDifferByTag) {
   const Group world = group_of(MPI_COMM_WORLD);
   in_threads([&](int thread) {

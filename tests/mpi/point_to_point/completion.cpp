@@ -54,6 +54,68 @@ TEST_F(Completion, AFailureAmongManyIsInItsStatus) {
   }
 }
 
+TEST_F(Completion, ABadHandleAnywhereInAListIsRefusedBeforeAnythingEnds) {
+  answer(0);
+  MPI_Request stale = MPI_REQUEST_NULL;
+  OK(MPI_Isend(nullptr, 0, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_SELF, &stale));
+  std::array list{requests[0], requests[2], stale};
+  OK(MPI_Wait(&stale, MPI_STATUS_IGNORE));
+  int count = 0;
+  std::array<int, 3> indices{};
+  EXPECT_CLASS(MPI_Testsome(3, list.data(), &count, indices.data(), MPI_STATUSES_IGNORE),
+               MPI_ERR_REQUEST);
+  EXPECT_CLASS(MPI_Testall(3, list.data(), &count, MPI_STATUSES_IGNORE), MPI_ERR_REQUEST);
+  EXPECT_CLASS(MPI_Testany(2, &list[1], indices.data(), &count, MPI_STATUS_IGNORE),
+               MPI_ERR_REQUEST);
+  answer(2);
+  answer(3);
+  OK(MPI_Waitall(4, requests.data(), MPI_STATUSES_IGNORE));
+  EXPECT_EQ(got, (std::array{10, 0, 12, 13}));
+}
+
+TEST_F(Completion, ARequestThatWasPolledIsRefusedOnceItIsFreed) {
+  int index = 0;
+  int flag = 1;
+  OK(MPI_Testany(4, requests.data(), &index, &flag, MPI_STATUS_IGNORE));
+  std::array copy = requests;
+  OK(MPI_Request_free(&requests[2]));
+  EXPECT_CLASS(MPI_Testany(4, copy.data(), &index, &flag, MPI_STATUS_IGNORE), MPI_ERR_REQUEST);
+  copy[2] = nullptr;
+  EXPECT_CLASS(MPI_Testany(4, copy.data(), &index, &flag, MPI_STATUS_IGNORE), MPI_ERR_REQUEST);
+  for (const int tag : {0, 2, 3}) {
+    answer(tag);
+  }
+  OK(MPI_Waitall(4, requests.data(), MPI_STATUSES_IGNORE));
+}
+
+TEST(ManyRequests, EachIsReportedOnceWhicheverCallFindsItComplete) {
+  constexpr int length = 3001;
+  std::vector<int> got(length, -1);
+  std::vector<MPI_Request> requests(length);
+  for (int tag = 0; tag < length; ++tag) {
+    OK(MPI_Irecv(&got[tag], 1, MPI_INT, left(), tag, MPI_COMM_WORLD, &requests[tag]));
+  }
+  std::vector<int> reports(length);
+  std::vector<int> indices(length);
+  for (int step = 0, count = 0; step < length || count != MPI_UNDEFINED; ++step) {
+    if (const int tag = step * 77 % length; step < length) {
+      OK(MPI_Send(&tag, 1, MPI_INT, right(), tag, MPI_COMM_WORLD));
+    }
+    if (step % 3 == 0) {
+      OK(MPI_Testany(length, requests.data(), indices.data(), &count, MPI_STATUS_IGNORE));
+      count = indices[0] != MPI_UNDEFINED ? 1 : 0;
+    } else {
+      OK((step < length ? MPI_Testsome : MPI_Waitsome)(length, requests.data(), &count,
+                                                       indices.data(), MPI_STATUSES_IGNORE));
+    }
+    for (int place = 0; place < count; ++place) {
+      ASSERT_EQ(got[indices[place]], indices[place]);
+      ++reports[indices[place]];
+    }
+  }
+  EXPECT_EQ(reports, std::vector(length, 1));
+}
+
 TEST(Generalized, TheProgramEndsItAndFillsInItsStatus) {
   int frees = 0;
   const auto query = [](void*, MPI_Status* status) {

@@ -38,6 +38,21 @@ class InfoObject : public testing::Test {
   MPI_Info info = MPI_INFO_NULL;
 };
 
+TEST_F(InfoObject, ManyKeysKeepTheirOrderAsTheyComeAndGo) {
+  Keys expected;
+  for (int step = 0; step < 1000; ++step) {
+    const std::string key = std::to_string(step * step % 101);
+    const bool was_set = std::erase(expected, key) != 0;
+    ASSERT_EQ(info_value(info, key.c_str()), was_set ? std::optional(key) : std::nullopt);
+    if (was_set) {
+      OK(MPI_Info_delete(info, key.c_str()));
+    } else {
+      OK(MPI_Info_set(info, expected.emplace_back(key).c_str(), key.c_str()));
+    }
+    ASSERT_EQ(info_keys(info), expected);
+  }
+}
+
 TEST_F(InfoObject, KeysKeepTheirOrderAndADuplicateIsIndependent) {
   for (const char* key : {"pear", "Pear", "apple", "fig"}) {
     OK(MPI_Info_set(info, key, key));

@@ -53,6 +53,29 @@ class Keyvals : public testing::Test {
   MPI_Comm owner = MPI_COMM_NULL;
 };
 
+TEST_F(Keyvals, ThousandsKeepTheirValuesAndAreDeletedNewestFirst) {
+  std::vector<int> keyvals(3000);
+  for (std::size_t index = 0; index < keyvals.size(); ++index) {
+    keyvals[index] = attach(index % 4, MPI_COMM_DUP_FN);
+  }
+  for (std::size_t index = 0; index < keyvals.size(); index += 3) {
+    OK(MPI_Comm_delete_attr(owner, keyvals[index]));
+  }
+  MPI_Comm copy = MPI_COMM_NULL;
+  OK(MPI_Comm_dup(owner, &copy));
+  OK(MPI_Comm_free(&owner));
+  Values newest_first;
+  for (int index = static_cast<int>(keyvals.size()) - 1; index >= 0; --index) {
+    void* const value = index % 3 != 0 ? &cells.at(index % 4) : nullptr;
+    ASSERT_EQ(attribute_of(copy, keyvals[index]), value);
+    newest_first.insert(newest_first.end(), value != nullptr ? 1 : 0, value);
+    OK(MPI_Comm_free_keyval(&keyvals[index]));
+  }
+  callbacks.deleted.clear();
+  OK(MPI_Comm_free(&copy));
+  EXPECT_EQ(callbacks.deleted, newest_first);
+}
+
 TEST_F(Keyvals, ADuplicateGetsWhatTheCopyCallbacksGive) {
   const int dropped = attach(0, MPI_COMM_NULL_COPY_FN);
   const int same = attach(1, MPI_COMM_DUP_FN);

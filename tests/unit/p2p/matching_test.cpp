@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-bool matches(Envelope pattern, Envelope envelope) {
+bool fits(Envelope pattern, Envelope envelope) {
   return pattern.context == envelope.context &&
          (pattern.source == any_source || pattern.source == envelope.source) &&
          (pattern.tag == any_tag || pattern.tag == envelope.tag);
@@ -40,7 +40,7 @@ class Matching : public testing::TestWithParam<int> {
 
   void arrive(Envelope envelope, int number) {
     const auto expected = std::ranges::find_if(
-        receives_, [&](const PostedEntry& entry) { return matches(entry.key, envelope); });
+        receives_, [&](const PostedEntry& entry) { return fits(entry.key, envelope); });
     const PostedEntry* found = posted_.take(envelope);
     ASSERT_EQ(found, expected != receives_.end() ? &*expected : nullptr);
     if (found != nullptr) {
@@ -53,7 +53,7 @@ class Matching : public testing::TestWithParam<int> {
 
   void receive(Envelope pattern) {
     const auto expected = std::ranges::find_if(
-        messages_, [&](const Arrived& each) { return matches(pattern, each.envelope); });
+        messages_, [&](const Arrived& each) { return fits(pattern, each.envelope); });
     Message* found = unexpected_.oldest(pattern);
     ASSERT_EQ(found != nullptr, expected != messages_.end());
     if (found != nullptr) {
@@ -125,10 +125,15 @@ TEST(UnexpectedMessages, AnAnnouncementIsFoundOnlyByItsSenderAndId) {
   add(*other, FrameKind::announcement, 200, 5);
   add(*one, FrameKind::announcement, 300, 4);
   add(*one, FrameKind::announcement, 400, 5);
-  const Message* found = unexpected.announcement(*one, envelope, 5);
+  const Message* found = unexpected.announcement(*one, 5);
   ASSERT_NE(found, nullptr);
   EXPECT_EQ(found->outcome().bytes, 400);
-  EXPECT_EQ(unexpected.announcement(*other, envelope, 4), nullptr);
+  EXPECT_EQ(unexpected.announcement(*other, 4), nullptr);
+  add(*other, FrameKind::announcement, 500, 4);
+  Message* later = unexpected.announcement(*other, 4);
+  ASSERT_NE(later, nullptr);
+  EXPECT_EQ(unexpected.take(*later)->outcome().bytes, 500);
+  EXPECT_EQ(unexpected.announcement(*other, 4), nullptr);
   unexpected.clear();
 }
 
