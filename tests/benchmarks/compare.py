@@ -169,8 +169,11 @@ def main() -> None:
         print("\n".join(f"{row}\t{row.bar:g}\t{row.description}" for row in rows))
         return
     comparison = Comparison(libraries, rows, options)
+    earlier, begin = len(comparison.turns.records), time.monotonic()
     for number in range(options.rounds):
         comparison.run_round(number)
+    print(f"{len(comparison.turns.records) - earlier} turns took {time.monotonic() - begin:.0f} s.",
+          file=sys.stderr)
     records = [record for record in comparison.turns.records if record.row in rows]
     report(records, options)
     sys.exit(any(record.failure for record in records if record.library == WEFT))

@@ -8,8 +8,8 @@ from records import WEFT
 from verdicts import Result, series_of
 
 # A series, its title, and how many times a step moves its size. 0 draws the time itself.
-PANELS = [("latency", "Latency", 0), ("stream", "Stream, unchanged data", 1),
-          ("exchange", "Exchange, fresh data", 1), ("halo", "Halo, fresh data", 6)]
+PANELS = [("latency", "Latency", 0), ("stream", "Unchanged stream", 1),
+          ("exchange", "Fresh exchange", 1), ("halo", "Fresh halo", 6)]
 
 
 def plot(sweep: list[Result], distances: dict[str, float], libraries: list[str],
@@ -18,17 +18,22 @@ def plot(sweep: list[Result], distances: dict[str, float], libraries: list[str],
     pyplot.rcParams["svg.fonttype"] = "none"
     picture, grid = pyplot.subplots(len(distances), len(PANELS), squeeze=False,
                                     figsize=(15, 0.4 + 3.6 * len(distances)), layout="constrained")
+    legend = {}
     for panels, (distance, hand_off) in zip(grid, distances.items()):
-        for library in libraries:
+        for index, library in enumerate(libraries):
             series = series_of(sweep, distance, library)
-            style = {"color": "black", "linewidth": 2.5} if library == WEFT else {"linewidth": 1}
+            color, width = ("black", 2.5) if library == WEFT else (f"C{index - 1}", 1)
             for panel, (name, title, blocks) in zip(panels, PANELS):
-                figures = series.get(name, {})
+                if name not in series:
+                    continue
                 heights = [blocks * size / figure.median if blocks else figure.median
-                           for size, figure in figures.items()]
-                panel.plot(list(figures), heights, label=library, **style)
-                panel.set(title=f"{title}: {distance}, {hand_off:.0f} ns", xscale="log",
+                           for size, figure in series[name].items()]
+                legend[library], = panel.plot(list(series[name]), heights, color=color,
+                                              linewidth=width)
+                panel.set(title=f"{title}, cores {hand_off:.0f} ns apart", xscale="log",
                           yscale="linear" if blocks else "log", xlabel="bytes",
                           ylabel="GB/s" if blocks else "ns")
-    grid[0][0].legend()
+    for panel in grid.flat:
+        panel.set_visible(panel.has_data())
+    next(panel for panel in grid.flat if panel.has_data()).legend(legend.values(), legend.keys())
     picture.savefig(path, dpi=80)
