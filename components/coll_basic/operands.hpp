@@ -59,7 +59,8 @@ class Partial {
         schedule_(schedule),
         value_(mine),
         writable_(result != nullptr && result->base == mine.base),
-        may_swap_(sides == Sides::free && schedule.operation().commutative != 0) {
+        either_way_(schedule.can_reverse(*mine.type) ||
+                    (sides == Sides::free && schedule.operation().commutative != 0)) {
     if (result != nullptr && !writable_) {
       spare_ = *result;
     }
@@ -78,8 +79,8 @@ class Partial {
 
   /// Merges with what has landed, which came from lower ranks or from higher.
   void merge(bool from_lower) {
-    if (may_swap_ ? !writable_ : !from_lower) {
-      schedule_.reduce(value(), landing());
+    if (either_way_ ? !writable_ : !from_lower) {
+      fold(value(), landing(), !from_lower);
       std::swap(value_, spare_);
       if (!writable_) {
         spare_ = {};
@@ -90,7 +91,7 @@ class Partial {
         schedule_.copy(value(), slice(own, range));
         value_ = own;
       }
-      schedule_.reduce(landing(), value());
+      fold(landing(), value(), from_lower);
     }
     writable_ = true;
   }
@@ -99,11 +100,20 @@ class Partial {
   Range range;
 
  private:
+  void fold(const weft_buffer& from, const weft_buffer& to, bool from_lower) {
+    if (from_lower || !schedule_.can_reverse(*to.type)) {
+      schedule_.reduce(from, to);
+    } else {
+      schedule_.reduce_reversed(from, to);
+    }
+  }
+
   Schedule& schedule_;
   weft_buffer value_;
   weft_buffer spare_{};
   bool writable_;
-  bool may_swap_;
+  /// Whether either operand may take the result.
+  bool either_way_;
 };
 
 }  // namespace weft::basic

@@ -149,10 +149,16 @@ void reduce_scatter_directly(const Team& team, const Blocks& mine, const weft_bu
   schedule.copy(values[butterfly.corners - 1], result);
 }
 
+/// With only two corners, halving sends no less and takes another round. All that it saves is half
+/// of the arithmetic, and for a predefined operation that is far quicker than the transfer.
+bool halving_saves_little(const Team& team, const Choice& choice) {
+  return choice.automatic() && team.size < 4 && team.schedule.operation().user_defined == 0;
+}
+
 }  // namespace
 
 void reduce(const Team& team, const weft_buffer& mine, const weft_buffer& result, int root) {
-  if (team.tuning.reduce.large(size_of(mine))) {
+  if (team.tuning.reduce.large(size_of(mine)) && !halving_saves_little(team, team.tuning.reduce)) {
     reduce_by_halving(team, mine, result, root);
   } else {
     reduce_by_tree(team, mine, result, root);
@@ -160,7 +166,9 @@ void reduce(const Team& team, const weft_buffer& mine, const weft_buffer& result
 }
 
 void allreduce(const Team& team, const weft_buffer& mine, const weft_buffer& result) {
-  if (team.tuning.allreduce.large(size_of(mine))) {
+  constexpr Count patience = 32;
+  const Choice& choice = team.tuning.allreduce;
+  if (choice.large(size_of(mine) / (halving_saves_little(team, choice) ? patience : 1))) {
     allreduce_by_halving(team, mine, result);
   } else {
     allreduce_by_doubling(team, mine, result);

@@ -10,8 +10,11 @@ void scan_by_doubling(const Team& team, const weft_buffer& mine, const weft_buff
                       Prefix prefix) {
   Schedule& schedule = team.schedule;
   const bool exclusive = prefix == Prefix::exclusive;
-  const weft_buffer running = exclusive ? schedule.scratch_like(mine) : result;
-  const weft_buffer earlier = schedule.scratch_like(mine);
+  const bool accumulates = team.me > 0 && (!exclusive || team.me + 1 < team.size);
+  const weft_buffer running = !accumulates ? mine
+                              : exclusive  ? schedule.scratch_like(mine)
+                                           : result;
+  const weft_buffer spare = team.me > (exclusive ? 1 : 0) ? schedule.scratch_like(mine) : mine;
   schedule.copy(mine, running);
   for (int distance = 1; distance < team.size; distance *= 2) {
     if (team.me + distance < team.size) {
@@ -20,13 +23,17 @@ void scan_by_doubling(const Team& team, const weft_buffer& mine, const weft_buff
     if (team.me < distance) {
       continue;
     }
+    const weft_buffer& earlier = exclusive && distance == 1 ? result : spare;
     team.await(team.me - distance, earlier);
-    schedule.reduce(earlier, running);
-    if (exclusive && distance == 1) {
-      schedule.copy(earlier, result);
-    } else if (exclusive) {
+    if (accumulates) {
+      schedule.reduce(earlier, running);
+    }
+    if (exclusive && distance > 1) {
       schedule.reduce(earlier, result);
     }
+  }
+  if (team.me == 0 && !exclusive) {
+    schedule.copy(mine, result);
   }
   schedule.wait();
 }
@@ -37,19 +44,27 @@ void scan_by_chain(const Team& team, const weft_buffer& mine, const weft_buffer&
   constexpr Count segment_size = Count{64} * 1024;
   Schedule& schedule = team.schedule;
   const bool exclusive = prefix == Prefix::exclusive;
+  const bool passes_on = team.me + 1 < team.size;
   const Divisible operands(schedule, mine, exclusive && team.me == 0 ? nullptr : &result);
   const weft_buffer spare = schedule.scratch_like(operands.input);
   const Count segments = size_of(mine) / segment_size + 1;
   for (Count segment = 0; segment < segments; ++segment) {
     const Range range = Range{0, spare.count}.part(segment, segments);
-    const weft_buffer running = slice(exclusive ? spare : operands.output, range);
-    const weft_buffer earlier = slice(exclusive ? operands.output : spare, range);
-    schedule.copy(slice(operands.input, range), running);
+    const weft_buffer own = slice(operands.input, range);
+    const bool accumulates = !exclusive || (team.me > 0 && passes_on);
+    const weft_buffer running =
+        accumulates ? slice(exclusive ? spare : operands.output, range) : own;
+    // An inclusive scan is done with each segment before the next comes, so all land in one place.
+    const weft_buffer earlier =
+        exclusive ? slice(operands.output, range) : slice(spare, {0, range.size()});
+    schedule.copy(own, running);
     if (team.me > 0) {
       team.await(team.me - 1, earlier);
+    }
+    if (team.me > 0 && accumulates) {
       schedule.reduce(earlier, running);
     }
-    if (team.me + 1 < team.size) {
+    if (passes_on) {
       team.send(team.me + 1, running);
     }
   }

@@ -9,11 +9,6 @@
 
 namespace weft::basic {
 
-Schedule::Schedule(int tag, const weft_operation* operation) : operation_(operation), tag_(tag) {
-  constexpr std::size_t usual_steps = 10;
-  steps_.reserve(usual_steps);
-}
-
 void Schedule::add(Action action, weft_communicator* communicator, int rank,
                    const weft_buffer& from, const weft_buffer& to) {
   steps_.push_back({{transferred}, this, action, rank, communicator, from, to, 0});
@@ -44,7 +39,19 @@ void Schedule::reduce(const weft_buffer& from, const weft_buffer& to) {
   }
 }
 
+void Schedule::reduce_reversed(const weft_buffer& from, const weft_buffer& to) {
+  if (size_of(from) != 0) {
+    add(Action::reduce_reversed, nullptr, 0, from, to);
+  }
+}
+
 weft_buffer Schedule::scratch(Count bytes) {
+  if (bytes <= std::ssize(own_scratch_) - own_scratch_used_) {
+    constexpr Count alignment = alignof(std::max_align_t);
+    std::byte* memory = own_scratch_.data() + own_scratch_used_;
+    own_scratch_used_ += (bytes + alignment - 1) & -alignment;
+    return {memory, bytes, host->data->byte()};
+  }
   scratch_.push_back(std::make_unique_for_overwrite<std::byte[]>(bytes));
   return {scratch_.back().get(), bytes, host->data->byte()};
 }
@@ -118,6 +125,12 @@ weft_status Schedule::begin(Step& step) {
     }
     case Action::copy:
       return spoiled_ ? WEFT_OK : host->data->copy(&step.from, &step.to);
+    case Action::reduce_reversed:
+      if (!spoiled_) {
+        host->data->kernel(operation_, step.to.type)(step.to.base, step.from.base, step.to.base,
+                                                     step.to.count);
+      }
+      return WEFT_OK;
     default:
       return spoiled_ ? WEFT_OK : host->data->reduce_openly(operation_, &step.from, &step.to);
   }

@@ -1,10 +1,12 @@
 // One rank's part in a collective, as a list of steps. It is written once and may run many times.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <string>
 #include <vector>
+#include <weft/coll/short_vector.hpp>
 
 #include "buffers.hpp"
 
@@ -17,7 +19,7 @@ namespace weft::basic {
 /// `wait` on it sends empty ones, so every rank whose result would have been wrong fails too.
 class Schedule {
  public:
-  Schedule(int tag, const weft_operation* operation);
+  Schedule(int tag, const weft_operation* operation) : operation_(operation), tag_(tag) {}
   Schedule(const Schedule&) = delete;
   Schedule& operator=(const Schedule&) = delete;
   virtual ~Schedule() = default;
@@ -29,6 +31,11 @@ class Schedule {
   void copy(const weft_buffer& from, const weft_buffer& to);
   /// to = from (operation) to
   void reduce(const weft_buffer& from, const weft_buffer& to);
+  /// to = to (operation) from, for a type that `can_reverse`.
+  void reduce_reversed(const weft_buffer& from, const weft_buffer& to);
+  bool can_reverse(const weft_datatype& type) const {
+    return !has_users_operation() && type.element == &type;
+  }
 
   /// Memory that lives as long as the schedule: plain bytes, or laid out like `model`.
   weft_buffer scratch(Count bytes);
@@ -58,7 +65,7 @@ class Schedule {
   virtual void unblocked() {}
 
  private:
-  enum class Action : std::uint8_t { send, receive, wait, copy, reduce };
+  enum class Action : std::uint8_t { send, receive, wait, copy, reduce, reduce_reversed };
 
   struct Step : weft_completion {
     Schedule* schedule;
@@ -77,7 +84,10 @@ class Schedule {
   void end(const Step& step, weft_status status);
   static void transferred(weft_completion* completion, weft_status status);
 
-  std::vector<Step> steps_;
+  ShortVector<Step, 8> steps_;
+  /// Scratch comes from here while it is short.
+  alignas(std::max_align_t) std::array<std::byte, 256> own_scratch_;
+  Count own_scratch_used_ = 0;
   std::vector<std::unique_ptr<std::byte[]>> scratch_;
   const weft_operation* operation_;
   int tag_;

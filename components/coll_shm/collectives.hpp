@@ -1,41 +1,35 @@
-// The collectives of a workspace. Each answers WEFT_OK, or WEFT_DECLINED on every rank where single
-// copies by messages are faster; it throws if the ranks' calls do not match.
+// The collectives of a lane. A blocking one answers WEFT_OK, or WEFT_DECLINED on every rank where
+// messages are faster; it throws if the ranks' calls do not match.
 #pragma once
 
-#include <algorithm>
+#include <memory>
 
-#include "workspace.hpp"
+#include "lane.hpp"
 
 namespace weft::shm {
 
-weft_status barrier(Workspace& workspace);
-weft_status broadcast(Workspace& workspace, const weft_coll_call& call);
-weft_status allgather(Workspace& workspace, const weft_coll_call& call);
-weft_status alltoall(Workspace& workspace, const weft_coll_call& call);
-/// Allreduce too. The operation is predefined.
-weft_status reduce(Workspace& workspace, const weft_coll_call& call);
+weft_status barrier(Lane& lane, const weft_coll_call& call);
+weft_status broadcast(Lane& lane, const weft_coll_call& call);
+weft_status allgather(Lane& lane, const weft_coll_call& call);
+weft_status alltoall(Lane& lane, const weft_coll_call& call);
 
-inline Signature signature_of(const weft_coll_call& call) {
-  const auto field = [](auto value) { return static_cast<std::uint64_t>(value); };
-  return {field(size_of(call.send.buffer)), field(call.root), field(call.kind),
-          call.operation != nullptr ? field(call.operation->id) : 0};
-}
+/// These two serve the `v` calls too.
+weft_status gather(Lane& lane, const weft_coll_call& call);
+weft_status scatter(Lane& lane, const weft_coll_call& call);
+weft_status allgatherv(Lane& lane, const weft_coll_call& call);
+weft_status alltoallv(Lane& lane, const weft_coll_call& call);
 
-/// A round with no data. Before a call is declined by its size, this proves that all agree on it.
-inline void meet(Workspace& workspace, Signature signature) {
-  Round round(workspace, signature, 0);
-  round.post();
-  round.await_all();
-}
+/// Allreduce too.
+weft_status reduce(Lane& lane, const weft_coll_call& call);
+weft_status reduce_scatter(Lane& lane, const weft_coll_call& call);
+/// Inclusive or exclusive.
+weft_status scan(Lane& lane, const weft_coll_call& call);
 
-/// Calls `visit` with each piece of `total`, and with an empty one if that is 0.
-template <class Visit>
-void for_pieces(Count total, Count piece, Visit visit) {
-  Count begin = 0;
-  do {
-    visit(Range{begin, std::min(begin + piece, total)});
-    begin += piece;
-  } while (begin < total);
-}
+class Plan;
+
+/// Whether there is a plan for this barrier, reduce, allreduce or reduce-scatter. Ranks cannot
+/// compare their sizes before they answer, so it does not depend on those.
+bool can_plan(const Lane& lane, const weft_coll_call& call);
+std::unique_ptr<Plan> make_plan(const Lane& lane, const weft_coll_call& call);
 
 }  // namespace weft::shm

@@ -9,36 +9,52 @@ namespace weft::shm {
 
 inline constexpr Count page_size = 4096;
 
-/// Rank 0 allocates it and the others map it. Ranks let go of it at different times, so rank
-/// 0 keeps the memory until the last has.
+/// Rank 0 allocates it and the others map it. Ranks let go of it at different times, so rank 0
+/// keeps the memory until the last has. It then keeps some for later communicators of that size,
+/// whose ranks find it mapped and its pages in place. Their rounds count on, so nothing is zeroed.
 class CommonMemory {
  public:
+  static constexpr std::size_t cleared_size = 128;
+
   /// Collective. Null on every rank if any cannot take part. One that is not `able` has just
-  /// given the host its reason.
-  static std::unique_ptr<CommonMemory> share(weft_communicator* communicator, Count size,
-                                             bool able);
+  /// given the host its reason. `plans` is for `plans_in_step`.
+  static std::unique_ptr<CommonMemory> share(weft_communicator* communicator, Count size, bool able,
+                                             std::uint64_t plans);
 
   CommonMemory() = default;
   CommonMemory(const CommonMemory&) = delete;
   CommonMemory& operator=(const CommonMemory&) = delete;
   ~CommonMemory();
 
-  /// Zeroed at first, and aligned to a page.
+  /// Aligned to 256 bytes. It is zeroed, or as rounds before `first_round` have left it.
   std::byte* start() const;
+  std::uint64_t first_round() const { return first_round_; }
+  /// Before letting go, says that this rank has used no round from `next` on.
+  void note_rounds_before(std::uint64_t next) const;
+  /// A few more bytes, which always start as zeros.
+  void* cleared() const;
+  /// Whether all ranks passed the same `plans`.
+  bool plans_in_step() const { return plans_in_step_; }
   /// Whether any of the ranks has to share its CPU.
   bool crowded() const { return crowded_; }
+
+  /// How many times this process has handed out a spare.
+  static inline constinit std::uint64_t reuses = 0;
 
  private:
   struct Header;
 
-  static void free_retired();
+  static Header* take_spare(Count size);
+  static void free_spares(Count kept);
 
   /// How many of them this process has a part in, retired ones included.
   static inline constinit Count count_ = 0;
-  /// Those of ours that other ranks may still use.
+  /// Those of ours that we have let go of, latest first. One that all have is a spare.
   static inline constinit Header* retired_ = nullptr;
 
   Header* header_ = nullptr;
+  std::uint64_t first_round_ = 0;
+  bool plans_in_step_ = false;
   bool owned_ = false;
   bool agreed_ = false;
   bool crowded_ = false;

@@ -1,52 +1,55 @@
-// coll_shm: the commonest blocking collectives on one node, through shared memory.
+// coll_shm: the collectives on one node, through shared memory.
 #include <weft/services/parameters.h>
 
 #include <weft/coll/locality.hpp>
 
 #include "collectives.hpp"
+#include "deliveries.hpp"
 #include "tuning.hpp"
+#include "workspace.hpp"
 
 namespace weft::shm {
 namespace {
 
-constexpr std::uint64_t served_kinds =
-    WEFT_COLL_BIT(WEFT_COLL_BARRIER) | WEFT_COLL_BIT(WEFT_COLL_BROADCAST) |
-    WEFT_COLL_BIT(WEFT_COLL_REDUCE) | WEFT_COLL_BIT(WEFT_COLL_ALLREDUCE) |
-    WEFT_COLL_BIT(WEFT_COLL_ALLGATHER) | WEFT_COLL_BIT(WEFT_COLL_ALLTOALL);
+/// In the order of the kinds.
+constexpr std::array blocking_calls{barrier, broadcast, gather,         gather,   scatter,
+                                    scatter, allgather, allgatherv,     alltoall, alltoallv,
+                                    reduce,  reduce,    reduce_scatter, scan,     scan};
+static_assert(blocking_calls.size() == WEFT_COLL_NEIGHBORS);
 
-/// To give a communicator shared memory.
+constexpr std::uint64_t blocking_kinds = WEFT_COLL_BIT(blocking_calls.size()) - 1;
+/// A request that only moves data is left to messages, which a receiver can fetch by itself.
+constexpr std::uint64_t planned_kinds =
+    WEFT_COLL_BIT(WEFT_COLL_BARRIER) | WEFT_COLL_BIT(WEFT_COLL_REDUCE) |
+    WEFT_COLL_BIT(WEFT_COLL_ALLREDUCE) | WEFT_COLL_BIT(WEFT_COLL_REDUCE_SCATTER);
+
 constinit struct {
+  /// Attempts to give a communicator shared memory.
   std::uint64_t succeeded = 0;
   std::uint64_t failed = 0;
-} attempts;
+  std::uint64_t plans = 0;
+} totals;
 
-/// A workspace costs as much as many calls by messages, and most communicators make only a few. So
-/// a module declines its first calls, and owns nothing until then.
+/// New memory costs as much as many calls by messages, and most communicators make only a few. So
+/// a module declines its first calls, and owns nothing until then. Only a blocking call can get it
+/// a workspace, since all ranks must learn whether that worked.
 class Module : public weft_coll_module {
  public:
   explicit Module(weft_communicator* communicator)
-      : weft_coll_module{served_kinds, 0}, communicator_(communicator) {}
+      : weft_coll_module{blocking_kinds, planned_kinds}, communicator_(communicator) {}
 
   weft_status run(const weft_coll_call& call) {
     if (!workspace_ && !warm_up()) [[unlikely]] {
       return WEFT_DECLINED;
     }
-    if (call.kind == WEFT_COLL_BARRIER) {
-      return barrier(*workspace_);
-    }
-    if (size_of(call.send.buffer) > Signature::most_bytes) [[unlikely]] {
-      return WEFT_DECLINED;
-    }
-    switch (call.kind) {
-      case WEFT_COLL_BROADCAST:
-        return broadcast(*workspace_, call);
-      case WEFT_COLL_ALLGATHER:
-        return allgather(*workspace_, call);
-      case WEFT_COLL_ALLTOALL:
-        return alltoall(*workspace_, call);
-      default:
-        return call.operation->user_defined == 0 ? reduce(*workspace_, call) : WEFT_DECLINED;
-    }
+    return blocking_calls[call.kind](workspace_->blocking(), call);
+  }
+
+  weft_status plan(const weft_coll_call& call, bool persistent, weft_coll_plan*& made) {
+    ++plans_;
+    made = workspace_ ? workspace_->plan(call, persistent).release() : nullptr;
+    totals.plans += made != nullptr ? 1 : 0;
+    return made != nullptr ? WEFT_OK : WEFT_DECLINED;
   }
 
  private:
@@ -56,8 +59,8 @@ class Module : public weft_coll_module {
     if (calls_++ == next_attempt_) {
       constexpr Count least_pause = 16;
       next_attempt_ = 2 * calls_ + least_pause;
-      workspace_ = Workspace::open(communicator_);
-      ++(workspace_ ? attempts.succeeded : attempts.failed);
+      workspace_ = Workspace::open(communicator_, plans_);
+      ++(workspace_ ? totals.succeeded : totals.failed);
     }
     return workspace_ != nullptr;
   }
@@ -66,6 +69,7 @@ class Module : public weft_coll_module {
   std::unique_ptr<Workspace> workspace_;
   Count calls_ = 0;
   Count next_attempt_ = tuning.warm_up;
+  std::uint64_t plans_ = 0;
 };
 
 /// Null if the component can serve the communicator.
@@ -93,19 +97,31 @@ weft_status attach(weft_communicator* communicator, weft_coll_module** module) {
   });
 }
 
-void detach(weft_coll_module* module) {
-  delete static_cast<Module*>(module);
-}
-
-weft_status run(weft_coll_module* module, const weft_coll_call* call) {
-  return guarded([&] { return static_cast<Module*>(module)->run(*call); });
-}
-
-constexpr weft_coll table{sizeof(weft_coll), attach, detach, run};
+constexpr weft_coll table{
+    .size = sizeof(weft_coll),
+    .attach = attach,
+    .detach = [](weft_coll_module* module) { delete static_cast<Module*>(module); },
+    .run =
+        [](weft_coll_module* module, const weft_coll_call* call) {
+          return guarded([&] { return static_cast<Module*>(module)->run(*call); });
+        },
+    .plan =
+        [](weft_coll_module* module, const weft_coll_call* call, int persistent,
+           weft_coll_plan** made) {
+          return guarded(
+              [&] { return static_cast<Module*>(module)->plan(*call, persistent != 0, *made); });
+        },
+    .start =
+        [](weft_coll_plan* base, weft_completion* completion) {
+          Plan& plan = *static_cast<Plan*>(base);
+          return plan.queue->start(plan, completion);
+        },
+    .discard = [](weft_coll_plan* plan) { delete static_cast<Plan*>(plan); }};
 
 constexpr std::array parameters{
-    weft_parameter{"warm_up", WEFT_PARAMETER_INTEGER, 5, "16",
-                   "The calls that a communicator makes by messages before it gets shared memory"},
+    weft_parameter{
+        "warm_up", WEFT_PARAMETER_INTEGER, 5, "16",
+        "The blocking calls that a communicator makes by messages before it gets shared memory"},
     weft_parameter{"max_communicators", WEFT_PARAMETER_INTEGER, 5, "256",
                    "The communicators of a process that may have shared memory at once"},
     weft_parameter{"piece_size", WEFT_PARAMETER_INTEGER, 5, "64k",
@@ -117,17 +133,25 @@ constexpr std::array parameters{
                    "two, exceed this"},
     weft_parameter{"pair_limit", WEFT_PARAMETER_INTEGER, 5, "64k",
                    "Bytes from which two ranks broadcast and allgather by messages"},
-    weft_parameter{"pair_reduce_limit", WEFT_PARAMETER_INTEGER, 5, "256k",
+    weft_parameter{"pair_reduce_limit", WEFT_PARAMETER_INTEGER, 5, "1024g",
                    "Bytes from which two ranks reduce by messages"},
     weft_parameter{"alltoall_limit", WEFT_PARAMETER_INTEGER, 5, "32k",
-                   "Bytes per pair from which an alltoall goes by messages"}};
+                   "Bytes per pair from which an alltoall goes by messages"},
+    weft_parameter{"block_limit", WEFT_PARAMETER_INTEGER, 5, "16k",
+                   "Bytes from which a block of a gather or a scatter goes by a message"}};
 
 constexpr std::array counters{
     weft_counter{"communicators", WEFT_COUNTER_EVENTS,
-                 "Communicators that have been given shared memory", &attempts.succeeded},
+                 "Communicators that have been given shared memory", &totals.succeeded},
     weft_counter{"failed_attempts", WEFT_COUNTER_EVENTS,
                  "Times that a communicator could not get shared memory, and kept to messages",
-                 &attempts.failed}};
+                 &totals.failed},
+    weft_counter{"reuses", WEFT_COUNTER_EVENTS,
+                 "Times that this process gave the memory of a freed communicator to a new one",
+                 &CommonMemory::reuses},
+    weft_counter{"requests", WEFT_COUNTER_EVENTS,
+                 "Nonblocking and persistent calls that have been given shared memory",
+                 &totals.plans}};
 
 weft_status open(const weft_host* given) {
   return with_host(given, [] {
@@ -138,26 +162,27 @@ weft_status open(const weft_host* given) {
               .slice_threshold = setting("coll_shm_slice_threshold"),
               .pair_limit = setting("coll_shm_pair_limit"),
               .pair_reduce_limit = setting("coll_shm_pair_reduce_limit"),
-              .alltoall_limit = setting("coll_shm_alltoall_limit")};
+              .alltoall_limit = setting("coll_shm_alltoall_limit"),
+              .block_limit = setting("coll_shm_block_limit")};
   });
 }
 
-constexpr weft_component descriptor{
-    .size = sizeof(weft_component),
-    .base_version = WEFT_BASE_VERSION,
-    .framework_version = WEFT_COLL_VERSION,
-    .version = {1, 0, 0},
-    .framework = "coll",
-    .name = "shm",
-    .summary = "The commonest blocking collectives on one node, through shared memory",
-    .priority = 50,
-    .parameters = parameters.data(),
-    .parameter_count = parameters.size(),
-    .table = &table,
-    .open = open,
-    .borrowed_aliases = "sm,xhc",
-    .counters = counters.data(),
-    .counter_count = counters.size()};
+constexpr weft_component descriptor{.size = sizeof(weft_component),
+                                    .base_version = WEFT_BASE_VERSION,
+                                    .framework_version = WEFT_COLL_VERSION,
+                                    .version = {1, 0, 0},
+                                    .framework = "coll",
+                                    .name = "shm",
+                                    .summary = "Collectives on one node, through shared memory",
+                                    .priority = 50,
+                                    .parameters = parameters.data(),
+                                    .parameter_count = parameters.size(),
+                                    .table = &table,
+                                    .open = open,
+                                    .borrowed_aliases = "sm,xhc",
+                                    .counters = counters.data(),
+                                    .counter_count = counters.size(),
+                                    .first_tag = &first_tag};
 
 }  // namespace
 }  // namespace weft::shm

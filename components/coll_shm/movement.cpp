@@ -1,158 +1,131 @@
-// The collectives that only move data, in its packed form.
-#include <cstring>
-
+// The collectives that only move data, and whose sizes every rank knows.
+#include "call.hpp"
 #include "collectives.hpp"
+#include "pieces.hpp"
 #include "tuning.hpp"
 
 namespace weft::shm {
 namespace {
 
-void pack(const weft_buffer& from, Range bytes, std::byte* to) {
-  const auto size = static_cast<std::size_t>(bytes.size());
-  if (size == 0) {
-    return;
-  }
-  if (from.type->dense != 0) {
-    std::memcpy(to, offset_by(from.base, from.type->true_lower_bound + bytes.begin), size);
-  } else {
-    host->data->pack(&from, bytes.begin, {to, size});
-  }
+bool better_by_messages(const Lane& lane, Count bytes) {
+  return lane.ranks == 2 && bytes >= tuning.pair_limit;
 }
 
-void unpack(const std::byte* from, const weft_buffer& to, Range bytes) {
-  const auto size = static_cast<std::size_t>(bytes.size());
-  if (size == 0) {
-    return;
-  }
-  if (to.type->dense != 0) {
-    std::memcpy(offset_by(to.base, to.type->true_lower_bound + bytes.begin), from, size);
-  } else {
-    host->data->unpack(&to, bytes.begin, {const_cast<std::byte*>(from), size});
-  }
-}
+/// What allgather and alltoall have in common.
+struct Exchange : Algorithm {
+  Exchange(const Lane& on, const weft_coll_call& given, Pieces cut)
+      : Algorithm{signature_of(given, cut.total), cut.count()},
+        lane(on),
+        call(given),
+        pieces(cut) {}
 
-/// Copies the block that stays with this rank, while its first post is on its way to the others.
-void keep_own(const weft_coll_call& call, const weft_buffer& own, int rank, Range piece) {
-  if (call.in_place == 0 && piece.begin == 0) {
-    const weft_buffer place = weft_coll_block(&call.receive, rank);
-    check(host->data->copy(&own, &place));
-  }
-}
-
-/// The next rank round the ring. Each rank starts after itself, so that readers spread out.
-int following(const Workspace& workspace, int rank) {
-  return rank + 1 < workspace.ranks ? rank + 1 : 0;
-}
-
-/// Short pieces let readers start while the root still writes, but only if they have CPUs.
-Count broadcast_piece(const Workspace& workspace, Count bytes) {
-  constexpr Count shortest = 4096;
-  return std::min(workspace.crowded ? bytes : std::max(shortest, bytes / 8 & -shortest),
-                  tuning.piece_size);
-}
-
-bool better_by_messages(const Workspace& workspace, Count bytes) {
-  return workspace.ranks == 2 && bytes >= tuning.pair_limit;
-}
-
-weft_status send_broadcast(Workspace& workspace, const weft_buffer& data, Signature signature) {
-  const Count bytes = size_of(data);
-  if (better_by_messages(workspace, bytes)) {
-    Round(workspace, signature, 0).post();
-    return WEFT_DECLINED;
-  }
-  for_pieces(bytes, broadcast_piece(workspace, bytes), [&](Range piece) {
-    Round(workspace, signature, piece.size()).post([&](std::byte* to) { pack(data, piece, to); });
-  });
-  return WEFT_OK;
-}
-
-/// The root does not listen, so a rank that expects another size still keeps step with it.
-weft_status receive_broadcast(Workspace& workspace, const weft_buffer& data, Signature signature) {
-  const int root = signature.root;
-  Signature sent{};
-  Range piece;
-  do {
-    Round round(workspace, signature, 0);
-    sent = round.await(root);
-    if (sent.kind != signature.kind || sent.root != signature.root) [[unlikely]] {
-      break;
+  int sources(Count /*index*/) const { return lane.ranks; }
+  void keep_own(const weft_buffer& own) const {
+    if (call.in_place == 0) {
+      check(copy_own(own, weft_coll_block(&call.receive, lane.rank)));
     }
-    const Count bytes = sent.bytes;
-    if (better_by_messages(workspace, bytes)) {
-      return WEFT_DECLINED;
-    }
-    piece = {piece.end, std::min(piece.end + broadcast_piece(workspace, bytes), bytes)};
-    if (sent == signature) [[likely]] {
-      round.set_share(piece.size());
-      unpack(round.data(root), data, piece);
-    }
-  } while (piece.end < static_cast<Count>(sent.bytes));
-  if (!(sent == signature)) [[unlikely]] {
-    fail_mismatch(signature, sent, root);
   }
-  return WEFT_OK;
-}
+
+  const Lane& lane;
+  const weft_coll_call& call;
+  Pieces pieces;
+};
+
+struct Allgather : Exchange {
+  using Exchange::Exchange;
+
+  Count share(Count index) const { return pieces[index].size(); }
+  void post(Count index, std::byte* to, const Round& /*before*/) const {
+    pack(call.send.buffer, pieces[index], to);
+  }
+  void meanwhile() const { keep_own(call.send.buffer); }
+  void collect(Count index, const Round& posts) const {
+    for (int distance = 1; distance < lane.ranks; ++distance) {
+      const int source = rank_after(lane, distance);
+      unpack(posts.data(source), weft_coll_block(&call.receive, source), pieces[index]);
+    }
+  }
+};
+
+/// A rank posts a piece for each of the others, in their order round the ring from itself on.
+struct Alltoall : Exchange {
+  using Exchange::Exchange;
+
+  Count share(Count index) const { return (lane.ranks - 1) * pieces[index].size(); }
+  void post(Count index, std::byte* to, const Round& /*before*/) const {
+    const Range piece = pieces[index];
+    for (int distance = 1; distance < lane.ranks; ++distance) {
+      pack(weft_coll_block(&call.send, rank_after(lane, distance)), piece,
+           to + (distance - 1) * piece.size());
+    }
+  }
+  void meanwhile() const { keep_own(weft_coll_block(&call.send, lane.rank)); }
+  void collect(Count index, const Round& posts) const {
+    const Range piece = pieces[index];
+    for (int distance = 1; distance < lane.ranks; ++distance) {
+      const int source = rank_after(lane, distance);
+      unpack(posts.data(source) + (lane.ranks - distance - 1) * piece.size(),
+             weft_coll_block(&call.receive, source), piece);
+    }
+  }
+};
 
 }  // namespace
 
-weft_status barrier(Workspace& workspace) {
-  meet(workspace, {0, 0, WEFT_COLL_BARRIER, 0});
+weft_status barrier(Lane& lane, const weft_coll_call& /*call*/) {
+  meet(lane, {0, 0, WEFT_COLL_BARRIER, 0});
   return WEFT_OK;
 }
 
-weft_status broadcast(Workspace& workspace, const weft_coll_call& call) {
-  return workspace.rank == call.root
-             ? send_broadcast(workspace, call.send.buffer, signature_of(call))
-             : receive_broadcast(workspace, call.receive.buffer, signature_of(call));
+/// The root does not listen, so its size decides whether the call is declined.
+weft_status broadcast(Lane& lane, const weft_coll_call& call) {
+  const weft_buffer& data = call.send.buffer;
+  const Count bytes = size_of(data);
+  const Signature signature = signature_of(call, bytes);
+  const bool declined = better_by_messages(lane, bytes);
+  const Pieces pieces{declined ? 0 : bytes, one_way_piece(lane, bytes)};
+  const Count rounds = pieces.count();
+  const Call turn(lane, signature, rounds);
+  for (Count index = 0; index < rounds; ++index) {
+    const Range piece = pieces[index];
+    if (index > 0) {
+      turn.finish(index - 1);
+    }
+    if (lane.rank == call.root) {
+      turn.post(index, piece.size(), [&](std::byte* to) { pack(data, piece, to); });
+      continue;
+    }
+    turn.look_ahead(call.root);
+    const Round posts = turn.await(index, call.root, Call::root);
+    if (const Signature sent = posts.signature(call.root); !(sent == signature)) [[unlikely]] {
+      if (sent.same_call(signature) && better_by_messages(lane, sent.bytes)) {
+        return WEFT_DECLINED;
+      }
+      fail_mismatch(signature, sent, call.root);
+    }
+    unpack(posts.data(call.root), data, piece);
+  }
+  return declined ? WEFT_DECLINED : WEFT_OK;
 }
 
-weft_status allgather(Workspace& workspace, const weft_coll_call& call) {
-  const Signature signature = signature_of(call);
-  const weft_buffer& mine = call.send.buffer;
-  if (better_by_messages(workspace, size_of(mine))) {
-    meet(workspace, signature);
+weft_status allgather(Lane& lane, const weft_coll_call& call) {
+  const Count bytes = size_of(call.send.buffer);
+  if (better_by_messages(lane, bytes)) {
+    meet(lane, signature_of(call, bytes));
     return WEFT_DECLINED;
   }
-  for_pieces(size_of(mine), tuning.piece_size, [&](Range piece) {
-    Round round(workspace, signature, piece.size());
-    round.post([&](std::byte* to) { pack(mine, piece, to); });
-    keep_own(call, mine, workspace.rank, piece);
-    round.await_all();
-    for (int rank = following(workspace, workspace.rank); rank != workspace.rank;
-         rank = following(workspace, rank)) {
-      unpack(round.data(rank), weft_coll_block(&call.receive, rank), piece);
-    }
-  });
+  run(lane, Allgather(lane, call, {bytes, lane.piece_size}));
   return WEFT_OK;
 }
 
-weft_status alltoall(Workspace& workspace, const weft_coll_call& call) {
-  const Signature signature = signature_of(call);
+weft_status alltoall(Lane& lane, const weft_coll_call& call) {
   const Count bytes = size_of(call.send.buffer);
-  const int others = workspace.ranks - 1;
   // In place, messages would need a copy aside as well.
   if (bytes >= tuning.alltoall_limit && call.in_place == 0) {
-    meet(workspace, signature);
+    meet(lane, signature_of(call, bytes));
     return WEFT_DECLINED;
   }
-  // A rank posts a piece for each of the others, in their order round the ring from itself on.
-  const Count longest = bytes * others <= tuning.piece_size ? bytes : tuning.piece_size / others;
-  for_pieces(bytes, longest, [&](Range piece) {
-    Round round(workspace, signature, others * piece.size());
-    round.post([&](std::byte* to) {
-      for (int place = 0, rank = workspace.rank; place < others; ++place) {
-        rank = following(workspace, rank);
-        pack(weft_coll_block(&call.send, rank), piece, to + place * piece.size());
-      }
-    });
-    keep_own(call, weft_coll_block(&call.send, workspace.rank), workspace.rank, piece);
-    round.await_all();
-    for (int place = others - 1, rank = workspace.rank; place >= 0; --place) {
-      rank = following(workspace, rank);
-      unpack(round.data(rank) + place * piece.size(), weft_coll_block(&call.receive, rank), piece);
-    }
-  });
+  run(lane, Alltoall(lane, call, Pieces::within(lane.piece_size, bytes, lane.ranks - 1)));
   return WEFT_OK;
 }
 

@@ -13,6 +13,7 @@ struct Tuning {
   Count pair_limit;
   Count pair_reduce_limit;
   Count alltoall_limit;
+  Count block_limit;
 };
 
 inline constinit Tuning tuning{};

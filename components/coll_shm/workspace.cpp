@@ -1,34 +1,14 @@
-// The layout of a workspace, and its slow paths.
+// Opening a workspace, and finding the lane for a request.
 #include "workspace.hpp"
 
 #include <weft/services/communicators.h>
 #include <weft/services/peers.h>
 
-#include <algorithm>
-
+#include "collectives.hpp"
 #include "tuning.hpp"
 
 namespace weft::shm {
 namespace {
-
-std::string describe(Signature signature) {
-  const Count bytes = signature.bytes;
-  const int root = signature.root;
-  switch (signature.kind) {
-    case WEFT_COLL_BARRIER:
-      return "a barrier";
-    case WEFT_COLL_BROADCAST:
-      return fmt::format("a broadcast of {} bytes from rank {}", bytes, root);
-    case WEFT_COLL_REDUCE:
-      return fmt::format("a reduce of {} bytes to rank {}", bytes, root);
-    case WEFT_COLL_ALLREDUCE:
-      return fmt::format("an allreduce of {} bytes", bytes);
-    case WEFT_COLL_ALLGATHER:
-      return fmt::format("an allgather of {} bytes from each rank", bytes);
-    default:
-      return fmt::format("an alltoall of {} bytes between each pair", bytes);
-  }
-}
 
 std::vector<weft_doorbell*> find_doorbells(weft_communicator* communicator) {
   std::vector<weft_doorbell*> doorbells;
@@ -41,30 +21,26 @@ std::vector<weft_doorbell*> find_doorbells(weft_communicator* communicator) {
   return doorbells;
 }
 
-}  // namespace
-
-void fail_mismatch(Signature mine, Signature theirs, int rank) {
-  const bool same_call = mine.kind == theirs.kind && mine.root == theirs.root;
-  if (same_call && mine.bytes == theirs.bytes) {
-    fail(WEFT_ERR_OP, "rank {} of the communicator reduces with another operation than this rank",
-         rank);
-  }
-  fail(!same_call                  ? WEFT_ERR_OTHER
-       : theirs.bytes > mine.bytes ? WEFT_ERR_TRUNCATE
-                                   : WEFT_ERR_COUNT,
-       "this rank is in {}, but rank {} of the communicator is in {}; all ranks must make the same "
-       "collective calls in the same order, with matching amounts of data",
-       describe(mine), rank, describe(theirs));
+Count piece_size_of_requests() {
+  return tuning.piece_size / 4;
 }
 
-std::unique_ptr<Workspace> Workspace::open(weft_communicator* communicator) {
-  const Count for_each_rank =
-      slot_rounds * sizeof(Slot) + bank_rounds * tuning.piece_size + sizeof(Finished);
+/// Where the lane of a queue starts.
+Count offset_of_queue(int ranks, std::size_t index) {
+  return Lane::footprint(ranks, tuning.piece_size) +
+         static_cast<Count>(index) * Lane::footprint(ranks, piece_size_of_requests());
+}
+
+}  // namespace
+
+std::unique_ptr<Workspace> Workspace::open(weft_communicator* communicator, std::uint64_t plans) {
+  static_assert(persistent_lanes * sizeof(Tenancy) <= CommonMemory::cleared_size);
   // Once the ranks have agreed on a workspace, none may be left without it.
   std::vector<weft_doorbell*> doorbells;
   const bool reached = guarded([&] { doorbells = find_doorbells(communicator); }) == WEFT_OK;
-  auto common = CommonMemory::share(
-      communicator, host->communicators->ranks(communicator) * for_each_rank, reached);
+  const int ranks = host->communicators->ranks(communicator);
+  auto common = CommonMemory::share(communicator, offset_of_queue(ranks, persistent_lanes + 1),
+                                    reached, plans);
   if (!common) {
     return nullptr;
   }
@@ -75,29 +51,66 @@ std::unique_ptr<Workspace> Workspace::open(weft_communicator* communicator) {
 
 Workspace::Workspace(weft_communicator* communicator, std::unique_ptr<CommonMemory> common,
                      std::vector<weft_doorbell*> doorbells)
-    : rank(host->communicators->rank(communicator)),
-      ranks(host->communicators->ranks(communicator)),
-      crowded(common->crowded()),
-      common_(std::move(common)),
-      slots_(reinterpret_cast<Slot*>(common_->start())),
-      finished_(reinterpret_cast<Finished*>(slots_ + slot_rounds * ranks)),
-      banks_(reinterpret_cast<std::byte*>(finished_ + ranks)),
-      bank_size_(ranks * tuning.piece_size),
-      spins_(crowded ? 0 : 100),
+    : common_(std::move(common)),
       doorbells_(std::move(doorbells)),
-      communicator_(communicator) {}
+      blocking_({communicator, host->communicators->rank(communicator),
+                 host->communicators->ranks(communicator), common_->crowded(), doorbells_},
+                common_->start(), tuning.piece_size, common_->first_round()) {}
 
-void Workspace::wait_until_finished(std::uint64_t round) {
-  std::uint64_t least = round_;
-  for (int other = 0; other < ranks; ++other) {
-    std::uint64_t reached = 0;
-    wait(other, "slower ranks to catch up in a collective operation", [&] {
-      reached = finished_[other].round.load(std::memory_order_acquire);
-      return reached >= round;
-    });
-    least = std::min(least, reached);
+Workspace::~Workspace() {
+  RoundNumber next = blocking_.next();
+  for (const std::unique_ptr<Queue>& used : queues_) {
+    next = std::max(next, used ? used->lane().next() : 0);
   }
-  settled_ = least;
+  common_->note_rounds_before(next);
+}
+
+Queue& Workspace::queue(std::size_t index) {
+  if (!queues_[index]) {
+    queues_[index] = std::make_unique<Queue>(
+        blocking_, common_->start() + offset_of_queue(blocking_.ranks, index),
+        piece_size_of_requests(), common_->first_round());
+  }
+  return *queues_[index];
+}
+
+/// The first rank to make a persistent call decides for all: it gets its lane if every rank has
+/// discarded the plans before it there. That stands until every rank has discarded this one too.
+bool Workspace::claim(Tenancy& tenancy, std::uint64_t tenants) {
+  const std::uint32_t call = ++persistent_calls_;
+  std::uint64_t calls = tenancy.calls.load();
+  while (calls >> 32U < call) {
+    const bool vacant = tenancy.departures.load() == tenants * blocking_.ranks;
+    const std::uint32_t holder = vacant ? call : static_cast<std::uint32_t>(calls);
+    if (tenancy.calls.compare_exchange_weak(calls, std::uint64_t{call} << 32U | holder)) {
+      return vacant;
+    }
+  }
+  return static_cast<std::uint32_t>(calls) == call;
+}
+
+std::unique_ptr<Plan> Workspace::plan(const weft_coll_call& call, bool persistent) {
+  // If the memory came between two ranks' starts of one call, they could not tell which to serve.
+  if (!common_->plans_in_step() || (persistent && persistent_calls_ == UINT32_MAX)) {
+    return nullptr;
+  }
+  const std::size_t index = persistent ? persistent_calls_ % persistent_lanes : persistent_lanes;
+  Queue& chosen = queue(index);
+  if (!can_plan(chosen.lane(), call)) {
+    return nullptr;
+  }
+  // A call that fails here has no number, so it can be made again.
+  std::unique_ptr<Plan> made = make_plan(chosen.lane(), call);
+  made->queue = &chosen;
+  if (persistent) {
+    Tenancy& tenancy = static_cast<Tenancy*>(common_->cleared())[index];
+    if (!claim(tenancy, tenants_[index])) {
+      return nullptr;
+    }
+    ++tenants_[index];
+    made->departures = &tenancy.departures;
+  }
+  return made;
 }
 
 }  // namespace weft::shm

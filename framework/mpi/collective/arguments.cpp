@@ -13,23 +13,26 @@ weft_coll_side SideArguments::listed_blocks(int count) {
          count);
   }
   blocks_.resize(count);
+  const Datatype* common =
+      count > 0 && shape_ == Shape::varying ? &Datatype::committed_from(type_, name_) : nullptr;
   for (int index = 0; index < count; ++index) {
-    blocks_[index] = listed_block(index);
+    blocks_[index] = listed_block(index, common);
   }
   return {{}, blocks_.data()};
 }
 
-weft_buffer SideArguments::listed_block(int index) const {
+/// `common` is the type of all blocks, or null if each has its own.
+inline weft_buffer SideArguments::listed_block(int index, const Datatype* common) const {
   const Count count = counts_[index];
   if (count < 0) {
     fail(MPI_ERR_COUNT, "count {} for {} is {}, and must not be negative", index, name_, count);
   }
-  const bool typed = shape_ == Shape::typed;
+  const bool typed = common == nullptr;
   if (typed && count == 0) {
     // Programs leave the type of an empty block null, or unset.
     return {nullptr, 0, &Datatype::byte()};
   }
-  const Datatype& type = Datatype::committed_from(typed ? types_[index] : type_, name_);
+  const Datatype& type = typed ? Datatype::committed_from(types_[index], name_) : *common;
   Count offset = 0;
   std::intptr_t address = 0;
   if (__builtin_mul_overflow(displacements_[index], typed ? 1 : type.extent, &offset) ||

@@ -4,7 +4,7 @@
 
 #include <weft/coll.h>
 
-#include <vector>
+#include <weft/coll/short_vector.hpp>
 
 #include "mpi/base/arrays.hpp"
 #include "mpi/communicator/communicator.hpp"
@@ -21,6 +21,8 @@ inline weft_buffer checked_block(const void* base, Count count, MPI_Datatype typ
                                  const char* argument) {
   return checked_block(base, count, Datatype::committed_from(type, argument), argument);
 }
+
+using BlockList = ShortVector<weft_buffer, 16>;
 
 /// A buffer argument, and how the call divides it into blocks.
 class SideArguments {
@@ -58,7 +60,7 @@ class SideArguments {
   enum class Shape : std::uint8_t { equal, varying, typed };
 
   weft_coll_side listed_blocks(int count);
-  weft_buffer listed_block(int index) const;
+  weft_buffer listed_block(int index, const Datatype* common) const;
 
   const char* name_;
   const void* base_;
@@ -68,7 +70,7 @@ class SideArguments {
   CountArray displacements_;
   MPI_Datatype type_ = MPI_DATATYPE_NULL;
   const MPI_Datatype* types_ = nullptr;
-  std::vector<weft_buffer> blocks_;
+  BlockList blocks_;
 };
 
 /// This rank's part in a call that has a root.

@@ -18,8 +18,7 @@ void perform_with_neighbors(Sent sent, SideArguments send, SideArguments receive
   const weft_coll_side in = sources > 0 ? receive.blocks(sources) : weft_coll_side{};
   const weft_coll_side out = destinations > 0 ? send.blocks(destinations) : weft_coll_side{};
 
-  std::vector<weft_coll_edge> edges;
-  edges.reserve(sources + destinations);
+  ShortVector<weft_coll_edge, 16> edges;
   for (int turn = 0; turn < sources; ++turn) {
     const auto index = static_cast<int>(topology.nth_source(turn));
     if (const int rank = topology.sources[index]; rank != MPI_PROC_NULL) {

@@ -46,7 +46,7 @@ void perform_reduce_scatter(const void* sendbuf, void* recvbuf, Items items, MPI
     require_apart(whole, result);
   }
 
-  std::vector<weft_buffer> blocks(communicator.size());
+  BlockList blocks(communicator.size());
   auto address = reinterpret_cast<std::intptr_t>(whole.base);
   for (int rank = 0; rank < communicator.size(); ++rank) {
     blocks[rank] = {reinterpret_cast<void*>(address), items(rank), &type};

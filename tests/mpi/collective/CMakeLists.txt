@@ -13,6 +13,7 @@ endforeach()
 set(default_settings)
 set(shm_whole_settings coll_shm_warm_up 0 coll_shm_piece_size 4k coll_shm_slice_threshold 1g)
 set(shm_sliced_settings coll_shm_warm_up 0 coll_shm_piece_size 4k coll_shm_slice_threshold 0
+                        coll_shm_block_limit 300 coll_shm_alltoall_limit 1g
                         mpi_yield_when_idle false runtime_spin_time 0)
 
 set(quick default_1 default_2 default_3 logarithmic_5 bandwidth_5 shm_whole_2 shm_sliced_3)
@@ -23,7 +24,7 @@ foreach(ranks 1 2 3 5 8 17)
     if(variant STREQUAL default)
       string(APPEND filter :Neighbors.*:Ordering.*)
     elseif(variant MATCHES ^shm)
-      string(APPEND filter :Ordering.*-*Gather*:*Scatter*:*v:*w:*Scans)
+      string(APPEND filter :Ordering.*)
       set(labels one_node)
     endif()
     if(NOT ${variant}_${ranks} IN_LIST quick)
@@ -44,6 +45,10 @@ weft_add_mpi_test(collective two_levels RANKS 5 FILTER Reference.*:Ordering.*
 weft_add_mpi_test(collective two_levels_bandwidth RANKS 8 FILTER Reference.*
   MCA runtime_virtual_nodes 3 ${bandwidth_settings} LABELS full)
 
+foreach(ranks 2 7 12)
+  weft_add_mpi_test(collective shared_memory_${ranks} RANKS ${ranks} FILTER SharedMemory.*
+    LABELS one_node erroneous)
+endforeach()
 weft_add_mpi_test(collective hints RANKS 12 FILTER Hints.*)
 weft_add_mpi_test(collective mistakes RANKS 3 FILTER Mistakes.*:-*InSizes*)
 weft_add_mpi_test(collective unequal_sizes RANKS 3 FILTER Mistakes.InSizes* LABELS erroneous)

@@ -112,5 +112,32 @@ TEST_F(Mistakes, InSizesReachEveryRankWhoseResultWouldBeWrong) {
   }
 }
 
+// The lengths lie on both sides of that from which coll_shm sends a block as a message.
+TEST_F(Mistakes, InSizesOfBlocksReachTheirReceivers) {
+  const bool last = rank() == ranks() - 1;
+  std::vector<int> room(ranks() * 9000);
+  const std::vector<int> places(ranks(), 0);
+  for (int repeat = 0; repeat < 3; ++repeat) {
+    for (const auto& [usual, odd] : {std::pair{2, 1}, {1, 2}, {9000, 1}, {1, 9000}, {9000, 8000}}) {
+      const int own = last ? odd : usual;
+      const int gathered = MPI_Gather(ones, own, MPI_INT, room.data(), usual, MPI_INT, 0, all);
+      EXPECT_CLASS(gathered, rank() != 0   ? MPI_SUCCESS
+                             : odd > usual ? MPI_ERR_TRUNCATE
+                                           : MPI_ERR_COUNT);
+      const std::vector<int> counts(ranks(), usual);
+      const int scattered =
+          MPI_Scatterv(ones, counts.data(), places.data(), MPI_INT, zeros, own, MPI_INT, 0, all);
+      EXPECT_CLASS(scattered, own < usual ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
+    }
+    const int scanned = MPI_Scan(ones, zeros, last ? 2 : 1, MPI_INT, MPI_SUM, all);
+    EXPECT_CLASS(scanned, last ? MPI_ERR_COUNT : MPI_SUCCESS);
+    MPI_Request request = MPI_REQUEST_NULL;
+    const int started = MPI_Iallreduce(ones, zeros, last ? 2 : 1, MPI_INT, MPI_SUM, all, &request);
+    const int code = started != MPI_SUCCESS ? started : MPI_Wait(&request, MPI_STATUS_IGNORE);
+    EXPECT_NE(error_text(code).find("matching amounts of data"), std::string::npos)
+        << error_text(code);
+  }
+}
+
 }  // namespace
 }  // namespace weft::test

@@ -11,16 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A duplicate of the world that has made enough calls to be in its final state.
-MPI_Comm make_seasoned() {
-  MPI_Comm communicator = MPI_COMM_NULL;
-  OK(MPI_Comm_dup(MPI_COMM_WORLD, &communicator));
-  for (int call = 0; call < 20; ++call) {
-    OK(MPI_Barrier(communicator));
-  }
-  return communicator;
-}
-
 int sum_of_ranks() {
   return ranks() * (ranks() - 1) / 2;
 }
@@ -70,10 +60,10 @@ TEST(Ordering, RandomCallsSurviveRanksThatLag) {
   MPI_Comm communicator = make_seasoned();
   std::mt19937 shared(5);
   std::mt19937 own(rank());
-  for (int burst = 0; burst < 24; ++burst) {
+  for (int burst = 0; burst < 16; ++burst) {
     const int kind = shared() % 3;
     const int root = shared() % ranks();
-    for (int call = 0; call < 25; ++call) {
+    for (int call = 0; call < 40; ++call) {
       if (own() % 200 == 0) {
         std::this_thread::sleep_for(4ms);
       }
@@ -195,10 +185,13 @@ void work_on(MPI_Comm parent, int thread) {
     for (int call = 0; call < 30; ++call) {
       std::vector<int> sums(call % 3 == 0 ? 5000 : 3, thread + rank());
       int word = thread * 100 + rank();
-      MPI_Request request = MPI_REQUEST_NULL;
-      OK(MPI_Ibcast(&word, 1, MPI_INT, call % ranks(), communicator, &request));
+      int total = thread + rank();
+      std::array<MPI_Request, 2> requests{};
+      OK(MPI_Ibcast(&word, 1, MPI_INT, call % ranks(), communicator, &requests.front()));
+      OK(MPI_Iallreduce(MPI_IN_PLACE, &total, 1, MPI_INT, MPI_SUM, communicator, &requests.back()));
       OK(MPI_Allreduce(MPI_IN_PLACE, sums.data(), sums.size(), MPI_INT, MPI_SUM, communicator));
-      OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+      OK(MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE));
+      ASSERT_EQ(total, thread * ranks() + sum_of_ranks());
       ASSERT_EQ(word, thread * 100 + call % ranks());
       ASSERT_EQ(std::count(sums.begin(), sums.end(), thread * ranks() + sum_of_ranks()),
                 std::ssize(sums));

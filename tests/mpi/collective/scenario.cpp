@@ -66,6 +66,15 @@ void Scenario::for_roots(const std::function<void(int, int)>& visit) const {
   }
 }
 
+MPI_Comm make_seasoned() {
+  MPI_Comm communicator = MPI_COMM_NULL;
+  OK(MPI_Comm_dup(MPI_COMM_WORLD, &communicator));
+  for (int call = 0; call < 20; ++call) {
+    OK(MPI_Barrier(communicator));
+  }
+  return communicator;
+}
+
 MPI_Comm make_intercommunicator() {
   const int border = (ranks() + 2) / 3;
   const bool first = rank() < border;

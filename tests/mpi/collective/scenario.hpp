@@ -36,6 +36,8 @@ enum class Types { same, mixed };
 
 void for_scenarios(Types types, const std::function<void(const Scenario&)>& visit);
 
+/// A duplicate of the world that has made enough calls to be in its final state.
+MPI_Comm make_seasoned();
 /// The world's first third and the rest. Needs two ranks.
 MPI_Comm make_intercommunicator();
 std::vector<int> world_ranks_of_peers(MPI_Comm communicator);

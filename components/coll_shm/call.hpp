@@ -1,0 +1,147 @@
+// One rank's part in a blocking call on a lane, and the form of an algorithm that requests can run
+// as well.
+#pragma once
+
+#include <weft/spin.h>
+
+#include "lane.hpp"
+
+namespace weft::shm {
+
+/// Rounds are counted from 0 here.
+class Call {
+ public:
+  Call(Lane& lane, Signature signature, Count rounds = 1)
+      : lane_(lane), signature_(signature), first_(lane.begin_call(rounds)) {}
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  /// Sleepers are woken only as a round is finished. That is enough where all wait for the same
+  /// ranks, since the last of those has nobody to wait for, and it spares a wake-up for each.
+  [[gnu::always_inline]] ~Call() { lane_.finish_call(lane_.next()); }
+
+  /// As `Lane::post`, once there is room.
+  template <class Fill>
+  [[gnu::always_inline]] void post(Count index, Count share, Fill fill) const {
+    const Lane::Place place = lane_.place_for(first_ + index, share);
+    for (int other = 0; (other = lane_.laggard(place, first_)) >= 0;) {
+      wait(lane_, other, "slower ranks to catch up in a collective operation",
+           [&lane = lane_, other, place, first = first_] {
+             return lane.caught_up(other, place, first);
+           });
+    }
+    lane_.post(first_ + index, place, signature_, fill);
+  }
+  /// Only shows what this rank takes the call to be.
+  void post() const {
+    post(0, 0, [](std::byte*) {});
+  }
+
+  Round round(Count index) const { return lane_.round(first_ + index); }
+
+  /// Waits for the post of one rank, which may be of another call.
+  [[gnu::always_inline]] Round await(Count index, int other, const char* what) const {
+    const Round posts = round(index);
+    if (!posts.posted(other)) {
+      wait(lane_, other, what, [posts, other] { return posts.posted(other); });
+    }
+    return posts;
+  }
+
+  /// Waits for the posts of the first `sources` ranks, and fails unless they are of the same call.
+  [[gnu::always_inline]] Round await_first(Count index, int sources) const {
+    const Round posts = round(index);
+    for (int other = 0; other < sources; ++other) {
+      if (other != lane_.rank) {
+        await(index, other, others);
+        if (!(posts.signature(other) == signature_)) [[unlikely]] {
+          fail_mismatch(signature_, posts.signature(other), other);
+        }
+      }
+    }
+    if (sources == lane_.ranks) {
+      note_all_posted(index);
+    }
+    return posts;
+  }
+
+  /// A rank has finished all but one round of the call before it posts another.
+  void note_all_posted(Count index) const { lane_.settle(first_ + std::max<Count>(index, 1) - 2); }
+  void look_ahead(int other) const { lane_.look_ahead(first_, other); }
+  /// The last round needs none.
+  void finish(Count index) const { lane_.finish_round(first_ + index); }
+
+  static constexpr const char* others = "the other ranks in a collective operation";
+  static constexpr const char* root = "the root of a collective operation";
+
+ private:
+  /// Spins for about as long as a running peer needs to answer, and then leaves it to the core.
+  /// Throws if the rank that it depends on fails.
+  template <class Condition>
+  static void wait(const Lane& lane, int other, const char* what, Condition over) {
+    for (int spin = lane.crowded ? 0 : 100; spin > 0; --spin) {
+      weft_relax();
+      if (over()) {
+        return;
+      }
+    }
+    wait_for_rank(lane.communicator, other, what, over);
+  }
+
+  Lane& lane_;
+  Signature signature_;
+  RoundNumber first_;
+};
+
+/// A round with no data. Before a call is declined by its size, this proves that all agree on it.
+inline void meet(Lane& lane, Signature signature) {
+  const Call call(lane, signature);
+  call.post();
+  call.await_first(0, lane.ranks);
+}
+
+/// An algorithm in which every rank posts in every round. These are the steps that do nothing
+/// unless it hides them, and it adds:
+///
+///     Count share(Count index)      the bytes that this rank posts in a round
+///     void post(Count index, std::byte* to, const Round& before)
+///     int sources(Count index)      it reads the posts of so many ranks, from rank 0 on
+///     void collect(Count index, const Round& posts)
+///
+/// A round is posted once the one before has arrived, and before that is collected. So each post
+/// travels while its readers have work.
+struct Algorithm {
+  Signature signature;
+  Count rounds;
+
+  /// Whether the ranks that this one hears from never wait for it.
+  bool one_way() const { return false; }
+  void begin() const {}
+  /// Comes while the first post is on its way.
+  void meanwhile() const {}
+  void end() const {}
+};
+
+/// Carries an algorithm out, and waits.
+template <class Steps>
+[[gnu::always_inline]] inline void run(Lane& lane, const Steps& steps) {
+  const Call call(lane, steps.signature, steps.rounds);
+  steps.begin();
+  call.post(0, steps.share(0), [&](std::byte* to) { steps.post(0, to, call.round(0)); });
+  steps.meanwhile();
+  for (int other = 0; steps.one_way() && other < steps.sources(0); ++other) {
+    call.look_ahead(other);
+  }
+  for (Count index = 0;; call.finish(index++)) {
+    const Round posts = call.await_first(index, steps.sources(index));
+    const Count next = index + 1;
+    if (next < steps.rounds) [[unlikely]] {
+      call.post(next, steps.share(next), [&](std::byte* to) { steps.post(next, to, posts); });
+    }
+    steps.collect(index, posts);
+    if (next == steps.rounds) [[likely]] {
+      return steps.end();
+    }
+  }
+}
+
+}  // namespace weft::shm

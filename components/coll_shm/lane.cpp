@@ -1,0 +1,61 @@
+// The layout of a lane, and finding room in it.
+#include "lane.hpp"
+
+namespace weft::shm {
+
+Count Lane::footprint(int ranks, Count piece) {
+  const auto words = static_cast<Count>(sizeof(Finished) + slots_for(ranks) * sizeof(Slot));
+  return ranks * (words + pieces_in_bank * piece);
+}
+
+Lane::Lane(const Members& members, std::byte* memory, Count piece, RoundNumber first)
+    : Members(members),
+      piece_size(piece),
+      next_(first),
+      settled_(first - 1),
+      roughly_(first - 1),
+      slot_mask_(slots_for(ranks) - 1),
+      rough_step_(slots_for(ranks) / 4 * call_step),
+      finished_(reinterpret_cast<Finished*>(memory)),
+      slots_(reinterpret_cast<Slot*>(finished_ + ranks)),
+      banks_(reinterpret_cast<std::byte*>(slots_ + slots_for(ranks) * ranks)) {}
+
+/// Posts follow each other, but turn back after a few, so that short ones touch little memory.
+Lane::Place Lane::place_in_bank(RoundNumber slot_used, Count share) const {
+  // Processors fetch cache lines in pairs.
+  constexpr Count line_pair = 128;
+  const Count size = (share + line_pair - 1) & -line_pair;
+  const Range last = bank_uses_[banked_posts_ % bank_uses_.size()].in_bank;
+  const Count turn = std::min(bank_size(), slots_for(ranks) / 4 * size);
+  const Count begin = last.end + size > turn && size <= last.begin ? 0 : last.end;
+
+  const RoundNumber oldest = bank_uses_[(banked_posts_ + 1) % bank_uses_.size()].after;
+  Place place{std::max(slot_used, oldest), {begin, begin + size}};
+  for (const Place& use : bank_uses_) {
+    if (use.in_bank.begin < place.in_bank.end && begin < use.in_bank.end) {
+      place.after = std::max(place.after, use.after);
+    }
+  }
+  return place;
+}
+
+/// The rough word does if it is sure to get there through the calls before `first`.
+RoundNumber Lane::finished_by(int other, RoundNumber needed, RoundNumber first) const {
+  const Finished& finished = finished_[other];
+  return (needed + 2 * rough_step_ < first ? finished.roughly : finished.exactly)
+      .load(std::memory_order_acquire);
+}
+
+int Lane::find_laggard(RoundNumber needed, RoundNumber first) {
+  RoundNumber least = next_;
+  for (int other = 0; other < ranks; ++other) {
+    least = std::min(least, finished_by(other, needed, first));
+    if (least < needed) {
+      return other;
+    }
+  }
+  settled_ = least;
+  return -1;
+}
+
+}  // namespace weft::shm
