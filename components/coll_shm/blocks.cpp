@@ -141,6 +141,7 @@ weft_status gather(Lane& lane, const weft_coll_call& call) {
       if (!blocks.post_single(mine)) {
         deliveries.send(call.root, mine);
       }
+      blocks.call().prepare_later_post();
       return;
     }
     blocks.call().post();
@@ -165,6 +166,7 @@ weft_status scatter(Lane& lane, const weft_coll_call& call) {
     const BlockCall blocks(lane, call, deliveries, tuning.block_limit);
     if (lane.rank == call.root) {
       blocks.give_each(call.send);
+      blocks.call().prepare_later_post();
       keep_own(call, weft_coll_block(&call.send, lane.rank), mine, deliveries);
     } else {
       blocks.call().look_ahead(call.root);

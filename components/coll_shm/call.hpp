@@ -22,14 +22,7 @@ class Call {
   /// As `Lane::post`, once there is room.
   template <class Fill>
   [[gnu::always_inline]] void post(Count index, Count share, Fill fill) const {
-    const Lane::Place place = lane_.place_for(first_ + index, share);
-    for (int other = 0; (other = lane_.laggard(place, first_)) >= 0;) {
-      wait(lane_, other, "slower ranks to catch up in a collective operation",
-           [&lane = lane_, other, place, first = first_] {
-             return lane.caught_up(other, place, first);
-           });
-    }
-    lane_.post(first_ + index, place, signature_, fill);
+    lane_.post(first_ + index, make_room(first_ + index, share), signature_, fill);
   }
   /// Only shows what this rank takes the call to be.
   void post() const {
@@ -66,7 +59,17 @@ class Call {
 
   /// A rank has finished all but one round of the call before it posts another.
   void note_all_posted(Count index) const { lane_.settle(first_ + std::max<Count>(index, 1) - 2); }
-  void look_ahead(int other) const { lane_.look_ahead(first_, other); }
+  /// For a call of one round, on a rank that does not wait for its readers.
+  void prepare_later_post() const {
+    make_room(Lane::soon_after(first_), 0);
+    lane_.fetch_to_write(Lane::soon_after(first_));
+  }
+  /// For its readers. One that has caught up would only take the line from the writer.
+  void look_ahead(int other) const {
+    if (round(0).posted(other)) {
+      lane_.fetch_to_read(Lane::soon_after(first_), other);
+    }
+  }
   /// The last round needs none.
   void finish(Count index) const { lane_.finish_round(first_ + index); }
 
@@ -74,6 +77,17 @@ class Call {
   static constexpr const char* root = "the root of a collective operation";
 
  private:
+  [[gnu::always_inline]] Lane::Place make_room(RoundNumber number, Count share) const {
+    const Lane::Place place = lane_.place_for(number, share);
+    for (int other = 0; (other = lane_.laggard(place, first_)) >= 0;) {
+      wait(lane_, other, "slower ranks to catch up in a collective operation",
+           [&lane = lane_, other, place, first = first_] {
+             return lane.caught_up(other, place, first);
+           });
+    }
+    return place;
+  }
+
   /// Spins for about as long as a running peer needs to answer, and then leaves it to the core.
   /// Throws if the rank that it depends on fails.
   template <class Condition>
@@ -113,7 +127,7 @@ struct Algorithm {
   Signature signature;
   Count rounds;
 
-  /// Whether the ranks that this one hears from never wait for it.
+  /// Whether this rank's readers, and those that it reads, are different ranks.
   bool one_way() const { return false; }
   void begin() const {}
   /// Comes while the first post is on its way.
@@ -128,8 +142,13 @@ template <class Steps>
   steps.begin();
   call.post(0, steps.share(0), [&](std::byte* to) { steps.post(0, to, call.round(0)); });
   steps.meanwhile();
-  for (int other = 0; steps.one_way() && other < steps.sources(0); ++other) {
-    call.look_ahead(other);
+  if (steps.one_way() && steps.rounds == 1) {
+    if (steps.share(0) != 0) {
+      call.prepare_later_post();
+    }
+    for (int other = 0; other < steps.sources(0); ++other) {
+      call.look_ahead(other);
+    }
   }
   for (Count index = 0;; call.finish(index++)) {
     const Round posts = call.await_first(index, steps.sources(index));

@@ -20,6 +20,14 @@ Lane::Lane(const Members& members, std::byte* memory, Count piece, RoundNumber f
       slots_(reinterpret_cast<Slot*>(finished_ + ranks)),
       banks_(reinterpret_cast<std::byte*>(slots_ + slots_for(ranks) * ranks)) {}
 
+// Processors that lack the instruction ignore it.
+#if defined(__x86_64__)
+[[gnu::target("prfchw")]]
+#endif
+void Lane::fetch_to_write(RoundNumber number) const {
+  __builtin_prefetch(slots_of(number) + rank, 1);
+}
+
 /// Posts follow each other, but turn back after a few, so that short ones touch little memory.
 Lane::Place Lane::place_in_bank(RoundNumber slot_used, Count share) const {
   // Processors fetch cache lines in pairs.

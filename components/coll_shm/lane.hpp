@@ -130,10 +130,13 @@ class Lane : public Members {
   }
 
   Round round(RoundNumber number) const { return {number, slots_of(number), banks_}; }
-  /// Fetches the slot of a call soon to come, for when `other` runs ahead of this rank.
-  void look_ahead(RoundNumber first, int other) const {
-    __builtin_prefetch(slots_of(first + 3 * call_step) + other);
+  /// Where data flows one way, a writer runs ahead of its readers. Each side would then wait in
+  /// every call for a cache line that the other has, so they fetch those of a call soon to come.
+  static RoundNumber soon_after(RoundNumber first) { return first + 4 * call_step; }
+  void fetch_to_read(RoundNumber number, int other) const {
+    __builtin_prefetch(slots_of(number) + other);
   }
+  void fetch_to_write(RoundNumber number) const;
 
   /// For a caller that can tell from the others' posts that all have finished this round.
   void settle(RoundNumber number) { settled_ = std::max(settled_, number); }

@@ -93,6 +93,9 @@ weft_status broadcast(Lane& lane, const weft_coll_call& call) {
     }
     if (lane.rank == call.root) {
       turn.post(index, piece.size(), [&](std::byte* to) { pack(data, piece, to); });
+      if (rounds == 1) {
+ turn.prepare_later_post();
+}
       continue;
     }
     turn.look_ahead(call.root);

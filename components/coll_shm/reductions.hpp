@@ -19,7 +19,7 @@ class WholeReduction : public Operands {
     rounds = pieces_.count();
   }
 
-  bool one_way() const { return at_root_; }
+  bool one_way() const { return !to_all_; }
   Count share(Count index) const { return at_root_ ? 0 : bytes(pieces_[index].size()); }
   void post(Count index, std::byte* to, const Round& /*before*/) const {
     if (!at_root_) {

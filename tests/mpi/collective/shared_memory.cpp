@@ -121,12 +121,9 @@ TEST(SharedMemory, ShortRequestsNeedNoMoreOfARankThatHasStartedThem) {
       sum.start(communicator);
     }
   }
-  OK(MPI_Send(nullptr, 0, MPI_INT, rank() == 0 ? 1 : MPI_PROC_NULL, 0, MPI_COMM_WORLD));
   while (rank() == 0 && finished != ranks() - 1) {
     std::this_thread::sleep_for(1ms);
   }
-  OK(MPI_Recv(nullptr, 0, MPI_INT, rank() == 1 ? 0 : MPI_PROC_NULL, 0, MPI_COMM_WORLD,
-              MPI_STATUS_IGNORE));
   for (Sum& sum : sums) {
     if (rank() != 0) {
       sum.start(communicator);
