@@ -27,7 +27,7 @@ class BlockCall {
             Count single = 0)
       : lane_(lane),
         deliveries_(deliveries),
-        signature_(signature_of(call, single)),
+        signature_(call, single),
         call_(lane, signature_),
         limit_(limit) {}
 
@@ -43,7 +43,7 @@ class BlockCall {
 
   void take_single(int source, const weft_buffer& room) const {
     const Round posts = await(source, Call::others);
-    const Count size = posts.signature(source).bytes;
+    const Count size = posts.signature(source).bytes();
     take(source, fits_alone(size) ? posts.data(source) : nullptr, size, room);
   }
 
@@ -132,7 +132,7 @@ void keep_own(const weft_coll_call& call, const weft_buffer& from, const weft_bu
 
 }  // namespace
 
-weft_status gather(Lane& lane, const weft_coll_call& call) {
+[[gnu::flatten]] weft_status gather(Lane& lane, const weft_coll_call& call) {
   const weft_buffer& mine = call.send.buffer;
   Deliveries deliveries(lane, call.kind == WEFT_COLL_GATHER ? Fit::exact : Fit::within);
   deliveries.complete([&] {
@@ -156,7 +156,7 @@ weft_status gather(Lane& lane, const weft_coll_call& call) {
   return WEFT_OK;
 }
 
-weft_status scatter(Lane& lane, const weft_coll_call& call) {
+[[gnu::flatten]] weft_status scatter(Lane& lane, const weft_coll_call& call) {
   if (table_size(lane) > lane.piece_size) {
     return WEFT_DECLINED;
   }
@@ -176,7 +176,7 @@ weft_status scatter(Lane& lane, const weft_coll_call& call) {
   return WEFT_OK;
 }
 
-weft_status allgatherv(Lane& lane, const weft_coll_call& call) {
+[[gnu::flatten]] weft_status allgatherv(Lane& lane, const weft_coll_call& call) {
   const weft_buffer& mine = call.send.buffer;
   Deliveries deliveries(lane, Fit::exact);
   deliveries.complete([&] {
@@ -198,7 +198,7 @@ weft_status allgatherv(Lane& lane, const weft_coll_call& call) {
 }
 
 /// A rank waits only for those from which it expects data.
-weft_status alltoallv(Lane& lane, const weft_coll_call& call) {
+[[gnu::flatten]] weft_status alltoallv(Lane& lane, const weft_coll_call& call) {
   // In place, a block that went by a message would need a copy aside.
   if (call.in_place != 0 || table_size(lane) > lane.piece_size) {
     return WEFT_DECLINED;

@@ -8,7 +8,8 @@
 
 namespace weft::shm {
 
-/// Rounds are counted from 0 here.
+/// Rounds are counted from 0 here. Short calls count instructions, so their functions are
+/// flattened.
 class Call {
  public:
   Call(Lane& lane, Signature signature, Count rounds = 1)
@@ -17,11 +18,11 @@ class Call {
   Call& operator=(const Call&) = delete;
   /// Sleepers are woken only as a round is finished. That is enough where all wait for the same
   /// ranks, since the last of those has nobody to wait for, and it spares a wake-up for each.
-  [[gnu::always_inline]] ~Call() { lane_.finish_call(lane_.next()); }
+  ~Call() { lane_.finish_call(lane_.next()); }
 
   /// As `Lane::post`, once there is room.
   template <class Fill>
-  [[gnu::always_inline]] void post(Count index, Count share, Fill fill) const {
+  void post(Count index, Count share, Fill fill) const {
     lane_.post(first_ + index, make_room(first_ + index, share), signature_, fill);
   }
   /// Only shows what this rank takes the call to be.
@@ -32,7 +33,7 @@ class Call {
   Round round(Count index) const { return lane_.round(first_ + index); }
 
   /// Waits for the post of one rank, which may be of another call.
-  [[gnu::always_inline]] Round await(Count index, int other, const char* what) const {
+  Round await(Count index, int other, const char* what) const {
     const Round posts = round(index);
     if (!posts.posted(other)) {
       wait(lane_, other, what, [posts, other] { return posts.posted(other); });
@@ -41,12 +42,12 @@ class Call {
   }
 
   /// Waits for the posts of the first `sources` ranks, and fails unless they are of the same call.
-  [[gnu::always_inline]] Round await_first(Count index, int sources) const {
+  Round await_first(Count index, int sources) const {
     const Round posts = round(index);
     for (int other = 0; other < sources; ++other) {
       if (other != lane_.rank) {
         await(index, other, others);
-        if (!(posts.signature(other) == signature_)) [[unlikely]] {
+        if (posts.signature(other) != signature_) [[unlikely]] {
           fail_mismatch(signature_, posts.signature(other), other);
         }
       }
@@ -61,13 +62,13 @@ class Call {
   void note_all_posted(Count index) const { lane_.settle(first_ + std::max<Count>(index, 1) - 2); }
   /// For a call of one round, on a rank that does not wait for its readers.
   void prepare_later_post() const {
-    make_room(Lane::soon_after(first_), 0);
-    lane_.fetch_to_write(Lane::soon_after(first_));
+    make_room(lane_.soon_after(first_), 0);
+    lane_.fetch_to_write(lane_.soon_after(first_));
   }
   /// For its readers. One that has caught up would only take the line from the writer.
   void look_ahead(int other) const {
     if (round(0).posted(other)) {
-      lane_.fetch_to_read(Lane::soon_after(first_), other);
+      lane_.fetch_to_read(lane_.soon_after(first_), other);
     }
   }
   /// The last round needs none.
@@ -77,15 +78,19 @@ class Call {
   static constexpr const char* root = "the root of a collective operation";
 
  private:
-  [[gnu::always_inline]] Lane::Place make_room(RoundNumber number, Count share) const {
+  Lane::Place make_room(RoundNumber number, Count share) const {
     const Lane::Place place = lane_.place_for(number, share);
-    for (int other = 0; (other = lane_.laggard(place, first_)) >= 0;) {
-      wait(lane_, other, "slower ranks to catch up in a collective operation",
-           [&lane = lane_, other, place, first = first_] {
-             return lane.caught_up(other, place, first);
-           });
+    if (!lane_.settled(place)) [[unlikely]] {
+      wait_for_room(lane_, place, first_);
     }
     return place;
+  }
+
+  [[gnu::noinline]] static void wait_for_room(Lane& lane, Lane::Place place, RoundNumber first) {
+    for (int other = 0; (other = lane.laggard(place, first)) >= 0;) {
+      wait(lane, other, "slower ranks to catch up in a collective operation",
+           [&] { return lane.caught_up(other, place, first); });
+    }
   }
 
   /// Spins for about as long as a running peer needs to answer, and then leaves it to the core.
@@ -98,6 +103,11 @@ class Call {
         return;
       }
     }
+    wait_long(lane, other, what, over);
+  }
+  template <class Condition>
+  [[gnu::noinline]] static void wait_long(const Lane& lane, int other, const char* what,
+                                          Condition over) {
     wait_for_rank(lane.communicator, other, what, over);
   }
 
@@ -137,7 +147,7 @@ struct Algorithm {
 
 /// Carries an algorithm out, and waits.
 template <class Steps>
-[[gnu::always_inline]] inline void run(Lane& lane, const Steps& steps) {
+inline void run(Lane& lane, const Steps& steps) {
   const Call call(lane, steps.signature, steps.rounds);
   steps.begin();
   call.post(0, steps.share(0), [&](std::byte* to) { steps.post(0, to, call.round(0)); });

@@ -1,6 +1,7 @@
 // Combining one array from each of some ranks, with the brackets that coll_basic uses too.
 #pragma once
 
+#include <bit>
 #include <weft/coll/butterfly.hpp>
 
 #include "pieces.hpp"
@@ -16,7 +17,7 @@ class Combination {
       : kernel_(kernel), extent_(extent), source_(source) {}
 
   /// A reduction over at least two ranks. `out` may be a source: only the last step writes it.
-  [[gnu::always_inline]] void of_all(int ranks, std::byte* out, Count count) {
+  void of_all(int ranks, std::byte* out, Count count) {
     if (ranks == 2) {
       return kernel_(source_(0), source_(1), out, count);
     }
@@ -39,7 +40,7 @@ class Combination {
   static constexpr Count stretch = 4096;
   static constexpr Count levels = std::bit_width(unsigned{Signature::most_ranks});
 
-  void into(int first, int width, std::byte* out, Count count) {
+  [[gnu::noinline]] void into(int first, int width, std::byte* out, Count count) {
     // Nothing waits in here, so all threads can share this.
     alignas(64) static std::array<std::byte, 2 * levels * stretch> spare;
     const Pieces parts = Pieces::within(stretch, count, extent_);

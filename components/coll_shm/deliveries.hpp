@@ -22,8 +22,8 @@ class Deliveries {
   Deliveries(const Deliveries&) = delete;
   Deliveries& operator=(const Deliveries&) = delete;
 
-  void send(int target, const weft_buffer& block) noexcept;
-  void receive(int source, const weft_buffer& room) noexcept;
+  [[gnu::noinline]] void send(int target, const weft_buffer& block) noexcept;
+  [[gnu::noinline]] void receive(int source, const weft_buffer& room) noexcept;
   /// Whether a block of that size suits its room. If not, the call will fail.
   bool accepts(int source, Count size, Count room) {
     if (size == room || (size < room && fit_ == Fit::within)) [[likely]] {
@@ -42,7 +42,7 @@ class Deliveries {
   /// Runs `body`, waits for its messages, and throws the first failure. If `body` throws while
   /// messages are under way, the job ends: nobody may come for them.
   template <class Body>
-  [[gnu::always_inline]] void complete(Body body) {
+  void complete(Body body) {
     try {
       body();
     } catch (const std::exception&) {
@@ -64,10 +64,10 @@ class Deliveries {
 
   static void delivered(weft_completion* completion, weft_status status);
   Message& add_message(int source, Count room);
-  void note_misfit(int source, bool longer, Count room) noexcept;
-  void note_failure(weft_status status, const char* reason) noexcept;
-  void end_job_if_under_way() const;
-  void wait_and_report() const;
+  [[gnu::noinline]] void note_misfit(int source, bool longer, Count room) noexcept;
+  [[gnu::noinline]] void note_failure(weft_status status, const char* reason) noexcept;
+  [[gnu::noinline]] void end_job_if_under_way() const;
+  [[gnu::noinline]] void wait_and_report() const;
 
   const Members& members_;
   Fit fit_;

@@ -34,7 +34,8 @@ Lane::Place Lane::place_in_bank(RoundNumber slot_used, Count share) const {
   constexpr Count line_pair = 128;
   const Count size = (share + line_pair - 1) & -line_pair;
   const Range last = bank_uses_[banked_posts_ % bank_uses_.size()].in_bank;
-  const Count turn = std::min(bank_size(), slots_for(ranks) / 4 * size);
+  const Count turn =
+      std::min(bank_size(), std::min(slots_for(ranks) / 4, std::ssize(bank_uses_)) * size);
   const Count begin = last.end + size > turn && size <= last.begin ? 0 : last.end;
 
   const RoundNumber oldest = bank_uses_[(banked_posts_ + 1) % bank_uses_.size()].after;
@@ -54,11 +55,14 @@ RoundNumber Lane::finished_by(int other, RoundNumber needed, RoundNumber first) 
       .load(std::memory_order_acquire);
 }
 
-int Lane::find_laggard(RoundNumber needed, RoundNumber first) {
+int Lane::laggard(const Place& place, RoundNumber first) {
+  if (settled(place)) {
+    return -1;
+  }
   RoundNumber least = next_;
   for (int other = 0; other < ranks; ++other) {
-    least = std::min(least, finished_by(other, needed, first));
-    if (least < needed) {
+    least = std::min(least, finished_by(other, place.after, first));
+    if (least < place.after) {
       return other;
     }
   }

@@ -103,10 +103,10 @@ class Lane : public Members {
     return share <= Count{sizeof(Slot::data)} ? Place{slot_used, {}}
                                               : place_in_bank(slot_used, share);
   }
+  /// Whether the place is already known to be free.
+  bool settled(const Place& place) const { return place.after <= settled_; }
   /// A rank that has yet to finish with the place, or -1. `first` is that of the post's call.
-  int laggard(const Place& place, RoundNumber first) {
-    return place.after <= settled_ ? -1 : find_laggard(place.after, first);
-  }
+  int laggard(const Place& place, RoundNumber first);
   /// Whether that rank no longer is one.
   bool caught_up(int other, const Place& place, RoundNumber first) const {
     return finished_by(other, place.after, first) >= place.after;
@@ -114,8 +114,7 @@ class Lane : public Members {
 
   /// Has `fill(memory)` write this rank's share, and shows it to the others.
   template <class Fill>
-  [[gnu::always_inline]] void post(RoundNumber number, const Place& place, Signature signature,
-                                   Fill fill) {
+  void post(RoundNumber number, const Place& place, Signature signature, Fill fill) {
     Slot& slot = slots_of(number)[rank];
     const bool banked = place.in_bank.end != 0;
     const Count offset = rank * bank_size() + place.in_bank.begin;
@@ -132,7 +131,9 @@ class Lane : public Members {
   Round round(RoundNumber number) const { return {number, slots_of(number), banks_}; }
   /// Where data flows one way, a writer runs ahead of its readers. Each side would then wait in
   /// every call for a cache line that the other has, so they fetch those of a call soon to come.
-  static RoundNumber soon_after(RoundNumber first) { return first + 4 * call_step; }
+  RoundNumber soon_after(RoundNumber first) const {
+    return first + (slot_mask_ + 1) / 8 * call_step;
+  }
   void fetch_to_read(RoundNumber number, int other) const {
     __builtin_prefetch(slots_of(number) + other);
   }
@@ -163,15 +164,16 @@ class Lane : public Members {
   /// each go forwards.
   static constexpr RoundNumber call_step = 0xffff;
   static constexpr Count pieces_in_bank = 4;
-  static constexpr std::size_t most_slots = 32;
+  static constexpr std::size_t most_slots = 64;
 
   /// How many calls a rank may run ahead.
-  static Count slots_for(int ranks) { return ranks <= 32 ? most_slots : most_slots / 2; }
+  static Count slots_for(int ranks) {
+    return ranks <= 8 ? most_slots : ranks <= 32 ? most_slots / 2 : most_slots / 4;
+  }
   Slot* slots_of(RoundNumber number) const { return slots_ + (number & slot_mask_) * ranks; }
   Count bank_size() const { return pieces_in_bank * piece_size; }
-  Place place_in_bank(RoundNumber slot_used, Count share) const;
+  [[gnu::noinline]] Place place_in_bank(RoundNumber slot_used, Count share) const;
   RoundNumber finished_by(int other, RoundNumber needed, RoundNumber first) const;
-  int find_laggard(RoundNumber needed, RoundNumber first);
 
   RoundNumber next_;
   /// Every rank is known to have finished this round.
@@ -185,7 +187,7 @@ class Lane : public Members {
   /// The last round in which this rank posted to each slot.
   std::array<RoundNumber, most_slots> slot_uses_{};
   /// Its latest posts to its bank. All before them are settled.
-  std::array<Place, most_slots / 4> bank_uses_{};
+  std::array<Place, 8> bank_uses_{};
   std::size_t banked_posts_ = 0;
 };
 

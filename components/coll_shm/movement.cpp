@@ -14,10 +14,7 @@ bool better_by_messages(const Lane& lane, Count bytes) {
 /// What allgather and alltoall have in common.
 struct Exchange : Algorithm {
   Exchange(const Lane& on, const weft_coll_call& given, Pieces cut)
-      : Algorithm{signature_of(given, cut.total), cut.count()},
-        lane(on),
-        call(given),
-        pieces(cut) {}
+      : Algorithm{Signature(given, cut.total), cut.count()}, lane(on), call(given), pieces(cut) {}
 
   int sources(Count /*index*/) const { return lane.ranks; }
   void keep_own(const weft_buffer& own) const {
@@ -72,16 +69,16 @@ struct Alltoall : Exchange {
 
 }  // namespace
 
-weft_status barrier(Lane& lane, const weft_coll_call& /*call*/) {
-  meet(lane, {0, 0, WEFT_COLL_BARRIER, 0});
+[[gnu::flatten]] weft_status barrier(Lane& lane, const weft_coll_call& call) {
+  meet(lane, Signature(call, 0));
   return WEFT_OK;
 }
 
 /// The root does not listen, so its size decides whether the call is declined.
-weft_status broadcast(Lane& lane, const weft_coll_call& call) {
+[[gnu::flatten]] weft_status broadcast(Lane& lane, const weft_coll_call& call) {
   const weft_buffer& data = call.send.buffer;
   const Count bytes = size_of(data);
-  const Signature signature = signature_of(call, bytes);
+  const Signature signature(call, bytes);
   const bool declined = better_by_messages(lane, bytes);
   const Pieces pieces{declined ? 0 : bytes, one_way_piece(lane, bytes)};
   const Count rounds = pieces.count();
@@ -94,14 +91,14 @@ weft_status broadcast(Lane& lane, const weft_coll_call& call) {
     if (lane.rank == call.root) {
       turn.post(index, piece.size(), [&](std::byte* to) { pack(data, piece, to); });
       if (rounds == 1) {
- turn.prepare_later_post();
-}
+        turn.prepare_later_post();
+      }
       continue;
     }
     turn.look_ahead(call.root);
     const Round posts = turn.await(index, call.root, Call::root);
-    if (const Signature sent = posts.signature(call.root); !(sent == signature)) [[unlikely]] {
-      if (sent.same_call(signature) && better_by_messages(lane, sent.bytes)) {
+    if (const Signature sent = posts.signature(call.root); sent != signature) [[unlikely]] {
+      if (sent.same_call(signature) && better_by_messages(lane, sent.bytes())) {
         return WEFT_DECLINED;
       }
       fail_mismatch(signature, sent, call.root);
@@ -111,21 +108,21 @@ weft_status broadcast(Lane& lane, const weft_coll_call& call) {
   return declined ? WEFT_DECLINED : WEFT_OK;
 }
 
-weft_status allgather(Lane& lane, const weft_coll_call& call) {
+[[gnu::flatten]] weft_status allgather(Lane& lane, const weft_coll_call& call) {
   const Count bytes = size_of(call.send.buffer);
   if (better_by_messages(lane, bytes)) {
-    meet(lane, signature_of(call, bytes));
+    meet(lane, Signature(call, bytes));
     return WEFT_DECLINED;
   }
   run(lane, Allgather(lane, call, {bytes, lane.piece_size}));
   return WEFT_OK;
 }
 
-weft_status alltoall(Lane& lane, const weft_coll_call& call) {
+[[gnu::flatten]] weft_status alltoall(Lane& lane, const weft_coll_call& call) {
   const Count bytes = size_of(call.send.buffer);
   // In place, messages would need a copy aside as well.
   if (bytes >= tuning.alltoall_limit && call.in_place == 0) {
-    meet(lane, signature_of(call, bytes));
+    meet(lane, Signature(call, bytes));
     return WEFT_DECLINED;
   }
   run(lane, Alltoall(lane, call, Pieces::within(lane.piece_size, bytes, lane.ranks - 1)));

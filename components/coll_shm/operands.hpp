@@ -27,9 +27,8 @@ class Operands : public Algorithm {
 
  protected:
   /// `mine` is all of this rank's input. The call's `receive` has no type if it gets no result.
-  [[gnu::always_inline]] Operands(const Lane& lane, const weft_coll_call& call,
-                                  const weft_buffer& mine)
-      : Algorithm{signature_of(call, size_of(mine)), 1},
+  Operands(const Lane& lane, const weft_coll_call& call, const weft_buffer& mine)
+      : Algorithm{Signature(call, size_of(mine)), 1},
         rank(lane.rank),
         ranks(lane.ranks),
         count(mine.count),

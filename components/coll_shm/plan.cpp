@@ -85,7 +85,7 @@ bool Queue::has_arrived(Plan& plan) const {
     if (!posts.posted(state.arrived)) {
       return false;
     }
-    if (!(posts.signature(state.arrived) == plan.outline().signature)) [[unlikely]] {
+    if (posts.signature(state.arrived) != plan.outline().signature) [[unlikely]] {
       fail_mismatch(plan.outline().signature, posts.signature(state.arrived), state.arrived);
     }
   }

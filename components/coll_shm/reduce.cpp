@@ -15,13 +15,42 @@ bool better_in_slices(const Lane& lane, const weft_coll_call& call) {
                       : extra_work > tuning.slice_threshold;
 }
 
-[[gnu::noinline]] void reduce_in_slices(Lane& lane, const weft_coll_call& call) {
-  run(lane, SlicedReduction(lane, call));
+[[gnu::noinline, gnu::flatten]] weft_status reduce_any(Lane& lane, const weft_coll_call& call) {
+  const Count size = size_of(call.send.buffer);
+  if (lane.ranks == 2 && size >= tuning.pair_reduce_limit) {
+    meet(lane, Signature(call, size));
+    return WEFT_DECLINED;
+  }
+  if (better_in_slices(lane, call)) {
+    run(lane, SlicedReduction(lane, call));
+  } else {
+    run(lane, WholeReduction(lane, call));
+  }
+  return WEFT_OK;
+}
+
+/// What WholeReduction does with a few items of a dense predefined type, in fewer instructions.
+void reduce_in_slots(Lane& lane, const weft_coll_call& call, Count size) {
+  const weft_buffer& mine = call.send.buffer;
+  const bool gives = call.kind == WEFT_COLL_ALLREDUCE || call.root != lane.rank;
+  const Call turn(lane, Signature(call, size));
+  turn.post(0, 0, [&](std::byte* to) { copy_bytes(to, mine.base, gives ? size : 0); });
+  if (call.kind == WEFT_COLL_REDUCE && gives) {
+    return turn.prepare_later_post();
+  }
+  const weft_kernel kernel = host->data->kernel(call.operation, mine.type);
+  for (int other = 0; !gives && other < lane.ranks; ++other) {
+    turn.look_ahead(other);
+  }
+  const Round posts = turn.await_first(0, lane.ranks);
+  Combination(kernel, mine.type->extent, [posts, own = mine.base, me = lane.rank](int other) {
+    return other == me ? static_cast<const std::byte*>(own) : posts.data(other);
+  }).of_all(lane.ranks, static_cast<std::byte*>(call.receive.buffer.base), mine.count);
 }
 
 struct Barrier : Algorithm {
   Barrier(const Lane& lane, const weft_coll_call& call)
-      : Algorithm{signature_of(call, 0), 1}, ranks(lane.ranks) {}
+      : Algorithm{Signature(call, 0), 1}, ranks(lane.ranks) {}
 
   static Count share(Count /*index*/) { return 0; }
   static void post(Count /*index*/, std::byte* /*to*/, const Round& /*before*/) {}
@@ -33,24 +62,21 @@ struct Barrier : Algorithm {
 
 }  // namespace
 
-weft_status reduce(Lane& lane, const weft_coll_call& call) {
+[[gnu::flatten]] weft_status reduce(Lane& lane, const weft_coll_call& call) {
   if (call.operation->user_defined != 0) [[unlikely]] {
     return WEFT_DECLINED;
   }
+  const weft_datatype& type = *call.send.buffer.type;
   const Count size = size_of(call.send.buffer);
-  if (lane.ranks == 2 && size >= tuning.pair_reduce_limit) [[unlikely]] {
-    meet(lane, signature_of(call, size));
-    return WEFT_DECLINED;
+  if (size > Count{sizeof(Slot::data)} || type.element != &type || type.dense == 0 ||
+      size >= tuning.pair_reduce_limit || better_in_slices(lane, call)) {
+    return reduce_any(lane, call);
   }
-  if (better_in_slices(lane, call)) {
-    reduce_in_slices(lane, call);
-  } else {
-    run(lane, WholeReduction(lane, call));
-  }
+  reduce_in_slots(lane, call, size);
   return WEFT_OK;
 }
 
-weft_status reduce_scatter(Lane& lane, const weft_coll_call& call) {
+[[gnu::flatten]] weft_status reduce_scatter(Lane& lane, const weft_coll_call& call) {
   if (!can_plan(lane, call)) {
     return WEFT_DECLINED;
   }
@@ -58,14 +84,14 @@ weft_status reduce_scatter(Lane& lane, const weft_coll_call& call) {
   return WEFT_OK;
 }
 
-weft_status scan(Lane& lane, const weft_coll_call& call) {
+[[gnu::flatten]] weft_status scan(Lane& lane, const weft_coll_call& call) {
   if (call.operation->user_defined != 0) {
     return WEFT_DECLINED;
   }
   // The last rank does the work of all, and the padding of pairs at most doubles their size.
   const Count size = size_of(call.send.buffer);
   if (2 * size > lane.piece_size || (lane.ranks - 2) * size > tuning.slice_threshold) {
-    meet(lane, signature_of(call, size));
+    meet(lane, Signature(call, size));
     return WEFT_DECLINED;
   }
   run(lane, Scan(lane, call));

@@ -10,7 +10,7 @@ namespace weft::shm {
 /// Reduce or allreduce, a round for each piece: whoever wants the result works all of it out.
 class WholeReduction : public Operands {
  public:
-  [[gnu::always_inline]] WholeReduction(const Lane& lane, const weft_coll_call& call)
+  WholeReduction(const Lane& lane, const weft_coll_call& call)
       : Operands(lane, call, call.send.buffer),
         to_all_(call.kind == WEFT_COLL_ALLREDUCE),
         at_root_(!to_all_ && call.root == rank),
@@ -27,7 +27,7 @@ class WholeReduction : public Operands {
     }
   }
   int sources(Count /*index*/) const { return to_all_ || at_root_ ? ranks : 0; }
-  [[gnu::always_inline]] void collect(Count index, const Round& posts) const {
+  void collect(Count index, const Round& posts) const {
     const Range piece = pieces_[index];
     if (sources(index) != 0 && piece.size() != 0) {
       const std::byte* own = input + bytes(piece.begin);
@@ -111,7 +111,7 @@ class ScatteredReduction : public Operands {
     const Pieces pieces = Pieces::within(lane.piece_size, longest, bytes(ranks));
     length_ = pieces.length;
     rounds = pieces.count();
-    signature.root = digest >> 52U;
+    signature.add_digest(digest);
   }
 
   Count share(Count /*index*/) const { return bytes(posted_blocks_ * length_); }

@@ -7,9 +7,9 @@ namespace weft::shm {
 namespace {
 
 std::string describe(Signature signature) {
-  const Count bytes = signature.bytes;
-  const int root = signature.root;
-  switch (signature.kind) {
+  const Count bytes = signature.bytes();
+  const int root = signature.root();
+  switch (signature.kind()) {
     case WEFT_COLL_BARRIER:
       return "a barrier";
     case WEFT_COLL_BROADCAST:
@@ -46,10 +46,10 @@ std::string describe(Signature signature) {
 }  // namespace
 
 void fail_mismatch(Signature mine, Signature theirs, int rank) {
-  const bool both_scatter = mine.kind == WEFT_COLL_REDUCE_SCATTER && theirs.kind == mine.kind;
+  const bool both_scatter = mine.kind() == WEFT_COLL_REDUCE_SCATTER && theirs.kind() == mine.kind();
   const bool same_call = mine.same_call(theirs) || both_scatter;
-  if (same_call && mine.bytes == theirs.bytes) {
-    if (mine.operation != theirs.operation) {
+  if (same_call && mine.bytes() == theirs.bytes()) {
+    if (mine.operation() != theirs.operation()) {
       fail(WEFT_ERR_OP, "rank {} of the communicator reduces with another operation than this rank",
            rank);
     }
@@ -58,9 +58,9 @@ void fail_mismatch(Signature mine, Signature theirs, int rank) {
          "datatypes of all ranks must describe matching amounts of data",
          rank);
   }
-  fail(!same_call                  ? WEFT_ERR_OTHER
-       : theirs.bytes > mine.bytes ? WEFT_ERR_TRUNCATE
-                                   : WEFT_ERR_COUNT,
+  fail(!same_call                      ? WEFT_ERR_OTHER
+       : theirs.bytes() > mine.bytes() ? WEFT_ERR_TRUNCATE
+                                       : WEFT_ERR_COUNT,
        "this rank is in {}, but rank {} of the communicator is in {}; all ranks must make the same "
        "collective calls in the same order, with matching amounts of data",
        describe(mine), rank, describe(theirs));

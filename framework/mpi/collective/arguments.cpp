@@ -3,7 +3,7 @@
 
 namespace weft {
 
-weft_coll_side SideArguments::listed_blocks(int count) {
+const weft_buffer* SideArguments::listed_blocks(int count) {
   const char* missing = counts_.null()                                ? "counts"
                         : displacements_.null()                       ? "displacements"
                         : shape_ == Shape::typed && types_ == nullptr ? "datatypes"
@@ -18,7 +18,7 @@ weft_coll_side SideArguments::listed_blocks(int count) {
   for (int index = 0; index < count; ++index) {
     blocks_[index] = listed_block(index, common);
   }
-  return {{}, blocks_.data()};
+  return blocks_.data();
 }
 
 /// `common` is the type of all blocks, or null if each has its own.

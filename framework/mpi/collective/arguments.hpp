@@ -17,11 +17,6 @@ inline weft_buffer checked_block(const void* base, Count count, const Datatype& 
   return {checked_buffer(base, count, type, argument).base, count, &type};
 }
 
-inline weft_buffer checked_block(const void* base, Count count, MPI_Datatype type,
-                                 const char* argument) {
-  return checked_block(base, count, Datatype::committed_from(type, argument), argument);
-}
-
 using BlockList = ShortVector<weft_buffer, 16>;
 
 /// A buffer argument, and how the call divides it into blocks.
@@ -52,14 +47,27 @@ class SideArguments {
   bool in_place() const { return base_ == MPI_IN_PLACE; }
   bool equal_blocks() const { return shape_ == Shape::equal; }
 
-  weft_coll_side only_block() const { return {checked_block(base_, count_, type_, name_)}; }
-  /// Valid while this is.
-  weft_coll_side blocks(int count) { return equal_blocks() ? only_block() : listed_blocks(count); }
+  /// These two fill in an empty side, field by field: copying a struct that has just been written
+  /// would wait for every earlier store, such as the last call's to another core.
+  void describe_only_block(weft_coll_side& side) const {
+    const Datatype& type = Datatype::committed_from(type_, name_);
+    side.buffer.base = checked_buffer(base_, count_, type, name_).base;
+    side.buffer.count = count_;
+    side.buffer.type = &type;
+  }
+  /// The side is valid while this is.
+  void describe_blocks(weft_coll_side& side, int count) {
+    if (equal_blocks()) {
+      describe_only_block(side);
+    } else {
+      side.blocks = listed_blocks(count);
+    }
+  }
 
  private:
   enum class Shape : std::uint8_t { equal, varying, typed };
 
-  weft_coll_side listed_blocks(int count);
+  const weft_buffer* listed_blocks(int count);
   weft_buffer listed_block(int index, const Datatype* common) const;
 
   const char* name_;
@@ -72,6 +80,19 @@ class SideArguments {
   const MPI_Datatype* types_ = nullptr;
   BlockList blocks_;
 };
+
+/// A call with empty sides. Braces would clear it by a string instruction, which is slow to start.
+inline weft_coll_call call_of(weft_coll_kind kind, int root = 0,
+                              const weft_operation* operation = nullptr) {
+  weft_coll_call call;
+  call.kind = kind;
+  call.root = root;
+  call.in_place = call.edge_count = 0;
+  call.send = call.receive = {};
+  call.operation = operation;
+  call.edges = nullptr;
+  return call;
+}
 
 /// This rank's part in a call that has a root.
 struct Role {

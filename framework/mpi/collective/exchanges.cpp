@@ -23,9 +23,10 @@ void perform_exchange(weft_coll_kind kind, SideArguments send, SideArguments rec
                       Communicator& communicator, Form form) {
   const bool personal = kind == WEFT_COLL_ALLTOALL || kind == WEFT_COLL_ALLTOALLV;
   const int ranks = communicator.peer_count();
-  weft_coll_call call{.kind = kind, .receive = receive.blocks(ranks)};
+  weft_coll_call call = call_of(kind);
+  receive.describe_blocks(call.receive, ranks);
   if (communicator.is_inter()) {
-    call.send = personal ? send.blocks(ranks) : send.only_block();
+    send.describe_blocks(call.send, ranks);
     return perform(communicator, call, form);
   }
   const weft_buffer from_self = weft_coll_block(&call.receive, communicator.rank());
@@ -33,7 +34,7 @@ void perform_exchange(weft_coll_kind kind, SideArguments send, SideArguments rec
     call.in_place = 1;
     call.send = personal ? call.receive : weft_coll_side{from_self};
   } else {
-    call.send = personal ? send.blocks(ranks) : send.only_block();
+    send.describe_blocks(call.send, ranks);
     const weft_buffer to_self = weft_coll_block(&call.send, personal ? communicator.rank() : 0);
     require_apart(to_self, from_self);
     if (kind != WEFT_COLL_ALLTOALLV) {

@@ -15,8 +15,14 @@ void perform_with_neighbors(Sent sent, SideArguments send, SideArguments receive
   const auto sources = static_cast<int>(topology.sources.size());
   const auto destinations = static_cast<int>(topology.destinations.size());
   // A rank with no neighbours on one side needs no buffer there.
-  const weft_coll_side in = sources > 0 ? receive.blocks(sources) : weft_coll_side{};
-  const weft_coll_side out = destinations > 0 ? send.blocks(destinations) : weft_coll_side{};
+  weft_coll_side in{};
+  weft_coll_side out{};
+  if (sources > 0) {
+    receive.describe_blocks(in, sources);
+  }
+  if (destinations > 0) {
+    send.describe_blocks(out, destinations);
+  }
 
   ShortVector<weft_coll_edge, 16> edges;
   for (int turn = 0; turn < sources; ++turn) {
@@ -30,11 +36,10 @@ void perform_with_neighbors(Sent sent, SideArguments send, SideArguments receive
       edges.push_back({weft_coll_block(&out, sent == Sent::personal ? index : 0), rank, 0});
     }
   }
-  perform(communicator,
-          {.kind = WEFT_COLL_NEIGHBORS,
-           .edge_count = static_cast<int>(edges.size()),
-           .edges = edges.data()},
-          form);
+  weft_coll_call call = call_of(WEFT_COLL_NEIGHBORS);
+  call.edge_count = static_cast<int>(edges.size());
+  call.edges = edges.data();
+  perform(communicator, call, form);
 }
 
 }  // namespace

@@ -7,15 +7,15 @@
 namespace weft::calls {
 namespace {
 
-const Datatype& reducible(MPI_Datatype handle, const Operation& operation) {
+inline const Datatype& reducible(MPI_Datatype handle, const Operation& operation) {
   const Datatype& type = Datatype::committed_from(handle, "datatype");
   operation.require_reduction(type);
   return type;
 }
 
 /// Fills in the sides of a call on a rank that both contributes and gets a result.
-void set_operands(weft_coll_call& call, const void* sendbuf, void* recvbuf, Count count,
-                  const Datatype& type, const Communicator& communicator) {
+inline void set_operands(weft_coll_call& call, const void* sendbuf, void* recvbuf, Count count,
+                         const Datatype& type, const Communicator& communicator) {
   call.receive.buffer = checked_block(recvbuf, count, type, "recvbuf");
   if (sendbuf == MPI_IN_PLACE && !communicator.is_inter()) {
     call.in_place = 1;
@@ -52,13 +52,11 @@ void perform_reduce_scatter(const void* sendbuf, void* recvbuf, Items items, MPI
     blocks[rank] = {reinterpret_cast<void*>(address), items(rank), &type};
     address += items(rank) * type.extent;
   }
-  perform(communicator,
-          {.kind = WEFT_COLL_REDUCE_SCATTER,
-           .in_place = in_place ? 1 : 0,
-           .send = {{}, blocks.data()},
-           .receive = {result},
-           .operation = &operation},
-          form);
+  weft_coll_call call = call_of(WEFT_COLL_REDUCE_SCATTER, 0, &operation);
+  call.in_place = in_place ? 1 : 0;
+  call.send.blocks = blocks.data();
+  call.receive.buffer = result;
+  perform(communicator, call, form);
 }
 
 void perform_scan(weft_coll_kind kind, const void* sendbuf, void* recvbuf, Count count,
@@ -66,7 +64,7 @@ void perform_scan(weft_coll_kind kind, const void* sendbuf, void* recvbuf, Count
                   Form form) {
   communicator.require_intra();
   const Datatype& type = reducible(datatype, operation);
-  weft_coll_call call{.kind = kind, .operation = &operation};
+  weft_coll_call call = call_of(kind, 0, &operation);
   if (kind == WEFT_COLL_EXSCAN && communicator.rank() == 0 && sendbuf != MPI_IN_PLACE &&
       recvbuf != sendbuf) {
     call.send.buffer = checked_block(sendbuf, count, type, "sendbuf");
@@ -81,7 +79,7 @@ void perform_scan(weft_coll_kind kind, const void* sendbuf, void* recvbuf, Count
 void reduce(const void* sendbuf, void* recvbuf, Count count, MPI_Datatype datatype, MPI_Op op,
             int root, Communicator& communicator, Form form) {
   const Role role = role_in(communicator, root);
-  weft_coll_call call{.kind = WEFT_COLL_REDUCE, .root = role.root};
+  weft_coll_call call = call_of(WEFT_COLL_REDUCE, role.root);
   if (role.member || role.at_root) {
     const Operation& operation = Operation::from(op);
     const Datatype& type = reducible(datatype, operation);
@@ -99,7 +97,7 @@ void reduce(const void* sendbuf, void* recvbuf, Count count, MPI_Datatype dataty
 
 void allreduce(const void* sendbuf, void* recvbuf, Count count, MPI_Datatype datatype,
                Operation& operation, Communicator& communicator, Form form) {
-  weft_coll_call call{.kind = WEFT_COLL_ALLREDUCE, .operation = &operation};
+  weft_coll_call call = call_of(WEFT_COLL_ALLREDUCE, 0, &operation);
   set_operands(call, sendbuf, recvbuf, count, reducible(datatype, operation), communicator);
   perform(communicator, call, form);
 }

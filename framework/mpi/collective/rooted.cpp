@@ -10,18 +10,18 @@ namespace {
 void perform_rooted(weft_coll_kind kind, SideArguments all, const SideArguments& own, int root,
                     Communicator& communicator, Form form) {
   const Role role = role_in(communicator, root);
-  weft_coll_call call{.kind = kind, .root = role.root};
+  weft_coll_call call = call_of(kind, role.root);
   const bool gathering = kind == WEFT_COLL_GATHER || kind == WEFT_COLL_GATHERV;
   weft_coll_side& whole = gathering ? call.receive : call.send;
   weft_coll_side& part = gathering ? call.send : call.receive;
   if (role.at_root) {
-    whole = all.blocks(communicator.peer_count());
+    all.describe_blocks(whole, communicator.peer_count());
   }
   if (role.member && role.at_root && own.in_place()) {
     call.in_place = 1;
     part.buffer = weft_coll_block(&whole, root);
   } else if (role.member) {
-    part = own.only_block();
+    own.describe_only_block(part);
     if (role.at_root) {
       require_apart(part.buffer, weft_coll_block(&whole, root));
     }
@@ -34,9 +34,11 @@ void perform_rooted(weft_coll_kind kind, SideArguments all, const SideArguments&
 void bcast(void* buffer, Count count, MPI_Datatype datatype, int root, Communicator& communicator,
            Form form) {
   const Role role = role_in(communicator, root);
-  weft_coll_call call{.kind = WEFT_COLL_BROADCAST, .root = role.root};
+  weft_coll_call call = call_of(WEFT_COLL_BROADCAST, role.root);
   if (role.member || role.at_root) {
-    call.send.buffer = call.receive.buffer = checked_block(buffer, count, datatype, "buffer");
+    const Datatype& type = Datatype::committed_from(datatype, "buffer");
+    call.send.buffer = checked_block(buffer, count, type, "buffer");
+    call.receive.buffer = {buffer, count, &type};
   }
   perform(communicator, call, form);
 }

@@ -60,10 +60,10 @@ TEST(Ordering, RandomCallsSurviveRanksThatLag) {
   MPI_Comm communicator = make_seasoned();
   std::mt19937 shared(5);
   std::mt19937 own(rank());
-  for (int burst = 0; burst < 16; ++burst) {
+  for (int burst = 0; burst < 12; ++burst) {
     const int kind = shared() % 3;
     const int root = shared() % ranks();
-    for (int call = 0; call < 40; ++call) {
+    for (int call = 0; call < (burst % 2 == 0 ? 80 : 25); ++call) {
       if (own() % 200 == 0) {
         std::this_thread::sleep_for(4ms);
       }

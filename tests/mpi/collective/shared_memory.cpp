@@ -78,7 +78,7 @@ TEST(SharedMemory, ServesManyRequestsAtOnceBesideBlockingCallsAndRanksThatLag) {
   const Counter requests("coll_shm_requests");
   std::mt19937 shared(3);
   std::mt19937 own(rank());
-  constexpr int calls = 70;
+  constexpr int calls = 80;
   std::vector<Sum> sums;
   sums.reserve(calls);
   for (int call = 0; call < calls; ++call) {
