@@ -37,7 +37,7 @@ class BlockCall {
   bool post_single(const weft_buffer& block) const {
     const Count size = size_of(block);
     const Range posted{0, fits_alone(size) ? size : 0};
-    call_.post(0, posted.end, [&](std::byte* to) { pack(block, posted, to); });
+    call_.post(0, posted.end, [&](std::byte* to) { pack(lane_, block, posted, to); });
     return fits_alone(size);
   }
 
@@ -64,7 +64,7 @@ class BlockCall {
         const weft_buffer block = block_at(distance);
         const bool posted = fits_after(end, size_of(block));
         if (posted) {
-          pack(block, {0, size_of(block)}, to + end);
+          pack(lane_, block, {0, size_of(block)}, to + end);
           end += size_of(block);
         }
         all_posted &= posted;

@@ -138,7 +138,15 @@ constexpr std::array parameters{
     weft_parameter{"alltoall_limit", WEFT_PARAMETER_INTEGER, 5, "32k",
                    "Bytes per pair from which an alltoall goes by messages"},
     weft_parameter{"block_limit", WEFT_PARAMETER_INTEGER, 5, "16k",
-                   "Bytes from which a block of a gather or a scatter goes by a message"}};
+                   "Bytes from which a block of a gather or a scatter goes by a message"},
+    weft_parameter{.name = "stores",
+                   .type = WEFT_PARAMETER_CHOICE,
+                   .level = 6,
+                   .default_value = "auto",
+                   .help =
+                       "How long data is written to shared memory: by the way that is seen to be "
+                       "quicker, through the caches, or past them",
+                   .choices = "auto,cached,streaming"}};
 
 constexpr std::array counters{
     weft_counter{"communicators", WEFT_COUNTER_EVENTS,
@@ -149,6 +157,9 @@ constexpr std::array counters{
     weft_counter{"reuses", WEFT_COUNTER_EVENTS,
                  "Times that this process gave the memory of a freed communicator to a new one",
                  &CommonMemory::reuses},
+    weft_counter{"streamed_copies", WEFT_COUNTER_EVENTS,
+                 "Copies into shared memory that were made by streaming stores",
+                 &Lane::streamed_copies},
     weft_counter{"requests", WEFT_COUNTER_EVENTS,
                  "Nonblocking and persistent calls that have been given shared memory",
                  &totals.plans}};
@@ -156,6 +167,8 @@ constexpr std::array counters{
 weft_status open(const weft_host* given) {
   return with_host(given, [] {
     const auto setting = host->parameters->integer;
+    constexpr std::array<std::optional<Stores>, 3> ways{std::nullopt, Stores::cached,
+                                                        Stores::streaming};
     tuning = {.warm_up = setting("coll_shm_warm_up"),
               .max_communicators = setting("coll_shm_max_communicators"),
               .piece_size = setting("coll_shm_piece_size") / page_size * page_size,
@@ -163,7 +176,8 @@ weft_status open(const weft_host* given) {
               .pair_limit = setting("coll_shm_pair_limit"),
               .pair_reduce_limit = setting("coll_shm_pair_reduce_limit"),
               .alltoall_limit = setting("coll_shm_alltoall_limit"),
-              .block_limit = setting("coll_shm_block_limit")};
+              .block_limit = setting("coll_shm_block_limit"),
+              .stores = ways.at(setting("coll_shm_stores"))};
   });
 }
 

@@ -1,6 +1,8 @@
 // The layout of a lane, and finding room in it.
 #include "lane.hpp"
 
+#include "tuning.hpp"
+
 namespace weft::shm {
 
 Count Lane::footprint(int ranks, Count piece) {
@@ -18,7 +20,12 @@ Lane::Lane(const Members& members, std::byte* memory, Count piece, RoundNumber f
       rough_step_(slots_for(ranks) / 4 * call_step),
       finished_(reinterpret_cast<Finished*>(memory)),
       slots_(reinterpret_cast<Slot*>(finished_ + ranks)),
-      banks_(reinterpret_cast<std::byte*>(slots_ + slots_for(ranks) * ranks)) {}
+      banks_(reinterpret_cast<std::byte*>(slots_ + slots_for(ranks) * ranks)),
+      stores_(crowded ? tuning.stores.value_or(Stores::cached) : tuning.stores) {}
+
+void Lane::write_long(std::byte* to, const void* from, Count size) const {
+  streamed_copies += stores_.copy(to, from, size) != 0 ? 1 : 0;
+}
 
 // Processors that lack the instruction ignore it.
 #if defined(__x86_64__)

@@ -10,6 +10,8 @@
 #include <atomic>
 #include <cstring>
 #include <span>
+#include <weft/copy.hpp>
+#include <weft/copy/engine.hpp>
 #include <weft/plugin.hpp>
 
 #include "signature.hpp"
@@ -128,6 +130,17 @@ class Lane : public Members {
     slot_uses_[number & slot_mask_] = number;
   }
 
+  /// Every run of bytes that a post copies goes through here.
+  void write(std::byte* to, const void* from, Count size) const {
+    if (size < Count{StoreChooser::shortest}) {
+      copy_bytes(to, from, size);
+    } else {
+      write_long(to, from, size);
+    }
+  }
+  /// How many of this process's went by streaming stores.
+  static inline constinit std::uint64_t streamed_copies = 0;
+
   Round round(RoundNumber number) const { return {number, slots_of(number), banks_}; }
   /// Where data flows one way, a writer runs ahead of its readers. Each side would then wait in
   /// every call for a cache line that the other has, so they fetch those of a call soon to come.
@@ -173,6 +186,7 @@ class Lane : public Members {
   Slot* slots_of(RoundNumber number) const { return slots_ + (number & slot_mask_) * ranks; }
   Count bank_size() const { return pieces_in_bank * piece_size; }
   [[gnu::noinline]] Place place_in_bank(RoundNumber slot_used, Count share) const;
+  [[gnu::noinline]] void write_long(std::byte* to, const void* from, Count size) const;
   RoundNumber finished_by(int other, RoundNumber needed, RoundNumber first) const;
 
   RoundNumber next_;
@@ -189,6 +203,8 @@ class Lane : public Members {
   /// Its latest posts to its bank. All before them are settled.
   std::array<Place, 8> bank_uses_{};
   std::size_t banked_posts_ = 0;
+  /// It only learns which way is quicker.
+  mutable StoreChooser stores_;
 };
 
 }  // namespace weft::shm

@@ -33,7 +33,7 @@ struct Allgather : Exchange {
 
   Count share(Count index) const { return pieces[index].size(); }
   void post(Count index, std::byte* to, const Round& /*before*/) const {
-    pack(call.send.buffer, pieces[index], to);
+    pack(lane, call.send.buffer, pieces[index], to);
   }
   void meanwhile() const { keep_own(call.send.buffer); }
   void collect(Count index, const Round& posts) const {
@@ -52,7 +52,7 @@ struct Alltoall : Exchange {
   void post(Count index, std::byte* to, const Round& /*before*/) const {
     const Range piece = pieces[index];
     for (int distance = 1; distance < lane.ranks; ++distance) {
-      pack(weft_coll_block(&call.send, rank_after(lane, distance)), piece,
+      pack(lane, weft_coll_block(&call.send, rank_after(lane, distance)), piece,
            to + (distance - 1) * piece.size());
     }
   }
@@ -89,7 +89,7 @@ struct Alltoall : Exchange {
       turn.finish(index - 1);
     }
     if (lane.rank == call.root) {
-      turn.post(index, piece.size(), [&](std::byte* to) { pack(data, piece, to); });
+      turn.post(index, piece.size(), [&](std::byte* to) { pack(lane, data, piece, to); });
       if (rounds == 1) {
         turn.prepare_later_post();
       }

@@ -34,6 +34,7 @@ class Operands : public Algorithm {
         count(mine.count),
         input(static_cast<const std::byte*>(mine.base)),
         output(static_cast<std::byte*>(call.receive.buffer.base)),
+        lane_(lane),
         element_(mine.type) {
     if (mine.type->element != mine.type) [[unlikely]] {
       take_apart(mine, call.receive.buffer, call.kind == WEFT_COLL_EXSCAN && rank == 0);
@@ -49,7 +50,7 @@ class Operands : public Algorithm {
   /// Posts a range of the input.
   void write(Range range, std::byte* to) const {
     if (element_->dense != 0) [[likely]] {
-      write_common(to, input + bytes(range.begin), bytes(range.size()));
+      lane_.write(to, input + bytes(range.begin), bytes(range.size()));
     } else {
       copy(input + bytes(range.begin), to, range.size());
     }
@@ -102,6 +103,7 @@ class Operands : public Algorithm {
     output = staging_->arrays.get() + bytes(count);
   }
 
+  const Lane& lane_;
   const weft_datatype* element_;
   weft_kernel kernel_;
   std::unique_ptr<Staging> staging_;

@@ -1,8 +1,6 @@
 // Cutting data into pieces, and copying them into and out of common memory.
 #pragma once
 
-#include <weft/copy.hpp>
-
 #include "lane.hpp"
 
 namespace weft::shm {
@@ -31,14 +29,9 @@ inline Count one_way_piece(const Lane& lane, Count bytes) {
                   lane.piece_size);
 }
 
-/// Every run of bytes that goes into common memory goes through here.
-inline void write_common(std::byte* to, const void* from, Count size) {
-  copy_bytes(to, from, size);
-}
-
-inline void pack(const weft_buffer& from, Range bytes, std::byte* to) {
+inline void pack(const Lane& lane, const weft_buffer& from, Range bytes, std::byte* to) {
   if (from.type->dense != 0) {
-    write_common(to, offset_by(from.base, from.type->true_lower_bound + bytes.begin), bytes.size());
+    lane.write(to, offset_by(from.base, from.type->true_lower_bound + bytes.begin), bytes.size());
   } else if (bytes.size() != 0) {
     host->data->pack(&from, bytes.begin, {to, static_cast<std::size_t>(bytes.size())});
   }

@@ -1,7 +1,9 @@
 // The component's parameters, which must be the same on all ranks of a communicator.
 #pragma once
 
+#include <optional>
 #include <weft/coll/buffers.hpp>
+#include <weft/copy/engine.hpp>
 
 namespace weft::shm {
 
@@ -14,6 +16,8 @@ struct Tuning {
   Count pair_reduce_limit;
   Count alltoall_limit;
   Count block_limit;
+  /// Empty if the copy engine chooses.
+  std::optional<Stores> stores;
 };
 
 inline constinit Tuning tuning{};

@@ -49,6 +49,8 @@ foreach(ranks 2 7 12)
   weft_add_mpi_test(collective shared_memory_${ranks} RANKS ${ranks} FILTER SharedMemory.*
     LABELS one_node erroneous)
 endforeach()
+weft_add_mpi_test(collective streaming RANKS 3 FILTER Streaming.* MCA coll_shm_stores streaming
+  LABELS one_node)
 weft_add_mpi_test(collective hints RANKS 12 FILTER Hints.*)
 weft_add_mpi_test(collective mistakes RANKS 3 FILTER Mistakes.*:-*InSizes*)
 weft_add_mpi_test(collective unequal_sizes RANKS 3 FILTER Mistakes.InSizes* LABELS erroneous)

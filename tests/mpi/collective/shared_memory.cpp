@@ -253,5 +253,17 @@ TEST(SharedMemory, NobodyWaitsForARankWhoseDataItDoesNotNeed) {
   OK(MPI_Comm_free(&communicator));
 }
 
+// Needs coll_shm_stores=streaming.
+TEST(Streaming, StoresCarryLongPostsOfAnyAlignment) {
+  MPI_Comm communicator = make_seasoned();
+  const Counter streamed("coll_shm_streamed_copies");
+  for (const int count : {7001, 50003}) {
+    const long before = streamed.value();
+    Sum(count, count).run(communicator);
+    EXPECT_GT(streamed.value(), before);
+  }
+  OK(MPI_Comm_free(&communicator));
+}
+
 }  // namespace
 }  // namespace weft::test

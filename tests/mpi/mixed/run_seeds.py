@@ -40,6 +40,7 @@ OTHERS = {
     "coll_basic_few_ranks": [1, 3, 64],
     "coll_basic_window": [1, 3],
     "coll_basic_two_levels": [0, 1],
+    "coll_shm_stores": ["cached", "streaming"],
     "coll_shm_warm_up": [0, 0, 3],
     "coll_shm_max_communicators": [1, 256],
     "io_posix_aggregators": [1, 3],

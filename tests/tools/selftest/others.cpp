@@ -121,9 +121,13 @@ void alter(std::string_view change, weft_coll& table) {
       return sound<weft_coll>.run(module, call);
     };
   } else if (change == "has plan, but no module offers it") {
-    table.plan = do_nothing;
-    table.start = do_nothing;
-    table.discard = [](weft_coll_plan*) {};
+    table.attach = [](weft_communicator* communicator, weft_coll_module** module) {
+      const weft_status status = sound<weft_coll>.attach(communicator, module);
+      if (status == WEFT_OK) {
+        (*module)->plans = 0;
+      }
+      return status;
+    };
   }
 }
 
