@@ -2,6 +2,8 @@ weft_add_component(dt_engine)
 
 # A fused multiply-add would give other bits than portable code does.
 target_compile_options(mca_dt_engine PRIVATE -ffp-contract=off)
+# A short loop that straddles two cache lines takes twice as long.
+target_compile_options(mca_dt_engine PRIVATE -falign-loops=32)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_sources(mca_dt_engine PRIVATE x86/avx2.cpp x86/avx512.cpp)

@@ -2,123 +2,177 @@
 // Everything here is either inlined or a template of `Width`, so no code is shared between files.
 #pragma once
 
-#include <cstring>
-#include <weft/reductions.hpp>
-
+#include "blocks.hpp"
 #include "kernels.hpp"
 
 namespace weft::dt {
-
-template <Count Size>
-[[gnu::always_inline]] inline void copy_bytes(Address to, Address from) {
-  // A plain memcpy of 32 bytes may be split in two; a vector is not.
-  typename reductions::VectorOf<char, Size>::Type bytes;
-  std::memcpy(&bytes, reinterpret_cast<const void*>(from), Size);
-  std::memcpy(reinterpret_cast<void*>(to), &bytes, Size);
-}
-
-/// Ways to copy one block. None touches a byte outside it.
-template <Count Size>
-struct ExactBlock {
-  [[gnu::always_inline]] static void copy(Address to, Address from, Count /*size*/) {
-    copy_bytes<Size>(to, from);
-  }
-};
-
-/// From `Size` to twice as many bytes, as two copies that may overlap.
-template <Count Size>
-struct ShortBlock {
-  [[gnu::always_inline]] static void copy(Address to, Address from, Count size) {
-    copy_bytes<Size>(to, from);
-    copy_bytes<Size>(to + size - Size, from + size - Size);
-  }
-};
-
-/// More than two vectors. All stores but the first and the last are aligned.
-template <Count Width>
-struct LongBlock {
-  [[gnu::always_inline]] static void copy(Address to, Address from, Count size) {
-    copy_bytes<Width>(to, from);
-    for (Count done = Width - to % Width; done < size - Width; done += Width) {
-      copy_bytes<Width>(to + done, from + done);
-    }
-    copy_bytes<Width>(to + size - Width, from + size - Width);
-  }
-};
-
-struct LibraryBlock {
-  [[gnu::always_inline]] static void copy(Address to, Address from, Count size) {
-    std::memcpy(reinterpret_cast<void*>(to), reinterpret_cast<const void*>(from), size);
-  }
-};
-
-/// Calls `body` with the best way to copy blocks of `size` bytes, which is at least `Size`.
-template <Count Width, Count Size = 1, class Body>
-[[gnu::always_inline]] inline void with_block_of(Count size, Body body) {
-  if constexpr (Size <= Width) {
-    if (size == Size) {
-      body(ExactBlock<Size>{});
-    } else if (Size == 1 || size > 2 * Size || (size == 2 * Size && Size < Width)) {
-      with_block_of<Width, 2 * Size>(size, body);
-    } else {
-      body(ShortBlock<Size>{});
-    }
-  } else if (size <= 32 * Width) {
-    body(LongBlock<Width>{});
-  } else {
-    body(LibraryBlock{});
-  }
-}
 
 template <Direction Way, class Block>
 [[gnu::always_inline]] inline void move_block(Address place, Address packed, Count size) {
   Block::copy(Way == packing ? packed : place, Way == packing ? place : packed, size);
 }
 
-template <Count Width>
-void copy_strided(Address to, Count to_stride, Address from, Count from_stride, Count size,
-                  Count count) {
-  with_block_of<Width>(size, [=]<class Block>(Block) mutable {
-#pragma GCC unroll 4
-    for (; count > 0; --count) {
-      Block::copy(to, from, size);
-      to += to_stride;
-      from += from_stride;
+/// Short blocks are copied several to a turn of their loop.
+template <class Block>
+constexpr bool is_short = false;
+template <Count Size>
+constexpr bool is_short<ExactBlock<Size>> = true;
+template <Count Size>
+constexpr bool is_short<ShortBlock<Size>> = true;
+template <>
+inline constexpr bool is_short<FewUnitsBlock<3>> = true;
+
+/// Has the compiler treat a value as unknown.
+[[gnu::always_inline]] inline Address concealed(Address value) {
+  const volatile Address copy = value;
+  return copy;
+}
+
+/// The distances from a block to itself and the next three. A compiler that could see how they are
+/// related would step one address along, and that chain allows only one block in each cycle.
+struct Lanes {
+  static constexpr Count count = 4;
+
+  [[gnu::always_inline]] explicit Lanes(Address stride)
+      : distances{0, concealed(stride), concealed(2 * stride), concealed(3 * stride)},
+        turn(concealed(count * stride)) {}
+
+  Address distances[count];
+  Address turn;
+};
+
+/// Lines that lie a multiple of 256 bytes apart share a few sets of the first-level cache. If
+/// `count` of them are more than those hold, this is the sets' period, and otherwise 0.
+[[gnu::always_inline]] inline Count crowding(Count stride, Count count) {
+  constexpr Count cache_size = 32 << 10;
+  const Count period = (stride | 4096) & -(stride | 4096);
+  return period >= 256 && count > cache_size >> __builtin_ctzll(period) ? period : 0;
+}
+
+/// Waiting stores fetch their lines early, and in a crowded set push out one another's before any
+/// is written. Stores to the stack take up room in their queue, so that fewer wait at a time.
+template <class Block, Count Spacers>
+[[gnu::always_inline]] inline void copy_paced(Address to, Count to_stride, Address from,
+                                              Count from_stride, Count size, Count count) {
+  [[maybe_unused]] volatile Count spacer = 0;
+  for (; count > 0; --count, to += to_stride, from += from_stride) {
+    Block::copy(to, from, size);
+#pragma GCC unroll 8
+    for (Count index = 0; index != Spacers; ++index) {
+      spacer = 0;
     }
-  });
+  }
+}
+
+template <class Block>
+[[gnu::always_inline]] inline void copy_into_crowd(Count period, Address to, Count to_stride,
+                                                   Address from, Count from_stride, Count size,
+                                                   Count count) {
+  if (period >= 2048 && size < 512) {
+    copy_paced<Block, 7>(to, to_stride, from, from_stride, size, count);
+  } else if (period >= 512 && size <= 16) {
+    copy_paced<Block, 1>(to, to_stride, from, from_stride, size, count);
+  } else {
+    copy_paced<Block, 0>(to, to_stride, from, from_stride, size, count);
+  }
+}
+
+/// As `with_block_of`, for `count` blocks.
+template <Count Width, class Body>
+[[gnu::always_inline]] inline void with_blocks_of(Count size, Count count, Body body) {
+  constexpr Count surely_cached = 8 << 10;
+  if (size <= 32 || size > 256 || size * count <= surely_cached) {
+    with_block_of<Width>(size, body);
+  } else if (size <= 48) {
+    body(FewUnitsBlock<3>{}, size);
+  } else if (size <= 64) {
+    body(FewUnitsBlock<4>{}, size);
+  } else if (size <= 80) {
+    body(FewUnitsBlock<5>{}, size);
+  } else {
+    body(NarrowBlock{}, size);
+  }
+}
+
+template <Count Width>
+void copy_strided(Address to, Count to_stride, Address from, Count from_stride, Count block_size,
+                  Count count) {
+  with_blocks_of<Width>(
+      block_size, count, [=]<class Block>(Block, Count size) __attribute__((always_inline)) {
+        if (const Count period = crowding(to_stride, count); period != 0) {
+          copy_into_crowd<Block>(period, to, to_stride, from, from_stride, size, count);
+          return;
+        }
+#pragma GCC unroll 4
+        for (Count index = 0; index < count; ++index) {
+          Block::copy(to + index * to_stride, from + index * from_stride, size);
+        }
+      });
+}
+
+template <Direction Way, class Block>
+[[gnu::always_inline]] inline void move_row(Address place, Count stride, Address packed, Count size,
+                                            Count count) {
+  const Address end = packed + count * size;
+  if (is_short<Block> && count >= 2 * Lanes::count) {
+    const Lanes lanes(stride);
+#pragma GCC unroll 2
+    for (Count turns = count / Lanes::count; turns > 0; --turns) {
+#pragma GCC unroll 4
+      for (Count lane = 0; lane < Lanes::count; ++lane) {
+        move_block<Way, Block>(place + lanes.distances[lane], packed + lane * size, size);
+      }
+      place += lanes.turn;
+      packed += Lanes::count * size;
+    }
+  }
+  for (; packed != end; place += stride, packed += size) {
+    move_block<Way, Block>(place, packed, size);
+  }
 }
 
 template <Count Width, Direction Way>
-void move_indexed(const Places& places, Count size, Address packed, Count packed_stride) {
-  with_block_of<Width>(size, [=]<class Block>(Block) mutable {
-#pragma GCC unroll 4
-    for (Count index = 0; index < places.count; ++index) {
-      move_block<Way, Block>(places.base + places.displacements[index], packed, size);
-      packed += packed_stride;
-    }
-  });
+void move_grid(const Grid& grid, Address packed) {
+  const Count count = grid.count;
+  const Count stride = grid.stride;
+  with_blocks_of<Width>(
+      grid.size,
+      count * grid.rows, [&]<class Block>(Block, Count size) __attribute__((always_inline)) {
+        const Count period = crowding(stride, count);
+        Address row = grid.base;
+        for (Count left = grid.rows; left > 0; --left) {
+          if (period == 0) {
+            move_row<Way, Block>(row, stride, packed, size, count);
+          } else if (Way == packing) {
+            copy_paced<Block, 0>(packed, size, row, stride, size, count);
+          } else {
+            copy_into_crowd<Block>(period, row, stride, packed, size, size, count);
+          }
+          row += grid.row_stride;
+          packed += count * size;
+        }
+      });
 }
 
-/// A block of any size.
-template <Count Width>
-struct AnyBlock {
-  [[gnu::always_inline]] static void copy(Address to, Address from, Count size) {
-    if (size > 2 * Width) {
-      LibraryBlock::copy(to, from, size);
-    } else if (Width > 16 && size > 32) {
-      ShortBlock<Width>::copy(to, from, size);
-    } else if (size > 16) {
-      ShortBlock<16>::copy(to, from, size);
-    } else if (size >= 8) {
-      ShortBlock<8>::copy(to, from, size);
-    } else if (size >= 4) {
-      ShortBlock<4>::copy(to, from, size);
-    } else {
-      copy_bytes<1>(to + size / 2, from + size / 2);
-      ShortBlock<1>::copy(to, from, size);
-    }
-  }
-};
+template <Count Width, Direction Way>
+void move_indexed(const Places& places, Count block_size, Address packed, Count packed_stride) {
+  const Address base = places.base;
+  const std::int32_t* next = places.displacements;
+  const std::int32_t* const end = next + places.count;
+  with_blocks_of<Width>(
+      block_size, places.count, [&]<class Block>(Block, Count size) __attribute__((always_inline)) {
+        constexpr Count step = is_short<Block> ? 4 : 1;
+        for (; step > 1 && end - next >= step; next += step, packed += step * packed_stride) {
+#pragma GCC unroll 4
+          for (Count index = 0; index < step; ++index) {
+            move_block<Way, Block>(base + next[index], packed + index * packed_stride, size);
+          }
+        }
+        for (; next != end; ++next, packed += packed_stride) {
+          move_block<Way, Block>(base + *next, packed, size);
+        }
+      });
+}
 
 template <class Block, Direction Way>
 void move_runs(Address base, const Entry* runs, Count count, Count start, Address packed) {
@@ -134,6 +188,7 @@ void move_runs(Address base, const Entry* runs, Count count, Count start, Addres
 template <Count Width, class RunBlock = AnyBlock<Width>>
 consteval Kernels block_kernels() {
   return {.copy_strided = copy_strided<Width>,
+          .move_grid = {move_grid<Width, packing>, move_grid<Width, unpacking>},
           .move_indexed = {move_indexed<Width, packing>, move_indexed<Width, unpacking>},
           .move_runs = {move_runs<RunBlock, packing>, move_runs<RunBlock, unpacking>}};
 }

@@ -18,6 +18,16 @@ struct Places {
   const std::int32_t* displacements;
 };
 
+/// `rows` rows that lie `row_stride` apart, each of `count` blocks of `size` bytes, `stride` apart.
+struct Grid {
+  Address base;
+  Count size;
+  Count count;
+  Count stride;
+  Count rows = 1;
+  Count row_stride = 0;
+};
+
 /// The runs of something small that is repeated, such as a struct.
 struct Pattern {
   static constexpr Count run_limit = 16;
@@ -40,6 +50,8 @@ struct Kernels {
   /// Copies `count` blocks of `size` bytes.
   void (*copy_strided)(Address to, Count to_stride, Address from, Count from_stride, Count size,
                        Count count);
+  /// Moves a grid whose blocks adjoin when packed.
+  void (*move_grid[2])(const Grid& grid, Address packed);
   /// Moves blocks of `size` bytes between indexed places and packed ones `packed_stride` apart.
   void (*move_indexed[2])(const Places& places, Count size, Address packed, Count packed_stride);
   /// Moves `count` runs, the first of which starts at the packed offset `start`.

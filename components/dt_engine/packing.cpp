@@ -23,6 +23,11 @@ Pattern pattern_of(Plan plan, Part part) {
   return pattern;
 }
 
+/// Whether blocks are so many, so short and so close that permutations are worth a try.
+bool may_permute(Count size, const Places& places) {
+  return places.displacements == nullptr && places.count >= 128 && size <= 16 && places.stride < 64;
+}
+
 template <Direction Way>
 class Mover : public Walker<Mover<Way>> {
  public:
@@ -44,13 +49,13 @@ class Mover : public Walker<Mover<Way>> {
 
   bool whole(Part part, const Places& places) {
     const Count run_count = this->plan().run_count(part.node);
-    if (part.node == plain_run && (places.count < tile_places || part.size > 16)) {
+    if (part.node == plain_run && !may_permute(part.size, places)) {
       move_blocks(places, part.size, packed_, part.size);
+    } else if (is_grid(part, places)) {
+      move_grid(this->plan()[part.node], places);
     } else if (run_count <= Pattern::run_limit && places.count >= 4 &&
                part.size <= run_count * 256) {
       move_pattern(part, places);
-    } else if (is_transposed(part, places)) {
-      move_transposed(this->plan()[part.node], places);
     } else {
       return this->one_by_one(part, places);
     }
@@ -62,6 +67,8 @@ class Mover : public Walker<Mover<Way>> {
   static void move_blocks(const Places& places, Count size, Address packed, Count packed_stride) {
     if (places.displacements != nullptr) {
       kernels->move_indexed[Way](places, size, packed, packed_stride);
+    } else if (packed_stride == size) {
+      kernels->move_grid[Way]({places.base, size, places.count, places.stride}, packed);
     } else if (Way == packing) {
       kernels->copy_strided(packed, packed_stride, places.base, places.stride, size, places.count);
     } else {
@@ -89,15 +96,38 @@ class Mover : public Walker<Mover<Way>> {
     }
   }
 
-  /// Whether the places are neighbours and each holds a loop of long steps: columns of a matrix.
-  bool is_transposed(Part part, const Places& places) const {
-    const Node& column = this->plan()[part.node];
-    return places.displacements == nullptr && places.count >= 4 && column.kind == NodeKind::loop &&
-           column.child == plain_run && places.stride > 0 && places.stride <= 32 &&
-           std::abs(column.stride) >= 256;
+  /// Whether each of the strided places holds a row of blocks. A row that can be permuted is better
+  /// moved by itself, and many small ones as a pattern.
+  bool is_grid(Part part, const Places& places) const {
+    if (part.node == plain_run || places.displacements != nullptr) {
+      return false;
+    }
+    const Node& row = this->plan()[part.node];
+    if (row.kind != NodeKind::loop || row.child != plain_run ||
+        may_permute(row.child_size, {0, row.count, row.stride, nullptr})) {
+      return false;
+    }
+    const bool small_row =
+        (row.count < 4 && row.child_size <= 32) || std::abs(row.stride) <= 64 / row.count;
+    return !small_row || places.count < tile_places;
   }
 
-  /// A few rows of many columns at a time, so that each cache line is fetched once.
+  void move_grid(const Node& row, const Places& places) const {
+    // Neighbours share their lines, which should be fetched once if they will not stay in the
+    // cache.
+    const bool neighbours = places.count >= 4 && places.stride > 0 && places.stride <= 32;
+    const bool lines_stay =
+        row.stride % 1024 != 0 && (row.count <= 4096 || std::abs(row.stride) < 256);
+    if (neighbours && !lines_stay) {
+      move_transposed(row, places);
+    } else {
+      kernels->move_grid[Way](
+          {places.base, row.child_size, row.count, row.stride, places.count, places.stride},
+          packed_);
+    }
+  }
+
+  /// The places are the columns of a matrix, and a few rows of many are taken at a time.
   void move_transposed(const Node& column, const Places& places) const {
     const Count size = column.child_size;
     constexpr Count tile_rows = 16;

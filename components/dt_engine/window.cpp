@@ -9,7 +9,7 @@ namespace weft::dt {
 Window fit_window(const Pattern& pattern, const Places& places, Direction way, Count width,
                   Count smallest_unit) {
   // Fewer plain copies than these are as fast as one window, and as working the window out.
-  constexpr Count least_copies_in_window = 3;
+  constexpr Count least_copies_in_window = 4;
   constexpr Count least_copies_in_all = 256;
 
   Window window{};

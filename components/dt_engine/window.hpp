@@ -36,7 +36,7 @@ template <Direction Way, class Move>
   const Count last = places.count - repeats;
   Address place = places.base + window.displacement;
   Count done = 0;
-#pragma GCC unroll 2
+#pragma GCC unroll 4
   for (; done <= last; done += repeats) {
     move(reinterpret_cast<void*>(Way == packing ? packed : place),
          reinterpret_cast<const void*>(Way == packing ? place : packed));

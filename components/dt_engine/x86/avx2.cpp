@@ -18,7 +18,7 @@ __m256i lane_mask(std::uint64_t bits) {
 template <Direction Way>
 Count move_permuted(const Pattern& pattern, const Places& places, Address packed) {
   // AMD's masked stores are microcoded.
-  if (__builtin_cpu_is("amd")) {
+  if (Way == unpacking && __builtin_cpu_is("amd")) {
     return 0;
   }
   const Window window = fit_window(pattern, places, Way, width, 4);
@@ -27,6 +27,15 @@ Count move_permuted(const Pattern& pattern, const Places& places, Address packed
   }
   const __m256i sources = _mm256_cvtepu8_epi32(_mm_loadu_si64(window.sources));
   const __m256i load_mask = lane_mask(window.load_mask);
+  if (Way == packing) {
+    // A whole register is stored, so it stops where enough packed bytes follow to take the excess.
+    Places leading = places;
+    leading.count -= (width - 1) / pattern.size;
+    return move_windows<Way>(window, pattern, leading, packed, [=](void* to, const void* from) {
+      const __m256i loaded = _mm256_maskload_epi32(static_cast<const int*>(from), load_mask);
+      _mm256_storeu_si256(static_cast<__m256i*>(to), _mm256_permutevar8x32_epi32(loaded, sources));
+    });
+  }
   const __m256i store_mask = lane_mask(window.store_mask);
   return move_windows<Way>(window, pattern, places, packed, [=](void* to, const void* from) {
     const __m256i loaded = _mm256_maskload_epi32(static_cast<const int*>(from), load_mask);

@@ -233,16 +233,39 @@ TEST_F(Property, ArraysOfSmallStructsMoveExactly) {
   }
 }
 
+/// Rows of blocks, with the sizes, counts and strides at which the engine changes its loop.
+TEST_F(Property, GridsOfBlocksMoveExactlyAtEveryStride) {
+  unsigned seed = 0;
+  for (const int size : {1, 2, 4, 8, 12, 16, 32, 33, 48, 49, 64, 65, 80, 81, 129, 256, 257}) {
+    for (const int stride : {2 * size, 3 * size, -2 * size, 768, 1536, -2048}) {
+      for (const auto& [count, rows] : {std::pair{7, 3}, {13, 70}, {2, 130}, {271, 1}, {135, 2}}) {
+        const MPI_Count row_stride = (count + 1) * std::abs(stride) + 4;
+        Counts places;
+        for (MPI_Count block = 0; block < rows * count; ++block) {
+          for (MPI_Count byte = 0; byte < size; ++byte) {
+            places.push_back(block / count * row_stride + block % count * stride + byte);
+          }
+        }
+        const Type row = make(MPI_Type_create_hvector, count, size, stride, MPI_BYTE);
+        const Type grid = make(MPI_Type_create_hvector, rows, 1, row_stride, row);
+        expect_round_trip(grid.committed(), 1, places, ++seed);
+      }
+    }
+  }
+}
+
 TEST_F(Property, ColumnsOfAMatrixArePackedAsItsTranspose) {
   constexpr int rows = 37;
-  constexpr int columns = 83;
-  const Type column = make(MPI_Type_vector, rows, 1, columns, MPI_FLOAT);
-  Model model{.upper = sizeof(float)};
-  for (int row = 0; row < rows; ++row) {
-    model.map.push_back({row * columns * model.upper, model.upper});
+  // The second width makes the engine go by tiles.
+  for (const int columns : {83, 256}) {
+    const Type column = make(MPI_Type_vector, rows, 1, columns, MPI_FLOAT);
+    Model model{.upper = sizeof(float)};
+    for (int row = 0; row < rows; ++row) {
+      model.map.push_back({row * columns * model.upper, model.upper});
+    }
+    const Type type = make(MPI_Type_create_resized, column, 0, model.upper);
+    expect_round_trip(type.committed(), columns - 2, model.byte_places(columns - 2), 1);
   }
-  const Type type = make(MPI_Type_create_resized, column, 0, model.upper);
-  expect_round_trip(type.committed(), columns - 2, model.byte_places(columns - 2), 1);
 }
 
 }  // namespace
