@@ -71,10 +71,11 @@ Ref<File> File::withdraw() {
 
 void File::close() {
   const Ref<File> alive = withdraw();
-  shared_pointer.close();
   try {
-    fail_together(communicator_.get(), [&] {
-      has_mode(MPI_MODE_DELETE_ON_CLOSE) ? close_and_remove() : call<&weft_io::close>();
+    shared_pointer.close([&] {
+      fail_together(communicator_.get(), [&] {
+        has_mode(MPI_MODE_DELETE_ON_CLOSE) ? close_and_remove() : call<&weft_io::close>();
+      });
     });
   } catch (const Error& error) {
     fail_on(this, error.error_class(), error.what());

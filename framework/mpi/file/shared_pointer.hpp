@@ -1,7 +1,9 @@
-// A file's shared pointer: one counter in a window on rank 0, so that no second file is needed.
+// A file's shared pointer: one counter on rank 0, so that no second file is needed. Ranks that all
+// share memory update it in place, and others through a window, which is slower to make.
 #pragma once
 
 #include <mpi.h>
+#include <weft/services/memory.h>
 
 #include <functional>
 
@@ -12,19 +14,28 @@ namespace weft {
 
 class SharedPointer {
  public:
-  /// Collective, like `close`.
+  /// Collective.
   void open(Communicator& communicator);
-  void close();
+  /// Collective, with a step `last` that no rank leaves before all have entered it.
+  void close(const std::function<void()>& last);
 
   /// Returns the value before. It needs no other rank to call MPI.
-  Count advance(Count amount) { return update(amount, MPI_SUM); }
+  Count advance(Count amount);
   /// Collective. Every rank's earlier updates come before it, and later ones after.
   void move_to(const std::function<Count()>& target);
 
  private:
-  Count update(Count operand, MPI_Op operation);
+  /// Collective. False if some rank cannot reach the memory.
+  bool share_counter();
+  void release_counter();
+  /// Maps it on first use.
+  Count& shared_counter();
+  Count update_window(Count operand, MPI_Op operation);
 
   Communicator* communicator_ = nullptr;
+  weft_shared place_{};
+  /// Rank 0 owns it, and leaves it to the others if it abandons the file.
+  Count* counter_ = nullptr;
   MPI_Win window_ = MPI_WIN_NULL;
 };
 
