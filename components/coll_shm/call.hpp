@@ -22,8 +22,9 @@ class Call {
 
   /// As `Lane::post`, once there is room.
   template <class Fill>
-  void post(Count index, Count share, Fill fill) const {
-    lane_.post(first_ + index, make_room(first_ + index, share), signature_, fill);
+  void post(Count index, Count share, Fill fill, Count overstay = 0) const {
+    lane_.post(first_ + index, first_ + index + overstay, make_room(first_ + index, share),
+               signature_, fill);
   }
   /// Only shows what this rank takes the call to be.
   void post() const {
@@ -136,6 +137,8 @@ inline void meet(Lane& lane, Signature signature) {
 struct Algorithm {
   Signature signature;
   Count rounds;
+  /// 1 if a post is still read in the round after its own.
+  Count overstay = 0;
 
   /// Whether this rank's readers, and those that it reads, are different ranks.
   bool one_way() const { return false; }
@@ -150,7 +153,8 @@ template <class Steps>
 inline void run(Lane& lane, const Steps& steps) {
   const Call call(lane, steps.signature, steps.rounds);
   steps.begin();
-  call.post(0, steps.share(0), [&](std::byte* to) { steps.post(0, to, call.round(0)); });
+  call.post(
+      0, steps.share(0), [&](std::byte* to) { steps.post(0, to, call.round(0)); }, steps.overstay);
   steps.meanwhile();
   if (steps.one_way() && steps.rounds == 1) {
     if (steps.share(0) != 0) {
@@ -164,7 +168,9 @@ inline void run(Lane& lane, const Steps& steps) {
     const Round posts = call.await_first(index, steps.sources(index));
     const Count next = index + 1;
     if (next < steps.rounds) [[unlikely]] {
-      call.post(next, steps.share(next), [&](std::byte* to) { steps.post(next, to, posts); });
+      call.post(
+          next, steps.share(next), [&](std::byte* to) { steps.post(next, to, posts); },
+          steps.overstay);
     }
     steps.collect(index, posts);
     if (next == steps.rounds) [[likely]] {

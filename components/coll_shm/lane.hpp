@@ -1,6 +1,7 @@
 // How ranks pass data through their common memory. A lane carries one sequence of calls, and a call
-// has numbered rounds. In each, some ranks post a piece of data and others read it. Only its owner
-// ever writes a word, so there are no locks and no atomic read-modify-writes. Nothing here waits.
+// has numbered rounds. In each, some ranks post a piece of data and others read it. Only one rank
+// at a time may write a word, so there are no locks and no atomic read-modify-writes. Nothing here
+// waits.
 #pragma once
 
 #include <weft/services/progress.h>
@@ -98,8 +99,8 @@ class Lane : public Members {
   /// The first round of the next call.
   RoundNumber next() const { return next_; }
 
-  /// Posts are made in the order of their rounds. None takes the place of the round before it in
-  /// the same call.
+  /// Posts are made in the order of their rounds. None takes the place of the last one in the bank,
+  /// or of the round before it in the same call.
   Place place_for(RoundNumber number, Count share) const {
     const RoundNumber slot_used = slot_uses_[number & slot_mask_];
     return share <= Count{sizeof(Slot::data)} ? Place{slot_used, {}}
@@ -114,20 +115,22 @@ class Lane : public Members {
     return finished_by(other, place.after, first) >= place.after;
   }
 
-  /// Has `fill(memory)` write this rank's share, and shows it to the others.
+  /// Has `fill(memory)` write this rank's share, and shows it to the others. It is kept until all
+  /// have finished the round `until`.
   template <class Fill>
-  void post(RoundNumber number, const Place& place, Signature signature, Fill fill) {
+  void post(RoundNumber number, RoundNumber until, const Place& place, Signature signature,
+            Fill fill) {
     Slot& slot = slots_of(number)[rank];
     const bool banked = place.in_bank.end != 0;
     const Count offset = rank * bank_size() + place.in_bank.begin;
     fill(banked ? banks_ + offset : slot.data.data());
     if (banked) {
       std::memcpy(slot.data.data(), &offset, sizeof offset);
-      bank_uses_[++banked_posts_ % bank_uses_.size()] = {number, place.in_bank};
+      bank_uses_[++banked_posts_ % bank_uses_.size()] = {until, place.in_bank};
     }
     slot.signature = signature;
     slot.flag.store(2 * number + (banked ? 1 : 0), std::memory_order_release);
-    slot_uses_[number & slot_mask_] = number;
+    slot_uses_[number & slot_mask_] = until;
   }
 
   /// Every run of bytes that a post copies goes through here.
@@ -198,7 +201,7 @@ class Lane : public Members {
   Finished* finished_;
   Slot* slots_;
   std::byte* banks_;
-  /// The last round in which this rank posted to each slot.
+  /// The round until which this rank's last post to each slot is kept.
   std::array<RoundNumber, most_slots> slot_uses_{};
   /// Its latest posts to its bank. All before them are settled.
   std::array<Place, 8> bank_uses_{};

@@ -7,10 +7,14 @@
 namespace weft::shm {
 namespace {
 
-/// With two ranks, slices would save no copy. Without a CPU each, they save only an allreduce's
-/// repeated work, and a round costs more.
+/// Without a CPU each, slices save only an allreduce's repeated work, and a round costs more. With
+/// two ranks they save no copy, but in a long allreduce fewer cache lines change hands.
 bool better_in_slices(const Lane& lane, const weft_coll_call& call) {
-  const Count extra_work = (lane.ranks - 2) * size_of(call.send.buffer);
+  const Count size = size_of(call.send.buffer);
+  if (lane.ranks == 2) {
+    return size / 3 > tuning.slice_threshold && call.kind == WEFT_COLL_ALLREDUCE && !lane.crowded;
+  }
+  const Count extra_work = (lane.ranks - 2) * size;
   return lane.crowded ? call.kind == WEFT_COLL_ALLREDUCE && extra_work / 4 > tuning.slice_threshold
                       : extra_work > tuning.slice_threshold;
 }

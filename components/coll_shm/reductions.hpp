@@ -44,41 +44,55 @@ class WholeReduction : public Operands {
 };
 
 /// The same in two rounds for each piece: each rank works out one slice, and shows it to the
-/// others.
+/// others. It writes that over an operand in the next rank's post, which only it reads. Those cache
+/// lines have just come to it, and go back as their owner fetches the result, ready for its later
+/// posts.
 class SlicedReduction : public Operands {
  public:
   SlicedReduction(const Lane& lane, const weft_coll_call& call)
       : Operands(lane, call, call.send.buffer),
         gets_result_(call.kind == WEFT_COLL_ALLREDUCE || call.root == rank),
-        pieces_(Pieces::within(lane.piece_size, count, bytes(1))) {
+        pieces_{count, longest_piece(lane.piece_size / bytes(1))} {
     rounds = 2 * pieces_.count();
+    overstay = 1;
   }
 
   Count share(Count index) const {
-    return bytes((of_results(index) ? slice(index, rank) : pieces_[index / 2]).size());
+    return of_results(index) ? Count{sizeof(std::ptrdiff_t)}
+                             : bytes(pieces_[index / 2].size() - slice(index, rank).size());
   }
   void post(Count index, std::byte* to, const Round& before) const {
     const Range piece = pieces_[index / 2];
     const Range own = slice(index, rank);
     if (!of_results(index)) {
       write({piece.begin, own.begin}, to);
-      write({own.end, piece.end}, to + bytes(own.end - piece.begin));
+      write({own.end, piece.end}, to + bytes(own.begin - piece.begin));
       return;
     }
-    combination([&](int other) {
+    const auto operand = [&](int other) {
+      const Count left_out = other < rank ? slice(index, other).size() : 0;
       return other == rank ? input + bytes(own.begin)
-                           : before.data(other) + bytes(own.begin - piece.begin);
-    }).of_all(ranks, to, own.size());
+                           : before.data(other) + bytes(own.begin - piece.begin - left_out);
+    };
+    auto* result = const_cast<std::byte*>(operand(rank + 1 < ranks ? rank + 1 : 0));
+    combination(operand).of_all(ranks, result, own.size());
+    const std::ptrdiff_t distance = result - to;
+    std::memcpy(to, &distance, sizeof distance);
   }
   int sources(Count index) const { return gets_result_ || !of_results(index) ? ranks : 0; }
   void collect(Count index, const Round& posts) const {
-    for (int other = 0; of_results(index) && other < sources(index); ++other) {
+    for (int turn = 0; of_results(index) && turn < sources(index); ++turn) {
+      const int other = (rank + turn) % ranks;
+      std::ptrdiff_t distance = 0;
+      std::memcpy(&distance, posts.data(other), sizeof distance);
       const Range part = slice(index, other);
-      copy(posts.data(other), output + bytes(part.begin), part.size());
+      copy(posts.data(other) + distance, output + bytes(part.begin), part.size());
     }
   }
 
  private:
+  /// A post has room for so many elements, and leaves out its rank's own slice.
+  Count longest_piece(Count room) const { return std::max(room, room / (ranks - 1) * ranks); }
   static bool of_results(Count index) { return index % 2 != 0; }
   Range slice(Count index, int owner) const { return pieces_[index / 2].part(owner, ranks); }
 
