@@ -1,4 +1,6 @@
 // Reduce, allreduce and reduce-scatter.
+#include <algorithm>
+
 #include "algorithms.hpp"
 #include "operands.hpp"
 
@@ -78,9 +80,10 @@ struct Split {
 
 /// Rabenseifner's first phase: partners split their items, until each corner has its own share of
 /// the result in `output`. Returns the rounds, last first; none on a rank without a corner.
-std::vector<Split> halve(const Team& team, const Butterfly& butterfly, const Divisible& operands) {
+std::vector<Split> halve(const Team& team, const Butterfly& butterfly, const weft_buffer& input,
+                         const weft_buffer& output) {
   std::vector<Split> splits;
-  Partial partial(team.schedule, operands.input, &operands.output, Partial::Sides::free);
+  Partial partial(team.schedule, input, &output, Partial::Sides::free);
   if (take_corner(team, butterfly, partial)) {
     for (int bit = 1; bit < butterfly.corners; bit *= 2) {
       const int partner = butterfly.member_at(butterfly.corner_of(team.me) ^ bit);
@@ -91,7 +94,7 @@ std::vector<Split> halve(const Team& team, const Butterfly& butterfly, const Div
       partial.merge(partner < team.me);
       splits.insert(splits.begin(), split);
     }
-    team.schedule.copy(partial.value(), slice(operands.output, partial.range));
+    team.schedule.copy(partial.value(), slice(output, partial.range));
   }
   return splits;
 }
@@ -100,7 +103,7 @@ void reduce_by_halving(const Team& team, const weft_buffer& mine, const weft_buf
                        int root) {
   const Butterfly butterfly(team.size, root);
   const Divisible operands(team.schedule, mine, team.me == root ? &result : nullptr);
-  for (const Split& split : halve(team, butterfly, operands)) {
+  for (const Split& split : halve(team, butterfly, operands.input, operands.output)) {
     if (((butterfly.corner_of(team.me) ^ butterfly.corner_of(root)) & split.bit) != 0) {
       team.send(split.partner, slice(operands.output, split.kept));
       team.schedule.wait();
@@ -111,14 +114,34 @@ void reduce_by_halving(const Team& team, const weft_buffer& mine, const weft_buf
   operands.deliver();
 }
 
+/// Long data goes in segments, which need little scratch and are reduced while still in the cache.
+/// The first one's length tells how many follow. So ranks that wrongly differ on that all fail in
+/// it, and none waits for a segment that will not come.
 void allreduce_by_halving(const Team& team, const weft_buffer& mine, const weft_buffer& result) {
+  constexpr Count bytes_per_corner = Count{512} * 1024;
   const Butterfly butterfly(team.size);
   const Divisible operands(team.schedule, mine, &result);
-  for (const Split& split : halve(team, butterfly, operands)) {
-    team.exchange(split.partner, slice(operands.output, split.kept), split.partner,
-                  slice(operands.output, split.given));
+  const std::size_t mark = team.schedule.scratch_mark();
+  const auto reduce_segment = [&](Range segment) {
+    const weft_buffer output = slice(operands.output, segment);
+    team.schedule.reuse_scratch(mark);
+    for (const Split& split : halve(team, butterfly, slice(operands.input, segment), output)) {
+      team.exchange(split.partner, slice(output, split.kept), split.partner,
+                    slice(output, split.given));
+    }
+    share_with_pair(team, butterfly, output);
+  };
+
+  const Count items = operands.input.count;
+  const Count item_size = std::max<Count>(operands.input.type->size, 1);
+  const Count length = butterfly.corners * std::max<Count>(bytes_per_corner / item_size, 2);
+  const Count followers = std::max<Count>(items - 1, 0) / length;
+  const Range rest{std::min(length + followers, items), items};
+  reduce_segment({0, rest.begin});
+  for (Count index = 0; index < followers; ++index) {
+    team.schedule.stop_if_failed();
+    reduce_segment(rest.part(index, followers));
   }
-  share_with_pair(team, butterfly, operands.output);
   operands.deliver();
 }
 

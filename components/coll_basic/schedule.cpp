@@ -26,6 +26,10 @@ void Schedule::wait() {
   add(Action::wait, nullptr, 0, {}, {});
 }
 
+void Schedule::stop_if_failed() {
+  add(Action::stop_if_failed, nullptr, 0, {}, {});
+}
+
 void Schedule::copy(const weft_buffer& from, const weft_buffer& to) {
   const bool same = from.base == to.base && from.type == to.type && from.count == to.count;
   if (!same && size_of(from) != 0) {
@@ -52,8 +56,11 @@ weft_buffer Schedule::scratch(Count bytes) {
     own_scratch_used_ += (bytes + alignment - 1) & -alignment;
     return {memory, bytes, host->data->byte()};
   }
-  scratch_.push_back(std::make_unique_for_overwrite<std::byte[]>(bytes));
-  return {scratch_.back().get(), bytes, host->data->byte()};
+  if (scratch_taken_ == scratch_.size() || scratch_[scratch_taken_].size < bytes) {
+    scratch_.insert(scratch_.begin() + static_cast<std::ptrdiff_t>(scratch_taken_),
+                    {std::make_unique_for_overwrite<std::byte[]>(bytes), bytes});
+  }
+  return {scratch_[scratch_taken_++].memory.get(), bytes, host->data->byte()};
 }
 
 weft_buffer Schedule::scratch_like(const weft_buffer& model) {
@@ -91,6 +98,8 @@ bool Schedule::take_steps(Gate gate) {
         break;
       }
       spoiled_ = failure_ != WEFT_OK;
+    } else if (step.action == Action::stop_if_failed) {
+      next_ = failure_ != WEFT_OK ? steps_.size() - 1 : next_;
     } else if (step.action == Action::reduce && gate == Gate::kept && has_users_operation()) {
       unblocked();
       return false;

@@ -27,6 +27,8 @@ class Schedule {
   void send(weft_communicator* communicator, int rank, const weft_buffer& from);
   void receive(weft_communicator* communicator, int rank, const weft_buffer& to);
   void wait();
+  /// Ends the schedule here if it has failed. That must then be so on every rank.
+  void stop_if_failed();
   /// Does nothing if the two are the same buffer.
   void copy(const weft_buffer& from, const weft_buffer& to);
   /// to = from (operation) to
@@ -40,6 +42,9 @@ class Schedule {
   /// Memory that lives as long as the schedule: plain bytes, or laid out like `model`.
   weft_buffer scratch(Count bytes);
   weft_buffer scratch_like(const weft_buffer& model);
+  /// The steps so far are done with all scratch from that mark on, so later ones may have it.
+  std::size_t scratch_mark() const { return scratch_taken_; }
+  void reuse_scratch(std::size_t mark) { scratch_taken_ = mark; }
 
   /// For schedules that pass nothing on, where a receive with room to spare harms nobody.
   void allow_short_messages() { exact_ = false; }
@@ -65,7 +70,15 @@ class Schedule {
   virtual void unblocked() {}
 
  private:
-  enum class Action : std::uint8_t { send, receive, wait, copy, reduce, reduce_reversed };
+  enum class Action : std::uint8_t {
+    send,
+    receive,
+    wait,
+    stop_if_failed,
+    copy,
+    reduce,
+    reduce_reversed
+  };
 
   struct Step : weft_completion {
     Schedule* schedule;
@@ -75,6 +88,11 @@ class Schedule {
     weft_buffer from;
     weft_buffer to;
     Count received;
+  };
+
+  struct Scratch {
+    std::unique_ptr<std::byte[]> memory;
+    Count size;
   };
 
   void add(Action action, weft_communicator* communicator, int rank, const weft_buffer& from,
@@ -88,7 +106,8 @@ class Schedule {
   /// Scratch comes from here while it is short.
   alignas(std::max_align_t) std::array<std::byte, 256> own_scratch_;
   Count own_scratch_used_ = 0;
-  std::vector<std::unique_ptr<std::byte[]>> scratch_;
+  std::vector<Scratch> scratch_;
+  std::size_t scratch_taken_ = 0;
   const weft_operation* operation_;
   int tag_;
   bool exact_ = true;

@@ -21,14 +21,15 @@ std::vector<weft_doorbell*> find_doorbells(weft_communicator* communicator) {
   return doorbells;
 }
 
-Count piece_size_of_requests() {
-  return tuning.piece_size / 4;
+/// Five lanes have it, so it is less for many ranks.
+Count piece_size_of_requests(int ranks) {
+  return tuning.piece_size / (ranks <= 8 ? 2 : 4);
 }
 
 /// Where the lane of a queue starts.
 Count offset_of_queue(int ranks, std::size_t index) {
   return Lane::footprint(ranks, tuning.piece_size) +
-         static_cast<Count>(index) * Lane::footprint(ranks, piece_size_of_requests());
+         static_cast<Count>(index) * Lane::footprint(ranks, piece_size_of_requests(ranks));
 }
 
 }  // namespace
@@ -69,7 +70,7 @@ Queue& Workspace::queue(std::size_t index) {
   if (!queues_[index]) {
     queues_[index] = std::make_unique<Queue>(
         blocking_, common_->start() + offset_of_queue(blocking_.ranks, index),
-        piece_size_of_requests(), common_->first_round());
+        piece_size_of_requests(blocking_.ranks), common_->first_round());
   }
   return *queues_[index];
 }

@@ -112,6 +112,18 @@ TEST_F(Mistakes, InSizesReachEveryRankWhoseResultWouldBeWrong) {
   }
 }
 
+// By messages, these lengths make different numbers of segments.
+TEST_F(Mistakes, InSizesOfLongSumsReachEveryRank) {
+  constexpr int segment = 1 << 18;
+  std::vector<int> values(3 * segment);
+  for (const int odd : {segment, 2 * segment, 3 * segment - 1}) {
+    const int count = rank() == ranks() - 1 ? odd : 3 * segment;
+    const int code = MPI_Allreduce(MPI_IN_PLACE, values.data(), count, MPI_INT, MPI_SUM, all);
+    EXPECT_NE(error_text(code).find("matching amounts of data"), std::string::npos)
+        << error_text(code);
+  }
+}
+
 // The lengths lie on both sides of that from which coll_shm sends a block as a message.
 TEST_F(Mistakes, InSizesOfBlocksReachTheirReceivers) {
   const bool last = rank() == ranks() - 1;

@@ -1,6 +1,7 @@
 // Collectives beside each other, beside messages, and beside late ranks.
 #include <algorithm>
 #include <chrono>
+#include <numeric>
 #include <random>
 #include <thread>
 
@@ -108,6 +109,24 @@ TEST(Ordering, ManyRequestsAreUnderWayAndPersistentOnesStartInAnyOrder) {
     EXPECT_EQ(values[calls + call], values[call]);
     OK(MPI_Request_free(&requests[calls + call]));
   }
+}
+
+// A new communicator reduces by messages, and so in segments.
+TEST(Ordering, LongSumsOfOddLengthsAreWhole) {
+  MPI_Comm communicator = MPI_COMM_NULL;
+  OK(MPI_Comm_dup(MPI_COMM_WORLD, &communicator));
+  for (const int count : {(1 << 18) + 1, 700001}) {
+    std::vector<int> mine(count);
+    std::iota(mine.begin(), mine.end(), rank());
+    std::vector<int> sums(count);
+    OK(MPI_Allreduce(mine.data(), sums.data(), count, MPI_INT, MPI_SUM, communicator));
+    OK(MPI_Allreduce(MPI_IN_PLACE, mine.data(), count, MPI_INT, MPI_SUM, communicator));
+    int index = 0;
+    EXPECT_TRUE(std::ranges::all_of(
+        sums, [&](int sum) { return sum == index++ * ranks() + sum_of_ranks(); }));
+    EXPECT_TRUE(mine == sums);
+  }
+  OK(MPI_Comm_free(&communicator));
 }
 
 TEST(Ordering, ABarrierMovesMessagesAlongAndTakesNone) {
