@@ -139,8 +139,7 @@ void allreduce_by_halving(const Team& team, const weft_buffer& mine, const weft_
   const Range rest{std::min(length + followers, items), items};
   reduce_segment({0, rest.begin});
   for (Count index = 0; index < followers; ++index) {
-    team.schedule.stop_if_failed();
-    reduce_segment(rest.part(index, followers));
+    team.schedule.unless_failed([&] { reduce_segment(rest.part(index, followers)); });
   }
   operands.deliver();
 }

@@ -26,10 +26,6 @@ void Schedule::wait() {
   add(Action::wait, nullptr, 0, {}, {});
 }
 
-void Schedule::stop_if_failed() {
-  add(Action::stop_if_failed, nullptr, 0, {}, {});
-}
-
 void Schedule::copy(const weft_buffer& from, const weft_buffer& to) {
   const bool same = from.base == to.base && from.type == to.type && from.count == to.count;
   if (!same && size_of(from) != 0) {
@@ -98,8 +94,8 @@ bool Schedule::take_steps(Gate gate) {
         break;
       }
       spoiled_ = failure_ != WEFT_OK;
-    } else if (step.action == Action::stop_if_failed) {
-      next_ = failure_ != WEFT_OK ? steps_.size() - 1 : next_;
+    } else if (step.action == Action::skip_if_failed) {
+      next_ += failure_ != WEFT_OK ? step.rank : 0;
     } else if (step.action == Action::reduce && gate == Gate::kept && has_users_operation()) {
       unblocked();
       return false;

@@ -27,8 +27,15 @@ class Schedule {
   void send(weft_communicator* communicator, int rank, const weft_buffer& from);
   void receive(weft_communicator* communicator, int rank, const weft_buffer& to);
   void wait();
-  /// Ends the schedule here if it has failed. That must then be so on every rank.
-  void stop_if_failed();
+  /// The steps that `write` adds are skipped if the schedule has failed before them. That must then
+  /// be so on every rank that they involve.
+  template <class Write>
+  void unless_failed(Write write) {
+    const std::size_t guard = steps_.size();
+    add(Action::skip_if_failed, nullptr, 0, {}, {});
+    write();
+    steps_[guard].rank = static_cast<int>(steps_.size() - guard - 1);
+  }
   /// Does nothing if the two are the same buffer.
   void copy(const weft_buffer& from, const weft_buffer& to);
   /// to = from (operation) to
@@ -74,7 +81,7 @@ class Schedule {
     send,
     receive,
     wait,
-    stop_if_failed,
+    skip_if_failed,
     copy,
     reduce,
     reduce_reversed
@@ -83,7 +90,7 @@ class Schedule {
   struct Step : weft_completion {
     Schedule* schedule;
     Action action;
-    int rank;
+    int rank;  ///< Or how many steps to skip.
     weft_communicator* communicator;
     weft_buffer from;
     weft_buffer to;

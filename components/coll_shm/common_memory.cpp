@@ -29,7 +29,7 @@ struct alignas(256) CommonMemory::Header {
 namespace {
 
 /// Spares are kept up to this size in all, touched or not, and the latest of any size.
-constexpr Count kept_in_spares = Count{16} << 20U;
+constexpr Count kept_in_spares = Count{32} << 20U;
 
 struct Offer {
   weft_shared memory;
@@ -74,7 +74,7 @@ std::unique_ptr<CommonMemory> CommonMemory::share(weft_communicator* communicato
 
   void* memory = nullptr;
   Offer offer{};
-  if (common->owned_ && willing && common->header_ == nullptr) {
+  if (common->owned_ && willing && common->header_ == nullptr && afford_new()) {
     const weft_status status = host->memory->allocate(total, page_size, &memory);
     adopt(status, memory);
   }
@@ -134,6 +134,18 @@ void CommonMemory::note_rounds_before(std::uint64_t next) const {
   std::uint64_t rounds = header_->rounds.load(std::memory_order_relaxed);
   while (rounds < next - 1 && !header_->rounds.compare_exchange_weak(rounds, next - 1)) {
   }
+}
+
+bool CommonMemory::afford_new() {
+  constexpr Count unearned = 16;
+  constexpr Count longest_warm_up = Count{1} << 32U;
+  const Count price = 256 * std::min(tuning.warm_up, longest_warm_up);
+  if (earned_at_ - calls_ > (unearned - 1) * price) {
+    trace_refusal("many have lately got new memory; it will ask again");
+    return false;
+  }
+  earned_at_ = std::max(earned_at_, calls_) + price;
+  return true;
 }
 
 CommonMemory::Header* CommonMemory::take_spare(Count size) {

@@ -38,17 +38,25 @@ class CommonMemory {
   /// Whether any of the ranks has to share its CPU.
   bool crowded() const { return crowded_; }
 
+  /// New memory costs as much as thousands of calls save, in system calls and page faults. So once
+  /// a process has allocated a few, each further one must be earned by calls on any communicator.
+  static void count_call() { ++calls_; }
+
   /// How many times this process has handed out a spare.
   static inline constinit std::uint64_t reuses = 0;
 
  private:
   struct Header;
 
+  static bool afford_new();
   static Header* take_spare(Count size);
   static void free_spares(Count kept);
 
   /// How many of them this process has a part in, retired ones included.
   static inline constinit Count count_ = 0;
+  static inline constinit Count calls_ = 0;
+  /// The count of calls at which all new memory so far will have been earned.
+  static inline constinit Count earned_at_ = 0;
   /// Those of ours that we have let go of, latest first. One that all have is a spare.
   static inline constinit Header* retired_ = nullptr;
 

@@ -39,6 +39,7 @@ class Module : public weft_coll_module {
       : weft_coll_module{blocking_kinds, planned_kinds}, communicator_(communicator) {}
 
   weft_status run(const weft_coll_call& call) {
+    CommonMemory::count_call();
     if (!workspace_ && !warm_up()) [[unlikely]] {
       return WEFT_DECLINED;
     }

@@ -24,8 +24,8 @@ struct Pieces {
 /// For data that flows one way. Short pieces let readers start while a writer still writes, but
 /// only if they have CPUs.
 inline Count one_way_piece(const Lane& lane, Count bytes) {
-  constexpr Count shortest = 4096;
-  return std::min(lane.crowded ? bytes : std::max(shortest, bytes / 8 & -shortest),
+  constexpr Count shortest = 16384;
+  return std::min(lane.crowded ? bytes : std::max(shortest, bytes / 4 & -shortest),
                   lane.piece_size);
 }
 

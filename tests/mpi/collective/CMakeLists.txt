@@ -54,5 +54,6 @@ weft_add_mpi_test(collective streaming RANKS 3 FILTER Streaming.* MCA coll_shm_s
 weft_add_mpi_test(collective hints RANKS 12 FILTER Hints.*)
 weft_add_mpi_test(collective mistakes RANKS 3 FILTER Mistakes.*:-*InSizes*)
 weft_add_mpi_test(collective unequal_sizes RANKS 3 FILTER Mistakes.InSizes* LABELS erroneous)
-weft_add_mpi_test(collective crowd RANKS 2 FILTER Crowd.* LABELS full)
+weft_add_mpi_test(collective crowd RANKS 2 FILTER Crowd.* MCA coll_shm_warm_up 0
+  LABELS full)
 weft_add_mpi_test(collective threads RANKS 3 FILTER Threads.* ARGUMENTS --threads LABELS threads)

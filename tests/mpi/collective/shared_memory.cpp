@@ -253,6 +253,23 @@ TEST(SharedMemory, NobodyWaitsForARankWhoseDataItDoesNotNeed) {
   OK(MPI_Comm_free(&communicator));
 }
 
+// It comes last, as it spends the process's allowance.
+TEST(SharedMemory, ComesToManyCommunicatorsOnlyAsTheirCallsEarnIt) {
+  const Counter granted("coll_shm_communicators");
+  std::vector<MPI_Comm> communicators(30);
+  std::ranges::generate(communicators, make_seasoned);
+  const long at_first = granted.value();
+  EXPECT_LT(at_first, std::ssize(communicators));
+  // Many ranks would take long over these.
+  for (int call = 0; ranks() == 2 && call < 10000; ++call) {
+    Sum(1, call).run(communicators.back());
+  }
+  EXPECT_EQ(granted.value(), at_first + (ranks() == 2 ? 1 : 0));
+  for (MPI_Comm& communicator : communicators) {
+    OK(MPI_Comm_free(&communicator));
+  }
+}
+
 // Needs coll_shm_stores=streaming.
 TEST(Streaming, StoresCarryLongPostsOfAnyAlignment) {
   MPI_Comm communicator = make_seasoned();
