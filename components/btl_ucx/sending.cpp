@@ -94,7 +94,7 @@ void Endpoint::send(std::uint32_t kind, weft_frame_header frame, std::unique_ptr
   parcel->header = next_header(kind, frame);
   Sockets* const sockets = transport->sockets();
   if (sockets != nullptr && parcel->size <= Sockets::longest_packed && queued_bytes_ == 0 &&
-      sockets->drained()) {
+      !sockets->known_full()) {
     post(std::move(parcel), Form::packed);
     hold_until_written();
   } else {

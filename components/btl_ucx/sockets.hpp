@@ -21,6 +21,8 @@ class Sockets {
   /// Whether the kernel has all that UCX has accepted, for every peer. It makes no system call, and
   /// an answer of no stands until a progress has found otherwise.
   bool drained();
+  /// Whether such an answer stands.
+  bool known_full() const { return flushing_; }
   /// A datatype whose buffer is a Parcel, and which UCX copies beside its headers.
   ucp_datatype_t packed_parcel() const { return packed_parcel_; }
 
