@@ -28,9 +28,11 @@ constexpr Sizes rdma_sizes{16 * kibibyte, 63 * kibibyte, 8000};
 constexpr Sizes plain_sizes{63 * kibibyte, 63 * kibibyte, 32 * kibibyte};
 /// In a segment of `long_segment`, UCX writes a fragment to the socket from where it lies. So UCX's
 /// rendezvous would add two messages, and save nothing: it writes straight into place only for an
-/// endpoint that is not to hear of failures.
-constexpr Sizes long_sizes{256 * kibibyte, 512 * kibibyte, 32 * kibibyte};
-constexpr const char* long_segment = "513k";
+/// endpoint that is not to hear of failures. A fragment stays in the receiver's cache until it is
+/// copied out, and falls just short of filling the kernel's last packet of 64 KiB: a packet for a
+/// few more bytes would cost a sixth of the speed.
+constexpr Sizes long_sizes{256 * kibibyte, 383 * kibibyte, 32 * kibibyte};
+constexpr const char* long_segment = "384k";
 
 constexpr std::array declared = std::to_array<weft_parameter>({
     {.name = "transports",
