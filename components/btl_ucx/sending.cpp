@@ -93,8 +93,7 @@ void Endpoint::send(std::uint32_t kind, weft_frame_header frame, std::unique_ptr
   }
   parcel->header = next_header(kind, frame);
   Sockets* const sockets = transport->sockets();
-  if (sockets != nullptr && parcel->size <= Sockets::longest_packed && queued_bytes_ == 0 &&
-      !sockets->known_full()) {
+  if (sockets != nullptr && parcel->size <= Sockets::longest_packed && !sockets->stays_full()) {
     post(std::move(parcel), Form::packed);
     hold_until_written();
   } else {
@@ -104,11 +103,11 @@ void Endpoint::send(std::uint32_t kind, weft_frame_header frame, std::unique_ptr
 
 void Endpoint::hold_until_written() {
   Sockets* const sockets = transport->sockets();
-  if (sockets != nullptr && !sockets->drained()) [[unlikely]] {
+  if (sockets != nullptr && (!sockets->drained() || queued_bytes_ != 0)) [[unlikely]] {
     // If the full socket is another peer's, this goes at once and holds nothing.
     std::unique_ptr<Parcel> parcel = transport->outbox().take(0);
     parcel->header = next_header(filler, {});
-    post(std::move(parcel), Form::listed);
+    post(std::move(parcel), Form::plain);
   }
 }
 

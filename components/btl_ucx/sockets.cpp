@@ -35,16 +35,17 @@ Sockets::~Sockets() {
 }
 
 bool Sockets::drained() {
-  if (flushing_) {
+  if (denials_ > 0) {
+    ++denials_;
     return false;
   }
   const auto on_flushed = [](void* request, ucs_status_t /*status*/, void* self) {
-    static_cast<Sockets*>(self)->flushing_ = false;
+    static_cast<Sockets*>(self)->denials_ = 0;
     ucp.request_free(request);
   };
   const ucp_request_param_t notify = calling_back(on_flushed, this);
   void* const request = ucp.worker_flush_nbx(worker_, &notify);
-  flushing_ = UCS_PTR_IS_PTR(request);
+  denials_ = UCS_PTR_IS_PTR(request) ? 1 : 0;
   return request == nullptr;
 }
 

@@ -21,15 +21,17 @@ class Sockets {
   /// Whether the kernel has all that UCX has accepted, for every peer. It makes no system call, and
   /// an answer of no stands until a progress has found otherwise.
   bool drained();
-  /// Whether such an answer stands.
-  bool known_full() const { return flushing_; }
+  /// Whether that answer has been given so often that a send had better not be copied. A connection
+  /// that is being made also counts as full, and is not worth the 2 MiB that UCX takes for its
+  /// first send without a copy.
+  bool stays_full() const { return denials_ > 8; }
   /// A datatype whose buffer is a Parcel, and which UCX copies beside its headers.
   ucp_datatype_t packed_parcel() const { return packed_parcel_; }
 
  private:
   ucp_worker_h worker_;
   ucp_datatype_t packed_parcel_ = 0;
-  bool flushing_ = false;
+  std::size_t denials_ = 0;  ///< Answers of no since the flush that is under way began.
 };
 
 }  // namespace weft::ucx
