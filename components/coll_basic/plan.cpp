@@ -48,7 +48,11 @@ weft_status Plan::start(weft_completion* completion) {
 }
 
 void Plan::unblocked() {
-  host->progress->add_errand(this);
+  if (only_waits()) {
+    go_on(this);
+  } else {
+    host->progress->add_errand(this);
+  }
 }
 
 void Plan::go_on(weft_errand* errand) {

@@ -71,6 +71,11 @@ class Schedule {
   /// Runs steps until one has to wait. Returns whether the schedule is over; if not, `unblocked`
   /// follows. It cannot fail, since transfers under way point into the schedule and its buffers.
   bool advance(Gate gate) noexcept;
+  /// Whether `advance` has nothing left to begin.
+  bool only_waits() const {
+    return next_ == steps_.size() ||
+           (next_ + 1 == steps_.size() && steps_[next_].action == Action::wait);
+  }
   /// How a schedule that is over has ended.
   weft_status outcome() const;
   /// Called when `advance` can go further, perhaps during progress on the background thread.

@@ -18,6 +18,10 @@ Count table_size(const Lane& lane) {
   return lane.ranks / 2 * Count{2 * sizeof(Entry)};
 }
 
+Count limit_of_blocks(const Lane& lane) {
+  return lane.ranks == 2 ? tuning.pair_limit : lane.piece_size + 1;
+}
+
 /// One rank's part in such a call. A post holds either one block for all its readers, whose size is
 /// in the signature, or a table of entries and then a block for each of the other ranks.
 class BlockCall {
@@ -136,7 +140,7 @@ void keep_own(const weft_coll_call& call, const weft_buffer& from, const weft_bu
   const weft_buffer& mine = call.send.buffer;
   Deliveries deliveries(lane, call.kind == WEFT_COLL_GATHER ? Fit::exact : Fit::within);
   deliveries.complete([&] {
-    const BlockCall blocks(lane, call, deliveries, tuning.block_limit, size_of(mine));
+    const BlockCall blocks(lane, call, deliveries, limit_of_blocks(lane), size_of(mine));
     if (lane.rank != call.root) {
       if (!blocks.post_single(mine)) {
         deliveries.send(call.root, mine);
@@ -163,7 +167,7 @@ void keep_own(const weft_coll_call& call, const weft_buffer& from, const weft_bu
   const weft_buffer& mine = call.receive.buffer;
   Deliveries deliveries(lane, call.kind == WEFT_COLL_SCATTER ? Fit::exact : Fit::within);
   deliveries.complete([&] {
-    const BlockCall blocks(lane, call, deliveries, tuning.block_limit);
+    const BlockCall blocks(lane, call, deliveries, limit_of_blocks(lane));
     if (lane.rank == call.root) {
       blocks.give_each(call.send);
       blocks.call().prepare_later_post();
@@ -180,8 +184,7 @@ void keep_own(const weft_coll_call& call, const weft_buffer& from, const weft_bu
   const weft_buffer& mine = call.send.buffer;
   Deliveries deliveries(lane, Fit::exact);
   deliveries.complete([&] {
-    const Count limit = lane.ranks == 2 ? tuning.pair_limit : lane.piece_size + 1;
-    const BlockCall blocks(lane, call, deliveries, limit, size_of(mine));
+    const BlockCall blocks(lane, call, deliveries, limit_of_blocks(lane), size_of(mine));
     if (!blocks.post_single(mine)) {
       for (int distance = 1; distance < lane.ranks; ++distance) {
         deliveries.send(rank_after(lane, distance), mine);

@@ -132,14 +132,13 @@ constexpr std::array parameters{
     weft_parameter{"slice_threshold", WEFT_PARAMETER_INTEGER, 5, "8k",
                    "A reduction is shared out in slices when its bytes, times the ranks beyond "
                    "two, exceed this"},
-    weft_parameter{"pair_limit", WEFT_PARAMETER_INTEGER, 5, "64k",
-                   "Bytes from which two ranks broadcast and allgather by messages"},
+    weft_parameter{
+        "pair_limit", WEFT_PARAMETER_INTEGER, 5, "64k",
+        "Bytes from which two ranks broadcast, gather, scatter and allgather by messages"},
     weft_parameter{"pair_reduce_limit", WEFT_PARAMETER_INTEGER, 5, "1024g",
                    "Bytes from which two ranks reduce by messages"},
     weft_parameter{"alltoall_limit", WEFT_PARAMETER_INTEGER, 5, "32k",
                    "Bytes per pair from which an alltoall goes by messages"},
-    weft_parameter{"block_limit", WEFT_PARAMETER_INTEGER, 5, "16k",
-                   "Bytes from which a block of a gather or a scatter goes by a message"},
     weft_parameter{.name = "stores",
                    .type = WEFT_PARAMETER_CHOICE,
                    .level = 6,
@@ -177,7 +176,6 @@ weft_status open(const weft_host* given) {
               .pair_limit = setting("coll_shm_pair_limit"),
               .pair_reduce_limit = setting("coll_shm_pair_reduce_limit"),
               .alltoall_limit = setting("coll_shm_alltoall_limit"),
-              .block_limit = setting("coll_shm_block_limit"),
               .stores = ways.at(setting("coll_shm_stores"))};
   });
 }

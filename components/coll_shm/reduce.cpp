@@ -94,7 +94,7 @@ struct Barrier : Algorithm {
   }
   // The last rank does the work of all, and the padding of pairs at most doubles their size.
   const Count size = size_of(call.send.buffer);
-  if (2 * size > lane.piece_size || (lane.ranks - 2) * size > tuning.slice_threshold) {
+  if (2 * size > lane.piece_size || (lane.ranks - 2) * size / 16 > tuning.slice_threshold) {
     meet(lane, Signature(call, size));
     return WEFT_DECLINED;
   }

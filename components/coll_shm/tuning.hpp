@@ -15,7 +15,6 @@ struct Tuning {
   Count pair_limit;
   Count pair_reduce_limit;
   Count alltoall_limit;
-  Count block_limit;
   /// Empty if the copy engine chooses.
   std::optional<Stores> stores;
 };

@@ -71,7 +71,10 @@ void let_other_threads_in() {
 bool spin(const weft_wait& awaited, Onlooker& onlooker, int turns, bool& busy) {
   for (int turn = 0; turn < turns; ++turn) {
     let_other_threads_in();
-    busy |= progress();
+    // An errand that is due goes first: it may post the receives for the frames that come next.
+    if (!errands.any() || !errands.any_for_this_thread()) [[likely]] {
+      busy |= progress();
+    }
     if (errands.any() && errands.any_for_this_thread()) [[unlikely]] {
       onlooker.note_activity();
       busy |= errands.run();

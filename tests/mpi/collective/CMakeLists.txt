@@ -13,7 +13,7 @@ endforeach()
 set(default_settings)
 set(shm_whole_settings coll_shm_warm_up 0 coll_shm_piece_size 4k coll_shm_slice_threshold 1g)
 set(shm_sliced_settings coll_shm_warm_up 0 coll_shm_piece_size 4k coll_shm_slice_threshold 0
-                        coll_shm_block_limit 300 coll_shm_alltoall_limit 1g
+                        coll_shm_pair_limit 300 coll_shm_alltoall_limit 1g
                         mpi_yield_when_idle false runtime_spin_time 0)
 
 set(quick default_1 default_2 default_3 logarithmic_5 bandwidth_5 shm_whole_2 shm_sliced_3)

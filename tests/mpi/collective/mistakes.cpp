@@ -15,8 +15,8 @@ class Mistakes : public testing::Test {
   }
 
   MPI_Comm all = MPI_COMM_NULL;
-  std::vector<int> first = std::vector<int>(10000, 1);
-  std::vector<int> second = std::vector<int>(10000, 0);
+  std::vector<int> first = std::vector<int>(20000, 1);
+  std::vector<int> second = std::vector<int>(20000, 0);
   int* ones = first.data();
   int* zeros = second.data();
 };
@@ -127,10 +127,11 @@ TEST_F(Mistakes, InSizesOfLongSumsReachEveryRank) {
 // The lengths lie on both sides of that from which coll_shm sends a block as a message.
 TEST_F(Mistakes, InSizesOfBlocksReachTheirReceivers) {
   const bool last = rank() == ranks() - 1;
-  std::vector<int> room(ranks() * 9000);
+  std::vector<int> room(ranks() * 19000);
   const std::vector<int> places(ranks(), 0);
   for (int repeat = 0; repeat < 3; ++repeat) {
-    for (const auto& [usual, odd] : {std::pair{2, 1}, {1, 2}, {9000, 1}, {1, 9000}, {9000, 8000}}) {
+    for (const auto& [usual, odd] :
+         {std::pair{2, 1}, {1, 2}, {19000, 1}, {1, 19000}, {19000, 18000}}) {
       const int own = last ? odd : usual;
       const int gathered = MPI_Gather(ones, own, MPI_INT, room.data(), usual, MPI_INT, 0, all);
       EXPECT_CLASS(gathered, rank() != 0   ? MPI_SUCCESS

@@ -32,7 +32,7 @@ THRESHOLDS = [
         "broadcast", "gather", "scatter", "allgather", "alltoall", "reduce", "allreduce",
         "reduce_scatter", "scan")),
     *(f"coll_shm_{name}" for name in (
-        "slice_threshold", "pair_limit", "pair_reduce_limit", "alltoall_limit", "block_limit")),
+        "slice_threshold", "pair_limit", "pair_reduce_limit", "alltoall_limit")),
 ]
 OTHERS = {
     "btl_shm_single_copy": [0, 1],
