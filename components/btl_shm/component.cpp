@@ -90,54 +90,52 @@ weft_status connect_peer(weft_peer* peer, weft_run address, weft_connection* con
       fail(WEFT_ERR_OTHER, "a peer runs another version of btl shm");
     }
     std::memcpy(&theirs, address.base, sizeof theirs);
-    *connection = (new Endpoint(peer, theirs, state->settings))->connection();
+    *connection =
+        (new Endpoint(peer, theirs, state->settings, state->inbox.cell_pool()))->connection();
   });
 }
 
 void* reserve_frame(weft_endpoint* endpoint, std::size_t size) {
-  return Endpoint::of(endpoint).writer.reserve(size);
+  return or_fatal([&] { return Endpoint::of(endpoint).reserve(size); });
 }
 
 weft_status commit_frame(weft_endpoint* endpoint, std::uint32_t kind, weft_frame_header header,
                          std::size_t size) {
-  Endpoint::of(endpoint).writer.commit(kind, header, size);
-  Endpoint::of(endpoint).wake();
-  return WEFT_OK;
-}
-
-weft_status commit_reserved(weft_endpoint* endpoint, std::uint32_t kind, weft_frame_header header,
-                            std::size_t size) {
-  commit_frame(endpoint, kind, header, size);
+  Endpoint::of(endpoint).commit(kind, header, size);
   or_fatal([] { state->offers.note_frame(); });
   return WEFT_OK;
 }
 
-[[gnu::noinline]] weft_status send_long_frame(weft_endpoint* endpoint, std::uint32_t kind,
+[[gnu::noinline]] weft_status send_long_frame(Endpoint& endpoint, std::uint32_t kind,
                                               weft_frame_header header, const void* payload,
                                               std::size_t size) {
   // Room that is reserved cannot be given back.
   return or_fatal([&]() -> weft_status {
-    void* room = reserve_frame(endpoint, size);
+    void* room = endpoint.reserve(size);
     if (room == nullptr) {
       return WEFT_RETRY;
     }
-    Endpoint::of(endpoint).store(room, payload, size);
-    return commit_frame(endpoint, kind, header, size);
+    endpoint.store(room, payload, size, endpoint.reserved_a_cell());
+    endpoint.commit(kind, header, size);
+    return WEFT_OK;
   });
 }
 
-[[gnu::flatten]] weft_status send_frame(weft_endpoint* endpoint, std::uint32_t kind,
+[[gnu::flatten]] weft_status send_frame(weft_endpoint* plain, std::uint32_t kind,
                                         weft_frame_header header, const void* payload,
                                         std::size_t size) {
-  if (size >= StoreChooser::shortest) {
+  Endpoint& endpoint = Endpoint::of(plain);
+  if (size >= Cell::shortest) {
     return send_long_frame(endpoint, kind, header, payload, size);
   }
-  void* room = reserve_frame(endpoint, size);
+  void* room = endpoint.writer.reserve(size);
   if (room == nullptr) [[unlikely]] {
     return WEFT_RETRY;
   }
   copy_bytes(room, payload, size);
-  return commit_frame(endpoint, kind, header, size);
+  endpoint.writer.commit(kind, header, size);
+  endpoint.wake();
+  return WEFT_OK;
 }
 
 template <Direction direction>
@@ -174,7 +172,7 @@ constexpr weft_btl table = {
     // Every frame, and all new room, rings the doorbell.
     .arm = [] { return 1; },
     .reserve = reserve_frame,
-    .commit = commit_reserved,
+    .commit = commit_frame,
     .offer =
         [](weft_endpoint* endpoint, const weft_run* runs, std::size_t count, weft_ticket* ticket,
            weft_offer** offer) {

@@ -2,6 +2,7 @@
 #include "endpoint.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 namespace weft::shm {
@@ -9,13 +10,6 @@ namespace {
 
 /// Beyond this a rendezvous adds little time, and spares an early message its third copy.
 constexpr std::size_t longest_eager = std::size_t{64} << 10;
-
-Mapping map_part(weft_shared whole, std::size_t offset, std::size_t size) {
-  whole.offset += offset;
-  void* memory = nullptr;
-  check(host->memory->map(&whole, size, &memory));
-  return Mapping(memory);
-}
 
 weft_doorbell* doorbell_of(weft_peer* peer) {
   weft_doorbell* doorbell = nullptr;
@@ -45,7 +39,8 @@ void explain_two_copies(const weft_peer* peer, std::string_view reason) {
 
 }  // namespace
 
-Endpoint::Endpoint(weft_peer* other, const Address& address, const Settings& own_settings)
+Endpoint::Endpoint(weft_peer* other, const Address& address, const Settings& own_settings,
+                   CellPool& pool)
     : peer_(other),
       directory_(map_part(address.inbox, 0, address.shape.directory_size())),
       doorbell_(doorbell_of(other)),
@@ -56,11 +51,13 @@ Endpoint::Endpoint(weft_peer* other, const Address& address, const Settings& own
       ring_memory_(map_part(address.inbox, address.shape.offset_of(ring), shape_.footprint())),
       writer(ring_memory_.get(), shape_),
       settings(own_settings),
+      cells(pool.shared_with(host->peers->name(other))),
       stage_location_(address.inbox) {
   stage_location_.offset += address.shape.stage_offset();
   RingHead& head = writer.head();
   head.sender = host->peers->job()->self;
   head.sender_doorbell = own_doorbell();
+  head.sender_stage = pool.location();
   head.serial = directory().changes.load();
   announce(RingState::open);
   if (settings.single_copy && pid == 0) {
@@ -98,6 +95,27 @@ weft_connection Endpoint::connection() {
       .fragment_size = std::min(settings.fragment_size, shape_.max_payload())};
 }
 
+std::byte* Endpoint::reserve(std::uint32_t size) {
+  if (size >= StoreChooser::shortest) {
+    writer.prefetch_slot();
+  }
+  if (Cell::suits(size) && writer.reserve(sizeof(Cell)) != nullptr) {
+    if ((reserved_cell_ = take_cell())) {
+      return cells.memory_of(*reserved_cell_);
+    }
+  }
+  return writer.reserve(size);
+}
+
+void Endpoint::commit(std::uint32_t kind, weft_frame_header header, std::uint32_t size) {
+  if (const std::optional<Cell> cell = std::exchange(reserved_cell_, std::nullopt)) {
+    std::memcpy(writer.reserve(sizeof(Cell)), &*cell, sizeof(Cell));
+    size |= Slot::payload_elsewhere;
+  }
+  writer.commit(kind, header, size);
+  wake();
+}
+
 Stage& Endpoint::stage() {
   if (!stage_) {
     stage_ = map_part(stage_location_, 0, sizeof(Stage));
@@ -116,7 +134,14 @@ std::unique_ptr<StoreChooser> Endpoint::make_store_chooser() const {
   return std::make_unique<StoreChooser>(forced);
 }
 
-void Endpoint::store(void* destination, const void* source, std::size_t size) {
+void Endpoint::store(void* destination, const void* source, std::size_t size, bool into_cell) {
+  if (into_cell || size < StoreChooser::shortest) {
+    std::memcpy(destination, source, size);
+    if (settings.traced && into_cell) [[unlikely]] {
+      trace(fmt::format("put {} bytes in a cell for", size));
+    }
+    return;
+  }
   const std::size_t streamed = made(stores_).copy(destination, source, size);
   if (settings.traced && streamed > 0) [[unlikely]] {
     trace(fmt::format("streamed {} bytes to", streamed));

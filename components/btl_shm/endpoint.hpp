@@ -7,6 +7,7 @@
 #include <weft/copy/engine.hpp>
 #include <weft/plugin.hpp>
 
+#include "cells.hpp"
 #include "directory.hpp"
 #include "settings.hpp"
 
@@ -14,15 +15,9 @@ struct weft_endpoint {};
 
 namespace weft::shm {
 
-/// A part of a peer's memory, for as long as it is mapped here.
-struct Unmapper {
-  void operator()(void* memory) const { host->memory->unmap(memory); }
-};
-using Mapping = std::unique_ptr<void, Unmapper>;
-
 class Endpoint : public weft_endpoint {
  public:
-  Endpoint(weft_peer* other, const Address& address, const Settings& own_settings);
+  Endpoint(weft_peer* other, const Address& address, const Settings& own_settings, CellPool& pool);
   Endpoint(const Endpoint&) = delete;
   Endpoint& operator=(const Endpoint&) = delete;
   ~Endpoint();
@@ -33,9 +28,21 @@ class Endpoint : public weft_endpoint {
   weft_connection connection();
   /// The peer's, which is mapped at its first use.
   Stage& stage();
+  std::optional<Cell> take_cell() {
+    return settings.copy_way == CopyWay::streaming ? std::nullopt : cells.take();
+  }
+  /// Of a cell that the peer has sent.
+  const std::byte* memory_of(Cell cell) const {
+    cells.meet(stage_location_);
+    return cells.memory_of(cell);
+  }
+  /// Room for the payload of a frame, in a cell if there is one. `commit` comes next.
+  std::byte* reserve(std::uint32_t size);
+  void commit(std::uint32_t kind, weft_frame_header header, std::uint32_t size);
+  bool reserved_a_cell() const { return reserved_cell_.has_value(); }
 
   /// Copies into memory that the peer will read.
-  void store(void* destination, const void* source, std::size_t size);
+  void store(void* destination, const void* source, std::size_t size, bool into_cell);
   void note_fetched(std::uint64_t by_two_copies, std::uint64_t by_one) const;
   /// The copy engine's choosers for this peer are made at their first use.
   StoreChooser& stores_of_huge_receives() { return made(stores_of_huge_receives_); }
@@ -75,10 +82,12 @@ class Endpoint : public weft_endpoint {
   /// How many long messages the peer has been offered and has not yet fetched.
   std::int64_t open_offers = 0;
   const Settings& settings;
+  Cells& cells;
 
  private:
   weft_shared stage_location_;
   Mapping stage_;
+  std::optional<Cell> reserved_cell_;
   std::unique_ptr<StoreChooser> stores_;
   std::unique_ptr<StoreChooser> stores_of_huge_receives_;
   std::unique_ptr<CopyChooser> copies_;

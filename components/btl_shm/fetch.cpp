@@ -43,6 +43,7 @@ class Drain {
     if (ticket_.timed && unstaged_ == 0) {
       passage_.nanoseconds.store(nanoseconds_ + 1, std::memory_order_relaxed);
     }
+    passage_.kept = kept_;
     publish(Passage::all);
     if (sound) {
       sender_.note_fetched(size_ - unstaged_, unstaged_);
@@ -82,10 +83,13 @@ class Drain {
   }
 
   void drain_piece() {
+    const std::optional<Cell> cell = passage_.cell_at(taken_);
     const std::uint64_t piece =
         std::min({staged_ - taken_, size_ - taken_, Stage::rest_of_block(taken_)});
     const std::int64_t start = ticket_.timed ? contest_clock() : 0;
-    const std::byte* from = stage_.place_of(passage_, taken_);
+    const std::byte* from =
+        cell ? sender_.memory_of(cell->as_the_peer_sees_it()) + taken_ % Cell::size
+             : stage_.place_of(passage_, taken_);
     cursor_.for_each_run(taken_, piece, [&](weft_run run) {
       if (size_ >= beyond_caches) {
         sender_.stores_of_huge_receives().copy(run.base, from, run.size);
@@ -99,16 +103,29 @@ class Drain {
     }
     sender_is_absent_ = false;
     taken_ += piece;
+    if (taken_ % Stage::block_size == 0 || taken_ == ticket_.source.size) {
+      finish_block(cell);
+    }
+  }
+
+  void finish_block(std::optional<Cell> cell) {
+    if (cell) {
+      sender_.cells.keep(cell->as_the_peer_sees_it());
+      kept_.flip(cell->number);
+    } else {
+      sender_.cells.earn();
+    }
     // Only a sender whose window comes round again needs to know.
-    if (taken_ < size_ && ticket_.source.size > Stage::longest_window) {
+    if (taken_ < size_ && ticket_.source.size > longest_window) {
       publish(taken_);
     }
   }
 
-  /// The sender is told first, so that if it comes back it stages what follows.
+  /// The sender is told first, so that if it comes back it stages the blocks that follow.
   bool fetch_unstaged() {
     const std::uint64_t offset = taken_;
-    const std::uint64_t length = std::min(size_ - offset, Stage::longest_window);
+    const std::uint64_t length =
+        std::min(size_ - offset, longest_window - offset % Stage::block_size);
     unstaged_ += length;
     publish(taken_ += length);
     if (!can_copy_once(sender_, ticket_.source)) {
@@ -143,6 +160,7 @@ class Drain {
   /// The passage's, as last read.
   std::uint64_t staged_ = 0;
   std::int64_t nanoseconds_ = 0;
+  CellParity kept_;
   bool sender_is_absent_ = false;
 };
 

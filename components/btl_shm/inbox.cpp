@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <weft/copy/engine.hpp>
 
 namespace weft::shm {
 namespace {
@@ -12,7 +13,8 @@ constexpr std::size_t small_ring_payload = std::size_t{8} << 10;
 
 InboxShape choose_shape(const Settings& settings) {
   const auto small_data = static_cast<std::uint32_t>(
-      std::bit_ceil(4 * std::max<std::size_t>(settings.eager_limit.value_or(small_ring_payload), WEFT_BTL_MIN_PAYLOAD)));
+      std::bit_ceil(4 * std::max<std::size_t>(settings.eager_limit.value_or(small_ring_payload),
+                                              WEFT_BTL_MIN_PAYLOAD)));
   const auto large_data = static_cast<std::uint32_t>(std::bit_ceil(settings.ring_size));
   return {
       .rings = static_cast<std::uint32_t>(host->peers->job()->ranks_on_node + settings.spare_rings),
@@ -32,6 +34,7 @@ Inbox::Inbox(const Settings& settings) {
   check(host->memory->allocate(size, 4096, &memory));
   directory_ = static_cast<Directory*>(memory);
   host->memory->locate(memory, size, &address_.inbox);
+  cell_pool_.emplace(stage());
 }
 
 /// The memory stays: a peer that has not yet finished may still write to it.
@@ -46,6 +49,27 @@ void Inbox::forget(const Sender& sender) {
     host->memory->unmap(sender.doorbell);
   }
   host->peers->release(sender.peer);
+}
+
+[[gnu::noinline]] int Inbox::deliver_long(Sender& sender, Frame frame) const noexcept {
+  Cells& cells = *sender.cells;
+  if (frame.size % Slot::payload_elsewhere >= StoreChooser::shortest) {
+    sender.reader.prefetch_slot();
+  }
+  if (frame.size < Slot::payload_elsewhere) {
+    cells.earn();
+    return deliver_(sender.peer, frame.kind, frame.header, frame.payload, frame.size);
+  }
+  return or_fatal([&] {
+    Cell cell{};
+    std::memcpy(&cell, frame.payload, sizeof cell);
+    cell = cell.as_the_peer_sees_it();
+    cells.meet(sender.reader.head().sender_stage);
+    const int enough = deliver_(sender.peer, frame.kind, frame.header, cells.memory_of(cell),
+                                frame.size - Slot::payload_elsewhere);
+    cells.keep(cell);
+    return enough;
+  });
 }
 
 void Inbox::report_to(Sender& sender) {
@@ -86,7 +110,8 @@ void Inbox::adopt_new_rings() {
       if (directory_->state(ring).load() >= RingState::open && !adopted_[ring]) {
         RingHead& head = head_of(ring);
         senders_.push_back({RingReader(&head, address_.shape.shape_of(ring)),
-                            host->peers->find(head.sender), ring, nullptr});
+                            host->peers->find(head.sender), ring, nullptr,
+                            &cell_pool_->shared_with(head.sender)});
         adopted_[ring] = true;
       }
     }

@@ -7,6 +7,7 @@
 #include <vector>
 #include <weft/plugin.hpp>
 
+#include "cells.hpp"
 #include "directory.hpp"
 #include "settings.hpp"
 
@@ -29,6 +30,8 @@ class Inbox {
     return *reinterpret_cast<Stage*>(reinterpret_cast<std::byte*>(directory_) +
                                      address_.shape.stage_offset());
   }
+
+  CellPool& cell_pool() { return *cell_pool_; }
 
   /// Delivers frames. Returns whether there was anything to do.
   bool poll() {
@@ -57,6 +60,7 @@ class Inbox {
     std::uint32_t ring;
     /// Mapped when the sender first has to be woken.
     void* doorbell;
+    Cells* cells;
   };
 
   /// Returns whether the core has asked to end the turn.
@@ -64,7 +68,10 @@ class Inbox {
     std::uint32_t left = sender.reader.capacity();
     do {
       const Frame frame = sender.reader.take();
-      const int enough = deliver_(sender.peer, frame.kind, frame.header, frame.payload, frame.size);
+      const int enough =
+          frame.size >= Cell::shortest
+              ? deliver_long(sender, frame)
+              : deliver_(sender.peer, frame.kind, frame.header, frame.payload, frame.size);
       if (sender.reader.report_is_due()) [[unlikely]] {
         report_to(sender);
       }
@@ -75,6 +82,7 @@ class Inbox {
     return false;
   }
 
+  int deliver_long(Sender& sender, Frame frame) const noexcept;
   static void report_to(Sender& sender);
   static void forget(const Sender& sender);
   void read_directory() noexcept;
@@ -89,6 +97,7 @@ class Inbox {
   decltype(weft_transport_services::deliver) deliver_ = host->transport->deliver;
   std::vector<bool> adopted_;
   Address address_{};
+  std::optional<CellPool> cell_pool_;
 };
 
 }  // namespace weft::shm

@@ -16,6 +16,9 @@ struct weft_offer {
   weft::shm::RunCursor cursor{runs};
   /// A bit for each block of its window.
   std::uint64_t blocks = 0;
+  /// What takes the place of the block that is being filled.
+  std::optional<weft::shm::Cell> cell{};
+  weft::shm::CellParity lent{};
   bool awaits_window = false;
   std::uint64_t staged = 0;
   /// The passage's, as last read.

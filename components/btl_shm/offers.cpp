@@ -60,7 +60,7 @@ weft_status Offers::offer(Endpoint& endpoint, Runs runs, weft_ticket& ticket, we
 }
 
 void Offers::withdraw(weft_offer& offer) {
-  Endpoint& endpoint = *std::exchange(offer.endpoint, nullptr);
+  Endpoint& endpoint = *offer.endpoint;
   if (offer.choice.copies == Copies::two || offer.choice.timed) {
     Passage& passage = staging_.passage_of(offer);
     const std::int64_t theirs = offer.choice.timed ? passage.nanoseconds.load() : 0;
@@ -72,6 +72,7 @@ void Offers::withdraw(weft_offer& offer) {
     passage.taken.store(0, std::memory_order_relaxed);
     passage.nanoseconds.store(0, std::memory_order_relaxed);
   }
+  offer.endpoint = nullptr;
   newest_ = nullptr;
   free_numbers_.push(offer.number);
   if (--endpoint.open_offers == 0) {

@@ -26,6 +26,8 @@ inline constexpr std::size_t line_pair_size = 128;
 
 struct alignas(line_size) Slot {
   static constexpr std::size_t payload_capacity = 40;
+  /// Added to a size, it says that the slot holds only the name of a cell, which has the payload.
+  static constexpr std::uint32_t payload_elsewhere = 1 << 23;
 
   /// Written last: from the top, the payload's size in 24 bits, the kind in 8, and the count of
   /// frames so far, this one included, in 32.
@@ -46,6 +48,7 @@ struct RingHead {
   // Written once, by the sender.
   alignas(line_pair_size) weft_process_name sender;
   weft_shared sender_doorbell;
+  weft_shared sender_stage;
   std::uint32_t serial;
 
   alignas(line_pair_size) std::atomic<Position> consumed;
@@ -122,6 +125,9 @@ class RingWriter : public RingEnd {
     return data_at(place);
   }
 
+  /// Before a long copy, so that the next one need not wait for the slot's line.
+  void prefetch_slot() const { prefetch_for_writing(&next_slot()); }
+
   [[gnu::always_inline]] void commit(std::uint32_t kind, weft_frame_header header,
                                      std::uint64_t size) {
     Slot& slot = next_slot();
@@ -184,7 +190,7 @@ class RingReader : public RingEnd {
     const std::uint64_t flag = slot.flag.load(std::memory_order_relaxed);
     Frame frame{static_cast<std::uint8_t>(flag >> 32), slot.header, slot.payload.data(),
                 static_cast<std::uint32_t>(flag >> 40)};
-    if (frame.size > Slot::payload_capacity) {
+    if (frame.size > Slot::payload_capacity && frame.size < Slot::payload_elsewhere) {
       const std::uint32_t place = place_for(frame.size);
       frame.payload = data_at(place);
       position_.data = place + whole_lines(frame.size);
@@ -192,6 +198,8 @@ class RingReader : public RingEnd {
     ++position_.frames;
     return frame;
   }
+
+  void prefetch_slot() const { __builtin_prefetch(&next_slot()); }
 
   bool report_is_due() const {
     return position_.frames - reported_.frames >= shape_.slots / 4 ||

@@ -5,13 +5,6 @@
 #include <utility>
 
 namespace weft::shm {
-namespace {
-
-/// The receiver can start once the first piece is there, so that one is short. Each further one is
-/// as long as all before it, up to a block.
-constexpr std::uint64_t first_piece = std::uint64_t{8} << 10;
-
-}  // namespace
 
 void Staging::add(weft_offer& offer) {
   if (anyone_waits() || !open_window(offer, open_blocks)) {
@@ -21,6 +14,13 @@ void Staging::add(weft_offer& offer) {
 }
 
 void Staging::remove(weft_offer& offer) {
+  // The receiver has left the cells that it did not need, or the message was cancelled.
+  const CellParity left = offer.lent ^ std::exchange(passage_of(offer).kept, {});
+  for (std::uint16_t number = 0; left.any() && number < left.size(); ++number) {
+    if (left[number]) {
+      offer.endpoint->cells.keep(Cell{number});
+    }
+  }
   if (std::exchange(offer.awaits_window, false)) {
     waiting_.erase(std::ranges::find(waiting_, &offer));
   } else if (offer.blocks != 0) {
@@ -38,8 +38,8 @@ void Staging::hurry(weft_offer& offer) {
 
 /// The lowest blocks are taken first, since caches are likeliest to hold those.
 bool Staging::open_window(weft_offer& offer, int among_blocks) {
-  const auto count = static_cast<int>(
-      (std::min(offer.choice.size, Stage::longest_window) - 1) / Stage::block_size + 1);
+  const auto count =
+      static_cast<int>((std::min(offer.choice.size, longest_window) - 1) / Stage::block_size + 1);
   for (int first = 0; first + count <= among_blocks; ++first) {
     const std::uint64_t blocks = ((std::uint64_t{1} << count) - 1) << first;
     if ((used_blocks_ & blocks) == 0) {
@@ -68,7 +68,7 @@ bool Staging::stage_piece(weft_offer& offer) {
   Passage& passage = passage_of(offer);
   const std::uint64_t size = offer.choice.size;
   const auto has_room = [&offer] {
-    return offer.staged + Stage::rest_of_block(offer.staged) <= offer.taken + Stage::longest_window;
+    return offer.staged + Stage::rest_of_block(offer.staged) <= offer.taken + longest_window;
   };
   if (offer.staged < size && !has_room()) {
     offer.taken = std::min(size, passage.taken.load(std::memory_order_acquire));
@@ -78,14 +78,25 @@ bool Staging::stage_piece(weft_offer& offer) {
     return false;
   }
 
-  const std::uint64_t piece = std::min({size - offer.staged, Stage::rest_of_block(offer.staged),
-                                        std::max(first_piece, offer.staged)});
+  if (offer.staged % Stage::block_size == 0 && (offer.cell = offer.endpoint->take_cell())) {
+    offer.lent.flip(offer.cell->number);
+  }
+  // The receiver can start once the first piece is there, so that one is short.
+  const std::uint64_t piece =
+      std::min(size - offer.staged,
+               offer.staged == 0 ? Stage::block_size / 2 : Stage::rest_of_block(offer.staged));
   const std::int64_t start = offer.choice.timed ? contest_clock() : 0;
-  std::byte* to = stage_.place_of(passage, offer.staged);
+  prefetch_for_writing(&passage.staged);
+  std::byte* to = offer.cell
+                      ? offer.endpoint->cells.memory_of(*offer.cell) + offer.staged % Cell::size
+                      : stage_.place_of(passage, offer.staged);
   offer.cursor.for_each_run(offer.staged, piece, [&](weft_run run) {
-    offer.endpoint->store(to, run.base, run.size);
+    offer.endpoint->store(to, run.base, run.size, offer.cell.has_value());
     to += run.size;
   });
+  if (offer.staged % Stage::block_size == 0) {
+    passage.cell_at(offer.staged) = offer.cell;
+  }
   passage.staged.store(offer.staged += piece, std::memory_order_release);
   if (offer.choice.timed) {
     offer.nanoseconds += contest_clock() - start;
@@ -94,7 +105,7 @@ bool Staging::stage_piece(weft_offer& offer) {
 }
 
 void Staging::fill(weft_offer& offer) {
-  while (offer.blocks != 0 && offer.staged < Stage::longest_window && stage_piece(offer)) {
+  while (offer.blocks != 0 && offer.staged < longest_window && stage_piece(offer)) {
   }
 }
 

@@ -29,7 +29,7 @@ class Staging {
  private:
   /// Messages that no receive has matched may hold their windows for ever, so the last blocks are
   /// kept for those that are hurried.
-  static constexpr int open_blocks = Stage::blocks - 2 * Stage::longest_window / Stage::block_size;
+  static constexpr int open_blocks = Stage::blocks - 2 * longest_window / Stage::block_size;
 
   bool open_window(weft_offer& offer, int among_blocks);
   void close_drained_windows();

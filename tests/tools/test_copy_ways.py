@@ -16,6 +16,7 @@ class Copied(NamedTuple):
     twice: int
     once: int
     streamed: int
+    in_cells: int
 
 
 def run(weft: Weft, ranks: int, way: str, *scene: Word, options: tuple[Word, ...] = ()) -> Copied:
@@ -23,7 +24,8 @@ def run(weft: Weft, ranks: int, way: str, *scene: Word, options: tuple[Word, ...
                          "--mca", "btl_base_verbose", 3, *options,
                          weft.program("long_messages"), *scene)
     assert result.returncode == 0, result.stderr
-    patterns = (r"(\d+) bytes by two copies", r"(\d+) by one from", r"streamed (\d+) bytes")
+    patterns = (r"(\d+) bytes by two copies", r"(\d+) by one from", r"streamed (\d+) bytes",
+                r"put (\d+) bytes in a cell")
     return Copied(*(sum(map(int, re.findall(each, result.stderr))) for each in patterns))
 
 
@@ -41,9 +43,20 @@ def test_every_way_is_tried_by_default(weft: Weft) -> None:
     assert min(copied) > 0
 
 
+@pytest.mark.parametrize("size", [300, 9000, 50_000])
+def test_replies_travel_in_cells(weft: Weft, size: int) -> None:
+    assert run(weft, 2, "auto", "repeated", 50, size).in_cells > 2 * 40 * size
+
+
+@pytest.mark.parametrize("ranks, scene", [(12, "sizes"), (4, "threads")])
+def test_cells_pass_among_many_ranks(weft: Weft, ranks: int, scene: str) -> None:
+    weft.environment["PRETEND_CPUS"] = "64"
+    assert run(weft, ranks, "auto", scene).in_cells > 0
+
+
 def test_ranks_that_share_cpus_copy_once(weft: Weft) -> None:
     options = ("--mca", "mpi_yield_when_idle", "true")
-    assert run(weft, 2, "auto", "repeated", 12, 100_000, options=options) == (0, 2_400_000, 0)
+    assert run(weft, 2, "auto", "repeated", 12, 100_000, options=options) == (0, 2_400_000, 0, 0)
 
 
 @pytest.mark.parametrize("large_rings, size, announced", [
@@ -56,7 +69,7 @@ def test_the_eager_limit_follows_the_ring(
 
 
 def test_a_receiver_finishes_what_an_absent_sender_began(weft: Weft) -> None:
-    assert run(weft, 2, "cached", "absent", 1, 3_000_001) == (WINDOW, 3_000_001 - WINDOW, 0)
+    assert run(weft, 2, "cached", "absent", 1, 3_000_001)[:2] == (WINDOW, 3_000_001 - WINDOW)
 
 
 @pytest.mark.parametrize("count, size", [(40, 300_000), (5000, 9000)])

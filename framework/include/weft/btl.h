@@ -42,7 +42,8 @@ typedef struct weft_connection {
   size_t max_payload;
   /* Messages up to this size travel without waiting for their receive. At most `max_payload`. */
   size_t eager_limit;
-  /* The payload at which to cut a long message into frames. At most `max_payload`. */
+  /* The payload at which to cut a message into frames, be it eager or not. At most `max_payload`.
+   */
   size_t fragment_size;
 } weft_connection;
 

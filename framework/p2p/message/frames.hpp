@@ -1,6 +1,6 @@
 // The frames that the message layer sends over a btl.
 //
-// A short message is one `eager` frame, or a `heading` and its `part`s if it is longer than a
+// A short message is one `eager` frame, or a `first_part` and `later_part`s if it is longer than a
 // fragment. Any other is a rendezvous: an `announcement`, and once a receive matches it, either a
 // `finish` (the receiver has the data, from the btl's `fetch` or from the announcement itself) or a
 // `clearance` that the sender answers with `fragment`s. Those name the two requests by their ids,
@@ -30,8 +30,8 @@ enum class FrameKind : std::uint32_t {
   active,        ///< Envelope; an active message.
   signature,     ///< Nothing; the Signature of the next message.
   parting,       ///< Nothing. See parting.hpp.
-  heading,       ///< Envelope; the Count of bytes in the parts that follow it.
-  part           ///< Unused; data.
+  first_part,    ///< Envelope; data.
+  later_part     ///< The message's size and an offset; data.
 };
 
 using Bytes = std::span<const std::byte>;

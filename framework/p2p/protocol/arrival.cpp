@@ -56,11 +56,11 @@ void cancel_announcement(Peer& sender, RequestId send) {
       // Credit that was kept back from a silent peer may be why this one is announced.
       Channel::of(sender).return_credit_if_due();
       return deliver_message<FrameKind::announcement>(sender, Envelope::from(header), payload);
-    case FrameKind::heading:
-      begin_assembly(Channel::of(sender), Envelope::from(header), leading<Count>(payload));
+    case FrameKind::first_part:
+      begin_assembly(Channel::of(sender), Envelope::from(header), payload);
       return false;
-    case FrameKind::part:
-      return continue_assembly(Channel::of(sender), payload);
+    case FrameKind::later_part:
+      return continue_assembly(Channel::of(sender), first, other, payload);
     case FrameKind::clearance:
       if (SendRequest* send = SendRequest::announced(Channel::of(sender), first)) {
         send->on_clearance(other, leading<Count>(payload));

@@ -1,4 +1,4 @@
-// The parts go to the receive that matched the heading, or else into an unexpected message.
+// The parts go to the receive that matched the first part, or else into an unexpected message.
 #include "p2p/protocol/assembly.hpp"
 
 #include "p2p/protocol/receive.hpp"
@@ -6,7 +6,7 @@
 namespace weft {
 namespace {
 
-/// No other message from the same sender can have come since the heading, so the order holds.
+/// No other message from the same sender can have come since the first part, so the order holds.
 bool deliver_assembled(Message::Pointer message) {
   ReceiveRequest* request = ReceiveRequest::match(message->envelope());
   if (request == nullptr) {
@@ -18,38 +18,47 @@ bool deliver_assembled(Message::Pointer message) {
   return enough;
 }
 
+/// The message's size comes with its second part.
+void keep_part(Message::Pointer& message, Count size, Count offset, Bytes data) {
+  if (message->payload().size() != static_cast<std::size_t>(size)) {
+    Message::Pointer whole =
+        Message::make_blank(message->sender(), FrameKind::eager, message->envelope(), size);
+    std::ranges::copy(message->payload(), whole->room().begin());
+    message = std::move(whole);
+  }
+  std::ranges::copy(data, message->room().begin() + offset);
+}
+
 }  // namespace
 
-void begin_assembly(Channel& channel, Envelope envelope, Count size) {
-  Channel::Assembly& assembly = channel.assembly = {.size = size};
+void begin_assembly(Channel& channel, Envelope envelope, Bytes data) {
   if (ReceiveRequest* request = ReceiveRequest::match(envelope)) {
-    request->agree_on_size(envelope, size);
-    assembly.receive = request;
+    request->store_what_fits(0, data);
+    channel.assembly = {.receive = request, .envelope = envelope};
   } else {
-    assembly.message = Message::make_blank(channel.peer(), FrameKind::eager, envelope, size);
+    channel.assembly = {.message = Message::make(channel.peer(), FrameKind::eager, envelope, data)};
   }
 }
 
-bool continue_assembly(Channel& channel, Bytes data) {
+bool continue_assembly(Channel& channel, Count size, Count offset, Bytes data) {
   Channel::Assembly& assembly = channel.assembly;
-  const Count offset = assembly.arrived;
-  assembly.arrived += static_cast<Count>(data.size());
-  if (assembly.arrived > assembly.size) [[unlikely]] {
-    return false;  // Its heading came on an earlier connection.
-  }
-  const bool last = assembly.arrived == assembly.size;
+  const bool last = offset + static_cast<Count>(data.size()) == size;
   if (assembly.message) {
-    std::memcpy(assembly.message->room().data() + offset, data.data(), data.size());
+    keep_part(assembly.message, size, offset, data);
     return last && deliver_assembled(std::move(assembly.message));
   }
   auto* request = static_cast<ReceiveRequest*>(assembly.receive);
+  if (request == nullptr) [[unlikely]] {
+    return false;  // The first part came on an earlier connection.
+  }
   request->store_what_fits(offset, data);
   if (!last) {
     return false;
   }
   assembly.receive = nullptr;
   const bool enough = request->ends_turn();
-  channel.consumed(assembly.size);
+  request->agree_on_size(assembly.envelope, size);
+  channel.consumed(size);
   request->complete();
   return enough;
 }

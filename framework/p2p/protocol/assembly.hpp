@@ -6,8 +6,8 @@
 
 namespace weft {
 
-void begin_assembly(Channel& channel, Envelope envelope, Count size);
+void begin_assembly(Channel& channel, Envelope envelope, Bytes data);
 /// Returns whether the frames behind this one are better left in the btl for now.
-bool continue_assembly(Channel& channel, Bytes data);
+bool continue_assembly(Channel& channel, Count size, Count offset, Bytes data);
 
 }  // namespace weft

@@ -69,8 +69,8 @@ class ReceiveRequest : public Request, private PostedEntry, protected weft_compl
   }
 
   void store_what_fits(Count offset, Bytes data) {
-    if (offset < outcome.bytes) {
-      store(offset, data.first(std::min<std::size_t>(data.size(), outcome.bytes - offset)));
+    if (offset < buffer_.size()) {
+      store(offset, data.first(std::min<std::size_t>(data.size(), buffer_.size() - offset)));
     }
   }
   void on_fragment(Count offset, Bytes data);

@@ -8,6 +8,21 @@ namespace {
 
 constinit Immortal<IdTable<SendRequest>> announced_sends;
 
+/// Where to cut an eager message. Parts let an idle receiver start early, but each costs both sides
+/// a wait for the other's cache. With receives posted this is probably an exchange, in which nobody
+/// is idle. The parts are about equal, in whole cache lines.
+Count part_size_for(Count size, const Route& route) {
+  constexpr Count line = 64;
+  const auto longest = static_cast<Count>(
+      std::min(route.fragment_size * (posted_receives->empty() ? 1 : 2), route.max_payload));
+  // A signature is for the one frame that follows it.
+  if (size <= longest || checking()) {
+    return size;
+  }
+  const Count parts = (size - 1) / longest + 1;
+  return std::min(longest, ((size - 1) / parts / line + 1) * line);
+}
+
 }  // namespace
 
 SendRequest* SendRequest::announced(const Channel& channel, RequestId id) {
@@ -104,6 +119,7 @@ void SendRequest::on_clearance(RequestId receive, Count wanted) {
   receive_ = receive;
   sent_ = 0;
   wanted_ = wanted;
+  piece_ = static_cast<Count>(channel_.route().fragment_size);
   channel_.submit(*this);
 }
 
@@ -117,24 +133,24 @@ void SendRequest::on_finish(bool cancelled) {
 }
 
 bool SendRequest::push(Channel& channel) {
-  const auto fragment_size = static_cast<Count>(channel.route().fragment_size);
   if (stage_ == Stage::eager) {
-    // A signature is for the one frame that follows it.
-    if (buffer_.size() <= fragment_size || checking()) {
-      return channel.send_part(FrameKind::eager, envelope_.header(), buffer_, 0, buffer_.size());
-    }
     wanted_ = buffer_.size();
-    if (!channel.send_now(FrameKind::heading, envelope_.header(), bytes_of(wanted_))) {
+    sent_ = piece_ = part_size_for(wanted_, channel.route());
+    if (piece_ == wanted_) {
+      return channel.send_part(FrameKind::eager, envelope_.header(), buffer_, 0, wanted_);
+    }
+    if (!channel.send_part(FrameKind::first_part, envelope_.header(), buffer_, 0, piece_)) {
       return false;
     }
     stage_ = Stage::in_parts;
-    sent_ = 0;
   }
-  const FrameKind kind = stage_ == Stage::in_parts ? FrameKind::part : FrameKind::fragment;
+  const bool in_parts = stage_ == Stage::in_parts;
+  const FrameKind kind = in_parts ? FrameKind::later_part : FrameKind::fragment;
+  const std::uint64_t subject = in_parts ? static_cast<std::uint64_t>(wanted_) : receive_;
   while (sent_ < wanted_) {
-    const Count size = std::min(wanted_ - sent_, fragment_size);
-    const weft_frame_header header{{receive_, static_cast<std::uint64_t>(sent_)}};
-    if (!channel.send_part(kind, header, buffer_, sent_, size)) {
+    const Count size = std::min(wanted_ - sent_, piece_);
+    if (!channel.send_part(kind, {{subject, static_cast<std::uint64_t>(sent_)}}, buffer_, sent_,
+                           size)) {
       return false;
     }
     sent_ += size;

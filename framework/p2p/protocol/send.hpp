@@ -58,6 +58,7 @@ class SendRequest : public Request, private Outgoing {
   RequestId receive_ = 0;
   Count sent_ = 0;
   Count wanted_ = 0;
+  Count piece_;  ///< Set with those two.
   Runs runs_;
 };
 

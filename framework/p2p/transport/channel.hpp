@@ -139,11 +139,10 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   std::span<std::byte> reserve(std::size_t size);
   void commit(FrameKind kind, weft_frame_header header);
 
-  /// The eager message whose parts are arriving. It has a receive or a message.
+  /// The eager message whose parts are arriving. It has a receive and an envelope, or a message.
   struct Assembly {
-    Count size = 0;
-    Count arrived = 0;
     Request* receive = nullptr;
+    Envelope envelope{};
     Message::Pointer message{};
   };
 

@@ -1,5 +1,5 @@
 /* Long messages between ranks of one node, in the scene that the argument names. Every byte is
- * checked. Each rank sends to the next one round a ring. */
+ * checked. Each rank sends to the next one round a ring, and in some scenes the other way too. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,8 +10,14 @@ enum { kib = 1024, guard = 0xEE };
 #define WORLD MPI_COMM_WORLD
 
 static int rank;
-static int next;
-static int previous;
+static _Thread_local int next;
+static _Thread_local int previous;
+
+static void face(int direction) {
+  const int ranks = size_of(WORLD);
+  next = (rank + ranks + direction) % ranks;
+  previous = (rank + ranks - direction) % ranks;
+}
 
 static unsigned char byte_of(int sender, int tag, long place) {
   return (unsigned char)(place + place / 251 + 31L * sender + 7L * tag);
@@ -67,6 +73,7 @@ static void pass(int tag, int size, int room, int late) {
 static void* sizes(void* tag) {
   for (int limit = 8 * kib; limit <= 512 * kib; limit *= 2) {
     for (int size = limit - 1; size <= limit + 1; ++size) {
+      face(size % 2 == 0 ? 1 : -1);
       pass(*(int*)tag, size, size, size % 2);
     }
     pass(*(int*)tag, limit + 100, limit / 2 + 3, 0);
@@ -167,11 +174,13 @@ int main(int argc, char** argv) {
   const int count = argc > 2 ? atoi(argv[2]) : 0;
   const int size = argc > 3 ? atoi(argv[3]) : 0;
   int provided = 0;
+  if (getenv("PRETEND_CPUS") != NULL) {
+    setenv("WEFT_LAUNCHER_CPUS", getenv("PRETEND_CPUS"), 1);
+  }
   MPI_Init_thread(&argc, &argv, strcmp(scene, "threads") == 0 ? MPI_THREAD_MULTIPLE : 0, &provided);
   MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
   rank = rank_in(WORLD);
-  next = (rank + 1) % size_of(WORLD);
-  previous = (rank + size_of(WORLD) - 1) % size_of(WORLD);
+  face(1);
   if (strcmp(scene, "sizes") == 0) {
     sizes(&(int){0});
     runs();
