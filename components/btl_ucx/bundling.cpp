@@ -38,8 +38,8 @@ int Endpoint::end_bundling(weft_progress_hook* self) {
   return had_frames ? 1 : 0;
 }
 
-void Endpoint::add_to_bundle(std::uint32_t kind, weft_frame_header frame, const void* payload,
-                             std::size_t size) {
+[[gnu::noinline]] void Endpoint::add_to_bundle(std::uint32_t kind, weft_frame_header frame,
+                                               const void* payload, std::size_t size) {
   const std::size_t limit = transport->settings().bundle_size;
   if (bundle_ && bundle_->size + sizeof(BundledFrame) + size > limit) {
     send_bundle();
@@ -53,7 +53,7 @@ void Endpoint::add_to_bundle(std::uint32_t kind, weft_frame_header frame, const 
   append_frame(*bundle_, {frame, kind, static_cast<std::uint32_t>(size)}, payload);
 }
 
-void Endpoint::send_bundle() {
+[[gnu::noinline]] void Endpoint::send_bundle() {
   if (bundle_) {
     send(bundled, {}, std::move(bundle_));
     host->transport->release_endpoint(this);

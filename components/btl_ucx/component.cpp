@@ -46,8 +46,10 @@ void disconnect_peer(weft_endpoint* opaque) {
   or_fatal([&] { Endpoint::from(opaque).disconnect(); });
 }
 
-weft_status send_frame(weft_endpoint* opaque, uint32_t kind, weft_frame_header header,
-                       const void* payload, size_t size) {
+/// After a system call the processor mispredicts each return, so the calls in between are inlined.
+[[gnu::flatten]] weft_status send_frame(weft_endpoint* opaque, uint32_t kind,
+                                        weft_frame_header header, const void* payload,
+                                        size_t size) {
   return guarded([&]() -> weft_status {
     Endpoint& endpoint = Endpoint::from(opaque);
     if (!endpoint.make_room(size)) {

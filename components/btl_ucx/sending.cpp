@@ -24,7 +24,7 @@ WireHeader Endpoint::next_header(std::uint32_t kind, weft_frame_header frame) {
 }
 
 bool Endpoint::make_room(std::size_t size) {
-  if (!joins_bundle(size)) {
+  if (bundle_ && !joins_bundle(size)) {
     send_bundle();
   }
   return queued_bytes_ == 0 || queued_bytes_ + size <= queue_limit;
