@@ -7,7 +7,7 @@
 namespace weft::shm {
 
 void Staging::add(weft_offer& offer) {
-  if (anyone_waits() || !open_window(offer, open_blocks)) {
+  if (anyone_waits() || !open_window_in_turn(offer)) {
     offer.awaits_window = true;
     waiting_.push_back(&offer);
   }
@@ -34,6 +34,14 @@ void Staging::hurry(weft_offer& offer) {
     offer.awaits_window = false;
     waiting_.erase(std::ranges::find(waiting_, &offer));
   }
+}
+
+bool Staging::open_window_in_turn(weft_offer& offer) {
+  std::uint64_t ahead = 0;
+  for (const weft_offer* other : with_window_) {
+    ahead += std::min(other->choice.size, longest_window);
+  }
+  return ahead < most_ahead && open_window(offer, open_blocks);
 }
 
 /// The lowest blocks are taken first, since caches are likeliest to hold those.
@@ -120,7 +128,7 @@ bool Staging::advance() {
   }
   close_drained_windows();
   weft_offer& next = *waiting_.front();
-  if (!open_window(next, open_blocks)) {
+  if (!open_window_in_turn(next)) {
     return false;
   }
   next.awaits_window = false;
