@@ -22,9 +22,8 @@ class Call {
 
   /// As `Lane::post`, once there is room.
   template <class Fill>
-  void post(Count index, Count share, Fill fill, Count overstay = 0) const {
-    lane_.post(first_ + index, first_ + index + overstay, make_room(first_ + index, share),
-               signature_, fill);
+  void post(Count index, Count share, Fill fill, Flow flow = Flow::plain) const {
+    lane_.post(first_ + index, make_room(first_ + index, share, flow), flow, signature_, fill);
   }
   /// Only shows what this rank takes the call to be.
   void post() const {
@@ -38,6 +37,15 @@ class Call {
     const Round posts = round(index);
     if (!posts.posted(other)) {
       wait(lane_, other, what, [posts, other] { return posts.posted(other); });
+    }
+    return posts;
+  }
+
+  /// Waits for a rank's first post, and fails unless that is of the same call, of whatever size.
+  Round await_same_call(int other, const char* what) const {
+    const Round posts = await(0, other, what);
+    if (!posts.signature(other).same_call(signature_)) [[unlikely]] {
+      fail_mismatch(signature_, posts.signature(other), other);
     }
     return posts;
   }
@@ -63,7 +71,7 @@ class Call {
   void note_all_posted(Count index) const { lane_.settle(first_ + std::max<Count>(index, 1) - 2); }
   /// For a call of one round, on a rank that does not wait for its readers.
   void prepare_later_post() const {
-    make_room(lane_.soon_after(first_), 0);
+    make_room(lane_.soon_after(first_), 0, Flow::plain);
     lane_.fetch_to_write(lane_.soon_after(first_));
   }
   /// For its readers. One that has caught up would only take the line from the writer.
@@ -79,8 +87,8 @@ class Call {
   static constexpr const char* root = "the root of a collective operation";
 
  private:
-  Lane::Place make_room(RoundNumber number, Count share) const {
-    const Lane::Place place = lane_.place_for(number, share);
+  Lane::Place make_room(RoundNumber number, Count share, Flow flow) const {
+    const Lane::Place place = lane_.place_for(number, share, flow);
     if (!lane_.settled(place)) [[unlikely]] {
       wait_for_room(lane_, place, first_);
     }
@@ -137,8 +145,7 @@ inline void meet(Lane& lane, Signature signature) {
 struct Algorithm {
   Signature signature;
   Count rounds;
-  /// 1 if a post is still read in the round after its own.
-  Count overstay = 0;
+  Flow flow = Flow::plain;
 
   /// Whether this rank's readers, and those that it reads, are different ranks.
   bool one_way() const { return false; }
@@ -154,7 +161,7 @@ inline void run(Lane& lane, const Steps& steps) {
   const Call call(lane, steps.signature, steps.rounds);
   steps.begin();
   call.post(
-      0, steps.share(0), [&](std::byte* to) { steps.post(0, to, call.round(0)); }, steps.overstay);
+      0, steps.share(0), [&](std::byte* to) { steps.post(0, to, call.round(0)); }, steps.flow);
   steps.meanwhile();
   if (steps.one_way() && steps.rounds == 1) {
     if (steps.share(0) != 0) {
@@ -169,10 +176,10 @@ inline void run(Lane& lane, const Steps& steps) {
     const Count next = index + 1;
     if (next < steps.rounds) [[unlikely]] {
       call.post(
-          next, steps.share(next), [&](std::byte* to) { steps.post(next, to, posts); },
-          steps.overstay);
+          next, steps.share(next), [&](std::byte* to) { steps.post(next, to, posts); }, steps.flow);
     }
     steps.collect(index, posts);
+    lane.take_over(posts, 1 - lane.rank, steps.flow);
     if (next == steps.rounds) [[likely]] {
       return steps.end();
     }

@@ -19,6 +19,10 @@ weft_status scatter(Lane& lane, const weft_coll_call& call);
 weft_status allgatherv(Lane& lane, const weft_coll_call& call);
 weft_status alltoallv(Lane& lane, const weft_coll_call& call);
 
+/// What those do for two ranks, which need no table of blocks.
+weft_status scatter_in_pair(Lane& lane, const weft_coll_call& call);
+weft_status alltoallv_in_pair(Lane& lane, const weft_coll_call& call);
+
 /// Allreduce too.
 weft_status reduce(Lane& lane, const weft_coll_call& call);
 weft_status reduce_scatter(Lane& lane, const weft_coll_call& call);

@@ -7,8 +7,6 @@
 
 namespace weft::shm {
 
-inline constexpr Count page_size = 4096;
-
 /// Rank 0 allocates it and the others map it. Ranks let go of it at different times, so rank 0
 /// keeps the memory until the last has. It then keeps some for later communicators of that size,
 /// whose ranks find it mapped and its pages in place. Their rounds count on, so nothing is zeroed.

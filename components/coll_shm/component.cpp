@@ -133,11 +133,11 @@ constexpr std::array parameters{
                    "A reduction is shared out in slices when its bytes, times the ranks beyond "
                    "two, exceed this"},
     weft_parameter{
-        "pair_limit", WEFT_PARAMETER_INTEGER, 5, "64k",
+        "pair_limit", WEFT_PARAMETER_INTEGER, 5, "4m",
         "Bytes from which two ranks broadcast, gather, scatter and allgather by messages"},
     weft_parameter{"pair_reduce_limit", WEFT_PARAMETER_INTEGER, 5, "1024g",
                    "Bytes from which two ranks reduce by messages"},
-    weft_parameter{"alltoall_limit", WEFT_PARAMETER_INTEGER, 5, "32k",
+    weft_parameter{"alltoall_limit", WEFT_PARAMETER_INTEGER, 5, "4m",
                    "Bytes per pair from which an alltoall goes by messages"},
     weft_parameter{.name = "stores",
                    .type = WEFT_PARAMETER_CHOICE,

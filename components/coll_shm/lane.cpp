@@ -23,6 +23,12 @@ Lane::Lane(const Members& members, std::byte* memory, Count piece, RoundNumber f
       banks_(reinterpret_cast<std::byte*>(slots_ + slots_for(ranks) * ranks)),
       stores_(crowded ? tuning.stores.value_or(Stores::cached) : tuning.stores) {}
 
+void Lane::start_trading() {
+  for (; ranks == 2 && held_ < cells / 2; ++held_) {
+    held_cells_[held_] = 2 * bank_size() + (2 * held_ + rank) * piece_size;
+  }
+}
+
 void Lane::write_long(std::byte* to, const void* from, Count size) const {
   streamed_copies += stores_.copy(to, from, size) != 0 ? 1 : 0;
 }

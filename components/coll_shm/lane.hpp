@@ -34,7 +34,7 @@ struct Members {
 
 /// One rank's post in one round. The flag shares a cache line with the start of the data.
 struct alignas(256) Slot {
-  /// Twice the round's number, plus 1 if the data is in the rank's bank. `data` then says where.
+  /// Twice the round's number, plus 1 if the data lies apart. `data` then says where.
   std::atomic<std::uint64_t> flag;
   Signature signature;
   std::array<std::byte, 240> data;
@@ -45,6 +45,17 @@ struct Finished {
   alignas(128) std::atomic<RoundNumber> exactly;
   /// Changes only every few calls, so that a rank which runs ahead can watch it and slow nobody.
   alignas(128) std::atomic<RoundNumber> roughly;
+};
+
+/// What becomes of a post.
+enum class Flow : std::uint8_t {
+  /// It is read in its own round, and its place is then its writer's again.
+  plain,
+  /// It is read in the next round as well.
+  lasting,
+  /// Data flows both ways. Between two ranks the reader may then keep the place for a post of its
+  /// own: it has just fetched those cache lines, and need not wait for anyone to finish with them.
+  traded
 };
 
 /// The posts of one round.
@@ -78,13 +89,18 @@ class Lane : public Members {
   /// Where a post will go, once every rank has finished the round `after`.
   struct Place {
     RoundNumber after;
-    Range in_bank;  ///< Empty if the data fits the slot.
+    Range in_bank;  ///< Empty if the data fits the slot, or goes into a traded cell.
+    bool traded = false;
   };
 
   /// The bytes of common memory that a lane takes.
   static Count footprint(int ranks, Count piece);
   /// `memory` is zeroed, or was that of a lane whose rounds all came before `first`.
   Lane(const Members& members, std::byte* memory, Count piece, RoundNumber first);
+
+  /// What a lane that `start_trading` takes beyond that.
+  static Count footprint_of_trade(int ranks, Count piece) { return ranks == 2 ? cells * piece : 0; }
+  void start_trading();
 
   /// The most that a rank posts in one round.
   const Count piece_size;
@@ -101,10 +117,13 @@ class Lane : public Members {
 
   /// Posts are made in the order of their rounds. None takes the place of the last one in the bank,
   /// or of the round before it in the same call.
-  Place place_for(RoundNumber number, Count share) const {
+  Place place_for(RoundNumber number, Count share, Flow flow = Flow::plain) const {
     const RoundNumber slot_used = slot_uses_[number & slot_mask_];
-    return share <= Count{sizeof(Slot::data)} ? Place{slot_used, {}}
-                                              : place_in_bank(slot_used, share);
+    if (share <= Count{sizeof(Slot::data)}) {
+      return {slot_used, {}};
+    }
+    return flow == Flow::traded && held_ > 0 ? Place{slot_used, {}, true}
+                                             : place_in_bank(slot_used, share);
   }
   /// Whether the place is already known to be free.
   bool settled(const Place& place) const { return place.after <= settled_; }
@@ -115,22 +134,33 @@ class Lane : public Members {
     return finished_by(other, place.after, first) >= place.after;
   }
 
-  /// Has `fill(memory)` write this rank's share, and shows it to the others. It is kept until all
-  /// have finished the round `until`.
+  /// Has `fill(memory)` write this rank's share, and shows it to the others.
   template <class Fill>
-  void post(RoundNumber number, RoundNumber until, const Place& place, Signature signature,
-            Fill fill) {
+  void post(RoundNumber number, const Place& place, Flow flow, Signature signature, Fill fill) {
+    const RoundNumber until = flow == Flow::lasting ? number + 1 : number;
     Slot& slot = slots_of(number)[rank];
-    const bool banked = place.in_bank.end != 0;
-    const Count offset = rank * bank_size() + place.in_bank.begin;
-    fill(banked ? banks_ + offset : slot.data.data());
-    if (banked) {
+    const bool apart = place.in_bank.end != 0 || place.traded;
+    const Count offset =
+        place.traded ? held_cells_[--held_] : rank * bank_size() + place.in_bank.begin;
+    fill(apart ? banks_ + offset : slot.data.data());
+    if (apart) {
       std::memcpy(slot.data.data(), &offset, sizeof offset);
+    }
+    if (place.in_bank.end != 0) {
       bank_uses_[++banked_posts_ % bank_uses_.size()] = {until, place.in_bank};
     }
     slot.signature = signature;
-    slot.flag.store(2 * number + (banked ? 1 : 0), std::memory_order_release);
+    slot.flag.store(2 * number + (apart ? 1 : 0), std::memory_order_release);
     slot_uses_[number & slot_mask_] = until;
+  }
+  /// Comes once a post has been read. A cell that is not taken over, as after a failure, is only
+  /// lost to the trade.
+  void take_over(const Round& posts, int other, Flow flow) {
+    if (flow == Flow::traded && ranks == 2) {
+      if (const Count offset = posts.data(other) - banks_; offset >= 2 * bank_size()) {
+        held_cells_[held_++] = offset;
+      }
+    }
   }
 
   /// Every run of bytes that a post copies goes through here.
@@ -180,6 +210,7 @@ class Lane : public Members {
   /// each go forwards.
   static constexpr RoundNumber call_step = 0xffff;
   static constexpr Count pieces_in_bank = 4;
+  static constexpr int cells = 4;
   static constexpr std::size_t most_slots = 64;
 
   /// How many calls a rank may run ahead.
@@ -206,6 +237,9 @@ class Lane : public Members {
   /// Its latest posts to its bank. All before them are settled.
   std::array<Place, 8> bank_uses_{};
   std::size_t banked_posts_ = 0;
+  /// The offsets of the traded cells that are this rank's just now. They follow the banks.
+  std::array<Count, cells> held_cells_{};
+  int held_ = 0;
   /// It only learns which way is quicker.
   mutable StoreChooser stores_;
 };

@@ -14,7 +14,10 @@ bool better_by_messages(const Lane& lane, Count bytes) {
 /// What allgather and alltoall have in common.
 struct Exchange : Algorithm {
   Exchange(const Lane& on, const weft_coll_call& given, Pieces cut)
-      : Algorithm{Signature(given, cut.total), cut.count()}, lane(on), call(given), pieces(cut) {}
+      : Algorithm{Signature(given, cut.total), cut.count(), Flow::traded},
+        lane(on),
+        call(given),
+        pieces(cut) {}
 
   int sources(Count /*index*/) const { return lane.ranks; }
   void keep_own(const weft_buffer& own) const {
@@ -120,8 +123,11 @@ struct Alltoall : Exchange {
 
 [[gnu::flatten]] weft_status alltoall(Lane& lane, const weft_coll_call& call) {
   const Count bytes = size_of(call.send.buffer);
+  // Among many ranks, a round carries too little of a long block.
+  constexpr Count long_block = Count{32} * 1024;
+  const bool too_many_rounds = lane.ranks > 5 && bytes >= long_block;
   // In place, messages would need a copy aside as well.
-  if (bytes >= tuning.alltoall_limit && call.in_place == 0) {
+  if ((bytes >= tuning.alltoall_limit || too_many_rounds) && call.in_place == 0) {
     meet(lane, Signature(call, bytes));
     return WEFT_DECLINED;
   }

@@ -60,10 +60,9 @@ bool Queue::post_next(Plan& plan) {
   if (lane_.laggard(place, state.first) >= 0) {
     return false;
   }
-  lane_.post(number, number + plan.outline().overstay, place, plan.outline().signature,
-             [&](std::byte* to) {
-               or_fatal([&] { plan.post(state.posted, to, lane_.round(number - 1)); });
-             });
+  lane_.post(number, place, plan.outline().flow, plan.outline().signature, [&](std::byte* to) {
+    or_fatal([&] { plan.post(state.posted, to, lane_.round(number - 1)); });
+  });
   lane_.wake_others();
   if (++state.posted == plan.outline().rounds) {
     posting_ = state.next;

@@ -17,6 +17,7 @@ class WholeReduction : public Operands {
         pieces_(Pieces::within(to_all_ ? lane.piece_size : one_way_piece(lane, bytes(count)), count,
                                bytes(1))) {
     rounds = pieces_.count();
+    flow = to_all_ ? Flow::traded : Flow::plain;
   }
 
   bool one_way() const { return !to_all_; }
@@ -54,7 +55,7 @@ class SlicedReduction : public Operands {
         gets_result_(call.kind == WEFT_COLL_ALLREDUCE || call.root == rank),
         pieces_{count, longest_piece(lane.piece_size / bytes(1))} {
     rounds = 2 * pieces_.count();
-    overstay = 1;
+    flow = Flow::lasting;
   }
 
   Count share(Count index) const {
@@ -125,6 +126,8 @@ class ScatteredReduction : public Operands {
     const Pieces pieces = Pieces::within(lane.piece_size, longest, bytes(ranks));
     length_ = pieces.length;
     rounds = pieces.count();
+    // In place, this rank reads its own post too.
+    flow = call.in_place != 0 ? Flow::plain : Flow::traded;
     signature.add_digest(digest);
   }
 

@@ -7,10 +7,12 @@
 
 namespace weft::shm {
 
+inline constexpr Count page_size = 4096;
+
 struct Tuning {
   Count warm_up;
   Count max_communicators;
-  Count piece_size;
+  Count piece_size;  ///< Whole pages.
   Count slice_threshold;
   Count pair_limit;
   Count pair_reduce_limit;

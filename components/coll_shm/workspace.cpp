@@ -29,6 +29,7 @@ Count piece_size_of_requests(int ranks) {
 /// Where the lane of a queue starts.
 Count offset_of_queue(int ranks, std::size_t index) {
   return Lane::footprint(ranks, tuning.piece_size) +
+         Lane::footprint_of_trade(ranks, tuning.piece_size) +
          static_cast<Count>(index) * Lane::footprint(ranks, piece_size_of_requests(ranks));
 }
 
@@ -56,7 +57,9 @@ Workspace::Workspace(weft_communicator* communicator, std::unique_ptr<CommonMemo
       doorbells_(std::move(doorbells)),
       blocking_({communicator, host->communicators->rank(communicator),
                  host->communicators->ranks(communicator), common_->crowded(), doorbells_},
-                common_->start(), tuning.piece_size, common_->first_round()) {}
+                common_->start(), tuning.piece_size, common_->first_round()) {
+  blocking_.start_trading();
+}
 
 Workspace::~Workspace() {
   RoundNumber next = blocking_.next();

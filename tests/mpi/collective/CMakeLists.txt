@@ -13,10 +13,10 @@ endforeach()
 set(default_settings)
 set(shm_whole_settings coll_shm_warm_up 0 coll_shm_piece_size 4k coll_shm_slice_threshold 1g)
 set(shm_sliced_settings coll_shm_warm_up 0 coll_shm_piece_size 4k coll_shm_slice_threshold 0
-                        coll_shm_pair_limit 300 coll_shm_alltoall_limit 1g
+                        coll_shm_pair_limit 300 coll_shm_alltoall_limit 300
                         mpi_yield_when_idle false runtime_spin_time 0)
 
-set(quick default_1 default_2 default_3 logarithmic_5 bandwidth_5 shm_whole_2 shm_sliced_3)
+set(quick default_1 default_2 default_3 logarithmic_5 bandwidth_5 shm_whole_2 shm_sliced_2 shm_sliced_3)
 foreach(ranks 1 2 3 5 8 17)
   foreach(variant default logarithmic bandwidth shm_whole shm_sliced)
     set(filter Reference.*)
@@ -54,6 +54,8 @@ weft_add_mpi_test(collective streaming RANKS 3 FILTER Streaming.* MCA coll_shm_s
 weft_add_mpi_test(collective hints RANKS 12 FILTER Hints.*)
 weft_add_mpi_test(collective mistakes RANKS 3 FILTER Mistakes.*:-*InSizes*)
 weft_add_mpi_test(collective unequal_sizes RANKS 3 FILTER Mistakes.InSizes* LABELS erroneous)
+weft_add_mpi_test(collective unequal_sizes_in_pair RANKS 2 FILTER Mistakes.InSizes*
+  LABELS erroneous one_node)
 weft_add_mpi_test(collective crowd RANKS 2 FILTER Crowd.* MCA coll_shm_warm_up 0
   LABELS full)
 weft_add_mpi_test(collective threads RANKS 3 FILTER Threads.* ARGUMENTS --threads LABELS threads)

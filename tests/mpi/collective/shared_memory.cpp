@@ -253,6 +253,41 @@ TEST(SharedMemory, NobodyWaitsForARankWhoseDataItDoesNotNeed) {
   OK(MPI_Comm_free(&communicator));
 }
 
+// Between two ranks, places are traded. One that flows mostly one way drains a rank of them.
+TEST(SharedMemory, CarriesLopsidedExchangesOfManyPieces) {
+  MPI_Comm communicator = make_seasoned();
+  std::mt19937 shared(11);
+  constexpr std::array lengths{0, 3, 900, 17000, 90001};
+  const int next = (rank() + 1) % ranks();
+  const int previous = (rank() + ranks() - 1) % ranks();
+  for (int call = 0; call < 100 / ranks(); ++call) {
+    std::vector<int> given(ranks());
+    std::ranges::generate(given, [&] { return lengths.at(shared() % lengths.size()); });
+    std::vector<int> places(ranks());
+    std::exclusive_scan(given.begin(), given.end(), places.begin(), 0);
+    std::vector<int> all(places.back() + given.back());
+    std::iota(all.begin(), all.end(), call);
+    const int* mine = all.data() + places[rank()];
+
+    std::vector<int> in(all.size(), -1);
+    OK(MPI_Allgatherv(mine, given[rank()], MPI_INT, in.data(), given.data(), places.data(), MPI_INT,
+                      communicator));
+    ASSERT_TRUE(in == all) << call;
+
+    std::vector<int> sent(ranks());
+    std::vector<int> received(ranks());
+    const std::vector<int> zeros(ranks());
+    sent[next] = given[rank()];
+    received[previous] = given[previous];
+    in.assign(given[previous], -1);
+    OK(MPI_Alltoallv(mine, sent.data(), zeros.data(), MPI_INT, in.data(), received.data(),
+                     zeros.data(), MPI_INT, communicator));
+    ASSERT_TRUE(std::equal(in.begin(), in.end(), all.begin() + places[previous])) << call;
+    Sum(1 + shared() % 3000, call).run(communicator);
+  }
+  OK(MPI_Comm_free(&communicator));
+}
+
 // It comes last, as it spends the process's allowance.
 TEST(SharedMemory, ComesToManyCommunicatorsOnlyAsTheirCallsEarnIt) {
   const Counter granted("coll_shm_communicators");
