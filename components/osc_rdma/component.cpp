@@ -19,12 +19,21 @@ constexpr std::array parameters{
                    .level = 5,
                    .default_value = "4k",
                    .help = "A put or get of up to this many bytes travels as an active message "
-                           "when that is likely to be quicker than the btl's put or get"}};
+                           "when that is likely to be quicker than the btl's put or get"},
+    weft_parameter{.name = "long_messages",
+                   .type = WEFT_PARAMETER_BOOLEAN,
+                   .level = 5,
+                   .default_value = "true",
+                   .help =
+                       "Whether a longer put or get on one node travels as a message too, while "
+                       "the target is in MPI and that is seen to be quicker"}};
 
 constexpr std::array counters{
     weft_counter{"lock_requests", WEFT_COUNTER_EVENTS,
                  "Locks that were asked of other ranks by message", &lock_requests},
-    missed_shortcuts_counter};
+    weft_counter{"long_messages", WEFT_COUNTER_EVENTS,
+                 "Puts and gets that travelled as one matched message", &long_messages},
+    missed_shortcuts_counter, streamed_puts_counter};
 
 constexpr weft_component component{
     .size = sizeof(weft_component),
@@ -42,6 +51,7 @@ constexpr weft_component component{
     .borrowed_aliases = "pt2pt,ucx",
     .counters = counters.data(),
     .counter_count = counters.size(),
+    .first_tag = &first_tag,
 };
 
 }  // namespace

@@ -38,7 +38,7 @@ void MessageLocks::unlock_all() {
   for (; !asked_.empty(); asked_.pop_back()) {
     start_release(asked_.back());
   }
-  partners_.flush(WEFT_OSC_ALL_RANKS, true);
+  partners_.flush(WEFT_OSC_ALL_RANKS, Reach::target);
   if (claims_[self_] == Claim::granted) {
     start_release(self_);
   }

@@ -1,6 +1,7 @@
 // Cutting operations into records, matching answers with them, and counting the btl's transfers.
 #include "partner.hpp"
 
+#include <tuple>
 #include <utility>
 #include <weft/osc/shared_locks.hpp>
 
@@ -9,12 +10,10 @@ namespace {
 
 /// The target cannot wait for room to answer, so this bounds what it may have to queue for us.
 constexpr std::size_t most_awaited_bytes = 1 << 20;
-/// A rank that has only just left MPI still looks awake, but answers after tens of microseconds at
-/// best. The btl's put and get then serve for about as long as that cost.
+/// A flush that has looked this often for its answer is overdue.
 constexpr std::int64_t turns_of_a_slow_answer = 500;
-constexpr int operations_after_a_slow_answer = 256;
 /// What fits beside its record in one cache line is not worth a trial.
-constexpr std::int64_t tiny_size = 16;
+constexpr std::uint64_t tiny_size = 16;
 
 bool same_bytes(weft_run left, weft_run right) {
   return left.size == right.size && std::memcmp(left.base, right.base, left.size) == 0;
@@ -22,10 +21,14 @@ bool same_bytes(weft_run left, weft_run right) {
 
 }  // namespace
 
-Partner::Partner(weft_communicator* communicator, int rank) : outbox(communicator, rank) {
+Partner::Partner(weft_communicator* communicator, int rank)
+    : outbox(communicator, rank), long_messages(communicator, rank, outbox) {
   if (on_this_node(communicator, rank) &&
       host->peers->doorbell(host->communicators->peer(communicator, rank), &doorbell_) != WEFT_OK) {
     doorbell_ = nullptr;
+  }
+  if (doorbell_ != nullptr) {
+    ways_ = std::make_unique<WayChooser>();
   }
 }
 
@@ -184,6 +187,7 @@ void Partner::take_answer(const std::byte* data, std::size_t size) {
   awaited_bytes_ -= sizeof(Awaited);
   ++answered_;
   if (completion != nullptr) {
+    note_request_over();
     completion->done(completion, WEFT_OK);
   }
 }
@@ -203,6 +207,7 @@ struct Partner::Transfer : weft_completion {
     const std::unique_ptr<Transfer> transfer(static_cast<Transfer*>(self));
     --transfer->partner.transfers_;
     if (transfer->caller != nullptr) {
+      transfer->partner.note_request_over();
       transfer->caller->done(transfer->caller, status);
     } else if (status != WEFT_OK) {
       transfer->partner.transfer_failure_.emplace(status, host->report->reason());
@@ -210,43 +215,56 @@ struct Partner::Transfer : weft_completion {
   }
 };
 
-weft_status Partner::transfer(const Access& access, weft_access* memory, const weft_buffer& target,
-                              weft_completion* completion) {
-  auto* transfer = new Transfer{{Transfer::finished}, *this, completion};
+weft_status Partner::transfer(const Access& access, Carrier carrier, weft_access* memory,
+                              const weft_buffer& target, weft_completion* completion) {
+  std::unique_ptr<Transfer> transfer(new Transfer{{Transfer::finished}, *this, completion});
   transferred_since_flush_ = true;
   const auto address = reinterpret_cast<std::uintptr_t>(start_of(target));
   const bool putting = access.operand != nullptr;
   const weft_run local{start_of(putting ? *access.operand : *access.result),
                        static_cast<std::size_t>(packed_size(putting ? *access.operand : target))};
-  const weft_status status =
-      (putting ? host->remote->put : host->remote->get)(memory, address, local, transfer);
+  const weft_status status = carrier == Carrier::btl
+                                 ? (putting ? host->remote->put : host->remote->get)(
+                                       memory, address, local, transfer.get())
+                                 : long_messages.start(putting ? Kind::long_put : Kind::long_get,
+                                                       address, local, transfer.get());
   if (status == WEFT_PENDING) {
+    std::ignore = transfer.release();
     ++transfers_;
     return completion != nullptr ? WEFT_PENDING : WEFT_OK;
   }
-  delete transfer;
   return status == WEFT_RETRY ? WEFT_DECLINED : check(status);
+}
+
+/// Whether the rank is on this node and, as far as can be told, polling.
+bool Partner::is_attentive() {
+  if (doorbell_ == nullptr) {
+    return false;
+  }
+  if (__atomic_load_n(&doorbell_->attention, __ATOMIC_RELAXED) != 0 || ways_->target_is_shunned()) {
+    ways_->spoil_turn();
+    return false;
+  }
+  return true;
 }
 
 /// A message is all but free when a flush has a round trip to wait for anyway. On one node, while
 /// the target is polling, it also beats a system call if it shares its round trip with others.
-bool Partner::prefers_messages(std::int64_t size) {
+bool Partner::prefers_short_message(Direction direction, std::uint64_t size) {
   if (unconfirmed_ || !awaited_.empty() || transfers_ != 0) {
     return true;
   }
-  if (presumed_busy_ > 0) {
-    --presumed_busy_;
-    return false;
-  }
-  if (doorbell_ == nullptr || __atomic_load_n(&doorbell_->attention, __ATOMIC_RELAXED) != 0) {
-    return false;
-  }
-  return size <= tiny_size || transferred_since_flush_ || trials_.choose_message(size);
+  return is_attentive() && (size <= tiny_size || transferred_since_flush_ ||
+                            ways_->start_turn(direction, size) == Way::messages);
 }
 
-void Partner::start_flush(bool at_target) {
+bool Partner::prefers_long_message(Direction direction, std::uint64_t size) {
+  return is_attentive() && ways_->join_turn(direction, size) == Way::messages;
+}
+
+void Partner::start_flush(Reach reach) {
   transferred_since_flush_ = false;
-  if (at_target && unconfirmed_) {
+  if (reach == Reach::target && unconfirmed_) {
     outbox.send(Tag::confirm);
     await(0);
   } else {
@@ -258,25 +276,26 @@ void Partner::start_flush(bool at_target) {
 void Partner::start_flush_with(const Record& record) {
   outbox.add(record, Departure::now_to_be_confirmed);
   await(0);
-  start_flush(true);
+  start_flush(Reach::target);
 }
 
-void Partner::finish_flush() {
+void Partner::finish_flush(Reach reach) {
   const std::uint64_t mark = flushed_;
   std::int64_t turns = 0;
+  std::int64_t due = 0;
   wait_for("one-sided operations to finish at their target", [&] {
-    ++turns;
-    return answered_ >= mark;
+    if (++turns == turns_of_a_slow_answer) {
+      due = contest_clock();
+    }
+    return answered_ >= mark && transfers_are_over(reach);
   });
-  if (turns > turns_of_a_slow_answer) {
-    presumed_busy_ = operations_after_a_slow_answer;
+  if (ways_) {
+    ways_->end_turn(due != 0 ? contest_clock() - due : 0);
   }
-  finish_transfers();
-  trials_.note_flush();
 }
 
 void Partner::finish_transfers() {
-  wait_for("puts and gets to finish", [&] { return transfers_ == 0; });
+  wait_for("puts and gets to finish", [&] { return transfers_are_over(Reach::target); });
 }
 
 void Partner::report_failure() {

@@ -8,8 +8,8 @@
 #include <optional>
 
 #include "held_type.hpp"
-#include "outbox.hpp"
-#include "trials.hpp"
+#include "long_messages.hpp"
+#include "way_chooser.hpp"
 
 namespace weft::osc_rdma {
 
@@ -23,6 +23,16 @@ struct Access {
   const weft_datatype* element = nullptr;
 };
 
+/// How far a flush sees operations through.
+enum class Reach : std::uint8_t {
+  origin,
+  in_order,  ///< Also, the target has carried them out before it takes any later message.
+  target
+};
+
+/// What carries an operation that does not travel as records.
+enum class Carrier : std::uint8_t { long_message, btl };
+
 /// A method that waits lets other threads in, so every record that it sends stands on its own.
 class Partner {
  public:
@@ -32,11 +42,19 @@ class Partner {
   /// Answers as the osc's entries do. After a failure, nothing more is written to the result.
   weft_status send(const Access& access, const weft_buffer& target, weft_completion* completion);
 
-  /// By the btl's put or get, between dense buffers. WEFT_DECLINED if the btl cannot do it now.
-  weft_status transfer(const Access& access, weft_access* memory, const weft_buffer& target,
-                       weft_completion* completion);
-  /// Whether a short operation would finish sooner as a message than through the btl's put or get.
-  bool prefers_messages(std::int64_t size);
+  /// Between dense buffers. WEFT_DECLINED if the btl cannot do it now.
+  weft_status transfer(const Access& access, Carrier carrier, weft_access* memory,
+                       const weft_buffer& target, weft_completion* completion);
+  /// Whether an operation would finish sooner by messages than through the btl's put or get.
+  bool prefers_short_message(Direction direction, std::uint64_t size);
+  bool prefers_long_message(Direction direction, std::uint64_t size);
+  bool is_on_this_node() const { return doorbell_ != nullptr; }
+  /// An operation's request has ended.
+  void note_request_over() {
+    if (ways_ && transfers_ == 0 && awaited_.empty()) {
+      ways_->end_turn_by_request();
+    }
+  }
 
   /// Sends a record, and waits for its answer.
   void ask(const Record& record, const char* what);
@@ -44,16 +62,17 @@ class Partner {
   void take_answer(const std::byte* data, std::size_t size);
 
   /// A flush has two halves, so that those of many partners can overlap.
-  void start_flush(bool at_target);
+  void start_flush(Reach reach);
   /// Starts a flush that ends with `record`, which gets no answer of its own.
   void start_flush_with(const Record& record);
-  void finish_flush();
-  /// Waits for the btl's transfers alone.
+  void finish_flush(Reach reach = Reach::target);
+  /// Waits for what does not travel as records.
   void finish_transfers();
   /// Throws, once, if a transfer that had no completion has failed.
   void report_failure();
 
   Outbox outbox;
+  LongMessages long_messages;
 
  private:
   /// Where the `size` bytes that an answer still lacks go: with a type to `place` in a buffer,
@@ -79,6 +98,10 @@ class Partner {
                   std::uint64_t operation);
   void discard_answers(std::uint64_t operation);
   bool has_room();
+  bool is_attentive();
+  bool transfers_are_over(Reach reach) const {
+    return transfers_ == 0 && (reach == Reach::origin || long_messages.all_arrived());
+  }
 
   std::deque<Awaited> awaited_;
   std::size_t awaited_bytes_ = 0;
@@ -94,11 +117,9 @@ class Partner {
   std::int64_t transfers_ = 0;
   bool transferred_since_flush_ = false;
   std::optional<Error> transfer_failure_;
-  /// Null unless the rank is on this node.
+  /// These are null unless the rank is on this node.
   weft_doorbell* doorbell_ = nullptr;
-  /// For how many more operations the rank counts as computing, since it was slow to answer.
-  int presumed_busy_ = 0;
-  Trials trials_;
+  std::unique_ptr<WayChooser> ways_;
 };
 
 }  // namespace weft::osc_rdma

@@ -36,22 +36,22 @@ class Partners : private weft_progress_hook {
   }
 
   /// `rank` may be WEFT_OSC_ALL_RANKS. A transfer's failure is thrown once all others are over.
-  void flush(int rank, bool at_target) {
+  void flush(int rank, Reach reach) {
     if (rank == WEFT_OSC_ALL_RANKS) {
       for (Partner* partner : made_) {
-        partner->start_flush(at_target);
+        partner->start_flush(reach);
       }
       // More partners may be made during a wait.
       // NOLINTNEXTLINE(modernize-loop-convert)
       for (std::size_t index = 0, count = made_.size(); index < count; ++index) {
-        made_[index]->finish_flush();
+        made_[index]->finish_flush(reach);
       }
       for (Partner* partner : made_) {
         partner->report_failure();
       }
     } else if (Partner* partner = by_rank_[rank].get()) {
-      partner->start_flush(at_target);
-      partner->finish_flush();
+      partner->start_flush(reach);
+      partner->finish_flush(reach);
       partner->report_failure();
     }
   }

@@ -28,6 +28,12 @@ enum class Kind : std::uint8_t {
   /// The next `size` bytes of what the oldest unanswered record asked for. The way back may take
   /// shorter messages than the way there, so one record may get its answer in several parts.
   answer,
+  /// The bytes at `address`, whose number is the body, come or go as a matched message. A put gets
+  /// a
+  /// receipt once they are there, out of the order of the answers.
+  long_put,
+  long_get,
+  receipt,
   /// Asks for the area that holds `address`.
   look_up,
   /// Answers that with an AreaFacts and a key, or with nothing.

@@ -21,6 +21,8 @@ Window::Window(const weft_osc_setup& setup)
       dynamic_(setup.dynamic != 0),
       terms_(agree_on_terms(setup)),
       message_limit_(host->parameters->integer("osc_rdma_message_limit")),
+      shares_long_copies_(terms_.direct &&
+                          host->parameters->integer("osc_rdma_long_messages") != 0),
       partners_(communicator_),
       areas_(setup, partners_, terms_.direct),
       servers_(host->communicators->ranks(communicator_)),
@@ -95,7 +97,7 @@ weft_status Window::get(const weft_buffer* origin, const weft_osc_target* target
   return move({.operation = WEFT_OP_NO_OP, .result = origin}, *target, completion);
 }
 
-/// A put or a get goes by mapped memory, else by the btl's own put or get, else by messages.
+/// A put or a get goes by mapped memory if it can, and as records if its data has gaps.
 weft_status Window::move(const Access& access, const weft_osc_target& target,
                          weft_completion* completion) {
   const bool putting = access.operand != nullptr;
@@ -106,23 +108,44 @@ weft_status Window::move(const Access& access, const weft_osc_target& target,
     const weft_buffer view = displaced(target.buffer, area != nullptr ? area->distance : 0);
     if (putting) {
       stores_.add();
-      copy_locally(origin, view);
+      copies_.put(origin, view, target.rank);
     } else {
-      copy_locally(view, origin);
+      copies_.get(view, origin);
     }
     return WEFT_OK;
   }
-  if (area != nullptr && area->access && origin.type->dense != 0 &&
-      target.buffer.type->dense != 0) {
-    Partner& partner = partners_[target.rank];
-    const std::int64_t size = packed_size(putting ? origin : target.buffer);
-    if (size > message_limit_ || !partner.prefers_messages(size)) {
-      const weft_status status =
-          partner.transfer(access, area->access.get(), target.buffer, completion);
-      if (status != WEFT_DECLINED) {
-        return status;
-      }
+  if (area == nullptr || origin.type->dense == 0 || target.buffer.type->dense == 0) {
+    return send(access, target, completion);
+  }
+  const weft_status status = move_run(access, area->access.get(), target, completion);
+  if (completion != nullptr && status == WEFT_OK) {
+    partners_[target.rank].note_request_over();
+  }
+  return status;
+}
+
+/// `memory` is null if the btl's put and get do not reach it.
+weft_status Window::move_run(const Access& access, weft_access* memory,
+                             const weft_osc_target& target, weft_completion* completion) {
+  Partner& partner = partners_[target.rank];
+  const Direction direction = access.operand != nullptr ? Direction::put : Direction::get;
+  const std::int64_t size =
+      packed_size(access.operand != nullptr ? *access.operand : target.buffer);
+  const bool by_messages =
+      memory == nullptr ||
+      (size <= message_limit_
+           ? partner.prefers_short_message(direction, size)
+           : shares_long_copies_ && partner.prefers_long_message(direction, size));
+  if (!by_messages) {
+    const weft_status status =
+        partner.transfer(access, Carrier::btl, memory, target.buffer, completion);
+    if (status != WEFT_DECLINED) {
+      return status;
     }
+  }
+  if (static_cast<std::size_t>(size) > partner.outbox.largest_piece() && shares_long_copies_ &&
+      partner.is_on_this_node()) {
+    return partner.transfer(access, Carrier::long_message, nullptr, target.buffer, completion);
   }
   return send(access, target, completion);
 }
@@ -161,13 +184,13 @@ weft_status Window::send(const Access& access, const weft_osc_target& target,
 }
 
 void Window::flush(int rank) {
-  partners_.flush(rank, true);
+  partners_.flush(rank, Reach::target);
   stores_.finish();
   serve_while_spinning(rank);
 }
 
 void Window::flush_local(int rank) {
-  partners_.flush(rank, false);
+  partners_.flush(rank, Reach::origin);
   serve_while_spinning(rank);
 }
 
@@ -217,7 +240,7 @@ void Window::unlock_all() {
 
 /// A target serves records as they arrive, so those that have been sent need no confirmation.
 void Window::complete() {
-  partners_.flush(WEFT_OSC_ALL_RANKS, false);
+  partners_.flush(WEFT_OSC_ALL_RANKS, Reach::in_order);
   stores_.finish();
 }
 
@@ -244,6 +267,11 @@ void Window::receive_record(int source, Partner& partner, const Record& record,
       return servers_[source].take_type_part(record, body);
     case Kind::answer:
       return partner.take_answer(body, record.size);
+    case Kind::long_put:
+    case Kind::long_get:
+      return partner.long_messages.serve(record, body);
+    case Kind::receipt:
+      return partner.long_messages.take_receipt();
     case Kind::look_up:
       return areas_.serve_look_up(source, record.address);
     case Kind::area:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <weft/osc/long_copies.hpp>
 #include <weft/osc/shared_locks.hpp>
 
 #include "areas.hpp"
@@ -48,6 +49,8 @@ class Window : private weft_listener {
   void try_btl_atomics(const weft_osc_setup& setup);
   weft_status move(const Access& access, const weft_osc_target& target,
                    weft_completion* completion);
+  weft_status move_run(const Access& access, weft_access* memory, const weft_osc_target& target,
+                       weft_completion* completion);
   weft_status update_by_owner(const weft_osc_update& update, const weft_osc_target& target,
                               weft_completion* completion);
   weft_status send(const Access& access, const weft_osc_target& target,
@@ -63,7 +66,9 @@ class Window : private weft_listener {
   std::optional<SharedLocks> shared_locks_;
   Terms terms_;
   std::int64_t message_limit_;
+  bool shares_long_copies_;
   PendingStores stores_;
+  LongCopies copies_;
   Partners partners_;
   Areas areas_;
   /// By the rank of the origin.

@@ -1,5 +1,6 @@
 // osc_sm: one-sided communication by loads and stores, for a window that every rank can map.
 #include <weft/agreement.hpp>
+#include <weft/osc/long_copies.hpp>
 #include <weft/osc/shared_locks.hpp>
 #include <weft/osc/table.hpp>
 
@@ -55,12 +56,12 @@ class Window {
   void put(const weft_buffer* origin, const weft_osc_target* target, weft_completion* /*unused*/) {
     ++operations;
     stores_.add();
-    copy_locally(*origin, view(*target));
+    copies_.put(*origin, view(*target), target->rank);
   }
 
   void get(const weft_buffer* origin, const weft_osc_target* target, weft_completion* /*unused*/) {
     ++operations;
-    copy_locally(view(*target), *origin);
+    copies_.get(view(*target), *origin);
   }
 
   /// Even one element takes the lock: a CPU atomic would not be atomic against a vector's update.
@@ -103,6 +104,7 @@ class Window {
   const weft_osc_member* members_;
   std::vector<weft_osc_view> views_;
   PendingStores stores_;
+  LongCopies copies_;
   weft_communicator* communicator_;
   SharedLocks locks_;
   std::vector<Mapping> mappings_;
@@ -111,7 +113,7 @@ class Window {
 constexpr std::array counters{
     weft_counter{"operations", WEFT_COUNTER_EVENTS,
                  "Puts, gets and updates that the core did not carry out by itself", &operations},
-    missed_shortcuts_counter};
+    missed_shortcuts_counter, streamed_puts_counter};
 
 constexpr weft_component component{
     .size = sizeof(weft_component),

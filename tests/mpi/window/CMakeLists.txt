@@ -18,8 +18,19 @@ endforeach()
 weft_add_mpi_test(window twelve_ranks_locking RANKS 12
                   FILTER LockOfAll.*/create:LockOfAll.*/allocate:DirectAccess.*)
 weft_add_mpi_test(window without_messages_for_puts RANKS 2 FILTER *Model.*:*Transfers.*
-                  MCA osc_rdma_message_limit 0 LABELS one_node
-                  ARGUMENTS --using=btl_shm_puts --using=btl_shm_gets)
+                  MCA osc_rdma_message_limit 0 osc_rdma_long_messages false LABELS one_node
+                  ARGUMENTS --using=btl_shm_puts --using=btl_shm_gets
+                  --avoiding=osc_rdma_long_messages)
+weft_add_mpi_test(window long_messages RANKS 12 FILTER LongTransfers.*/create:Model.*Several*/create
+                  MCA btl_shm_single_copy false LABELS one_node
+                  ARGUMENTS --using=osc_rdma_long_messages)
+weft_add_mpi_test(window long_messages_of_threads RANKS 2 FILTER *Threads.*Long*/create
+                  MCA btl_shm_single_copy false LABELS one_node threads
+                  ARGUMENTS --threads --using=osc_rdma_long_messages)
+weft_add_mpi_test(window every_way_for_long_transfers RANKS 2 FILTER LongTransfers.*
+                  MCA runtime_spin_time 1000000 LABELS one_node
+                  ARGUMENTS --using=osc_rdma_long_messages --using=btl_shm_puts
+                  --using=osc_sm_streamed_puts --using=osc_rdma_streamed_puts)
 weft_add_mpi_test(window single_copy_refused RANKS 2 FILTER *Refused.* LABELS one_node)
 
 weft_add_mpi_test(window uneven_rings RANKS 12 FILTER UnevenRings.* LABELS one_node)

@@ -89,6 +89,25 @@ TEST_P(WindowThreads, LockDifferentRanks) {
   EXPECT_EQ(*window.own<int>(), rank() < thread_count ? rounds * ranks() : 0);
 }
 
+TEST_P(WindowThreads, MoveLongRunsSideBySide) {
+  constexpr int count = 30'000;
+  const TestWindow window(GetParam(), thread_count * count * sizeof(int));
+  const LockAll epoch(window);
+  on_threads([&](int thread) {
+    const MPI_Aint at = window.at(next_rank(), thread * count * sizeof(int));
+    for (int round = 0; round < 20; ++round) {
+      std::vector<int> sent(count - 1000 * thread - round);
+      std::vector<int> back(sent.size());
+      std::iota(sent.begin(), sent.end(), count * thread + round);
+      OK(MPI_Put(sent.data(), sent.size(), MPI_INT, next_rank(), at, sent.size(), MPI_INT, window));
+      OK(MPI_Win_flush(next_rank(), window));
+      OK(MPI_Get(back.data(), back.size(), MPI_INT, next_rank(), at, back.size(), MPI_INT, window));
+      OK(MPI_Win_flush_local(next_rank(), window));
+      EXPECT_TRUE(back == sent) << round;
+    }
+  });
+}
+
 /// Under a lock of all, every thread may be the first to need the lock of a rank.
 TEST_P(WindowThreads, ShareALockOfAll) {
   constexpr int rounds = 20;

@@ -1,0 +1,79 @@
+// A long put or get on one node travels as one matched message, which a record announces. So it is
+// copied as any message is: in the way that the btl finds quickest, and by both processes at once.
+#pragma once
+
+#include "outbox.hpp"
+
+namespace weft::osc_rdma {
+
+inline constinit int first_tag = 0;
+inline constinit std::uint64_t long_messages = 0;
+
+/// This process's end of those with one rank. They match in the order of their records.
+class LongMessages : private weft_completion {
+ public:
+  LongMessages(weft_communicator* communicator, int rank, Outbox& outbox)
+      : weft_completion{arrived}, communicator_(communicator), rank_(rank), outbox_(outbox) {}
+  LongMessages(const LongMessages&) = delete;
+  LongMessages& operator=(const LongMessages&) = delete;
+
+  /// `kind` is `long_put` or `long_get`. Answers WEFT_OK, or WEFT_PENDING until `local` is done
+  /// with.
+  weft_status start(Kind kind, std::uint64_t address, weft_run local, weft_completion* completion) {
+    const std::uint64_t size = local.size;
+    outbox_.add({.kind = kind, .size = sizeof size, .address = address}, Departure::now, &size);
+    ++long_messages;
+    unreceipted_ += kind == Kind::long_put ? 1 : 0;
+    // The target now counts on it.
+    return or_fatal([&] {
+      return kind == Kind::long_put ? send(kind, local, completion)
+                                    : receive(kind, local, completion);
+    });
+  }
+
+  bool all_arrived() const { return unreceipted_ == 0; }
+
+  /// For the records of these kinds.
+  void serve(const Record& record, const std::byte* body) {
+    const weft_run memory{reinterpret_cast<void*>(record.address),
+                          *reinterpret_cast<const std::uint64_t*>(body)};
+    if (record.kind == Kind::long_get) {
+      // The origin may have all the data, and free the window, before the send is seen to be over.
+      static weft_completion unheeded{
+          [](weft_completion*, weft_status status) { or_fatal([&] { check(status); }); }};
+      send(record.kind, memory, &unheeded);
+    } else if (receive(record.kind, memory, this) == WEFT_OK) {
+      arrived(this, WEFT_OK);
+    }
+  }
+  void take_receipt() { --unreceipted_; }
+
+ private:
+  static void arrived(weft_completion* self, weft_status status) {
+    or_fatal([&] {
+      check(status);
+      static_cast<LongMessages*>(self)->outbox_.add({Kind::receipt}, Departure::now);
+    });
+  }
+
+  static int tag_of(Kind kind) { return first_tag + (kind == Kind::long_put ? 0 : 1); }
+  static weft_buffer bytes_of(weft_run run) {
+    return {run.base, static_cast<std::int64_t>(run.size), host->data->byte()};
+  }
+  weft_status send(Kind kind, weft_run data, weft_completion* completion) {
+    const weft_buffer buffer = bytes_of(data);
+    return check(host->messages->send(communicator_, rank_, tag_of(kind), &buffer, completion));
+  }
+  weft_status receive(Kind kind, weft_run data, weft_completion* completion) {
+    const weft_buffer buffer = bytes_of(data);
+    return check(
+        host->messages->receive(communicator_, rank_, tag_of(kind), &buffer, completion, nullptr));
+  }
+
+  weft_communicator* communicator_;
+  int rank_;
+  Outbox& outbox_;
+  std::int64_t unreceipted_ = 0;
+};
+
+}  // namespace weft::osc_rdma
