@@ -8,6 +8,8 @@
 #include <cstring>
 #include <new>
 #include <vector>
+#include <weft/copy/engine.hpp>
+#include <weft/osc/shared_locks.hpp>
 #include <weft/plugin.hpp>
 
 #include "protocol.hpp"
@@ -26,6 +28,10 @@ class Outbox {
   Outbox(weft_communicator* communicator, int rank) : communicator_(communicator), rank_(rank) {
     check(host->messages->payload_limit(communicator, rank, &limit_));
     limit_ = std::min(limit_, longest_message) & ~(alignof(Record) - 1);
+    // Ranks that take turns on a CPU also share its caches.
+    if (on_this_node(communicator, rank) && host->progress->crowded() == 0) {
+      stores_ = std::make_unique<StoreChooser>();
+    }
   }
 
   /// The most data that one record can carry to the rank. It says nothing of the way back.
@@ -50,6 +56,15 @@ class Outbox {
       used_ += size;
     } else {
       send_gathered(used_ + size, tag);
+    }
+  }
+
+  /// For a `fill` whose data is one run.
+  void copy_in(void* body, const void* data, std::size_t size) {
+    if (size >= StoreChooser::shortest && stores_) {
+      stores_->copy(body, data, size);
+    } else {
+      move_bytes(body, data, size);
     }
   }
 
@@ -108,6 +123,8 @@ class Outbox {
   std::size_t limit_ = 0;
   std::size_t used_ = 0;
   std::vector<std::byte> gathered_;
+  /// Null unless another core reads what is reserved.
+  std::unique_ptr<StoreChooser> stores_;
 };
 
 }  // namespace weft::osc_rdma

@@ -108,7 +108,7 @@ void Partner::send_piece(const Access& access, const weft_buffer& target, std::i
       return;
     }
     if (access.operand->type->dense != 0) {
-      move_bytes(body, start_of(*access.operand) + offset, size);
+      outbox.copy_in(body, start_of(*access.operand) + offset, size);
     } else {
       host->data->pack(access.operand, offset, {body, size});
     }

@@ -11,7 +11,7 @@ struct DensePiece {
   const Record& record;
   std::byte* target = displaced(nullptr, record.address);
 
-  void read(std::size_t from, weft_run to) const { move_bytes(to.base, target + from, to.size); }
+  void read(std::size_t from, weft_run to, Outbox& answers) const { answers.copy_in(to.base, target + from, to.size); }
 
   void apply(std::byte* operand) const {
     if (record.operation != WEFT_OP_REPLACE) {
@@ -32,7 +32,7 @@ struct LaidOutPiece {
   weft_buffer target;
   std::int64_t offset;
 
-  void read(std::size_t from, weft_run to) const { host->data->pack(&target, offset + from, to); }
+  void read(std::size_t from, weft_run to, Outbox& /*answers*/) const { host->data->pack(&target, offset + from, to); }
 
   void apply(std::byte* operand) const {
     if (record.operation == WEFT_OP_REPLACE) {
@@ -59,7 +59,7 @@ void serve(const Piece& piece, const std::byte* operand, Outbox& answers) {
     Record part{Kind::answer};
     part.size = std::min(piece.record.size - sent, answers.largest_piece());
     answers.write(part, Departure::later, [&](std::byte* before) {
-      piece.read(sent, {before, part.size});
+      piece.read(sent, {before, part.size}, answers);
       // The last part tells the origin that the update is done, so it must not leave any earlier.
       if (sent + part.size == piece.record.size) {
         apply();
