@@ -48,6 +48,9 @@ class Partner {
   /// Whether an operation would finish sooner by messages than through the btl's put or get.
   bool prefers_short_message(Direction direction, std::uint64_t size);
   bool prefers_long_message(Direction direction, std::uint64_t size);
+  /// Keeps both ranks ready to go back to messages. It may wait.
+  void after_btl_transfer();
+  void take_presence(const Record& record);
   bool is_on_this_node() const { return doorbell_ != nullptr; }
   /// An operation's request has ended.
   void note_request_over() {

@@ -34,6 +34,9 @@ enum class Kind : std::uint8_t {
   long_put,
   long_get,
   receipt,
+  /// Wakes a rank, which answers with a nonzero `address` if the program is waiting in MPI.
+  roll_call,
+  presence,
   /// Asks for the area that holds `address`.
   look_up,
   /// Answers that with an AreaFacts and a key, or with nothing.

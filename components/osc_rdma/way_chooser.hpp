@@ -28,7 +28,29 @@ class WayChooser {
     return shunned_until_ != 0;
   }
 
+  /// For an operation that finds the target asleep. Nothing that we do would wake it, so now and
+  /// then this answers that it is worth asking who sleeps there.
+  bool should_wake_target() { return ++slept_through_ > patience_; }
+  /// If it is not the program but its progress thread, messages would take the program's CPU.
+  void note_waking(bool program_waits) {
+    slept_through_ = 0;
+    patience_ = std::min(2 * patience_, most_patience);
+    if (!program_waits) {
+      shunned_until_ = contest_clock() + dozing_off;
+    }
+  }
+  void note_attention() {
+    slept_through_ = 0;
+    patience_ = least_patience;
+  }
+
   Way start_turn(Direction direction, std::uint64_t size) {
+    if (std::uint64_t& passed = warmed_[static_cast<int>(direction)]; passed < warm_up)
+        [[unlikely]] {
+      passed += size;
+      turn_ = {nullptr, Way::messages, size, contest_clock()};
+      return Way::messages;
+    }
     const std::size_t size_class = std::bit_width(size / first_class);
     WayContest& contest =
         contests_[static_cast<int>(direction)][std::min(size_class, size_classes - 1)];
@@ -59,7 +81,7 @@ class WayChooser {
     if (const std::int64_t lost =
             overdue - static_cast<std::int64_t>(turn_.bytes / least_bytes_per_nanosecond);
         lost > 0) [[unlikely]] {
-      shunned_until_ = contest_clock() + std::min(lost * shunning_factor, longest_shunning);
+      shun(lost);
     }
     turn_ = {};
   }
@@ -71,10 +93,26 @@ class WayChooser {
   }
 
  private:
+  /// One slow answer may be the host's doing. Those that follow each other closely are not.
+  void shun(std::int64_t lost) {
+    const std::int64_t now = contest_clock();
+    const bool again = now - last_shunning_ends_ < highest_factor * lost;
+    shunning_factor_ = again ? std::min(4 * shunning_factor_, highest_factor) : 1;
+    last_shunning_ends_ = shunned_until_ =
+        now + std::min(lost * shunning_factor_, longest_shunning);
+  }
+
+  static constexpr int least_patience = 32;
+  static constexpr int most_patience = 1 << 14;
+  /// Long enough for a progress thread that we have woken to fall asleep again.
+  static constexpr std::int64_t dozing_off = 200'000;
   static constexpr std::uint64_t first_class = 2048;
   static constexpr std::size_t size_classes = 14;
+  /// The first messages take the page faults of the btl's buffers, and would lose for good: trials
+  /// are too short to get past those.
+  static constexpr std::uint64_t warm_up = std::uint64_t{512} << 10U;
   /// So a target that keeps leaving costs at most a sixteenth of the time.
-  static constexpr std::int64_t shunning_factor = 16;
+  static constexpr std::int64_t highest_factor = 16;
   static constexpr std::int64_t longest_shunning = 200'000'000;
   static constexpr std::int64_t slow_answer = 20'000;
   static constexpr std::uint64_t least_bytes_per_nanosecond = 2;
@@ -88,6 +126,11 @@ class WayChooser {
 
   Turn turn_;
   std::int64_t shunned_until_ = 0;
+  std::int64_t last_shunning_ends_ = 0;
+  std::int64_t shunning_factor_ = 1;
+  int slept_through_ = 0;
+  int patience_ = least_patience;
+  std::array<std::uint64_t, 2> warmed_{};
   std::array<std::array<WayContest, size_classes>, 2> contests_{};
 };
 

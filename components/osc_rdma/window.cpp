@@ -139,6 +139,9 @@ weft_status Window::move_run(const Access& access, weft_access* memory,
   if (!by_messages) {
     const weft_status status =
         partner.transfer(access, Carrier::btl, memory, target.buffer, completion);
+    if (status == WEFT_OK) {
+      partner.after_btl_transfer();
+    }
     if (status != WEFT_DECLINED) {
       return status;
     }
@@ -272,6 +275,12 @@ void Window::receive_record(int source, Partner& partner, const Record& record,
       return partner.long_messages.serve(record, body);
     case Kind::receipt:
       return partner.long_messages.take_receipt();
+    case Kind::roll_call:
+      return partner.outbox.add(
+          {.kind = Kind::presence, .address = std::this_thread::get_id() == creator_ ? 1U : 0U},
+          Departure::later);
+    case Kind::presence:
+      return partner.take_presence(record);
     case Kind::look_up:
       return areas_.serve_look_up(source, record.address);
     case Kind::area:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <thread>
 #include <weft/osc/long_copies.hpp>
 #include <weft/osc/shared_locks.hpp>
 
@@ -62,6 +63,8 @@ class Window : private weft_listener {
   weft_communicator* communicator_;
   int self_;
   bool dynamic_;
+  /// A thread that is surely the program's.
+  std::thread::id creator_ = std::this_thread::get_id();
   /// These serve where they can be had.
   std::optional<SharedLocks> shared_locks_;
   Terms terms_;
