@@ -37,7 +37,8 @@ Areas::Areas(const weft_osc_setup& setup, Partners& partners, bool direct)
       self_(host->communicators->rank(communicator_)),
       partners_(partners),
       direct_(direct),
-      known_(host->communicators->ranks(communicator_)) {
+      known_(host->communicators->ranks(communicator_)),
+      only_(setup.dynamic == 0 ? known_.size() : 0) {
   const weft_osc_member& own = setup.members[self_];
   if (setup.dynamic == 0 && own.size != 0) {
     add_own({own.address, own.size, own.shared, own.shareable != 0});
@@ -137,7 +138,7 @@ Area* Areas::holding(int rank, std::uint64_t address) {
   return area;
 }
 
-Area* Areas::find(const weft_osc_target& target) {
+[[gnu::noinline]] Area* Areas::search(const weft_osc_target& target) {
   const Bounds bounds = bounds_of(target.buffer);
   Area* area = holding(target.rank, bounds.low);
   if (area == nullptr || static_cast<std::uint64_t>(bounds.high) > end_of(*area)) [[unlikely]] {
@@ -146,6 +147,9 @@ Area* Areas::find(const weft_osc_target& target) {
   }
   if (!area->opened) [[unlikely]] {
     open(target.rank, *area);
+  }
+  if (!only_.empty()) {
+    only_[target.rank] = area;
   }
   return area;
 }

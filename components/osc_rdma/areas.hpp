@@ -42,7 +42,10 @@ class Areas {
 
   /// The area that holds the whole target, or null if it takes several. Fails with
   /// WEFT_ERR_RMA_RANGE if a byte lies in none. It may wait, and the answer lasts until the next.
-  Area* find(const weft_osc_target& target);
+  Area* find(const weft_osc_target& target) {
+    Area* only = !only_.empty() ? only_[target.rank] : nullptr;
+    return only != nullptr ? only : search(target);
+  }
   /// Likewise for one byte, but the area may not be opened yet, and null means that there is
   /// none.
   Area* holding(int rank, std::uint64_t address);
@@ -61,6 +64,7 @@ class Areas {
     std::vector<int> known_to;
   };
 
+  Area* search(const weft_osc_target& target);
   void add_own(AreaFacts facts);
   void open(int rank, Area& area) const;
   void require_every_run(const weft_osc_target& target);
@@ -72,6 +76,8 @@ class Areas {
   /// Both are by address; `known_` is first by rank, and includes our own.
   std::map<std::uint64_t, OwnArea> own_;
   std::vector<std::map<std::uint64_t, Area>> known_;
+  /// By rank, unless the window is dynamic: its one area, once that has been opened.
+  std::vector<Area*> only_;
 };
 
 }  // namespace weft::osc_rdma

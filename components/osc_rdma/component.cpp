@@ -1,4 +1,6 @@
 // osc_rdma: one-sided communication for any window over any btl.
+#include <weft/services/parameters.h>
+
 #include <array>
 #include <weft/osc/table.hpp>
 
@@ -35,6 +37,15 @@ constexpr std::array counters{
                  "Puts and gets that travelled as one matched message", &long_messages},
     missed_shortcuts_counter, streamed_puts_counter};
 
+weft_status open_rdma(const weft_host* given) {
+  return with_host(given, [] {
+    const auto read = host->parameters->integer;
+    settings = {.direct = read("osc_rdma_direct") != 0,
+                .message_limit = read("osc_rdma_message_limit"),
+                .long_messages = read("osc_rdma_long_messages") != 0};
+  });
+}
+
 constexpr weft_component component{
     .size = sizeof(weft_component),
     .base_version = WEFT_BASE_VERSION,
@@ -47,7 +58,7 @@ constexpr weft_component component{
     .parameters = parameters.data(),
     .parameter_count = parameters.size(),
     .table = &osc_table<Window>,
-    .open = open_with_host,
+    .open = open_rdma,
     .borrowed_aliases = "pt2pt,ucx",
     .counters = counters.data(),
     .counter_count = counters.size(),

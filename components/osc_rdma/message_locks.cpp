@@ -63,7 +63,7 @@ void MessageLocks::await_grant(int rank) {
 }
 
 /// Another thread may have asked already.
-void MessageLocks::take_for_lock_all(int rank, std::uint8_t flags) {
+[[gnu::noinline]] void MessageLocks::take_for_lock_all(int rank, std::uint8_t flags) {
   if (claims_[rank] == Claim::none) {
     ask(rank, WEFT_OSC_SHARED, flags);
     if (rank != self_) {

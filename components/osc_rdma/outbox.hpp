@@ -62,7 +62,7 @@ class Outbox {
   /// For a `fill` whose data is one run.
   void copy_in(void* body, const void* data, std::size_t size) {
     if (size >= StoreChooser::shortest && stores_) {
-      stores_->copy(body, data, size);
+      copy_long(body, data, size);
     } else {
       move_bytes(body, data, size);
     }
@@ -92,6 +92,10 @@ class Outbox {
   /// The target works on one piece of a long operation while the next is being packed.
   static constexpr std::size_t longest_message = 64 << 10;
   static constexpr std::size_t longest_gathered = 1 << 10;
+
+  [[gnu::noinline]] void copy_long(void* body, const void* data, std::size_t size) {
+    stores_->copy(body, data, size);
+  }
 
   std::byte* room(std::size_t size) {
     if (used_ + size > gathered_.size()) {

@@ -40,12 +40,21 @@ weft_status Partner::send(const Access& access, const weft_buffer& target,
                           weft_completion* completion) {
   // Gets gather only while an answer is on its way, whose arrival sends them.
   const bool urgent = access.result != nullptr ? awaited_.empty() : completion != nullptr;
+  const Departure departure = urgent ? Departure::now : Departure::later;
   const std::uint64_t operation = ++operations_;
-  try {
-    send_pieces(access, target, urgent ? Departure::now : Departure::later, operation);
-  } catch (const std::exception&) {
-    discard_answers(operation);
-    throw;
+  const std::int64_t size = packed_size(access.result != nullptr ? target : *access.operand);
+  if (static_cast<std::size_t>(size) <= outbox.largest_piece() &&
+      (access.operand == nullptr || packed_size(*access.operand) == size) && has_room())
+      [[likely]] {
+    send_piece(access, target, 0, size, departure);
+    note_sent(access, 0, size, operation);
+  } else {
+    try {
+      send_pieces(access, target, departure, operation);
+    } catch (const std::exception&) {
+      discard_answers(operation);
+      throw;
+    }
   }
   if (access.result == nullptr || completion == nullptr) {
     return WEFT_OK;
@@ -54,8 +63,8 @@ weft_status Partner::send(const Access& access, const weft_buffer& target,
   return WEFT_PENDING;
 }
 
-void Partner::send_pieces(const Access& access, const weft_buffer& target, Departure last,
-                          std::uint64_t operation) {
+[[gnu::noinline]] void Partner::send_pieces(Access access, const weft_buffer& target,
+                                            Departure last, std::uint64_t operation) {
   const std::int64_t operand_size = access.operand != nullptr ? packed_size(*access.operand) : 0;
   const std::int64_t size = access.result != nullptr ? packed_size(target) : operand_size;
   auto step = static_cast<std::int64_t>(outbox.largest_piece());
@@ -73,12 +82,17 @@ void Partner::send_pieces(const Access& access, const weft_buffer& target, Depar
     }
     const std::int64_t end = std::min(offset + step, offset < operand_size ? operand_size : size);
     send_piece(piece, target, offset, end - offset, end == size ? last : Departure::later);
-    if (access.result != nullptr) {
-      await_into(*access.result, offset, end - offset, operation);
-    } else {
-      unconfirmed_ = true;
-    }
+    note_sent(access, offset, end - offset, operation);
     offset = end;
+  }
+}
+
+void Partner::note_sent(const Access& access, std::int64_t offset, std::size_t size,
+                        std::uint64_t operation) {
+  if (access.result != nullptr) {
+    await_into(*access.result, offset, size, operation);
+  } else {
+    unconfirmed_ = true;
   }
 }
 
@@ -119,7 +133,7 @@ void Partner::send_piece(const Access& access, const weft_buffer& target, std::i
 }
 
 /// Programs make the same type afresh for each operation, so types are compared by their bytes.
-void Partner::send_type(const weft_datatype* type) {
+[[gnu::noinline]] void Partner::send_type(const weft_datatype* type) {
   if (type == last_type_.get()) {
     return;
   }
@@ -158,7 +172,7 @@ void Partner::await_into(const weft_buffer& result, std::int64_t offset, std::si
   }
 }
 
-void Partner::discard_answers(std::uint64_t operation) {
+[[gnu::noinline]] void Partner::discard_answers(std::uint64_t operation) {
   for (Awaited& answer : awaited_) {
     if (answer.operation == operation) {
       answer.base = nullptr;
@@ -192,7 +206,7 @@ void Partner::take_answer(const std::byte* data, std::size_t size) {
   }
 }
 
-void Partner::ask(const Record& record, const char* what) {
+[[gnu::noinline]] void Partner::ask(const Record& record, const char* what) {
   outbox.add(record, Departure::now);
   await(0);
   const std::uint64_t mark = answered_ + awaited_.size();
@@ -215,8 +229,9 @@ struct Partner::Transfer : weft_completion {
   }
 };
 
-weft_status Partner::transfer(const Access& access, Carrier carrier, weft_access* memory,
-                              const weft_buffer& target, weft_completion* completion) {
+[[gnu::noinline]] weft_status Partner::transfer(Access access, Carrier carrier, weft_access* memory,
+                                                const weft_buffer& target,
+                                                weft_completion* completion) {
   std::unique_ptr<Transfer> transfer(new Transfer{{Transfer::finished}, *this, completion});
   transferred_since_flush_ = true;
   const auto address = reinterpret_cast<std::uintptr_t>(start_of(target));
@@ -250,7 +265,7 @@ bool Partner::is_attentive() {
   return false;
 }
 
-void Partner::after_btl_transfer() {
+[[gnu::noinline]] void Partner::after_btl_transfer() {
   if (doorbell_ == nullptr || host->progress->crowded() != 0) {
     return;
   }
@@ -278,7 +293,7 @@ bool Partner::prefers_short_message(Direction direction, std::uint64_t size) {
                             ways_->start_turn(direction, size) == Way::messages);
 }
 
-bool Partner::prefers_long_message(Direction direction, std::uint64_t size) {
+[[gnu::noinline]] bool Partner::prefers_long_message(Direction direction, std::uint64_t size) {
   return is_attentive() && ways_->join_turn(direction, size) == Way::messages;
 }
 

@@ -43,7 +43,7 @@ class Partner {
   weft_status send(const Access& access, const weft_buffer& target, weft_completion* completion);
 
   /// Between dense buffers. WEFT_DECLINED if the btl cannot do it now.
-  weft_status transfer(const Access& access, Carrier carrier, weft_access* memory,
+  weft_status transfer(Access access, Carrier carrier, weft_access* memory,
                        const weft_buffer& target, weft_completion* completion);
   /// Whether an operation would finish sooner by messages than through the btl's put or get.
   bool prefers_short_message(Direction direction, std::uint64_t size);
@@ -91,10 +91,12 @@ class Partner {
   };
   struct Transfer;
 
-  void send_pieces(const Access& access, const weft_buffer& target, Departure last,
+  void send_pieces(Access access, const weft_buffer& target, Departure last,
                    std::uint64_t operation);
   void send_piece(const Access& access, const weft_buffer& target, std::int64_t offset,
                   std::size_t size, Departure departure);
+  void note_sent(const Access& access, std::int64_t offset, std::size_t size,
+                 std::uint64_t operation);
   void send_type(const weft_datatype* type);
   Awaited& await(std::size_t size);
   void await_into(const weft_buffer& result, std::int64_t offset, std::size_t size,

@@ -19,12 +19,8 @@ class Partners : private weft_progress_hook {
 
   /// Of any rank but our own.
   Partner& operator[](int rank) {
-    std::unique_ptr<Partner>& partner = by_rank_[rank];
-    if (!partner) [[unlikely]] {
-      partner = std::make_unique<Partner>(communicator_, rank);
-      made_.push_back(partner.get());
-    }
-    return *partner;
+    Partner* partner = by_rank_[rank].get();
+    return partner != nullptr ? *partner : make(rank);
   }
 
   /// What is left in an outbox goes with the next progress, if no flush comes first.
@@ -57,6 +53,12 @@ class Partners : private weft_progress_hook {
   }
 
  private:
+  [[gnu::noinline]] Partner& make(int rank) {
+    auto partner = std::make_unique<Partner>(communicator_, rank);
+    made_.push_back(partner.get());
+    return *(by_rank_[rank] = std::move(partner));
+  }
+
   static int send_all(weft_progress_hook* hook) {
     auto& partners = *static_cast<Partners*>(hook);
     or_fatal([&] {

@@ -44,7 +44,7 @@ class WayChooser {
     patience_ = least_patience;
   }
 
-  Way start_turn(Direction direction, std::uint64_t size) {
+  [[gnu::noinline]] Way start_turn(Direction direction, std::uint64_t size) {
     if (std::uint64_t& passed = warmed_[static_cast<int>(direction)]; passed < warm_up)
         [[unlikely]] {
       passed += size;

@@ -1,8 +1,6 @@
 // Choosing the way for each operation, and handing out the records that arrive.
 #include "window.hpp"
 
-#include <weft/services/parameters.h>
-
 #include <functional>
 #include <weft/agreement.hpp>
 
@@ -20,9 +18,7 @@ Window::Window(const weft_osc_setup& setup)
       self_(host->communicators->rank(communicator_)),
       dynamic_(setup.dynamic != 0),
       terms_(agree_on_terms(setup)),
-      message_limit_(host->parameters->integer("osc_rdma_message_limit")),
-      shares_long_copies_(terms_.direct &&
-                          host->parameters->integer("osc_rdma_long_messages") != 0),
+      shares_long_copies_(terms_.direct && settings.long_messages),
       partners_(communicator_),
       areas_(setup, partners_, terms_.direct),
       servers_(host->communicators->ranks(communicator_)),
@@ -47,7 +43,7 @@ Window::Terms Window::agree_on_terms(const weft_osc_setup& setup) {
     weft_shared locks;
   };
   Wish own{};
-  own.terms.direct = host->parameters->integer("osc_rdma_direct") != 0;
+  own.terms.direct = settings.direct;
   own.terms.btl_atomics =
       !dynamic_ && setup.update_granularity > 0 && setup.update_granularity <= 8;
   if (own.terms.direct && host->communicators->ranks(communicator_) > 1 &&
@@ -87,13 +83,13 @@ Window::~Window() {
   }
 }
 
-weft_status Window::put(const weft_buffer* origin, const weft_osc_target* target,
-                        weft_completion* completion) {
+[[gnu::flatten]] weft_status Window::put(const weft_buffer* origin, const weft_osc_target* target,
+                                         weft_completion* completion) {
   return move({.operation = WEFT_OP_REPLACE, .operand = origin}, *target, completion);
 }
 
-weft_status Window::get(const weft_buffer* origin, const weft_osc_target* target,
-                        weft_completion* completion) {
+[[gnu::flatten]] weft_status Window::get(const weft_buffer* origin, const weft_osc_target* target,
+                                         weft_completion* completion) {
   return move({.operation = WEFT_OP_NO_OP, .result = origin}, *target, completion);
 }
 
@@ -133,7 +129,7 @@ weft_status Window::move_run(const Access& access, weft_access* memory,
       packed_size(access.operand != nullptr ? *access.operand : target.buffer);
   const bool by_messages =
       memory == nullptr ||
-      (size <= message_limit_
+      (size <= settings.message_limit
            ? partner.prefers_short_message(direction, size)
            : shares_long_copies_ && partner.prefers_long_message(direction, size));
   if (!by_messages) {

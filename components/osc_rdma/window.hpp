@@ -13,6 +13,14 @@
 
 namespace weft::osc_rdma {
 
+/// The component's parameters, as `open` has read them.
+struct Settings {
+  bool direct = false;
+  std::int64_t message_limit = 0;
+  bool long_messages = false;
+};
+inline constinit Settings settings;
+
 class Window : private weft_listener {
  public:
   explicit Window(const weft_osc_setup& setup);
@@ -68,7 +76,6 @@ class Window : private weft_listener {
   /// These serve where they can be had.
   std::optional<SharedLocks> shared_locks_;
   Terms terms_;
-  std::int64_t message_limit_;
   bool shares_long_copies_;
   PendingStores stores_;
   LongCopies copies_;

@@ -71,7 +71,7 @@ class LongCopies {
 
   /// Every other copy takes its pieces from the last to the first. It then starts with what the
   /// previous copy, or the loop that filled the buffer, has left in the nearest cache.
-  void copy_cached(std::byte* to, const std::byte* from, std::size_t size) {
+  [[gnu::noinline]] void copy_cached(std::byte* to, const std::byte* from, std::size_t size) {
     const std::size_t piece = std::clamp<std::size_t>(std::bit_floor(size / 4), 16 << 10, 64 << 10);
     backwards_ = !backwards_;
     if (backwards_ && size <= longest_turned) {
