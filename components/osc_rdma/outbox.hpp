@@ -61,7 +61,7 @@ class Outbox {
 
   /// For a `fill` whose data is one run.
   void copy_in(void* body, const void* data, std::size_t size) {
-    if (size >= StoreChooser::shortest && stores_) {
+    if (size >= shortest_streamed && stores_) {
       copy_long(body, data, size);
     } else {
       move_bytes(body, data, size);
@@ -92,6 +92,8 @@ class Outbox {
   /// The target works on one piece of a long operation while the next is being packed.
   static constexpr std::size_t longest_message = 64 << 10;
   static constexpr std::size_t longest_gathered = 1 << 10;
+  /// Streaming anything shorter costs a target that is near more than the writer can see.
+  static constexpr std::size_t shortest_streamed = 8 << 10;
 
   [[gnu::noinline]] void copy_long(void* body, const void* data, std::size_t size) {
     stores_->copy(body, data, size);
