@@ -103,10 +103,11 @@ class Call {
   }
 
   /// Spins for about as long as a running peer needs to answer, and then leaves it to the core.
-  /// Throws if the rank that it depends on fails.
+  /// It serves no message meanwhile, and the peer may need an answer before it can come, as in a
+  /// window's fence. Throws if the rank that it depends on fails.
   template <class Condition>
   static void wait(const Lane& lane, int other, const char* what, Condition over) {
-    for (int spin = lane.crowded ? 0 : 100; spin > 0; --spin) {
+    for (int spin = lane.crowded ? 0 : 16; spin > 0; --spin) {
       weft_relax();
       if (over()) {
         return;

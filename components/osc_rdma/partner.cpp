@@ -12,8 +12,6 @@ namespace {
 constexpr std::size_t most_awaited_bytes = 1 << 20;
 /// A flush that has looked this often for its answer is overdue.
 constexpr std::int64_t turns_of_a_slow_answer = 500;
-/// What fits beside its record in one cache line is not worth a trial.
-constexpr std::uint64_t tiny_size = 16;
 
 bool same_bytes(weft_run left, weft_run right) {
   return left.size == right.size && std::memcmp(left.base, right.base, left.size) == 0;
@@ -289,8 +287,8 @@ bool Partner::prefers_short_message(Direction direction, std::uint64_t size) {
   if (unconfirmed_ || !awaited_.empty() || transfers_ != 0) {
     return true;
   }
-  return is_attentive() && (size <= tiny_size || transferred_since_flush_ ||
-                            ways_->start_turn(direction, size) == Way::messages);
+  return is_attentive() &&
+         (transferred_since_flush_ || ways_->start_turn(direction, size) == Way::messages);
 }
 
 [[gnu::noinline]] bool Partner::prefers_long_message(Direction direction, std::uint64_t size) {

@@ -47,7 +47,7 @@ class WayChooser {
   [[gnu::noinline]] Way start_turn(Direction direction, std::uint64_t size) {
     if (std::uint64_t& passed = warmed_[static_cast<int>(direction)]; passed < warm_up)
         [[unlikely]] {
-      passed += size;
+      passed += std::max(size, first_class / 2);
       turn_ = {nullptr, Way::messages, size, contest_clock()};
       return Way::messages;
     }
@@ -76,7 +76,7 @@ class WayChooser {
   void end_turn(std::int64_t overdue) {
     if (turn_.timed != nullptr) [[unlikely]] {
       turn_.timed->note(turn_.way, static_cast<float>(contest_clock() - turn_.start + 1) /
-                                       static_cast<float>(turn_.bytes));
+                                       static_cast<float>(std::max(turn_.bytes, first_class)));
     }
     if (const std::int64_t lost =
             overdue - static_cast<std::int64_t>(turn_.bytes / least_bytes_per_nanosecond);
@@ -106,6 +106,7 @@ class WayChooser {
   static constexpr int most_patience = 1 << 14;
   /// Long enough for a progress thread that we have woken to fall asleep again.
   static constexpr std::int64_t dozing_off = 200'000;
+  /// All that is shorter costs about the same.
   static constexpr std::uint64_t first_class = 2048;
   static constexpr std::size_t size_classes = 14;
   /// The first messages take the page faults of the btl's buffers, and would lose for good: trials
