@@ -42,14 +42,14 @@ weft_add_mpi_test(window very_uneven_rings RANKS 5 FILTER UnevenRings.*:Model.*S
 set(atomics MCA btl_ucx_remote_access always ARGUMENTS --using=btl_ucx_atomics)
 set(by_ucx ${atomics} --using=btl_ucx_puts --using=btl_ucx_gets)
 weft_add_mpi_test(window two_ranks_by_ucx_access RANKS 2 FILTER -${apart} ${by_ucx} MCA btl ucx
-                  osc rdma osc_rdma_message_limit 0)
+                  osc rdma osc_rdma_message_limit 0 osc_rdma_long_messages false)
 weft_add_mpi_test(window four_ranks_by_ucx_access RANKS 4 FILTER -${apart} ${by_ucx}
                   MCA runtime_virtual_nodes 2)
 weft_add_mpi_test(window twelve_ranks_by_ucx_access RANKS 12
                   FILTER UcxAccess.*:Updates.*/create:Model.*/create:Model.*/allocate ${by_ucx}
                   MCA runtime_virtual_nodes 3 LABELS full)
 weft_add_mpi_test(window scale_by_ucx_access RANKS 3 FILTER *Scale.*/create
-                  MCA btl ucx btl_ucx_remote_access always
+                  MCA btl ucx btl_ucx_remote_access always osc_rdma_long_messages false
                   ARGUMENTS --using=btl_ucx_puts --using=btl_ucx_gets LABELS full)
 weft_add_mpi_test(window threads_by_ucx_access RANKS 2 FILTER *Threads.* ${atomics} --threads
                   MCA runtime_virtual_nodes 2 LABELS threads)
