@@ -45,9 +45,9 @@ class WayChooser {
   }
 
   [[gnu::noinline]] Way start_turn(Direction direction, std::uint64_t size) {
-    if (std::uint64_t& passed = warmed_[static_cast<int>(direction)]; passed < warm_up)
-        [[unlikely]] {
-      passed += std::max(size, first_class / 2);
+    if (std::uint64_t& passed = warmed_[static_cast<int>(direction)];
+        size >= first_class / 2 && passed < warm_up) [[unlikely]] {
+      passed += size;
       turn_ = {nullptr, Way::messages, size, contest_clock()};
       return Way::messages;
     }
@@ -110,7 +110,7 @@ class WayChooser {
   static constexpr std::uint64_t first_class = 2048;
   static constexpr std::size_t size_classes = 14;
   /// The first messages take the page faults of the btl's buffers, and would lose for good: trials
-  /// are too short to get past those.
+  /// are too short to get past those. Short ones seldom meet a new page.
   static constexpr std::uint64_t warm_up = std::uint64_t{512} << 10U;
   /// So a target that keeps leaving costs at most a sixteenth of the time.
   static constexpr std::int64_t highest_factor = 16;
