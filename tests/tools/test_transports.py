@@ -85,7 +85,8 @@ def test_ucx_sleeps_while_its_first_contact_is_busy(weft: Weft) -> None:
 
 def counts(weft: Weft, btl: str, *options: Word, env: Changes | None = None) -> dict[str, str]:
     """For each rank and scene, the registrations that were made, reused and ended."""
-    result = weft.mpirun(*options, "-n", 2, weft.program("registrations"), btl, env=env)
+    result = weft.mpirun(*options, "--mca", "osc_rdma_long_messages", "false", "-n", 2,
+                         weft.program("registrations"), btl, env=env)
     assert (result.stderr, result.returncode) == ("", 0)
     lines = [line.split(" ", 2) for line in result.stdout.splitlines() if line != "refused"]
     found = {f"{rank} {scene}": numbers for rank, scene, numbers in lines}
