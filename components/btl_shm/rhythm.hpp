@@ -7,7 +7,8 @@
 
 namespace weft::shm {
 
-inline void prefetch_for_writing(const void* line) {
+/// GCC takes a function that only prefetches for one with no effect, and drops the calls to it.
+[[gnu::always_inline]] inline void prefetch_for_writing(const void* line) {
   __builtin_prefetch(line, 1);
 }
 

@@ -4,6 +4,21 @@
 #include "mpi/point_to_point/operations.hpp"
 
 namespace weft {
+namespace {
+
+/// It knows the class, so that `start` is no virtual call.
+template <class Receive>
+void begin_receive(std::unique_ptr<Receive> made, MPI_Request& handle) {
+  Receive& receive = *made;
+  handle = publish(std::move(made));
+  if (checking()) [[unlikely]] {
+    or_fatal([&] { check_start(receive); });
+  }
+  receive.activate();
+  receive.Receive::start();
+}
+
+}  // namespace
 
 void calls::recv(const Buffer& buf, int source, int tag, Communicator& comm, MPI_Status* status) {
   if (source == MPI_PROC_NULL) [[unlikely]] {
@@ -23,14 +38,11 @@ void calls::recv(const Buffer& buf, int source, int tag, Communicator& comm, MPI
 
 void calls::irecv(const Buffer& buf, int source, int tag, Communicator& comm,
                   MPI_Request& request) {
-  std::unique_ptr<Request> made = make_receive(buf, source, tag, comm);
-  Request& receive = *made;
-  request = publish(std::move(made));
-  if (checking()) [[unlikely]] {
-    or_fatal([&] { check_start(receive); });
+  if (source == MPI_PROC_NULL) [[unlikely]] {
+    return begin_receive(std::make_unique<RequestToNobody>(), request);
   }
-  receive.activate();
-  receive.start();
+  begin_receive(std::make_unique<ProgramReceive>(pattern_of(comm, source, tag), buf, comm),
+                request);
 }
 
 void calls::recv_init(const Buffer& buf, int source, int tag, Communicator& comm,

@@ -34,6 +34,11 @@ class MatchList {
     (entry.next != nullptr ? entry.next->previous : last_) = entry.previous;
   }
 
+  void erase_first() {
+    first_ = first_->next;
+    (first_ != nullptr ? first_->previous : last_) = nullptr;
+  }
+
   /// `visit` may file its entry elsewhere.
   template <class Visit>
   void for_each(Visit visit) const {

@@ -63,13 +63,21 @@ class PostedReceives {
     if (empty()) {
       return nullptr;
     }
-    MatchEntry* first = unfiled_.first();
-    if (!table_.empty() || !matches(first->key, envelope)) [[unlikely]] {
+    PostedEntry* next = next_in_line();
+    if (next == nullptr || !matches(next->key, envelope)) [[unlikely]] {
       return search(envelope);
     }
-    unfiled_.erase(*first);
+    remove_next_in_line();
+    return next;
+  }
+
+  /// The oldest receive, unless it is filed.
+  PostedEntry* next_in_line() const {
+    return table_.empty() ? static_cast<PostedEntry*>(unfiled_.first()) : nullptr;
+  }
+  void remove_next_in_line() {
+    unfiled_.erase_first();
     --count_;
-    return static_cast<PostedEntry*>(first);
   }
 
   /// In the order of posting.

@@ -75,11 +75,8 @@ class Request {
 
   /// Ends an active request. This may destroy it, so the caller must not touch it afterwards.
   void complete() {
-    state_ = State::complete;
-    clear_mark();
-    ++completions;
-    sleepers_have_news = true;
-    if (completion_ != nullptr) [[unlikely]] {
+    become_complete();
+    if (detached()) [[unlikely]] {
       end_detached();
     }
   }
@@ -113,6 +110,16 @@ class Request {
   bool calls_users_function = false;
   /// The communicator or window that the request belongs to: kept alive, and told of errors.
   Ref<const Owner> owner;
+
+ protected:
+  bool detached() const { return completion_ != nullptr; }
+  /// All of `complete` for a request that is not detached.
+  void become_complete() {
+    state_ = State::complete;
+    clear_mark();
+    ++completions;
+    sleepers_have_news = true;
+  }
 
  private:
   void clear_mark() {

@@ -112,22 +112,39 @@ void cancel_announcement(Peer& sender, RequestId send) {
   return false;
 }
 
-}  // namespace
-
-[[gnu::flatten]] int deliver_frame(weft_peer* from, std::uint32_t kind, weft_frame_header header,
-                                   const void* payload, std::size_t size) noexcept {
+[[gnu::noinline, gnu::flatten]] int deliver_any(Peer& sender, FrameKind kind,
+                                                weft_frame_header header, const void* payload,
+                                                std::size_t size) noexcept {
   return or_fatal([&] {
-    Peer& sender = *static_cast<Peer*>(from);
     Channel& channel = Channel::of(sender);
     channel.count_received(size);
     const Bytes bytes(static_cast<const std::byte*>(payload), size);
     if (channel.wary()) [[unlikely]] {
-      return deliver_warily(sender, static_cast<FrameKind>(kind), header, bytes);
+      return deliver_warily(sender, kind, header, bytes);
     }
-    return kind == static_cast<std::uint32_t>(FrameKind::eager)
+    return kind == FrameKind::eager
                ? deliver_message<FrameKind::eager>(sender, Envelope::from(header), bytes)
-               : deliver_other(sender, static_cast<FrameKind>(kind), header, bytes);
+               : deliver_other(sender, kind, header, bytes);
   });
+}
+
+}  // namespace
+
+/// A few bytes for the oldest receive are the commonest frame, and need no call and no stack.
+int deliver_frame(weft_peer* from, std::uint32_t kind, weft_frame_header header,
+                  const void* payload, std::size_t size) noexcept {
+  Peer& sender = *static_cast<Peer*>(from);
+  if (static_cast<FrameKind>(kind) == FrameKind::eager && size <= few_bytes && sender.connection) {
+    Channel& channel = Channel::of(sender);
+    const Envelope envelope = Envelope::from(header);
+    ReceiveRequest* request = ReceiveRequest::next_in_line();
+    if (request != nullptr && request->takes_plainly(envelope, size) && !channel.wary() &&
+        channel.consumed_quietly(size)) [[likely]] {
+      channel.count_received(size);
+      return request->accept_plainly(envelope, Bytes(static_cast<const std::byte*>(payload), size));
+    }
+  }
+  return deliver_any(sender, static_cast<FrameKind>(kind), header, payload, size);
 }
 
 }  // namespace weft

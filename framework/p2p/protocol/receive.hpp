@@ -9,6 +9,25 @@
 
 namespace weft {
 
+inline constexpr std::size_t few_bytes = 64;
+
+/// Copies at most `few_bytes`, and never by a call.
+[[gnu::always_inline]] inline void copy_few_bytes(std::byte* to, Bytes from) {
+  const std::size_t size = from.size();
+  if (size - 8 <= 8) [[likely]] {
+    copy_both_ends<8>(to, from.data(), size);
+  } else if (size > 32) {
+    copy_both_ends<32>(to, from.data(), size);
+  } else if (size > 16) {
+    copy_both_ends<16>(to, from.data(), size);
+  } else if (size >= 4) {
+    copy_both_ends<4>(to, from.data(), size);
+  } else if (size != 0) {
+    copy_both_ends<1>(to, from.data(), size);
+    to[size / 2] = from[size / 2];
+  }
+}
+
 /// A pattern names its source by rank. Which process that is, only a derived class knows.
 class ReceiveRequest : public Request, private PostedEntry, protected weft_completion {
  public:
@@ -25,6 +44,11 @@ class ReceiveRequest : public Request, private PostedEntry, protected weft_compl
       request->posted_ = false;
     }
     return request;
+  }
+
+  /// The oldest posted receive, or null if it would take a search to find.
+  static ReceiveRequest* next_in_line() {
+    return static_cast<ReceiveRequest*>(posted_receives->next_in_line());
   }
 
   /// The receive that has asked for fragments on that channel under that id, or null.
@@ -55,6 +79,22 @@ class ReceiveRequest : public Request, private PostedEntry, protected weft_compl
     store(0, data.first(agree_on_size(envelope, data.size())));
     Channel::of(sender).consumed(data.size());
     complete();
+  }
+
+  /// Whether it matches a message that then only has to be copied.
+  bool takes_plainly(Envelope envelope, Count size) const {
+    return matches(key, envelope) && buffer_.dense() && size <= buffer_.size() && !detached();
+  }
+  /// For the receive that is next in line, and at most `few_bytes`. Returns what `ends_turn` does.
+  bool accept_plainly(Envelope envelope, Bytes data) {
+    posted_receives->remove_next_in_line();
+    posted_ = false;
+    outcome.source = envelope.source;
+    outcome.tag = envelope.tag;
+    outcome.bytes = static_cast<Count>(data.size());
+    copy_few_bytes(buffer_.start(), data);
+    become_complete();
+    return ends_turn();
   }
 
   /// Fills in the outcome, and returns how many bytes will be stored.

@@ -97,6 +97,14 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
     owed_ += cost_of(size);
     return_credit_if_due();
   }
+  /// The same unless credit would then be due, in which case it returns false.
+  bool consumed_quietly(Count size) {
+    if (owed_ + cost_of(size) >= credit_return_) {
+      return false;
+    }
+    owed_ += cost_of(size);
+    return true;
+  }
   void return_credit_if_due() {
     if (owed_ >= credit_return_) [[unlikely]] {
       return_credit();
