@@ -27,7 +27,7 @@ target_link_options(mpi_abi PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/library_symbols.map LINKER:-z,nodelete)
 install(TARGETS mpi_abi DESTINATION lib)
 
-set(hot_folders communicator datatype environment group point_to_point request window)
+set(hot_folders attribute communicator datatype environment group point_to_point request window)
 # Defines weft_mpi_header, for the generated mpi.h.
 weft_add_subdirectories(. bindings)
 

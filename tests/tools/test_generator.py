@@ -40,6 +40,14 @@ def test_an_unsupported_function_is_listed_and_needs_no_header(weft: Weft) -> No
     assert "communicator.hpp" in written(weft, "symbols/b.cpp")
 
 
+def test_a_quick_call_takes_the_gate_only_to_refuse_an_argument(weft: Weft) -> None:
+    generate(weft, a="quick Ask(comm, out int answer)")
+    checked, quick = written(weft, "symbols/a.cpp").split(" int PMPI_Ask(")
+    assert "Inside" in checked and "Inside" not in quick
+    assert "calls::ask(comm_, *answer);" in quick
+    assert "if (!mpi_running || comm_found == nullptr || answer == nullptr)" in quick
+
+
 def test_only_files_that_change_are_rewritten(weft: Weft) -> None:
     def times() -> dict[Path, int]:
         return {path: path.stat().st_mtime_ns for path in (weft.scratch / "out").rglob("*.*")}
@@ -67,6 +75,7 @@ def test_a_table_saved_on_windows_reads_the_same(weft: Weft) -> None:
     ("Second(int a[n])", "the length of a names no parameter"),
     ("Second(data buf, datatype)", "needs a count and a datatype"),
     ("Second(tag | PROC_NULL)", "cannot allow PROC_NULL"),
+    ("quick Second(natural n)", "a quick call cannot have the parameter n"),
     ("Second(rank)", "no communicator or window"),
 ])
 def test_a_mistake_is_reported_with_its_line(weft: Weft, entry: str, complaint: str) -> None:

@@ -22,7 +22,7 @@ Envelope attribute_key(const Attributes* home, int keyval) {
 
 }  // namespace
 
-struct Attributes::Entry : MatchEntry {
+struct Attributes::Entry : MatchEntry, Recycled {
   Ref<Keyval> keyval;
   void* value;
   Entry* older;
@@ -36,7 +36,7 @@ Attributes::Entry* Attributes::locate(int keyval) const {
 }
 
 void Attributes::append(Keyval& keyval, void* value) {
-  auto* entry = new Entry{{attribute_key(this, keyval.number())}, &keyval, value, newest_};
+  auto* entry = new Entry{{attribute_key(this, keyval.number())}, {}, &keyval, value, newest_};
   if (newest_ != nullptr) {
     newest_->newer = entry;
   }

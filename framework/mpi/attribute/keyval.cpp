@@ -60,9 +60,23 @@ class KeyvalFor : public Keyval {
 /// The new keyval starts with the program's reference.
 template <class Handle, class... Arguments>
 int create_keyval(Arguments... arguments) {
-  const Ref<KeyvalFor<Handle>> keyval = make_ref<KeyvalFor<Handle>>(arguments...);
+  const Keyval* keyval = new KeyvalFor<Handle>(arguments...);
   keyval->retain();
   return keyval->number();
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_keyval(int number, HandleKind kind,
+                                                          bool exists) {
+  if (Keyval::predefined(number, kind)) {
+    fail(MPI_ERR_KEYVAL, "keyval {} is predefined, and can only be read", number);
+  }
+  if (exists || Keyval::predefined(number, HandleKind::communicator) ||
+      Keyval::predefined(number, HandleKind::window)) {
+    fail(MPI_ERR_KEYVAL, "keyval {} is for another kind of object, not a {}", number,
+         kind_name(kind));
+  }
+  bad_handle(HandleKind::keyval,
+             reinterpret_cast<void*>(std::uintptr_t{static_cast<unsigned>(number)}));
 }
 
 void free_keyval(int& number, HandleKind kind) {
@@ -86,20 +100,9 @@ bool Keyval::predefined(int number, HandleKind kind) {
 }
 
 Keyval& Keyval::from(int number, HandleKind kind) {
-  if (predefined(number, kind)) {
-    fail(MPI_ERR_KEYVAL, "keyval {} is predefined, and can only be read", number);
-  }
   auto* keyval = static_cast<Keyval*>(keyval_numbers.find(static_cast<unsigned>(number)));
-  const bool foreign = keyval != nullptr ? keyval->kind_ != kind
-                                         : predefined(number, HandleKind::communicator) ||
-                                               predefined(number, HandleKind::window);
-  if (foreign) {
-    fail(MPI_ERR_KEYVAL, "keyval {} is for another kind of object, not a {}", number,
-         kind_name(kind));
-  }
-  if (keyval == nullptr) {
-    bad_handle(HandleKind::keyval,
-               reinterpret_cast<void*>(std::uintptr_t{static_cast<unsigned>(number)}));
+  if (keyval == nullptr || keyval->kind_ != kind) [[unlikely]] {
+    refuse_keyval(number, kind, keyval != nullptr);
   }
   return *keyval;
 }

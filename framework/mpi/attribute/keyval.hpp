@@ -4,12 +4,13 @@
 #include <optional>
 
 #include "mpi/base/handles.hpp"
+#include "p2p/message/recycler.hpp"
 #include "support/ref.hpp"
 
 namespace weft {
 
 /// Its number stays valid while any attribute uses it, even after the program has freed it.
-class Keyval : public Counted {
+class Keyval : public Counted, public Recycled {
  public:
   explicit Keyval(HandleKind kind);
   ~Keyval() override;

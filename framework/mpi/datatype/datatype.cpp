@@ -171,6 +171,9 @@ void Datatype::require_commit(const char* argument) {
 }
 
 Count Datatype::basic_count_in(Count bytes) const {
+  if (size != 0 && bytes % size == 0) {
+    return bytes / size * basic_count_;
+  }
   return convert_position(this, bytes, in_bytes, in_basic_elements);
 }
 

@@ -8,7 +8,7 @@
 namespace weft {
 namespace {
 
-struct ProbedMessage {
+struct ProbedMessage : Recycled {
   Message::Pointer message;
   Ref<Communicator> communicator;
 };

@@ -10,7 +10,7 @@
 namespace weft {
 
 /// A message in the buffer. Its request holds the communicator, and so a communicator's buffer.
-class SendBuffer::Copy : public weft_completion {
+class SendBuffer::Copy : public weft_completion, public Recycled {
  public:
   Copy(SendBuffer& home, const Buffer& original)
       : weft_completion{[](weft_completion* self, weft_status) {

@@ -46,7 +46,7 @@ inline constinit std::uint64_t completions = 0;
 
 /// A request lives on the stack of a blocking call, or on the heap behind a handle. It must not be
 /// destroyed while active.
-class Request {
+class Request : public Recycled {
  public:
   enum class State : std::uint8_t { inactive, active, complete };
 
@@ -54,10 +54,6 @@ class Request {
   Request(const Request&) = delete;
   Request& operator=(const Request&) = delete;
   virtual ~Request() = default;
-
-  /// Heap requests are recycled, so making one costs no more than a few instructions.
-  static void* operator new(std::size_t size) { return recycler.take(size); }
-  static void operator delete(void* memory, std::size_t size) { recycler.give_back(memory, size); }
 
   /// Begins a persistent request again; `activate` has been called.
   virtual void start() {}

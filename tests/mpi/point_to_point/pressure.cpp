@@ -27,6 +27,32 @@ TEST(Pressure, AFloodOfUnmatchedMessagesDoesNotHideTheLastOne) {
   OK(MPI_Waitall(count, requests.data(), MPI_STATUSES_IGNORE));
 }
 
+TEST(Pressure, ThousandsOfSendsWithOneTagAreCancelledNewestFirst) {
+  std::vector<int> sent(6000);
+  std::iota(sent.begin(), sent.end(), 0);
+  std::vector<MPI_Request> requests(sent.size());
+  for (const int index : sent) {
+    OK(MPI_Issend(&sent[index], 1, MPI_INT, right(), 0, MPI_COMM_WORLD, &requests[index]));
+  }
+  for (int index = static_cast<int>(sent.size()) - 1; index > 0; index -= 2) {
+    OK(MPI_Cancel(&requests[index]));
+  }
+  for (std::size_t index = 1; index < sent.size(); index += 2) {
+    MPI_Status status;
+    int cancelled = 0;
+    OK(MPI_Wait(&requests[index], &status));
+    OK(MPI_Test_cancelled(&status, &cancelled));
+    ASSERT_EQ(cancelled, 1);
+  }
+  OK(MPI_Barrier(MPI_COMM_WORLD));
+  for (std::size_t index = 0; index < sent.size(); index += 2) {
+    int got = -1;
+    OK(MPI_Recv(&got, 1, MPI_INT, left(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+    ASSERT_EQ(got, sent[index]);
+  }
+  OK(MPI_Waitall(requests.size(), requests.data(), MPI_STATUSES_IGNORE));
+}
+
 TEST(Pressure, BlockingSendersWaitForASlowReceiver) {
   constexpr int count = 20'000;
   if (rank() > 0) {
