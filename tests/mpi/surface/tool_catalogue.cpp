@@ -80,7 +80,8 @@ TEST_F(ToolCatalogue, AControlVariableHasItsParametersTypeLevelAndHelp) {
   EXPECT_EQ(std::tuple(number.type, number.values, number.verbosity, number.binding, number.scope),
             std::tuple(MPI_COUNT, MPI_T_ENUM_NULL, MPI_T_VERBOSITY_TUNER_DETAIL,
                        MPI_T_BIND_NO_OBJECT, MPI_T_SCOPE_ALL_EQ));
-  EXPECT_TRUE(number.help.starts_with("The calls that a communicator makes")) << number.help;
+  EXPECT_TRUE(number.help.starts_with("The blocking calls that a communicator makes"))
+      << number.help;
   EXPECT_EQ(control_facts("btl").type, MPI_CHAR);
   const ControlFacts flag = control_facts("btl_shm_single_copy");
   EXPECT_EQ(flag.type, MPI_INT);
