@@ -18,15 +18,17 @@ bool Endpoint::joins_bundle(std::size_t size) const {
 }
 
 void Endpoint::expect_more_answers() {
-  if (transport->is_receiving()) {
+  if (transport->is_receiving() && !bundling_) {
     start_bundling();
   }
 }
 
 void Endpoint::start_bundling() {
-  if (!std::exchange(bundling_, true)) {
-    host->progress->add_hook(this);
+  // The hook must follow the one by which the core pushes a backlog, which may have come since.
+  if (std::exchange(bundling_, true)) {
+    host->progress->remove_hook(this);
   }
+  host->progress->add_hook(this);
 }
 
 int Endpoint::end_bundling(weft_progress_hook* self) {

@@ -118,7 +118,9 @@ def socket_writes(weft: Weft, scene: str, size: int, ranks: int = 2,
 
 @pytest.mark.parametrize("mode", ["standard", "synchronous"])
 def test_20000_queued_sends_and_their_answers_share_few_writes(weft: Weft, mode: str) -> None:
-    writes = [int(line) for line in socket_writes(weft, mode, 13, env=SMALL_SOCKETS)]
+    # The socket takes only part of the sends, and once emptied, all that UCX has queued.
+    sockets = SMALL_SOCKETS | {"UCX_TCP_SNDBUF": "200k"}
+    writes = [int(line) for line in socket_writes(weft, mode, 13, env=sockets)]
     assert len(writes) == 2 and 0 < max(writes) < 1000
 
 

@@ -91,6 +91,8 @@ static void queue(int synchronous) {
   }
   if (rank == 0) {
     leave_note("queued", 0, 0);
+    /* Rank 1 empties the socket meanwhile, so that the first progress finds room. */
+    usleep(100000);
   }
   await_note("queued", 0);
   writes = 0;
