@@ -127,7 +127,8 @@ class Drain {
     const std::uint64_t length =
         std::min(size_ - offset, longest_window - offset % Stage::block_size);
     unstaged_ += length;
-    publish(taken_ += length);
+    taken_ += length;
+    publish(taken_ < size_ ? taken_ : Passage::all);
     if (!can_copy_once(sender_, ticket_.source)) {
       return false;
     }

@@ -47,7 +47,7 @@ struct Passage {
   /// For each block of the window: the cell that has taken its place, if any.
   std::array<std::optional<Cell>, longest_window / Cell::size> cells;
 
-  /// The receiver's. It may pass `staged`, when the receiver fetches bytes by a single copy.
+  /// The receiver's: whole blocks, or `all`. It may pass `staged`, by way of a single copy.
   alignas(line_pair_size) std::atomic<std::uint64_t> taken;
   /// What the receiver's part took, if the sender has asked and it is a fair sample.
   std::atomic<std::int64_t> nanoseconds;
