@@ -141,8 +141,8 @@ class RingWriter : public RingEnd {
     if (fits_slot && rhythm.in_burst()) {
       // The second is for a line that has far to come, and the first in case the reader's processor
       // has fetched it back meanwhile.
-      prefetch_for_writing(&slot_ahead(4));
-      prefetch_for_writing(&slot_ahead(16));
+      prefetch_for_writing(&slot_ahead(2));
+      prefetch_for_writing(&slot_ahead(8));
     }
   }
 

@@ -42,6 +42,8 @@ def definitions(folder: str, functions: list[Function]) -> list[str]:
         flags = symbol.function.flags
         flat = ", gnu::flatten" * ("quick" in flags or ("hot" in flags and not symbol.large))
         if "quick" in flags:
+            # It is a dozen instructions, so one more cache line to fetch would show.
+            flat += ", gnu::aligned(64)"
             lines += ["", f"[[gnu::cold, gnu::noinline]] static {symbol.prototype('checked_')} {{",
                       *indent(body(symbol)), "}"]
         lines += ["", f'[[gnu::visibility("default"){flat}]] {symbol.prototype("P")} {{',

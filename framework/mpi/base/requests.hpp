@@ -27,10 +27,17 @@ inline MPI_Request publish(std::unique_ptr<Request> request) {
 
 /// Stands behind the handles of all operations that were complete when their call returned.
 inline constinit Request* completed_request = nullptr;
+/// The same for receives from MPI_PROC_NULL, whose status differs.
+inline constinit Request* request_from_nobody = nullptr;
+
+inline constexpr Outcome outcome_from_nobody{.source = MPI_PROC_NULL};
 
 inline void start_requests() {
   completed_request = new Request;
   completed_request->complete();
+  request_from_nobody = new Request;
+  request_from_nobody->outcome = outcome_from_nobody;
+  request_from_nobody->complete();
 }
 
 /// A handle for an operation that is already complete, with an empty status. It allocates nothing.
@@ -42,11 +49,12 @@ inline Request& request_from(MPI_Request handle) {
   return find_or_fail(request_handles, HandleKind::request, handle);
 }
 
-/// Ends a handle, and hands over the request unless that is the shared one.
+/// Ends a handle, and hands over the request unless that is a shared one.
 inline std::unique_ptr<Request> withdraw(MPI_Request& handle, Request& request) {
   request_handles.remove(handle);
   handle = MPI_REQUEST_NULL;
-  return std::unique_ptr<Request>(&request != completed_request ? &request : nullptr);
+  const bool shared = &request == completed_request || &request == request_from_nobody;
+  return std::unique_ptr<Request>(shared ? nullptr : &request);
 }
 
 /// Errors of `action` go to the handler of the request's communicator or window.

@@ -2,6 +2,7 @@
 // message layer's peers, envelopes and requests.
 #pragma once
 
+#include "mpi/base/requests.hpp"
 #include "mpi/base/status.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/datatype/datatype.hpp"
@@ -14,8 +15,6 @@
 namespace weft {
 
 static_assert(any_source == MPI_ANY_SOURCE && any_tag == MPI_ANY_TAG);
-
-inline constexpr Outcome outcome_from_nobody{.source = MPI_PROC_NULL};
 
 inline Envelope envelope_of(const Communicator& comm, int tag) {
   return {comm.context(), comm.rank(), tag};

@@ -4,21 +4,6 @@
 #include "mpi/point_to_point/operations.hpp"
 
 namespace weft {
-namespace {
-
-/// It knows the class, so that `start` is no virtual call.
-template <class Receive>
-void begin_receive(std::unique_ptr<Receive> made, MPI_Request& handle) {
-  Receive& receive = *made;
-  handle = publish(std::move(made));
-  if (checking()) [[unlikely]] {
-    or_fatal([&] { check_start(receive); });
-  }
-  receive.activate();
-  receive.Receive::start();
-}
-
-}  // namespace
 
 void calls::recv(const Buffer& buf, int source, int tag, Communicator& comm, MPI_Status* status) {
   if (source == MPI_PROC_NULL) [[unlikely]] {
@@ -39,10 +24,17 @@ void calls::recv(const Buffer& buf, int source, int tag, Communicator& comm, MPI
 void calls::irecv(const Buffer& buf, int source, int tag, Communicator& comm,
                   MPI_Request& request) {
   if (source == MPI_PROC_NULL) [[unlikely]] {
-    return begin_receive(std::make_unique<RequestToNobody>(), request);
+    request = request_handles.add(request_from_nobody);
+    return;
   }
-  begin_receive(std::make_unique<ProgramReceive>(pattern_of(comm, source, tag), buf, comm),
-                request);
+  auto made = std::make_unique<ProgramReceive>(pattern_of(comm, source, tag), buf, comm);
+  ProgramReceive& receive = *made;
+  request = publish(std::move(made));
+  if (checking()) [[unlikely]] {
+    or_fatal([&] { check_start(receive); });
+  }
+  receive.activate();
+  receive.ReceiveRequest::start();  // Spares a virtual call.
 }
 
 void calls::recv_init(const Buffer& buf, int source, int tag, Communicator& comm,
