@@ -67,10 +67,7 @@ class Stream {
   /// gets.
   static constexpr Count most_rounds = 1 << 15;
 
-  Pieces pieces_of(Count size) const {
-    return {size < limit_ ? size : 0,
-            flow_ == Flow::traded ? lane_.piece_size : one_way_piece(lane_, size)};
-  }
+  Pieces pieces_of(Count size) const { return {size < limit_ ? size : 0, lane_.piece_size}; }
 
   void give(const Call& turn, Pieces out, Count index) const {
     const Range piece = out[index];
