@@ -74,10 +74,12 @@ class Call {
     make_room(lane_.soon_after(first_), 0, Flow::plain);
     lane_.fetch_to_write(lane_.soon_after(first_));
   }
-  /// For its readers. One that has caught up would only take the line from the writer.
+  /// For its readers.
   void look_ahead(int other) const {
     if (round(0).posted(other)) {
       lane_.fetch_to_read(lane_.soon_after(first_), other);
+    } else {
+      lane_.fall_behind(first_, other);
     }
   }
   /// The last round needs none.

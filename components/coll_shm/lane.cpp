@@ -1,6 +1,8 @@
 // The layout of a lane, and finding room in it.
 #include "lane.hpp"
 
+#include <weft/spin.h>
+
 #include "tuning.hpp"
 
 namespace weft::shm {
@@ -39,6 +41,18 @@ void Lane::write_long(std::byte* to, const void* from, Count size) const {
 #endif
 void Lane::fetch_to_write(RoundNumber number) const {
   __builtin_prefetch(slots_of(number) + rank, 1);
+}
+
+void Lane::pause_for(RoundNumber first, int other) {
+  constexpr std::int64_t pause = 1000;
+  constexpr Count rest = 512;
+  for (const std::int64_t end = contest_clock() + pause; contest_clock() < end;) {
+    weft_relax();
+  }
+  for (RoundNumber call = first; call <= soon_after(first); call += call_step) {
+    fetch_to_read(call, other);
+  }
+  until_pause_ = round(first + 4 * call_step).posted(other) ? 0 : rest;
 }
 
 /// Posts follow each other, but turn back after a few, so that short ones touch little memory.

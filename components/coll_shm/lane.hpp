@@ -1,7 +1,7 @@
 // How ranks pass data through their common memory. A lane carries one sequence of calls, and a call
 // has numbered rounds. In each, some ranks post a piece of data and others read it. Only one rank
 // at a time may write a word, so there are no locks and no atomic read-modify-writes. Nothing here
-// waits.
+// waits for another rank.
 #pragma once
 
 #include <weft/services/progress.h>
@@ -184,6 +184,13 @@ class Lane : public Members {
     __builtin_prefetch(slots_of(number) + other);
   }
   void fetch_to_write(RoundNumber number) const;
+  /// For a reader that has caught up with its writer, and would take each line from it as that is
+  /// written. It pauses for a microsecond, unless that has lately failed to give the writer a lead.
+  void fall_behind(RoundNumber first, int other) {
+    if (--until_pause_ < 0 && !crowded) {
+      pause_for(first, other);
+    }
+  }
 
   /// For a caller that can tell from the others' posts that all have finished this round.
   void settle(RoundNumber number) { settled_ = std::max(settled_, number); }
@@ -221,6 +228,7 @@ class Lane : public Members {
   Count bank_size() const { return pieces_in_bank * piece_size; }
   [[gnu::noinline]] Place place_in_bank(RoundNumber slot_used, Count share) const;
   [[gnu::noinline]] void write_long(std::byte* to, const void* from, Count size) const;
+  [[gnu::noinline]] void pause_for(RoundNumber first, int other);
   RoundNumber finished_by(int other, RoundNumber needed, RoundNumber first) const;
 
   RoundNumber next_;
@@ -240,6 +248,7 @@ class Lane : public Members {
   /// The offsets of the traded cells that are this rank's just now. They follow the banks.
   std::array<Count, cells> held_cells_{};
   int held_ = 0;
+  Count until_pause_ = 0;
   /// It only learns which way is quicker.
   mutable StoreChooser stores_;
 };
