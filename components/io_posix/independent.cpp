@@ -1,14 +1,13 @@
-// An access runs with the gate let go, in atomic mode, or on the worker. A read of small pieces
-// that lie close takes the gaps along.
+// An access runs with the gate let go, in atomic mode, or on the worker.
 #include "independent.hpp"
 
 #include <algorithm>
 #include <limits>
 #include <utility>
-#include <vector>
 #include <weft/plugin.hpp>
 
 #include "atomic_mode.hpp"
+#include "reading.hpp"
 #include "writing.hpp"
 
 namespace weft::posix {
@@ -32,49 +31,6 @@ void run_access(const File& file, const weft_io_access& access, Claim::Purpose p
   } else {
     run_blocking(work);
   }
-}
-
-/// Serves small reads from a window of the file.
-class Sieve {
- public:
-  Sieve(const File& file, std::int64_t most, std::int64_t end)
-      : file_(file), most_(most), end_(end) {}
-
-  std::int64_t read(std::int64_t offset, Bytes data) {
-    const std::int64_t size = std::ssize(data);
-    if (offset < start_ || offset + size > start_ + filled_) {
-      window_.resize(std::max(size, std::min(most_, end_ - offset)));
-      start_ = offset;
-      filled_ = file_.read(offset, window_);
-    }
-    const std::int64_t found = std::clamp<std::int64_t>(start_ + filled_ - offset, 0, size);
-    copy_piece(data.data(), window_.data() + (offset - start_), found);
-    return found;
-  }
-
- private:
-  const File& file_;
-  std::int64_t most_;
-  std::int64_t end_;
-  std::vector<std::byte> window_;
-  std::int64_t start_ = 0;
-  std::int64_t filled_ = 0;
-};
-
-std::int64_t read_pieces(const File& file, const weft_io_access& access, const Settings& settings) {
-  const weft_io_view& view = *access.view;
-  const bool sieving =
-      has_small_pieces(view, settings) &&
-      view.type->true_extent / static_cast<std::int64_t>(view.piece_count) < settings.small_piece &&
-      (view.piece_count > 1 || view.type->extent < settings.small_piece);
-  Sieve sieve(file, settings.window, span_of(access).end);
-  std::int64_t moved = 0;
-  for_each_piece(access, [&](std::int64_t offset, Bytes data) {
-    const std::int64_t found = sieving ? sieve.read(offset, data) : file.read(offset, data);
-    moved += found;
-    return found == std::ssize(data);
-  });
-  return moved;
 }
 
 /// An atomic access may need messages for its turn, which the worker cannot send.

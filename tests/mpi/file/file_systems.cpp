@@ -28,6 +28,31 @@ TEST(LocalDisks, GetOneSystemCallForEachRequestAndNoLock) {
   EXPECT_EQ(watch.take_names(), (rank() == 0 ? Calls{"ftruncate", "close"} : Calls{"close"}));
 }
 
+TEST(LocalDisks, GetOneReadForEachRowOfClosePiecesHoweverFarApartTheRows) {
+  constexpr int row_stride = 400000;
+  std::string bytes(2 * row_stride + 9, '.');
+  std::string expected;
+  for (int offset = 0; offset < std::ssize(bytes); ++offset) {
+    if (offset % row_stride < 20 && offset % 4 < 2) {
+      expected += bytes[offset] = static_cast<char>('A' + offset % 23);
+    }
+  }
+  const TestFile file(bytes);
+  MPI_Datatype row = MPI_DATATYPE_NULL;
+  MPI_Datatype tile = MPI_DATATYPE_NULL;
+  OK(MPI_Type_vector(5, 2, 4, MPI_CHAR, &row));
+  OK(MPI_Type_create_resized(row, 0, row_stride, &tile));
+  OK(MPI_Type_free(&row));
+  file.view(0, MPI_CHAR, tile);
+  std::string back(50, '?');
+  MPI_Status status;
+  Watch watch;
+  OK(MPI_File_read(file, back.data(), 50, MPI_CHAR, &status));
+  // The last row takes a second call, which finds the end of the file.
+  EXPECT_EQ(watch.take_names(), Calls(4, "pread"));
+  EXPECT_EQ(back.substr(0, count_of(status)), expected);
+}
+
 TEST(Nfs, OnlyItsClientsAskForDirectAccess) {
   const bool client = rank() % 2 == 0;
   for (const int mode : {MPI_MODE_RDONLY, MPI_MODE_WRONLY, MPI_MODE_RDWR}) {
