@@ -14,12 +14,15 @@ class Sieve {
   std::int64_t read(const Cluster& cluster) {
     const Span span = cluster.span;
     if (const std::int64_t wanted = std::min(most_, span.end - span.begin); wanted > size_) {
-      window_ = std::make_unique_for_overwrite<std::byte[]>(wanted);
+      window_ = std::make_unique_for_overwrite<std::byte[]>(wanted + line_size);
       size_ = wanted;
     }
     std::int64_t moved = 0;
     for (std::int64_t start = span.begin; start < span.end; start += size_) {
-      const Bytes window(window_.get(), std::min(size_, span.end - start));
+      // The system copies faster between addresses that are aligned alike.
+      const std::size_t shift =
+          (start - reinterpret_cast<std::uintptr_t>(window_.get())) % line_size;
+      const Bytes window(&window_[shift], std::min(size_, span.end - start));
       const std::int64_t found = file_.read(start, window);
       const weft_io_access part = within(cluster.access, {start, start + found});
       for_each_piece(part, [=](std::int64_t offset, Bytes data) {
@@ -35,6 +38,8 @@ class Sieve {
   }
 
  private:
+  static constexpr std::size_t line_size = 64;
+
   const File& file_;
   std::int64_t most_;
   std::unique_ptr<std::byte[]> window_;

@@ -39,20 +39,17 @@ bool has_holes_before(const File& file, std::int64_t end) {
 /// it longer, and has yet to zero what follows the old end.
 bool make_room(const File& file, const Cluster& cluster) {
   const auto [begin, end] = cluster.span;
+  if (std::cmp_greater(end, file.size_limit = own_size_limit())) {
+    return false;
+  }
   if (end - begin >= long_span && file.mapper.gains_from_reserving() &&
       has_holes_before(file, end)) {
-    if (std::cmp_greater(end, own_size_limit())) {
-      return false;
-    }
     if (TEMP_FAILURE_RETRY(fallocate(file.descriptor.get(), 0, begin, end - begin)) == 0) {
       return true;
     }
     if (errno != EOPNOTSUPP) {
       return false;
     }
-  }
-  if (std::cmp_greater(end, file.size_limit.load())) {
-    return false;
   }
   file.write(end - 1, data_of(cluster.access).last(1));
   return true;
