@@ -9,6 +9,7 @@
 
 #include "devices.hpp"
 #include "fetch.hpp"
+#include "packing_room.hpp"
 #include "settings.hpp"
 
 namespace weft::shm {
@@ -18,6 +19,7 @@ struct State {
   const Settings settings;
   Inbox inbox{settings};
   Offers offers{inbox.stage()};
+  PackingRoom packing_room{};
 };
 /// Set by `open`. The entries of a table have no other way to it.
 State* state = nullptr;
@@ -96,13 +98,16 @@ weft_status connect_peer(weft_peer* peer, weft_run address, weft_connection* con
 }
 
 void* reserve_frame(weft_endpoint* endpoint, std::size_t size) {
-  return or_fatal([&] { return Endpoint::of(endpoint).reserve(size); });
+  return or_fatal([&] { return state->packing_room.reserve(Endpoint::of(endpoint), size); });
 }
 
 weft_status commit_frame(weft_endpoint* endpoint, std::uint32_t kind, weft_frame_header header,
                          std::size_t size) {
-  Endpoint::of(endpoint).commit(kind, header, size);
-  or_fatal([] { state->offers.note_frame(); });
+  or_fatal([&] {
+    state->packing_room.leave(Endpoint::of(endpoint), size);
+    Endpoint::of(endpoint).commit(kind, header, size);
+    state->offers.note_frame();
+  });
   return WEFT_OK;
 }
 

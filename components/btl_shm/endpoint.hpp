@@ -15,6 +15,9 @@ struct weft_endpoint {};
 
 namespace weft::shm {
 
+/// Where a long frame is packed: in the room that was reserved, or aside, to be copied there.
+enum class Packing : std::uint8_t { in_place, aside };
+
 class Endpoint : public weft_endpoint {
  public:
   Endpoint(weft_peer* other, const Address& address, const Settings& own_settings, CellPool& pool);
@@ -83,6 +86,7 @@ class Endpoint : public weft_endpoint {
   std::int64_t open_offers = 0;
   const Settings& settings;
   Cells& cells;
+  Contest<Packing, 32> packings;
 
  private:
   weft_shared stage_location_;

@@ -54,6 +54,15 @@ def test_cells_pass_among_many_ranks(weft: Weft, ranks: int, scene: str) -> None
     assert run(weft, ranks, "auto", scene).in_cells > 0
 
 
+@pytest.mark.parametrize("way, streamed", [("cached", 0), ("streaming", 12 * 300_000)])
+def test_packed_frames_are_streamed_too(weft: Weft, way: str, streamed: int) -> None:
+    assert run(weft, 12, way, "packed", 1, 300_000).streamed == streamed
+
+
+def test_packed_frames_try_every_way_by_default(weft: Weft) -> None:
+    assert 0 < run(weft, 2, "auto", "packed", 1, 8_000_000).streamed < 2 * 8_000_000
+
+
 def test_ranks_that_share_cpus_copy_once(weft: Weft) -> None:
     options = ("--mca", "mpi_yield_when_idle", "true")
     assert run(weft, 2, "auto", "repeated", 12, 100_000, options=options) == (0, 2_400_000, 0, 0)

@@ -135,6 +135,23 @@ static void runs(void) {
   free(in);
 }
 
+/* Every other byte, which must be packed. */
+static void packed(int size) {
+  MPI_Datatype alternate = MPI_DATATYPE_NULL;
+  MPI_Type_vector(size, 1, 2, MPI_BYTE, &alternate);
+  MPI_Type_commit(&alternate);
+  unsigned char* out = written(0, 2L * size);
+  unsigned char* in = blank(size);
+  MPI_Sendrecv(out, 1, alternate, next, 0, in, size, MPI_BYTE, previous, 0, WORLD,
+               MPI_STATUS_IGNORE);
+  for (long place = 0; place < size; ++place) {
+    EXPECT(in[place] == byte_of(previous, 0, 2 * place));
+  }
+  MPI_Type_free(&alternate);
+  free(out);
+  free(in);
+}
+
 static void await_step(const int* step, int wanted) {
   while (__atomic_load_n(step, __ATOMIC_ACQUIRE) != wanted) {
     sched_yield();
@@ -188,6 +205,8 @@ int main(int argc, char** argv) {
     threads();
   } else if (strcmp(scene, "reversed") == 0) {
     reversed(count, size);
+  } else if (strcmp(scene, "packed") == 0) {
+    packed(size);
   } else if (strcmp(scene, "absent") == 0) {
     absent(size);
   } else {
