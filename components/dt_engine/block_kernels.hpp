@@ -14,11 +14,11 @@ template <Direction Way, class Block>
 
 /// Short blocks are copied several to a turn of their loop.
 template <class Block>
-constexpr bool is_short = false;
+inline constexpr bool is_short = false;
 template <Count Size>
-constexpr bool is_short<ExactBlock<Size>> = true;
+inline constexpr bool is_short<ExactBlock<Size>> = true;
 template <Count Size>
-constexpr bool is_short<ShortBlock<Size>> = true;
+inline constexpr bool is_short<ShortBlock<Size>> = true;
 template <>
 inline constexpr bool is_short<FewUnitsBlock<3>> = true;
 

@@ -242,7 +242,7 @@ TEST(Mapping, LeavesTheProgramItsOwnBusErrorsAndItsHandler) {
   own.sa_handler = mend;
   sigaction(SIGBUS, &own, &before);
   const OwnFile file;
-  int found = -1;
+  char found = 1;
   const Watch watch(before_storing([&] { found = page[0]; }));
   OK(usual.write(file));
   sigaction(SIGBUS, &before, &own);
