@@ -71,11 +71,11 @@ Ref<File> File::withdraw() {
 
 void File::close() {
   const Ref<File> alive = withdraw();
+  // It also keeps this rank's io open for as long as another rank may need it.
+  shared_pointer.close();
   try {
-    shared_pointer.close([&] {
-      fail_together(communicator_.get(), [&] {
-        has_mode(MPI_MODE_DELETE_ON_CLOSE) ? close_and_remove() : call<&weft_io::close>();
-      });
+    fail_together(communicator_.get(), [&] {
+      has_mode(MPI_MODE_DELETE_ON_CLOSE) ? close_and_remove() : call<&weft_io::close>();
     });
   } catch (const Error& error) {
     fail_on(this, error.error_class(), error.what());

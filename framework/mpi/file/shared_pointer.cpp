@@ -56,18 +56,14 @@ void SharedPointer::release_counter() {
   }
 }
 
-void SharedPointer::close(const std::function<void()>& last) {
+void SharedPointer::close() {
   if (window_ != MPI_WIN_NULL) {
     calls::win_unlock_all(Window::from(window_));
     calls::win_free(window_);
-  }
-  try {
-    last();
-  } catch (const Error&) {
+  } else {
+    barrier(*communicator_);
     release_counter();
-    throw;
   }
-  release_counter();
 }
 
 Count& SharedPointer::shared_counter() {

@@ -16,8 +16,8 @@ class SharedPointer {
  public:
   /// Collective.
   void open(Communicator& communicator);
-  /// Collective, with a step `last` that no rank leaves before all have entered it.
-  void close(const std::function<void()>& last);
+  /// Collective, and no rank leaves it before all have entered.
+  void close();
 
   /// Returns the value before. It needs no other rank to call MPI.
   Count advance(Count amount);

@@ -76,10 +76,10 @@ TEST_F(Consistency, DisjointWritesThatGrowAFileAllLast) {
       for (const auto write : {MPI_File_write_at, MPI_File_write_at_all}) {
         create(mode);
         interleave(file, piece);
-        const std::string data(2 * piece, own_letter());
-        OK(write(file, 0, data.data(), 2 * piece, MPI_CHAR, MPI_STATUS_IGNORE));
-        OK(write(file, 2 * piece, data.data(), piece, MPI_CHAR, MPI_STATUS_IGNORE));
-        ASSERT_TRUE(close_and_look() == letters_in_turn(piece, 3)) << "pieces of " << piece;
+        const std::string data(4 * piece, own_letter());
+        OK(write(file, 0, data.data(), 4 * piece, MPI_CHAR, MPI_STATUS_IGNORE));
+        OK(write(file, 4 * piece, data.data(), piece, MPI_CHAR, MPI_STATUS_IGNORE));
+        ASSERT_TRUE(close_and_look() == letters_in_turn(piece, 5)) << "pieces of " << piece;
       }
     }
   }

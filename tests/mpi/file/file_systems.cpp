@@ -124,6 +124,19 @@ TEST(Nfs, AFileThatRankZeroHasJustMadeIsOpenedHoweverStaleTheFolder) {
 }
 
 /// The last rank alone is a client. Its locks are local or refused, so they stop nobody.
+TEST(Nfs, RankZeroGrantsTurnsUntilEveryRankCloses) {
+  const Watch watch(answer_as_nfs);
+  const TestFile existing;
+  MPI_File file = open_file(existing.path, MPI_MODE_RDWR);
+  OK(MPI_File_set_atomicity(file, 1));
+  const char letter = own_letter();
+  for (int round = 0; round < (rank() == 0 ? 1 : 50); ++round) {
+    OK(MPI_File_write_at(file, rank(), &letter, 1, MPI_CHAR, MPI_STATUS_IGNORE));
+  }
+  OK(MPI_File_close(&file));
+  EXPECT_EQ(existing.contents(), letters_in_turn(1, 1));
+}
+
 TEST(Nfs, AtomicModeNeedsNoLocksOfTheSystems) {
   for (const int lock_error : {0, ENOLCK}) {
     int locks = 0;
