@@ -269,16 +269,12 @@ bool Partner::is_attentive() {
   }
   if (__atomic_load_n(&doorbell_->attention, __ATOMIC_RELAXED) != 0 &&
       ways_->should_wake_target()) {
+    ways_->note_waking();
     ask({Kind::roll_call}, "the target of a one-sided operation to wake");
   } else {
     // A rank that never has to wait would seem to compute, to those who send it messages.
     host->progress->poll();
   }
-}
-
-void Partner::take_presence(const Record& record) {
-  ways_->note_waking(record.address != 0);
-  take_answer(nullptr, 0);
 }
 
 /// A message is all but free when a flush has a round trip to wait for anyway. On one node, while

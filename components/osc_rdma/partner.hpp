@@ -50,7 +50,11 @@ class Partner {
   bool prefers_long_message(Direction direction, std::uint64_t size);
   /// Keeps both ranks ready to go back to messages. It may wait.
   void after_btl_transfer();
-  void take_presence(const Record& record);
+  void take_absence() {
+    if (ways_) {
+      ways_->note_absence();
+    }
+  }
   bool is_on_this_node() const { return doorbell_ != nullptr; }
   /// An operation's request has ended.
   void note_request_over() {

@@ -34,9 +34,10 @@ enum class Kind : std::uint8_t {
   long_put,
   long_get,
   receipt,
-  /// Wakes a rank, which answers with a nonzero `address` if the program is waiting in MPI.
+  /// Wakes a rank, and gets an empty answer.
   roll_call,
-  presence,
+  /// Comes before the answer to that, or to a long operation, if the program is not waiting in MPI.
+  absence,
   /// Asks for the area that holds `address`.
   look_up,
   /// Answers that with an AreaFacts and a key, or with nothing.

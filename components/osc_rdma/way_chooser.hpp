@@ -31,14 +31,12 @@ class WayChooser {
   /// For an operation that finds the target asleep. Nothing that we do would wake it, so now and
   /// then this answers that it is worth asking who sleeps there.
   bool should_wake_target() { return ++slept_through_ > patience_; }
-  /// If it is not the program but its progress thread, messages would take the program's CPU.
-  void note_waking(bool program_waits) {
+  void note_waking() {
     slept_through_ = 0;
     patience_ = std::min(2 * patience_, most_patience);
-    if (!program_waits) {
-      shunned_until_ = contest_clock() + dozing_off;
-    }
   }
+  /// The target's progress thread has had to serve, so more messages would take the program's CPU.
+  void note_absence() { shunned_until_ = std::max(shunned_until_, contest_clock() + dozing_off); }
   void note_attention() {
     slept_through_ = 0;
     patience_ = least_patience;
@@ -93,10 +91,11 @@ class WayChooser {
   }
 
  private:
-  /// One slow answer may be the host's doing. Those that follow each other closely are not.
+  /// One slow answer may be the host's doing. Those that lose more than messages have
+  /// saved since the last are not.
   void shun(std::int64_t lost) {
     const std::int64_t now = contest_clock();
-    const bool again = now - last_shunning_ends_ < highest_factor * lost;
+    const bool again = now - last_shunning_ends_ < 2 * lost;
     shunning_factor_ = again ? std::min(4 * shunning_factor_, highest_factor) : 1;
     last_shunning_ends_ = shunned_until_ =
         now + std::min(lost * shunning_factor_, longest_shunning);
@@ -112,7 +111,6 @@ class WayChooser {
   /// The first messages take the page faults of the btl's buffers, and would lose for good: trials
   /// are too short to get past those. Short ones seldom meet a new page.
   static constexpr std::uint64_t warm_up = std::uint64_t{512} << 10U;
-  /// So a target that keeps leaving costs at most a sixteenth of the time.
   static constexpr std::int64_t highest_factor = 16;
   static constexpr std::int64_t longest_shunning = 200'000'000;
   static constexpr std::int64_t slow_answer = 20'000;

@@ -257,10 +257,21 @@ void Window::receive_message(int source, Tag tag, const std::byte* payload, std:
   partner.outbox.send();
 }
 
+/// It leaves at once, so the origin has it before whatever else it awaits, and before it frees the
+/// window.
+void Window::tell_of_absence(Partner& origin) const {
+  if (origin.is_on_this_node() && std::this_thread::get_id() != creator_) {
+    origin.outbox.add({Kind::absence}, Departure::now);
+  }
+}
+
 void Window::receive_record(int source, Partner& partner, const Record& record,
                             const std::byte* body) {
   switch (record.kind) {
     case Kind::access:
+      if (record.size > settings.message_limit) {
+        tell_of_absence(partner);
+      }
       return servers_[source].access(record, body, partner.outbox);
     case Kind::datatype:
       return servers_[source].take_type_part(record, body);
@@ -268,15 +279,15 @@ void Window::receive_record(int source, Partner& partner, const Record& record,
       return partner.take_answer(body, record.size);
     case Kind::long_put:
     case Kind::long_get:
+      tell_of_absence(partner);
       return partner.long_messages.serve(record, body);
     case Kind::receipt:
       return partner.long_messages.take_receipt();
     case Kind::roll_call:
-      return partner.outbox.add(
-          {.kind = Kind::presence, .address = std::this_thread::get_id() == creator_ ? 1U : 0U},
-          Departure::later);
-    case Kind::presence:
-      return partner.take_presence(record);
+      tell_of_absence(partner);
+      return partner.outbox.add({Kind::answer}, Departure::later);
+    case Kind::absence:
+      return partner.take_absence();
     case Kind::look_up:
       return areas_.serve_look_up(source, record.address);
     case Kind::area:

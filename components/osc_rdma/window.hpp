@@ -66,12 +66,13 @@ class Window : private weft_listener {
                    weft_completion* completion);
   void serve_while_spinning(int rank) const;
   void receive_message(int source, Tag tag, const std::byte* payload, std::size_t size);
+  void tell_of_absence(Partner& origin) const;
   void receive_record(int source, Partner& partner, const Record& record, const std::byte* body);
 
   weft_communicator* communicator_;
   int self_;
   bool dynamic_;
-  /// A thread that is surely the program's.
+  /// A thread that is surely the program's. Any other is taken for the progress thread.
   std::thread::id creator_ = std::this_thread::get_id();
   /// These serve where they can be had.
   std::optional<SharedLocks> shared_locks_;
