@@ -26,9 +26,9 @@ constexpr std::array parameters{
                    .type = WEFT_PARAMETER_BOOLEAN,
                    .level = 5,
                    .default_value = "true",
-                   .help =
-                       "Whether a longer put or get on one node travels as a message too, while "
-                       "the target is in MPI and that is seen to be quicker"}};
+                   .help = "Whether a longer put or get may travel as one matched message: where "
+                           "the btl has no put and get, or on one node while "
+                           "the target is in MPI and that is seen to be quicker"}};
 
 constexpr std::array counters{
     weft_counter{"lock_requests", WEFT_COUNTER_EVENTS,

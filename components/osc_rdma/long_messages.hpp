@@ -1,5 +1,6 @@
-// A long put or get on one node travels as one matched message, which a record announces. So it is
-// copied as any message is: in the way that the btl finds quickest, and by both processes at once.
+// A long put or get that the btl's own do not carry travels as one matched message, which a record
+// announces. So it is copied as any message is: in the way that the btl finds quickest, and by both
+// processes at once.
 #pragma once
 
 #include "outbox.hpp"

@@ -142,8 +142,7 @@ weft_status Window::move_run(const Access& access, weft_access* memory,
       return status;
     }
   }
-  if (static_cast<std::size_t>(size) > partner.outbox.largest_piece() && shares_long_copies_ &&
-      partner.is_on_this_node()) {
+  if (static_cast<std::size_t>(size) > partner.outbox.largest_piece() && shares_long_copies_) {
     return partner.transfer(access, Carrier::long_message, nullptr, target.buffer, completion);
   }
   return send(access, target, completion);

@@ -27,6 +27,8 @@ weft_add_mpi_test(window long_messages RANKS 12 FILTER LongTransfers.*/create:Mo
 weft_add_mpi_test(window long_messages_of_threads RANKS 2 FILTER *Threads.*Long*/create
                   MCA btl_shm_single_copy false LABELS one_node threads
                   ARGUMENTS --threads --using=osc_rdma_long_messages)
+weft_add_mpi_test(window long_messages_across_nodes RANKS 2 FILTER LongTransfers.*
+                  MCA runtime_virtual_nodes 2 ARGUMENTS --using=osc_rdma_long_messages)
 weft_add_mpi_test(window every_way_for_long_transfers RANKS 2 FILTER LongTransfers.*
                   MCA runtime_spin_time 1000000 LABELS one_node
                   ARGUMENTS --using=osc_rdma_long_messages --using=btl_shm_puts
