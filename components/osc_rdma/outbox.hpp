@@ -89,8 +89,10 @@ class Outbox {
   }
 
  private:
-  /// The target works on one piece of a long operation while the next is being packed.
-  static constexpr std::size_t longest_message = 64 << 10;
+  /// The target works on one piece of a long operation while the next is being packed. With its
+  /// headers a piece still fits one packet of 64 KiB; a second for a few bytes costs half as much
+  /// again.
+  static constexpr std::size_t longest_message = 63 << 10;
   static constexpr std::size_t longest_gathered = 1 << 10;
   /// Streaming anything shorter costs a target that is near more than the writer can see.
   static constexpr std::size_t shortest_streamed = 8 << 10;
