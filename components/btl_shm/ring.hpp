@@ -126,7 +126,7 @@ class RingWriter : public RingEnd {
   }
 
   /// Before a long copy, so that the next one need not wait for the slot's line.
-  void prefetch_slot() const { prefetch_for_writing(&next_slot()); }
+  [[gnu::always_inline]] void prefetch_slot() const { prefetch_for_writing(&next_slot()); }
 
   [[gnu::always_inline]] void commit(std::uint32_t kind, weft_frame_header header,
                                      std::uint64_t size) {
@@ -199,7 +199,7 @@ class RingReader : public RingEnd {
     return frame;
   }
 
-  void prefetch_slot() const { __builtin_prefetch(&next_slot()); }
+  [[gnu::always_inline]] void prefetch_slot() const { __builtin_prefetch(&next_slot()); }
 
   bool report_is_due() const {
     return position_.frames - reported_.frames >= shape_.slots / 4 ||

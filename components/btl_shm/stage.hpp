@@ -19,7 +19,7 @@ struct Cell {
   static constexpr std::uint16_t per_stage = 128;
   static constexpr std::uint32_t size = 32 << 10;
   /// Fewer lines than this are fetched all at once, wherever they are.
-  static constexpr std::uint32_t shortest = 512;
+  static constexpr std::uint32_t shortest = 768;
 
   static bool suits(std::size_t payload) { return payload >= shortest && payload <= size; }
   bool is_own() const { return number < per_stage; }

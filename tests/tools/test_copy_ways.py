@@ -43,7 +43,7 @@ def test_every_way_is_tried_by_default(weft: Weft) -> None:
     assert min(copied) > 0
 
 
-@pytest.mark.parametrize("size", [600, 9000, 50_000])
+@pytest.mark.parametrize("size", [800, 9000, 50_000])
 def test_replies_travel_in_cells(weft: Weft, size: int) -> None:
     assert run(weft, 2, "auto", "repeated", 50, size).in_cells > 2 * 40 * size
 
