@@ -154,7 +154,8 @@ BtlAtomics::BtlAtomics(const weft_osc_setup& setup, Areas& areas, UpdateByOwner 
   }
 }
 
-bool BtlAtomics::update(const weft_osc_update& update, const weft_osc_target& target) const {
+[[gnu::noinline]] bool BtlAtomics::update(const weft_osc_update& update,
+                                          const weft_osc_target& target) const {
   const weft_datatype& element = *target.buffer.type->element;
   const auto width = static_cast<std::size_t>(element.size);
   if (element.dense == 0 || (width != sizeof(std::uint32_t) && width != sizeof(std::uint64_t))) {

@@ -44,8 +44,14 @@ weft_status Partner::send(const Access& access, const weft_buffer& target,
   if (static_cast<std::size_t>(size) <= outbox.largest_piece() &&
       (access.operand == nullptr || packed_size(*access.operand) == size) && has_room())
       [[likely]] {
-    send_piece(access, target, 0, size, departure);
-    note_sent(access, 0, size, operation);
+    const bool flush_follows =
+        flushes_each_ && operation == operations_flushed_ + 1 && access.result == nullptr;
+    send_piece(access, target, 0, size, flush_follows ? Departure::now_to_be_confirmed : departure);
+    if (flush_follows) {
+      await(0);
+    } else {
+      note_sent(access, 0, size, operation);
+    }
   } else {
     try {
       send_pieces(access, target, departure, operation);
@@ -300,12 +306,17 @@ void Partner::start_flush(Reach reach) {
     outbox.send();
   }
   flushed_ = answered_ + awaited_.size();
+  if (operations_ != operations_flushed_) {
+    flushes_each_ = reach == Reach::target && operations_ == operations_flushed_ + 1;
+    operations_flushed_ = operations_;
+  }
 }
 
 void Partner::start_flush_with(const Record& record) {
   outbox.add(record, Departure::now_to_be_confirmed);
   await(0);
   start_flush(Reach::target);
+  flushes_each_ = false;
 }
 
 void Partner::finish_flush(Reach reach) {

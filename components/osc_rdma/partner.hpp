@@ -115,6 +115,10 @@ class Partner {
   std::deque<Awaited> awaited_;
   std::size_t awaited_bytes_ = 0;
   std::uint64_t operations_ = 0;
+  std::uint64_t operations_flushed_ = 0;
+  /// Whether the last flush followed a single operation. The next then leaves at once, and asks for
+  /// the confirmation that its flush is likely to need.
+  bool flushes_each_ = false;
   /// Counts of all answers so far; a flush waits until `answered_` reaches `flushed_`.
   std::uint64_t answered_ = 0;
   std::uint64_t flushed_ = 0;

@@ -15,7 +15,7 @@ enum class Way : std::uint8_t { messages, transfer };
 enum class Direction : std::uint8_t { put, get };
 
 /// One turn in this many is timed.
-using WayContest = Contest<Way, 8>;
+using WayContest = Contest<Way, 16>;
 
 class WayChooser {
  public:

@@ -149,8 +149,9 @@ weft_status Window::move_run(const Access& access, weft_access* memory,
 }
 
 /// Unless a btl does, the owner of the memory carries out every update, so they exclude each other.
-weft_status Window::update(const weft_osc_update* update, const weft_osc_target* target,
-                           weft_completion* completion) {
+[[gnu::flatten]] weft_status Window::update(const weft_osc_update* update,
+                                            const weft_osc_target* target,
+                                            weft_completion* completion) {
   message_locks_.admit(target->rank);
   if (dynamic_) {
     areas_.find(*target);
@@ -181,7 +182,7 @@ weft_status Window::send(const Access& access, const weft_osc_target& target,
   return status;
 }
 
-void Window::flush(int rank) {
+[[gnu::flatten]] void Window::flush(int rank) {
   partners_.flush(rank, Reach::target);
   stores_.finish();
   serve_while_spinning(rank);
