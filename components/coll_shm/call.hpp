@@ -76,10 +76,8 @@ class Call {
   }
   /// For its readers.
   void look_ahead(int other) const {
-    if (round(0).posted(other)) {
-      lane_.fetch_to_read(lane_.soon_after(first_), other);
-    } else {
-      lane_.fall_behind(first_, other);
+    if (other != lane_.rank) {
+      lane_.keep_behind(first_, other);
     }
   }
   /// The last round needs none.

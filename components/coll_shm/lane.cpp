@@ -3,6 +3,8 @@
 
 #include <weft/spin.h>
 
+#include <utility>
+
 #include "tuning.hpp"
 
 namespace weft::shm {
@@ -41,18 +43,34 @@ void Lane::write_long(std::byte* to, const void* from, Count size) const {
 #endif
 void Lane::fetch_to_write(RoundNumber number) const {
   __builtin_prefetch(slots_of(number) + rank, 1);
+  // Otherwise GCC finds that this function does nothing, and drops every call of it.
+  std::atomic_signal_fence(std::memory_order_seq_cst);
 }
 
 void Lane::pause_for(RoundNumber first, int other) {
-  constexpr std::int64_t pause = 1000;
-  constexpr Count rest = 512;
-  for (const std::int64_t end = contest_clock() + pause; contest_clock() < end;) {
-    weft_relax();
+  constexpr std::int64_t microsecond = 1000;
+  constexpr RoundNumber quick_stream = 3 * call_step;
+  constexpr Count longest_rest = 2048;
+  const RoundNumber soon = soon_after(first);
+  const auto leads = [&] { return has_passed(other, soon + rough_step_); };
+  RoundNumber before = 0;
+  RoundNumber reached = first;
+  do {
+    for (const std::int64_t end = contest_clock() + microsecond;
+         !leads() && contest_clock() < end;) {
+      weft_relax();
+    }
+    before = std::exchange(reached, finished_[other].exactly.load(std::memory_order_relaxed));
+  } while (!leads() && reached >= before + quick_stream - 1);
+
+  if (!has_passed(other, soon)) {
+    until_pause_ = std::exchange(rest_, std::min(2 * rest_, longest_rest));
+    return;
   }
-  for (RoundNumber call = first; call <= soon_after(first); call += call_step) {
-    fetch_to_read(call, other);
+  rest_ = shortest_rest;
+  for (RoundNumber call = first; call <= soon; call += call_step) {
+    __builtin_prefetch(slots_of(call) + other);
   }
-  until_pause_ = round(first + 4 * call_step).posted(other) ? 0 : rest;
 }
 
 /// Posts follow each other, but turn back after a few, so that short ones touch little memory.

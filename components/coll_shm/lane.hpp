@@ -180,14 +180,13 @@ class Lane : public Members {
   RoundNumber soon_after(RoundNumber first) const {
     return first + (slot_mask_ + 1) / 8 * call_step;
   }
-  void fetch_to_read(RoundNumber number, int other) const {
-    __builtin_prefetch(slots_of(number) + other);
-  }
   void fetch_to_write(RoundNumber number) const;
-  /// For a reader that has caught up with its writer, and would take each line from it as that is
-  /// written. It pauses for a microsecond, unless that has lately failed to give the writer a lead.
-  void fall_behind(RoundNumber first, int other) {
-    if (--until_pause_ < 0 && !crowded) {
+  /// A reader that is close behind would take lines that the writer has yet to fill, and slow both.
+  /// So it pauses for as long as the writer makes a quick stream of calls, until that has a lead.
+  void keep_behind(RoundNumber first, int other) {
+    if (has_passed(other, soon_after(first))) {
+      __builtin_prefetch(slots_of(soon_after(first)) + other);
+    } else if (--until_pause_ < 0 && !crowded) {
       pause_for(first, other);
     }
   }
@@ -217,6 +216,7 @@ class Lane : public Members {
   /// each go forwards.
   static constexpr RoundNumber call_step = 0xffff;
   static constexpr Count pieces_in_bank = 4;
+  static constexpr Count shortest_rest = 64;
   static constexpr int cells = 4;
   static constexpr std::size_t most_slots = 64;
 
@@ -228,6 +228,9 @@ class Lane : public Members {
   Count bank_size() const { return pieces_in_bank * piece_size; }
   [[gnu::noinline]] Place place_in_bank(RoundNumber slot_used, Count share) const;
   [[gnu::noinline]] void write_long(std::byte* to, const void* from, Count size) const;
+  bool has_passed(int other, RoundNumber number) const {
+    return finished_[other].roughly.load(std::memory_order_relaxed) >= number;
+  }
   [[gnu::noinline]] void pause_for(RoundNumber first, int other);
   RoundNumber finished_by(int other, RoundNumber needed, RoundNumber first) const;
 
@@ -248,7 +251,9 @@ class Lane : public Members {
   /// The offsets of the traded cells that are this rank's just now. They follow the banks.
   std::array<Count, cells> held_cells_{};
   int held_ = 0;
-  Count until_pause_ = 0;
+  /// In calls. The rest doubles with each pause that gives the writer no lead.
+  Count rest_ = shortest_rest;
+  Count until_pause_ = shortest_rest;
   /// It only learns which way is quicker.
   mutable StoreChooser stores_;
 };

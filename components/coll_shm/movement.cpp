@@ -98,7 +98,9 @@ struct Alltoall : Exchange {
       }
       continue;
     }
-    turn.look_ahead(call.root);
+    if (rounds == 1) {
+      turn.look_ahead(call.root);
+    }
     const Round posts = turn.await(index, call.root, Call::root);
     if (const Signature sent = posts.signature(call.root); sent != signature) [[unlikely]] {
       if (sent.same_call(signature) && better_by_messages(lane, sent.bytes())) {

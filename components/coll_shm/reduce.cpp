@@ -12,7 +12,7 @@ namespace {
 bool better_in_slices(const Lane& lane, const weft_coll_call& call) {
   const Count size = size_of(call.send.buffer);
   if (lane.ranks == 2) {
-    return size / 3 > tuning.slice_threshold && call.kind == WEFT_COLL_ALLREDUCE && !lane.crowded;
+    return size / 7 > tuning.slice_threshold && call.kind == WEFT_COLL_ALLREDUCE && !lane.crowded;
   }
   const Count extra_work = (lane.ranks - 2) * size;
   return lane.crowded ? call.kind == WEFT_COLL_ALLREDUCE && extra_work / 4 > tuning.slice_threshold
