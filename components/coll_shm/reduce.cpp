@@ -42,6 +42,10 @@ void reduce_in_slots(Lane& lane, const weft_coll_call& call, Count size) {
   if (call.kind == WEFT_COLL_REDUCE && gives) {
     return turn.prepare_later_post();
   }
+  if (gives) {
+    // While this call waits, so that the next one's post need not.
+    lane.fetch_to_write(lane.next());
+  }
   const weft_kernel kernel = host->data->kernel(call.operation, mine.type);
   for (int other = 0; !gives && other < lane.ranks; ++other) {
     turn.look_ahead(other);
