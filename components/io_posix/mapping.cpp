@@ -8,14 +8,25 @@
 #include <linux/magic.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
-#include <string>
-#include <utility>
+#include <atomic>
 
 namespace weft::posix {
 namespace {
+
+/// Of all files together.
+constinit std::atomic<std::uint64_t> mapped_bytes = 0;
+
+/// Under `ulimit -v`, mappings that wait for another write must leave the program its addresses.
+bool has_addresses_to_spare() {
+  rlimit limit{RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &limit);
+  return mapped_bytes <= limit.rlim_cur / 16;
+}
 
 /// An overlay hides what it writes to. Of the file systems that it can write to, those on a local
 /// disk tell a file's extents, while FUSE and ZFS do not.
@@ -27,8 +38,18 @@ bool tells_extents(int descriptor) {
 
 }  // namespace
 
+bool may_be_mapped(std::uint32_t kind) {
+  return kind == EXT4_SUPER_MAGIC || kind == XFS_SUPER_MAGIC || kind == OVERLAYFS_SUPER_MAGIC ||
+         kind == TMPFS_MAGIC || kind == BTRFS_SUPER_MAGIC;
+}
+
+Mapping::Mapping(std::byte* base, std::int64_t start) : base_(base), start_(start) {
+  mapped_bytes += size;
+}
+
 Mapping::~Mapping() {
   munmap(base_, size);
+  mapped_bytes -= size;
 }
 
 bool Mapper::serves(int descriptor) {
@@ -44,34 +65,30 @@ void Mapper::examine(int descriptor) {
     return;
   }
   const auto kind = static_cast<std::uint32_t>(system.f_type);
-  gains_from_reserving_ = kind == EXT4_SUPER_MAGIC || kind == XFS_SUPER_MAGIC ||
-                          (kind == OVERLAYFS_SUPER_MAGIC && tells_extents(descriptor));
-  if (!gains_from_reserving_ && kind != TMPFS_MAGIC && kind != BTRFS_SUPER_MAGIC) {
-    return;
-  }
-  if ((fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDWR) {
+  if (may_be_mapped(kind) && (kind != OVERLAYFS_SUPER_MAGIC || tells_extents(descriptor)) &&
+      (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDWR) {
     descriptor_ = descriptor;
-    return;
+    gains_from_reserving_ = kind != TMPFS_MAGIC && kind != BTRFS_SUPER_MAGIC;
   }
-  const std::string link = "/proc/thread-self/fd/" + std::to_string(descriptor);
-  readable_ = Descriptor(TEMP_FAILURE_RETRY(open(link.c_str(), O_RDWR | O_CLOEXEC)));
-  descriptor_ = readable_.get();
 }
 
 std::shared_ptr<const Mapping> Mapper::at(std::int64_t offset) {
   const std::int64_t start = offset - offset % Mapping::size;
   const std::lock_guard lock(last_mutex_);
-  if (last_ == nullptr || last_->start() != start) {
-    last_.reset();
-    void* base =
-        mmap(nullptr, Mapping::size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, start);
-    if (base == MAP_FAILED) {
-      return nullptr;
-    }
-    madvise(base, Mapping::size, MADV_DONTFORK);
-    last_ = std::make_shared<const Mapping>(static_cast<std::byte*>(base), start);
+  if (last_ != nullptr && last_->start() == start) {
+    return last_;
   }
-  return last_;
+  last_.reset();
+  void* base = mmap(nullptr, Mapping::size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, start);
+  if (base == MAP_FAILED) {
+    return nullptr;
+  }
+  madvise(base, Mapping::size, MADV_DONTFORK);
+  auto mapping = std::make_shared<const Mapping>(static_cast<std::byte*>(base), start);
+  if (has_addresses_to_spare()) {
+    last_ = mapping;
+  }
+  return mapping;
 }
 
 void Mapper::read_ahead_from(std::int64_t offset) const {
@@ -84,7 +101,6 @@ void Mapper::read_ahead_from(std::int64_t offset) const {
 
 void Mapper::release() {
   last_.reset();
-  readable_ = {};
 }
 
 }  // namespace weft::posix

@@ -3,11 +3,13 @@
 
 #include <memory>
 #include <mutex>
-#include <weft/descriptor.hpp>
 
 #include "pieces.hpp"
 
 namespace weft::posix {
+
+/// Whether files can be mapped on some file systems whose `f_type` is `kind`.
+bool may_be_mapped(std::uint32_t kind);
 
 /// A stretch of a file in memory. It may reach beyond the file's end.
 class Mapping {
@@ -15,7 +17,7 @@ class Mapping {
   /// Mappings start at multiples of their size.
   static constexpr std::int64_t size = 32 << 20;
 
-  Mapping(std::byte* base, std::int64_t start) : base_(base), start_(start) {}
+  Mapping(std::byte* base, std::int64_t start);
   Mapping(const Mapping&) = delete;
   ~Mapping();
 
@@ -27,7 +29,8 @@ class Mapping {
   std::int64_t start_;
 };
 
-/// Makes a file's mappings, and keeps the last for the next write. Threads may share it.
+/// Makes a file's mappings, and keeps the last for the next write unless addresses are short.
+/// Threads may share it.
 class Mapper {
  public:
   /// Whether the file can be mapped. The first call finds out, and must come before the others.
@@ -49,8 +52,6 @@ class Mapper {
   std::once_flag examined_;
   /// Negative if the file cannot be mapped.
   int descriptor_ = -1;
-  /// For a file that is open only for writing. Closing it early would drop the program's own locks.
-  Descriptor readable_;
   bool gains_from_reserving_ = false;
   std::mutex last_mutex_;
   std::shared_ptr<const Mapping> last_;

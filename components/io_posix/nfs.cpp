@@ -35,7 +35,7 @@ Whereabouts whereabouts_of(const std::string& path) {
       folders.pop_back();
     }
   }
-  return {exists, system.f_type == NFS_SUPER_MAGIC};
+  return {exists, system.f_type == NFS_SUPER_MAGIC, static_cast<std::uint32_t>(system.f_type)};
 }
 
 bool is_on_nfs(int descriptor) {

@@ -1,6 +1,7 @@
 // Recognising NFS, and getting round what Linux's client remembers of names.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace weft::posix {
@@ -9,6 +10,8 @@ namespace weft::posix {
 struct Whereabouts {
   bool exists = false;
   bool on_nfs = false;
+  /// The `f_type` of its file system.
+  std::uint32_t kind = 0;
 };
 
 Whereabouts whereabouts_of(const std::string& path);

@@ -27,6 +27,16 @@ Descriptor open_path(const std::string& path, int flags) {
   return Descriptor(TEMP_FAILURE_RETRY(open(path.c_str(), flags | O_CLOEXEC, 0666)));
 }
 
+/// A mapping needs the right to read, so a file that is only to be written asks for that too.
+Descriptor open_directly(const std::string& path, int flags, const Whereabouts& expected) {
+  if ((flags & O_ACCMODE) == O_WRONLY && may_be_mapped(expected.kind)) {
+    if (Descriptor opened = open_path(path, (flags & ~O_ACCMODE) | O_RDWR)) {
+      return opened;
+    }
+  }
+  return open_path(path, flags);
+}
+
 Descriptor open_through_nfs(const std::string& path, int flags, Existence existence) {
   refresh_name(AT_FDCWD, path);
   Descriptor opened = open_path(path, flags | O_DIRECT);
@@ -40,8 +50,8 @@ Descriptor open_through_nfs(const std::string& path, int flags, Existence existe
 
 void open_descriptor(File& file, int flags, Existence existence) {
   const Whereabouts expected = whereabouts_of(file.path);
-  file.descriptor =
-      expected.on_nfs ? open_through_nfs(file.path, flags, existence) : open_path(file.path, flags);
+  file.descriptor = expected.on_nfs ? open_through_nfs(file.path, flags, existence)
+                                    : open_directly(file.path, flags, expected);
   const int descriptor = file.descriptor.get();
   struct stat facts {};
   if (!file.descriptor || fstat(descriptor, &facts) != 0) {

@@ -192,11 +192,57 @@ TEST(Mapping, IsNotUsedOnNfsOrOnAnUnknownFileSystem) {
 }
 
 TEST(Mapping, IsNotUsedOnAFileThatMayNotBeRead) {
+  Watch watch([](const SystemCall& call) {
+    const bool reads = call.name == "open" && (call.arguments[1] & O_ACCMODE) == O_RDWR;
+    return reads ? refusal(EACCES) : std::nullopt;
+  });
   const OwnFile file("", MPI_MODE_WRONLY);
-  Watch watch(
-      [](const SystemCall& call) { return call.name == "open" ? refusal(EACCES) : std::nullopt; });
   OK(usual.write(file));
   EXPECT_EQ(count_writes(watch), usual.count);
+  EXPECT_TRUE(file.contents() == usual.over(""));
+}
+
+TEST(Mapping, TakesNoSecondDescriptorForAFileThatIsOnlyWritten) {
+  const OwnFile file("", MPI_MODE_WRONLY);
+  const auto descriptors = [&] {
+    std::error_code closed;
+    return std::ranges::count_if(
+        std::filesystem::directory_iterator("/proc/self/fd"),
+        [&](const auto& entry) { return std::filesystem::equivalent(entry, file.path, closed); });
+  };
+  const auto before = descriptors();
+  OK(usual.write(file));
+  EXPECT_TRUE(is_mapped(file.path));
+  EXPECT_EQ(descriptors(), before);
+}
+
+TEST(Mapping, LeavesTheProgramItsAddressesUnderALimit) {
+  const auto addresses_in_use = [] {
+    rlim_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    return pages * getpagesize();
+  };
+  const rlim_t at_first = addresses_in_use();
+  if (at_first > rlim_t{8} << 30U) {
+    GTEST_SKIP() << "a sanitizer has taken too many addresses for a limit to matter";
+  }
+  const OwnFile file;
+  std::vector<MPI_File> handles(40);
+  rlimit before{};
+  getrlimit(RLIMIT_AS, &before);
+  const rlimit lowered{at_first + (rlim_t{1} << 30U), before.rlim_max};
+  setrlimit(RLIMIT_AS, &lowered);
+  Watch watch;
+  for (MPI_File& handle : handles) {
+    handle = open_file(file.path, MPI_MODE_RDWR, MPI_COMM_SELF);
+    OK(usual.write(handle));
+  }
+  setrlimit(RLIMIT_AS, &before);
+  EXPECT_LT(addresses_in_use(), at_first + lowered.rlim_cur / 8);
+  EXPECT_LE(count_writes(watch), std::ssize(handles));
+  for (MPI_File& handle : handles) {
+    OK(MPI_File_close(&handle));
+  }
   EXPECT_TRUE(file.contents() == usual.over(""));
 }
 
