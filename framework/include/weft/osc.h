@@ -106,7 +106,9 @@ typedef struct weft_osc {
   /* Flushes, then releases. */
   weft_status (*unlock)(weft_osc_window* window, int rank, weft_osc_lock kind);
 
-  /* Since 1.1, and optional. */
+  /* Since 1.1. */
+
+  /* Optional. */
 
   /* Asked once, after `create`: NULL, or a view of each rank that lasts until `destroy`. With views
    * the osc promises that every operation is over when its entry returns, but for stores that the

@@ -45,6 +45,7 @@ File::File(Ref<Communicator> communicator, std::string file_path, int file_mode,
       shared_pointer.move_to([&] { return pointer.offset(); });
     }
   } catch (const Error&) {
+    shared_pointer.abandon();
     ask<&weft_io::close>();
     throw;
   }
@@ -95,6 +96,7 @@ void File::close_and_remove() {
 
 void File::abandon() {
   const Ref<File> alive = withdraw();
+  shared_pointer.abandon();
   if (ask<&weft_io::close>() != WEFT_OK) {
     warn(host->report->reason());
   }

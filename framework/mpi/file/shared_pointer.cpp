@@ -7,6 +7,7 @@
 
 #include "calls/window.hpp"
 #include "mpi/collective/internal.hpp"
+#include "mpi/communicator/survival.hpp"
 #include "mpi/operation/operation.hpp"
 #include "mpi/window/window.hpp"
 #include "runtime/memory/shared_memory.hpp"
@@ -17,6 +18,8 @@ namespace weft {
 void SharedPointer::open(Communicator& communicator) {
   communicator_ = &communicator;
   if (share_counter()) {
+    // As a window would: other ranks may come to wait for a lost one where no call can fail.
+    note_listener(communicator);
     return;
   }
   release_counter();
@@ -63,7 +66,12 @@ void SharedPointer::close() {
   } else {
     barrier(*communicator_);
     release_counter();
+    abandon();
   }
+}
+
+void SharedPointer::abandon() {
+  note_end_of_listener(*communicator_);
 }
 
 Count& SharedPointer::shared_counter() {

@@ -18,6 +18,8 @@ class SharedPointer {
   void open(Communicator& communicator);
   /// Collective, and no rank leaves it before all have entered.
   void close();
+  /// Instead of `close`, without the other ranks.
+  void abandon();
 
   /// Returns the value before. It needs no other rank to call MPI.
   Count advance(Count amount);

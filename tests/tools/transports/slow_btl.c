@@ -116,7 +116,7 @@ static int arm(void) {
   return 1;
 }
 
-/* A registration watches a byte, which programs keep from being zero. Freeing zeroes it. */
+/* A registration watches its first byte, unless that is zero. Pages that are given back read so. */
 typedef struct Registration {
   const volatile char* byte;
   pid_t process;
@@ -129,7 +129,7 @@ static weft_status register_memory(weft_run memory, int written, void** handle) 
     puts("refused");
     return WEFT_DECLINED;
   }
-  *made = (Registration){memory.base, getpid(), 0};
+  *made = (Registration){*(char*)memory.base != 0 ? memory.base : NULL, getpid(), 0};
   *handle = made;
   return WEFT_OK;
 }
@@ -138,7 +138,7 @@ static void deregister_memory(void* handle) {
   Registration* ended = handle;
   require(ended->process == getpid(), "a child ended its parent's registration");
   require(ended->borrowers == 0, "a borrowed registration ended");
-  require(*ended->byte != 0, "memory went before its registration");
+  require(ended->byte == NULL || *ended->byte != 0, "memory went before its registration");
   free(ended);
 }
 
