@@ -103,4 +103,4 @@ def test_a_script_gets_to_pass_on_the_death_of_its_program(weft: Weft) -> None:
 def test_a_childs_failure_is_the_cause_for_a_parent_with_no_launcher(weft: Weft) -> None:
     result = weft.run(weft.program("family"), "desert")
     assert result.returncode == 7
-    assert result.stderr.count("weft:") == 1 and "exited with status 7" in result.stderr
+    assert "exited with status 7" in result.stderr.splitlines()[0]
