@@ -123,7 +123,10 @@ Stage& Endpoint::stage() {
   return *static_cast<Stage*>(stage_.get());
 }
 
-std::unique_ptr<StoreChooser> Endpoint::make_store_chooser() const {
+StoreChooser& Endpoint::stores() {
+  if (stores_) {
+    return *stores_;
+  }
   std::optional<Stores> forced;
   if (settings.copy_way == CopyWay::streaming) {
     forced = Stores::streaming;
@@ -131,7 +134,8 @@ std::unique_ptr<StoreChooser> Endpoint::make_store_chooser() const {
     // Ranks that take turns on a CPU also share its caches.
     forced = Stores::cached;
   }
-  return std::make_unique<StoreChooser>(forced);
+  stores_ = std::make_unique<StoreChooser>(forced);
+  return *stores_;
 }
 
 void Endpoint::store(void* destination, const void* source, std::size_t size, bool into_cell) {
@@ -142,7 +146,7 @@ void Endpoint::store(void* destination, const void* source, std::size_t size, bo
     }
     return;
   }
-  const std::size_t streamed = made(stores_).copy(destination, source, size);
+  const std::size_t streamed = stores().copy(destination, source, size);
   if (settings.traced && streamed > 0) [[unlikely]] {
     trace(fmt::format("streamed {} bytes to", streamed));
   }

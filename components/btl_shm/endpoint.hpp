@@ -47,8 +47,6 @@ class Endpoint : public weft_endpoint {
   /// Copies into memory that the peer will read.
   void store(void* destination, const void* source, std::size_t size, bool into_cell);
   void note_fetched(std::uint64_t by_two_copies, std::uint64_t by_one) const;
-  /// The copy engine's choosers for this peer are made at their first use.
-  StoreChooser& stores_of_huge_receives() { return made(stores_of_huge_receives_); }
   CopyChooser& copies();
 
   /// Whether the kernel is still worth asking to copy to and from this peer.
@@ -61,10 +59,7 @@ class Endpoint : public weft_endpoint {
   std::uint32_t claim_ring(const InboxShape& shape) const;
   void announce(RingState next) const;
   void trace(std::string_view deed) const;
-  std::unique_ptr<StoreChooser> make_store_chooser() const;
-  StoreChooser& made(std::unique_ptr<StoreChooser>& chooser) const {
-    return *(chooser ? chooser : chooser = make_store_chooser());
-  }
+  StoreChooser& stores();
 
   weft_peer* peer_;
   Mapping directory_;
@@ -92,8 +87,8 @@ class Endpoint : public weft_endpoint {
   weft_shared stage_location_;
   Mapping stage_;
   std::optional<Cell> reserved_cell_;
+  /// The copy engine's choosers for this peer are made at their first use.
   std::unique_ptr<StoreChooser> stores_;
-  std::unique_ptr<StoreChooser> stores_of_huge_receives_;
   std::unique_ptr<CopyChooser> copies_;
 };
 

@@ -14,7 +14,7 @@ namespace {
 constexpr std::int64_t patience_nanoseconds = 10'000;
 /// Where there is no single copy, giving up means starting again in frames.
 constexpr std::int64_t long_patience_nanoseconds = 500'000;
-/// A message this long pushes itself out of the caches, so streaming stores may suit its buffer.
+/// A message this long pushes itself out of the caches, and its source with it.
 constexpr std::uint64_t beyond_caches = std::uint64_t{8} << 20;
 
 class Drain {
@@ -91,8 +91,8 @@ class Drain {
         cell ? sender_.memory_of(cell->as_the_peer_sees_it()) + taken_ % Cell::size
              : stage_.place_of(passage_, taken_);
     cursor_.for_each_run(taken_, piece, [&](weft_run run) {
-      if (size_ >= beyond_caches) {
-        sender_.stores_of_huge_receives().copy(run.base, from, run.size);
+      if (size_ >= beyond_caches && sender_.settings.copy_way != CopyWay::cached) {
+        copy_streaming(run.base, from, run.size);
       } else {
         std::memcpy(run.base, from, run.size);
       }

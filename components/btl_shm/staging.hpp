@@ -31,7 +31,7 @@ class Staging {
   /// kept for those that are hurried.
   static constexpr int open_blocks = Stage::blocks - 2 * longest_window / Stage::block_size;
   /// Staging more than this ahead of the receivers would only push it out of the caches.
-  static constexpr std::uint64_t most_ahead = 2 * longest_window;
+  static constexpr std::uint64_t most_ahead = 3 * longest_window;
 
   bool open_window_in_turn(weft_offer& offer);
   bool open_window(weft_offer& offer, int among_blocks);

@@ -38,8 +38,8 @@ def test_each_way_carries_every_size(weft: Weft, way: str, ranks: int, scene: st
 
 
 def test_every_way_is_tried_by_default(weft: Weft) -> None:
-    copied = run(weft, 2, "auto", "repeated", 12, 100_000)
-    assert copied.twice + copied.once == 2 * 12 * 100_000
+    copied = run(weft, 2, "auto", "repeated", 150, 100_000)
+    assert copied.twice + copied.once == 2 * 150 * 100_000
     assert min(copied) > 0
 
 

@@ -26,6 +26,11 @@ class Contest {
     bool timed;
   };
 
+  Contest() = default;
+  /// For a second way that seldom wins: it is first tried after about this many turns.
+  explicit Contest(int first_rest)
+      : until_trial_(std::max(first_rest / turns_per_timing, 2)), rest_(until_trial_) {}
+
   Turn next() { return --until_timed_ > 0 ? Turn{leader_, false} : next_timed(); }
 
   /// `cost` is above zero, in any unit that is the same for every turn.

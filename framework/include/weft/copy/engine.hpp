@@ -86,6 +86,8 @@ class CopyChooser {
     std::uint64_t size = 0;
   };
 
+  CopyChooser() { contests_[1].fill(CopyContest(fresh_first_rest)); }
+
   /// `size` is the sum of the runs, none of which is empty.
   Choice choose(std::span<const weft_run> runs, std::uint64_t size) {
     const bool fresh = looks_fresh(runs);
@@ -107,6 +109,7 @@ class CopyChooser {
   /// A single copy leaves the program's buffers in the other core's cache. A program that writes
   /// them again pays to get them back, outside any time that we can take.
   static constexpr float fresh_handicap = 1.5F;
+  static constexpr int fresh_first_rest = 128;
   static constexpr int size_classes = 10;
   static constexpr std::uint64_t first_class = std::uint64_t{16} << 10;
   static constexpr int sampled_bytes = 16;
@@ -132,6 +135,7 @@ class CopyChooser {
     return std::exchange(prints_[(place >> 40) % prints_.size()], print) != print;
   }
 
+  /// For unchanged data, and for fresh.
   std::array<std::array<CopyContest, size_classes>, 2> contests_{};
   /// Of recent buffers, by address.
   std::array<std::uint16_t, 1024> prints_{};
