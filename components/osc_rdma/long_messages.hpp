@@ -32,7 +32,8 @@ class LongMessages : private weft_completion {
     });
   }
 
-  bool all_arrived() const { return unreceipted_ == 0; }
+  /// The puts that have yet to arrive.
+  std::int64_t unreceipted() const { return unreceipted_; }
 
   /// For the records of these kinds.
   void serve(const Record& record, const std::byte* body) {

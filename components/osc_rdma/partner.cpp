@@ -10,6 +10,8 @@ namespace {
 
 /// The target cannot wait for room to answer, so this bounds what it may have to queue for us.
 constexpr std::size_t most_awaited_bytes = 1 << 20;
+/// Each takes memory until it is over, and a long message does so at the target too.
+constexpr std::int64_t most_transfers = 256;
 /// A flush that has looked this often for its answer is overdue.
 constexpr std::int64_t turns_of_a_slow_answer = 500;
 
@@ -236,6 +238,10 @@ struct Partner::Transfer : weft_completion {
 [[gnu::noinline]] weft_status Partner::transfer(Access access, Carrier carrier, weft_access* memory,
                                                 const weft_buffer& target,
                                                 weft_completion* completion) {
+  const auto under_way = [&] { return std::max(transfers_, long_messages.unreceipted()); };
+  if (under_way() >= most_transfers) [[unlikely]] {
+    wait_for("earlier puts and gets to finish", [&] { return under_way() < most_transfers; });
+  }
   std::unique_ptr<Transfer> transfer(new Transfer{{Transfer::finished}, *this, completion});
   transferred_since_flush_ = true;
   const auto address = reinterpret_cast<std::uintptr_t>(start_of(target));

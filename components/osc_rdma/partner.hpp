@@ -42,7 +42,8 @@ class Partner {
   /// Answers as the osc's entries do. After a failure, nothing more is written to the result.
   weft_status send(const Access& access, const weft_buffer& target, weft_completion* completion);
 
-  /// Between dense buffers. WEFT_DECLINED if the btl cannot do it now.
+  /// Between dense buffers. It waits while too many are under way. WEFT_DECLINED if the btl cannot
+  /// do it now.
   weft_status transfer(Access access, Carrier carrier, weft_access* memory,
                        const weft_buffer& target, weft_completion* completion);
   /// Whether an operation would finish sooner by messages than through the btl's put or get.
@@ -109,7 +110,7 @@ class Partner {
   bool has_room();
   bool is_attentive();
   bool transfers_are_over(Reach reach) const {
-    return transfers_ == 0 && (reach == Reach::origin || long_messages.all_arrived());
+    return transfers_ == 0 && (reach == Reach::origin || long_messages.unreceipted() == 0);
   }
 
   std::deque<Awaited> awaited_;

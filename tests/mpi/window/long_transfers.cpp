@@ -1,4 +1,5 @@
 // Long puts and gets, often enough for every way of copying them to have its turn.
+#include <algorithm>
 #include <numeric>
 
 #include "test_window.hpp"
@@ -46,6 +47,27 @@ TEST_P(LongTransfers, HaveArrivedAfterAFlushOrARequest) {
     expect_run(window, round);
     window.settle();
   }
+}
+
+/// Each takes memory on both ranks until it is over.
+TEST_P(LongTransfers, DoNotPileUpUntilAFlush) {
+  constexpr int count = 17'000;
+  const TestWindow window(GetParam(), count * sizeof(int));
+  std::fill_n(window.own<int>(), count, 7);
+  const LockAll epoch(window);
+  window.settle();
+  if (rank() == 0) {
+    std::vector<std::vector<int>> runs(300, std::vector<int>(count));
+    for (std::vector<int>& run : runs) {
+      OK(MPI_Get(run.data(), count, MPI_INT, next_rank(), window.at(next_rank(), 0), count, MPI_INT,
+                 window));
+    }
+    const std::vector<int> expected(count, 7);
+    EXPECT_GE(std::ranges::count(runs, expected), std::ssize(runs) - 256);
+    OK(MPI_Win_flush(next_rank(), window));
+    EXPECT_EQ(std::ranges::count(runs, expected), std::ssize(runs));
+  }
+  window.settle();
 }
 
 TEST_P(LongTransfers, HaveArrivedAfterAWaitOrAnUnlock) {
