@@ -31,8 +31,6 @@ constexpr std::array parameters{
                            "the target is in MPI and that is seen to be quicker"}};
 
 constexpr std::array counters{
-    weft_counter{"lock_requests", WEFT_COUNTER_EVENTS,
-                 "Locks that were asked of other ranks by message", &lock_requests},
     weft_counter{"long_messages", WEFT_COUNTER_EVENTS,
                  "Puts and gets that travelled as one matched message", &long_messages},
     missed_shortcuts_counter, streamed_puts_counter};

@@ -6,11 +6,16 @@ namespace weft::osc_rdma {
 MessageLocks::MessageLocks(weft_communicator* communicator, Partners& partners)
     : self_(host->communicators->rank(communicator)),
       partners_(partners),
-      claims_(host->communicators->ranks(communicator)) {}
+      granted_(host->communicators->ranks(communicator)) {}
 
 void MessageLocks::lock(int rank, weft_osc_lock kind) {
-  ask(rank, kind, 0);
-  await_grant(rank);
+  const Record record{.kind = Kind::lock, .operation = static_cast<std::uint8_t>(kind)};
+  if (rank == self_) {
+    serve_lock(self_, record);
+  } else {
+    partners_[rank].outbox.add(record, Departure::now);
+  }
+  wait_for("a lock on the window", [&]() -> bool { return granted_[rank]; });
 }
 
 void MessageLocks::unlock(int rank) {
@@ -21,56 +26,27 @@ void MessageLocks::unlock(int rank) {
 }
 
 void MessageLocks::lock_all() {
-  overtaken_.insert(self_);
   try {
-    for (const int rank : overtaken_) {
-      take_for_lock_all(rank, 0);
+    for (int rank = 0; rank < std::ssize(granted_); ++rank) {
+      lock(rank, WEFT_OSC_SHARED);
     }
   } catch (const Error&) {
     unlock_all();
     throw;
   }
-  overtaken_.clear();
-  locking_all_ = true;
 }
 
+/// The releases travel together.
 void MessageLocks::unlock_all() {
-  for (; !asked_.empty(); asked_.pop_back()) {
-    start_release(asked_.back());
-  }
-  partners_.flush(WEFT_OSC_ALL_RANKS, Reach::target);
-  if (claims_[self_] == Claim::granted) {
-    start_release(self_);
-  }
-  locking_all_ = false;
-}
-
-void MessageLocks::ask(int rank, weft_osc_lock kind, std::uint8_t flags) {
-  const Record record{
-      .kind = Kind::lock, .operation = static_cast<std::uint8_t>(kind), .flags = flags};
-  if (rank != self_) {
-    partners_[rank].outbox.add(record, Departure::now);
-    ++lock_requests;
-  }
-  claims_[rank] = Claim::asked;
-  if (rank == self_) {
-    serve_lock(self_, record);
-  }
-}
-
-void MessageLocks::await_grant(int rank) {
-  wait_for("a lock on the window", [&] { return claims_[rank] == Claim::granted; });
-}
-
-/// Another thread may have asked already.
-[[gnu::noinline]] void MessageLocks::take_for_lock_all(int rank, std::uint8_t flags) {
-  if (claims_[rank] == Claim::none) {
-    ask(rank, WEFT_OSC_SHARED, flags);
-    if (rank != self_) {
-      or_fatal([&] { asked_.push_back(rank); });
+  for (int rank = 0; rank < std::ssize(granted_); ++rank) {
+    if (rank != self_ && granted_[rank]) {
+      start_release(rank);
     }
   }
-  await_grant(rank);
+  partners_.flush(WEFT_OSC_ALL_RANKS, Reach::target);
+  if (granted_[self_]) {
+    start_release(self_);
+  }
 }
 
 /// The release travels behind the epoch's records, so it costs no round trip of its own.
@@ -83,12 +59,11 @@ void MessageLocks::start_release(int rank) {
     partner.report_failure();
     partner.start_flush_with({Kind::unlock});
   }
-  claims_[rank] = Claim::none;
+  granted_[rank] = false;
 }
 
 void MessageLocks::serve_lock(int source, const Record& record) {
-  queue_.push_back({source, static_cast<weft_osc_lock>(record.operation),
-                    (record.flags & Record::overtaking) != 0});
+  queue_.push_back({source, static_cast<weft_osc_lock>(record.operation)});
   serve_queue();
 }
 
@@ -97,35 +72,19 @@ void MessageLocks::serve_unlock() {
   serve_queue();
 }
 
-void MessageLocks::take_grant(int source, const Record& record) {
-  claims_[source] = Claim::granted;
-  if ((record.flags & Record::overtaking) != 0) {
-    overtaken_.insert(source);
-  }
-}
-
 void MessageLocks::serve_queue() {
-  for (auto next = queue_.begin();
-       next != queue_.end() && (holders_ == 0 || held_as_ == WEFT_OSC_SHARED);) {
-    const bool first = next == queue_.begin();
-    if (holders_ == 0 || (next->kind == WEFT_OSC_SHARED && (first || next->may_overtake))) {
-      grant(*next, first ? 0 : Record::overtaking);
-      next = queue_.erase(next);
+  while (!queue_.empty() && (holders_ == 0 || (held_as_ == WEFT_OSC_SHARED &&
+                                               queue_.front().kind == WEFT_OSC_SHARED))) {
+    const Request request = queue_.front();
+    queue_.pop_front();
+    ++holders_;
+    held_as_ = request.kind;
+    if (request.rank == self_) {
+      take_grant(self_);
     } else {
-      ++next;
+      // Only the rank that waits for it could mend a grant that is lost.
+      or_fatal([&] { partners_[request.rank].outbox.add({Kind::granted}, Departure::now); });
     }
-  }
-}
-
-void MessageLocks::grant(const Request& request, std::uint8_t flags) {
-  ++holders_;
-  held_as_ = request.kind;
-  const Record record{.kind = Kind::granted, .flags = flags};
-  if (request.rank == self_) {
-    take_grant(self_, record);
-  } else {
-    // Only the rank that waits for it could mend a grant that is lost.
-    or_fatal([&] { partners_[request.rank].outbox.add(record, Departure::now); });
   }
 }
 

@@ -56,8 +56,6 @@ struct Record {
   static constexpr std::uint8_t comparing = 2;
   static constexpr std::uint8_t laid_out = 4;  ///< The bytes are not simply those at `address`.
   static constexpr std::uint8_t continued = 8;
-  /// A request for a lock may pass those before it, or the one that is granted has done so.
-  static constexpr std::uint8_t overtaking = 16;
 
   Kind kind;
   std::uint8_t operation = 0;

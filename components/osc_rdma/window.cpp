@@ -98,7 +98,6 @@ weft_status Window::move(const Access& access, const weft_osc_target& target,
                          weft_completion* completion) {
   const bool putting = access.operand != nullptr;
   const weft_buffer& origin = putting ? *access.operand : *access.result;
-  message_locks_.admit(target.rank);
   const Area* area = terms_.direct || dynamic_ ? areas_.find(target) : nullptr;
   if (target.rank == self_ || (area != nullptr && area->viewed)) {
     const weft_buffer view = displaced(target.buffer, area != nullptr ? area->distance : 0);
@@ -152,7 +151,6 @@ weft_status Window::move_run(const Access& access, weft_access* memory,
 [[gnu::flatten]] weft_status Window::update(const weft_osc_update* update,
                                             const weft_osc_target* target,
                                             weft_completion* completion) {
-  message_locks_.admit(target->rank);
   if (dynamic_) {
     areas_.find(*target);
   }
@@ -297,7 +295,7 @@ void Window::receive_record(int source, Partner& partner, const Record& record,
     case Kind::lock:
       return message_locks_.serve_lock(source, record);
     case Kind::granted:
-      return message_locks_.take_grant(source, record);
+      return message_locks_.take_grant(source);
     case Kind::unlock:
       return message_locks_.serve_unlock();
   }

@@ -117,8 +117,8 @@ typedef struct weft_osc {
   const weft_osc_view* (*views)(weft_osc_window* window);
 
   /* Both or neither; without them the core locks each rank in turn. `lock_all` returns with a
-   * shared lock of this rank. It may leave that of another to the first operation on that rank,
-   * unless it has given views. `unlock_all` flushes, then releases. */
+   * shared lock of every rank. It must not deadlock with a rank that takes exclusive locks in the
+   * order of the ranks. `unlock_all` flushes, then releases. */
   weft_status (*lock_all)(weft_osc_window* window);
   weft_status (*unlock_all)(weft_osc_window* window);
 

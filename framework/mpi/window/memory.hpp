@@ -36,7 +36,6 @@ class WindowMemory {
   /// Where this process can load and store the part of `rank`, or null if it cannot.
   void* view(Communicator& communicator, int rank);
   /// By rank: those that have been made.
-  const std::map<int, void*>& views() const { return views_; }
 
   /// These keep the list of attached areas. `detach` returns the size that was attached.
   void attach(void* base, MPI_Aint size);

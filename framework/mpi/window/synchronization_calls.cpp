@@ -193,11 +193,6 @@ void win_lock_all(int assertions, Window& win) {
     }
     win.call<&weft_osc::lock_all>();
     win.epochs.locks_of_all = Epochs::LocksOfAll::by_osc;
-    if (win.views() == nullptr) {
-      for (const auto& [rank, view] : win.memory.views()) {
-        win.secure_view(rank);
-      }
-    }
   } catch (const Error&) {
     release_all_locks(win);
     throw;

@@ -72,18 +72,6 @@ void Window::close() {
   release();
 }
 
-void Window::secure_view(int rank) {
-  const weft_osc_member& member = memory.members()[rank];
-  if (epochs.locks_of_all != Epochs::LocksOfAll::by_osc || views_ != nullptr || member.size == 0 ||
-      rank == communicator_->rank()) {
-    return;
-  }
-  const weft_buffer origin{&unwanted_byte_, 1, &Datatype::byte()};
-  const weft_osc_target target{{displaced(nullptr, member.address), 1, origin.type}, rank};
-  call<&weft_osc::get>(&origin, &target, nullptr);
-  call<&weft_osc::flush_local>(rank);
-}
-
 void Window::get_attribute(int keyval, void* value, int& found) {
   const auto answer = [&](void* pointer) {
     *static_cast<void**>(value) = pointer;

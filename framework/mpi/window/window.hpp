@@ -62,10 +62,6 @@ class Window : public ErrorTarget {
     }
   }
 
-  /// An osc may leave the locks of MPI_Win_lock_all to operations, which loads and stores are not.
-  /// So this comes before the program may use its view of a rank in such an epoch.
-  void secure_view(int rank);
-
   /// As the standard's get call, predefined keys included.
   void get_attribute(int keyval, void* value, int& found);
 
@@ -85,8 +81,6 @@ class Window : public ErrorTarget {
 
   int ranks_;
   std::uint8_t calls_ = 0;
-  /// Takes what `secure_view` gets, even after a failure.
-  std::byte unwanted_byte_{};
   const weft_osc_view* views_ = nullptr;
   weft_osc_window* state_ = nullptr;
   weft_osc osc_{};

@@ -103,9 +103,6 @@ void win_shared_query(Window& win, int rank, Count& size, Count& disp_unit, void
     rank = first_rank_with_memory(win);
   }
   void* view = win.memory.view(win.communicator(), rank);
-  if (view != nullptr) {
-    win.secure_view(rank);
-  }
   const weft_osc_member& member = win.memory.members()[rank];
   size = view != nullptr ? member.size : 0;
   disp_unit = member.displacement_unit;

@@ -24,35 +24,48 @@ void put_cell(const TestWindow& window, int target, int cell, int value) {
 
 ON_EVERY_FLAVOR(LockOfAll);
 
-TEST_P(LockOfAll, AsksNothingOfRanksThatItDoesNotTouch) {
+TEST_P(LockOfAll, TakesLocksInTurnOnOneNodeOnlyAfterAnExclusiveOne) {
   const TestWindow window(GetParam(), 4);
-  const std::string osc = hint_of(window, "weft_osc");
-  if (osc == "rdma" && GetParam() == Flavor::allocate_shared) {
-    GTEST_SKIP() << "the program may load and store the memory of every rank";
-  }
-  const Counter in_turn("osc_" + osc + "_locks_in_turn");
-  const Counter requests(osc == "rdma" ? "osc_rdma_lock_requests" : "osc_sm_locks_in_turn");
+  const Counter in_turn("osc_" + hint_of(window, "weft_osc") + "_locks_in_turn");
   *window.own<int>() = rank();
   window.settle();
   { const LockAll idle(window); }
-  EXPECT_EQ(requests.value(), 0);
   {
     const LockAll epoch(window);
     EXPECT_EQ(get_cell(window, next_rank()) + get_cell(window, next_rank()), 2 * next_rank());
   }
-  EXPECT_LE(requests.value(), 1);
   EXPECT_EQ(in_turn.value(), 0);
 
   window.settle();
   OK(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank(), 0, window));
   OK(MPI_Win_unlock(rank(), window));
   window.settle();
-  const long before = requests.value();
   for (int round = 0; round < 5; ++round) {
     const LockAll idle(window);
   }
   EXPECT_LE(in_turn.value(), 1);
-  EXPECT_LE(requests.value() - before, in_turn.value());
+}
+
+TEST_P(LockOfAll, GetsOnWithExclusiveLocksThatAreTakenInTheOrderOfTheRanks) {
+  const TestWindow window(GetParam(), 8);
+  constexpr int rounds = 40;
+  for (int round = 1; round <= rounds; ++round) {
+    OK(MPI_Barrier(MPI_COMM_WORLD));
+    if (rank() != 0) {
+      const LockAll epoch(window);
+      EXPECT_EQ(get_cell(window, rank()), get_cell(window, 0));
+      continue;
+    }
+    for (int target = 0; target < ranks(); ++target) {
+      OK(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, 0, window));
+      put_cell(window, target, 0, round);
+    }
+    for (int target = 0; target < ranks(); ++target) {
+      OK(MPI_Win_unlock(target, window));
+    }
+  }
+  window.settle();
+  EXPECT_EQ(*window.own<int>(), rounds);
 }
 
 /// Writers keep two cells of a rank equal, one at a time. Readers visit the ranks in every order.
