@@ -35,7 +35,6 @@ class WindowMemory {
 
   /// Where this process can load and store the part of `rank`, or null if it cannot.
   void* view(Communicator& communicator, int rank);
-  /// By rank: those that have been made.
 
   /// These keep the list of attached areas. `detach` returns the size that was attached.
   void attach(void* base, MPI_Aint size);
