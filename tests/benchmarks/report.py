@@ -67,12 +67,21 @@ def print_against_fastest(results: list[Result], distances: list[str]) -> None:
     print_table([*heads, "fastest peer", "bar:"], grouped(lines))
 
 
-def print_every_library(results: list[Result], distance: str, libraries: list[str]) -> None:
-    lines = [(result, [*(time_cell(result, distance, library) for library in libraries),
-                       ratio_cell(result, distance), bar_cell(result)])
-             for result in results if distance in result.figures]
-    print_table(["row" if distance == ANY else f"row, {distance}",
-                 *(f"{library}:" for library in libraries), "ratio:", "bar:"], grouped(lines))
+def print_every_library(results: list[Result], distances: list[str], libraries: list[str]) -> None:
+    """A cell has a figure for each distance, or a dash."""
+    def joined(cells: Iterable[str]) -> str:
+        figures = list(cells)
+        return " / ".join(cell or "-" for cell in figures) if any(figures) else ""
+
+    lines = [(result, [result.row.description,
+                       joined(ratio_cell(result, distance) for distance in distances),
+                       bar_cell(result),
+                       *("failed" if library in result.failures else
+                         joined(time_cell(result, distance, library) for distance in distances)
+                         for library in libraries)]) for result in results]
+    ratio = "ratio:" if distances == [ANY] else f"ratio, {' / '.join(distances)}:"
+    print_table(["row", "what", ratio, "bar:", *(f"{library}:" for library in libraries)],
+                grouped(lines))
 
 
 def print_growth(results: list[Result], distances: list[str]) -> None:
@@ -123,12 +132,12 @@ def report(records: list[Record], options: argparse.Namespace) -> None:
     results = summarize(records, distances)
     shown = [result for result in results if result.misses() or not options.misses]
     libraries = sorted({each.library for each in records}, key=lambda name: (name != WEFT, name))
-    if options.every_library:
-        for distance in [*distances, ANY]:
-            print_every_library(shown, distance, libraries)
-    else:
-        print_against_fastest([each for each in shown if ANY not in each.figures], list(distances))
-        print_against_fastest([each for each in shown if ANY in each.figures], [ANY])
+    for where in (list(distances), [ANY]):
+        rows = [each for each in shown if (ANY in each.figures) == (where == [ANY])]
+        if options.every_library:
+            print_every_library(rows, where, libraries)
+        else:
+            print_against_fastest(rows, where)
     print_growth(results, list(distances))
     if sweep := [result for result in results if result.row.group == "sweep"]:
         print_dips(sweep, list(distances))
