@@ -37,7 +37,8 @@ std::size_t copy_by_processor(Direction direction, std::byte* remote, Runs local
 }  // namespace
 
 MemoryDescription MemoryDescription::of(Runs runs) {
-  MemoryDescription description{.size = size_of(runs), .address = runs.data(),
+  MemoryDescription description{.size = size_of(runs),
+                                .address = runs.data(),
                                 .run_count = static_cast<std::uint32_t>(runs.size())};
   if (runs.size() == 1) {
     description.address = runs[0].base;

@@ -1,5 +1,5 @@
-// What a receiver asks of a sender while it fetches a long message. A pair has one of these for each direction, since a
-// receiver finishes one message before it begins the next.
+// What a receiver asks of a sender while it fetches a long message. A pair has one of these for
+// each direction, since a receiver finishes one message before it begins the next.
 #pragma once
 
 #include <atomic>

@@ -11,7 +11,9 @@ struct DensePiece {
   const Record& record;
   std::byte* target = displaced(nullptr, record.address);
 
-  void read(std::size_t from, weft_run to, Outbox& answers) const { answers.copy_in(to.base, target + from, to.size); }
+  void read(std::size_t from, weft_run to, Outbox& answers) const {
+    answers.copy_in(to.base, target + from, to.size);
+  }
 
   void apply(std::byte* operand) const {
     if (record.operation != WEFT_OP_REPLACE) {
@@ -32,7 +34,9 @@ struct LaidOutPiece {
   weft_buffer target;
   std::int64_t offset;
 
-  void read(std::size_t from, weft_run to, Outbox& /*answers*/) const { host->data->pack(&target, offset + from, to); }
+  void read(std::size_t from, weft_run to, Outbox& /*answers*/) const {
+    host->data->pack(&target, offset + from, to);
+  }
 
   void apply(std::byte* operand) const {
     if (record.operation == WEFT_OP_REPLACE) {
