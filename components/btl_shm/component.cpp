@@ -55,6 +55,13 @@ constexpr std::array parameters{
                    "The shortest message whose single copy the sender helps with", 256, INT64_MAX},
 };
 
+constexpr std::array counters{
+    weft_counter{"polled_rings", WEFT_COUNTER_LEVEL,
+                 "How many senders' rings each turn of progress looks at",
+                 &rota_counts.polled_rings},
+    weft_counter{"ring_wakings", WEFT_COUNTER_EVENTS,
+                 "How often a ring that had gone dormant was polled again", &rota_counts.wakings}};
+
 std::uint64_t own_pid_namespace() {
   struct stat facts {};
   return stat("/proc/self/ns/pid", &facts) == 0 ? facts.st_ino : 0;
@@ -139,7 +146,7 @@ weft_status commit_frame(weft_endpoint* endpoint, std::uint32_t kind, weft_frame
   }
   copy_bytes(room, payload, size);
   endpoint.writer.commit(kind, header, size);
-  endpoint.wake();
+  endpoint.announce_frame();
   return WEFT_OK;
 }
 
@@ -175,7 +182,7 @@ constexpr weft_btl table = {
     .send = send_frame,
     .progress = []() -> int { return state->inbox.poll() || state->offers.help() ? 1 : 0; },
     // Every frame, and all new room, rings the doorbell.
-    .arm = [] { return 1; },
+    .arm = [] { return state->inbox.is_empty() ? 1 : 0; },
     .reserve = reserve_frame,
     .commit = commit_frame,
     .offer =
@@ -223,6 +230,8 @@ constexpr weft_component descriptor = {
     .table = &table,
     .open = open_shm,
     .borrowed_aliases = "sm,vader",
+    .counters = counters.data(),
+    .counter_count = counters.size(),
     .borrowed_list = "pml=ob1",
 };
 

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "ring.hpp"
+#include "rota.hpp"
 #include "stage.hpp"
 
 namespace weft::shm {
@@ -19,8 +20,13 @@ enum class RingState : std::uint8_t {
 };
 
 struct Directory {
-  /// Rises after a ring has opened or closed. The owner reads it at every turn.
-  alignas(line_pair_size) std::atomic<std::uint32_t> changes;
+  /// A bit of `news`: a ring has opened or closed.
+  static constexpr std::uint64_t states_changed = std::uint64_t{1} << Rota::call_groups;
+
+  /// That bit, and the calls of senders, as `Rota::call_of` gives them. The owner reads it at every
+  /// turn, and clears it.
+  alignas(line_pair_size) std::atomic<std::uint64_t> news;
+  std::atomic<std::uint32_t> rings_claimed;
 
   /// A state for each ring follows.
   std::atomic<RingState>& state(std::uint32_t ring) {

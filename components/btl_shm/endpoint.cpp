@@ -58,7 +58,7 @@ Endpoint::Endpoint(weft_peer* other, const Address& address, const Settings& own
   head.sender = host->peers->job()->self;
   head.sender_doorbell = own_doorbell();
   head.sender_stage = pool.location();
-  head.serial = directory().changes.load();
+  head.serial = directory().rings_claimed.fetch_add(1);
   announce(RingState::open);
   if (settings.single_copy && pid == 0) {
     explain_two_copies(peer_, "it is in another PID namespace");
@@ -84,7 +84,14 @@ std::uint32_t Endpoint::claim_ring(const InboxShape& shape) const {
 /// It does not wake the peer: the first frame does, and a closed ring can wait.
 void Endpoint::announce(RingState next) const {
   directory().state(ring).store(next);
-  directory().changes.fetch_add(1);
+  directory().news.fetch_or(Directory::states_changed);
+}
+
+[[gnu::noinline]] void Endpoint::call_reader() const noexcept {
+  if (writer.take_wish_for_call()) {
+    directory().news.fetch_or(Rota::call_of(ring));
+  }
+  wake();
 }
 
 weft_connection Endpoint::connection() {
@@ -113,7 +120,7 @@ void Endpoint::commit(std::uint32_t kind, weft_frame_header header, std::uint32_
     size |= Slot::payload_elsewhere;
   }
   writer.commit(kind, header, size);
-  wake();
+  announce_frame();
 }
 
 Stage& Endpoint::stage() {

@@ -28,6 +28,15 @@ class Endpoint : public weft_endpoint {
   static Endpoint& of(weft_endpoint* plain) { return *static_cast<Endpoint*>(plain); }
 
   void wake() const { weft_ring(host->progress, doorbell_); }
+  /// Comes after each frame. It is `wake`, with one branch for both ways of not being heard.
+  void announce_frame() const {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    const std::uint32_t attention =
+        std::atomic_ref(doorbell_->attention).load(std::memory_order_relaxed);
+    if ((attention | writer.call_wanted()) != 0) [[unlikely]] {
+      call_reader();
+    }
+  }
   weft_connection connection();
   /// The peer's, which is mapped at its first use.
   Stage& stage();
@@ -58,6 +67,7 @@ class Endpoint : public weft_endpoint {
   Directory& directory() const { return *static_cast<Directory*>(directory_.get()); }
   std::uint32_t claim_ring(const InboxShape& shape) const;
   void announce(RingState next) const;
+  void call_reader() const noexcept;
   void trace(std::string_view deed) const;
   StoreChooser& stores();
 

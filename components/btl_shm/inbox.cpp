@@ -28,7 +28,6 @@ InboxShape choose_shape(const Settings& settings) {
 Inbox::Inbox(const Settings& settings) {
   address_.shape = choose_shape(settings);
   address_.pid_namespace = settings.pid_namespace;
-  adopted_.resize(address_.shape.rings);
   const std::size_t size = address_.shape.stage_offset() + sizeof(Stage);
   void* memory = nullptr;
   check(host->memory->allocate(size, 4096, &memory));
@@ -83,53 +82,62 @@ void Inbox::report_to(Sender& sender) {
   }
 }
 
+/// Returns whether rings have opened or closed.
+[[gnu::noinline]] bool Inbox::read_news() noexcept {
+  const std::uint64_t news = directory_->news.exchange(0);
+  rota_.answer(news & ~Directory::states_changed);
+  if ((news & Directory::states_changed) == 0) {
+    return false;
+  }
+  or_fatal([this] { read_directory(); });
+  return true;
+}
+
 /// A peer closes one ring before it opens the next. So once its new ring is adopted, its old one is
 /// seen to be closed, and is emptied first.
-void Inbox::read_directory() noexcept {
-  or_fatal([this] {
-    changes_seen_ = directory_->changes.load(std::memory_order_acquire);
-    adopt_new_rings();
-    for (auto sender = senders_.begin(); sender != senders_.end();) {
-      if (directory_->state(sender->ring).load() == RingState::closed) {
-        free_ring(*sender);
-        sender = senders_.erase(sender);
-      } else {
-        ++sender;
-      }
+void Inbox::read_directory() {
+  adopt_new_rings();
+  for (auto sender = senders_.begin(); sender != senders_.end();) {
+    if (directory_->state(sender->number).load() == RingState::closed) {
+      free_ring(*sender);
+      sender = senders_.erase(sender);
+    } else {
+      ++sender;
     }
-    next_ = 0;
-  });
+  }
 }
 
 /// It looks until it finds nothing new, as a peer's earlier ring may lie before its later one.
 void Inbox::adopt_new_rings() {
-  const std::size_t known = senders_.size();
-  for (std::size_t before = SIZE_MAX; before != senders_.size();) {
-    before = senders_.size();
+  std::list<Sender> adopted;
+  for (std::size_t before = SIZE_MAX; before != adopted.size();) {
+    before = adopted.size();
     for (std::uint32_t ring = 0; ring < address_.shape.rings; ++ring) {
-      if (directory_->state(ring).load() >= RingState::open && !adopted_[ring]) {
+      if (directory_->state(ring).load() >= RingState::open && !rota_.has(ring)) {
         RingHead& head = head_of(ring);
-        senders_.push_back({RingReader(&head, address_.shape.shape_of(ring)),
-                            host->peers->find(head.sender), ring, nullptr,
-                            &cell_pool_->shared_with(head.sender)});
-        adopted_[ring] = true;
+        adopted.push_back({{RingReader(&head, address_.shape.shape_of(ring)), ring},
+                           host->peers->find(head.sender),
+                           nullptr,
+                           &cell_pool_->shared_with(head.sender)});
+        rota_.add(adopted.back());
       }
     }
   }
-  std::sort(senders_.begin() + known, senders_.end(), [](const Sender& one, const Sender& other) {
+  adopted.sort([](const Sender& one, const Sender& other) {
     return one.reader.head().serial < other.reader.head().serial;
   });
+  senders_.splice(senders_.end(), adopted);
 }
 
 void Inbox::free_ring(Sender& sender) {
   while (sender.reader.has_frame()) {
     deliver_from(sender);
   }
+  rota_.remove(sender);
   forget(sender);
   std::memset(static_cast<void*>(&sender.reader.head()), 0,
               sizeof(RingHead) + sender.reader.capacity() * sizeof(Slot));
-  adopted_[sender.ring] = false;
-  directory_->state(sender.ring).store(RingState::free);
+  directory_->state(sender.number).store(RingState::free);
 }
 
 }  // namespace weft::shm

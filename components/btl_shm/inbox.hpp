@@ -4,7 +4,7 @@
 #include <weft/services/progress.h>
 #include <weft/services/transport.h>
 
-#include <vector>
+#include <list>
 #include <weft/plugin.hpp>
 
 #include "cells.hpp"
@@ -35,29 +35,18 @@ class Inbox {
 
   /// Delivers frames. Returns whether there was anything to do.
   bool poll() {
-    bool busy = directory_->changes.load(std::memory_order_acquire) != changes_seen_;
-    if (busy) [[unlikely]] {
-      read_directory();
-    }
-    // A turn may end early, so each starts after the last one's end, and no sender is starved.
-    for (std::size_t left = senders_.size(); left > 0; --left) {
-      Sender& sender = senders_[next_];
-      next_ = next_ + 1 < senders_.size() ? next_ + 1 : 0;
-      if (sender.reader.has_frame()) {
-        busy = true;
-        if (deliver_from(sender)) {
-          break;
-        }
-      }
-    }
-    return busy;
+    const bool changed = directory_->news.load(std::memory_order_relaxed) != 0 && read_news();
+    return rota_.take_turn([this](Rota::Ring& ring) {
+      return deliver_from(static_cast<Sender&>(ring));
+    }) || changed;
   }
 
+  /// The last look before a sleep, which takes in the dormant rings.
+  bool is_empty() { return !rota_.wake_any_with_frames(); }
+
  private:
-  struct Sender {
-    RingReader reader;
+  struct Sender : Rota::Ring {
     weft_peer* peer;
-    std::uint32_t ring;
     /// Mapped when the sender first has to be woken.
     void* doorbell;
     Cells* cells;
@@ -85,17 +74,16 @@ class Inbox {
   int deliver_long(Sender& sender, Frame frame) const noexcept;
   static void report_to(Sender& sender);
   static void forget(const Sender& sender);
-  void read_directory() noexcept;
+  bool read_news() noexcept;
+  void read_directory();
   void adopt_new_rings();
   void free_ring(Sender& sender);
 
   Directory* directory_ = nullptr;
-  std::uint32_t changes_seen_ = 0;
-  std::size_t next_ = 0;
+  Rota rota_;
   /// In the order in which their rings were claimed.
-  std::vector<Sender> senders_;
+  std::list<Sender> senders_;
   decltype(weft_transport_services::deliver) deliver_ = host->transport->deliver;
-  std::vector<bool> adopted_;
   Address address_{};
   std::optional<CellPool> cell_pool_;
 };

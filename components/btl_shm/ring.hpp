@@ -45,11 +45,14 @@ struct alignas(std::uint64_t) Position {
 
 /// The start of a ring. The slots and the data area follow.
 struct RingHead {
-  // Written once, by the sender.
+  // The first four are written once, by the sender.
   alignas(line_pair_size) weft_process_name sender;
   weft_shared sender_doorbell;
   weft_shared sender_stage;
   std::uint32_t serial;
+  /// Set by a reader that means to stop polling the ring. The sender reads it after each frame, and
+  /// if it is set, clears it and calls the reader.
+  std::atomic<std::uint32_t> call_wanted;
 
   alignas(line_pair_size) std::atomic<Position> consumed;
   /// Set by a sender that found no room, so that the reader rings its doorbell.
@@ -146,6 +149,12 @@ class RingWriter : public RingEnd {
     }
   }
 
+  std::uint32_t call_wanted() const { return head_->call_wanted.load(std::memory_order_relaxed); }
+  /// After a frame: whether this side now has to call the reader.
+  bool take_wish_for_call() const {
+    return call_wanted() != 0 && head_->call_wanted.exchange(0) != 0;
+  }
+
  private:
   bool known_room_up_to(std::uint32_t data_end) const {
     return position_.frames - reported_.frames < shape_.slots &&
@@ -213,6 +222,7 @@ class RingReader : public RingEnd {
     return head_->sender_blocked.load() && head_->sender_blocked.exchange(false);
   }
 
+  std::uint32_t frames_taken() const { return position_.frames; }
   std::uint32_t capacity() const { return shape_.slots; }
 };
 

@@ -207,7 +207,6 @@ bool Peer::shares_memory() {
 weft_doorbell& Peer::doorbell() {
   if (doorbell_ == nullptr) {
     doorbell_ = static_cast<weft_doorbell*>(map_shared(record().doorbell, doorbell_size));
-    greet_doorbell(*doorbell_);
   }
   return *doorbell_;
 }

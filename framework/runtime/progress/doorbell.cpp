@@ -2,6 +2,8 @@
 // at which wakers knock. That needs no pid, so it works between containers.
 #include "runtime/progress/doorbell.hpp"
 
+#include <weft/spin.h>
+
 #include <algorithm>
 #include <atomic>
 #include <optional>
@@ -17,7 +19,8 @@ enum : std::uint32_t {
   asleep_on_futex = 1,
   asleep_on_socket = 2,
   asleep = asleep_on_futex | asleep_on_socket,
-  fence_wanted = 4
+  fence_wanted = 4,
+  drowsy = 8
 };
 
 struct Doorbell : weft_doorbell {
@@ -25,6 +28,10 @@ struct Doorbell : weft_doorbell {
 };
 static_assert(sizeof(Doorbell) <= doorbell_size);
 
+/// A store reaches another socket of a large machine in a tenth of this.
+constexpr Nanoseconds time_for_stores = 4 * microsecond;
+/// How many times as long as the owner has been drowsy it may sleep.
+constexpr Nanoseconds sleep_growth = 256;
 /// A waker that is out of descriptors cannot knock, so such a sleep has an end.
 constexpr Nanoseconds longest_sleep_on_socket = 500 * millisecond;
 /// Where the system allows no local socket, nobody can.
@@ -35,7 +42,10 @@ struct Door {
   Doorbell* bell = nullptr;
   /// Made for the first sleep that must watch descriptors.
   std::optional<SecretSocket> socket;
-  bool reached_by_membarrier = false;
+  bool wakers_fence = false;
+  Nanoseconds drowsy_since = 0;
+  /// For the sleep that has been armed.
+  Nanoseconds longest_sleep = forever;
 };
 constinit Immortal<Door> door;
 
@@ -53,16 +63,27 @@ void sleep_on_socket(SecretSocket& socket, std::vector<pollfd>& descriptors, Nan
   }
 }
 
-}  // namespace
-
-void prepare_doorbell() {
-  door->reached_by_membarrier = membarrier(MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED);
+/// Lets the stores of wakers that ran no fence arrive, unless a ring makes that needless. Returns
+/// how long the sleep after the next look for news may be.
+Nanoseconds await_stores(bool newly_drowsy) {
+  Nanoseconds now = monotonic_time();
+  if (newly_drowsy) {
+    door->drowsy_since = now;
+  }
+  while (now - door->drowsy_since < time_for_stores &&
+         attention(*door->bell).load(std::memory_order_relaxed) != 0) {
+    weft_relax();
+    now = monotonic_time();
+  }
+  return sleep_growth * std::min(now - door->drowsy_since, forever / sleep_growth);
 }
+
+}  // namespace
 
 void open_doorbell(void* memory, bool wakers_fence) {
   door->bell = static_cast<Doorbell*>(memory);
-  door->bell->attention =
-      wakers_fence || !door->reached_by_membarrier ? std::uint32_t{fence_wanted} : 0;
+  door->bell->attention = wakers_fence ? std::uint32_t{fence_wanted} : 0;
+  door->wakers_fence = wakers_fence;
 }
 
 void close_doorbell() {
@@ -73,19 +94,13 @@ weft_doorbell& own_doorbell() {
   return *door->bell;
 }
 
-void greet_doorbell(weft_doorbell& doorbell) {
-  if (!door->reached_by_membarrier) {
-    attention(doorbell).fetch_or(fence_wanted);
-  }
-}
-
 void ring_doorbell(weft_doorbell* doorbell) {
   std::atomic_thread_fence(std::memory_order_seq_cst);
-  if ((attention(*doorbell).load(std::memory_order_relaxed) & asleep) == 0) {
+  if ((attention(*doorbell).load(std::memory_order_relaxed) & (asleep | drowsy)) == 0) {
     return;
   }
   // Of several wakers, only the first makes the system call.
-  const std::uint32_t before = attention(*doorbell).fetch_and(~std::uint32_t{asleep});
+  const std::uint32_t before = attention(*doorbell).fetch_and(fence_wanted);
   if ((before & asleep_on_futex) != 0) {
     futex_wake_all(&doorbell->attention);
   } else if ((before & asleep_on_socket) != 0) {
@@ -98,16 +113,18 @@ void arm_doorbell(bool with_descriptors) {
   if (with_descriptors && !door->socket) {
     door->bell->socket = door->socket.emplace(SecretSocket::listen()).address();
   }
-  const std::uint32_t before =
-      attention(*door->bell).fetch_or(with_descriptors ? asleep_on_socket : asleep_on_futex);
-  if ((before & fence_wanted) == 0 && !membarrier(MEMBARRIER_CMD_GLOBAL_EXPEDITED)) {
-    // Refused since the start, by a new seccomp filter. Stores under way land during the pause.
-    attention(*door->bell).fetch_or(fence_wanted);
-    usleep(1000);
+  const std::uint32_t way = with_descriptors ? asleep_on_socket : asleep_on_futex;
+  if (door->wakers_fence) {
+    attention(*door->bell).fetch_or(way);
+    door->longest_sleep = forever;
+  } else {
+    const std::uint32_t before = attention(*door->bell).fetch_or(way | drowsy);
+    door->longest_sleep = await_stores((before & drowsy) == 0);
   }
 }
 
 void block_on_doorbell(std::vector<pollfd>& descriptors, Nanoseconds limit) {
+  limit = std::min(limit, door->longest_sleep);
   const std::uint32_t state = attention(*door->bell).load();
   if ((state & asleep_on_futex) != 0) {
     futex_wait(&door->bell->attention, state, limit);
@@ -116,6 +133,7 @@ void block_on_doorbell(std::vector<pollfd>& descriptors, Nanoseconds limit) {
   }
 }
 
+/// The owner stays drowsy, so that its next sleep may be longer. That costs one waker a fence.
 void disarm_doorbell() {
   attention(*door->bell).fetch_and(~std::uint32_t{asleep});
 }

@@ -167,7 +167,6 @@ void count_neighbours(int change) {
 
 void prepare_progress() {
   prepare_gate();
-  prepare_doorbell();
 }
 
 void start_progress(int ranks_on_machine, void* doorbell) {
