@@ -8,6 +8,7 @@
 #include "mpi/collective/internal.hpp"
 #include "mpi/collective/selection.hpp"
 #include "mpi/communicator/levels.hpp"
+#include "mpi/group/locality.hpp"
 
 namespace weft {
 namespace {
@@ -22,6 +23,10 @@ void run_components_call(Communicator& communicator, const weft_coll_call* given
   weft_coll_call call{};
   std::memcpy(&call, given, std::min(size, sizeof call));
   Selection::run(communicator, call);
+}
+
+const Locality& locality_of(const weft_communicator* plain) {
+  return *or_fatal([&] { return &Communicator::of(plain).group().locality(); });
 }
 
 }  // namespace
@@ -61,16 +66,24 @@ const weft_communicator_services communicator_services{
           });
         },
     .ranks_in_levels =
-        [](weft_communicator* plain, int rank, int* leader, int* on_node) {
-          const Levels::Position position =
-              or_fatal([&] { return Levels::of(Communicator::of(plain)).position_of(rank); });
-          *leader = position.node;
-          *on_node = position.rank_in_node;
+        [](const weft_communicator* plain, int rank, int* node, int* on_node) {
+          const Locality::Position position = locality_of(plain).position_of(rank);
+          *node = position.node;
+          *on_node = position.on_node;
         },
     .run =
         [](weft_communicator* plain, const weft_coll_call* call, std::size_t size) {
           return guarded([&] { run_components_call(Communicator::of(plain), call, size); });
         },
+    .nodes = [](const weft_communicator* plain) { return locality_of(plain).nodes(); },
+    .ranks_on_node = [](const weft_communicator* plain,
+                        int node) { return locality_of(plain).ranks_on(node); },
+    .rank_at =
+        [](const weft_communicator* plain, int node, int on_node) {
+          return locality_of(plain).rank_at({node, on_node});
+        },
+    .nodes_are_consecutive =
+        [](const weft_communicator* plain) { return locality_of(plain).consecutive() ? 1 : 0; },
 };
 
 }  // namespace weft

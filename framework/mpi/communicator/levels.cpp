@@ -1,9 +1,11 @@
 // Making the two levels of a communicator.
 #include "mpi/communicator/levels.hpp"
 
-#include <weft/coll/locality.hpp>
+#include <vector>
+#include <weft/error.hpp>
 
 #include "mpi/communicator/identifier.hpp"
+#include "mpi/group/locality.hpp"
 
 namespace weft {
 
@@ -14,27 +16,21 @@ const Levels& Levels::of(Communicator& parent) {
   if (parent.is_inter()) {
     fail(WEFT_DECLINED, "it is an intercommunicator");
   }
-  const NodeNumbers nodes = number_nodes(&parent);
-  if (nodes.count == 1 || nodes.count == parent.size()) {
+  const Locality& locality = parent.group().locality();
+  if (locality.nodes() == 1 || locality.nodes() == parent.size()) {
     fail(WEFT_DECLINED, "{}",
-         nodes.count == 1 ? "its ranks are on one node" : "no two of its ranks share a node");
+         locality.nodes() == 1 ? "its ranks are on one node" : "no two of its ranks share a node");
   }
 
   auto levels = std::make_unique<Levels>();
-  const int own_node = nodes.by_rank[parent.rank()];
-  std::vector<int> ranks_seen(nodes.count);
-  std::vector<int> neighbours;
-  std::vector<int> leaders;
-  levels->positions_.reserve(parent.size());
-  for (int rank = 0; rank < parent.size(); ++rank) {
-    const int node = nodes.by_rank[rank];
-    levels->positions_.push_back({node, ranks_seen[node]++});
-    if (node == own_node) {
-      neighbours.push_back(rank);
-    }
-    if (ranks_seen[node] == 1) {
-      leaders.push_back(rank);
-    }
+  const int own_node = locality.position_of(parent.rank()).node;
+  std::vector<int> neighbours(locality.ranks_on(own_node));
+  for (int on_node = 0; on_node < std::ssize(neighbours); ++on_node) {
+    neighbours[on_node] = locality.rank_at({own_node, on_node});
+  }
+  std::vector<int> leaders(locality.nodes());
+  for (int node = 0; node < locality.nodes(); ++node) {
+    leaders[node] = locality.rank_at({node, 0});
   }
 
   // The ids take no turn among the parent's children, so ranks may come here at different times.

@@ -1,8 +1,6 @@
 // An intracommunicator in two levels: the ranks of each node, and one leader from each.
 #pragma once
 
-#include <vector>
-
 #include "mpi/communicator/communicator.hpp"
 
 namespace weft {
@@ -10,12 +8,6 @@ namespace weft {
 /// Every rank works out the same levels from where the ranks run, so making them sends nothing.
 class Levels final : public Extension {
  public:
-  /// Nodes are numbered in the order of their first ranks, which lead them.
-  struct Position {
-    int node;
-    int rank_in_node;
-  };
-
   /// They are made on first use, and end with `parent`. Fails with WEFT_DECLINED unless both levels
   /// would be smaller than `parent`, so neither has levels of its own.
   static const Levels& of(Communicator& parent);
@@ -23,10 +15,8 @@ class Levels final : public Extension {
   Communicator& node() const { return *node_; }
   /// Null unless this rank leads its node.
   Communicator* leaders() const { return leaders_.get(); }
-  Position position_of(int rank) const { return positions_[rank]; }
 
  private:
-  std::vector<Position> positions_;
   Ref<Communicator> node_;
   Ref<Communicator> leaders_;
 };

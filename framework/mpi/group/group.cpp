@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "mpi/group/locality.hpp"
 #include "runtime/launcher/job.hpp"
 
 namespace weft {
@@ -130,6 +131,13 @@ Ref<Group> Group::followed_by(const Group& other) const {
   }
   // The empty group has no session, nor has the remote group of an intercommunicator.
   return (session ? *this : other).descendant(all);
+}
+
+const Locality& Group::locality() const {
+  if (!locality_) {
+    locality_ = std::make_unique<const Locality>(*this);
+  }
+  return *locality_;
 }
 
 MPI_Group publish(const Ref<Group>& group) {

@@ -4,6 +4,7 @@
 
 #include <mpi.h>
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,8 @@
 #include "support/ref.hpp"
 
 namespace weft {
+
+class Locality;
 
 class Group : public Counted {
  public:
@@ -45,6 +48,8 @@ class Group : public Counted {
   Ref<Group> subset(std::span<const int> ranks);
   /// These members, and then those of `other` that are not among them.
   Ref<Group> followed_by(const Group& other) const;
+  /// Worked out on first use.
+  const Locality& locality() const;
 
   /// The session whose process set it descends from, if any.
   Ref<Counted> session;
@@ -63,6 +68,7 @@ class Group : public Counted {
   /// Whether the members are in the order of their names. If not, `rank_of` makes an index.
   bool sorted_;
   mutable std::vector<int> ranks_by_name_;
+  mutable std::unique_ptr<const Locality> locality_;
 };
 
 inline constinit HandleTable<Group, MPI_Group> group_handles{HandleKind::group};

@@ -10,7 +10,7 @@ namespace weft::selftest {
 
 // A service that is added needs a check below.
 static_assert(WEFT_ENDS_WITH(weft_host, files));
-static_assert(WEFT_ENDS_WITH(weft_communicator_services, run));
+static_assert(WEFT_ENDS_WITH(weft_communicator_services, nodes_are_consecutive));
 static_assert(WEFT_ENDS_WITH(weft_data_services, reduce_openly));
 static_assert(WEFT_ENDS_WITH(weft_dynamic_services, unpublish));
 static_assert(WEFT_ENDS_WITH(weft_file_services, next));

@@ -54,6 +54,24 @@ void pass_with_tag(weft_communicator* world, int tag) {
   require(got == tag + left() % 2, "a message with the tag {} is wrong", tag);
 }
 
+/// The ranks are dealt to two nodes in turn.
+void check_nodes(const weft_communicator* world) {
+  const weft_communicator_services& services = *core().communicators;
+  require(services.nodes(world) == 2, "'nodes' does not count two");
+  require(services.ranks_on_node(world, 0) == (ranks + 1) / 2 &&
+              services.ranks_on_node(world, 1) == ranks / 2,
+          "'ranks_on_node' is wrong");
+  require((services.nodes_are_consecutive(world) != 0) == (ranks == 2),
+          "'nodes_are_consecutive' is wrong");
+  for (int each = 0; each < ranks; ++each) {
+    int node = -1;
+    int on_node = -1;
+    services.ranks_in_levels(world, each, &node, &on_node);
+    require(node == each % 2 && on_node == each / 2, "'ranks_in_levels' is wrong for {}", each);
+    require(services.rank_at(world, node, on_node) == each, "'rank_at' is wrong for {}", each);
+  }
+}
+
 }  // namespace
 
 void check_place() {
@@ -78,18 +96,13 @@ void check_levels() {
   inside(MPI_COMM_WORLD, [&](weft_communicator* world) {
     const weft_communicator_services& services = *core().communicators;
     require(core().peers->job()->local_rank == rank / 2, "the local rank is wrong on two nodes");
+    check_nodes(world);
     weft_communicator* node = nullptr;
     weft_communicator* leaders = nullptr;
     const weft_status answer = succeeded(services.levels(world, &node, &leaders), "'levels'");
     require((answer == WEFT_DECLINED) == (ranks == 2), "'levels' answers {}", answer);
     if (answer == WEFT_DECLINED) {
       return;
-    }
-    for (int each = 0; each < ranks; ++each) {
-      int leader = -1;
-      int on_node = -1;
-      services.ranks_in_levels(world, each, &leader, &on_node);
-      require(leader == each % 2 && on_node == each / 2, "'ranks_in_levels' is wrong for {}", each);
     }
     const long members = (ranks + 1 - rank % 2) / 2;
     require(services.rank(node) == rank / 2 &&

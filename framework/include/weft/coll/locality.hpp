@@ -1,42 +1,49 @@
-// Where the ranks of an intracommunicator run.
+// Where the ranks of an intracommunicator run. None of this makes a peer.
 #pragma once
 
 #include <weft/services/communicators.h>
-#include <weft/services/peers.h>
 
-#include <unordered_map>
 #include <vector>
 #include <weft/plugin.hpp>
 
 namespace weft {
 
-inline std::uint64_t node_of(const weft_communicator* communicator, int rank) {
-  return host->peers->node(host->communicators->peer(communicator, rank));
+/// Nodes are numbered from 0, in the order of their first ranks.
+struct NodePosition {
+  int node = 0;
+  int on_node = 0;
+};
+
+inline NodePosition position_of(const weft_communicator* communicator, int rank) {
+  NodePosition found;
+  host->communicators->ranks_in_levels(communicator, rank, &found.node, &found.on_node);
+  return found;
+}
+
+inline int node_of(const weft_communicator* communicator, int rank) {
+  return position_of(communicator, rank).node;
+}
+
+inline int rank_on_node(const weft_communicator* communicator, int rank) {
+  return position_of(communicator, rank).on_node;
 }
 
 inline bool on_one_node(const weft_communicator* communicator) {
-  const std::uint64_t first = node_of(communicator, 0);
-  for (int rank = host->communicators->ranks(communicator) - 1; rank > 0; --rank) {
-    if (node_of(communicator, rank) != first) {
-      return false;
-    }
-  }
-  return true;
+  return host->communicators->nodes(communicator) == 1;
 }
 
-/// Nodes are numbered from 0, in the order of their first ranks.
 struct NodeNumbers {
   std::vector<int> by_rank;
   int count = 0;
 };
 
+/// It takes memory for every rank, so `node_of` is better.
 inline NodeNumbers number_nodes(const weft_communicator* communicator) {
   std::vector<int> by_rank(host->communicators->ranks(communicator));
-  std::unordered_map<std::uint64_t, int> numbers;
   for (int rank = 0; rank < std::ssize(by_rank); ++rank) {
-    by_rank[rank] = numbers.try_emplace(node_of(communicator, rank), numbers.size()).first->second;
+    by_rank[rank] = node_of(communicator, rank);
   }
-  return {std::move(by_rank), static_cast<int>(numbers.size())};
+  return {std::move(by_rank), host->communicators->nodes(communicator)};
 }
 
 }  // namespace weft

@@ -42,13 +42,24 @@ typedef struct weft_communicator_services {
    * two share one, or for an intercommunicator. */
   weft_status (*levels)(weft_communicator* communicator, weft_communicator** node,
                         weft_communicator** leaders);
-  /* Once `levels` has answered WEFT_OK: the rank among the leaders of the one that leads `rank`,
-   * and the rank that `rank` has on its node. */
-  void (*ranks_in_levels)(weft_communicator* communicator, int rank, int* leader, int* on_node);
+  /* The number of the node that `rank` runs on, which is its leader's rank among the leaders, and
+   * the rank that it has on that node. As `nodes` below, it needs no call of `levels`. */
+  void (*ranks_in_levels)(const weft_communicator* communicator, int rank, int* node, int* on_node);
   /* Collective. Offers any blocking call to the communicator's coll components, and waits. Its
    * arguments are not checked. `size` is `sizeof(weft_coll_call)`. */
   weft_status (*run)(weft_communicator* communicator, const struct weft_coll_call* call,
                      size_t size);
+
+  /* Where the ranks run; for an intercommunicator, those of its local group. Nodes are numbered
+   * from 0 in the order of their first ranks, and a node's ranks keep their order. All ranks get
+   * the same answers. These entries send nothing and, unlike `peer`, take no memory for each rank
+   * that they are asked about. After the first call each takes at most logarithmic time. */
+  int (*nodes)(const weft_communicator* communicator);
+  int (*ranks_on_node)(const weft_communicator* communicator, int node);
+  /* The inverse of `ranks_in_levels`. With `on_node` 0 it gives the node's leader. */
+  int (*rank_at)(const weft_communicator* communicator, int node, int on_node);
+  /* 1 if every node holds consecutive ranks, and otherwise 0. */
+  int (*nodes_are_consecutive)(const weft_communicator* communicator);
 } weft_communicator_services;
 
 #endif
