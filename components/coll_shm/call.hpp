@@ -12,13 +12,13 @@ namespace weft::shm {
 /// flattened.
 class Call {
  public:
-  Call(Lane& lane, Signature signature, Count rounds = 1)
-      : lane_(lane), signature_(signature), first_(lane.begin_call(rounds)) {}
+  Call(Lane& lane, Signature signature, Count rounds = 1, Wake wake = Wake::all)
+      : lane_(lane), signature_(signature), first_(lane.begin_call(rounds)), wake_(wake) {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   /// Sleepers are woken only as a round is finished. That is enough where all wait for the same
   /// ranks, since the last of those has nobody to wait for, and it spares a wake-up for each.
-  ~Call() { lane_.finish_call(lane_.next()); }
+  ~Call() { lane_.finish_call(lane_.next(), wake_); }
 
   /// As `Lane::post`, once there is room.
   template <class Fill>
@@ -30,15 +30,31 @@ class Call {
     post(0, 0, [](std::byte*) {});
   }
 
+  void post_spoiled(Count index) const {
+    lane_.post(
+        first_ + index, make_room(first_ + index, 0, Flow::plain), Flow::plain, signature_,
+        [](std::byte*) {}, Slot::spoiled);
+  }
+
   Round round(Count index) const { return lane_.round(first_ + index); }
 
   /// Waits for the post of one rank, which may be of another call.
   Round await(Count index, int other, const char* what) const {
     const Round posts = round(index);
     if (!posts.posted(other)) {
-      wait(lane_, other, what, [posts, other] { return posts.posted(other); });
+      const auto posted = [posts, other] { return posts.posted(other); };
+      if (!spin(lane_, posted)) {
+        wait_long(lane_, wake_, other, what, posted);
+      }
     }
     return posts;
+  }
+  /// Waits for what one rank should do, or until it turns out that it never will.
+  template <class Expected, class Hopeless>
+  void await_until(int other, Expected expected, Hopeless hopeless) const {
+    if (!expected() && !spin(lane_, expected)) {
+      wait_long(lane_, wake_, other, others, [=] { return expected() || hopeless(); });
+    }
   }
 
   /// Waits for a rank's first post, and fails unless that is of the same call, of whatever size.
@@ -87,6 +103,26 @@ class Call {
   static constexpr const char* root = "the root of a collective operation";
 
  private:
+  /// Counts this rank among another's watchers.
+  class Watch {
+   public:
+    Watch(const Lane& lane, int other)
+        : count_(lane.tree != nullptr ? &lane.watchers_of(other) : nullptr) {
+      add(1);
+    }
+    Watch(const Watch&) = delete;
+    Watch& operator=(const Watch&) = delete;
+    ~Watch() { add(-1); }
+
+   private:
+    void add(int change) const {
+      if (count_ != nullptr) {
+        count_->fetch_add(change);
+      }
+    }
+    std::atomic<int>* count_;
+  };
+
   Lane::Place make_room(RoundNumber number, Count share, Flow flow) const {
     const Lane::Place place = lane_.place_for(number, share, flow);
     if (!lane_.settled(place)) [[unlikely]] {
@@ -97,33 +133,42 @@ class Call {
 
   [[gnu::noinline]] static void wait_for_room(Lane& lane, Lane::Place place, RoundNumber first) {
     for (int other = 0; (other = lane.laggard(place, first)) >= 0;) {
-      wait(lane, other, "slower ranks to catch up in a collective operation",
-           [&] { return lane.caught_up(other, place, first); });
+      const auto caught_up = [&] { return lane.caught_up(other, place, first); };
+      if (!spin(lane, caught_up)) {
+        const Watch watch(lane, other);
+        wait_for_rank(lane.communicator, other,
+                      "slower ranks to catch up in a collective operation", caught_up);
+      }
     }
   }
 
-  /// Spins for about as long as a running peer needs to answer, and then leaves it to the core.
-  /// It serves no message meanwhile, and the peer may need an answer before it can come, as in a
-  /// window's fence. Throws if the rank that it depends on fails.
+  /// Lasts only about as long as a running peer needs to answer: it serves no message, and the peer
+  /// may need an answer before it can come, as in a window's fence. Returns whether it is over.
   template <class Condition>
-  static void wait(const Lane& lane, int other, const char* what, Condition over) {
-    for (int spin = lane.crowded ? 0 : 16; spin > 0; --spin) {
+  static bool spin(const Lane& lane, Condition over) {
+    for (int turn = lane.crowded ? 0 : 16; turn > 0; --turn) {
       weft_relax();
       if (over()) {
-        return;
+        return true;
       }
     }
-    wait_long(lane, other, what, over);
+    return false;
   }
+  /// Throws if the rank that it depends on fails.
   template <class Condition>
-  [[gnu::noinline]] static void wait_long(const Lane& lane, int other, const char* what,
+  [[gnu::noinline]] static void wait_long(const Lane& lane, Wake wake, int other, const char* what,
                                           Condition over) {
+    // If the others wrongly are in a call that takes the tree, only this rank's parent looks.
+    if (wake == Wake::all && lane.tree != nullptr && lane.tree->parent >= 0) {
+      lane.wake(lane.tree->parent);
+    }
     wait_for_rank(lane.communicator, other, what, over);
   }
 
   Lane& lane_;
   Signature signature_;
   RoundNumber first_;
+  Wake wake_;
 };
 
 /// A round with no data. Before a call is declined by its size, this proves that all agree on it.

@@ -3,6 +3,7 @@
 
 #include <weft/coll/locality.hpp>
 
+#include "climb.hpp"
 #include "collectives.hpp"
 #include "deliveries.hpp"
 #include "tuning.hpp"
@@ -132,6 +133,18 @@ constexpr std::array parameters{
     weft_parameter{"slice_threshold", WEFT_PARAMETER_INTEGER, 5, "8k",
                    "A reduction is shared out in slices when its bytes, times the ranks beyond "
                    "two, exceed this"},
+    weft_parameter{.name = "tree",
+                   .type = WEFT_PARAMETER_CHOICE,
+                   .level = 5,
+                   .default_value = "auto",
+                   .help = "Whether short calls go by a tree of caches and NUMA domains; auto "
+                           "means among many ranks that have a CPU each",
+                   .choices = "auto,always,never"},
+    weft_parameter{"tree_fan", WEFT_PARAMETER_INTEGER, 6, "8",
+                   "The most ranks in one group of that tree", 2, Signature::most_ranks},
+    weft_parameter{"tree_limit", WEFT_PARAMETER_INTEGER, 6, "128",
+                   "A reduction of up to so many bytes for each rank goes by that tree", 0,
+                   1 << 26},
     weft_parameter{
         "pair_limit", WEFT_PARAMETER_INTEGER, 5, "4m",
         "Bytes from which two ranks broadcast, gather, scatter and allgather by messages"},
@@ -160,6 +173,8 @@ constexpr std::array counters{
     weft_counter{"streamed_copies", WEFT_COUNTER_EVENTS,
                  "Copies into shared memory that were made by streaming stores",
                  &Lane::streamed_copies},
+    weft_counter{"tree_calls", WEFT_COUNTER_EVENTS, "Calls that have gone by a tree",
+                 &Climb::calls},
     weft_counter{"requests", WEFT_COUNTER_EVENTS,
                  "Nonblocking and persistent calls that have been given shared memory",
                  &totals.plans}};
@@ -173,6 +188,9 @@ weft_status open(const weft_host* given) {
               .max_communicators = setting("coll_shm_max_communicators"),
               .piece_size = setting("coll_shm_piece_size") / page_size * page_size,
               .slice_threshold = setting("coll_shm_slice_threshold"),
+              .tree = static_cast<TreeUse>(setting("coll_shm_tree")),
+              .tree_fan = setting("coll_shm_tree_fan"),
+              .tree_limit = setting("coll_shm_tree_limit"),
               .pair_limit = setting("coll_shm_pair_limit"),
               .pair_reduce_limit = setting("coll_shm_pair_reduce_limit"),
               .alltoall_limit = setting("coll_shm_alltoall_limit"),

@@ -11,11 +11,13 @@
 #include <atomic>
 #include <cstring>
 #include <span>
+#include <vector>
 #include <weft/copy.hpp>
 #include <weft/copy/engine.hpp>
 #include <weft/plugin.hpp>
 
 #include "signature.hpp"
+#include "tree.hpp"
 
 namespace weft::shm {
 
@@ -28,13 +30,21 @@ struct Members {
   int ranks;
   /// Whether any of them has to share its CPU.
   bool crowded;
-  /// Of the other ranks.
+  /// Of the other ranks, in their order.
   std::span<weft_doorbell* const> doorbells;
+  /// Null among few ranks, or if they share CPUs.
+  const Tree* tree;
 };
 
 /// One rank's post in one round. The flag shares a cache line with the start of the data.
 struct alignas(256) Slot {
-  /// Twice the round's number, plus 1 if the data lies apart. `data` then says where.
+  /// The data is in the banks, and `data` says where.
+  static constexpr std::uint64_t apart = 1;
+  /// There is no data, because the ranks' calls differ.
+  static constexpr std::uint64_t spoiled = 2;
+  static constexpr std::uint64_t round = 4;
+
+  /// The round's number times `round`, plus those two.
   std::atomic<std::uint64_t> flag;
   Signature signature;
   std::array<std::byte, 240> data;
@@ -45,6 +55,15 @@ struct Finished {
   alignas(128) std::atomic<RoundNumber> exactly;
   /// Changes only every few calls, so that a rank which runs ahead can watch it and slow nobody.
   alignas(128) std::atomic<RoundNumber> roughly;
+  /// On a lane with a tree, the ranks that may be asleep until this one finishes a round.
+  std::atomic<int> watchers;
+};
+
+/// Whom a rank wakes at the end of a call.
+enum class Wake : std::uint8_t {
+  all,
+  /// Nobody, unless it has watchers. It has itself woken the readers of its posts.
+  watchers
 };
 
 /// What becomes of a post.
@@ -65,12 +84,16 @@ class Round {
       : number_(number), slots_(slots), banks_(banks) {}
 
   bool posted(int rank) const {
-    return slots_[rank].flag.load(std::memory_order_acquire) / 2 == number_;
+    return slots_[rank].flag.load(std::memory_order_acquire) / Slot::round == number_;
   }
+  bool spoiled(int rank) const {
+    return (slots_[rank].flag.load(std::memory_order_relaxed) & Slot::spoiled) != 0;
+  }
+  void fetch(int rank) const { __builtin_prefetch(slots_ + rank); }
   Signature signature(int rank) const { return slots_[rank].signature; }
   const std::byte* data(int rank) const {
     const Slot& slot = slots_[rank];
-    if (slot.flag.load(std::memory_order_relaxed) % 2 == 0) {
+    if ((slot.flag.load(std::memory_order_relaxed) & Slot::apart) == 0) {
       return slot.data.data();
     }
     Count offset = 0;
@@ -136,7 +159,8 @@ class Lane : public Members {
 
   /// Has `fill(memory)` write this rank's share, and shows it to the others.
   template <class Fill>
-  void post(RoundNumber number, const Place& place, Flow flow, Signature signature, Fill fill) {
+  void post(RoundNumber number, const Place& place, Flow flow, Signature signature, Fill fill,
+            std::uint64_t marks = 0) {
     const RoundNumber until = flow == Flow::lasting ? number + 1 : number;
     Slot& slot = slots_of(number)[rank];
     const bool apart = place.in_bank.end != 0 || place.traded;
@@ -150,7 +174,8 @@ class Lane : public Members {
       bank_uses_[++banked_posts_ % bank_uses_.size()] = {until, place.in_bank};
     }
     slot.signature = signature;
-    slot.flag.store(2 * number + (apart ? 1 : 0), std::memory_order_release);
+    slot.flag.store(number * Slot::round + (apart ? Slot::apart : marks),
+                    std::memory_order_release);
     slot_uses_[number & slot_mask_] = until;
   }
   /// Comes once a post has been read. A cell that is not taken over, as after a failure, is only
@@ -193,22 +218,44 @@ class Lane : public Members {
 
   /// For a caller that can tell from the others' posts that all have finished this round.
   void settle(RoundNumber number) { settled_ = std::max(settled_, number); }
-  void finish_round(RoundNumber number) const {
+  void finish_round(RoundNumber number, Wake whom = Wake::all) const {
     finished_[rank].exactly.store(number, std::memory_order_release);
-    wake_others();
+    // A watcher is counted before it sets its doorbell, so what orders the store with a look at
+    // that doorbell orders it with this load too.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (whom == Wake::all || watchers_of(rank).load(std::memory_order_relaxed) != 0) {
+      wake_others();
+    }
   }
   /// `end` is the first round of the call after it.
-  void finish_call(RoundNumber end) {
+  void finish_call(RoundNumber end, Wake whom = Wake::all) {
     if (end - roughly_ > rough_step_) {
       roughly_ = end - 1;
       finished_[rank].roughly.store(roughly_, std::memory_order_release);
     }
-    finish_round(end - 1);
+    finish_round(end - 1, whom);
   }
   void wake_others() const {
     for (weft_doorbell* doorbell : doorbells) {
       weft_ring(host->progress, doorbell);
     }
+  }
+  void wake(int other) const {
+    if (other != rank) {
+      weft_ring(host->progress, doorbells[other < rank ? other : other - 1]);
+    }
+  }
+  void wake(std::span<const int> others) const {
+    for (const int other : others) {
+      wake(other);
+    }
+  }
+  std::atomic<int>& watchers_of(int other) const { return finished_[other].watchers; }
+
+  /// Private memory for one call.
+  std::byte* spare(Count size) {
+    spare_.resize(std::max<std::size_t>(spare_.size(), size));
+    return spare_.data();
   }
 
  private:
@@ -256,6 +303,7 @@ class Lane : public Members {
   Count until_pause_ = shortest_rest;
   /// It only learns which way is quicker.
   mutable StoreChooser stores_;
+  std::vector<std::byte> spare_;
 };
 
 }  // namespace weft::shm

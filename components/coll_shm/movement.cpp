@@ -2,6 +2,7 @@
 #include "call.hpp"
 #include "collectives.hpp"
 #include "pieces.hpp"
+#include "tree_calls.hpp"
 #include "tuning.hpp"
 
 namespace weft::shm {
@@ -73,7 +74,11 @@ struct Alltoall : Exchange {
 }  // namespace
 
 [[gnu::flatten]] weft_status barrier(Lane& lane, const weft_coll_call& call) {
-  meet(lane, Signature(call, 0));
+  if (lane.tree != nullptr) {
+    meet_by_tree(lane, Signature(call, 0));
+  } else {
+    meet(lane, Signature(call, 0));
+  }
   return WEFT_OK;
 }
 
@@ -85,7 +90,8 @@ struct Alltoall : Exchange {
   const bool declined = better_by_messages(lane, bytes);
   const Pieces pieces{declined ? 0 : bytes, one_way_piece(lane, bytes)};
   const Count rounds = pieces.count();
-  const Call turn(lane, signature, rounds);
+  const Call turn(lane, signature, rounds,
+                  lane.tree != nullptr && lane.rank != call.root ? Wake::watchers : Wake::all);
   for (Count index = 0; index < rounds; ++index) {
     const Range piece = pieces[index];
     if (index > 0) {
@@ -119,7 +125,11 @@ struct Alltoall : Exchange {
     meet(lane, Signature(call, bytes));
     return WEFT_DECLINED;
   }
-  run(lane, Allgather(lane, call, {bytes, lane.piece_size}));
+  if (lane.tree != nullptr && gathers_by_tree(lane, bytes)) {
+    allgather_by_tree(lane, call);
+  } else {
+    run(lane, Allgather(lane, call, {bytes, lane.piece_size}));
+  }
   return WEFT_OK;
 }
 

@@ -64,6 +64,9 @@ class Operands : public Algorithm {
                                                                                       to, elements);
     }
   }
+  void combine(const std::byte* left, const std::byte* right, std::byte* out) const {
+    kernel_(left, right, out, count);
+  }
   template <class Source>
   Combination<Source> combination(Source source) const {
     return {kernel_, element_->extent, source};

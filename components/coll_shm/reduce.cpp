@@ -2,6 +2,7 @@
 #include "collectives.hpp"
 #include "plan.hpp"
 #include "reductions.hpp"
+#include "tree_calls.hpp"
 #include "tuning.hpp"
 
 namespace weft::shm {
@@ -76,6 +77,10 @@ struct Barrier : Algorithm {
   }
   const weft_datatype& type = *call.send.buffer.type;
   const Count size = size_of(call.send.buffer);
+  if (lane.tree != nullptr && reduces_by_tree(lane, size)) {
+    reduce_by_tree(lane, call);
+    return WEFT_OK;
+  }
   if (size > Count{sizeof(Slot::data)} || type.element != &type || type.dense == 0 ||
       size >= tuning.pair_reduce_limit || better_in_slices(lane, call)) {
     return reduce_any(lane, call);

@@ -9,11 +9,16 @@ namespace weft::shm {
 
 inline constexpr Count page_size = 4096;
 
+enum class TreeUse : std::uint8_t { automatic, always, never };
+
 struct Tuning {
   Count warm_up;
   Count max_communicators;
   Count piece_size;  ///< Whole pages.
   Count slice_threshold;
+  TreeUse tree;
+  Count tree_fan;
+  Count tree_limit;
   Count pair_limit;
   Count pair_reduce_limit;
   Count alltoall_limit;

@@ -4,6 +4,8 @@
 #include <weft/services/communicators.h>
 #include <weft/services/peers.h>
 
+#include <weft/agreement.hpp>
+
 #include "collectives.hpp"
 #include "tuning.hpp"
 
@@ -19,6 +21,23 @@ std::vector<weft_doorbell*> find_doorbells(weft_communicator* communicator) {
     }
   }
   return doorbells;
+}
+
+/// Collective. Ranks that share CPUs get none: each of its steps would wait for the scheduler.
+std::unique_ptr<Tree> plant_tree(weft_communicator* communicator, bool crowded) {
+  const int ranks = host->communicators->ranks(communicator);
+  constexpr int many = 16;
+  if (tuning.tree == TreeUse::automatic ? crowded || ranks < many
+                                        : tuning.tree == TreeUse::never || ranks == 2) {
+    return nullptr;
+  }
+  Domains mine{-1, -1, -1};
+  if (const weft_binding* binding = nullptr; host->peers->binding(&binding) == WEFT_OK) {
+    mine = {binding->package, binding->numa_domain, binding->l3_cache};
+  }
+  return std::make_unique<Tree>(gather_from_all(communicator, mine),
+                                host->communicators->rank(communicator),
+                                static_cast<int>(tuning.tree_fan));
 }
 
 /// Five lanes have it, so it is less for many ranks.
@@ -47,17 +66,21 @@ std::unique_ptr<Workspace> Workspace::open(weft_communicator* communicator, std:
     return nullptr;
   }
   return or_fatal([&] {
-    return std::make_unique<Workspace>(communicator, std::move(common), std::move(doorbells));
+    std::unique_ptr<Tree> tree = plant_tree(communicator, common->crowded());
+    return std::make_unique<Workspace>(communicator, std::move(common), std::move(doorbells),
+                                       std::move(tree));
   });
 }
 
 Workspace::Workspace(weft_communicator* communicator, std::unique_ptr<CommonMemory> common,
-                     std::vector<weft_doorbell*> doorbells)
+                     std::vector<weft_doorbell*> doorbells, std::unique_ptr<Tree> tree)
     : common_(std::move(common)),
       doorbells_(std::move(doorbells)),
-      blocking_({communicator, host->communicators->rank(communicator),
-                 host->communicators->ranks(communicator), common_->crowded(), doorbells_},
-                common_->start(), tuning.piece_size, common_->first_round()) {
+      tree_(std::move(tree)),
+      blocking_(
+          {communicator, host->communicators->rank(communicator),
+           host->communicators->ranks(communicator), common_->crowded(), doorbells_, tree_.get()},
+          common_->start(), tuning.piece_size, common_->first_round()) {
   blocking_.start_trading();
 }
 

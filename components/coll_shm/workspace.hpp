@@ -15,7 +15,7 @@ class Workspace {
   /// this rank has been asked to plan so far.
   static std::unique_ptr<Workspace> open(weft_communicator* communicator, std::uint64_t plans);
   Workspace(weft_communicator* communicator, std::unique_ptr<CommonMemory> common,
-            std::vector<weft_doorbell*> doorbells);
+            std::vector<weft_doorbell*> doorbells, std::unique_ptr<Tree> tree);
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
   ~Workspace();
@@ -40,6 +40,7 @@ class Workspace {
 
   std::unique_ptr<CommonMemory> common_;
   std::vector<weft_doorbell*> doorbells_;
+  std::unique_ptr<Tree> tree_;
   Lane blocking_;
   /// Each is made on first use. The last is for nonblocking calls.
   std::array<std::unique_ptr<Queue>, persistent_lanes + 1> queues_;

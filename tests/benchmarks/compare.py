@@ -15,7 +15,7 @@ from math import inf
 from pathlib import Path
 
 from jobs import JobFailed, RowServer
-from libraries import Layout, Library, find_libraries
+from libraries import CPUS, Layout, Library, find_libraries
 from programs import PROGRAM_ROWS, measure_program
 from records import WEFT, Batch, Record, Row, append, load
 from report import add_report_options, report
@@ -28,9 +28,13 @@ GROUPS: dict[str, Layout | None] = {
     "threads": Layout(threads=True), "tcp": Layout(tcp=True), "tcp_growth": Layout(tcp=True),
     "rate": Layout(1, threads=True), "crowded": Layout(8), "crowded_files": Layout(4),
     "spawn": Layout(1, spawns=True), "start": None, "programs": None, "idle": None,
+    "machine": Layout(CPUS, whole_machine=True),
 }
-OVER_TCP = {"tcp": "^(messages|collectives)/", "tcp_growth": "^growth/queued_sends"}
-TCP_BAR = 1.05
+# Groups that repeat the rows of others in another layout.
+REPEATS = {"tcp": "^(messages|collectives)/", "tcp_growth": "^growth/queued_sends",
+           "machine": "^collectives/"}
+BAR_OF_REPEATS = 1.05
+ONLY_IF_NAMED = ("sweep", "machine")
 QUICK_ROW = "local/rank_and_size"
 
 
@@ -43,8 +47,8 @@ def list_rows(weft: Library) -> dict[Row, str]:
         group, name = path.split("/")
         row = Row(group, name, float(bar), description)
         rows[row] = path
-        rows |= {replace(row, group=other, bar=TCP_BAR): path
-                 for other, pattern in OVER_TCP.items() if re.search(pattern, path)}
+        rows |= {replace(row, group=other, bar=BAR_OF_REPEATS): path
+                 for other, pattern in REPEATS.items() if re.search(pattern, path)}
     return dict(sorted(rows.items(), key=lambda item: list(GROUPS).index(item[0].group)))
 
 
@@ -78,7 +82,7 @@ class Comparison:
 
     def present_hand_off(self, layout: Layout | None) -> float:
         """Only a resumed run needs it: in any other, every round is new at every distance."""
-        if not (self.resumed and layout and layout.bound):
+        if not (self.resumed and layout and layout.ranks == 2):
             return 0
         if time.monotonic() > self.latest_probe[0] + 0.1:
             self.start_servers(layout, self.libraries[:1])
@@ -132,7 +136,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--only-peers", default="", metavar="REGEX",
                         help="leave out the peers with other names")
     parser.add_argument("--group", action="append", choices=GROUPS, metavar="GROUP",
-                        help=f"{', '.join(GROUPS)}; default: all but sweep")
+                        help=f"{', '.join(GROUPS)}; default: all but sweep and machine")
     parser.add_argument("--list", action="store_true", help="name the rows, and run none")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--batches", type=int, default=7, help="of a row in each round")
@@ -160,7 +164,8 @@ def main() -> None:
     libraries = [weft, *(peer for peer in peers if re.search(options.only_peers, peer.name))]
     for library in libraries:
         library.build()
-    groups = options.group or [group for group in GROUPS if group != "sweep" or options.plot]
+    groups = options.group or [group for group in GROUPS
+                               if group not in ONLY_IF_NAMED or (group == "sweep" and options.plot)]
     rows = {row: path for row, path in list_rows(weft).items()
             if row.group in groups and re.search(options.rows, str(row))}
     if not rows:

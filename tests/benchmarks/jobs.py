@@ -134,7 +134,7 @@ class RowServer(Job):
     def check_ranks(self, processes: list[int]) -> None:
         """A wrong binding or library would give figures that look right."""
         cpus = [os.sched_getaffinity(process) for process in processes]
-        if self.layout.bound and cpus[0] & cpus[1]:
+        if self.layout.bound and len(set().union(*cpus)) < sum(map(len, cpus)):
             raise JobFailed(f"Its ranks are not bound to separate cores, but to {cpus}")
         if not self.layout.bound and any(each != os.sched_getaffinity(0) for each in cpus):
             raise JobFailed(f"Its ranks should be unbound, but are bound to {cpus}")

@@ -16,6 +16,7 @@ ENVIRONMENT = {
     "OMPI_CC": "gcc", "OMPI_CXX": "g++", "MPICH_CC": "gcc", "MPICH_CXX": "g++",
     "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
 }
+CPUS = len(os.sched_getaffinity(0))
 HYDRA_ON_LOOPBACK = ["-launcher", "fork", "-hosts", "127.0.0.1", "-iface", "lo"]
 
 
@@ -26,11 +27,16 @@ class Layout:
     tcp: bool = False  # Each rank is a node of its own, which the others reach by TCP.
     threads: bool = False
     spawns: bool = False
+    whole_machine: bool = False
 
     @property
     def bound(self) -> bool:
-        """Whether each rank has a core of its own."""
-        return self.ranks == 2
+        """Whether each rank has a CPU of its own."""
+        return self.ranks == 2 or self.whole_machine
+
+    @property
+    def binding(self) -> str:
+        return "hwthread" if self.whole_machine else "core" if self.bound else "none"
 
 
 @dataclass
@@ -73,7 +79,7 @@ class Library:
         return [self.tool("mpiexec"), *self.options(layout), "-n", str(layout.ranks)]
 
     def options(self, layout: Layout) -> list[str]:
-        return ["--bind-to", "core" if layout.bound else "none"]
+        return ["--bind-to", layout.binding]
 
     def environment(self, layout: Layout) -> dict[str, str]:
         return os.environ | ENVIRONMENT | ({"UCX_TLS": "tcp,self"} if layout.tcp else {})
@@ -94,7 +100,9 @@ class OpenMpi(Library):
         settings = {"pml": "ob1", "btl_tcp_if_include": "lo"}
         if layout.tcp:
             settings |= {"pml": "ucx", "pml_ucx_tls": "any", "pml_ucx_devices": "any"}
-        return super().options(layout) + ([] if layout.bound else ["--oversubscribe"]) + [
+        cpus = ["--use-hwthread-cpus"] if layout.whole_machine else []
+        room = cpus if layout.bound else ["--oversubscribe"]
+        return super().options(layout) + room + [
             word for setting in settings.items() for word in ("--mca", *setting)]
 
 
@@ -132,7 +140,8 @@ class IntelMpi(Library):
     def environment(self, layout: Layout) -> dict[str, str]:
         settings = {"I_MPI_ROOT": str(self.prefix), "I_MPI_FABRICS": "shm",
                     "I_MPI_HYDRA_IFACE": "lo", "I_MPI_PIN": "on" if layout.bound else "off",
-                    "I_MPI_PIN_DOMAIN": "core", "PATH": f"{self.prefix}/bin:{os.environ['PATH']}"}
+                    "I_MPI_PIN_DOMAIN": "1" if layout.whole_machine else "core",
+                    "PATH": f"{self.prefix}/bin:{os.environ['PATH']}"}
         if layout.spawns:
             settings |= {"I_MPI_FABRICS": "shm:ofi", "I_MPI_SPAWN": "on", "FI_PROVIDER": "tcp",
                          "FI_PROVIDER_PATH": f"{self.prefix}/lib"}

@@ -16,6 +16,8 @@ set(shm_sliced_settings coll_shm_warm_up 0 coll_shm_piece_size 4k coll_shm_slice
                         coll_shm_pair_limit 300 coll_shm_alltoall_limit 300
                         mpi_yield_when_idle false runtime_spin_time 0)
 
+set(tree_settings coll_shm_warm_up 0 coll_shm_tree always coll_shm_tree_fan 2 coll_shm_tree_limit 1k)
+
 set(quick default_1 default_2 default_3 logarithmic_5 bandwidth_5 shm_whole_2 shm_sliced_2 shm_sliced_3)
 foreach(ranks 1 2 3 5 8 17)
   foreach(variant default logarithmic bandwidth shm_whole shm_sliced)
@@ -49,6 +51,12 @@ foreach(ranks 2 7 12)
   weft_add_mpi_test(collective shared_memory_${ranks} RANKS ${ranks} FILTER SharedMemory.*
     LABELS one_node erroneous)
 endforeach()
+weft_add_mpi_test(collective tree RANKS 13 FILTER Tree.*
+  MCA ${tree_settings} mpi_yield_when_idle false runtime_spin_time 0 LABELS one_node erroneous)
+weft_add_mpi_test(collective tree_5 RANKS 5 FILTER Reference.*:Ordering.*:Tree.Gives*
+  MCA ${tree_settings} LABELS one_node)
+weft_add_mpi_test(collective tree_19 RANKS 19 FILTER Reference.*:Ordering.*:Tree.Gives*
+  MCA ${tree_settings} LABELS one_node full)
 weft_add_mpi_test(collective streaming RANKS 3 FILTER Streaming.* MCA coll_shm_stores streaming
   LABELS one_node)
 weft_add_mpi_test(collective hints RANKS 12 FILTER Hints.*)
