@@ -42,6 +42,8 @@ OTHERS = {
     "coll_basic_two_levels": [0, 1],
     "coll_shm_stores": ["cached", "streaming"],
     "coll_shm_warm_up": [0, 0, 3],
+    "coll_shm_tree": ["always"],
+    "coll_shm_tree_fan": [2, 3],
     "coll_shm_max_communicators": [1, 256],
     "io_posix_aggregators": [1, 3],
     "osc": ["rdma"],
