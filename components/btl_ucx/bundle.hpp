@@ -15,13 +15,11 @@ struct BundledFrame {
 };
 
 /// The parcel must have room.
-inline void append_frame(Parcel& bundle, const BundledFrame& header, const void* payload) {
-  std::byte* const end = bundle.payload.get() + bundle.size;
+inline void append_frame(Parcel& bundle, const BundledFrame& header, const Payload& payload) {
+  std::byte* const end = bundle.room.get() + bundle.payload.size;
   std::memcpy(end, &header, sizeof header);
-  if (header.size > 0) {
-    std::memcpy(end + sizeof header, payload, header.size);
-  }
-  bundle.size += sizeof header + header.size;
+  payload.copy(0, {end + sizeof header, header.size});
+  bundle.payload.size += sizeof header + header.size;
 }
 
 /// Calls `visit(header, payload)` for each frame, in order.

@@ -14,7 +14,7 @@ namespace weft::ucx {
 
 bool Endpoint::joins_bundle(std::size_t size) const {
   return (bundling_ || queued_bytes_ != 0) && phase_ == Phase::open &&
-         size <= transport->settings().bundle_size / 8;
+         size <= tuning_->bundle_size / 8;
 }
 
 void Endpoint::expect_more_answers() {
@@ -34,25 +34,28 @@ void Endpoint::start_bundling() {
 int Endpoint::end_bundling(weft_progress_hook* self) {
   auto& endpoint = *static_cast<Endpoint*>(self);
   const bool had_frames = endpoint.bundle_ != nullptr;
-  or_fatal([&] { endpoint.send_bundle(); });
+  or_fatal([&] {
+    endpoint.send_bundle();
+    endpoint.check_last_of_queue();
+  });
   endpoint.bundling_ = false;
   host->progress->remove_hook(self);
   return had_frames ? 1 : 0;
 }
 
 [[gnu::noinline]] void Endpoint::add_to_bundle(std::uint32_t kind, weft_frame_header frame,
-                                               const void* payload, std::size_t size) {
-  const std::size_t limit = transport->settings().bundle_size;
-  if (bundle_ && bundle_->size + sizeof(BundledFrame) + size > limit) {
+                                               const Payload& payload) {
+  const std::size_t limit = tuning_->bundle_size;
+  if (bundle_ && bundle_->payload.size + sizeof(BundledFrame) + payload.size > limit) {
     send_bundle();
   }
   if (!bundle_) {
     bundle_ = transport->outbox().take(limit);
-    bundle_->size = 0;
+    bundle_->payload.size = 0;
     host->transport->hold_endpoint(this);
     start_bundling();
   }
-  append_frame(*bundle_, {frame, kind, static_cast<std::uint32_t>(size)}, payload);
+  append_frame(*bundle_, {frame, kind, static_cast<std::uint32_t>(payload.size)}, payload);
 }
 
 [[gnu::noinline]] void Endpoint::send_bundle() {

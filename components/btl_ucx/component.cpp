@@ -17,8 +17,8 @@ weft_status open_component(const weft_host* services) {
     const Settings& settings = transport->settings();
     std::string summary = fmt::format(
         "btl ucx: UCX {}, transports '{}', devices '{}', eager limit {}, remote access {}",
-        ucp.get_version_string(), settings.transports, settings.devices, settings.eager_limit,
-        settings.remote_access ? "on" : "off");
+        ucp.get_version_string(), settings.transports, settings.devices,
+        transport->tuning(settings.only_tcp).eager_limit, settings.remote_access ? "on" : "off");
     if (const std::string& silent = transport->sleeping().silent_transport(); !silent.empty()) {
       summary += fmt::format("; sleeps are short, since UCX's {} may not end one", silent);
     }
@@ -33,11 +33,11 @@ weft_status connect_peer(weft_peer* peer, weft_run address, weft_connection* con
   return guarded([&] {
     Endpoint& endpoint = transport->endpoint(host->peers->name(peer));
     const weft_status status = endpoint.connect(peer, address);
-    const Settings& settings = transport->settings();
+    const Tuning& tuning = endpoint.tuning();
     *connection = {.endpoint = &endpoint,
-                   .max_payload = std::max(settings.fragment_size, settings.eager_limit),
-                   .eager_limit = settings.eager_limit,
-                   .fragment_size = settings.fragment_size};
+                   .max_payload = std::max(tuning.fragment_size, tuning.eager_limit),
+                   .eager_limit = tuning.eager_limit,
+                   .fragment_size = tuning.fragment_size};
     return status;
   });
 }
@@ -46,18 +46,28 @@ void disconnect_peer(weft_endpoint* opaque) {
   or_fatal([&] { Endpoint::from(opaque).disconnect(); });
 }
 
+weft_status send_payload(weft_endpoint* opaque, uint32_t kind, weft_frame_header header,
+                         const Payload& payload) {
+  return guarded([&]() -> weft_status {
+    Endpoint& endpoint = Endpoint::from(opaque);
+    if (!endpoint.make_room(payload.size)) {
+      return WEFT_RETRY;
+    }
+    endpoint.send_frame(kind, header, payload);
+    return WEFT_OK;
+  });
+}
+
 /// After a system call the processor mispredicts each return, so the calls in between are inlined.
 [[gnu::flatten]] weft_status send_frame(weft_endpoint* opaque, uint32_t kind,
                                         weft_frame_header header, const void* payload,
                                         size_t size) {
-  return guarded([&]() -> weft_status {
-    Endpoint& endpoint = Endpoint::from(opaque);
-    if (!endpoint.make_room(size)) {
-      return WEFT_RETRY;
-    }
-    endpoint.send_frame(kind, header, payload, size);
-    return WEFT_OK;
-  });
+  return send_payload(opaque, kind, header, {payload, size});
+}
+
+weft_status send_packed(weft_endpoint* opaque, uint32_t kind, weft_frame_header header,
+                        weft_packer* packer, size_t size) {
+  return send_payload(opaque, kind, header, {nullptr, size, packer});
 }
 
 void* reserve_frame(weft_endpoint* opaque, size_t size) {
@@ -66,7 +76,7 @@ void* reserve_frame(weft_endpoint* opaque, size_t size) {
       return nullptr;
     }
     transport->reserved = transport->outbox().take(size);
-    return transport->reserved->payload.get();
+    return transport->reserved->room.get();
   });
 }
 
@@ -100,7 +110,8 @@ constexpr weft_btl btl_table{
     .atomic = atomic,
     .register_memory = register_memory,
     .deregister_memory = deregister_memory,
-    .list_devices = list_devices};
+    .list_devices = list_devices,
+    .send_packed = send_packed};
 
 }  // namespace
 

@@ -31,18 +31,9 @@ Context::Context(const Settings& settings, int ranks) {
 
 // UCP has no query for these. It prints "#  resource 0 :  md 0  dev 0  flags -- tcp/lo" for each.
 std::vector<Resource> Context::resources() const {
-  char* text = nullptr;
-  std::size_t size = 0;
-  FILE* const stream = open_memstream(&text, &size);
-  if (stream == nullptr) {
-    throw std::bad_alloc();
-  }
-  ucp.context_print_info(handle(), stream);
-  std::fclose(stream);
-  const std::unique_ptr<char, decltype(&std::free)> owner(text, std::free);
-
   std::vector<Resource> found;
-  std::istringstream lines(text != nullptr ? text : "");
+  std::istringstream lines(
+      printed([&](FILE* stream) { ucp.context_print_info(handle(), stream); }));
   for (std::string line; getline(lines, line);) {
     const std::size_t slash = line.find('/');
     if (line.find(" resource ") != std::string::npos && slash != std::string::npos) {

@@ -38,6 +38,8 @@ ucs_status_t Endpoint::open(const void* address) {
   const ucs_status_t status = ucp.ep_create(transport->worker().handle(), &wanted, &handle_);
   if (status == UCS_OK) {
     phase_ = Phase::open;
+    over_tcp_ = transport->settings().only_tcp || sends_by_tcp(handle_);
+    tuning_ = &transport->tuning(over_tcp_);
   }
   return status;
 }
@@ -55,7 +57,7 @@ weft_status Endpoint::connect(weft_peer* peer, weft_run address) {
            ucp.status_string(status));
     }
     const weft_run own = transport->worker().address();
-    send(hello, {}, own.base, own.size);
+    send(hello, {}, Payload{own.base, own.size});
     hello_is_queued_ = queued_bytes_ != 0;
   }
   peer_ = peer;
@@ -109,7 +111,7 @@ bool Endpoint::has_closed() {
 }
 
 void Endpoint::close() {
-  drop_offers();
+  early_.clear();
   if (phase_ == Phase::unopened) {
     phase_ = Phase::closed;
   } else if (phase_ == Phase::open) {

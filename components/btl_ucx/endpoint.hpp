@@ -8,10 +8,10 @@
 #include <weft/services/progress.h>
 
 #include <map>
-#include <unordered_map>
 
 #include "library.hpp"
 #include "outbox.hpp"
+#include "tuning.hpp"
 
 /// The core's view of an endpoint.
 struct weft_endpoint {};
@@ -20,15 +20,18 @@ namespace weft::ucx {
 
 class Endpoint : public weft_endpoint, private weft_progress_hook {
  public:
-  Endpoint(weft_process_name name, weft_process_name self)
+  Endpoint(weft_process_name name, weft_process_name self, const Tuning& tuning)
       : weft_progress_hook{.poll = end_bundling, .descriptor = -1},
         name_(name),
+        tuning_(&tuning),
         header_size_(header_size_between(self, name)) {}
   Endpoint(const Endpoint&) = delete;
   Endpoint& operator=(const Endpoint&) = delete;
 
   static Endpoint& from(weft_endpoint* opaque) { return *static_cast<Endpoint*>(opaque); }
   weft_process_name name() const { return name_; }
+  /// Settled once the endpoint is open.
+  const Tuning& tuning() const { return *tuning_; }
 
   // The life cycle, in endpoint.cpp.
 
@@ -48,22 +51,13 @@ class Endpoint : public weft_endpoint, private weft_progress_hook {
   /// Whether a frame with that payload may be sent. If so, it must be the next thing sent.
   bool make_room(std::size_t size);
   /// One of the core's frames, which may share its message with others.
-  void send_frame(std::uint32_t kind, weft_frame_header frame, const void* payload,
-                  std::size_t size);
+  void send_frame(std::uint32_t kind, weft_frame_header frame, const Payload& payload);
   void send_frame(std::uint32_t kind, weft_frame_header frame, std::unique_ptr<Parcel> parcel);
-  /// A message, which overtakes frames that wait in a bundle.
-  void send(std::uint32_t kind, weft_frame_header frame, const void* payload, std::size_t size);
-  /// The header of the next message, which the caller must then send or take back.
-  WireHeader next_header(std::uint32_t kind, weft_frame_header frame);
-  void take_back_header() { --next_to_send_; }
-  std::size_t header_size() const { return header_size_; }
 
   // Receiving, in receiving.cpp.
 
-  /// Takes a message from UCX's callback. With `offered`, `data` is UCX's descriptor, and is kept.
+  /// Takes a message from UCX's callback.
   void arrive(const WireHeader& header, void* data, std::size_t size);
-  /// Hands over an offer that has arrived. Its base is UCX's descriptor, or null if there is none.
-  weft_run take_offer(std::uint32_t sequence);
 
   /// Puts that have started, to be completed by one flush at the next progress.
   std::vector<weft_completion*> unflushed_puts;
@@ -73,18 +67,10 @@ class Endpoint : public weft_endpoint, private weft_progress_hook {
  private:
   enum class Phase { unopened, open, closing, closed };
 
-  /// How UCX is shown a parcel.
-  enum class Form {
-    plain,
-    packed,  ///< See Sockets.
-    listed   ///< As a list of one piece, which TCP does not copy, and so reports only once written.
-  };
-
   /// A message that came before its turn, or before the endpoint could be opened.
   struct Early {
     WireHeader header;
-    weft_run data;
-    std::vector<std::byte> copy;
+    std::vector<std::byte> payload;
   };
 
   static constexpr std::size_t queue_limit = 256 * std::size_t{1024};
@@ -94,13 +80,21 @@ class Endpoint : public weft_endpoint, private weft_progress_hook {
   void close();
   bool has_closed();
 
-  bool send_in_place(std::uint32_t kind, weft_frame_header frame, const void* payload,
-                     std::size_t size);
+  /// These two send a message, which overtakes frames that wait in a bundle.
+  void send(std::uint32_t kind, weft_frame_header frame, const Payload& payload);
   void send(std::uint32_t kind, weft_frame_header frame, std::unique_ptr<Parcel> parcel);
-  /// Follows a message that UCX has copied.
-  void hold_until_written();
-  void post(std::unique_ptr<Parcel> parcel, Form form);
+  WireHeader next_header(std::uint32_t kind, weft_frame_header frame);
+  /// Whether UCX had better copy it into a buffer of its own than be shown where it lies.
+  bool is_better_packed(const Payload& payload) const;
+  bool send_in_place(std::uint32_t kind, weft_frame_header frame, const Payload& payload);
+  void send_parcel(std::uint32_t kind, weft_frame_header frame, std::unique_ptr<Parcel> parcel);
+  void post(std::unique_ptr<Parcel> parcel);
   static void on_sent(void* request, ucs_status_t status, void* sent);
+  /// Follows a message that UCX has reported sent.
+  void hold_until_written();
+  void send_filler();
+  /// The same for the message that has emptied UCX's queue, at the end of that round of progress.
+  void check_last_of_queue();
 
   // In bundling.cpp.
   bool joins_bundle(std::size_t size) const;
@@ -108,14 +102,12 @@ class Endpoint : public weft_endpoint, private weft_progress_hook {
   void expect_more_answers();
   void start_bundling();
   static int end_bundling(weft_progress_hook* self);
-  void add_to_bundle(std::uint32_t kind, weft_frame_header frame, const void* payload,
-                     std::size_t size);
+  void add_to_bundle(std::uint32_t kind, weft_frame_header frame, const Payload& payload);
   void send_bundle();
 
   void accept(const WireHeader& header, weft_run data);
   void deliver(std::uint32_t kind, weft_frame_header frame, weft_run payload) const;
   void accept_early();
-  void drop_offers();
 
   weft_process_name name_;
   weft_peer* peer_ = nullptr;  ///< Set while the core is connected.
@@ -126,16 +118,18 @@ class Endpoint : public weft_endpoint, private weft_progress_hook {
   bool hello_is_queued_ = false;
   bool connect_is_pending_ = false;
 
+  const Tuning* tuning_;
+  bool over_tcp_ = false;
   std::size_t header_size_;
   std::uint32_t next_to_send_ = 0;
-  /// The core has one hold while UCX has a queue, and another while there is a bundle.
+  /// The core has one hold for each of these three that is set.
   std::size_t queued_bytes_ = 0;
+  bool may_be_unwritten_ = false;
   std::unique_ptr<Parcel> bundle_;
   bool bundling_ = false;  ///< Whether the hook is added.
 
   std::uint32_t next_to_accept_ = 0;
   std::map<std::uint32_t, Early> early_;
-  std::unordered_map<std::uint32_t, weft_run> offers_;
 };
 
 }  // namespace weft::ucx

@@ -3,6 +3,8 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
+#include <memory>
 #include <weft/error.hpp>
 
 namespace weft::ucx {
@@ -44,6 +46,8 @@ void load_library(const std::string& folder) {
   WEFT_UCP_FUNCTIONS(WEFT_FIND)
 #undef WEFT_FIND
   find_function(library, "ucs_status_string", ucp.status_string);
+  find_function(library, "ucs_log_push_handler", ucp.log_push_handler);
+  find_function(library, "ucs_log_pop_handler", ucp.log_pop_handler);
 }
 
 void require(ucs_status_t status, const char* action) {
@@ -51,6 +55,19 @@ void require(ucs_status_t status, const char* action) {
     fail(status == UCS_ERR_NO_MEMORY ? WEFT_ERR_NO_MEM : WEFT_ERR_OTHER, "UCX could not {}: {}",
          action, ucp.status_string(status));
   }
+}
+
+std::string printed(const std::function<void(FILE*)>& print) {
+  char* text = nullptr;
+  std::size_t size = 0;
+  FILE* const stream = open_memstream(&text, &size);
+  if (stream == nullptr) {
+    throw std::bad_alloc();
+  }
+  print(stream);
+  std::fclose(stream);
+  const std::unique_ptr<char, decltype(&std::free)> owner(text, std::free);
+  return text != nullptr ? text : "";
 }
 
 }  // namespace weft::ucx

@@ -3,14 +3,15 @@
 #pragma once
 
 #include <ucp/api/ucp.h>
+#include <ucs/debug/log_def.h>
 
+#include <cstdio>
+#include <functional>
 #include <string>
 
 namespace weft::ucx {
 
 #define WEFT_UCP_FUNCTIONS(EACH) \
-  EACH(am_data_release)          \
-  EACH(am_recv_data_nbx)         \
   EACH(am_send_nbx)              \
   EACH(atomic_op_nbx)            \
   EACH(cleanup)                  \
@@ -22,6 +23,7 @@ namespace weft::ucx {
   EACH(ep_close_nbx)             \
   EACH(ep_create)                \
   EACH(ep_flush_nbx)             \
+  EACH(ep_print_info)            \
   EACH(ep_rkey_unpack)           \
   EACH(get_nbx)                  \
   EACH(get_version_string)       \
@@ -50,6 +52,8 @@ struct Functions {
   WEFT_UCP_FUNCTIONS(WEFT_DECLARE)
 #undef WEFT_DECLARE
   decltype(&ucs_status_string) status_string;
+  decltype(&ucs_log_push_handler) log_push_handler;
+  decltype(&ucs_log_pop_handler) log_pop_handler;
 };
 
 inline constinit Functions ucp{};
@@ -59,6 +63,9 @@ void load_library(const std::string& folder);
 
 /// Throws unless `status` is UCS_OK. `action` completes "UCX could not ...".
 void require(ucs_status_t status, const char* action);
+
+/// What `print` writes to its stream. Some things UCX tells in no other way.
+std::string printed(const std::function<void(FILE*)>& print);
 
 /// Has a UCX operation call `callback` if it does not finish at once.
 inline void call_back(ucp_request_param_t& parameters, ucp_send_nbx_callback_t callback,

@@ -1,9 +1,38 @@
-// Reusing parcels.
+// Reusing parcels, and showing them to UCX.
 #include "outbox.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace weft::ucx {
+namespace {
+
+const Payload& payload_of(void* parcel) {
+  return static_cast<const Parcel*>(parcel)->payload;
+}
+
+constexpr ucp_generic_dt_ops_t parcel_packing{
+    .start_pack = [](void* /*context*/, const void* parcel,
+                     std::size_t /*count*/) { return const_cast<void*>(parcel); },
+    .packed_size = [](void* parcel) { return payload_of(parcel).size; },
+    .pack =
+        [](void* parcel, std::size_t offset, void* room, std::size_t most) {
+          const std::size_t size = std::min(most, payload_of(parcel).size - offset);
+          payload_of(parcel).copy(offset, {room, size});
+          return size;
+        },
+    .finish = [](void* /*parcel*/) {}};
+
+}  // namespace
+
+Outbox::Outbox() {
+  spares_.reserve(most_spares);
+  require(ucp.dt_create_generic(&parcel_packing, nullptr, &packed_parcel_), "make a datatype");
+}
+
+Outbox::~Outbox() {
+  ucp.dt_destroy(packed_parcel_);
+}
 
 std::unique_ptr<Parcel> Outbox::take(std::size_t size) {
   std::unique_ptr<Parcel> parcel;
@@ -14,11 +43,11 @@ std::unique_ptr<Parcel> Outbox::take(std::size_t size) {
     spares_.pop_back();
     spare_bytes_ -= parcel->capacity;
   }
-  if (parcel->capacity < size || !parcel->payload) {
-    parcel->payload = std::make_unique_for_overwrite<std::byte[]>(std::bit_ceil(size));
+  if (parcel->capacity < size || !parcel->room) {
+    parcel->room = std::make_unique_for_overwrite<std::byte[]>(std::bit_ceil(size));
     parcel->capacity = std::bit_ceil(size);
   }
-  parcel->size = size;
+  parcel->payload = {parcel->room.get(), size};
   return parcel;
 }
 

@@ -8,14 +8,6 @@
 #include "transport.hpp"
 
 namespace weft::ucx {
-namespace {
-
-/// Tells the sender that an offer's data will not be read.
-void refuse_offer(void* descriptor) {
-  ucp.am_data_release(transport->worker().handle(), descriptor);
-}
-
-}  // namespace
 
 void Endpoint::arrive(const WireHeader& header, void* data, std::size_t size) {
   if (header.sequence == next_to_accept_ && phase_ != Phase::unopened) [[likely]] {
@@ -24,18 +16,16 @@ void Endpoint::arrive(const WireHeader& header, void* data, std::size_t size) {
       return;
     }
   } else {
-    Early& early = early_[header.sequence] = {header, {data, size}};
-    if (header.kind != offered) {
-      early.copy.assign(static_cast<std::byte*>(data), static_cast<std::byte*>(data) + size);
-      early.data.base = early.copy.data();
-    }
+    const auto* const bytes = static_cast<const std::byte*>(data);
+    early_[header.sequence] = {header, {bytes, bytes + size}};
   }
   transport->tend_soon(*this);
 }
 
 void Endpoint::accept_early() {
   while (const auto next = early_.extract(next_to_accept_)) {
-    accept(next.mapped().header, next.mapped().data);
+    Early& early = next.mapped();
+    accept(early.header, {early.payload.data(), early.payload.size()});
   }
 }
 
@@ -47,14 +37,6 @@ void Endpoint::accept(const WireHeader& header, weft_run data) {
         if (const ucs_status_t status = open(data.base); status != UCS_OK) {
           note_failure(status);
         }
-      }
-      break;
-    case offered:
-      offers_.emplace(header.sequence, data);
-      break;
-    case withdrawn:
-      if (void* const held = take_offer(header.frame.words[0]).base) {
-        refuse_offer(held);
       }
       break;
     case bundled:
@@ -77,24 +59,6 @@ void Endpoint::deliver(std::uint32_t kind, weft_frame_header frame, weft_run pay
   if (found != nullptr) {
     host->peers->release(found);
   }
-}
-
-weft_run Endpoint::take_offer(std::uint32_t sequence) {
-  const auto offer = offers_.extract(sequence);
-  return offer ? offer.mapped() : weft_run{};
-}
-
-void Endpoint::drop_offers() {
-  for (const auto& [sequence, offer] : offers_) {
-    refuse_offer(offer.base);
-  }
-  for (const auto& [sequence, early] : early_) {
-    if (early.header.kind == offered) {
-      refuse_offer(early.data.base);
-    }
-  }
-  offers_.clear();
-  early_.clear();
 }
 
 }  // namespace weft::ucx

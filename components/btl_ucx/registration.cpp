@@ -1,8 +1,8 @@
-// A registration is UCX's memory handle. UCX 1.13 takes one for a rendezvous, and ignores it in a
-// put or a get, where it only keeps the memory in UCX's own cache.
+// A registration is UCX's memory handle. UCX 1.13 ignores one in a put or a get, where it
+// only keeps the memory in UCX's own cache.
 #include "registration.hpp"
 
-#include <fstream>
+#include <cstring>
 #include <weft/plugin.hpp>
 
 #include "transport.hpp"
@@ -10,62 +10,70 @@
 namespace weft::ucx {
 namespace {
 
-bool is_writable(weft_run memory) {
-  auto next = reinterpret_cast<std::uintptr_t>(memory.base);
-  const std::uintptr_t end = next + memory.size;
-  std::ifstream maps("/proc/self/maps");
-  std::uintptr_t low = 0;
-  std::uintptr_t high = 0;
-  char dash = 0;
-  for (std::string rest; next < end && getline(maps >> std::hex >> low >> dash >> high, rest);) {
-    if (low <= next && next < high && rest.starts_with(" rw")) {
-      next = high;
-    }
-  }
-  return next >= end;
+ucs_log_func_rc_t drop_errors(const char* /*file*/, unsigned /*line*/, const char* /*function*/,
+                              ucs_log_level_t level,
+                              const ucs_log_component_config_t* /*component*/,
+                              const char* /*format*/, va_list /*arguments*/) {
+  return level == UCS_LOG_LEVEL_ERROR ? UCS_LOG_FUNC_RC_STOP : UCS_LOG_FUNC_RC_CONTINUE;
 }
 
 }  // namespace
 
-ucp_mem_h map_memory(weft_run memory) {
+Mapping map_memory(weft_run memory, Use use) {
   const ucp_mem_map_params_t range{
       .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH,
       .address = memory.base,
       .length = memory.size};
   ucp_mem_h handle = nullptr;
-  return ucp.mem_map(transport->worker().context(), &range, &handle) == UCS_OK ? handle : nullptr;
+  // UCX registers for writing whatever it is asked, and takes constant memory for an error.
+  if (use == Use::read) {
+    ucp.log_push_handler(drop_errors);
+  }
+  const ucs_status_t status = ucp.mem_map(transport->worker().context(), &range, &handle);
+  if (use == Use::read) {
+    ucp.log_pop_handler();
+  }
+  return Mapping(status == UCS_OK ? handle : nullptr);
 }
 
-void unmap_memory(ucp_mem_h handle) {
+void Unmap::operator()(ucp_mem_h handle) const {
   ucp.mem_unmap(transport->worker().context(), handle);
 }
 
+bool append_key(ucp_mem_h memory, weft_ticket& ticket) {
+  void* packed = nullptr;
+  std::size_t size = 0;
+  if (ucp.rkey_pack(transport->worker().context(), memory, &packed, &size) != UCS_OK) {
+    return false;
+  }
+  const bool fits = size <= sizeof ticket.bytes - ticket.size;
+  if (fits) {
+    std::memcpy(ticket.bytes + ticket.size, packed, size);
+    ticket.size += size;
+  }
+  ucp.rkey_buffer_release(packed);
+  return fits;
+}
+
 weft_status register_memory(weft_run memory, int written, void** handle) {
-  return guarded([&]() -> weft_status {
-    // UCX registers for writing whatever it is asked, and prints an error where it cannot.
-    *handle = written != 0 || is_writable(memory) ? map_memory(memory) : nullptr;
-    return *handle != nullptr ? WEFT_OK : WEFT_DECLINED;
-  });
+  *handle = map_memory(memory, written != 0 ? Use::written : Use::read).release();
+  return *handle != nullptr ? WEFT_OK : WEFT_DECLINED;
 }
 
 void deregister_memory(void* handle) {
-  unmap_memory(static_cast<ucp_mem_h>(handle));
+  Unmap()(static_cast<ucp_mem_h>(handle));
 }
 
 void ReturnRegistration::operator()(const weft_registration* registration) const {
   host->transport->return_registration(registration);
 }
 
-Loan borrow_registration(weft_run local, Use use, ucp_request_param_t& parameters) {
+Loan borrow_registration(weft_run local, Use use) {
   if (!transport->settings().keep_registrations) {
     return nullptr;
   }
-  Loan loan(host->transport->borrow_registration(&own_table(), local, use == Use::written ? 1 : 0));
-  if (loan) {
-    parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_MEMH;
-    parameters.memh = static_cast<ucp_mem_h>(loan->handle);
-  }
-  return loan;
+  return Loan(
+      host->transport->borrow_registration(&own_table(), local, use == Use::written ? 1 : 0));
 }
 
 LoanCompletion::LoanCompletion(Loan borrowed, weft_completion* callers)

@@ -77,32 +77,20 @@ void on_flushed(void* request, ucs_status_t status, void* argument) {
 }  // namespace
 
 weft_status expose(weft_run memory, weft_ticket* key, weft_region** region) {
-  ucp_mem_h handle =
-      transport->settings().remote_access && memory.size != 0 ? map_memory(memory) : nullptr;
-  if (handle == nullptr) {
+  if (!transport->settings().remote_access || memory.size == 0) {
     return WEFT_DECLINED;
   }
-  void* packed = nullptr;
-  std::size_t size = 0;
-  bool fits = false;
-  if (ucp.rkey_pack(transport->worker().context(), handle, &packed, &size) == UCS_OK) {
-    fits = size <= sizeof key->bytes;
-    if (fits) {
-      key->size = size;
-      std::memcpy(key->bytes, packed, size);
-    }
-    ucp.rkey_buffer_release(packed);
-  }
-  if (!fits) {
-    unmap_memory(handle);
+  Mapping mapping = map_memory(memory, Use::written);
+  key->size = 0;
+  if (!mapping || !append_key(mapping.get(), *key)) {
     return WEFT_DECLINED;
   }
-  *region = reinterpret_cast<weft_region*>(handle);
+  *region = reinterpret_cast<weft_region*>(mapping.release());
   return WEFT_OK;
 }
 
 void conceal(weft_region* region) {
-  unmap_memory(reinterpret_cast<ucp_mem_h>(region));
+  Unmap()(reinterpret_cast<ucp_mem_h>(region));
 }
 
 weft_status attach(weft_endpoint* opaque, weft_run key, weft_remote_region** region) {

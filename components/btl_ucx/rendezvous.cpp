@@ -1,67 +1,71 @@
-// An offer is an active message that takes its turn among the frames, so it has always arrived by
-// the time that the core's ticket does. The receiver holds UCX's descriptor until it fetches the
-// data or the sender withdraws. Only single runs are served: UCX would copy scattered ones, which
-// the core's frames do better.
+// A ticket is the buffer's address and its key. So the core's announcement and its answer are the
+// only messages, where UCX's own rendezvous would add two. Only single runs are served: each run
+// would need a registration, and the core's frames are packed straight into UCX's buffers.
 #include "rendezvous.hpp"
 
 #include <cstring>
 #include <weft/plugin.hpp>
 
 #include "registration.hpp"
+#include "remote_access.hpp"
 #include "transport.hpp"
 
-/// Deleted once both UCX and the core are done with it.
+/// Has one of the two.
 struct weft_offer {
-  weft::ucx::WireHeader header;
   weft::ucx::Loan loan;
-  bool sent = false;
-  bool withdrawn = false;
+  weft::ucx::Mapping mapping;
 };
 
 namespace weft::ucx {
 namespace {
 
-void on_offer_ended(void* request, ucs_status_t /*status*/, void* argument) {
-  auto* const made = static_cast<weft_offer*>(argument);
-  made->sent = true;
-  if (made->withdrawn) {
-    delete made;
-  }
-  ucp.request_free(request);
+using Address = std::uint64_t;
+
+/// A get may fail for want of registered memory, which frames do not need. If it has failed with
+/// the connection, the core hears of that anyway.
+weft_status or_declined(weft_status status) {
+  return status == WEFT_OK || status == WEFT_PENDING ? status : WEFT_DECLINED;
 }
 
-void on_fetched(void* request, ucs_status_t status, std::size_t /*size*/, void* completion) {
-  or_fatal([&] { transport->complete(static_cast<weft_completion*>(completion), status); });
-  ucp.request_free(request);
-}
+/// A get that is under way. It owns the unpacked key.
+struct Fetch : weft_completion {
+  Fetch(ucp_rkey_h unpacked, weft_completion* callers)
+      : weft_completion{[](weft_completion* self, weft_status status) {
+          weft_completion* const next = static_cast<Fetch*>(self)->caller;
+          delete static_cast<Fetch*>(self);
+          next->done(next, or_declined(status));
+        }},
+        key(unpacked),
+        caller(callers) {}
+  Fetch(const Fetch&) = delete;
+  Fetch& operator=(const Fetch&) = delete;
+  ~Fetch() { ucp.rkey_destroy(key); }
+
+  ucp_rkey_h key;
+  weft_completion* caller;
+};
 
 }  // namespace
 
 weft_status offer(weft_endpoint* opaque, const weft_run* runs, size_t run_count,
                   weft_ticket* ticket, weft_offer** made) {
-  Endpoint& endpoint = Endpoint::from(opaque);
-  if (!transport->settings().rendezvous || run_count != 1 || runs[0].size == 0 ||
-      endpoint.handle() == nullptr) {
+  const Endpoint& endpoint = Endpoint::from(opaque);
+  if (endpoint.handle() == nullptr || !endpoint.tuning().rendezvous || run_count != 1 ||
+      runs[0].size == 0) {
     return WEFT_DECLINED;
   }
   return guarded([&] {
-    auto fresh = std::make_unique<weft_offer>();
-    fresh->header = endpoint.next_header(offered, {});
-    ucp_request_param_t rendezvous = calling_back(on_offer_ended, fresh.get());
-    rendezvous.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
-    rendezvous.flags = UCP_AM_SEND_FLAG_RNDV;
-    fresh->loan = borrow_registration(runs[0], Use::read, rendezvous);
-    void* const request =
-        ucp.am_send_nbx(endpoint.handle(), message_id, &fresh->header, endpoint.header_size(),
-                        runs[0].base, runs[0].size, &rendezvous);
-    if (UCS_PTR_IS_ERR(request)) {
-      // The memory may be of a kind that cannot be registered. The peer expects this number.
-      endpoint.take_back_header();
+    auto fresh = std::make_unique<weft_offer>(weft_offer{borrow_registration(runs[0], Use::read)});
+    if (!fresh->loan) {
+      fresh->mapping = map_memory(runs[0], Use::read);
+    }
+    auto* const memory = fresh->loan ? handle_of(fresh->loan) : fresh->mapping.get();
+    const auto address = reinterpret_cast<Address>(runs[0].base);
+    std::memcpy(ticket->bytes, &address, sizeof address);
+    ticket->size = sizeof address;
+    if (memory == nullptr || !append_key(memory, *ticket)) {
       return WEFT_DECLINED;
     }
-    fresh->sent = request == nullptr;
-    ticket->size = sizeof fresh->header.sequence;
-    std::memcpy(ticket->bytes, &fresh->header.sequence, ticket->size);
     *made = fresh.release();
     return WEFT_OK;
   });
@@ -69,39 +73,28 @@ weft_status offer(weft_endpoint* opaque, const weft_run* runs, size_t run_count,
 
 weft_status fetch(weft_endpoint* opaque, weft_run ticket, const weft_run* runs, size_t run_count,
                   weft_completion* completion) {
-  std::uint32_t sequence = 0;
-  if (run_count != 1 || ticket.size != sizeof sequence) {
+  ucp_ep_h live = Endpoint::from(opaque).handle();
+  Address address = 0;
+  ucp_rkey_h key = nullptr;
+  if (run_count != 1 || live == nullptr ||
+      ucp.ep_rkey_unpack(live, static_cast<std::byte*>(ticket.base) + sizeof address, &key) !=
+          UCS_OK) {
     return WEFT_DECLINED;
   }
-  std::memcpy(&sequence, ticket.base, sizeof sequence);
-  const weft_run held = Endpoint::from(opaque).take_offer(sequence);
-  if (held.base == nullptr) {
-    return WEFT_DECLINED;
-  }
-  // UCX cannot fetch part of an offer.
-  if (runs[0].size < held.size) {
-    ucp.am_data_release(transport->worker().handle(), held.base);
-    return WEFT_DECLINED;
-  }
-  const weft_run local{runs[0].base, held.size};
-  const auto start = [&](ucp_request_param_t& parameters, weft_completion* fetched) {
-    call_back(parameters, nullptr, fetched);
-    parameters.cb.recv_am = on_fetched;
-    return started(ucp.am_recv_data_nbx(transport->worker().handle(), held.base, local.base,
-                                        local.size, &parameters),
-                   "receive a long message");
-  };
-  return guarded([&] { return with_registration(local, Use::written, completion, start); });
+  std::memcpy(&address, ticket.base, sizeof address);
+  return guarded([&] {
+    auto flight = std::make_unique<Fetch>(key, completion);
+    const weft_status status =
+        get(opaque, reinterpret_cast<weft_remote_region*>(key), address, runs[0], flight.get());
+    if (status == WEFT_PENDING) {
+      std::ignore = flight.release();
+    }
+    return or_declined(status);
+  });
 }
 
-void withdraw(weft_endpoint* opaque, weft_offer* made) {
-  if (made->sent) {
-    delete made;
-    return;
-  }
-  const weft_frame_header which{{made->header.sequence, 0}};
-  made->withdrawn = true;
-  or_fatal([&] { Endpoint::from(opaque).send(withdrawn, which, nullptr, 0); });
+void withdraw(weft_endpoint* /*opaque*/, weft_offer* made) {
+  delete made;
 }
 
 }  // namespace weft::ucx

@@ -1,5 +1,5 @@
-// Long messages, moved from the sender's buffer to the receiver's by UCX's own rendezvous: an RDMA
-// read where the network can. These are the btl's entries.
+// Long messages, which the receiver gets from the sender's buffer: an RDMA read where the network
+// can. These are the btl's entries.
 #pragma once
 
 #include <weft/btl.h>

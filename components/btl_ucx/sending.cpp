@@ -1,7 +1,12 @@
-// Sending frames: at once from the caller's memory where UCX can, and otherwise from a parcel.
+// Sending frames. UCX takes a payload from where it lies, and only one that has to wait in UCX's
+// queue is copied into its parcel.
+//
+// When a socket is full, UCX keeps the rest of a message, reports it sent, and writes it only in a
+// later progress. The program may never make that progress, so no send may complete meanwhile. UCX
+// does queue whatever comes next, so in case of doubt a filler follows.
 #include <weft/services/transport.h>
 
-#include <cstring>
+#include <utility>
 #include <weft/plugin.hpp>
 
 #include "endpoint.hpp"
@@ -10,9 +15,12 @@
 namespace weft::ucx {
 namespace {
 
+/// Up to here, a copy and `send` cost less than the `sendmsg` that UCX uses for plain memory.
+constexpr std::size_t longest_copied_for_tcp = 2048;
+
 /// What a parcel counts for in an endpoint's queue, so that empty ones are limited too.
 std::size_t weight(const Parcel& parcel) {
-  return parcel.size + 512;
+  return parcel.payload.size + 512;
 }
 
 }  // namespace
@@ -24,26 +32,27 @@ WireHeader Endpoint::next_header(std::uint32_t kind, weft_frame_header frame) {
 }
 
 bool Endpoint::make_room(std::size_t size) {
-  if (bundle_ && !joins_bundle(size)) {
+  const bool bundles = joins_bundle(size);
+  if (bundle_ && !bundles) {
     send_bundle();
   }
-  return queued_bytes_ == 0 || queued_bytes_ + size <= queue_limit;
+  // An adapter's queue soon has room again, so a long frame waits in the core and is spared a copy.
+  return queued_bytes_ == 0 || ((over_tcp_ || bundles) && queued_bytes_ + size <= queue_limit);
 }
 
-void Endpoint::send_frame(std::uint32_t kind, weft_frame_header frame, const void* payload,
-                          std::size_t size) {
-  if (joins_bundle(size)) {
-    add_to_bundle(kind, frame, payload, size);
+void Endpoint::send_frame(std::uint32_t kind, weft_frame_header frame, const Payload& payload) {
+  if (joins_bundle(payload.size)) {
+    add_to_bundle(kind, frame, payload);
   } else {
-    send(kind, frame, payload, size);
+    send(kind, frame, payload);
     expect_more_answers();
   }
 }
 
 void Endpoint::send_frame(std::uint32_t kind, weft_frame_header frame,
                           std::unique_ptr<Parcel> parcel) {
-  if (joins_bundle(parcel->size)) {
-    add_to_bundle(kind, frame, parcel->payload.get(), parcel->size);
+  if (joins_bundle(parcel->payload.size)) {
+    add_to_bundle(kind, frame, parcel->payload);
     transport->outbox().recycle(std::move(parcel));
   } else {
     send(kind, frame, std::move(parcel));
@@ -51,38 +60,47 @@ void Endpoint::send_frame(std::uint32_t kind, weft_frame_header frame,
   }
 }
 
-void Endpoint::send(std::uint32_t kind, weft_frame_header frame, const void* payload,
-                    std::size_t size) {
-  const bool better_packed = transport->sockets() != nullptr && size <= Sockets::longest_packed;
-  if (!better_packed && send_in_place(kind, frame, payload, size)) {
-    return;
-  }
-  std::unique_ptr<Parcel> parcel = transport->outbox().take(size);
-  if (size > 0) {
-    std::memcpy(parcel->payload.get(), payload, size);
-  }
-  send(kind, frame, std::move(parcel));
+bool Endpoint::is_better_packed(const Payload& payload) const {
+  return !over_tcp_ || payload.size <= (payload.packer != nullptr ? tuning_->segment_size
+                                                                  : longest_copied_for_tcp);
 }
 
-bool Endpoint::send_in_place(std::uint32_t kind, weft_frame_header frame, const void* payload,
-                             std::size_t size) {
+void Endpoint::send(std::uint32_t kind, weft_frame_header frame, const Payload& payload) {
+  if (!send_in_place(kind, frame, payload)) {
+    std::unique_ptr<Parcel> parcel = transport->outbox().take(payload.size);
+    parcel->payload = payload;
+    send_parcel(kind, frame, std::move(parcel));
+  }
+}
+
+void Endpoint::send(std::uint32_t kind, weft_frame_header frame, std::unique_ptr<Parcel> parcel) {
+  if (!over_tcp_ && send_in_place(kind, frame, parcel->payload)) {
+    transport->outbox().recycle(std::move(parcel));
+  } else {
+    send_parcel(kind, frame, std::move(parcel));
+  }
+}
+
+bool Endpoint::send_in_place(std::uint32_t kind, weft_frame_header frame, const Payload& payload) {
   static constexpr ucp_request_param_t now_or_never{
       .op_attr_mask = std::uint32_t{UCP_OP_ATTR_FIELD_FLAGS} | UCP_OP_ATTR_FLAG_FORCE_IMM_CMPL,
       .flags = UCP_AM_SEND_FLAG_EAGER};
-  if (phase_ != Phase::open || queued_bytes_ != 0) {
+  if ((over_tcp_ && is_better_packed(payload)) || payload.packer != nullptr ||
+      phase_ != Phase::open || queued_bytes_ != 0) {
     return false;
   }
   const WireHeader header = next_header(kind, frame);
-  if (ucp.am_send_nbx(handle_, message_id, &header, header_size_, payload, size, &now_or_never) !=
-      nullptr) {
-    take_back_header();
+  if (ucp.am_send_nbx(handle_, message_id, &header, header_size_, payload.bytes, payload.size,
+                      &now_or_never) != nullptr) {
+    --next_to_send_;
     return false;
   }
   hold_until_written();
   return true;
 }
 
-void Endpoint::send(std::uint32_t kind, weft_frame_header frame, std::unique_ptr<Parcel> parcel) {
+void Endpoint::send_parcel(std::uint32_t kind, weft_frame_header frame,
+                           std::unique_ptr<Parcel> parcel) {
   if (phase_ != Phase::open) {
     if (kind < hello) {
       fail(WEFT_ERR_PROC_ABORTED, "cannot send to {}: it has finalized and ended",
@@ -92,39 +110,43 @@ void Endpoint::send(std::uint32_t kind, weft_frame_header frame, std::unique_ptr
     return;
   }
   parcel->header = next_header(kind, frame);
-  Sockets* const sockets = transport->sockets();
-  if (sockets != nullptr && parcel->size <= Sockets::longest_packed && !sockets->stays_full()) {
-    post(std::move(parcel), Form::packed);
-    hold_until_written();
-  } else {
-    post(std::move(parcel), sockets != nullptr ? Form::listed : Form::plain);
-  }
+  post(std::move(parcel));
+  hold_until_written();
 }
 
 void Endpoint::hold_until_written() {
-  Sockets* const sockets = transport->sockets();
-  if (sockets != nullptr && (!sockets->drained() || queued_bytes_ != 0)) [[unlikely]] {
-    // If the full socket is another peer's, this goes at once and holds nothing.
-    std::unique_ptr<Parcel> parcel = transport->outbox().take(0);
-    parcel->header = next_header(filler, {});
-    post(std::move(parcel), Form::plain);
+  if (!over_tcp_ || queued_bytes_ != 0) {
+    return;
+  }
+  if (Sockets* const sockets = transport->sockets(); sockets == nullptr || !sockets->drained())
+      [[unlikely]] {
+    send_filler();
   }
 }
 
-void Endpoint::post(std::unique_ptr<Parcel> parcel, Form form) {
+/// Unless it is this peer's socket that is full, the filler goes at once and holds nothing.
+[[gnu::noinline]] void Endpoint::send_filler() {
+  if (phase_ == Phase::open) {
+    std::unique_ptr<Parcel> parcel = transport->outbox().take(0);
+    parcel->header = next_header(filler, {});
+    post(std::move(parcel));
+  }
+}
+
+void Endpoint::post(std::unique_ptr<Parcel> parcel) {
   parcel->endpoint = this;
-  parcel->piece = {parcel->payload.get(), parcel->size};
   ucp_request_param_t eager = calling_back(on_sent, parcel.get());
   eager.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
   eager.flags = UCP_AM_SEND_FLAG_EAGER;
-  const void* buffer = parcel->payload.get();
-  std::size_t count = parcel->size;
-  if (form != Form::plain) {
-    const bool packed = form == Form::packed;
+  const void* buffer = parcel.get();
+  std::size_t count = 1;
+  if (is_better_packed(parcel->payload)) {
     eager.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
-    eager.datatype = packed ? transport->sockets()->packed_parcel() : ucp_dt_make_iov();
-    buffer = packed ? static_cast<const void*>(parcel.get()) : &parcel->piece;
-    count = 1;
+    eager.datatype = transport->outbox().packed_parcel();
+  } else {
+    parcel->keep_payload();
+    buffer = parcel->payload.bytes;
+    count = parcel->payload.size;
   }
   void* const request =
       ucp.am_send_nbx(handle_, message_id, &parcel->header, header_size_, buffer, count, &eager);
@@ -133,6 +155,7 @@ void Endpoint::post(std::unique_ptr<Parcel> parcel, Form form) {
     if (queued_bytes_ == 0) {
       host->transport->hold_endpoint(this);
     }
+    parcel->keep_payload();
     queued_bytes_ += weight(*parcel.release());
     return;
   }
@@ -154,12 +177,23 @@ void Endpoint::on_sent(void* request, ucs_status_t status, void* sent) {
     transport->tend_soon(endpoint);
   }
   if (endpoint.queued_bytes_ == 0) {
-    host->transport->release_endpoint(&endpoint);
+    const bool keeps_hold = endpoint.over_tcp_ && parcel->header.kind != filler &&
+                            !std::exchange(endpoint.may_be_unwritten_, true);
+    if (!keeps_hold) {
+      host->transport->release_endpoint(&endpoint);
+    }
   }
   // The core may have a backlog for the room that this makes.
   endpoint.start_bundling();
   transport->outbox().recycle(std::move(parcel));
   ucp.request_free(request);
+}
+
+void Endpoint::check_last_of_queue() {
+  if (std::exchange(may_be_unwritten_, false)) {
+    hold_until_written();
+    host->transport->release_endpoint(this);
+  }
 }
 
 }  // namespace weft::ucx

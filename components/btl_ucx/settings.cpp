@@ -10,29 +10,10 @@
 
 #include "devices.hpp"
 #include "isolation.hpp"
+#include "tuning.hpp"
 
 namespace weft::ucx {
 namespace {
-
-constexpr std::size_t kibibyte = 1024;
-
-struct Sizes {
-  std::size_t eager_limit;
-  std::size_t fragment;
-  std::size_t bundle;
-};
-
-/// A bundle is one segment of UCX's verbs.
-constexpr Sizes rdma_sizes{16 * kibibyte, 63 * kibibyte, 8000};
-/// With our header and UCX's, a fragment is one segment of UCX's TCP as that comes.
-constexpr Sizes plain_sizes{63 * kibibyte, 63 * kibibyte, 32 * kibibyte};
-/// In a segment of `long_segment`, UCX writes a fragment to the socket from where it lies. So UCX's
-/// rendezvous would add two messages, and save nothing: it writes straight into place only for an
-/// endpoint that is not to hear of failures. A fragment stays in the receiver's cache until it is
-/// copied out, and falls just short of filling the kernel's last packet of 64 KiB: a packet for a
-/// few more bytes would cost a sixth of the speed.
-constexpr Sizes long_sizes{256 * kibibyte, 383 * kibibyte, 32 * kibibyte};
-constexpr const char* long_segment = "384k";
 
 constexpr std::array declared = std::to_array<weft_parameter>({
     {.name = "transports",
@@ -66,7 +47,7 @@ constexpr std::array declared = std::to_array<weft_parameter>({
      .help = "The longest message that is sent without waiting for its receive; 0 for 16k with "
              "RDMA adapters and 256k with TCP alone.",
      .minimum = 0,
-     .maximum = long_sizes.fragment},
+     .maximum = longest_fragment},
     {.name = "remote_access",
      .type = WEFT_PARAMETER_CHOICE,
      .level = 5,
@@ -78,8 +59,8 @@ constexpr std::array declared = std::to_array<weft_parameter>({
      .type = WEFT_PARAMETER_CHOICE,
      .level = 5,
      .default_value = "auto",
-     .help = "Whether long messages use UCX's rendezvous, or travel in frames. 'auto' uses it "
-             "except with TCP alone, and there too if a UCX_TCP_ segment size is set.",
+     .help = "Whether the receiver of a long message gets it from the sender's memory, or it "
+             "travels in frames. 'auto' gets it except over TCP, where UCX only emulates that.",
      .choices = "auto,always,never"},
     {.name = "keep_registrations",
      .type = WEFT_PARAMETER_CHOICE,
@@ -207,20 +188,12 @@ Settings read_settings() {
                     .devices = chosen_devices()};
   const bool rdma = uses_rdma(settings);
   settings.only_tcp = !rdma && uses_tcp(settings) && !uses_shared_memory(settings);
-  const Sizes& without_rdma = has_long_segments(settings) ? long_sizes : plain_sizes;
-  const Sizes& sizes = rdma ? rdma_sizes : without_rdma;
-  settings.fragment_size = sizes.fragment;
-  settings.bundle_size = sizes.bundle;
-  settings.eager_limit = host->parameters->integer("btl_ucx_eager_limit");
-  if (settings.eager_limit == 0) {
-    settings.eager_limit = sizes.eager_limit;
-  }
+  settings.long_segments = has_long_segments(settings);
   const auto is_on = [](const char* name, bool by_default) {
     return parameter(name) == "auto" ? by_default : parameter(name) == "always";
   };
   settings.remote_access = is_on("btl_ucx_remote_access", rdma);
   settings.keep_registrations = is_on("btl_ucx_keep_registrations", rdma);
-  settings.rendezvous = is_on("btl_ucx_rendezvous", !has_long_segments(settings));
   settings.variables = variables_for(settings, rdma);
   if (may_be_isolated()) {
     settings.transports = without_intrusive_transports(settings.transports);

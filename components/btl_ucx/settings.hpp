@@ -14,10 +14,7 @@ struct Settings {
   std::string transports;  ///< As for UCX_TLS.
   std::string devices;     ///< As for UCX_NET_DEVICES.
   bool only_tcp;
-  std::size_t eager_limit;
-  std::size_t fragment_size;
-  std::size_t bundle_size;
-  bool rendezvous;  ///< Whether long messages go by UCX's rendezvous, or in the core's fragments.
+  bool long_segments;  ///< Whether both of TCP's segments are `long_segment`.
   bool remote_access;
   bool keep_registrations;
   /// NAME=VALUE entries that UCX must find in the environment while it starts.

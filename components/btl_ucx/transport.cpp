@@ -18,14 +18,14 @@ Transport::Transport()
 
 Endpoint& Transport::endpoint(weft_process_name name) {
   if (last_endpoint_ == nullptr || !SameName()(last_endpoint_->name(), name)) {
-    last_endpoint_ = &endpoints_.try_emplace(name, name, self_).first->second;
+    last_endpoint_ = &endpoints_.try_emplace(name, name, self_, tcp_tuning_).first->second;
   }
   return *last_endpoint_;
 }
 
 ucs_status_t Transport::on_message(void* self, const void* header, std::size_t header_size,
                                    void* data, std::size_t size,
-                                   const ucp_am_recv_param_t* details) {
+                                   const ucp_am_recv_param_t* /*details*/) {
   auto& receiver = *static_cast<Transport*>(self);
   WireHeader wire{};
   if (header_size == short_header_size) [[likely]] {
@@ -36,10 +36,6 @@ ucs_status_t Transport::on_message(void* self, const void* header, std::size_t h
   } else {
     return UCS_OK;
   }
-  const bool rendezvous = (details->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) != 0;
-  if (rendezvous != (wire.kind == offered)) {
-    return UCS_OK;
-  }
   or_fatal([&] {
     Endpoint& endpoint = receiver.endpoint(wire.sender);
     if (receiver.sockets_) {
@@ -47,7 +43,7 @@ ucs_status_t Transport::on_message(void* self, const void* header, std::size_t h
     }
     endpoint.arrive(wire, data, size);
   });
-  return rendezvous ? UCS_INPROGRESS : UCS_OK;
+  return UCS_OK;
 }
 
 void Transport::watch(Endpoint& endpoint) {

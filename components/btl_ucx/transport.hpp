@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <unordered_map>
 
 #include "endpoint.hpp"
 #include "moderation.hpp"
@@ -17,6 +18,7 @@ class Transport {
   Transport();
 
   const Settings& settings() const { return settings_; }
+  const Tuning& tuning(bool over_tcp) const { return over_tcp ? tcp_tuning_ : rdma_tuning_; }
   weft_process_name self() const { return self_; }
   Worker& worker() { return worker_; }
   const Sleeping& sleeping() const { return sleeping_; }
@@ -64,7 +66,8 @@ class Transport {
 
   Settings settings_;
   weft_process_name self_;
-  Outbox outbox_;
+  Tuning tcp_tuning_ = tcp_tuning(settings_.long_segments);
+  Tuning rdma_tuning_ = rdma_tuning();
   std::unordered_map<weft_process_name, Endpoint, NameHash, SameName> endpoints_;
   Endpoint* last_endpoint_ = nullptr;
   std::vector<Endpoint*> to_tend_;
@@ -72,6 +75,7 @@ class Transport {
   bool receiving_ = false;
   bool urgent_ = false;  ///< Something was put off that must not wait for a wake-up.
   Worker worker_;
+  Outbox outbox_;
   Sleeping sleeping_{worker_};
   std::optional<Sockets> sockets_;
   Moderation<std::chrono::steady_clock> moderation_;  ///< Hears of arrivals only with `sockets_`.

@@ -12,8 +12,6 @@ namespace weft::ucx {
 /// Kinds below 256 are the core's frames.
 enum Kind : std::uint32_t {
   hello = 256,  ///< Opens an endpoint. The payload is the sender's address.
-  offered,      ///< UCX's rendezvous for a long message. The sequence number names the offer.
-  withdrawn,    ///< The offer in `words[0]` will not be fetched.
   bundled,      ///< The payload is several frames. See bundle.hpp.
   filler        ///< Means nothing. Once it has left its sender, so has everything before it.
 };

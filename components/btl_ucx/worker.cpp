@@ -28,8 +28,11 @@ Worker::Worker(const Settings& settings, ucp_am_recv_callback_t on_message, void
 
 void Worker::create_worker() {
   // The core lets in one thread at a time, but not always the same one.
-  const ucp_worker_params_t wanted{.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
-                                   .thread_mode = UCS_THREAD_MODE_SERIALIZED};
+  // It would copy an active message that was unaligned. UCX's buffers start on cache lines anyway.
+  const ucp_worker_params_t wanted{
+      .field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE | UCP_WORKER_PARAM_FIELD_AM_ALIGNMENT,
+      .thread_mode = UCS_THREAD_MODE_SERIALIZED,
+      .am_alignment = 64};
   ucp_worker_h worker = nullptr;
   require(ucp.worker_create(context(), &wanted, &worker),
           "open its devices (check 'ulimit -l' and 'ulimit -n')");

@@ -20,7 +20,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 # They stand in for functions that the libraries call.
-set_target_properties(program_dying program_socket_writes
+set_target_properties(program_dying program_message_costs program_socket_writes
   PROPERTIES ENABLE_EXPORTS ON C_VISIBILITY_PRESET default)
 
 # With this label it also runs under ThreadSanitizer, which sees a race that rarely goes wrong.

@@ -129,7 +129,7 @@ def test_ucx_reuses_registrations(weft: Weft) -> None:
     as_with_rdma = ("--mca", "btl_ucx_keep_registrations", "always",
                     "--mca", "btl_ucx_remote_access", "always",
                     "--mca", "btl_ucx_rendezvous", "always", "--mca", "btl_ucx_eager_limit", "16k")
-    its_own = {"0 puts_and_gets": "2 4 2", "1 puts_and_gets": "2 4 2", "0 constant": "0 0 0"}
+    its_own = {"0 puts_and_gets": "2 4 2", "1 puts_and_gets": "2 4 2"}
     assert counts(weft, "ucx", *UCX_ALONE, *as_with_rdma) == EXPECTED_COUNTS | its_own
 
 

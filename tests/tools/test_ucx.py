@@ -131,6 +131,17 @@ def test_a_send_that_completes_on_a_full_socket_needs_no_more_progress(
     assert socket_writes(weft, "leave", size, ranks, SMALL_SOCKETS) == []
 
 
+@pytest.mark.parametrize("size", [8, 3000, 100_000])
+@pytest.mark.parametrize("setting", ["UCX_TLS=tcp,sysv", "UCX_ZCOPY_THRESH=inf"])
+def test_nor_does_it_beside_another_transport_or_if_ucx_always_copies(
+    weft: Weft, setting: str, size: int
+) -> None:
+    scene = (weft.program("socket_writes"), "leave", size)
+    result = weft.mpirun(*UCX_ALONE, "-n", 1, "env", setting, *scene, ":", "-n", 3, *scene,
+                         env=SMALL_SOCKETS | {"UCX_TLS": "tcp"})
+    assert (result.stderr, result.returncode) == ("", 0)
+
+
 @pytest.mark.parametrize("size, answers", [(20_000, 0), (256 << 10, 0), (5_000_001, 1)])
 def test_tcp_sends_from_the_programs_buffer_and_asks_once(
     weft: Weft, size: int, answers: int
@@ -139,8 +150,7 @@ def test_tcp_sends_from_the_programs_buffer_and_asks_once(
 
 
 @pytest.mark.parametrize("variable", ["UCX_TCP_RX_SEG_SIZE", "UCX_TCP_TX_SEG_SIZE"])
-def test_with_the_users_segments_long_messages_take_ucxs_rendezvous(
+def test_with_the_users_segments_long_messages_still_ask_once(
     weft: Weft, variable: str
 ) -> None:
-    found = socket_writes(weft, "one", 5_000_001, env={variable: "64k"})
-    assert found == ["answered 2", "sent in place"]
+    assert "answered 1" in socket_writes(weft, "one", 5_000_001, env={variable: "64k"})

@@ -83,6 +83,12 @@ typedef struct weft_device_list {
   void (*add)(struct weft_device_list* self, const weft_device* device);
 } weft_device_list;
 
+/* Since 1.1. A payload that is still to be written. `pack` fills `room` with its bytes from
+ * `offset` on, cannot fail, and calls no entry of the btl. */
+typedef struct weft_packer {
+  void (*pack)(struct weft_packer* self, size_t offset, weft_run room);
+} weft_packer;
+
 struct weft_host;
 
 typedef struct weft_btl {
@@ -177,6 +183,12 @@ typedef struct weft_btl {
    * `weft_info --devices`. It is called outside any job, in a process of its own, with no `query`
    * or `open`. Of `host`, only `report` and `parameters` may be used. */
   weft_status (*list_devices)(const struct weft_host* host, weft_device_list* list);
+
+  /* Optional. As `send`, for a btl that gets room for a payload only in the course of sending it,
+   * and so could `reserve` only a buffer of its own. Until this returns, the btl may have `payload`
+   * pack any parts of the `size` bytes, in any order and more than once. */
+  weft_status (*send_packed)(weft_endpoint* endpoint, uint32_t kind, weft_frame_header header,
+                             weft_packer* payload, size_t size);
 } weft_btl;
 
 #endif

@@ -45,6 +45,7 @@ constexpr std::array btl_entries{
     WEFT_ENTRY(btl, register_memory, 4),
     WEFT_ENTRY(btl, deregister_memory, 4),
     WEFT_ENTRY(btl, list_devices, alone),
+    WEFT_ENTRY(btl, send_packed, alone),
 };
 
 constexpr std::array coll_entries{

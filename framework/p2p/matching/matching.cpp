@@ -73,7 +73,7 @@ Message::Pointer Message::make(Peer& sender, FrameKind kind, Envelope envelope, 
 }
 
 void Message::Deleter::operator()(Message* message) const {
-  const std::size_t size = sizeof(Message) + message->payload_size_;
+  const std::size_t size = sizeof(Message) + message->capacity_;
   message->~Message();
   recycler.give_back(message, size);
 }

@@ -114,6 +114,11 @@ class Message {
   FrameKind kind() const { return kind_; }
   Bytes payload() const { return {reinterpret_cast<const std::byte*>(this + 1), payload_size_}; }
   std::span<std::byte> room() { return {reinterpret_cast<std::byte*>(this + 1), payload_size_}; }
+  /// Changes the payload's size, unless it would then be longer than it was made.
+  bool resize(std::size_t size) {
+    payload_size_ = size <= capacity_ ? size : payload_size_;
+    return size <= capacity_;
+  }
   /// What a probe reports.
   Outcome outcome() const;
 
@@ -121,7 +126,7 @@ class Message {
   friend class UnexpectedMessages;
 
   Message(Peer& sender, FrameKind kind, std::size_t payload_size)
-      : sender_(&sender), kind_(kind), payload_size_(payload_size) {}
+      : sender_(&sender), kind_(kind), payload_size_(payload_size), capacity_(payload_size) {}
   static Message* owner_of(MatchEntry* entry, int shape) {
     return entry != nullptr ? reinterpret_cast<Message*>(entry - shape) : nullptr;
   }
@@ -130,6 +135,7 @@ class Message {
   Ref<Peer> sender_;
   FrameKind kind_;
   std::uint32_t payload_size_;
+  std::uint32_t capacity_;
   bool filed_ = false;
 
  public:

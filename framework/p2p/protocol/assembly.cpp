@@ -18,9 +18,18 @@ bool deliver_assembled(Message::Pointer message) {
   return enough;
 }
 
-/// The message's size comes with its second part.
+/// The message's size comes only with its second part. No part is longer than the first, so a
+/// message in two parts stays where it is.
+Message::Pointer keep_first_part(Peer& sender, Envelope envelope, Bytes data) {
+  Message::Pointer message =
+      Message::make_blank(sender, FrameKind::eager, envelope, 2 * data.size());
+  message->resize(data.size());
+  std::ranges::copy(data, message->room().begin());
+  return message;
+}
+
 void keep_part(Message::Pointer& message, Count size, Count offset, Bytes data) {
-  if (message->payload().size() != static_cast<std::size_t>(size)) {
+  if (!message->resize(size)) {
     Message::Pointer whole =
         Message::make_blank(message->sender(), FrameKind::eager, message->envelope(), size);
     std::ranges::copy(message->payload(), whole->room().begin());
@@ -36,7 +45,7 @@ void begin_assembly(Channel& channel, Envelope envelope, Bytes data) {
     request->store_what_fits(0, data);
     channel.assembly = {.receive = request, .envelope = envelope};
   } else {
-    channel.assembly = {.message = Message::make(channel.peer(), FrameKind::eager, envelope, data)};
+    channel.assembly = {.message = keep_first_part(channel.peer(), envelope, data)};
   }
 }
 

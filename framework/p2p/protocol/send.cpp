@@ -8,13 +8,18 @@ namespace {
 
 constinit Immortal<IdTable<SendRequest>> announced_sends;
 
+/// A network would cut a frame that is longer than a fragment, and copy it together again.
+std::size_t longest_frame(const Route& route) {
+  return route.transport->btl.reach == WEFT_BTL_NODE ? route.max_payload : route.fragment_size;
+}
+
 /// Where to cut an eager message. Parts let an idle receiver start early, but each costs both sides
 /// a wait for the other's cache. With receives posted this is probably an exchange, in which nobody
 /// is idle. The parts are about equal, in whole cache lines.
 Count part_size_for(Count size, const Route& route) {
   constexpr Count line = 64;
   const auto longest = static_cast<Count>(
-      std::min(route.fragment_size * (posted_receives->empty() ? 1 : 2), route.max_payload));
+      std::min(route.fragment_size * (posted_receives->empty() ? 1 : 2), longest_frame(route)));
   // A signature is for the one frame that follows it.
   if (size <= longest || checking()) {
     return size;
@@ -66,23 +71,23 @@ void SendRequest::announce() {
   const Route& route = channel_.route();
   const Count size = buffer_.size();
   Announcement announcement{size, id_, Follows::nothing};
+  const bool fits = size + sizeof announcement <= longest_frame(route);
+  if (fits && channel_.take_credit(size)) {
+    announcement.follows = Follows::data;
+    channel_.post_with_data(FrameKind::announcement, envelope_.header(), bytes_of(announcement),
+                            buffer_);
+    return;
+  }
+
   weft_ticket ticket;
   std::size_t following = 0;
-  if (size + sizeof announcement <= route.max_payload && channel_.take_credit(size)) {
-    announcement.follows = Follows::data;
-    following = size;
-  } else if (size > static_cast<Count>(route.eager_limit) && offer(ticket)) {
+  if (size > 0 && (!fits || size > static_cast<Count>(route.eager_limit)) && offer(ticket)) {
     announcement.follows = Follows::ticket;
     following = ticket.size;
   }
-
   const std::span<std::byte> room = channel_.reserve(sizeof announcement + following);
   std::memcpy(room.data(), &announcement, sizeof announcement);
-  if (announcement.follows == Follows::data) {
-    pack(buffer_, 0, room.subspan(sizeof announcement));
-  } else if (announcement.follows == Follows::ticket) {
-    std::memcpy(room.data() + sizeof announcement, ticket.bytes, following);
-  }
+  std::memcpy(room.data() + sizeof announcement, ticket.bytes, following);
   channel_.commit(FrameKind::announcement, envelope_.header());
 }
 

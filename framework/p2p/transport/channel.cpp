@@ -31,6 +31,31 @@ class StoredFrame final : public Outgoing {
   Request* request_;
 };
 
+/// A preface, and then the packed form of a buffer from some offset on.
+class Packer final : public weft_packer {
+ public:
+  Packer(Bytes preface, const Buffer& data, Count first)
+      : weft_packer{[](weft_packer* self, std::size_t offset, weft_run room) {
+          static_cast<Packer*>(self)->fill(offset, {static_cast<std::byte*>(room.base), room.size});
+        }},
+        preface_(preface),
+        data_(data),
+        first_(first) {}
+
+  void fill(std::size_t offset, std::span<std::byte> room) const {
+    const Bytes rest = preface_.subspan(std::min(offset, preface_.size()));
+    const std::size_t leading = std::min(rest.size(), room.size());
+    std::copy_n(rest.begin(), leading, room.begin());
+    weft::pack(data_, first_ + static_cast<Count>(offset + leading - preface_.size()),
+               room.subspan(leading));
+  }
+
+ private:
+  Bytes preface_;
+  const Buffer& data_;
+  Count first_;
+};
+
 }  // namespace
 
 Channel::Channel(Peer& peer)
@@ -158,6 +183,10 @@ void Channel::return_credit() {
 bool Channel::pack_and_send(FrameKind kind, weft_frame_header header, const Buffer& buffer,
                             Count offset, Count size) {
   const weft_btl& table = btl();
+  if (table.send_packed != nullptr) {
+    Packer packer({}, buffer, offset);
+    return send_packed(kind, header, packer, size);
+  }
   if (table.reserve == nullptr) {
     const std::span<std::byte> room = channels->stage(size);
     pack(buffer, offset, room);
@@ -171,6 +200,26 @@ bool Channel::pack_and_send(FrameKind kind, weft_frame_header header, const Buff
   call_entry(table.commit, route_.endpoint, static_cast<std::uint32_t>(kind), header, size);
   count_sent(size);
   return true;
+}
+
+bool Channel::send_packed(FrameKind kind, weft_frame_header header, weft_packer& payload,
+                          std::size_t size) {
+  if (call_entry<WEFT_RETRY>(btl().send_packed, route_.endpoint, static_cast<std::uint32_t>(kind),
+                             header, &payload, size) != WEFT_OK) {
+    return false;
+  }
+  count_sent(size);
+  return true;
+}
+
+void Channel::post_with_data(FrameKind kind, weft_frame_header header, Bytes preface,
+                             const Buffer& data) {
+  Packer packer(preface, data, 0);
+  const std::size_t size = preface.size() + data.size();
+  if (btl().send_packed == nullptr || congested() || !send_packed(kind, header, packer, size)) {
+    packer.fill(0, reserve(size));
+    commit(kind, header);
+  }
 }
 
 void Channel::submit(Outgoing& outgoing) {

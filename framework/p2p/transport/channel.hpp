@@ -117,6 +117,8 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
     return buffer.dense() ? send_now(kind, header, Bytes(buffer.start() + offset, size))
                           : pack_and_send(kind, header, buffer, offset, size);
   }
+  /// Sends `preface` and the whole of a buffer as one frame now, or a copy of them later.
+  void post_with_data(FrameKind kind, weft_frame_header header, Bytes preface, const Buffer& data);
   bool send_now(FrameKind kind, weft_frame_header header, Bytes payload) {
     if (call_entry<WEFT_RETRY>(send_, route_.endpoint, static_cast<std::uint32_t>(kind), header,
                                payload.data(), payload.size()) != WEFT_OK) [[unlikely]] {
@@ -175,6 +177,9 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   }
   bool pack_and_send(FrameKind kind, weft_frame_header header, const Buffer& buffer, Count offset,
                      Count size);
+  /// The btl must have that entry.
+  bool send_packed(FrameKind kind, weft_frame_header header, weft_packer& payload,
+                   std::size_t size);
   /// A frame that is too long for its route would wait for room for ever.
   void require_fit(std::size_t size) {
     if (size > route().max_payload) [[unlikely]] {

@@ -93,7 +93,7 @@ weft_status with_ticket(weft_status status, const weft_ticket* ticket) {
 }  // namespace
 
 void relay_table(Wiring& relay, weft_btl& table) {
-  static_assert(WEFT_ENDS_WITH(weft_btl, list_devices), "relay the new entry, and give it a check");
+  static_assert(WEFT_ENDS_WITH(weft_btl, send_packed), "relay the new entry, and give it a check");
   constexpr unsigned access = ok | pending | retry | declined_quietly;
   relay(table.address, "address");
   relay(table.connect, "connect", {.answers = ok | pending | declined, .vital = true}, connect);
@@ -144,6 +144,7 @@ void relay_table(Wiring& relay, weft_btl& table) {
         });
   relay(table.deregister_memory, "deregister_memory", {.after = "register_memory"});
   relay(table.list_devices, "list_devices", {ok});
+  relay(table.send_packed, "send_packed", {ok | retry, "connect"});
 }
 
 void relay_services(weft_transport_services& services) {
