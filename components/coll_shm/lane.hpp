@@ -220,10 +220,7 @@ class Lane : public Members {
   void settle(RoundNumber number) { settled_ = std::max(settled_, number); }
   void finish_round(RoundNumber number, Wake whom = Wake::all) const {
     finished_[rank].exactly.store(number, std::memory_order_release);
-    // A watcher is counted before it sets its doorbell, so what orders the store with a look at
-    // that doorbell orders it with this load too.
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (whom == Wake::all || watchers_of(rank).load(std::memory_order_relaxed) != 0) {
+    if (whom == Wake::all || is_watched()) {
       wake_others();
     }
   }
@@ -275,6 +272,11 @@ class Lane : public Members {
   Count bank_size() const { return pieces_in_bank * piece_size; }
   [[gnu::noinline]] Place place_in_bank(RoundNumber slot_used, Count share) const;
   [[gnu::noinline]] void write_long(std::byte* to, const void* from, Count size) const;
+  /// A watcher counts itself, and then looks. So it sees the store before this, or is seen.
+  bool is_watched() const {
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    return watchers_of(rank).load(std::memory_order_relaxed) != 0;
+  }
   bool has_passed(int other, RoundNumber number) const {
     return finished_[other].roughly.load(std::memory_order_relaxed) >= number;
   }
