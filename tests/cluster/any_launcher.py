@@ -4,6 +4,7 @@ import re
 
 import pytest
 from hosts import Cluster
+from processes import eventually
 from test_other_mpi import needs_other_libraries, program_for
 
 BOTH = ("--host", "alpha:2,beta:2")
@@ -43,6 +44,20 @@ class AnyLauncher:
         tour = cluster.weft.program("tour")
         assert cluster.mpirun(*BOTH, tour, "die").returncode > 128
         assert cluster.run("pgrep", "--runstates", "D,R,S", "--exact", "tour").stdout == ""
+
+    @pytest.mark.parametrize("places", ["alpha:2,beta:2", "beta:2"])
+    def test_a_killed_remote_daemon_fails_the_job(self, cluster: Cluster, places: str) -> None:
+        """The last rank kills the daemon that started it, once all have met."""
+        last = places.count(":") * 2 - 1
+        script = (f'if [ "$PMIX_RANK" = {last} ]; then daemon=$PPID; '
+                  '(until [ -s met ]; do sleep 0.05; done; kill -KILL $daemon) & fi; '
+                  'exec "$0" init place sleep=60000 >>met')
+        result = cluster.mpirun("--host", places, "sh", "-c", script, cluster.weft.program("steps"))
+        assert result.returncode != 0
+        assert re.search("^weft: the job has failed: .* lost its daemon", result.stderr,
+                         re.MULTILINE), result.stderr
+        running = ("pgrep", "--runstates", "D,R,S", "--exact", "steps")
+        assert eventually(lambda: cluster.run(*running).stdout == "")
 
     @pytest.mark.parametrize(
         "options, expected",

@@ -35,7 +35,8 @@ class Weft:
     def __init__(self, scratch: Path) -> None:
         self.prefix = BUILD
         self.scratch = scratch
-        foreign = ("WEFT_", "PMIX_", "PMI_", "OMPI_", "SLURM_")
+        foreign = ("WEFT_", "PMIX_", "PMI_", "OMPI_", "SLURM_", "PBS_", "LSB_", "PE_HOSTFILE",
+                   "FLUX_", "PALS_")
         self.environment = {k: v for k, v in os.environ.items()
                             if k == "WEFT_TEST_CALLS" or not k.startswith(foreign)}
         self.environment.update(HOME=str(scratch), UCX_NET_DEVICES="lo")

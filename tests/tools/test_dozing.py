@@ -1,4 +1,4 @@
-"""Polling follows the active peers, and sleeping loses no wake-up and needs no global membarrier."""
+"""Polling follows the active peers. Sleep loses no wake-up and needs no global membarrier."""
 
 import pytest
 from conftest import Weft

@@ -1,7 +1,6 @@
 """mpirun's command line, in Open MPI's and MPICH's spellings."""
 
 import os
-import shutil
 import socket
 
 import pytest
@@ -164,25 +163,8 @@ def test_a_rank_can_start_its_own_mpirun(weft: Weft) -> None:
     ]
 
 
-@pytest.mark.parametrize(
-    ("variables", "complaint"),
-    [
-        ({"PMI_SIZE": 2, "PMI_RANK": 1, "PMI_FD": 6}, "MPICH's mpiexec"),
-        ({"SLURM_STEP_NUM_TASKS": 4, "SLURM_PROCID": 2}, "srun --mpi=pmix"),
-        ({"PMIX_NAMESPACE": "ended", "PMIX_RANK": 0}, "cannot reach the launcher"),
-    ],
-)
-def test_a_rank_refuses_a_launcher_that_it_cannot_talk_to(
-    weft: Weft, variables: dict[str, str | int], complaint: str
-) -> None:
-    environment = {**variables, "TMPDIR": weft.scratch}
+def test_a_rank_refuses_a_launcher_that_has_ended(weft: Weft) -> None:
+    environment = {"PMIX_NAMESPACE": "ended", "PMIX_RANK": 0, "TMPDIR": weft.scratch}
     result = weft.run(weft.program("steps"), "init", "place", env=environment)
     assert result.returncode != 0 and result.stdout == ""
-    assert complaint in result.stderr
-
-
-@pytest.mark.skipif(shutil.which("mpiexec.hydra") is None, reason="MPICH is not installed")
-def test_mpichs_own_launcher_is_refused(weft: Weft) -> None:
-    result = weft.run("mpiexec.hydra", "-n", 2, weft.program("steps"), "init", "place")
-    assert result.returncode != 0 and "rank 0 of 1" not in result.stdout
-    assert "start it with Weft's mpirun" in result.stderr
+    assert "cannot reach the launcher" in result.stderr

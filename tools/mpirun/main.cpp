@@ -61,7 +61,8 @@ void leave_outer_job() {
   for (const auto& [name, value] : read_environment(environ)) {
     const bool pmix = name.starts_with("PMIX_") && !name.starts_with("PMIX_MCA_") &&
                       name != "PMIX_INSTALL_PREFIX";
-    if (pmix || name.starts_with("WEFT_LAUNCHER_")) {
+    // By the last, a rank would take Hydra for its launcher.
+    if (pmix || name.starts_with("WEFT_LAUNCHER_") || name == "MPI_LOCALNRANKS") {
       unsetenv(name.c_str());
     }
   }

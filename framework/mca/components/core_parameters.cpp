@@ -54,10 +54,11 @@ constexpr std::array core_table{
     weft_parameter{"runtime_deadlock", WEFT_PARAMETER_CHOICE, 2, "abort",
                    "What mpirun does when every rank waits and nothing can wake any of them.", 0, 0,
                    "abort,warn,off"},
-    weft_parameter{"runtime_launcher", WEFT_PARAMETER_CHOICE, 2, "auto",
-                   "What starts the ranks of mpirun's job. 'auto' is mpirun itself on one machine, "
-                   "srun in a Slurm allocation, and otherwise prterun.",
-                   0, 0, "auto,local,prterun,srun"},
+    weft_parameter{
+        "runtime_launcher", WEFT_PARAMETER_CHOICE, 2, "auto",
+        "What starts the ranks of mpirun's job. 'auto' is mpirun itself on one machine, "
+        "srun in a Slurm allocation, and otherwise prterun. 'local' ignores any allocation.",
+        0, 0, "auto,local,prterun,srun"},
     weft_parameter{"runtime_prterun", WEFT_PARAMETER_TEXT, 2, "prterun",
                    "The name or path of PRRTE's launcher."},
     weft_parameter{"runtime_report_after", WEFT_PARAMETER_INTEGER, 6, "500",

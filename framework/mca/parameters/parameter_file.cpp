@@ -13,7 +13,8 @@
 namespace weft {
 namespace {
 
-constexpr std::size_t largest_file = 1 << 20;
+/// A scheduler's node file has a line for each rank.
+constexpr std::size_t largest_file = 32 << 20;
 constexpr int most_bad_lines = 10;
 
 std::string file_bytes(const std::string& path) {
@@ -24,7 +25,7 @@ std::string file_bytes(const std::string& path) {
   while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
     bytes.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
     if (bytes.size() > largest_file) {
-      fail(WEFT_ERR_ARG, "it is larger than the limit of 1 MiB");
+      fail(WEFT_ERR_ARG, "it is larger than the limit of 32 MiB");
     }
   }
   if (!file || std::ferror(file.get()) != 0) {

@@ -18,6 +18,7 @@
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/lending.hpp"
+#include "runtime/launcher/other_launchers.hpp"
 #include "runtime/launcher/pmix.hpp"
 #include "support/immortal.hpp"
 #include "system/limits.hpp"
@@ -130,8 +131,8 @@ void join_job() {
   Job& joined = membership->job;
   joined.size = sizeof(weft_job);
   require_room_to_start();
+  launcher::refuse_other_launchers();
   if (!launcher::offered()) {
-    launcher::refuse_other_launchers();
     make_job_of_one(joined);
   } else if (launcher::claim_place()) {
     join_launched_job(joined);

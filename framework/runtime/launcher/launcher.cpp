@@ -78,6 +78,10 @@ void on_event(std::size_t /*handler*/, pmix_status_t event, const pmix_proc_t* /
         status > 0) {
       _exit(status);
     }
+    // The watcher beside this rank knows that the daemon has died by its dying first.
+    if (!client->is_mpirun) {
+      std::this_thread::sleep_for(time_to_be_ended);
+    }
     warn("the launcher has gone, so this rank ends");
     _exit(1);
   }
@@ -105,22 +109,6 @@ void open_connection() {
 
 bool offered() {
   return std::getenv("PMIX_NAMESPACE") != nullptr;
-}
-
-void refuse_other_launchers() {
-  const bool hydra =
-      std::getenv("HYDI_CONTROL_FD") != nullptr || std::getenv("MPI_LOCALNRANKS") != nullptr;
-  if (const int tasks = count_in("SLURM_STEP_NUM_TASKS"); tasks > 1 && !hydra) {
-    fail(WEFT_ERR_OTHER,
-         "srun started {} tasks without PMIx, so they cannot find each other; use "
-         "'srun --mpi=pmix' or Weft's mpirun",
-         tasks);
-  }
-  if (count_in("PMI_SIZE") > 1 || std::getenv("PMI_PORT") != nullptr) {
-    fail(WEFT_ERR_OTHER,
-         "this program uses Weft, but was started by a launcher that speaks PMI and not PMIx, such "
-         "as MPICH's mpiexec; start it with Weft's mpirun");
-  }
 }
 
 void connect(int (*await_exit)()) {

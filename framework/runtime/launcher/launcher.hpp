@@ -8,8 +8,6 @@ namespace weft::launcher {
 
 /// Whether the environment names a PMIx server.
 bool offered();
-/// Throws if this is one of several processes from a launcher that speaks no PMIx.
-void refuse_other_launchers();
 
 /// From now on a fatal error ends the whole job, and losing the launcher ends this process.
 /// For a launcher that is our own child, `await_exit` gives its exit status, which becomes ours.

@@ -71,7 +71,7 @@ TEST(ParameterFile, TheWrongFileIsRefusedBriefly) {
     prose += "some words\n";
   }
   EXPECT_EQ(read_bytes(prose).warnings.size(), 11U);
-  EXPECT_NE(read_bytes(std::string((1 << 20) + 1, '#')).failure.find("1 MiB"), std::string::npos);
+  EXPECT_NE(read_bytes(std::string((32 << 20) + 1, '#')).failure.find("32 MiB"), std::string::npos);
   EXPECT_NE(read_bytes({"a=1\0", 4}).failure.find("zero bytes"), std::string::npos);
   Sources sources;
   EXPECT_EQ(read_parameter_file("/", Source::file, sources), "Is a directory");

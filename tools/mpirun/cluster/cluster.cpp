@@ -8,6 +8,7 @@
 #include <ctime>
 
 #include "cluster/allocation.hpp"
+#include "cluster/batch.hpp"
 #include "cluster/launchers.hpp"
 #include "command/hosts.hpp"
 #include "machine/process.hpp"
@@ -18,7 +19,7 @@
 namespace weft::mpirun {
 namespace {
 
-bool in_allocation() {
+bool in_slurm() {
   return !variable_text("SLURM_JOB_ID").empty();
 }
 
@@ -45,8 +46,8 @@ std::optional<std::string> installed(const std::string& name) {
 [[noreturn]] void explain_missing_launcher(const Command& command, const std::string& wanted) {
   const Host* const other = other_machine(command);
   const std::string need = other != nullptr ? fmt::format("'{}' is another machine", other->name)
-                                            : (in_allocation() ? "this is a Slurm allocation"
-                                                               : "runtime_launcher is " + wanted);
+                                            : (in_slurm() ? "this is a Slurm allocation"
+                                                          : "runtime_launcher is " + wanted);
   if (wanted == "srun") {
     give_up(not_found, "{}, but Slurm's srun is not in PATH", need);
   }
@@ -54,12 +55,14 @@ std::optional<std::string> installed(const std::string& name) {
           "{}, but {} was not found. Install PRRTE on every host (conda-forge's openmpi includes "
           "it), and put prterun in PATH or name it in runtime_prterun; or {}",
           need, in_quotes(text_setting("runtime_prterun")),
-          in_allocation() ? "put Slurm's srun in PATH" : "run inside a Slurm allocation");
+          in_slurm() ? "put Slurm's srun in PATH"
+                     : "use a launcher that speaks PMIx, such as Slurm's srun or PALS's 'mpiexec "
+                       "--pmi=pmix'");
 }
 
 Names launcher_command(const Command& command) {
   const std::string& wanted = text_setting("runtime_launcher");
-  if (wanted == "srun" || (wanted == "auto" && in_allocation())) {
+  if (wanted == "srun" || (wanted == "auto" && in_slurm())) {
     if (const auto srun = installed("srun")) {
       Names words = {*srun};
       append(words, srun_arguments(command));
@@ -79,25 +82,65 @@ Names launcher_command(const Command& command) {
   return words;
 }
 
+bool every_program_names_hosts(const Command& command) {
+  return std::ranges::all_of(command.programs, [&](const Program& program) {
+    return !hosts_of(program, command).empty();
+  });
+}
+
+/// Whether the command says all that an allocation could, as `--host localhost:4` does.
+bool asks_for_slots_here(const Command& command) {
+  return other_machine(command) == nullptr &&
+         std::ranges::all_of(command.programs, [&](const Program& program) {
+           return known_slots(hosts_of(program, command)).has_value();
+         });
+}
+
+/// A user's own choice of PRRTE's components stands.
+void add_prrte_parameters(Command& command, const std::vector<Assignment>& parameters) {
+  for (const Assignment& parameter : parameters) {
+    if (variable_text(("PRTE_MCA_" + parameter.name).c_str()).empty() &&
+        std::ranges::count(command.prrte_parameters, parameter.name, &Assignment::name) == 0) {
+      command.prrte_parameters.push_back(parameter);
+    }
+  }
+}
+
+/// For every scheduler but Slurm, whose srun knows its allocation. Flux comes first, as it may run
+/// inside any of the others.
+void follow_scheduler(Command& command) {
+  if (in_flux()) {
+    if (!every_program_names_hosts(command)) {
+      require_one_flux_node();
+    }
+  } else if (const auto batch = asks_for_slots_here(command) ? std::nullopt : read_batch()) {
+    explain(fmt::format("{} gives this {} allocation {} slots on {} hosts", batch->variable,
+                        batch->scheduler, known_slots(batch->hosts).value_or(0),
+                        batch->hosts.size()));
+    confine(command, *batch);
+    add_prrte_parameters(command, prrte_parameters_for(*batch));
+  }
+}
+
 }  // namespace
 
 bool needs_cluster(Command& command) {
   const std::string& wanted = text_setting("runtime_launcher");
-  const Host* const other = other_machine(command);
-  if (wanted == "local" && other != nullptr) {
+  if (const Host* const other = other_machine(command); wanted == "local" && other != nullptr) {
     give_up(wrong_usage, "'{}' is another machine, but runtime_launcher is local", other->name);
   }
   if (command.singleton_socket || wanted == "local") {
     return false;
   }
-  if (wanted != "auto" || other != nullptr) {
+  // A rank's own mpirun leaves the allocation alone: the rank's job holds it.
+  const bool nested = !variable_text("PMIX_NAMESPACE").empty();
+  if (!nested && !in_slurm() && wanted != "srun") {
+    follow_scheduler(command);
+  }
+  if (wanted != "auto" || other_machine(command) != nullptr) {
     return true;
   }
-  const bool hosts_named =
-      std::all_of(command.programs.begin(), command.programs.end(),
-                  [&](const Program& program) { return !hosts_of(program, command).empty(); });
-  // A rank's own mpirun would wait for ever for the resources that the rank's job holds.
-  if (hosts_named || !in_allocation() || !variable_text("PMIX_NAMESPACE").empty()) {
+  if (nested || !in_slurm() || every_program_names_hosts(command)) {
     return false;
   }
   const std::string nodes = variable_text("SLURM_JOB_NODELIST");

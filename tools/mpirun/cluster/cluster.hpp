@@ -6,8 +6,8 @@
 
 namespace weft::mpirun {
 
-/// Whether the job names other machines, or belongs to a Slurm allocation that has others. Call it
-/// once the settings are read. In an allocation of this machine alone, it fills in the slots.
+/// Whether the job names other machines, or belongs to an allocation that has others. Call it once
+/// the settings are read. It fills in the allocation's hosts and slots, where srun will not.
 bool needs_cluster(Command& command);
 
 /// Runs the job under the other launcher, and returns mpirun's exit status.

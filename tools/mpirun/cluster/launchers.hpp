@@ -8,6 +8,9 @@
 
 namespace weft::mpirun {
 
+/// A little under what Linux allows.
+inline constexpr std::size_t longest_argument = 128'000;
+
 /// The arguments of each launcher, without its name. In a job of several programs every one must
 /// have its count of ranks. Both throw a Failure for an option that the launcher cannot honour.
 Names prterun_arguments(const Command& command);

@@ -42,30 +42,35 @@ void export_variables(Names& words, const Command& command) {
   }
 }
 
-std::string host_list(const std::vector<Host>& hosts) {
-  Names items;
+/// prterun joins the lists of several options, so none need be too long for an argument.
+void name_hosts(Names& words, const std::vector<Host>& hosts) {
   for (const Host& host : hosts) {
     if (host.name.find_first_of("@:") != std::string::npos) {
       give_up(wrong_usage, "prterun cannot take the host '{}'; give it a name in ~/.ssh/config",
               host.name);
     }
-    items.push_back(host.name + ":" + (host.slots ? std::to_string(*host.slots) : "*"));
+    const std::string item = host.name + ":" + (host.slots ? std::to_string(*host.slots) : "*");
+    if (&host == hosts.data() || words.back().size() + item.size() >= longest_argument) {
+      append(words, {"--host", item});
+    } else {
+      words.back() += "," + item;
+    }
   }
-  return joined(items, ",");
 }
 
 /// prterun adds up the slots of a host that several programs name, so each names only its share.
-Names host_lists(const Command& command) {
-  Names lists;
+std::vector<std::vector<Host>> host_lists(const Command& command) {
+  std::vector<std::vector<Host>> lists;
   if (command.programs.size() > 1 && !command.hosts.empty()) {
     for (const Names& dealt : deal_hosts(command)) {
-      std::vector<Host> hosts;
-      add_host_list(hosts, joined(dealt, ","));
-      lists.push_back(host_list(hosts));
+      std::vector<Host>& hosts = lists.emplace_back();
+      for (const std::string& name : dealt) {
+        add_host(hosts, {name, 1});
+      }
     }
   } else {
     for (const Program& program : command.programs) {
-      lists.push_back(host_list(hosts_of(program, command)));
+      lists.push_back(hosts_of(program, command));
     }
   }
   return lists;
@@ -131,15 +136,13 @@ Names prterun_arguments(const Command& command) {
   append(words, {"--stdin", command.input_rank ? std::to_string(*command.input_rank) : "none"});
   export_variables(words, command);
 
-  const Names hosts = host_lists(command);
+  const std::vector<std::vector<Host>> hosts = host_lists(command);
   for (std::size_t index = 0; index < hosts.size(); ++index) {
     const Program& program = command.programs[index];
     if (index > 0) {
       words.emplace_back(":");
     }
-    if (!hosts[index].empty()) {
-      append(words, {"--host", hosts[index]});
-    }
+    name_hosts(words, hosts[index]);
     if (program.ranks) {
       append(words, {"-n", std::to_string(*program.ranks)});
     }

@@ -38,9 +38,21 @@ const Program& own_program(const std::vector<Program>& programs) {
   give_up(failed, "the launcher started more ranks than the programs have");
 }
 
+bool is_slurm_task() {
+  return variable_text("PMIX_NAMESPACE").starts_with("slurm.");
+}
+
+/// prterun notices that it has lost a daemon, but srun would wait for its tasks for ever.
+void report_lost_daemon() {
+  if (is_slurm_task()) {
+    const std::string step = variable_text("SLURM_JOB_ID") + "." + variable_text("SLURM_STEP_ID");
+    execlp("scancel", "scancel", step.c_str(), nullptr);
+  }
+}
+
 /// Sets under srun the variables that prterun sets for wrapper scripts.
 void describe_slurm_task() {
-  if (!variable_text("PMIX_NAMESPACE").starts_with("slurm.")) {
+  if (!is_slurm_task()) {
     return;
   }
   const std::vector<int> tasks = counts_per_node("SLURM_STEP_TASKS_PER_NODE");
@@ -120,7 +132,7 @@ void become_rank(Names words) {
     dup2(STDOUT_FILENO, STDERR_FILENO);
   }
   Trap trap;
-  trap.set_for_this_process();
+  trap.set_for_this_process(report_lost_daemon);
   execute(path, program.arguments);
 }
 

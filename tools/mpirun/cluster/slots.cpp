@@ -7,12 +7,11 @@
 namespace weft::mpirun {
 namespace {
 
-/// The list goes to the launcher as one argument, whose length Linux limits.
-constexpr std::size_t longest_host_list = 128 * std::size_t{1000};
+constexpr std::size_t most_dealt_ranks = 4'000'000;
 
 void add_slot(Names& names, const std::string& name) {
-  if (names.size() >= longest_host_list / (name.size() + 1)) {
-    give_up(wrong_usage, "too many ranks to list the host of each; leave the hosts to Slurm");
+  if (names.size() >= most_dealt_ranks) {
+    give_up(wrong_usage, "too many ranks to list the host of each");
   }
   names.push_back(name);
 }

@@ -50,13 +50,17 @@ void place_tasks(Names& words, const Command& command) {
     for (const Names& dealt : deal_hosts(command)) {
       append(hosts, dealt);
     }
+    const std::string host_list = joined(hosts, ",");
+    if (host_list.size() > longest_argument) {
+      give_up(wrong_usage, "too many ranks to list the host of each; leave the hosts to Slurm");
+    }
     std::map<std::string, long> load;
     for (const std::string& host : hosts) {
       load[host] += mapping.cores_per_rank.value_or(1);
       crowded |= !cpus.empty() && load[host] > *std::min_element(cpus.begin(), cpus.end());
     }
     append(words, {fmt::format("--ntasks={}", hosts.size()), "--distribution=arbitrary",
-                   "--nodelist=" + joined(hosts, ",")});
+                   "--nodelist=" + host_list});
   } else {
     crowded = count_tasks(words, command, cpus);
     const Level level = mapping.round_robin.value_or(Level::core);

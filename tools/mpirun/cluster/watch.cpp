@@ -1,14 +1,18 @@
 // Running another launcher as our child. mpirun stays, because srun counts time only in minutes,
-// a prterun that hangs ignores SIGTERM, and neither fails when the job's output cannot be written.
+// a prterun that hangs ignores SIGTERM, and neither fails when the job's output cannot be written,
+// or when it has lost its daemon on another host.
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <csignal>
+#include <filesystem>
 
 #include "cluster/launchers.hpp"
 #include "machine/output.hpp"
+#include "machine/streams.hpp"
 #include "mca/report.hpp"
 
 namespace weft::mpirun {
@@ -20,6 +24,12 @@ constexpr std::chrono::seconds time_to_clean_up{8};
 /// How long a hurried end waits for the last output to be taken.
 constexpr std::chrono::seconds time_to_flush{2};
 
+/// What a launcher prints is the only sign that it has lost a daemon. The first two are PRRTE's,
+/// with and without its help files, and the last is srun's.
+constexpr std::array<std::string_view, 3> signs_of_a_lost_daemon{
+    "has lost communication with a remote daemon", "    node-died\n",
+    "srun: error: Timed out waiting for job step to complete"};
+
 /// The launcher's output on its way through us. Its news come with a SIGCHLD. It lives until the
 /// process ends, like the thread of its Output.
 struct Relay {
@@ -28,18 +38,29 @@ struct Relay {
     kill(getpid(), SIGCHLD);
   }
 
+  void read_errors(std::string_view text) {
+    inside_line = !text.ends_with('\n');
+    for (const std::string_view sign : signs_of_a_lost_daemon) {
+      if (text.find(sign) != std::string_view::npos) {
+        daemon_lost = true;
+      }
+    }
+  }
+
+  /// PRRTE ends its messages with a zero byte.
+  std::atomic<bool> inside_line = false;
+  std::atomic<bool> daemon_lost = false;
   std::atomic<bool> lost = false;
   std::atomic<bool> flushed = false;
   Output output{[this] { tell(lost); }};
 };
 
-pid_t start_child(const Names& words, const sigset_t& mask, Output& output) {
+pid_t start_child(const Names& words, const sigset_t& mask, Relay& relay) {
   // A terminal takes all that it is given, so the launcher may keep it.
-  const auto relayed = [&](int stream) {
-    return isatty(stream) != 0 ? Descriptor() : output.open(stream, "");
-  };
-  const Descriptor out = relayed(STDOUT_FILENO);
-  const Descriptor errors = relayed(STDERR_FILENO);
+  const Descriptor out =
+      isatty(STDOUT_FILENO) != 0 ? Descriptor() : relay.output.open(STDOUT_FILENO, "");
+  const Descriptor errors = relay.output.open(
+      STDERR_FILENO, "", [&relay](std::string_view text) { relay.read_errors(text); });
   const pid_t child = fork();
   if (child < 0) {
     give_up(failed, "cannot start {}: {}", words.front(), system_reason());
@@ -48,7 +69,7 @@ pid_t start_child(const Names& words, const sigset_t& mask, Output& output) {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     sigprocmask(SIG_SETMASK, &mask, nullptr);
     dup2(out ? out.get() : STDOUT_FILENO, STDOUT_FILENO);
-    dup2(errors ? errors.get() : STDERR_FILENO, STDERR_FILENO);
+    dup2(errors.get(), STDERR_FILENO);
     execute(words.front(), words);
   }
   return child;
@@ -97,7 +118,7 @@ int run_launcher(const Names& words, const Command& command) {
   std::signal(SIGCHLD, SIG_DFL);
   sigprocmask(SIG_BLOCK, &awaited, &inherited);
   static Relay& relay = *new Relay;
-  const pid_t child = start_child(words, inherited, relay.output);
+  const pid_t child = start_child(words, inherited, relay);
   alarm(command.timeout ? command.timeout->count() : 0);
 
   std::optional<int> verdict;
@@ -134,6 +155,14 @@ int run_launcher(const Names& words, const Command& command) {
   }
   flush(relay, awaited, verdict.has_value());
   const int status = WIFEXITED(ending) ? WEXITSTATUS(ending) : signalled + WTERMSIG(ending);
+  if (relay.daemon_lost && !verdict) {
+    write_all(STDERR_FILENO, relay.inside_line ? "\n" : "");
+    warn(
+        fmt::format("the job has failed: {} lost its daemon on one of the hosts, and that host's "
+                    "ranks with it. The daemon was killed, or the host is down or cut off",
+                    std::filesystem::path(words.front()).filename().string()));
+    return status != 0 ? status : failed;
+  }
   const bool loss_came_first = relay.lost && (status == 0 || status == signalled + SIGPIPE);
   return verdict.value_or(loss_came_first ? failed : status);
 }

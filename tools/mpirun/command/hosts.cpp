@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <climits>
-#include <cstring>
 #include <memory>
 
 #include "command/words.hpp"
@@ -24,25 +23,8 @@ Host parse_host(const std::string& word, const std::string& place) {
     host.slots =
         parse_number(word.substr(colon + 1), fmt::format("{}: the slots of {}", place, host.name));
   }
-  // A leading dash would be an option to ssh.
-  const bool plain = std::all_of(host.name.begin(), host.name.end(), [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::strchr(".-_:@%", letter) != nullptr;
-  });
-  if (host.name.empty() || host.name.front() == '-' || !plain) {
-    give_up(wrong_usage, "{}: '{}' is not a host name", place, word);
-  }
+  check_host_name(host.name, place);
   return host;
-}
-
-void add_host(std::vector<Host>& hosts, Host host) {
-  const auto known = std::find_if(hosts.begin(), hosts.end(),
-                                  [&](const Host& other) { return other.name == host.name; });
-  if (known == hosts.end()) {
-    hosts.push_back(std::move(host));
-    return;
-  }
-  const long slots = long{known->slots.value_or(1)} + host.slots.value_or(1);
-  known->slots = static_cast<int>(std::min<long>(slots, INT_MAX));
 }
 
 /// The words after a host's name, joined up where "slots = 4" was written with spaces.
@@ -108,6 +90,29 @@ bool is_own_address(const std::string& name) {
 
 }  // namespace
 
+void check_host_name(const std::string& name, const std::string& place) {
+  // A leading dash would be an option to ssh.
+  const bool plain = std::all_of(name.begin(), name.end(), [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view(".-_:@%").find(letter) != std::string::npos;
+  });
+  if (name.empty() || name.front() == '-' || !plain) {
+    give_up(wrong_usage, "{}: '{}' is not a host name", place, name);
+  }
+}
+
+void add_host(std::vector<Host>& hosts, Host host) {
+  // From the end, since a scheduler repeats a name for each of its slots.
+  const auto known = std::find_if(hosts.rbegin(), hosts.rend(),
+                                  [&](const Host& other) { return other.name == host.name; });
+  if (known == hosts.rend()) {
+    hosts.push_back(std::move(host));
+    return;
+  }
+  const long slots = long{known->slots.value_or(1)} + host.slots.value_or(1);
+  known->slots = static_cast<int>(std::min<long>(slots, INT_MAX));
+}
+
 void add_host_list(std::vector<Host>& hosts, const std::string& list) {
   const std::vector<std::string> words = list_items(list);
   if (words.empty()) {
@@ -136,12 +141,15 @@ std::string own_host_name() {
   return system.nodename;
 }
 
+bool is_same_host(const std::string& one, const std::string& other) {
+  const std::string first = lower_case(one) + ".";
+  const std::string second = lower_case(other) + ".";
+  return first.starts_with(second) || second.starts_with(first);
+}
+
 bool is_this_machine(const std::string& name) {
-  const std::string given = lower_case(name);
-  const std::string own = lower_case(own_host_name());
-  // Either may be the short form of the other.
-  return given == "localhost" || given == "localhost.localdomain" || given == own ||
-         own.starts_with(given + ".") || given.starts_with(own + ".") || is_own_address(name);
+  return is_same_host(name, "localhost.localdomain") || is_same_host(name, own_host_name()) ||
+         is_own_address(name);
 }
 
 }  // namespace weft::mpirun

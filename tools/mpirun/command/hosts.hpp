@@ -8,6 +8,12 @@
 
 namespace weft::mpirun {
 
+/// Throws a Failure that starts with `place` unless it is one.
+void check_host_name(const std::string& name, const std::string& place);
+
+/// A name that is there already gains the slots.
+void add_host(std::vector<Host>& hosts, Host host);
+
 /// Adds "a:2,b". A name with no count stands for one slot.
 void add_host_list(std::vector<Host>& hosts, const std::string& list);
 
@@ -15,6 +21,9 @@ void add_host_list(std::vector<Host>& hosts, const std::string& list);
 void add_host_file(std::vector<Host>& hosts, const std::string& path);
 
 std::string own_host_name();
+
+/// Either may be the short form of the other.
+bool is_same_host(const std::string& one, const std::string& other);
 
 /// Judges by our own name and addresses, and never asks the resolver.
 bool is_this_machine(const std::string& name);

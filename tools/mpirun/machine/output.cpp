@@ -37,11 +37,15 @@ Output::Output(std::function<void()> on_loss)
   std::thread([this] { run(); }).detach();
 }
 
-Descriptor Output::open(int destination, std::string label) {
+Descriptor Output::open(int destination, std::string label, Reader reader) {
   Pipe pipe = make_pipe_towards(destination);
   fcntl(pipe.reader.get(), F_SETFL, O_NONBLOCK);
-  mailbox_.post([this, source = pipe.reader.release(), destination, label = std::move(label)] {
-    add({.source = Descriptor(source), .destination = destination, .label = label});
+  mailbox_.post([this, source = pipe.reader.release(), destination, label = std::move(label),
+                 reader = std::move(reader)] {
+    add({.source = Descriptor(source),
+         .destination = destination,
+         .label = label,
+         .reader = reader});
   });
   return std::move(pipe.writer);
 }
@@ -151,6 +155,9 @@ bool Output::forward(Stream& stream, Clock::time_point now) {
     size = stream.held.size();
   }
   if (size > 0) {
+    if (stream.reader) {
+      stream.reader(std::string_view(stream.held).substr(0, size));
+    }
     write(stream, std::string_view(stream.held).substr(0, size));
     stream.held.erase(0, size);
     stream.held_since = Clock::now();

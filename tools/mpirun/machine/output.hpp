@@ -18,12 +18,15 @@ namespace weft::mpirun {
 /// Lives until the process ends, since its thread may be stuck in a write.
 class Output {
  public:
+  using Reader = std::function<void(std::string_view)>;
+
   /// `on_loss` is called on the output thread when bytes cannot be written, before any writer of
   /// them can notice.
   explicit Output(std::function<void()> on_loss);
 
   /// Returns what a rank writes to for its bytes to reach our descriptor `destination` (1 or 2).
-  Descriptor open(int destination, std::string label);
+  /// A `reader` sees them too, on the output thread, in whole lines unless the writer pauses.
+  Descriptor open(int destination, std::string label, Reader reader = nullptr);
 
   /// Prints a line of our own to standard error, after what the ranks have already written.
   void say(std::string line);
@@ -41,6 +44,7 @@ class Output {
     int destination = 0;
     Sink* sink = nullptr;
     std::string label;
+    Reader reader;
     bool is_ours = false;
     std::string held;
     Clock::time_point held_since;

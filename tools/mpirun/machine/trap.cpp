@@ -53,13 +53,15 @@ std::string Trap::complaint() const {
          "Weft, add '--abi mpich' to mpirun's options";
 }
 
-void Trap::set_for_this_process() {
+void Trap::set_for_this_process(void (*on_orphaned)()) {
   const pid_t rank = getpid();
   const Descriptor rank_descriptor(static_cast<int>(syscall(SYS_pidfd_open, rank, 0)));
+  const Descriptor daemon_descriptor(static_cast<int>(syscall(SYS_pidfd_open, getppid(), 0)));
   // The watcher is a grandchild, since the program may wait for all of its children.
   if (const pid_t child = fork(); child == 0) {
-    if (fork() == 0) {
-      watch(rank, rank_descriptor.get());
+    if (fork() == 0 && watch(rank, rank_descriptor.get(), daemon_descriptor.get())) {
+      kill(rank, SIGKILL);
+      on_orphaned();
     }
     _exit(0);
   } else if (child > 0) {
@@ -73,8 +75,8 @@ void Trap::set_for_this_process() {
   }
 }
 
-/// Before Linux 5.3 there is no `rank_descriptor`, and the trap's closing shows the rank's end.
-void Trap::watch(pid_t rank, int rank_descriptor) {
+/// Before Linux 5.3 there are no such descriptors, and the trap's closing shows the rank's end.
+bool Trap::watch(pid_t rank, int rank_descriptor, int daemon_descriptor) {
   theirs_ = Descriptor();
   close(STDIN_FILENO);
   close(STDOUT_FILENO);
@@ -83,15 +85,19 @@ void Trap::watch(pid_t rank, int rank_descriptor) {
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, nullptr);
 
-  std::array<pollfd, 2> awaited{{{ours_.get(), POLLIN, 0}, {rank_descriptor, POLLIN, 0}}};
+  std::array<pollfd, 3> awaited{
+      {{ours_.get(), POLLIN, 0}, {rank_descriptor, POLLIN, 0}, {daemon_descriptor, POLLIN, 0}}};
   while (poll(awaited.data(), awaited.size(), -1) < 0 && errno == EINTR) {
   }
+  const bool rank_lives = awaited[1].revents == 0;
   if (char first = 0; recv(ours_.get(), &first, 1, MSG_PEEK | MSG_DONTWAIT) == 1) {
     warn(complaint());
-    if (awaited.back().revents == 0) {
+    if (rank_lives) {
       kill(rank, SIGKILL);
     }
   }
+  // Looked at again, since both may have ended, in order, between the two looks of that poll.
+  return awaited[2].revents != 0 && poll(&awaited[1], 1, 0) == 0;
 }
 
 }  // namespace weft::mpirun

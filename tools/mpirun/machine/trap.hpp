@@ -28,10 +28,12 @@ class Trap {
 
   /// For a process that is about to become a rank of another launcher, where no mpirun is near.
   /// Sets the trap in its environment, and leaves a process to watch it for as long as it lives.
-  void set_for_this_process();
+  /// Should the launcher's daemon die first, the watcher kills the rank and calls `on_orphaned`.
+  void set_for_this_process(void (*on_orphaned)());
 
  private:
-  void watch(pid_t rank, int rank_descriptor);
+  /// Returns whether the rank has outlived its daemon.
+  bool watch(pid_t rank, int rank_descriptor, int daemon_descriptor);
 
   Descriptor ours_;
   Descriptor theirs_;
