@@ -46,6 +46,11 @@ std::string describe(Signature signature) {
 }  // namespace
 
 void fail_mismatch(Signature mine, Signature theirs, int rank) {
+  if (mine.kind() == Signature::failure || theirs.kind() == Signature::failure) {
+    fail(WEFT_ERR_COUNT,
+         "an earlier part of the collective has failed on another rank; all ranks must make the "
+         "same collective calls in the same order, with matching amounts of data");
+  }
   const bool both_scatter = mine.kind() == WEFT_COLL_REDUCE_SCATTER && theirs.kind() == mine.kind();
   const bool same_call = mine.same_call(theirs) || both_scatter;
   if (same_call && mine.bytes() == theirs.bytes()) {

@@ -12,12 +12,15 @@ namespace weft::shm {
 class Signature {
  public:
   static constexpr int most_ranks = 1 << 12;
+  /// Stands for the kind of a call that has `failed`, and so matches no other rank's.
+  static constexpr weft_coll_kind failure = WEFT_COLL_NEIGHBORS;
 
   Signature() = default;
   /// Sizes beyond 16 TiB all count as that.
   Signature(const weft_coll_call& call, Count bytes)
       : word_(field(std::min(bytes, (Count{1} << 44) - 1), bytes_at) | field(call.root, root_at) |
-              field(call.kind, kind_at) | (call.operation != nullptr ? call.operation->id : 0)) {}
+              field(call.failed != 0 ? failure : call.kind, kind_at) |
+              (call.operation != nullptr ? call.operation->id : 0)) {}
 
   Count bytes() const { return static_cast<Count>(word_ >> bytes_at); }
   int root() const { return static_cast<int>(word_ >> root_at & (most_ranks - 1)); }

@@ -47,6 +47,10 @@ const weft_parameter_services parameter_services{
     .size = sizeof(weft_parameter_services),
     .integer = [](const char* name) { return or_fatal([&] { return integer_setting(name); }); },
     .text = [](const char* name) { return or_fatal([&] { return text_setting(name).c_str(); }); },
+    .declared =
+        [](const char* name) {
+          return or_fatal([&] { return process_registry().declares(name) ? 1 : 0; });
+        },
 };
 
 }  // namespace weft

@@ -81,6 +81,13 @@ typedef struct weft_coll_call {
   weft_coll_side receive;
   const weft_operation* operation;
   const weft_coll_edge* edges;
+
+  /* Since 1.1. */
+
+  /* Nonzero if this is a part of a larger call that has failed on this rank, so that the
+   * data that it gives is worthless. It still takes part, and every rank whose result depends on
+   * that data should fail. */
+  int failed;
 } weft_coll_call;
 
 /* The start of a component's state for one communicator. */

@@ -23,6 +23,8 @@ class Registry {
 
   /// By name or synonym; null if nothing declares it.
   const Parameter* find(std::string_view name);
+  /// Loads nothing, so it knows only the components that have been.
+  bool declares(std::string_view name) { return find_loaded(name) != nullptr; }
   /// Throws if nothing declares it, or if it was given a bad value.
   const Parameter& at(std::string_view name);
   /// Loads every component. Positions never change, so they can serve as indices.

@@ -87,7 +87,7 @@ inline weft_coll_call call_of(weft_coll_kind kind, int root = 0,
   weft_coll_call call;
   call.kind = kind;
   call.root = root;
-  call.in_place = call.edge_count = 0;
+  call.in_place = call.edge_count = call.failed = 0;
   call.send = call.receive = {};
   call.operation = operation;
   call.edges = nullptr;

@@ -188,10 +188,14 @@ void compare_both_ends(Communicator& communicator, const weft_coll_call& call) {
   Selection::run(communicator,
                  {.kind = WEFT_COLL_ALLTOALL, .send = side(sent), .receive = side(coming)});
   for (int rank = 0; rank < communicator.size(); ++rank) {
-    compare_blocks(fmt::format("{} on {}", current_call, communicator.label()),
-                   communicator.peer(rank).describe() + " sends", coming[rank],
-                   Peer::self().describe() + " receives",
-                   block_between(call, false, rank, communicator.rank()));
+    // Naming a rank makes its peer, so that is done only for a mistake.
+    const Block room = block_between(call, false, rank, communicator.rank());
+    if (coming[rank].size != room.size ||
+        compare_signatures(coming[rank].signature, room.signature)) {
+      compare_blocks(fmt::format("{} on {}", current_call, communicator.label()),
+                     communicator.peer(rank).describe() + " sends", coming[rank],
+                     Peer::self().describe() + " receives", room);
+    }
   }
 }
 

@@ -5,8 +5,10 @@
 #include <cstring>
 #include <weft/plugin.hpp>
 
+#include "mpi/collective/arguments.hpp"
 #include "mpi/collective/internal.hpp"
 #include "mpi/collective/selection.hpp"
+#include "mpi/collective/started_call.hpp"
 #include "mpi/communicator/levels.hpp"
 #include "mpi/group/locality.hpp"
 
@@ -18,11 +20,10 @@ std::span<std::byte> bytes_of_run(weft_run run) {
 }
 
 /// The caller's structure may be shorter than ours.
-void run_components_call(Communicator& communicator, const weft_coll_call* given,
-                         std::size_t size) {
-  weft_coll_call call{};
+weft_coll_call whole_call(const weft_coll_call* given, std::size_t size) {
+  weft_coll_call call = call_of(given->kind);
   std::memcpy(&call, given, std::min(size, sizeof call));
-  Selection::run(communicator, call);
+  return call;
 }
 
 const Locality& locality_of(const weft_communicator* plain) {
@@ -61,6 +62,11 @@ const weft_communicator_services communicator_services{
         [](weft_communicator* plain, weft_communicator** node, weft_communicator** leaders) {
           return guarded([&] {
             const Levels& levels = Levels::of(Communicator::of(plain));
+            for (Communicator* level : {&levels.node(), levels.leaders()}) {
+              if (level != nullptr) {
+                Selection::report_as(*level, Communicator::of(plain));
+              }
+            }
             *node = &levels.node();
             *leaders = levels.leaders();
           });
@@ -73,7 +79,7 @@ const weft_communicator_services communicator_services{
         },
     .run =
         [](weft_communicator* plain, const weft_coll_call* call, std::size_t size) {
-          return guarded([&] { run_components_call(Communicator::of(plain), call, size); });
+          return guarded([&] { Selection::run(Communicator::of(plain), whole_call(call, size)); });
         },
     .nodes = [](const weft_communicator* plain) { return locality_of(plain).nodes(); },
     .ranks_on_node = [](const weft_communicator* plain,
@@ -84,6 +90,14 @@ const weft_communicator_services communicator_services{
         },
     .nodes_are_consecutive =
         [](const weft_communicator* plain) { return locality_of(plain).consecutive() ? 1 : 0; },
+    .start =
+        [](weft_communicator* plain, const weft_coll_call* call, std::size_t size,
+           weft_completion* completion) {
+          return guarded([&] {
+            return start_components_call(Communicator::of(plain), whole_call(call, size),
+                                         completion);
+          });
+        },
 };
 
 }  // namespace weft

@@ -8,6 +8,7 @@
 #include "mca/framework.hpp"
 #include "mca/report.hpp"
 #include "mpi/collective/absences.hpp"
+#include "mpi/communicator/levels.hpp"
 #include "mpi/info/hints.hpp"
 #include "runtime/peers/opening.hpp"
 #include "runtime/progress/set_up.hpp"
@@ -115,6 +116,12 @@ void Selection::set_hints(Communicator& communicator, const Info& info) const {
   for (const auto& [module, table, calls] : attachments_) {
     if (table.set_hints != nullptr) {
       call_entry(table.set_hints, module, &hints);
+    }
+  }
+  if (const auto* levels = static_cast<const Levels*>(communicator.levels.get())) {
+    offer_hints(levels->node(), info);
+    if (levels->leaders() != nullptr) {
+      offer_hints(*levels->leaders(), info);
     }
   }
 }

@@ -28,15 +28,17 @@ class Selection final : public Extension {
     weft_coll_plan* plan;
   };
 
-  explicit Selection(const Communicator& communicator) : communicator_(communicator) {}
+  explicit Selection(const Communicator& communicator)
+      : communicator_(communicator), reported_(communicator.context()) {}
   Selection(const Selection&) = delete;
   Selection& operator=(const Selection&) = delete;
   ~Selection() override;
 
   /// Carries out a blocking call.
   [[gnu::always_inline]] static void run(Communicator& communicator, const weft_coll_call& call) {
-    note_collective(communicator.context());
-    for (const Attachment& attachment : of(communicator).attachments_) {
+    const Selection& selection = of(communicator);
+    note_collective(selection.reported_);
+    for (const Attachment& attachment : selection.attachments_) {
       if ((attachment.module->runs & WEFT_COLL_BIT(call.kind)) != 0) {
         ++attachment.calls;
         const weft_status status = attachment.table.run(attachment.module, &call);
@@ -50,6 +52,11 @@ class Selection final : public Extension {
       }
     }
     fail_unserved(communicator);
+  }
+
+  /// From now on, reports of waits in collectives on `level` name `whole`, which the program knows.
+  static void report_as(Communicator& level, const Communicator& whole) {
+    of(level).reported_ = whole.context();
   }
 
   /// After this, `plan` lets no other thread in.
@@ -75,6 +82,8 @@ class Selection final : public Extension {
   [[noreturn, gnu::cold]] static void fail_unserved(const Communicator& communicator);
 
   const Communicator& communicator_;
+  /// The context of the communicator that its waits are said to be on.
+  mutable Context reported_;
   /// Highest priority first.
   std::vector<Attachment> attachments_;
 };

@@ -260,6 +260,7 @@ void check_between_groups() {
 void check_across_nodes() {
   check_within_world({1, 1000, 20'000});
   check_operations();
+  check_collective_hints();
   check_between_halves({300});
 }
 

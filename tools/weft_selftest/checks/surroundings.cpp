@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "checks/catalog.hpp"
 #include "checks/checks.hpp"
@@ -28,7 +29,7 @@ void check_binding() {
           "'binding' does not list the CPUs that Linux allows");
 }
 
-/// Sums one number from each rank, by whichever coll the communicator chooses.
+/// Sums one number from each rank, by whichever coll the communicator chooses, in both forms.
 long sum_over(weft_communicator* communicator, long own, const weft_datatype* number) {
   long sum = 0;
   const weft_coll_call call{.kind = WEFT_COLL_ALLREDUCE,
@@ -36,6 +37,12 @@ long sum_over(weft_communicator* communicator, long own, const weft_datatype* nu
                             .receive = {{&sum, 1, number}},
                             .operation = core().data->predefined_operation(WEFT_OP_SUM)};
   succeeded(core().communicators->run(communicator, &call, sizeof call), "'run'");
+  const long blocking = std::exchange(sum, 0);
+  Ending ending;
+  succeeded(ending.await(core().communicators->start(communicator, &call, sizeof call, &ending),
+                         "'start'"),
+            "'start'");
+  require(sum == blocking, "'start' gives the sum {}, and 'run' {}", sum, blocking);
   return sum;
 }
 
@@ -87,6 +94,8 @@ void check_place() {
     require(job.node == core().peers->node(core().communicators->peer(world, rank)),
             "the job's node is not that of this process");
     check_binding();
+    require(core().parameters->declared("coll") != 0 && core().parameters->declared("coll_") == 0,
+            "'declared' does not know the parameters");
   });
 }
 

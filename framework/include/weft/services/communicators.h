@@ -34,8 +34,8 @@ typedef struct weft_communicator_services {
    *
    * It is not collective, sends nothing and never waits, so `attach` may call it. The communicator
    * owns the two, gives the same ones to every caller, and frees them after its last `detach`. They
-   * inherit no hints. Collectives on them belong within a collective of the communicator, which
-   * keeps them in one order.
+   * are offered its hints from then on. Collectives on them belong within a blocking collective of
+   * the communicator, which keeps them in one order, and which reports of waits then name.
    *
    * Each level chooses its own coll components, the caller included. That ends there, because the
    * answer is WEFT_DECLINED, with a reason and on every rank, if all ranks are on one node, if no
@@ -60,6 +60,11 @@ typedef struct weft_communicator_services {
   int (*rank_at)(const weft_communicator* communicator, int node, int on_node);
   /* 1 if every node holds consecutive ranks, and otherwise 0. */
   int (*nodes_are_consecutive)(const weft_communicator* communicator);
+
+  /* As `run`, for a nonblocking call. It never waits, and answers WEFT_OK, WEFT_PENDING or an
+   * error. The communicator and the call's data, types and operation must live until it ends. */
+  weft_status (*start)(weft_communicator* communicator, const struct weft_coll_call* call,
+                       size_t size, weft_completion* completion);
 } weft_communicator_services;
 
 #endif

@@ -12,6 +12,12 @@ typedef struct weft_parameter_services {
   int64_t (*integer)(const char* name);
   /* Any parameter as text. Valid until the component is closed. */
   const char* (*text)(const char* name);
+
+  /* Since 1.1. */
+
+  /* For a parameter of a component that may be absent: nonzero if that has been loaded. All the
+   * allowed components of a framework are, before any of them opens. */
+  int (*declared)(const char* name);
 } weft_parameter_services;
 
 #endif
