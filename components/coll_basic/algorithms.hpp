@@ -4,6 +4,7 @@
 #pragma once
 
 #include <span>
+#include <weft/coll/binomial_tree.hpp>
 
 #include "team.hpp"
 
@@ -21,10 +22,33 @@ void scatter(const Team& team, const Blocks& all, const weft_buffer& mine, int r
 void gather_directly(const Team& team, const weft_buffer& mine, const Blocks& all, int root);
 void scatter_directly(const Team& team, const Blocks& all, const weft_buffer& mine, int root);
 
+/// Each member of the tree gets its subtree's part of what the root has. `part(places)` is where
+/// this rank keeps the data for some places of its own subtree, in which it has place 0.
+template <class Part>
+void deal(const Team& team, const BinomialTree& tree, Part part) {
+  if (tree.has_parent()) {
+    team.await(tree.parent(), part(Range{0, tree.members()}));
+  }
+  tree.for_subtrees_largest_first([&](int child, Range places) { team.send(child, part(places)); });
+  team.schedule.wait();
+}
+
 void allgather(const Team& team, const weft_buffer& mine, const Blocks& all);
 /// Passes blocks round the ring until all have all. Each member starts with its own, but
 /// `complete`, if it is a member, starts with every block and is sent none.
-void circulate(const Team& team, const Blocks& all, int complete = -1);
+template <class Block>
+void circulate(const Team& team, Block block_of, int complete = -1) {
+  const int next = team.after(team.me, 1);
+  for (int round = 0; round + 1 < team.size; ++round) {
+    if (next != complete) {
+      team.send(next, block_of(team.after(team.me, -round)));
+    }
+    if (team.me != complete) {
+      team.receive(team.after(team.me, -1), block_of(team.after(team.me, -round - 1)));
+    }
+    team.schedule.wait();
+  }
+}
 
 /// Whether every rank knows the size of every block of an exchange.
 enum class Sizes : std::uint8_t { equal, varying };

@@ -19,47 +19,35 @@ void allgather_directly(const Team& team, const weft_buffer& mine, const Blocks&
 /// Bruck's algorithm: each rank collects the blocks from its own onwards, twice as many each round.
 void allgather_by_bruck(const Team& team, const weft_buffer& mine, const Blocks& all) {
   Schedule& schedule = team.schedule;
-  std::vector<Count> offsets(team.size + 1);
-  for (int place = 0; place < team.size; ++place) {
-    offsets[place + 1] = offsets[place] + size_of(all[team.after(team.me, place)]);
-  }
-  const weft_buffer packed = schedule.scratch(offsets.back());
-  const auto run = [&](int first, int count) {
-    return slice(packed, {offsets[first], offsets[first + count]});
+  // The bytes in the blocks of so many ranks, from this one on.
+  const auto offset = [&](int places) {
+    const int end = team.me + places;
+    return all.size_in({team.me, std::min(end, team.size)}) +
+           all.size_in({0, std::max(end - team.size, 0)});
   };
-
-  schedule.copy(mine, run(0, 1));
+  const weft_buffer packed = schedule.scratch.bytes(offset(team.size));
+  schedule.copy(mine, slice(packed, {0, offset(1)}));
   for (int held = 1; held < team.size; held *= 2) {
     const int count = std::min(held, team.size - held);
-    team.exchange(team.after(team.me, -held), run(0, count), team.after(team.me, held),
-                  run(held, count));
+    team.exchange(team.after(team.me, -held), slice(packed, {0, offset(count)}),
+                  team.after(team.me, held), slice(packed, {offset(held), offset(held + count)}));
   }
+  Range bytes;
   for (int place = 0; place < team.size; ++place) {
-    schedule.copy(run(place, 1), all[team.after(team.me, place)]);
+    const weft_buffer block = all[team.after(team.me, place)];
+    bytes = {bytes.end, bytes.end + size_of(block)};
+    schedule.copy(slice(packed, bytes), block);
   }
 }
 
 }  // namespace
 
-void circulate(const Team& team, const Blocks& all, int complete) {
-  const int next = team.after(team.me, 1);
-  for (int round = 0; round + 1 < team.size; ++round) {
-    if (next != complete) {
-      team.send(next, all[team.after(team.me, -round)]);
-    }
-    if (team.me != complete) {
-      team.receive(team.after(team.me, -1), all[team.after(team.me, -round - 1)]);
-    }
-    team.schedule.wait();
-  }
-}
-
 void allgather(const Team& team, const weft_buffer& mine, const Blocks& all) {
   if (team.tuning.few(team.tuning.allgather, team.size)) {
     allgather_directly(team, mine, all);
-  } else if (team.tuning.allgather.large(all.total_size(team.size) / team.size)) {
+  } else if (team.tuning.allgather.large(all.size_in({0, team.size}) / team.size)) {
     team.schedule.copy(mine, all[team.me]);
-    circulate(team, all);
+    circulate(team, [&](int member) { return all[member]; });
   } else {
     allgather_by_bruck(team, mine, all);
   }

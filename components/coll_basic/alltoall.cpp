@@ -11,43 +11,52 @@ bool travels(const weft_buffer& block, Sizes sizes) {
   return sizes == Sizes::equal || size_of(block) != 0;
 }
 
-/// Bruck's algorithm: a block that is bound `n` ranks on makes one hop for each bit of `n`.
+/// Bruck's algorithm: a block that is bound `n` ranks on makes one hop for each bit of `n`. The
+/// blocks are moved about by `work`, since a step for each would be far larger than they are.
 void alltoall_by_bruck(const Team& team, const Blocks& out, const Blocks& in) {
   Schedule& schedule = team.schedule;
+  const int size = team.size;
+  const int me = team.me;
   const Count block_size = size_of(in[0]);
-  const weft_buffer held = schedule.scratch(team.size * block_size);
-  const weft_buffer leaving = schedule.scratch(team.size / 2 * block_size);
-  const weft_buffer arriving = schedule.scratch(team.size / 2 * block_size);
-  const auto run = [&](const weft_buffer& blocks, int first, int count) {
+  const weft_buffer held = schedule.scratch.bytes(size * block_size);
+  const weft_buffer leaving = schedule.scratch.bytes(size / 2 * block_size);
+  const weft_buffer arriving = schedule.scratch.bytes(size / 2 * block_size);
+  const auto run = [block_size](const weft_buffer& blocks, int first, int count) {
     return slice(blocks, {first * block_size, (first + count) * block_size});
   };
   // Visits the runs of blocks that hop `bit`, and returns how many blocks they hold.
-  const auto for_hopping = [&](int bit, auto visit) {
+  const auto for_hopping = [=](int bit, auto visit) {
     int total = 0;
-    for (int first = bit; first < team.size; first += 2 * bit) {
-      const int count = std::min(bit, team.size - first);
-      visit(run(held, first, count), total, count);
+    for (int first = bit; first < size; first += 2 * bit) {
+      const int count = std::min(bit, size - first);
+      visit(run(held, first, count), total);
       total += count;
     }
     return total;
   };
 
-  for (int distance = 0; distance < team.size; ++distance) {
-    schedule.copy(out[team.after(team.me, distance)], run(held, distance, 1));
+  for (int distance = 0; distance < size; ++distance) {
+    schedule.copy(out[team.after(me, distance)], run(held, distance, 1));
   }
-  for (int bit = 1; bit < team.size; bit *= 2) {
-    const int total = for_hopping(bit, [&](const weft_buffer& blocks, int at, int count) {
-      schedule.copy(blocks, run(leaving, at, count));
+  for (int bit = 1; bit < size; bit *= 2) {
+    const int total = for_hopping(bit, [](const weft_buffer& /*blocks*/, int /*at*/) {});
+    schedule.work([=] {
+      for_hopping(
+          bit, [&](const weft_buffer& blocks, int at) { pack_whole(blocks, run(leaving, at, 1)); });
     });
-    team.exchange(team.after(team.me, bit), run(leaving, 0, total), team.after(team.me, -bit),
+    team.exchange(team.after(me, bit), run(leaving, 0, total), team.after(me, -bit),
                   run(arriving, 0, total));
-    for_hopping(bit, [&](const weft_buffer& blocks, int at, int count) {
-      schedule.copy(run(arriving, at, count), blocks);
+    schedule.work([=] {
+      for_hopping(bit, [&](const weft_buffer& blocks, int at) {
+        unpack_whole(run(arriving, at, 1), blocks);
+      });
     });
   }
-  for (int distance = 0; distance < team.size; ++distance) {
-    schedule.copy(run(held, distance, 1), in[team.after(team.me, -distance)]);
-  }
+  schedule.work([=] {
+    for (int distance = 0; distance < size; ++distance) {
+      unpack_whole(run(held, distance, 1), in[(me - distance + size) % size]);
+    }
+  });
 }
 
 /// Ranks pair off, so that one block's worth of scratch is enough.
@@ -56,7 +65,7 @@ void alltoall_in_place(const Team& team, const Blocks& blocks, Sizes sizes) {
   for (int member = 0; member < team.size; ++member) {
     largest = std::max(largest, member != team.me ? size_of(blocks[member]) : 0);
   }
-  const weft_buffer spare = team.schedule.scratch(largest);
+  const weft_buffer spare = team.schedule.scratch.bytes(largest);
   for (int round = 0; round < team.size; ++round) {
     const int partner = team.after(round, -team.me);
     const weft_buffer block = blocks[partner];
@@ -72,17 +81,21 @@ void alltoall_in_place(const Team& team, const Blocks& blocks, Sizes sizes) {
 
 void exchange_directly(const Team& others, int places, const Blocks& out, const Blocks& in,
                        Sizes sizes, bool remote) {
+  // Only the distances that have data count, so a sparse exchange is all under way at once.
+  int served = 0;
   for (int distance = remote ? 0 : 1; distance < places; ++distance) {
     const int target = (others.me + distance) % places;
     const int source = (others.me - distance + places) % places;
-    if (target < others.size && travels(out[target], sizes)) {
+    const bool sends = target < others.size && travels(out[target], sizes);
+    const bool receives = source < others.size && travels(in[source], sizes);
+    if (sends) {
       others.send(target, out[target]);
     }
-    if (source < others.size && travels(in[source], sizes)) {
+    if (receives) {
       others.receive(source, in[source]);
     }
-    if ((distance + 1) % others.tuning.window == 0) {
-      others.schedule.wait();
+    if (sends || receives) {
+      others.end_window(++served);
     }
   }
 }

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <weft/plugin.hpp>
 
 #include "compose.hpp"
@@ -35,15 +36,16 @@ class Module : public weft_coll_module {
         communicator_(communicator),
         rank_(host->communicators->rank(communicator)),
         size_(host->communicators->ranks(communicator)),
-        remote_size_(host->communicators->remote_ranks(communicator)),
-        nodes_(survey(defaults)) {}
+        remote_size_(host->communicators->remote_ranks(communicator)) {
+    if (remote_size_ == 0 && size_ > 2) {
+      if (const Placement placement(communicator); placement.has_two_levels()) {
+        placement_ = placement;
+      }
+    }
+  }
 
   void set_hints(weft_hints* hints) {
-    auto hinted = std::make_unique<Tuning>(tuning_->with(hints));
-    if (hinted->two_levels != tuning_->two_levels) {
-      nodes_ = survey(*hinted);
-    }
-    hinted_ = std::move(hinted);
+    hinted_ = std::make_unique<Tuning>(tuning_->with(hints));
     tuning_ = hinted_.get();
   }
 
@@ -61,6 +63,9 @@ class Module : public weft_coll_module {
 
   /// A call that fails here has no number, so it can be made again.
   void compose(Schedule& schedule, const weft_coll_call& call, Form form) {
+    if (call.failed != 0) [[unlikely]] {
+      schedule.spoil();
+    }
     write_steps(schedule, call);
     ++calls_[static_cast<int>(form)];
   }
@@ -68,10 +73,6 @@ class Module : public weft_coll_module {
   PersistentPlans persistent_plans;
 
  private:
-  std::unique_ptr<Nodes> survey(const Tuning& tuning) const {
-    return remote_size_ == 0 && tuning.two_levels ? Nodes::survey(communicator_) : nullptr;
-  }
-
   void write_steps(Schedule& schedule, const weft_coll_call& call) const {
     if ((WEFT_COLL_BIT(call.kind) & pairwise_kinds) != 0) {
       schedule.allow_short_messages();
@@ -84,7 +85,7 @@ class Module : public weft_coll_module {
       return;
     }
     const Team all{schedule, *tuning_, communicator_, size_, rank_};
-    if (!nodes_ || !nodes_->compose(all, call)) {
+    if (!placement_ || !tuning_->two_levels || !compose_by_node(all, *placement_, call)) {
       compose_within(all, call);
     }
   }
@@ -94,7 +95,8 @@ class Module : public weft_coll_module {
   int size_;
   int remote_size_;
   std::array<std::uint32_t, 3> calls_{};  ///< Of each form.
-  std::unique_ptr<Nodes> nodes_;
+  /// Empty unless there are two levels.
+  std::optional<Placement> placement_;
   /// The defaults, or else `hinted_`.
   const Tuning* tuning_ = &defaults;
   std::unique_ptr<Tuning> hinted_;

@@ -1,6 +1,4 @@
 // Gather and scatter.
-#include <weft/coll/binomial_tree.hpp>
-
 #include "algorithms.hpp"
 
 namespace weft::basic {
@@ -10,7 +8,7 @@ namespace {
 class Subtree {
  public:
   Subtree(Schedule& schedule, int members, Count block_size)
-      : block_size_(block_size), bytes_(schedule.scratch(members * block_size)) {}
+      : block_size_(block_size), bytes_(schedule.scratch.bytes(members * block_size)) {}
 
   const weft_buffer& whole() const { return bytes_; }
   weft_buffer blocks(Range range) const {
@@ -51,13 +49,9 @@ void scatter_by_tree(const Team& team, const Blocks& all, const weft_buffer& min
     for (int place = 1; place < team.size; ++place) {
       schedule.copy(all[team.after(root, place)], subtree.block(place));
     }
-  } else {
-    team.await(tree.parent(), subtree.whole());
   }
-  tree.for_subtrees_largest_first(
-      [&](int child, Range range) { team.send(child, subtree.blocks(range)); });
+  deal(team, tree, [&](Range places) { return subtree.blocks(places); });
   schedule.copy(team.me == root ? all[root] : subtree.block(0), mine);
-  schedule.wait();
 }
 
 }  // namespace
@@ -85,6 +79,7 @@ void gather_directly(const Team& team, const weft_buffer& mine, const Blocks& al
     for (int place = 1; place < team.size; ++place) {
       const int member = team.after(root, place);
       team.receive(member, all[member]);
+      team.end_window(place);
     }
     team.schedule.copy(mine, all[root]);
   } else {
@@ -98,6 +93,7 @@ void scatter_directly(const Team& team, const Blocks& all, const weft_buffer& mi
     for (int place = 1; place < team.size; ++place) {
       const int member = team.after(root, place);
       team.send(member, all[member]);
+      team.end_window(place);
     }
     team.schedule.copy(all[root], mine);
   } else {

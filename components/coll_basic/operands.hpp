@@ -18,13 +18,13 @@ class Divisible {
     const bool as_given =
         schedule.operation().user_defined != 0 || element == nullptr || element == mine.type;
     if (as_given || (mine.type->dense != 0 && element->dense != 0)) {
-      output = result != nullptr ? *result : schedule.scratch_like(mine);
+      output = result != nullptr ? *result : schedule.scratch.like(mine);
       if (!as_given) {
         input = view_as(input, element);
         output = view_as(output, element);
       }
     } else {
-      input = output = schedule.scratch_like({nullptr, size_of(mine) / element->size, element});
+      input = output = schedule.scratch.like({nullptr, size_of(mine) / element->size, element});
       schedule.copy(mine, input);
       destination_ = result;
     }
@@ -72,7 +72,7 @@ class Partial {
   /// Where to receive the next operand.
   weft_buffer landing() {
     if (spare_.type == nullptr) {
-      spare_ = schedule_.scratch_like(value_);
+      spare_ = schedule_.scratch.like(value_);
     }
     return slice(spare_, range);
   }
@@ -87,7 +87,7 @@ class Partial {
       }
     } else {
       if (!writable_) {
-        const weft_buffer own = schedule_.scratch_like(value_);
+        const weft_buffer own = schedule_.scratch.like(value_);
         schedule_.copy(value(), slice(own, range));
         value_ = own;
       }

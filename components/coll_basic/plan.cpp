@@ -37,9 +37,9 @@ void Plan::require_tag_alone() const {
 weft_status Plan::start(weft_completion* completion) {
   if (others_ != nullptr) {
     require_tag_alone();
+    rewind();
   }
   thread = has_users_operation() ? pthread_self() : 0;
-  rewind();
   if (advance(Gate::kept)) {
     return outcome();
   }

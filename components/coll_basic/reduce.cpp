@@ -121,10 +121,10 @@ void allreduce_by_halving(const Team& team, const weft_buffer& mine, const weft_
   constexpr Count bytes_per_corner = Count{512} * 1024;
   const Butterfly butterfly(team.size);
   const Divisible operands(team.schedule, mine, &result);
-  const std::size_t mark = team.schedule.scratch_mark();
+  const std::size_t mark = team.schedule.scratch.mark();
   const auto reduce_segment = [&](Range segment) {
     const weft_buffer output = slice(operands.output, segment);
-    team.schedule.reuse_scratch(mark);
+    team.schedule.scratch.reuse_from(mark);
     for (const Split& split : halve(team, butterfly, slice(operands.input, segment), output)) {
       team.exchange(split.partner, slice(output, split.kept), split.partner,
                     slice(output, split.given));
@@ -149,7 +149,7 @@ void reduce_scatter_directly(const Team& team, const Blocks& mine, const weft_bu
   Schedule& schedule = team.schedule;
   std::vector<weft_buffer> values(team.size);
   for (weft_buffer& value : values) {
-    value = schedule.scratch_like(result);
+    value = schedule.scratch.like(result);
   }
   exchange_directly(team, team.size, mine, values, Sizes::varying, false);
   schedule.copy(mine[team.me], values[team.me]);
@@ -169,6 +169,44 @@ void reduce_scatter_directly(const Team& team, const Blocks& mine, const weft_bu
     }
   }
   schedule.copy(values[butterfly.corners - 1], result);
+}
+
+/// Halving begins with neighbours, as the brackets do. So each corner ends with the blocks of the
+/// one whose number has the same bits in reverse, and sends them there.
+void reduce_scatter_by_halving(const Team& team, const Blocks& mine, const weft_buffer& result) {
+  const Butterfly butterfly(team.size);
+  const auto items_of = [&](Count first, Count end) {
+    return Range{mine.joined({0, first}).count, mine.joined({0, end}).count};
+  };
+  const auto first_at = [&](Count corner) { return butterfly.member_at(static_cast<int>(corner)); };
+  const auto items_at = [&](Range corners) {
+    return items_of(first_at(corners.begin), first_at(corners.end));
+  };
+
+  Partial partial(team.schedule, mine.joined({0, team.size}), nullptr, Partial::Sides::free);
+  const bool has_corner = take_corner(team, butterfly, partial);
+  const int corner = butterfly.corner_of(team.me);
+  Range kept{0, butterfly.corners};
+  for (int bit = 1; bit < butterfly.corners; bit *= 2) {
+    const int half = (corner & bit) != 0 ? 1 : 0;
+    const Range given = kept.part(1 - half, 2);
+    kept = kept.part(half, 2);
+    if (has_corner) {
+      const int partner = butterfly.member_at(corner ^ bit);
+      partial.range = items_at(kept);
+      team.exchange(partner, partial.value(items_at(given)), partner, partial.landing());
+      partial.merge(partner < team.me);
+    }
+  }
+  const int mirror = first_at(kept.begin);
+  for (int member = mirror; has_corner && member < first_at(kept.end); ++member) {
+    const weft_buffer block = partial.value(items_of(member, member + 1));
+    member == team.me ? team.schedule.copy(block, result) : team.send(member, block);
+  }
+  if (mirror != team.me) {
+    team.receive(mirror, result);
+  }
+  team.schedule.wait();
 }
 
 /// With only two corners, halving sends no less and takes another round. All that it saves is half
@@ -198,14 +236,17 @@ void allreduce(const Team& team, const weft_buffer& mine, const weft_buffer& res
 }
 
 void reduce_scatter(const Team& team, const Blocks& mine, const weft_buffer& result) {
-  const weft_buffer whole = joined(mine, team.size);
-  if (team.tuning.reduce_scatter.large(size_of(whole))) {
+  const Choice& choice = team.tuning.reduce_scatter;
+  const weft_buffer whole = mine.joined({0, team.size});
+  if (!choice.large(size_of(whole))) {
+    const weft_buffer all = team.schedule.scratch.like(whole);
+    allreduce_by_doubling(team, whole, all);
+    const Count first = mine.joined({0, team.me}).count;
+    team.schedule.copy(slice(all, {first, first + result.count}), result);
+  } else if (team.tuning.few(choice, team.size) || !choice.automatic()) {
     reduce_scatter_directly(team, mine, result);
   } else {
-    const weft_buffer all = team.schedule.scratch_like(whole);
-    allreduce_by_doubling(team, whole, all);
-    const Count first = joined(mine, team.me).count;
-    team.schedule.copy(slice(all, {first, first + result.count}), result);
+    reduce_scatter_by_halving(team, mine, result);
   }
 }
 

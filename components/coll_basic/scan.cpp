@@ -1,9 +1,13 @@
 // Inclusive and exclusive scans.
+#include <bit>
+
 #include "algorithms.hpp"
 #include "operands.hpp"
 
 namespace weft::basic {
 namespace {
+
+constexpr Count segment_size = Count{64} * 1024;
 
 /// Each round doubles the run of ranks, ending with this one, that `running` covers.
 void scan_by_doubling(const Team& team, const weft_buffer& mine, const weft_buffer& result,
@@ -12,9 +16,9 @@ void scan_by_doubling(const Team& team, const weft_buffer& mine, const weft_buff
   const bool exclusive = prefix == Prefix::exclusive;
   const bool accumulates = team.me > 0 && (!exclusive || team.me + 1 < team.size);
   const weft_buffer running = !accumulates ? mine
-                              : exclusive  ? schedule.scratch_like(mine)
+                              : exclusive  ? schedule.scratch.like(mine)
                                            : result;
-  const weft_buffer spare = team.me > (exclusive ? 1 : 0) ? schedule.scratch_like(mine) : mine;
+  const weft_buffer spare = team.me > (exclusive ? 1 : 0) ? schedule.scratch.like(mine) : mine;
   schedule.copy(mine, running);
   for (int distance = 1; distance < team.size; distance *= 2) {
     if (team.me + distance < team.size) {
@@ -41,12 +45,11 @@ void scan_by_doubling(const Team& team, const weft_buffer& mine, const weft_buff
 /// Segments flow down the ranks one behind another, so each rank handles each byte once.
 void scan_by_chain(const Team& team, const weft_buffer& mine, const weft_buffer& result,
                    Prefix prefix) {
-  constexpr Count segment_size = Count{64} * 1024;
   Schedule& schedule = team.schedule;
   const bool exclusive = prefix == Prefix::exclusive;
   const bool passes_on = team.me + 1 < team.size;
   const Divisible operands(schedule, mine, exclusive && team.me == 0 ? nullptr : &result);
-  const weft_buffer spare = schedule.scratch_like(operands.input);
+  const weft_buffer spare = schedule.scratch.like(operands.input);
   const Count segments = size_of(mine) / segment_size + 1;
   for (Count segment = 0; segment < segments; ++segment) {
     const Range range = Range{0, spare.count}.part(segment, segments);
@@ -72,10 +75,17 @@ void scan_by_chain(const Team& team, const weft_buffer& mine, const weft_buffer&
   operands.deliver();
 }
 
+/// The first segment takes a round for each rank, and doubling moves all the data in each of its
+/// few rounds.
+bool chain_is_too_long(const Team& team, Count bytes) {
+  const auto rounds = static_cast<Count>(std::bit_width(static_cast<unsigned>(team.size - 1)));
+  return team.tuning.scan.automatic() && (bytes / segment_size + 1) * rounds < team.size - 1;
+}
+
 }  // namespace
 
 void scan(const Team& team, const weft_buffer& mine, const weft_buffer& result, Prefix prefix) {
-  if (team.tuning.scan.large(size_of(mine))) {
+  if (team.tuning.scan.large(size_of(mine)) && !chain_is_too_long(team, size_of(mine))) {
     scan_by_chain(team, mine, result, prefix);
   } else {
     scan_by_doubling(team, mine, result, prefix);

@@ -5,7 +5,7 @@
 #include <weft/services/messages.h>
 #include <weft/services/peers.h>
 
-#include <algorithm>
+#include <utility>
 
 namespace weft::basic {
 
@@ -28,9 +28,24 @@ void Schedule::wait() {
 
 void Schedule::copy(const weft_buffer& from, const weft_buffer& to) {
   const bool same = from.base == to.base && from.type == to.type && from.count == to.count;
-  if (!same && size_of(from) != 0) {
+  if (same || size_of(from) == 0) {
+    return;
+  }
+  // The blocks of many ranks mostly follow each other, and then take one step.
+  Step* last = steps_.size() != 0 ? &steps_[steps_.size() - 1] : nullptr;
+  if (last != nullptr && last->action == Action::copy && follows(last->from, from) &&
+      follows(last->to, to) && size_of(last->from) == size_of(last->to) &&
+      size_of(from) == size_of(to)) {
+    last->from.count += from.count;
+    last->to.count += to.count;
+  } else {
     add(Action::copy, nullptr, 0, from, to);
   }
+}
+
+void Schedule::work(std::function<void()> task) {
+  tasks_.push_back(std::move(task));
+  add(Action::work, nullptr, static_cast<int>(tasks_.size() - 1), {}, {});
 }
 
 void Schedule::reduce(const weft_buffer& from, const weft_buffer& to) {
@@ -45,28 +60,10 @@ void Schedule::reduce_reversed(const weft_buffer& from, const weft_buffer& to) {
   }
 }
 
-weft_buffer Schedule::scratch(Count bytes) {
-  if (bytes <= std::ssize(own_scratch_) - own_scratch_used_) {
-    constexpr Count alignment = alignof(std::max_align_t);
-    std::byte* memory = own_scratch_.data() + own_scratch_used_;
-    own_scratch_used_ += (bytes + alignment - 1) & -alignment;
-    return {memory, bytes, host->data->byte()};
-  }
-  if (scratch_taken_ == scratch_.size() || scratch_[scratch_taken_].size < bytes) {
-    scratch_.insert(scratch_.begin() + static_cast<std::ptrdiff_t>(scratch_taken_),
-                    {std::make_unique_for_overwrite<std::byte[]>(bytes), bytes});
-  }
-  return {scratch_[scratch_taken_++].memory.get(), bytes, host->data->byte()};
-}
-
-weft_buffer Schedule::scratch_like(const weft_buffer& model) {
-  // A user's function may assign whole structs, with padding that the type leaves out.
-  constexpr Count padding = 64;
-  const weft_datatype& type = *model.type;
-  const Count last_item = std::max<Count>(model.count - 1, 0) * type.extent;
-  const Count lowest = (type.true_lower_bound + std::min<Count>(last_item, 0)) & -padding;
-  const Count highest = type.true_lower_bound + type.true_extent + std::max<Count>(last_item, 0);
-  return {offset_by(scratch(highest - lowest + padding).base, -lowest), model.count, model.type};
+void Schedule::spoil() {
+  spoiled_ = true;
+  failure_ = WEFT_ERR_OTHER;
+  reason_ = "an earlier part of the collective has failed";
 }
 
 weft_status Schedule::run() {
@@ -130,6 +127,11 @@ weft_status Schedule::begin(Step& step) {
     }
     case Action::copy:
       return spoiled_ ? WEFT_OK : host->data->copy(&step.from, &step.to);
+    case Action::work:
+      if (!spoiled_) {
+        tasks_[step.rank]();
+      }
+      return WEFT_OK;
     case Action::reduce_reversed:
       if (!spoiled_) {
         host->data->kernel(operation_, step.to.type)(step.to.base, step.from.base, step.to.base,

@@ -1,16 +1,19 @@
 // One rank's part in a collective, as a list of steps. It is written once and may run many times.
 #pragma once
 
-#include <array>
 #include <cstddef>
-#include <memory>
+#include <functional>
 #include <string>
 #include <vector>
+#include <weft/coll/blocks.hpp>
+#include <weft/coll/scratch.hpp>
 #include <weft/coll/short_vector.hpp>
 
-#include "buffers.hpp"
-
 namespace weft::basic {
+
+inline weft_buffer nothing() {
+  return {nullptr, 0, host->data->byte()};
+}
 
 /// Steps begin in order. A send or a receive is only started, and is over after the next `wait`;
 /// a copy or a reduction is done at once.
@@ -38,6 +41,8 @@ class Schedule {
   }
   /// Does nothing if the two are the same buffer.
   void copy(const weft_buffer& from, const weft_buffer& to);
+  /// A step that only moves this rank's own data about, and cannot fail.
+  void work(std::function<void()> task);
   /// to = from (operation) to
   void reduce(const weft_buffer& from, const weft_buffer& to);
   /// to = to (operation) from, for a type that `can_reverse`.
@@ -46,19 +51,16 @@ class Schedule {
     return !has_users_operation() && type.element == &type;
   }
 
-  /// Memory that lives as long as the schedule: plain bytes, or laid out like `model`.
-  weft_buffer scratch(Count bytes);
-  weft_buffer scratch_like(const weft_buffer& model);
-  /// The steps so far are done with all scratch from that mark on, so later ones may have it.
-  std::size_t scratch_mark() const { return scratch_taken_; }
-  void reuse_scratch(std::size_t mark) { scratch_taken_ = mark; }
-
   /// For schedules that pass nothing on, where a receive with room to spare harms nobody.
   void allow_short_messages() { exact_ = false; }
   const weft_operation& operation() const { return *operation_; }
 
+  /// For a call that has failed before it began. It runs only once.
+  void spoil();
   /// Runs all the steps, and waits.
   weft_status run();
+
+  Scratch scratch;
 
  protected:
   /// Whether other threads may get in, as they must while a user's function runs.
@@ -88,6 +90,7 @@ class Schedule {
     wait,
     skip_if_failed,
     copy,
+    work,
     reduce,
     reduce_reversed
   };
@@ -95,16 +98,11 @@ class Schedule {
   struct Step : weft_completion {
     Schedule* schedule;
     Action action;
-    int rank;  ///< Or how many steps to skip.
+    int rank;  ///< Or how many steps to skip, or the number of a task.
     weft_communicator* communicator;
     weft_buffer from;
     weft_buffer to;
     Count received;
-  };
-
-  struct Scratch {
-    std::unique_ptr<std::byte[]> memory;
-    Count size;
   };
 
   void add(Action action, weft_communicator* communicator, int rank, const weft_buffer& from,
@@ -115,11 +113,7 @@ class Schedule {
   static void transferred(weft_completion* completion, weft_status status);
 
   ShortVector<Step, 8> steps_;
-  /// Scratch comes from here while it is short.
-  alignas(std::max_align_t) std::array<std::byte, 256> own_scratch_;
-  Count own_scratch_used_ = 0;
-  std::vector<Scratch> scratch_;
-  std::size_t scratch_taken_ = 0;
+  std::vector<std::function<void()>> tasks_;
   const weft_operation* operation_;
   int tag_;
   bool exact_ = true;

@@ -1,6 +1,8 @@
 // The ranks that an algorithm runs among: a whole communicator, one node of it, or its leaders.
 #pragma once
 
+#include <weft/services/communicators.h>
+
 #include "schedule.hpp"
 #include "tuning.hpp"
 
@@ -8,15 +10,26 @@ namespace weft::basic {
 
 /// Algorithms number the members from 0, and write this rank's steps into `schedule`.
 struct Team {
+  enum class Members : std::uint8_t { all, node, leaders, listed };
+
   Schedule& schedule;
   const Tuning& tuning;
   weft_communicator* communicator;
   int size;
   int me;
-  /// The rank of each member, or null if members are ranks.
-  const int* ranks = nullptr;
+  Members members = Members::all;
+  int node = 0;                ///< For `Members::node`.
+  const int* ranks = nullptr;  ///< For `Members::listed`.
 
-  int rank(int member) const { return ranks != nullptr ? ranks[member] : member; }
+  int rank(int member) const {
+    if (members == Members::all) [[likely]] {
+      return member;
+    }
+    const auto rank_at = host->communicators->rank_at;
+    return members == Members::node      ? rank_at(communicator, node, member)
+           : members == Members::leaders ? rank_at(communicator, member, 0)
+                                         : ranks[member];
+  }
   /// The member `distance` places on from `member`, round the ring.
   int after(int member, int distance) const { return (member + distance + size) % size; }
 
@@ -35,6 +48,14 @@ struct Team {
   void exchange(int target, const weft_buffer& from, int source, const weft_buffer& to) const {
     send(target, from);
     await(source, to);
+  }
+
+  /// Waits each time that another `window` ranks have been served, so that the transfers under way
+  /// do not grow with the team.
+  void end_window(Count served) const {
+    if (served % tuning.window == 0) {
+      schedule.wait();
+    }
   }
 };
 

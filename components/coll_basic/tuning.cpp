@@ -87,7 +87,8 @@ std::optional<std::int64_t> usable_hint(const weft_hints* hints, const std::stri
 
 constexpr std::array<weft_parameter, 21> parameters{
     algorithm("broadcast_algorithm", "auto,tree,ring"),
-    threshold("broadcast_threshold", "512k", "Bytes from which a broadcast uses the ring"),
+    threshold("broadcast_threshold", "512k",
+              "Bytes from which a broadcast goes in pieces, and from which those go round a ring"),
     algorithm("gather_algorithm", "auto,tree,direct"),
     threshold("gather_threshold", "2k", "Bytes per rank from which a gather is direct"),
     algorithm("scatter_algorithm", "auto,tree,direct"),
@@ -101,16 +102,20 @@ constexpr std::array<weft_parameter, 21> parameters{
     algorithm("allreduce_algorithm", "auto,doubling,halving"),
     threshold("allreduce_threshold", "16k", "Bytes from which an allreduce uses halving"),
     algorithm("reduce_scatter_algorithm", "auto,doubling,direct"),
-    threshold("reduce_scatter_threshold", "16k",
-              "Bytes in all from which a reduce-scatter is direct"),
+    threshold(
+        "reduce_scatter_threshold", "16k",
+        "Bytes in all from which a reduce-scatter uses halving, or among few ranks is direct"),
     algorithm("scan_algorithm", "auto,doubling,chain"),
-    threshold("scan_threshold", "256k", "Bytes from which a scan uses the chain"),
+    threshold("scan_threshold", "256k",
+              "Bytes from which a scan uses the chain, if ranks are few enough"),
     weft_parameter{"few_ranks", WEFT_PARAMETER_INTEGER, 5, "8",
                    "Up to this many ranks, 'auto' sends blocks straight to where they belong, and "
                    "broadcasts by the tree",
                    1, 1 << 20},
-    weft_parameter{"window", WEFT_PARAMETER_INTEGER, 6, "32",
-                   "The ranks that a rank sends to at a time in a direct exchange", 1, 1 << 20},
+    weft_parameter{
+        "window", WEFT_PARAMETER_INTEGER, 6, "32",
+        "The ranks that a rank sends to or receives from at a time in a direct algorithm", 1,
+        1 << 20},
     weft_parameter{"two_levels", WEFT_PARAMETER_BOOLEAN, 4, "true",
                    "Whether one rank of each node speaks for it to the other nodes"}};
 

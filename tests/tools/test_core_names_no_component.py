@@ -7,7 +7,7 @@ from conftest import SOURCE, Weft
 # What components declare, or load.
 BORROWED = r"\bpml|\bob1\b|\bUC[XPTS]_|libuc[pst]"
 # These are also plain words, so they count only after their framework, or alone in quotes.
-PLAIN = {"basic", "engine", "inter", "posix", "self", "socket", "tcp", "tuned"}
+PLAIN = {"basic", "engine", "hierarchy", "inter", "posix", "self", "socket", "tcp", "tuned"}
 # A rank's way to itself is the core's own, and a socket is also a place for a CPU.
 OWN = {'"self"', '"socket"'}
 

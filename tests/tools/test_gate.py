@@ -7,7 +7,7 @@ CALLBACKS = {"reduction", "large reduction", "attribute copy", "attribute delete
              "request query", "request free", "request cancel", "file extent", "file read",
              "file write", "event", "events dropped", "event free"}
 COMPONENTS = {f"mca_{name}.so" for name in ("btl_shm", "dt_engine", "coll_basic", "coll_shm",
-                                            "osc_rdma", "io_posix", "dpm_socket")}
+                                            "coll_hierarchy", "osc_rdma", "io_posix", "dpm_socket")}
 LAYOUTS = [pytest.param([], id="shm"),
            pytest.param(["--mca", "btl", "ucx"], id="ucx", marks=needs_ucx),
            pytest.param(["--mca", "runtime_virtual_nodes", 2], id="nodes", marks=needs_ucx)]

@@ -22,6 +22,7 @@ SIZES = {
     "p2p_eager_credit": [0, 1000, 20 * K, 300 * K],
     "p2p_single_copy_run": [1, 64, 64 * K],
     "osc_rdma_message_limit": [0, 64, 64 * K],
+    "coll_hierarchy_segment_size": [500, 4 * K, 20 * K],
     "coll_shm_piece_size": [4 * K, 20 * K],
     "io_posix_window": [500, 16 * K],
     "io_posix_small_piece": [0, 256],
@@ -31,6 +32,7 @@ THRESHOLDS = [
     *(f"coll_basic_{kind}_threshold" for kind in (
         "broadcast", "gather", "scatter", "allgather", "alltoall", "reduce", "allreduce",
         "reduce_scatter", "scan")),
+    *(f"coll_hierarchy_{kind}_limit" for kind in ("gather", "allgather", "alltoall")),
     *(f"coll_shm_{name}" for name in (
         "slice_threshold", "pair_limit", "pair_reduce_limit", "alltoall_limit")),
 ]
@@ -40,6 +42,7 @@ OTHERS = {
     "coll_basic_few_ranks": [1, 3, 64],
     "coll_basic_window": [1, 3],
     "coll_basic_two_levels": [0, 1],
+    "coll_hierarchy_few_ranks": [0, 64],
     "coll_shm_stores": ["cached", "streaming"],
     "coll_shm_warm_up": [0, 0, 3],
     "coll_shm_tree": ["always"],

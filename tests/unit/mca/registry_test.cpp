@@ -24,9 +24,9 @@ TEST(Registry, LoadsOnlyWhatIsAskedAbout) {
   EXPECT_EQ(registry.at("runtime_spin_time").value.number, 5);
   EXPECT_EQ(tried_components(registry), Names());
   apply_component_list(registry, "coll");
-  EXPECT_EQ(tried_components(registry), Names{"coll_basic"});
+  EXPECT_EQ(tried_components(registry), (Names{"coll_basic", "coll_hierarchy"}));
   registry.at("dt_engine_priority");
-  EXPECT_EQ(tried_components(registry), (Names{"coll_basic", "dt_engine"}));
+  EXPECT_EQ(tried_components(registry), (Names{"coll_basic", "coll_hierarchy", "dt_engine"}));
 }
 
 TEST(Registry, SettingsThatMpirunCheckedCostARankNothing) {

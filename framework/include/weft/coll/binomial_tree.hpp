@@ -18,6 +18,7 @@ class BinomialTree {
         reach_(place_ != 0 ? place_ & -place_
                            : static_cast<int>(std::bit_ceil(static_cast<unsigned>(size)))) {}
 
+  int place() const { return place_; }
   bool has_parent() const { return place_ != 0; }
   int parent() const { return after(-reach_); }
   /// The members of this one's subtree, itself included.

@@ -36,6 +36,12 @@ inline weft_buffer slice(const weft_buffer& buffer, Range range) {
   return {offset_by(buffer.base, range.begin * buffer.type->extent), range.size(), buffer.type};
 }
 
+/// Whether the two could be one buffer.
+inline bool follows(const weft_buffer& first, const weft_buffer& second) {
+  return first.type == second.type &&
+         second.base == offset_by(first.base, first.count * first.type->extent);
+}
+
 /// A dense buffer as items of the dense type `unit`.
 inline weft_buffer view_as(const weft_buffer& buffer, const weft_datatype* unit) {
   return {offset_by(buffer.base, buffer.type->true_lower_bound), size_of(buffer) / unit->size,

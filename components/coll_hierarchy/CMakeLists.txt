@@ -1,0 +1,1 @@
+weft_add_component(coll_hierarchy)
