@@ -23,13 +23,13 @@ def test_ranks_run_under_prterun_itself(prrte: Cluster) -> None:
     assert (result.stdout, result.returncode) == ("ranks 4, nodes 2, programs 1\n", 0)
 
 
-@pytest.mark.parametrize("ranks", ["*", "3"])
-def test_a_wrong_parameter_under_prterun_itself_is_told_once(prrte: Cluster, ranks: str) -> None:
+@pytest.mark.parametrize("ranks, late", [("*", 0), ("*", 3), ("3", "none"), ("0", "none")])
+def test_a_wrong_parameter_under_prterun_itself_is_told_once(prrte: Cluster, ranks: str,
+                                                             late: int | str) -> None:
     prterun = prrte.weft.environment["WEFT_MCA_runtime_prterun"]
     options = ("--allow-run-as-root", "--host", "alpha:2,beta:2", "--bind-to", "none")
     script = f'case $PMIX_RANK in {ranks}) export WEFT_MCA_runtime_spin_time=soon;; esac; exec "$0"'
-    # PRRTE can leave running a rank that is still starting when the job is aborted.
-    script = f'[ "$PMIX_RANK" = 0 ] && sleep 0.5; {script}'
+    script = f'[ "$PMIX_RANK" = {late} ] && sleep 2.5; {script}'
     result = prrte.run(prterun, *options, "sh", "-c", script, prrte.weft.program("tour"))
     told = [line for line in result.stderr.splitlines() if "soon" in line]
     assert len(told) == 1 and "runtime_spin_time" in told[0], result.stderr

@@ -46,6 +46,14 @@ def test_srun_without_pmix_is_explained(slurm: Cluster) -> None:
     assert result.returncode != 0
 
 
+def test_a_wrong_parameter_under_srun_itself_is_told_once(slurm: Cluster) -> None:
+    result = slurm.run(*SRUN, "--mpi=pmix", slurm.weft.program("tour"),
+                       env={"WEFT_MCA_runtime_spin_time": "soon"})
+    assert result.returncode != 0
+    assert [line[:13] for line in result.stderr.splitlines()
+            if line.startswith("weft: ")] == ["weft: rank 0:"], result.stderr
+
+
 def test_spawning_is_explained(slurm: Cluster) -> None:
     result = slurm.run("srun", "--mpi=pmix", slurm.weft.program("family"), "attempt", "true")
     assert "cannot spawn" in result.stdout and "MPI_Comm_connect" in result.stdout

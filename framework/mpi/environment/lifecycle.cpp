@@ -68,14 +68,27 @@ bool is_at_rest() {
   return lock && library_stage == LibraryStage::resting;
 }
 
-/// Rank 0 has most likely found the same mistake, and ends the job with one message. So where the
-/// launcher would show every rank's, the others give it time to.
+/// For a rank that cannot start. It waits until all have come, since PRRTE does not end a rank that
+/// it has yet to start. If the rank before it cannot start either, that one is left to say why.
+void give_way_to_lower_ranks() {
+  constexpr unsigned seconds_to_be_ended = 10;
+  try {
+    share_record({});
+    if (job().rank() != 0) {
+      fetch_record(job().rank() - 1);
+    }
+  } catch (const Error&) {
+    sleep(seconds_to_be_ended);
+  }
+}
+
+/// Most likely every rank finds the same mistake, and only mpirun shows no more than one message.
 void audit_settings_in_job() {
   try {
     audit_settings();
   } catch (const Error&) {
-    if (job().rank() != 0 && launcher::is_foreign()) {
-      sleep(2);
+    if (launcher::is_foreign()) {
+      give_way_to_lower_ranks();
     }
     throw;
   }

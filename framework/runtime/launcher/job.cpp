@@ -187,7 +187,13 @@ bool verdict_of_rank_0(bool own) {
 }
 
 std::vector<std::byte> fetch_record(int rank) {
-  return launcher::shared_by(rank, record_key(membership->exchanges).c_str());
+  std::vector<std::byte> record =
+      launcher::shared_by(rank, record_key(membership->exchanges).c_str());
+  if (record.empty()) {
+    launcher::note_lost_peer();
+    fail(WEFT_ERR_OTHER, "rank {} could not start", rank);
+  }
+  return record;
 }
 
 }  // namespace weft
