@@ -16,8 +16,8 @@ weft_status open_component(const weft_host* services) {
     transport = new Transport;
     const Settings& settings = transport->settings();
     std::string summary = fmt::format(
-        "btl ucx: UCX {}, transports '{}', devices '{}', eager limit {}, remote access {}",
-        ucp.get_version_string(), settings.transports, settings.devices,
+        "btl ucx: UCX {} in {}, transports '{}', devices '{}', eager limit {}, remote access {}",
+        ucp.get_version_string(), settings.library_folder, settings.transports, settings.devices,
         transport->tuning(settings.only_tcp).eager_limit, settings.remote_access ? "on" : "off");
     if (const std::string& silent = transport->sleeping().silent_transport(); !silent.empty()) {
       summary += fmt::format("; sleeps are short, since UCX's {} may not end one", silent);
@@ -89,13 +89,13 @@ weft_status commit_frame(weft_endpoint* opaque, uint32_t kind, weft_frame_header
 constexpr weft_btl btl_table{
     .size = sizeof(weft_btl),
     .reach = WEFT_BTL_NETWORK,
-    .address = [] { return transport->worker().address(); },
+    .address = [] { return transport->workers().address(); },
     .connect = connect_peer,
     .disconnect = disconnect_peer,
     .send = send_frame,
     .progress = [] { return or_fatal([] { return transport->progress() ? 1 : 0; }); },
     .arm = [] { return transport->arm() ? 1 : 0; },
-    .descriptor = [] { return transport->worker().descriptor(); },
+    .descriptor = [] { return transport->workers().descriptor(); },
     .reserve = reserve_frame,
     .commit = commit_frame,
     .offer = offer,

@@ -1,4 +1,4 @@
-// UCX's context, started without disturbing the program, and what it has opened.
+// UCX's context, and what it has opened.
 #pragma once
 
 #include <memory>
@@ -6,21 +6,41 @@
 #include <vector>
 
 #include "library.hpp"
-#include "settings.hpp"
 
 namespace weft::ucx {
 
 /// One of UCX's transports on one device.
 struct Resource {
+  enum class Kind { tcp, rdma, shared_memory, within_process };
+
   std::string transport;
   std::string device;
+
+  Kind kind() const;
+};
+
+/// What UCX reads from the environment and its files, at the time of construction.
+class Configuration {
+ public:
+  Configuration();
+
+  ucp_config_t* handle() const { return handle_.get(); }
+  /// `name` is a variable's, without its "UCX_".
+  std::string get(const std::string& name) const;
+  void set(const char* name, const std::string& value);
+
+ private:
+  struct Release {
+    void operator()(ucp_config_t* configuration) const { ucp.config_release(configuration); }
+  };
+
+  std::unique_ptr<ucp_config_t, Release> handle_;
 };
 
 class Context {
  public:
-  /// Loads UCX and starts it, which may be slow. The caller holds a LibraryStart with the
-  /// settings' variables, since UCX reads some of them only from the environment.
-  Context(const Settings& settings, int ranks);
+  /// It may be slow.
+  Context(const Configuration& configuration, int ranks);
 
   ucp_context_h handle() const { return handle_.get(); }
   std::vector<Resource> resources() const;

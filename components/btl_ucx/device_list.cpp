@@ -3,27 +3,28 @@
 
 #include <algorithm>
 #include <optional>
-#include <weft/library_start.hpp>
 #include <weft/plugin.hpp>
 
-#include "context.hpp"
 #include "devices.hpp"
+#include "start.hpp"
 
 namespace weft::ucx {
 namespace {
 
 struct Trial {
+  Wishes wishes;
   Settings settings;
   std::vector<Resource> resources;
   std::optional<Error> failure;
 };
 
 Trial try_ucx() {
-  Trial trial{};
+  Trial trial{read_wishes(), {.sites_devices = "all"}};
   try {
-    trial.settings = read_settings();
-    const LibraryStart start(trial.settings.variables);
-    trial.resources = Context(trial.settings, 1).resources();
+    Start start(trial.wishes, trial.settings);
+    for (const Context& context : start.open(1)) {
+      std::ranges::copy(context.resources(), std::back_inserter(trial.resources));
+    }
   } catch (const Error& error) {
     trial.failure = error;
   }
@@ -35,27 +36,19 @@ std::string why_unused(const Device& device, const Trial& trial) {
   if (std::ranges::count(trial.resources, device.name, &Resource::device) != 0) {
     return {};
   }
-  const std::string included = host->parameters->text("btl_ucx_devices");
-  const std::string& given_to_ucx = trial.settings.devices;
   if (!device.running) {
     return "it is not up";
   }
-  if (!device.is_port && !device.has_address) {
+  if (!device.is_port && device.addresses.empty()) {
     return "it has no IP address";
   }
-  if (is_listed(device, host->parameters->text("btl_ucx_excluded_devices"))) {
-    return "btl_ucx_excluded_devices names it";
-  }
-  if (!included.empty() && !is_listed(device, included)) {
-    return "btl_ucx_devices does not name it";
-  }
-  if (included.empty() && !given_to_ucx.empty() && !given_to_ucx.starts_with('^') &&
-      !is_listed(device, given_to_ucx)) {
-    return "UCX_NET_DEVICES does not name it";
+  std::string objection = trial.wishes.devices.objection(device, trial.settings.sites_devices);
+  if (!objection.empty()) {
+    return objection;
   }
   return trial.failure ? "UCX does not start"
                        : fmt::format("UCX does not open it with transports '{}' and devices '{}'",
-                                     trial.settings.transports, given_to_ucx);
+                                     trial.settings.transports, trial.settings.devices);
 }
 
 }  // namespace

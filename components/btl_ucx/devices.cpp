@@ -1,7 +1,7 @@
 // Listing network devices and matching them against names and subnets.
 #include "devices.hpp"
 
-#include <arpa/inet.h>
+#include <fmt/format.h>
 #include <glob.h>
 #include <ifaddrs.h>
 #include <net/if.h>
@@ -52,46 +52,23 @@ void add_entry(std::vector<Device>& devices, const ifaddrs& entry) {
                                      .state = running ? "up" : "down",
                                      .running = running});
   }
-  const int family = entry.ifa_addr != nullptr ? entry.ifa_addr->sa_family : AF_UNSPEC;
-  device->has_address |= family == AF_INET || family == AF_INET6;
-  if (family == AF_INET) {
-    const auto* address = reinterpret_cast<const sockaddr_in*>(entry.ifa_addr);
-    device->ipv4_addresses.push_back(ntohl(address->sin_addr.s_addr));
+  if (const std::optional<SocketAddress> address = SocketAddress::from(entry.ifa_addr)) {
+    device->addresses.push_back(address->ip);
   }
 }
 
 bool in_subnet(const Device& device, const std::string& subnet) {
   const std::size_t slash = subnet.find('/');
   const char* const end = subnet.data() + subnet.size();
-  in_addr base{};
+  const std::optional<IpAddress> base = IpAddress::parse(subnet.substr(0, slash));
   unsigned bits = 0;
   const auto parsed = std::from_chars(subnet.data() + slash + 1, end, bits);
-  if (inet_pton(AF_INET, subnet.substr(0, slash).c_str(), &base) != 1 || parsed.ec != std::errc() ||
-      parsed.ptr != end || bits > 32) {
+  if (!base || parsed.ec != std::errc() || parsed.ptr != end || bits > 8 * base->bytes().size()) {
     fail(WEFT_ERR_ARG, "'{}' in a list of devices is not a subnet such as 10.1.0.0/16", subnet);
   }
-  return std::ranges::any_of(device.ipv4_addresses, [&](std::uint32_t address) {
-    return (std::uint64_t{address ^ ntohl(base.s_addr)} >> (32 - bits)) == 0;
+  return std::ranges::any_of(device.addresses, [&](const IpAddress& address) {
+    return address.common_bits(*base) >= static_cast<int>(bits);
   });
-}
-
-/// The names of the devices that are listed, less the interfaces that could carry nothing.
-std::vector<std::string> matching(const std::vector<Device>& devices, std::string_view list) {
-  std::vector<std::string> names;
-  for (const Device& device : devices) {
-    if ((device.is_port || (device.running && device.has_address)) && is_listed(device, list)) {
-      names.push_back(device.name);
-    }
-  }
-  return names;
-}
-
-std::string joined(const std::vector<std::string>& names) {
-  std::string list;
-  for (const std::string& name : names) {
-    list += (list.empty() ? "" : ",") + name;
-  }
-  return list;
 }
 
 }  // namespace
@@ -112,7 +89,22 @@ std::vector<Device> all_devices() {
   return devices;
 }
 
+std::optional<int> speed_of_interface(const IpAddress& address) {
+  for (const Device& device : all_devices()) {
+    if (std::ranges::count(device.addresses, address) != 0) {
+      // A virtual one may not know, and UCX then takes it for slow.
+      int speed = 0;
+      std::ifstream("/sys/class/net/" + device.name + "/speed") >> speed;
+      return std::max(speed, 100);
+    }
+  }
+  return std::nullopt;
+}
+
 bool is_listed(const Device& device, std::string_view list) {
+  if (list.starts_with('^')) {
+    return !is_listed(device, list.substr(1));
+  }
   return std::ranges::any_of(list_items(list), [&](const std::string& item) {
     if (item.find('/') != std::string::npos) {
       return in_subnet(device, item);
@@ -147,19 +139,53 @@ std::vector<std::string> rdma_ports() {
   return ports;
 }
 
-std::string choose_devices(std::string_view included, std::string_view excluded) {
-  const std::vector<Device> devices = all_devices();
-  std::vector<std::string> chosen = matching(devices, included.empty() ? "all" : included);
-  for (const std::string& name : matching(devices, excluded)) {
-    std::erase(chosen, name);
+std::string DeviceLists::objection(const Device& device, const std::string& sites) const {
+  const bool has_own_list = !device.is_port && !included_for_tcp.empty();
+  if (is_listed(device, excluded)) {
+    return "btl_ucx_excluded_devices names it";
+  }
+  if (!device.is_port && is_listed(device, excluded_for_tcp)) {
+    return "btl_ucx_excluded_tcp_interfaces names it";
+  }
+  if (!included.empty() && !is_listed(device, included)) {
+    return "btl_ucx_devices does not name it";
+  }
+  if (has_own_list && !is_listed(device, included_for_tcp)) {
+    return "btl_ucx_tcp_interfaces does not name it";
+  }
+  if (included.empty() && !has_own_list && !is_listed(device, sites)) {
+    return sites.starts_with('^') ? "UCX_NET_DEVICES excludes it"
+                                  : "UCX_NET_DEVICES does not name it";
+  }
+  return {};
+}
+
+std::string DeviceLists::choose(const std::vector<Device>& devices,
+                                const std::string& sites) const {
+  if ((included + excluded + included_for_tcp + excluded_for_tcp).empty()) {
+    return sites;
+  }
+  std::vector<std::string> chosen;
+  std::vector<std::string> objections;
+  for (const Device& device : devices) {
+    if (device.running && (device.is_port || !device.addresses.empty())) {
+      if (const std::string why = objection(device, sites); why.empty()) {
+        chosen.push_back(device.name);
+      } else {
+        objections.push_back(fmt::format("{} ({})", device.name, why));
+      }
+    }
   }
   if (chosen.empty()) {
-    fail(WEFT_ERR_OTHER,
-         "no network device is among '{}' (btl_ucx_devices) and not among '{}' "
-         "(btl_ucx_excluded_devices); this machine has {}",
-         included.empty() ? "all" : included, excluded, joined(matching(devices, "all")));
+    const auto both = [](const std::string& one, const std::string& other) {
+      return one + (one.empty() || other.empty() ? "" : "' and '") + other;
+    };
+    const std::string wanted = both(included, included_for_tcp);
+    fail(WEFT_ERR_OTHER, "no network device is among '{}' and not among '{}'; this machine has {}",
+         wanted.empty() ? sites : wanted, both(excluded, excluded_for_tcp),
+         fmt::join(objections, ", "));
   }
-  return joined(chosen);
+  return fmt::format("{}", fmt::join(chosen, ","));
 }
 
 }  // namespace weft::ucx

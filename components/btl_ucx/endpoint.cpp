@@ -22,46 +22,52 @@ void require_descriptors(const weft_peer* peer) {
   }
 }
 
-void on_endpoint_error(void* endpoint, ucp_ep_h /*handle*/, ucs_status_t status) {
-  static_cast<Endpoint*>(endpoint)->note_failure(status);
-}
-
 }  // namespace
 
-ucs_status_t Endpoint::open(const void* address) {
-  const ucp_ep_params_t wanted{.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS |
-                                             UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
-                                             UCP_EP_PARAM_FIELD_ERR_HANDLER,
-                               .address = static_cast<const ucp_address_t*>(address),
-                               .err_mode = UCP_ERR_HANDLING_MODE_PEER,
-                               .err_handler = {on_endpoint_error, this}};
-  const ucs_status_t status = ucp.ep_create(transport->worker().handle(), &wanted, &handle_);
-  if (status == UCS_OK) {
-    phase_ = Phase::open;
-    over_tcp_ = transport->settings().only_tcp || sends_by_tcp(handle_);
-    tuning_ = &transport->tuning(over_tcp_);
+void Endpoint::on_error(void* self, ucp_ep_h /*handle*/, ucs_status_t status) {
+  static_cast<Endpoint*>(self)->note_failure(status);
+}
+
+void Endpoint::open(ucp_ep_h handle) {
+  handle_ = handle;
+  phase_ = Phase::open;
+  over_tcp_ = transport->settings().only_tcp || sends_by_tcp(handle_);
+  tuning_ = &transport->tuning(over_tcp_);
+}
+
+void Endpoint::dial() {
+  if (ucp_ep_h handle = link_.advance()) {
+    open(handle);
+    const std::vector<std::byte> greeting = link_.greeting();
+    send(hello, {}, Payload{greeting.data(), greeting.size()});
+    hello_is_queued_ = queued_bytes_ != 0;
+  } else if (link_.is_searching()) {
+    // Only a path by TCP takes time to find, and the core asks for the sizes at once.
+    tuning_ = &transport->tuning(true);
+    transport->watch(*this);
   }
-  return status;
+}
+
+void Endpoint::hear_hello(weft_run greeting) {
+  Link::check_recipient(greeting);
+  if (phase_ == Phase::unopened) {
+    if (ucp_ep_h handle = link_.answer(greeting)) {
+      open(handle);
+    }
+  }
 }
 
 weft_status Endpoint::connect(weft_peer* peer, weft_run address) {
   if (phase_ == Phase::unopened) {
     require_descriptors(peer);
-    const ucs_status_t status = open(address.base);
-    if (status != UCS_OK) {
-      const Settings& settings = transport->settings();
-      fail(status == UCS_ERR_UNREACHABLE ? WEFT_DECLINED : WEFT_ERR_OTHER,
-           "UCX cannot connect to {} with transports '{}' and devices '{}': {}; unless it has "
-           "died, set btl_ucx_devices to a network that both are on",
-           host->peers->describe(peer), settings.transports, settings.devices,
-           ucp.status_string(status));
+    link_.begin(address);
+    dial();
+    if (link_.leads_nowhere()) {
+      fail(WEFT_DECLINED, "{}", link_.describe_failure(UCS_ERR_UNREACHABLE, false));
     }
-    const weft_run own = transport->worker().address();
-    send(hello, {}, Payload{own.base, own.size});
-    hello_is_queued_ = queued_bytes_ != 0;
   }
   peer_ = peer;
-  connect_is_pending_ = hello_is_queued_;
+  connect_is_pending_ = is_connecting();
   return connect_is_pending_ ? WEFT_PENDING : WEFT_OK;
 }
 
@@ -80,19 +86,8 @@ void Endpoint::note_failure(ucs_status_t status) {
 
 void Endpoint::judge_failure() {
   weft_peer* const peer = host->peers->find(name_);
+  const std::string reason = link_.describe_failure(failure_, !connect_is_pending_);
   if (host->transport->peer_left(peer) == 0) {
-    const Settings& settings = transport->settings();
-    const std::string reason =
-        connect_is_pending_
-            ? fmt::format(
-                  "UCX could not make it with transports '{}' and devices '{}' ({}); unless the "
-                  "process has died, set "
-                  "btl_ucx_devices to a network that both are on",
-                  settings.transports, settings.devices, ucp.status_string(failure_))
-            : fmt::format(
-                  "UCX lost its connection ({}): the process died, or the network between the two "
-                  "failed",
-                  ucp.status_string(failure_));
     connect_is_pending_ = false;
     host->transport->connection_failed(peer, reason.c_str());
   }
@@ -112,6 +107,9 @@ bool Endpoint::has_closed() {
 
 void Endpoint::close() {
   early_.clear();
+  if (phase_ <= Phase::open) {
+    link_.end();
+  }
   if (phase_ == Phase::unopened) {
     phase_ = Phase::closed;
   } else if (phase_ == Phase::open) {
@@ -125,6 +123,12 @@ void Endpoint::close() {
 
 bool Endpoint::tend() {
   accept_early();
+  if (link_.is_searching() && failure_ == UCS_OK) {
+    dial();
+    if (link_.leads_nowhere()) {
+      note_failure(UCS_ERR_UNREACHABLE);
+    }
+  }
   if (failure_ != UCS_OK) {
     if (phase_ <= Phase::open) {
       judge_failure();
@@ -132,9 +136,10 @@ bool Endpoint::tend() {
     close();
   }
   // If the peer has left and was free to go, a frame for it will fail by itself.
-  if (connect_is_pending_ && (!hello_is_queued_ || failure_ != UCS_OK)) {
+  if (connect_is_pending_ && (!is_connecting() || failure_ != UCS_OK)) {
     connect_is_pending_ = false;
     host->transport->connected(this);
+    transport->tend_soon(*this);
     start_bundling();
   }
   if (!unflushed_puts.empty()) {

@@ -10,6 +10,7 @@
 #include <map>
 
 #include "library.hpp"
+#include "link.hpp"
 #include "outbox.hpp"
 #include "tuning.hpp"
 
@@ -36,7 +37,7 @@ class Endpoint : public weft_endpoint, private weft_progress_hook {
   // The life cycle, in endpoint.cpp.
 
   /// The core's use of the endpoint begins and ends. `connect` throws WEFT_DECLINED if UCX has no
-  /// route. It answers WEFT_PENDING while our hello waits for UCX to reach the peer.
+  /// route. It answers WEFT_PENDING while a path is sought, and while our hello waits for UCX.
   weft_status connect(weft_peer* peer, weft_run address);
   void disconnect();
   /// UCX's endpoint, or null once the peer has left.
@@ -75,7 +76,12 @@ class Endpoint : public weft_endpoint, private weft_progress_hook {
 
   static constexpr std::size_t queue_limit = 256 * std::size_t{1024};
 
-  ucs_status_t open(const void* address);
+  static void on_error(void* self, ucp_ep_h handle, ucs_status_t status);
+  void open(ucp_ep_h handle);
+  /// Carries on the search for a path, and once there is one, says hello.
+  void dial();
+  bool is_connecting() const { return link_.is_searching() || hello_is_queued_; }
+  void hear_hello(weft_run greeting);
   void judge_failure();
   void close();
   bool has_closed();
@@ -111,6 +117,7 @@ class Endpoint : public weft_endpoint, private weft_progress_hook {
 
   weft_process_name name_;
   weft_peer* peer_ = nullptr;  ///< Set while the core is connected.
+  Link link_{name_, {on_error, this}};
   ucp_ep_h handle_ = nullptr;
   Phase phase_ = Phase::unopened;
   void* closing_ = nullptr;  ///< UCX's request.

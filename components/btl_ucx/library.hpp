@@ -15,6 +15,8 @@ namespace weft::ucx {
   EACH(am_send_nbx)              \
   EACH(atomic_op_nbx)            \
   EACH(cleanup)                  \
+  EACH(config_modify)            \
+  EACH(config_print)             \
   EACH(config_read)              \
   EACH(config_release)           \
   EACH(context_print_info)       \
@@ -26,6 +28,7 @@ namespace weft::ucx {
   EACH(ep_print_info)            \
   EACH(ep_rkey_unpack)           \
   EACH(get_nbx)                  \
+  EACH(get_version)              \
   EACH(get_version_string)       \
   EACH(init_version)             \
   EACH(mem_map)                  \
@@ -40,9 +43,8 @@ namespace weft::ucx {
   EACH(worker_create)            \
   EACH(worker_destroy)           \
   EACH(worker_flush_nbx)         \
-  EACH(worker_get_address)       \
-  EACH(worker_get_efd)           \
   EACH(worker_progress)          \
+  EACH(worker_query)             \
   EACH(worker_release_address)   \
   EACH(worker_set_am_recv_handler)
 
@@ -58,8 +60,12 @@ struct Functions {
 
 inline constinit Functions ucp{};
 
+bool is_library_loaded();
 /// Fills in `ucp` from the libraries in `folder`, or from the UCX that the process already has.
-void load_library(const std::string& folder);
+/// Returns the folder that they are in.
+std::string load_library(const std::string& folder);
+/// The 13 of 1.13.
+unsigned library_minor_version();
 
 /// Throws unless `status` is UCS_OK. `action` completes "UCX could not ...".
 void require(ucs_status_t status, const char* action);

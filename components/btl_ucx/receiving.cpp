@@ -33,11 +33,7 @@ void Endpoint::accept(const WireHeader& header, weft_run data) {
   ++next_to_accept_;
   switch (header.kind) {
     case hello:
-      if (phase_ == Phase::unopened) {
-        if (const ucs_status_t status = open(data.base); status != UCS_OK) {
-          note_failure(status);
-        }
-      }
+      hear_hello(data);
       break;
     case bundled:
       for_each_frame(data, [this](const BundledFrame& each, weft_run payload) {

@@ -1,15 +1,12 @@
-// Declaring the parameters, and merging them with the UCX variables that the user has set.
+// Declaring and reading the parameters.
 #include "settings.hpp"
 
 #include <weft/services/parameters.h>
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <weft/plugin.hpp>
 
-#include "devices.hpp"
-#include "isolation.hpp"
 #include "tuning.hpp"
 
 namespace weft::ucx {
@@ -26,15 +23,33 @@ constexpr std::array declared = std::to_array<weft_parameter>({
      .type = WEFT_PARAMETER_TEXT,
      .level = 1,
      .default_value = "",
-     .help = "The interfaces (eth0), adapters (mlx5_0, mlx5_0:1) or IPv4 subnets (10.1.0.0/16) to "
-             "use, separated by commas. Overrides UCX_NET_DEVICES. With neither set, all.",
-     .synonyms = "btl_tcp_if_include"},
+     .help = "The interfaces (eth0), adapters (mlx5_0, mlx5_0:1) or subnets (10.1.0.0/16) to "
+             "use, separated by commas. Overrides UCX_NET_DEVICES. With neither set, all."},
     {.name = "excluded_devices",
      .type = WEFT_PARAMETER_TEXT,
      .level = 1,
      .default_value = "",
-     .help = "Devices to leave alone, written as for btl_ucx_devices.",
+     .help = "Devices to leave alone, written as for btl_ucx_devices."},
+    {.name = "tcp_interfaces",
+     .type = WEFT_PARAMETER_TEXT,
+     .level = 2,
+     .default_value = "",
+     .help = "The interfaces or subnets that TCP may use. RDMA adapters stay in use.",
+     .synonyms = "btl_tcp_if_include"},
+    {.name = "excluded_tcp_interfaces",
+     .type = WEFT_PARAMETER_TEXT,
+     .level = 2,
+     .default_value = "",
+     .help = "The interfaces or subnets that TCP leaves alone.",
      .synonyms = "btl_tcp_if_exclude"},
+    {.name = "timeout",
+     .type = WEFT_PARAMETER_INTEGER,
+     .level = 3,
+     .default_value = "60",
+     .help = "The seconds for which another host may not answer over TCP before its ranks count as "
+             "lost. A host answers even while its ranks compute or are stopped.",
+     .minimum = 3,
+     .maximum = 900},
     {.name = "library_dir",
      .type = WEFT_PARAMETER_TEXT,
      .level = 3,
@@ -75,105 +90,17 @@ std::string parameter(const char* name) {
   return host->parameters->text(name);
 }
 
-/// `preferred` unless it is empty, then the user's variable, then `otherwise`.
-std::string first_of(const std::string& preferred, const char* variable, const char* otherwise) {
-  const char* const value = std::getenv(variable);
-  if (!preferred.empty()) {
-    return preferred;
-  }
-  return value != nullptr && *value != '\0' ? value : otherwise;
+std::optional<bool> unless_auto(const char* name) {
+  return parameter(name) == "auto" ? std::nullopt : std::optional(parameter(name) == "always");
 }
 
-bool lists_any(const std::string& list, std::initializer_list<std::string_view> prefixes) {
-  const std::vector<std::string> items = list_items(list);
-  return !list.starts_with('^') &&
-         std::find_first_of(items.begin(), items.end(), prefixes.begin(), prefixes.end(),
-                            [](const std::string& item, std::string_view prefix) {
-                              return item.starts_with(prefix);
-                            }) != items.end();
-}
-
-std::string chosen_transports() {
-  std::string wanted = parameter("btl_ucx_transports");
+std::string wanted_transports() {
+  const std::string wanted = parameter("btl_ucx_transports");
   const std::string btls = parameter("btl");
-  if (wanted.empty() && lists_any(btls, {"tcp"}) && !lists_any(btls, {"ucx"})) {
-    wanted = "tcp";
-  }
-  return first_of(wanted, "UCX_TLS", "^sm");
-}
-
-std::string chosen_devices() {
-  const std::string included = parameter("btl_ucx_devices");
-  const std::string excluded = parameter("btl_ucx_excluded_devices");
-  const std::string wanted = first_of(included, "UCX_NET_DEVICES", "all");
-  // A list that the user gave to UCX is for UCX to read.
-  return included.empty() && excluded.empty() ? wanted : choose_devices(wanted, excluded);
-}
-
-/// Whether the settings leave UCX an InfiniBand or RoCE port.
-bool uses_rdma(const Settings& settings) {
-  const std::vector<std::string> ports = rdma_ports();
-  return (settings.transports.starts_with('^') ||
-          lists_any(settings.transports, {"all", "ib", "rc", "dc", "ud"})) &&
-         std::any_of(ports.begin(), ports.end(), [&](const std::string& port) {
-           return lists_any(settings.devices, {"all", port});
-         });
-}
-
-/// Whether the settings leave UCX a network interface for TCP.
-bool uses_tcp(const Settings& settings) {
-  const std::vector<std::string> ports = rdma_ports();
-  const std::vector<std::string> devices = list_items(settings.devices);
-  return (settings.transports == "^sm" || lists_any(settings.transports, {"all", "tcp"})) &&
-         std::any_of(devices.begin(), devices.end(), [&](const std::string& device) {
-           return std::find(ports.begin(), ports.end(), device) == ports.end();
-         });
-}
-
-bool uses_shared_memory(const Settings& settings) {
-  return lists_any(settings.transports, {"sm", "shm", "mm", "posix", "sysv"});
-}
-
-bool has_long_segments(const Settings& settings) {
-  return settings.only_tcp && std::getenv("UCX_TCP_RX_SEG_SIZE") == nullptr &&
-         std::getenv("UCX_TCP_TX_SEG_SIZE") == nullptr;
-}
-
-std::vector<std::string> variables_for(const Settings& settings, bool rdma) {
-  std::vector<std::string> variables = {"UCX_NET_DEVICES=" + settings.devices};
-  const auto unless_set = [&](const char* name, const char* value) {
-    if (std::getenv(name) == nullptr) {
-      variables.push_back(fmt::format("{}={}", name, value));
-    }
+  const auto names = [&](const char* btl) {
+    return std::ranges::count(list_items(btls), btl) != 0;
   };
-  // Left alone, UCX takes five of the program's signals and logs to its standard output.
-  unless_set("UCX_ERROR_SIGNALS", "");
-  unless_set("UCX_DEBUG_SIGNO", "0");
-  unless_set("UCX_LOG_FILE", "stderr");
-  unless_set("UCX_VFS_ENABLE", "n");
-  if (!rdma) {
-    // UCX patches mmap and its kin for the sake of its cache of registered memory.
-    unless_set("UCX_MEM_EVENTS", "no");
-  }
-  if (uses_tcp(settings)) {
-    // A long message takes a system call for each segment. Both ends must have the same size.
-    unless_set("UCX_TCP_RX_SEG_SIZE", long_segment);
-  }
-  if (has_long_segments(settings)) {
-    unless_set("UCX_TCP_TX_SEG_SIZE", long_segment);
-  }
-  if (uses_shared_memory(settings)) {
-    // Without this, UCX's shared memory serves no endpoint that wants to hear of failures.
-    unless_set("UCX_MM_ERROR_HANDLING", "y");
-  }
-  if (settings.only_tcp) {
-    // See sockets.cpp.
-    variables.emplace_back("UCX_FLUSH_WORKER_EPS=n");
-    // The kernel probes an idle socket, but not while one of UCX's own probes is unanswered on it.
-    // One that crosses a goodbye also makes UCX dial a process that has left, and print an error.
-    unless_set("UCX_KEEPALIVE_INTERVAL", "inf");
-  }
-  return variables;
+  return wanted.empty() && !btls.starts_with('^') && names("tcp") && !names("ucx") ? "tcp" : wanted;
 }
 
 }  // namespace
@@ -182,24 +109,25 @@ std::span<const weft_parameter> parameters() {
   return declared;
 }
 
-Settings read_settings() {
-  Settings settings{.library_folder = parameter("btl_ucx_library_dir"),
-                    .transports = chosen_transports(),
-                    .devices = chosen_devices()};
-  const bool rdma = uses_rdma(settings);
-  settings.only_tcp = !rdma && uses_tcp(settings) && !uses_shared_memory(settings);
-  settings.long_segments = has_long_segments(settings);
-  const auto is_on = [](const char* name, bool by_default) {
-    return parameter(name) == "auto" ? by_default : parameter(name) == "always";
-  };
-  settings.remote_access = is_on("btl_ucx_remote_access", rdma);
-  settings.keep_registrations = is_on("btl_ucx_keep_registrations", rdma);
-  settings.variables = variables_for(settings, rdma);
-  if (may_be_isolated()) {
-    settings.transports = without_intrusive_transports(settings.transports);
-  }
-  settings.variables.push_back("UCX_TLS=" + settings.transports);
-  return settings;
+Wishes read_wishes() {
+  return {.library_folder = parameter("btl_ucx_library_dir"),
+          .transports = wanted_transports(),
+          .devices = {parameter("btl_ucx_devices"), parameter("btl_ucx_excluded_devices"),
+                      parameter("btl_ucx_tcp_interfaces"),
+                      parameter("btl_ucx_excluded_tcp_interfaces")},
+          .timeout = std::chrono::seconds(host->parameters->integer("btl_ucx_timeout")),
+          .rendezvous = unless_auto("btl_ucx_rendezvous"),
+          .remote_access = unless_auto("btl_ucx_remote_access"),
+          .keep_registrations = unless_auto("btl_ucx_keep_registrations")};
+}
+
+void settle(Settings& settings, const Wishes& wishes, Opened opened, bool has_long_segments) {
+  settings.timeout = wishes.timeout;
+  settings.opened = opened;
+  settings.only_tcp = opened.only_tcp();
+  settings.long_segments = has_long_segments;
+  settings.remote_access = wishes.remote_access.value_or(opened.rdma);
+  settings.keep_registrations = wishes.keep_registrations.value_or(opened.rdma);
 }
 
 }  // namespace weft::ucx

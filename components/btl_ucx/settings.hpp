@@ -1,27 +1,55 @@
-// The component's parameters, and what they mean for UCX's own variables.
+// The component's parameters, and what follows from them once UCX has said what it has opened.
 #pragma once
 
 #include <weft/component.h>
 
+#include <chrono>
+#include <optional>
 #include <span>
 #include <string>
-#include <vector>
+
+#include "devices.hpp"
 
 namespace weft::ucx {
 
-struct Settings {
+/// The parameters. What is empty or zero is left to the site or to the kind of network.
+struct Wishes {
   std::string library_folder;
-  std::string transports;  ///< As for UCX_TLS.
-  std::string devices;     ///< As for UCX_NET_DEVICES.
+  std::string transports;
+  DeviceLists devices;
+  std::chrono::seconds timeout;
+  std::optional<bool> rendezvous;
+  std::optional<bool> remote_access;
+  std::optional<bool> keep_registrations;
+};
+
+/// The kinds of transport that UCX has opened.
+struct Opened {
+  bool tcp = false;
+  bool rdma = false;
+  bool shared_memory = false;
+
+  bool only_tcp() const { return tcp && !rdma && !shared_memory; }
+};
+
+struct Settings {
+  std::string library_folder;  ///< Where UCX was found.
+  std::string transports;      ///< As for UCX_TLS.
+  std::string devices;         ///< As for UCX_NET_DEVICES.
+  std::string sites_devices;   ///< What that would be without Weft's parameters.
+  bool chooses_paths;          ///< Not if the site has UCX spread messages over several.
+  bool sets_keepalive;
+  std::chrono::seconds timeout;
+  Opened opened;
   bool only_tcp;
   bool long_segments;  ///< Whether both of TCP's segments are `long_segment`.
   bool remote_access;
   bool keep_registrations;
-  /// NAME=VALUE entries that UCX must find in the environment while it starts.
-  std::vector<std::string> variables;
 };
 
 std::span<const weft_parameter> parameters();
-Settings read_settings();
+Wishes read_wishes();
+/// Fills in `timeout` and what follows it.
+void settle(Settings& settings, const Wishes& wishes, Opened opened, bool has_long_segments);
 
 }  // namespace weft::ucx

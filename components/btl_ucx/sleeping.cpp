@@ -22,8 +22,8 @@ bool lets_us_sleep(const std::string& transport) {
 
 }  // namespace
 
-Sleeping::Sleeping(Worker& worker) : worker_(worker) {
-  for (const Resource& resource : worker.resources()) {
+Sleeping::Sleeping(const Workers& workers) : workers_(workers) {
+  for (const Resource& resource : workers.all().front().resources()) {
     if (!lets_us_sleep(resource.transport)) {
       silent_transport_ = resource.transport;
     }
@@ -31,12 +31,12 @@ Sleeping::Sleeping(Worker& worker) : worker_(worker) {
 }
 
 bool Sleeping::descriptor_is_readable() const {
-  pollfd watched{worker_.descriptor(), POLLIN, 0};
+  pollfd watched{workers_.descriptor(), POLLIN, 0};
   return poll(&watched, 1, 0) > 0;
 }
 
 bool Sleeping::arm(bool polling) {
-  const bool armed = ucp.worker_arm(worker_.handle()) == UCS_OK;
+  const bool armed = workers_.arm();
   bool stuck = false;
   if (std::exchange(eventful_, false)) {
     nap_ = first_nap;

@@ -1,4 +1,4 @@
-// Whether an idle process may sleep on the worker's descriptor, and if not, for how long instead.
+// Whether an idle process may sleep on the workers' descriptor, and if not, for how long instead.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@ namespace weft::ucx {
 
 class Sleeping {
  public:
-  explicit Sleeping(Worker& worker);
+  explicit Sleeping(const Workers& workers);
 
   /// A transport that UCX has opened and that may not wake a sleeper. Empty if there is none.
   const std::string& silent_transport() const { return silent_transport_; }
@@ -25,7 +25,7 @@ class Sleeping {
 
   bool descriptor_is_readable() const;
 
-  Worker& worker_;
+  const Workers& workers_;
   std::string silent_transport_;
   std::int64_t nap_ = first_nap;
   bool eventful_ = true;  ///< Since the last `arm`.

@@ -13,9 +13,13 @@ bool Sockets::drained() {
     ucp.request_free(request);
   };
   const ucp_request_param_t notify = calling_back(on_flushed, this);
-  void* const request = ucp.worker_flush_nbx(worker_, &notify);
-  flushing_ = UCS_PTR_IS_PTR(request);
-  return request == nullptr;
+  for (const Worker& worker : workers_) {
+    if (void* const request = ucp.worker_flush_nbx(worker.handle(), &notify)) {
+      flushing_ = UCS_PTR_IS_PTR(request);
+      return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace weft::ucx

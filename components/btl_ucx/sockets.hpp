@@ -2,12 +2,13 @@
 #pragma once
 
 #include "library.hpp"
+#include "worker.hpp"
 
 namespace weft::ucx {
 
 class Sockets {
  public:
-  explicit Sockets(ucp_worker_h worker) : worker_(worker) {}
+  explicit Sockets(std::span<const Worker> workers) : workers_(workers) {}
   Sockets(const Sockets&) = delete;
   Sockets& operator=(const Sockets&) = delete;
 
@@ -16,7 +17,7 @@ class Sockets {
   bool drained();
 
  private:
-  ucp_worker_h worker_;
+  std::span<const Worker> workers_;
   bool flushing_ = false;
 };
 

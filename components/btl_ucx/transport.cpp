@@ -7,12 +7,9 @@
 
 namespace weft::ucx {
 
-Transport::Transport()
-    : settings_(read_settings()),
-      self_(host->peers->job()->self),
-      worker_(settings_, on_message, this) {
-  if (settings_.only_tcp) {
-    sockets_.emplace(worker_.handle());
+Transport::Transport() : self_(host->peers->job()->self), workers_(on_message, this) {
+  if (settings().only_tcp) {
+    sockets_.emplace(workers_.all());
   }
 }
 
@@ -62,6 +59,12 @@ void Transport::complete(weft_completion* completion, ucs_status_t status) {
   urgent_ = true;
 }
 
+[[gnu::noinline]] void Transport::look_for_silence() {
+  for (const weft_process_name name : watchdog_.make_round()) {
+    endpoint(name).note_failure(UCS_ERR_TIMED_OUT);
+  }
+}
+
 void Transport::tend_endpoints() {
   for (Endpoint* endpoint : std::exchange(to_tend_, {})) {
     endpoint->listed = false;
@@ -87,10 +90,13 @@ bool Transport::progress() {
     return false;
   }
   receiving_ = true;
-  const bool active = ucp.worker_progress(worker_.handle()) != 0;
+  const bool active = workers_.progress();
   receiving_ = false;
   moderation_.note_read();
   sleeping_.note_progress(active);
+  if (watchdog_.is_due()) [[unlikely]] {
+    look_for_silence();
+  }
   if (!urgent_ && to_tend_.empty()) [[likely]] {
     return active;
   }

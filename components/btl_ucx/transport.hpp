@@ -1,5 +1,5 @@
-// Everything that the open component holds: the worker, the endpoints, and work put off until UCX's
-// progress call has returned.
+// Everything that the open component holds: the workers, the endpoints, and work put off until
+// UCX's progress call has returned.
 #pragma once
 
 #include <optional>
@@ -9,6 +9,7 @@
 #include "moderation.hpp"
 #include "sleeping.hpp"
 #include "sockets.hpp"
+#include "watchdog.hpp"
 #include "worker.hpp"
 
 namespace weft::ucx {
@@ -17,10 +18,14 @@ class Transport {
  public:
   Transport();
 
-  const Settings& settings() const { return settings_; }
+  const Settings& settings() const { return workers_.settings(); }
   const Tuning& tuning(bool over_tcp) const { return over_tcp ? tcp_tuning_ : rdma_tuning_; }
   weft_process_name self() const { return self_; }
-  Worker& worker() { return worker_; }
+  Workers& workers() { return workers_; }
+  /// The one whose context registers memory.
+  const Worker& worker() const { return workers_.all().front(); }
+  Experience& experience() { return experience_; }
+  Watchdog& watchdog() { return watchdog_; }
   const Sleeping& sleeping() const { return sleeping_; }
   /// Null unless UCX has only TCP.
   Sockets* sockets() { return sockets_ ? &*sockets_ : nullptr; }
@@ -61,22 +66,24 @@ class Transport {
 
   static ucs_status_t on_message(void* self, const void* header, std::size_t header_size,
                                  void* data, std::size_t size, const ucp_am_recv_param_t* details);
+  void look_for_silence();
   void tend_endpoints();
   void run_completions();
 
-  Settings settings_;
   weft_process_name self_;
-  Tuning tcp_tuning_ = tcp_tuning(settings_.long_segments);
-  Tuning rdma_tuning_ = rdma_tuning();
   std::unordered_map<weft_process_name, Endpoint, NameHash, SameName> endpoints_;
   Endpoint* last_endpoint_ = nullptr;
   std::vector<Endpoint*> to_tend_;
   std::vector<Finished> finished_;
   bool receiving_ = false;
   bool urgent_ = false;  ///< Something was put off that must not wait for a wake-up.
-  Worker worker_;
+  Workers workers_;
+  Tuning tcp_tuning_ = tcp_tuning(settings().long_segments);
+  Tuning rdma_tuning_ = rdma_tuning();
   Outbox outbox_;
-  Sleeping sleeping_{worker_};
+  Sleeping sleeping_{workers_};
+  Experience experience_;
+  Watchdog watchdog_{workers_.card(), settings().timeout, workers_.descriptor()};
   std::optional<Sockets> sockets_;
   Moderation<std::chrono::steady_clock> moderation_;  ///< Hears of arrivals only with `sockets_`.
 };

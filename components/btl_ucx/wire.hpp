@@ -11,7 +11,7 @@ namespace weft::ucx {
 
 /// Kinds below 256 are the core's frames.
 enum Kind : std::uint32_t {
-  hello = 256,  ///< Opens an endpoint. The payload is the sender's address.
+  hello = 256,  ///< Opens an endpoint. See link.cpp.
   bundled,      ///< The payload is several frames. See bundle.hpp.
   filler        ///< Means nothing. Once it has left its sender, so has everything before it.
 };

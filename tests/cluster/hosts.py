@@ -4,6 +4,7 @@ A test file asks for them with `pytest_plugins = ["conftest", "hosts"]`. The fix
 `slurm` then run commands on alpha. Each skips its test where it cannot be set up.
 """
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -16,6 +17,16 @@ from conftest import TIME_LIMIT, Result, Weft, Word
 
 SCRIPTS = Path(__file__).resolve().parent / "scripts"
 SYSTEM_PATH = os.environ["PATH"] + ":/usr/sbin:/sbin"
+TWO_HOSTS = """
+printf '%s\\n' '10.77.0.1 alpha' '10.77.0.2 beta' >>/run/hosts
+ip netns add alpha
+ip netns add beta
+ip link add cable netns alpha type veth peer name cable netns beta
+ip -n alpha address add 10.77.0.1/24 dev cable
+ip -n beta address add 10.77.0.2/24 dev cable
+ip -n alpha link set cable up
+ip -n beta link set cable up
+"""
 
 
 def need(*programs: str) -> None:
@@ -45,13 +56,17 @@ class Cluster:
         return self.run(*self._allocate, self.weft.tool("mpirun"), *arguments, **options)
 
 
-@pytest.fixture(scope="session")
-def hosts() -> Iterator[list[str]]:
-    """The words that run a command in the namespaces where the hosts can be reached."""
+@contextlib.contextmanager
+def namespaces(wiring: str) -> Iterator[list[str]]:
+    """Makes hosts, and gives the words that run a command where they can be reached."""
     need("unshare", "nsenter", "ip")
-    namespaces = ["--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    fresh = ["--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    trial = subprocess.run(["unshare", *fresh, "true"], env={"PATH": SYSTEM_PATH},
+                           capture_output=True, text=True, timeout=TIME_LIMIT)
+    if trial.returncode != 0:
+        pytest.skip(f"cannot make namespaces: {trial.stderr.strip()}")
     with subprocess.Popen(
-        ["unshare", *namespaces, SCRIPTS / "make-hosts"],
+        ["unshare", *fresh, SCRIPTS / "make-hosts", wiring],
         env={"PATH": SYSTEM_PATH},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -60,20 +75,32 @@ def hosts() -> Iterator[list[str]]:
     ) as holder:
         assert holder.stdout is not None
         answer = holder.stdout.readline().strip()
-        if answer != "ready":
-            pytest.skip(f"cannot make namespaces: {answer}")
+        if "Unknown device type" in answer:
+            pytest.skip(f"this kernel cannot wire the hosts: {answer}")
+        assert answer == "ready"
         own = f"/proc/{holder.pid}/ns"
-        yield ["nsenter", f"--mount={own}/mnt", f"--pid={own}/pid_for_children"]
+        yield ["nsenter", f"--mount={own}/mnt", f"--net={own}/net",
+               f"--pid={own}/pid_for_children"]
 
 
-@pytest.fixture
-def prrte(weft: Weft, hosts: list[str]) -> Cluster:
+@pytest.fixture(scope="session")
+def hosts() -> Iterator[list[str]]:
+    with namespaces(TWO_HOSTS) as entry:
+        yield entry
+
+
+def use_prrte(weft: Weft) -> None:
     """mpirun finds the prterun that WEFT_PRTERUN names, or the one in PATH."""
     prterun = os.environ.get("WEFT_PRTERUN", "prterun")
     need(prterun)
     weft.environment.update(
         WEFT_MCA_runtime_prterun=prterun, PRTE_MCA_plm_ssh_agent=str(SCRIPTS / "remote-shell")
     )
+
+
+@pytest.fixture
+def prrte(weft: Weft, hosts: list[str]) -> Cluster:
+    use_prrte(weft)
     return Cluster(weft, hosts)
 
 
