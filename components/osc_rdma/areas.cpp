@@ -32,38 +32,37 @@ std::vector<weft_run> runs_of(const weft_buffer& buffer) {
   return runs;
 }
 
-Areas::Areas(const weft_osc_setup& setup, Partners& partners, bool direct)
+Areas::Areas(const weft_osc_setup& setup, Partners& partners, Terms terms)
     : communicator_(setup.communicator),
       self_(host->communicators->rank(communicator_)),
       partners_(partners),
-      direct_(direct),
-      known_(host->communicators->ranks(communicator_)),
-      only_(setup.dynamic == 0 ? known_.size() : 0) {
-  const weft_osc_member& own = setup.members[self_];
-  if (setup.dynamic == 0 && own.size != 0) {
-    add_own({own.address, own.size, own.shared, own.shareable != 0});
+      direct_(terms.direct),
+      dynamic_(setup.dynamic != 0),
+      known_(communicator_) {
+  if (!dynamic_) {
+    add_own(setup.own, setup.own.size == 0 && terms.btl_atomics
+                           ? weft_run{&stand_in_, sizeof stand_in_}
+                           : weft_run{displaced(nullptr, setup.own.address), setup.own.size});
   }
 }
 
 void Areas::attach(weft_run memory) {
   AreaFacts facts{reinterpret_cast<std::uintptr_t>(memory.base), memory.size};
   facts.shareable = host->memory->locate(memory.base, memory.size, &facts.shared);
-  add_own(facts);
+  add_own(facts, memory);
 }
 
 /// Memory that no btl will expose is still served by messages.
-void Areas::add_own(AreaFacts facts) {
-  facts.shareable = direct_ && facts.shareable != 0;
+void Areas::add_own(const AreaFacts& facts, weft_run exposed) {
   OwnArea& own = own_[facts.address];
-  Area& area = known_[self_][facts.address];
+  Area& area = known_[self_].areas[facts.address];
   area.facts = facts;
   area.opened = true;
   area.viewed = true;
   weft_exposure* exposure = nullptr;
   weft_run key{};
-  if (direct_ && known_.size() > 1 &&
-      host->remote->expose({displaced(nullptr, facts.address), facts.size}, &exposure, &key) ==
-          WEFT_OK) {
+  if (direct_ && exposed.size != 0 && host->communicators->ranks(communicator_) > 1 &&
+      host->remote->expose(exposed, &exposure, &key) == WEFT_OK) {
     own.exposure.reset(exposure);
     area.key.assign(displaced(key.base, 0), displaced(key.base, key.size));
   }
@@ -71,7 +70,7 @@ void Areas::add_own(AreaFacts facts) {
 
 void Areas::detach(weft_run memory) {
   const auto address = reinterpret_cast<std::uintptr_t>(memory.base);
-  known_[self_].erase(address);
+  known_[self_].areas.erase(address);
   const auto own = own_.extract(address);
   for (const int rank : own.mapped().known_to) {
     // A rank that was not told would go on to use the memory, which is the program's again.
@@ -84,7 +83,7 @@ void Areas::detach(weft_run memory) {
 
 void Areas::serve_look_up(int source, std::uint64_t address) {
   Outbox& outbox = partners_[source].outbox;
-  const Area* area = holding(self_, address);
+  const Area* area = dynamic_ ? holding(self_, address) : &only_area_of(self_);
   if (area == nullptr) {
     outbox.add({Kind::area}, Departure::later);
     return;
@@ -104,7 +103,7 @@ void Areas::learn(int source, const Record& record, const std::byte* body) {
   if (record.size != 0) {
     const auto& facts = *reinterpret_cast<const AreaFacts*>(body);
     // Two threads may have asked for the same area.
-    if (const auto [entry, added] = known_[source].try_emplace(facts.address); added) {
+    if (const auto [entry, added] = known_[source].areas.try_emplace(facts.address); added) {
       entry->second.facts = facts;
       entry->second.key.assign(body + sizeof facts, body + record.size);
     }
@@ -114,7 +113,7 @@ void Areas::learn(int source, const Record& record, const std::byte* body) {
 
 void Areas::open(int rank, Area& area) const {
   std::vector<std::byte>& key = area.key;
-  if (area.facts.shareable != 0 && on_this_node(communicator_, rank)) {
+  if (direct_ && area.facts.shareable != 0 && on_this_node(communicator_, rank)) {
     area.mapping = try_map(area.facts.shared, area.facts.size);
   }
   weft_access* access = nullptr;
@@ -128,12 +127,23 @@ void Areas::open(int rank, Area& area) const {
   area.opened = true;
 }
 
+void Areas::look_up(int rank, std::uint64_t address) {
+  partners_[rank].ask({.kind = Kind::look_up, .address = address},
+                      "the target of a one-sided operation to describe its memory");
+}
+
+Area& Areas::only_area_of(int rank) {
+  if (known_[rank].areas.empty()) {
+    look_up(rank, 0);
+  }
+  return known_[rank].areas.begin()->second;
+}
+
 Area* Areas::holding(int rank, std::uint64_t address) {
-  Area* area = area_holding(known_[rank], address);
+  Area* area = area_holding(known_[rank].areas, address);
   if (area == nullptr && rank != self_) [[unlikely]] {
-    partners_[rank].ask({.kind = Kind::look_up, .address = address},
-                        "the target of a one-sided operation to describe its memory");
-    area = area_holding(known_[rank], address);
+    look_up(rank, address);
+    area = area_holding(known_[rank].areas, address);
   }
   return area;
 }
@@ -148,8 +158,8 @@ Area* Areas::holding(int rank, std::uint64_t address) {
   if (!area->opened) [[unlikely]] {
     open(target.rank, *area);
   }
-  if (!only_.empty()) {
-    only_[target.rank] = area;
+  if (!dynamic_) {
+    known_[target.rank].only = area;
   }
   return area;
 }

@@ -31,10 +31,16 @@ struct Area {
 
 std::vector<weft_run> runs_of(const weft_buffer& buffer);
 
+/// What holds only if every rank wants it.
+struct Terms {
+  /// Without it, other ranks are given no way to our memory but messages.
+  bool direct;
+  bool btl_atomics;
+};
+
 class Areas {
  public:
-  /// Unless `direct`, other ranks are given no way to our memory but messages.
-  Areas(const weft_osc_setup& setup, Partners& partners, bool direct);
+  Areas(const weft_osc_setup& setup, Partners& partners, Terms terms);
 
   void attach(weft_run memory);
   /// Waits until the ranks that know the area have forgotten it.
@@ -43,17 +49,16 @@ class Areas {
   /// The area that holds the whole target, or null if it takes several. Fails with
   /// WEFT_ERR_RMA_RANGE if a byte lies in none. It may wait, and the answer lasts until the next.
   Area* find(const weft_osc_target& target) {
-    Area* only = !only_.empty() ? only_[target.rank] : nullptr;
+    Area* only = known_[target.rank].only;
     return only != nullptr ? only : search(target);
   }
-  /// Likewise for one byte, but the area may not be opened yet, and null means that there is
-  /// none.
-  Area* holding(int rank, std::uint64_t address);
+  /// Of a window that is not dynamic. It may wait, and the area may be empty or not opened yet.
+  Area& only_area_of(int rank);
 
   /// For the records of these kinds.
   void serve_look_up(int source, std::uint64_t address);
   void learn(int source, const Record& record, const std::byte* body);
-  void forget(int source, std::uint64_t address) { known_[source].erase(address); }
+  void forget(int source, std::uint64_t address) { known_[source].areas.erase(address); }
 
  private:
   struct Conceal {
@@ -63,9 +68,19 @@ class Areas {
     std::unique_ptr<weft_exposure, Conceal> exposure;
     std::vector<int> known_to;
   };
+  /// What we know of one rank's memory.
+  struct Known {
+    /// By address.
+    std::map<std::uint64_t, Area> areas;
+    /// Unless the window is dynamic: its one area, once that has been opened.
+    Area* only = nullptr;
+  };
 
+  void look_up(int rank, std::uint64_t address);
+  /// The area may not be opened yet, and null means that there is none.
+  Area* holding(int rank, std::uint64_t address);
   Area* search(const weft_osc_target& target);
-  void add_own(AreaFacts facts);
+  void add_own(const AreaFacts& facts, weft_run exposed);
   void open(int rank, Area& area) const;
   void require_every_run(const weft_osc_target& target);
 
@@ -73,11 +88,13 @@ class Areas {
   int self_;
   Partners& partners_;
   bool direct_;
-  /// Both are by address; `known_` is first by rank, and includes our own.
+  bool dynamic_;
+  /// An empty part of a window exposes this, so that BtlAtomics can try the way to any rank.
+  std::uint64_t stand_in_ = 0;
+  /// By address.
   std::map<std::uint64_t, OwnArea> own_;
-  std::vector<std::map<std::uint64_t, Area>> known_;
-  /// By rank, unless the window is dynamic: its one area, once that has been opened.
-  std::vector<Area*> only_;
+  /// It includes our own.
+  ByRank<Known> known_;
 };
 
 }  // namespace weft::osc_rdma

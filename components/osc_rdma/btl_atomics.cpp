@@ -137,25 +137,36 @@ void update_words(const weft_osc_update& update, const weft_datatype& element,
 
 }  // namespace
 
-BtlAtomics::BtlAtomics(const weft_osc_setup& setup, Areas& areas, UpdateByOwner by_owner)
-    : by_owner_(std::move(by_owner)) {
-  bool reached = true;
-  for (int rank = 0; reached && rank < host->communicators->ranks(setup.communicator); ++rank) {
+BtlAtomics::BtlAtomics(weft_communicator* communicator, Areas& areas, UpdateByOwner by_owner)
+    : communicator_(communicator),
+      areas_(areas),
+      accesses_(communicator),
+      by_owner_(std::move(by_owner)) {
+  const int self = host->communicators->rank(communicator);
+  const int next = (self + 1) % host->communicators->ranks(communicator);
+  usable_ =
+      first_to_object(communicator, access_to(self) != nullptr && access_to(next) != nullptr) < 0;
+}
+
+weft_access* BtlAtomics::access_to(int rank) {
+  RemoteAccess& known = accesses_[rank];
+  if (!known) [[unlikely]] {
+    std::vector<std::byte>& key = areas_.only_area_of(rank).key;
     weft_access* access = nullptr;
-    if (setup.members[rank].size != 0) {
-      std::vector<std::byte>& key = areas.holding(rank, setup.members[rank].address)->key;
-      reached = host->remote->attach_atomics(host->communicators->peer(setup.communicator, rank),
-                                             {key.data(), key.size()}, &access) == WEFT_OK;
+    if (host->remote->attach_atomics(host->communicators->peer(communicator_, rank),
+                                     {key.data(), key.size()}, &access) == WEFT_OK) {
+      RemoteAccess attached(access);
+      // Another thread may have come first during a wait, and be using its own.
+      if (!known) {
+        known = std::move(attached);
+      }
     }
-    accesses_.emplace_back(access);
   }
-  if (first_to_object(setup.communicator, reached) >= 0) {
-    accesses_.clear();
-  }
+  return known.get();
 }
 
 [[gnu::noinline]] bool BtlAtomics::update(const weft_osc_update& update,
-                                          const weft_osc_target& target) const {
+                                          const weft_osc_target& target) {
   const weft_datatype& element = *target.buffer.type->element;
   const auto width = static_cast<std::size_t>(element.size);
   if (element.dense == 0 || (width != sizeof(std::uint32_t) && width != sizeof(std::uint64_t))) {
@@ -171,7 +182,13 @@ BtlAtomics::BtlAtomics(const weft_osc_setup& setup, Areas& areas, UpdateByOwner 
   if (std::none_of(addresses.begin(), addresses.end(), aligned)) {
     return false;
   }
-  const Ways ways{target.rank, accesses_[target.rank].get(), by_owner_};
+  const Ways ways{target.rank, access_to(target.rank), by_owner_};
+  if (ways.access == nullptr) {
+    fail(WEFT_ERR_OTHER,
+         "the btl's atomics, by which this window is updated, do not reach rank {}; create the "
+         "window without the hint mpi_accumulate_granularity",
+         target.rank);
+  }
   if (width == sizeof(std::uint32_t)) {
     update_words<std::uint32_t>(update, element, addresses, ways);
   } else {

@@ -15,20 +15,26 @@ using UpdateByOwner =
 
 class BtlAtomics {
  public:
-  /// Collective, over a window that is not dynamic. Unless every rank reaches every other, none is
-  /// `usable`. `by_owner` is for the unaligned elements of an update that has aligned ones too.
-  BtlAtomics(const weft_osc_setup& setup, Areas& areas, UpdateByOwner by_owner);
+  /// Collective, over a window that is not dynamic. Each rank tries the way to itself and to the
+  /// next, and unless all succeed none is `usable`. `by_owner` is for the unaligned elements of an
+  /// update that has aligned ones too.
+  BtlAtomics(weft_communicator* communicator, Areas& areas, UpdateByOwner by_owner);
 
-  bool usable() const { return !accesses_.empty(); }
+  bool usable() const { return usable_; }
 
   /// Returns once the update is over, which keeps updates in order; or at once with false if its
   /// elements are not for atomics.
-  bool update(const weft_osc_update& update, const weft_osc_target& target) const;
+  bool update(const weft_osc_update& update, const weft_osc_target& target);
 
  private:
-  /// By rank.
-  std::vector<RemoteAccess> accesses_;
+  /// Null if the btl's atomics do not reach that rank. It may wait.
+  weft_access* access_to(int rank);
+
+  weft_communicator* communicator_;
+  Areas& areas_;
+  ByRank<RemoteAccess> accesses_;
   UpdateByOwner by_owner_;
+  bool usable_ = false;
 };
 
 }  // namespace weft::osc_rdma

@@ -1,8 +1,7 @@
 // The locks of a window whose ranks share no memory. Each rank keeps the queue for its own lock.
 #pragma once
 
-#include <list>
-
+#include "lock_tree.hpp"
 #include "partners.hpp"
 
 namespace weft::osc_rdma {
@@ -10,37 +9,33 @@ namespace weft::osc_rdma {
 class MessageLocks {
  public:
   MessageLocks(weft_communicator* communicator, Partners& partners);
+  MessageLocks(const MessageLocks&) = delete;
+  MessageLocks& operator=(const MessageLocks&) = delete;
 
   void lock(int rank, weft_osc_lock kind);
   void unlock(int rank);
-  /// It goes in the order of the ranks, as a program that holds several locks does.
   void lock_all();
+  /// The caller has flushed.
   void unlock_all();
 
   /// For the records of these kinds.
-  void serve_lock(int source, const Record& record);
+  void serve_lock(int source, weft_osc_lock kind);
   void serve_unlock();
-  void take_grant(int source) { granted_[source] = true; }
+  void take_grant(int source) { holds_[source] = Hold::granted; }
+  void take_word(int source, LockWord word) { tree_.receive(source, word); }
 
  private:
-  struct Request {
-    int rank;
-    weft_osc_lock kind;
-  };
+  enum class Hold : std::uint8_t { none, granted };
 
-  void start_release(int rank);
-  void serve_queue();
+  void grant(int rank);
+  void send_word(int rank, LockWord word);
 
   int self_;
   Partners& partners_;
-
-  /// By rank: whether we hold its lock.
-  std::vector<bool> granted_;
-
-  /// Our own lock.
-  std::list<Request> queue_;
-  int holders_ = 0;
-  weft_osc_lock held_as_ = WEFT_OSC_SHARED;
+  /// Whether we hold a rank's lock.
+  ByRank<Hold> holds_;
+  LockQueue own_lock_;
+  LockTree tree_;
 };
 
 }  // namespace weft::osc_rdma

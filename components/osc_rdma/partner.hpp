@@ -9,6 +9,7 @@
 
 #include "held_type.hpp"
 #include "long_messages.hpp"
+#include "server.hpp"
 #include "way_chooser.hpp"
 
 namespace weft::osc_rdma {
@@ -78,9 +79,19 @@ class Partner {
   void finish_transfers();
   /// Throws, once, if a transfer that had no completion has failed.
   void report_failure();
+  /// Whether a flush would have nothing to do.
+  bool is_settled() const {
+    return operations_ == operations_flushed_ && !transferred_since_flush_ && !unconfirmed_ &&
+           outbox.empty() && awaited_.empty() && transfers_are_over(Reach::target) &&
+           !transfer_failure_;
+  }
 
   Outbox outbox;
   LongMessages long_messages;
+  /// For what that rank sends as an origin.
+  Server server;
+  /// Whether Partners has it among the unsettled.
+  bool listed = false;
 
  private:
   /// Where the `size` bytes that an answer still lacks go: with a type to `place` in a buffer,

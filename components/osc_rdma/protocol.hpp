@@ -3,8 +3,7 @@
 // they were sent, and answers in that order, so an answer needs no name.
 #pragma once
 
-#include <weft/services/data.h>
-#include <weft/services/memory.h>
+#include <weft/osc.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -29,8 +28,7 @@ enum class Kind : std::uint8_t {
   /// shorter messages than the way there, so one record may get its answer in several parts.
   answer,
   /// The bytes at `address`, whose number is the body, come or go as a matched message. A put gets
-  /// a
-  /// receipt once they are there, out of the order of the answers.
+  /// a receipt once they are there, out of the order of the answers.
   long_put,
   long_get,
   receipt,
@@ -38,7 +36,7 @@ enum class Kind : std::uint8_t {
   roll_call,
   /// Comes before the answer to that, or to a long operation, if the program is not waiting in MPI.
   absence,
-  /// Asks for the area that holds `address`.
+  /// Asks for the area that holds `address`, or for the only one if the window is not dynamic.
   look_up,
   /// Answers that with an AreaFacts and a key, or with nothing.
   area,
@@ -47,7 +45,9 @@ enum class Kind : std::uint8_t {
   /// Ask for, grant and release the window's lock; `operation` is a weft_osc_lock.
   lock,
   granted,
-  unlock
+  unlock,
+  /// Between neighbours in the LockTree; `operation` is a LockWord.
+  tree
 };
 
 struct Record {
@@ -72,12 +72,8 @@ struct Place {
   std::int64_t offset;
 };
 
-struct AreaFacts {
-  std::uint64_t address;
-  std::uint64_t size;
-  weft_shared shared;
-  std::uint64_t shareable;
-};
+/// An area is described as the core describes a rank's memory.
+using AreaFacts = weft_osc_member;
 
 constexpr std::size_t body_size(const Record& record) {
   if (record.kind != Kind::access) {

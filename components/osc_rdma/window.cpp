@@ -16,14 +16,14 @@ Window::Window(const weft_osc_setup& setup)
       }},
       communicator_(setup.communicator),
       self_(host->communicators->rank(communicator_)),
+      alone_(host->communicators->ranks(communicator_) == 1),
       dynamic_(setup.dynamic != 0),
       terms_(agree_on_terms(setup)),
       shares_long_copies_(terms_.direct && settings.long_messages),
       partners_(communicator_),
-      areas_(setup, partners_, terms_.direct),
-      servers_(host->communicators->ranks(communicator_)),
+      areas_(setup, partners_, terms_),
       message_locks_(communicator_, partners_) {
-  if (servers_.size() == 1) {
+  if (alone_) {
     return;
   }
   // The other ranks are about to rely on this one, so there is no way back.
@@ -31,30 +31,28 @@ Window::Window(const weft_osc_setup& setup)
     check(host->progress->hold_background());
     host->messages->listen(communicator_, this);
     if (terms_.btl_atomics) {
-      try_btl_atomics(setup);
+      try_btl_atomics();
     }
   });
 }
 
 /// It also gives the window shared locks, if it can.
-Window::Terms Window::agree_on_terms(const weft_osc_setup& setup) {
+Terms Window::agree_on_terms(const weft_osc_setup& setup) {
   struct Wish {
-    Terms terms;
+    std::uint32_t direct;
+    std::uint32_t btl_atomics;
     weft_shared locks;
   };
-  Wish own{};
-  own.terms.direct = settings.direct;
-  own.terms.btl_atomics =
-      !dynamic_ && setup.update_granularity > 0 && setup.update_granularity <= 8;
-  if (own.terms.direct && host->communicators->ranks(communicator_) > 1 &&
-      on_one_node(communicator_)) {
+  Wish own{settings.direct,
+           !dynamic_ && setup.update_granularity > 0 && setup.update_granularity <= 8};
+  if (settings.direct && !alone_ && on_one_node(communicator_)) {
     own.locks = shared_locks_.emplace(communicator_).place();
   }
-  const std::vector<Wish> wishes = gather_from_all(communicator_, own);
+  const std::vector<Wish> wishes = gather_unless_alike(communicator_, own);
   Terms terms{true, true};
   for (const Wish& wish : wishes) {
-    terms.direct = terms.direct && wish.terms.direct;
-    terms.btl_atomics = terms.btl_atomics && wish.terms.direct && wish.terms.btl_atomics;
+    terms.direct = terms.direct && wish.direct != 0;
+    terms.btl_atomics = terms.btl_atomics && wish.direct != 0 && wish.btl_atomics != 0;
   }
   if (!terms.direct ||
       (shared_locks_ && first_to_object(communicator_, shared_locks_->map(wishes[0].locks)) >= 0)) {
@@ -63,8 +61,8 @@ Window::Terms Window::agree_on_terms(const weft_osc_setup& setup) {
   return terms;
 }
 
-void Window::try_btl_atomics(const weft_osc_setup& setup) {
-  if (!btl_atomics_.emplace(setup, areas_, std::bind_front(&Window::update_by_owner, this))
+void Window::try_btl_atomics() {
+  if (!btl_atomics_.emplace(communicator_, areas_, std::bind_front(&Window::update_by_owner, this))
            .usable()) {
     btl_atomics_.reset();
   }
@@ -77,7 +75,7 @@ void Window::try_btl_atomics(const weft_osc_setup& setup) {
 }
 
 Window::~Window() {
-  if (servers_.size() > 1) {
+  if (!alone_) {
     host->messages->listen(communicator_, nullptr);
     host->progress->release_background();
   }
@@ -122,27 +120,27 @@ weft_status Window::move(const Access& access, const weft_osc_target& target,
 /// `memory` is null if the btl's put and get do not reach it.
 weft_status Window::move_run(const Access& access, weft_access* memory,
                              const weft_osc_target& target, weft_completion* completion) {
-  Partner& partner = partners_[target.rank];
+  const Partners::Target partner(partners_, target.rank);
   const Direction direction = access.operand != nullptr ? Direction::put : Direction::get;
   const std::int64_t size =
       packed_size(access.operand != nullptr ? *access.operand : target.buffer);
   const bool by_messages =
       memory == nullptr ||
       (size <= settings.message_limit
-           ? partner.prefers_short_message(direction, size)
-           : shares_long_copies_ && partner.prefers_long_message(direction, size));
+           ? partner->prefers_short_message(direction, size)
+           : shares_long_copies_ && partner->prefers_long_message(direction, size));
   if (!by_messages) {
     const weft_status status =
-        partner.transfer(access, Carrier::btl, memory, target.buffer, completion);
+        partner->transfer(access, Carrier::btl, memory, target.buffer, completion);
     if (status == WEFT_OK) {
-      partner.after_btl_transfer();
+      partner->after_btl_transfer();
     }
     if (status != WEFT_DECLINED) {
       return status;
     }
   }
-  if (static_cast<std::size_t>(size) > partner.outbox.largest_piece() && shares_long_copies_) {
-    return partner.transfer(access, Carrier::long_message, nullptr, target.buffer, completion);
+  if (static_cast<std::size_t>(size) > partner->outbox.largest_piece() && shares_long_copies_) {
+    return partner->transfer(access, Carrier::long_message, nullptr, target.buffer, completion);
   }
   return send(access, target, completion);
 }
@@ -174,10 +172,7 @@ weft_status Window::update_by_owner(const weft_osc_update& update, const weft_os
 
 weft_status Window::send(const Access& access, const weft_osc_target& target,
                          weft_completion* completion) {
-  Partner& partner = partners_[target.rank];
-  const weft_status status = partner.send(access, target.buffer, completion);
-  partners_.send_soon(partner);
-  return status;
+  return Partners::Target(partners_, target.rank)->send(access, target.buffer, completion);
 }
 
 [[gnu::flatten]] void Window::flush(int rank) {
@@ -193,7 +188,7 @@ void Window::flush_local(int rank) {
 
 /// A rank that flushes itself is often waiting for an update that only it can carry out.
 void Window::serve_while_spinning(int rank) const {
-  if (rank == self_ && servers_.size() > 1) {
+  if (rank == self_ && !alone_) {
     host->progress->poll();
   }
 }
@@ -226,13 +221,8 @@ void Window::lock_all() {
 }
 
 void Window::unlock_all() {
-  if (shared_locks_) {
-    flush(WEFT_OSC_ALL_RANKS);
-    shared_locks_->unlock_all();
-  } else {
-    stores_.finish();
-    message_locks_.unlock_all();
-  }
+  flush(WEFT_OSC_ALL_RANKS);
+  shared_locks_ ? shared_locks_->unlock_all() : message_locks_.unlock_all();
 }
 
 /// A target serves records as they arrive, so those that have been sent need no confirmation.
@@ -270,9 +260,9 @@ void Window::receive_record(int source, Partner& partner, const Record& record,
       if (record.size > settings.message_limit) {
         tell_of_absence(partner);
       }
-      return servers_[source].access(record, body, partner.outbox);
+      return partner.server.access(record, body, partner.outbox);
     case Kind::datatype:
-      return servers_[source].take_type_part(record, body);
+      return partner.server.take_type_part(record, body);
     case Kind::answer:
       return partner.take_answer(body, record.size);
     case Kind::long_put:
@@ -293,11 +283,13 @@ void Window::receive_record(int source, Partner& partner, const Record& record,
     case Kind::forget:
       return areas_.forget(source, record.address);
     case Kind::lock:
-      return message_locks_.serve_lock(source, record);
+      return message_locks_.serve_lock(source, static_cast<weft_osc_lock>(record.operation));
     case Kind::granted:
       return message_locks_.take_grant(source);
     case Kind::unlock:
       return message_locks_.serve_unlock();
+    case Kind::tree:
+      return message_locks_.take_word(source, static_cast<LockWord>(record.operation));
   }
 }
 

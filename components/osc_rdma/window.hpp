@@ -9,7 +9,6 @@
 #include "areas.hpp"
 #include "btl_atomics.hpp"
 #include "message_locks.hpp"
-#include "server.hpp"
 
 namespace weft::osc_rdma {
 
@@ -46,16 +45,11 @@ class Window : private weft_listener {
   void lock_all();
   void unlock_all();
   void complete();
+  void member(int rank, weft_osc_member* member) { *member = areas_.only_area_of(rank).facts; }
 
  private:
-  /// What holds only if every rank wants it.
-  struct Terms {
-    bool direct;
-    bool btl_atomics;
-  };
-
   Terms agree_on_terms(const weft_osc_setup& setup);
-  void try_btl_atomics(const weft_osc_setup& setup);
+  void try_btl_atomics();
   weft_status move(const Access& access, const weft_osc_target& target,
                    weft_completion* completion);
   weft_status move_run(const Access& access, weft_access* memory, const weft_osc_target& target,
@@ -71,6 +65,7 @@ class Window : private weft_listener {
 
   weft_communicator* communicator_;
   int self_;
+  bool alone_;
   bool dynamic_;
   /// A thread that is surely the program's. Any other is taken for the progress thread.
   std::thread::id creator_ = std::this_thread::get_id();
@@ -82,8 +77,6 @@ class Window : private weft_listener {
   LongCopies copies_;
   Partners partners_;
   Areas areas_;
-  /// By the rank of the origin.
-  std::vector<Server> servers_;
   std::optional<BtlAtomics> btl_atomics_;
   MessageLocks message_locks_;
 };

@@ -12,7 +12,7 @@ constinit std::uint64_t operations = 0;
 /// Every operation is over when its call returns, but for stores that the CPU still holds back.
 class Window {
  public:
-  /// Every rank reaches the same verdict without communicating.
+  /// Collective. Every rank reaches the same verdict.
   static std::string objection(const weft_osc_setup& setup) {
     if (setup.dynamic != 0) {
       return "the window is dynamic";
@@ -20,21 +20,21 @@ class Window {
     if (!on_one_node(setup.communicator)) {
       return "the ranks are on several nodes";
     }
-    for (int rank = 0; rank < host->communicators->ranks(setup.communicator); ++rank) {
-      if (setup.members[rank].size != 0 && setup.members[rank].shareable == 0) {
-        return fmt::format("rank {}'s memory is not from MPI_Alloc_mem or MPI_Win_allocate", rank);
-      }
+    const int rank =
+        first_to_object(setup.communicator, setup.own.size == 0 || setup.own.shareable != 0);
+    if (rank >= 0) {
+      return fmt::format("rank {}'s memory is not from MPI_Alloc_mem or MPI_Win_allocate", rank);
     }
     return {};
   }
 
   explicit Window(const weft_osc_setup& setup)
-      : members_(setup.members), communicator_(setup.communicator), locks_(communicator_) {
-    weft_shared place = locks_.place();
-    check(host->communicators->broadcast(communicator_, {&place, sizeof place}, 0));
-    bool mapped = locks_.map(place);
-    for (int rank = 0; mapped && rank < host->communicators->ranks(communicator_); ++rank) {
-      const weft_osc_member& member = members_[rank];
+      : communicator_(setup.communicator),
+        locks_(communicator_),
+        parts_(gather_from_all(communicator_, Part{setup.own, locks_.place()})) {
+    bool mapped = locks_.map(parts_[0].locks);
+    for (int rank = 0; mapped && rank < std::ssize(parts_); ++rank) {
+      const weft_osc_member& member = parts_[rank].member;
       void* view = nullptr;
       if (member.size != 0) {
         view = mappings_.emplace_back(try_map(member.shared, member.size)).get();
@@ -48,6 +48,7 @@ class Window {
   }
 
   const weft_osc_view* views() const { return views_.data(); }
+  void member(int rank, weft_osc_member* member) { *member = parts_[rank].member; }
 
   /// The core calls these on dynamic windows only.
   weft_status attach(weft_run /*memory*/) { return WEFT_ERR_INTERN; }
@@ -96,17 +97,23 @@ class Window {
   }
 
  private:
+  /// What each rank brings. The locks are rank 0's.
+  struct Part {
+    weft_osc_member member;
+    weft_shared locks;
+  };
+
   weft_buffer view(const weft_osc_target& target) const {
     return displaced(target.buffer, reinterpret_cast<std::uintptr_t>(views_[target.rank].base) -
-                                        members_[target.rank].address);
+                                        parts_[target.rank].member.address);
   }
 
-  const weft_osc_member* members_;
   std::vector<weft_osc_view> views_;
   PendingStores stores_;
   LongCopies copies_;
   weft_communicator* communicator_;
   SharedLocks locks_;
+  std::vector<Part> parts_;
   std::vector<Mapping> mappings_;
 };
 

@@ -8,7 +8,8 @@ FAILING = BUILD / "tests" / "tools" / "windows"
 
 @pytest.mark.parametrize(
     ("scene", "ranks"),
-    [("fetches", 2), ("description", 2), ("retries", 2), ("all_locks", 4), ("notices", 8)],
+    [("fetches", 2), ("description", 2), ("retries", 2), ("all_locks", 4), ("tree", 4),
+     ("notices", 8)],
 )
 def test_a_failed_call_leaves_its_memory_alone_and_the_window_usable(
     weft: Weft, scene: str, ranks: int

@@ -28,12 +28,18 @@ typedef struct weft_osc_member {
 typedef struct weft_osc_setup {
   /* For the window's use alone, and valid until `destroy` returns. */
   weft_communicator* communicator;
-  /* By rank, and valid as long. In a dynamic window each covers its whole address space. */
+  /* By rank, and valid as long. In a dynamic window each covers its whole address space. NULL for
+   * an osc that has the entry `member`. */
   const weft_osc_member* members;
   /* Nonzero if memory comes and goes by `attach` and `detach`. */
   int dynamic;
   /* This rank's hint mpi_accumulate_granularity: the bytes of a typical update, or 0. */
   int64_t update_granularity;
+
+  /* Since 1.1. */
+
+  /* This rank's own member. */
+  weft_osc_member own;
 } weft_osc_setup;
 
 /* What an operation acts on: at least one byte, all within the rank's memory unless the window is
@@ -126,6 +132,11 @@ typedef struct weft_osc {
    * not wait for their targets, as long as each has carried them out by the time that it is handed
    * an active message which this process sends afterwards, on any communicator. */
   weft_status (*complete)(weft_osc_window* window);
+
+  /* Gives the `own` of another rank's setup, in any epoch or none. The core asks when it first
+   * needs that rank, and never in a dynamic window. Without this entry it gathers the members of
+   * all ranks before `create`, which takes memory for each. */
+  weft_status (*member)(weft_osc_window* window, int rank, weft_osc_member* member);
 } weft_osc;
 
 #endif

@@ -90,6 +90,7 @@ constexpr std::array osc_entries{
     WEFT_ENTRY(osc, lock, required),        WEFT_ENTRY(osc, unlock, required),
     WEFT_ENTRY(osc, views, alone),          WEFT_ENTRY(osc, lock_all, 1),
     WEFT_ENTRY(osc, unlock_all, 1),         WEFT_ENTRY(osc, complete, alone),
+    WEFT_ENTRY(osc, member, alone),
 };
 
 #undef WEFT_ENTRY

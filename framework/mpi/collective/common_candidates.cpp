@@ -53,7 +53,7 @@ const Candidate* CommonCandidates::next() {
     }
     const Proposal mine = own != nullptr ? Proposal{0, own->priority, derive_id(0, own->name)}
                                          : Proposal{.failed = failure ? 1 : 0};
-    const std::vector<Proposal> all = gather_from_all(communicator_, mine);
+    const std::vector<Proposal> all = gather_unless_alike(communicator_, mine);
     const Proposal highest = std::ranges::max(all, {}, &Proposal::order);
     if (highest.failed != 0) {
       fail_together(communicator_, [&] {

@@ -50,7 +50,7 @@ inline constexpr std::uint64_t longest_direct_access = 8192;
   if (window.views() == nullptr || remote.rank < 0 || !window.epochs.admits(remote.rank)) {
     return false;
   }
-  const weft_osc_member& member = window.memory.members()[remote.rank];
+  const weft_osc_member& member = window.viewed_member(remote.rank);
   std::uint64_t offset = 0;
   std::uint64_t end = 0;
   if (__builtin_mul_overflow(static_cast<std::uint64_t>(remote.displacement),

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
+#include <weft/osc/by_rank.hpp>
 
 namespace weft {
 
@@ -13,18 +15,21 @@ class Epochs {
   /// How a rank is open to operations. From `started` on, it is.
   enum class Hold : std::uint8_t { none, acquiring, started, unchecked, shared, exclusive };
 
-  explicit Epochs(int ranks) : holds_(ranks) {}
+  Epochs() = default;
+  explicit Epochs(ByRank<Hold> holds) : holds_(std::move(holds)) {}
 
-  /// Whether `admit` would have nothing to do.
-  bool admits(int rank) const { return access_ >= Access::fence || holds_[rank] >= Hold::started; }
+  /// Whether `admit` would have nothing to do. Only if the holds are in a table.
+  bool admits(int rank) const {
+    return access_ >= Access::fence || holds_.in_table(rank) >= Hold::started;
+  }
   /// Before every operation.
   void admit(int rank) {
-    if (!admits(rank)) [[unlikely]] {
+    if (access_ < Access::fence && holds_[rank] < Hold::started) [[unlikely]] {
       admit_after_fence(rank);
     }
   }
   /// Before a flush of one rank or an operation with a request, and before a flush of all.
-  void require_lock(int rank) const {
+  void require_lock(int rank) {
     if (access_ != Access::lock_all && holds_[rank] < Hold::unchecked) [[unlikely]] {
       refuse_unlocked(rank);
     }
@@ -42,23 +47,22 @@ class Epochs {
 
   /// A lock is marked before it is waited for, so that no other thread asks for it meanwhile.
   void begin_lock(int rank) {
-    if ((access_ != Access::none && access_ != Access::locks) || holds_[rank] != Hold::none)
-        [[unlikely]] {
+    Hold& hold = holds_[rank];
+    if ((access_ != Access::none && access_ != Access::locks) || hold != Hold::none) [[unlikely]] {
       prepare_lock(rank);
     }
     access_ = Access::locks;
-    holds_[rank] = Hold::acquiring;
+    hold = Hold::acquiring;
     ++locks_;
   }
   void locked(int rank, Hold hold) { holds_[rank] = hold; }
   /// How `rank` is locked, for `end_lock` to follow. Until then it counts as being acquired.
   Hold begin_unlock(int rank) {
-    const Hold hold = holds_[rank];
+    Hold& hold = holds_[rank];
     if (hold < Hold::unchecked) [[unlikely]] {
       refuse_unlocked(rank);
     }
-    holds_[rank] = Hold::acquiring;
-    return hold;
+    return std::exchange(hold, Hold::acquiring);
   }
   void end_lock(int rank) {
     holds_[rank] = Hold::none;
@@ -102,7 +106,7 @@ class Epochs {
   Access access_ = Access::none;
   bool posted_ = false;
   int locks_ = 0;
-  std::vector<Hold> holds_;
+  ByRank<Hold> holds_;
   std::vector<int> started_;
 };
 

@@ -1,4 +1,4 @@
-// Allocating a window's memory, and telling every rank where each part lies.
+// Allocating a window's memory, and describing this rank's part.
 #include "mpi/window/memory.hpp"
 
 #include <algorithm>
@@ -8,7 +8,11 @@
 #include <weft/agreement.hpp>
 
 #include "mpi/collective/internal.hpp"
+#include "mpi/collective/selection.hpp"
 #include "mpi/communicator/communicator.hpp"
+#include "mpi/communicator/levels.hpp"
+#include "mpi/datatype/datatype.hpp"
+#include "mpi/operation/operation.hpp"
 #include "mpi/window/hints.hpp"
 #include "runtime/memory/shared_memory.hpp"
 #include "runtime/peers/shared_mappings.hpp"
@@ -25,7 +29,28 @@ void check_shape(WindowMemory::Shape shape) {
   }
 }
 
-/// What all ranks ask of an allocation.
+/// Null if this rank has its node to itself.
+weft_communicator* ranks_on_this_node(Communicator& communicator) {
+  const int nodes = host->communicators->nodes(&communicator);
+  if (nodes == 1) {
+    return &communicator;
+  }
+  return nodes < communicator.size() ? &Levels::of(communicator).node() : nullptr;
+}
+
+/// Collective. The size of the communicator if there is none.
+int first_rank_with_memory(Communicator& communicator, MPI_Aint size) {
+  int rank = size > 0 ? communicator.rank() : communicator.size();
+  const weft_coll_side side{{&rank, 1, &Datatype::from(MPI_INT)}};
+  Selection::run(communicator, {.kind = WEFT_COLL_ALLREDUCE,
+                                .in_place = 1,
+                                .send = side,
+                                .receive = side,
+                                .operation = &Operation::from(MPI_MIN)});
+  return rank;
+}
+
+/// What the ranks of this node ask of an allocation.
 struct Demand {
   std::vector<MPI_Aint> sizes;
   std::size_t alignment = 1;
@@ -37,19 +62,18 @@ Demand agree_on_demand(Communicator& communicator, WindowMemory::Shape shape,
                        const WindowHints& hints) {
   struct Wish {
     MPI_Aint size;
-    std::uint64_t node;
     std::uint64_t alignment;
     std::uint64_t noncontiguous;
   };
-  const Wish mine{std::max<MPI_Aint>(shape.size, 0), Peer::self().node(), hints.alignment(),
-                  hints.noncontiguous()};
+  const Wish mine{std::max<MPI_Aint>(shape.size, 0), hints.alignment(), hints.noncontiguous()};
   Demand demand;
   std::uint64_t on_node = 0;
-  for (const Wish& wish : gather_from_all(&communicator, mine)) {
+  weft_communicator* node = ranks_on_this_node(communicator);
+  for (const Wish& wish : node != nullptr ? gather_from_all(node, mine) : std::vector{mine}) {
     demand.sizes.push_back(wish.size);
     demand.alignment = std::max(demand.alignment, wish.alignment);
     demand.noncontiguous = demand.noncontiguous && wish.noncontiguous != 0;
-    if (wish.node == mine.node && __builtin_add_overflow(on_node, wish.size, &on_node)) {
+    if (__builtin_add_overflow(on_node, wish.size, &on_node)) {
       on_node = std::numeric_limits<std::uint64_t>::max();
     }
   }
@@ -82,7 +106,7 @@ WindowMemory WindowMemory::given(Communicator& communicator, void* base, Shape s
   });
   WindowMemory memory(MPI_WIN_FLAVOR_CREATE);
   memory.base_ = base;
-  memory.introduce(communicator, shape, nullptr);
+  memory.describe(communicator, shape, nullptr);
   return memory;
 }
 
@@ -96,12 +120,11 @@ WindowMemory WindowMemory::allocated(Communicator& communicator, Shape shape,
 
 WindowMemory WindowMemory::shared(Communicator& communicator, Shape shape,
                                   const WindowHints& hints) {
-  for (int rank = 0; rank < communicator.size(); ++rank) {
-    if (!communicator.peer(rank).on_this_node()) {
-      fail(MPI_ERR_RMA_SHARED,
-           "rank {} is on another node; split the communicator with MPI_COMM_TYPE_SHARED first",
-           rank);
-    }
+  if (!on_one_node(&communicator)) {
+    const int other_node = node_of(&communicator, communicator.rank()) == 0 ? 1 : 0;
+    fail(MPI_ERR_RMA_SHARED,
+         "rank {} is on another node; split the communicator with MPI_COMM_TYPE_SHARED first",
+         host->communicators->rank_at(&communicator, other_node, 0));
   }
   fail_together(&communicator, [&] {
     if (!communicator.peer(0).shares_memory()) {
@@ -120,10 +143,9 @@ WindowMemory WindowMemory::shared(Communicator& communicator, Shape shape,
   return memory;
 }
 
-WindowMemory WindowMemory::dynamic(Communicator& communicator) {
+WindowMemory WindowMemory::dynamic() {
   WindowMemory memory(MPI_WIN_FLAVOR_DYNAMIC);
-  memory.members_.assign(communicator.size(),
-                         {.size = std::numeric_limits<MPI_Aint>::max(), .displacement_unit = 1});
+  memory.own_ = {.size = std::numeric_limits<MPI_Aint>::max(), .displacement_unit = 1};
   return memory;
 }
 
@@ -136,7 +158,7 @@ void WindowMemory::allocate_apart(Communicator& communicator, Shape shape, std::
     }
   });
   base_ = allocation_.get();
-  introduce(communicator, shape, nullptr);
+  describe(communicator, shape, nullptr);
 }
 
 /// The first rank that asks for any memory allocates it all, so that its own part is aligned.
@@ -149,7 +171,7 @@ void WindowMemory::allocate_in_one_piece(Communicator& communicator,
   }
   const MPI_Aint total = offsets.back();
   if (total == 0) {
-    introduce(communicator, shape, nullptr);
+    describe(communicator, shape, nullptr);
     return;
   }
   const int owner = std::upper_bound(offsets.begin(), offsets.end(), 0) - offsets.begin() - 1;
@@ -173,30 +195,31 @@ void WindowMemory::allocate_in_one_piece(Communicator& communicator,
   }
   base_ = views_[self];
   piece.offset += offsets[self];
-  introduce(communicator, shape, &piece);
+  describe(communicator, shape, &piece);
 }
 
 /// `shared` is for a part that lies in another process's allocation.
-void WindowMemory::introduce(Communicator& communicator, Shape shape, const weft_shared* shared) {
-  weft_osc_member mine{};
-  mine.address = reinterpret_cast<std::uintptr_t>(base_);
-  mine.size = shape.size;
-  mine.displacement_unit = shape.displacement_unit;
+void WindowMemory::describe(Communicator& communicator, Shape shape, const weft_shared* shared) {
+  own_.address = reinterpret_cast<std::uintptr_t>(base_);
+  own_.size = shape.size;
+  own_.displacement_unit = shape.displacement_unit;
   if (shape.size > 0) {
     const std::optional<weft_shared> place =
         shared != nullptr ? *shared : locate_shareable(base_, shape.size);
-    mine.shared = place.value_or(weft_shared{});
-    mine.shareable = place ? 1 : 0;
+    own_.shared = place.value_or(weft_shared{});
+    own_.shareable = place ? 1 : 0;
   }
-  members_ = gather_from_all(&communicator, mine);
+  // MPI_Win_shared_query may look for that rank, and must not ask its way through the job.
+  if (!on_one_node(&communicator)) {
+    empty_below_ = first_rank_with_memory(communicator, shape.size);
+  }
   views_[communicator.rank()] = base_;
 }
 
-void* WindowMemory::view(Communicator& communicator, int rank) {
+void* WindowMemory::view(Communicator& communicator, int rank, const weft_osc_member& member) {
   if (const auto known = views_.find(rank); known != views_.end()) {
     return known->second;
   }
-  const weft_osc_member& member = members_[rank];
   if (member.shareable == 0 || !communicator.peer(rank).shares_memory()) {
     return nullptr;
   }

@@ -1,4 +1,4 @@
-// A window's memory, in each of the four flavors: who owns it, and where every rank's part lies.
+// A window's memory, in each of the four flavors: who owns it, and where this rank's part lies.
 #pragma once
 
 #include <mpi.h>
@@ -15,7 +15,8 @@ namespace weft {
 class Communicator;
 class WindowHints;
 
-/// The functions that make one are collective, and fail on every rank or on none.
+/// The functions that make one from a communicator are collective, and fail on every rank or on
+/// none.
 class WindowMemory {
  public:
   /// What one rank asks for.
@@ -27,14 +28,16 @@ class WindowMemory {
   static WindowMemory given(Communicator& communicator, void* base, Shape shape);
   static WindowMemory allocated(Communicator& communicator, Shape shape, const WindowHints& hints);
   static WindowMemory shared(Communicator& communicator, Shape shape, const WindowHints& hints);
-  static WindowMemory dynamic(Communicator& communicator);
+  static WindowMemory dynamic();
 
   int flavor() const { return flavor_; }
   void* base() const { return base_; }
-  const weft_osc_member* members() const { return members_.data(); }
+  const weft_osc_member& own() const { return own_; }
+  /// No rank below this one has any memory.
+  int empty_below() const { return empty_below_; }
 
   /// Where this process can load and store the part of `rank`, or null if it cannot.
-  void* view(Communicator& communicator, int rank);
+  void* view(Communicator& communicator, int rank, const weft_osc_member& member);
 
   /// These keep the list of attached areas. `detach` returns the size that was attached.
   void attach(void* base, MPI_Aint size);
@@ -56,10 +59,11 @@ class WindowMemory {
   void allocate_apart(Communicator& communicator, Shape shape, std::size_t alignment);
   void allocate_in_one_piece(Communicator& communicator, const std::vector<MPI_Aint>& sizes,
                              Shape shape, std::size_t alignment);
-  void introduce(Communicator& communicator, Shape shape, const weft_shared* shared);
+  void describe(Communicator& communicator, Shape shape, const weft_shared* shared);
   void require_dynamic() const;
 
-  std::vector<weft_osc_member> members_;
+  weft_osc_member own_{};
+  int empty_below_ = 0;
   int flavor_;
   void* base_ = nullptr;
   std::unique_ptr<void, Free> allocation_;

@@ -13,11 +13,10 @@ namespace weft {
 Notices::Notices(Communicator& communicator)
     : weft_listener{[](weft_listener* self, int source, int tag, const void* /*payload*/,
                        std::size_t /*size*/) -> weft_status {
-        static_cast<Notices*>(self)->take(source, static_cast<Kind>(tag));
-        return WEFT_OK;
+        return guarded([&] { static_cast<Notices*>(self)->take(source, static_cast<Kind>(tag)); });
       }},
       communicator_(communicator.private_duplicate()),
-      posts_(communicator.size()) {
+      posts_(&communicator) {
   message_services.listen(communicator_.get(), this);
 }
 

@@ -5,6 +5,7 @@
 #include <weft/services/messages.h>
 
 #include <vector>
+#include <weft/osc/by_rank.hpp>
 
 #include "support/ref.hpp"
 
@@ -42,8 +43,8 @@ class Notices : private weft_listener {
   void take(int source, Kind kind);
 
   Ref<Communicator> communicator_;
-  /// By rank: posts that no start has used yet.
-  std::vector<int> posts_;
+  /// Posts that no start has used yet.
+  ByRank<int> posts_;
   int open_origins_ = 0;
 };
 

@@ -16,13 +16,13 @@ class WindowRequest final : public ComponentRequest {
   }
 };
 
-[[noreturn, gnu::cold]] void refuse_range(const Window& window, int rank, Count displacement,
+[[noreturn, gnu::cold]] void refuse_range(Window& window, int rank, Count displacement,
                                           Bounds bytes) {
   if (window.memory.flavor() == MPI_WIN_FLAVOR_DYNAMIC) {
     fail(MPI_ERR_RMA_RANGE, "the target at {:#x} lies outside rank {}'s address space",
          displacement, rank);
   }
-  const std::uint64_t size = window.memory.members()[rank].size;
+  const std::uint64_t size = window.member(rank).size;
   if (bytes.high == std::numeric_limits<Count>::max()) {
     fail(MPI_ERR_RMA_RANGE,
          "the target at displacement {} lies far outside rank {}'s window of {} bytes",
@@ -33,9 +33,9 @@ class WindowRequest final : public ComponentRequest {
 }
 
 /// A target of no bytes may lie anywhere.
-[[gnu::noinline]] void require_within(const Window& window, int rank, Count displacement,
-                                      Count count, const Datatype& type) {
-  const weft_osc_member& member = window.memory.members()[rank];
+[[gnu::noinline]] void require_within(Window& window, int rank, Count displacement, Count count,
+                                      const Datatype& type) {
+  const weft_osc_member& member = window.member(rank);
   Count offset = 0;
   Count size = 0;
   if (__builtin_mul_overflow(count, type.size, &size)) [[unlikely]] {
@@ -50,9 +50,8 @@ class WindowRequest final : public ComponentRequest {
   }
 }
 
-[[gnu::always_inline]] inline weft_osc_target checked_target(const Window& window,
-                                                             const Remote& remote) {
-  const weft_osc_member& member = window.memory.members()[remote.rank];
+[[gnu::always_inline]] inline weft_osc_target checked_target(Window& window, const Remote& remote) {
+  const weft_osc_member& member = window.member(remote.rank);
   const Datatype& type = remote.type;
   std::uint64_t offset = 0;
   // Items of a predefined type start at their address, and are too small to overflow.

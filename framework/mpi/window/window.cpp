@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <weft/agreement.hpp>
 
 #include "mca/answers.hpp"
 #include "mca/framework.hpp"
@@ -15,13 +16,12 @@
 namespace weft {
 
 Window::Window(Ref<Communicator> communicator, WindowMemory window_memory, WindowHints window_hints)
-    : epochs(communicator->size()),
-      memory(std::move(window_memory)),
+    : memory(std::move(window_memory)),
       hints(std::move(window_hints)),
       notices(*communicator),
       ranks_(communicator->size()),
       communicator_(std::move(communicator)) {
-  const weft_osc_member& own = memory.members()[communicator_->rank()];
+  const weft_osc_member& own = memory.own();
   facts_.size = memory.flavor() == MPI_WIN_FLAVOR_DYNAMIC ? 0 : own.size;
   facts_.displacement_unit = own.displacement_unit <= std::numeric_limits<int>::max()
                                  ? own.displacement_unit
@@ -34,18 +34,26 @@ Window::Window(Ref<Communicator> communicator, WindowMemory window_memory, Windo
 Window::~Window() = default;
 
 void Window::choose_osc() {
-  const weft_osc_setup setup{communicator_.get(), memory.members(),
-                             memory.flavor() == MPI_WIN_FLAVOR_DYNAMIC ? 1 : 0,
-                             hints.update_granularity()};
+  weft_osc_setup setup{.communicator = communicator_.get(),
+                       .dynamic = memory.flavor() == MPI_WIN_FLAVOR_DYNAMIC ? 1 : 0,
+                       .update_granularity = hints.update_granularity(),
+                       .own = memory.own()};
   std::string declined;
   CommonCandidates common(communicator_.get(), "osc");
   while (const Candidate* next = common.next()) {
     const Candidate& candidate = *next;
     osc_ = candidate.table<weft_osc>();
+    std::vector<weft_osc_member> gathered;
+    if (osc_.member == nullptr) {
+      gathered = gather_from_all(communicator_.get(), memory.own());
+    }
+    setup.members = gathered.empty() ? nullptr : gathered.data();
     if (call_entry<WEFT_DECLINED>(osc_.create, &setup, &state_) == WEFT_DECLINED) {
       declined += fmt::format("; {} declined: {}", candidate.name, host->report->reason());
     } else {
       views_ = osc_.views != nullptr ? osc_.views(state_) : nullptr;
+      // The other ranks already rely on this one.
+      or_fatal([&] { make_tables(std::move(gathered)); });
       hints.set_osc(candidate.name);
       const std::string choice =
           fmt::format("osc {} serves a window of {} ranks{}{}", candidate.name, ranks_, declined,
@@ -60,6 +68,24 @@ void Window::choose_osc() {
   const std::string others = refusals("osc");
   fail(MPI_ERR_UNSUPPORTED_OPERATION, "no osc component serves this window{}{}{}{}", declined,
        common.passed_over(), others.empty() ? "" : "; ", others);
+}
+
+/// An operation through the views looks for nothing, and asks nobody.
+void Window::make_tables(std::vector<weft_osc_member> gathered) {
+  const int tabled = views_ != nullptr || on_one_node(communicator_.get()) ? ranks_ : 0;
+  epochs = Epochs(ByRank(std::vector<Epochs::Hold>(tabled)));
+  members_ = ByRank(gathered.empty() ? std::vector<weft_osc_member>(tabled) : std::move(gathered));
+  for (int rank = 0; views_ != nullptr && rank < ranks_; ++rank) {
+    member(rank);
+  }
+}
+
+const weft_osc_member& Window::fetch_member(int rank) {
+  weft_osc_member fetched = memory.own();
+  if (rank != communicator_->rank() && memory.flavor() != MPI_WIN_FLAVOR_DYNAMIC) {
+    call<&weft_osc::member>(rank, &fetched);
+  }
+  return members_[rank] = fetched;
 }
 
 void Window::close() {

@@ -5,6 +5,8 @@
 #include <weft/osc.h>
 
 #include <string>
+#include <vector>
+#include <weft/osc/by_rank.hpp>
 #include <weft/osc/local.hpp>
 #include <weft/plugin.hpp>
 
@@ -54,6 +56,14 @@ class Window : public ErrorTarget {
   /// By rank, if the osc lets the core load and store the window; otherwise null.
   const weft_osc_view* views() const { return views_; }
 
+  /// The first use of a rank may wait for it.
+  const weft_osc_member& member(int rank) {
+    const weft_osc_member& known = members_[rank];
+    return known.displacement_unit != 0 ? known : fetch_member(rank);
+  }
+  /// Only if there are views.
+  const weft_osc_member& viewed_member(int rank) const { return members_.in_table(rank); }
+
   /// A program may spin on a window, waiting for a peer that needs our progress or our CPU. So the
   /// calls that finish operations poll now and then, even if they have nothing to wait for.
   void pace() {
@@ -78,11 +88,15 @@ class Window : public ErrorTarget {
   friend MPI_Win publish(const Ref<Window>& window);
 
   void choose_osc();
+  void make_tables(std::vector<weft_osc_member> gathered);
+  const weft_osc_member& fetch_member(int rank);
 
   int ranks_;
   std::uint8_t calls_ = 0;
   const weft_osc_view* views_ = nullptr;
   weft_osc_window* state_ = nullptr;
+  /// One that is not known yet has no displacement unit.
+  ByRank<weft_osc_member> members_;
   weft_osc osc_{};
   Ref<Communicator> communicator_;
   MPI_Win handle_ = MPI_WIN_NULL;

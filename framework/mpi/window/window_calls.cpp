@@ -27,9 +27,9 @@ void give_address(void* pointer, void* address) {
   *static_cast<void**>(pointer) = address;
 }
 
-int first_rank_with_memory(const Window& window) {
-  for (int rank = 0; rank < window.ranks(); ++rank) {
-    if (window.memory.members()[rank].size != 0) {
+int first_rank_with_memory(Window& window) {
+  for (int rank = window.memory.empty_below(); rank < window.ranks(); ++rank) {
+    if (window.member(rank).size != 0) {
       return rank;
     }
   }
@@ -62,8 +62,8 @@ void win_allocate_shared(Count size, Count disp_unit, const Info* info, Communic
 }
 
 void win_create_dynamic(const Info* info, Communicator& comm, MPI_Win& win) {
-  create_window(comm, info, win, [](Communicator& own, const WindowHints& /*hints*/) {
-    return WindowMemory::dynamic(own);
+  create_window(comm, info, win, [](Communicator& /*own*/, const WindowHints& /*hints*/) {
+    return WindowMemory::dynamic();
   });
 }
 
@@ -102,8 +102,8 @@ void win_shared_query(Window& win, int rank, Count& size, Count& disp_unit, void
   if (rank == MPI_PROC_NULL) {
     rank = first_rank_with_memory(win);
   }
-  void* view = win.memory.view(win.communicator(), rank);
-  const weft_osc_member& member = win.memory.members()[rank];
+  const weft_osc_member& member = win.member(rank);
+  void* view = win.memory.view(win.communicator(), rank, member);
   size = view != nullptr ? member.size : 0;
   disp_unit = member.displacement_unit;
   give_address(baseptr, view);

@@ -17,6 +17,9 @@ foreach(way by_default by_rdma by_messages)
 endforeach()
 weft_add_mpi_test(window twelve_ranks_locking RANKS 12
                   FILTER LockOfAll.*/create:LockOfAll.*/allocate:DirectAccess.*)
+weft_add_mpi_test(window twelve_ranks_locking_across_nodes RANKS 12
+                  FILTER LockOfAll.*/create:LockMixes*/create:LockMixes*/allocate
+                  MCA runtime_virtual_nodes 3 ARGUMENTS --threads LABELS threads)
 weft_add_mpi_test(window without_messages_for_puts RANKS 2 FILTER *Model.*:*Transfers.*
                   MCA osc_rdma_message_limit 0 osc_rdma_long_messages false LABELS one_node
                   ARGUMENTS --using=btl_shm_puts --using=btl_shm_gets

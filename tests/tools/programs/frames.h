@@ -28,16 +28,17 @@ static inline unsigned long long network_operations(void) {
   return sum;
 }
 
-/* Collective. Runs `step` and a barrier, in which ranks still answer each other. Rank 0 prints the
- * name and the count of the busiest rank, less what a barrier alone costs that rank. */
+/* Collective. Runs `step` between two barriers, in which ranks already and still answer each other.
+ * Rank 0 prints the name and the count of the busiest rank, less what barriers alone cost it. */
 static inline void print_frames(const char* name, void (*step)(void)) {
   MPI_Barrier(MPI_COMM_WORLD);
   const unsigned long long start = network_operations();
   MPI_Barrier(MPI_COMM_WORLD);
   const unsigned long long before = network_operations();
+  MPI_Barrier(MPI_COMM_WORLD);
   step();
   MPI_Barrier(MPI_COMM_WORLD);
-  long long count = (long long)(network_operations() - before) - (long long)(before - start);
+  long long count = (long long)(network_operations() - before) - 2 * (long long)(before - start);
   MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_LONG_LONG, MPI_MAX, MPI_COMM_WORLD);
   if (rank_in(MPI_COMM_WORLD) == 0) {
     printf("%s %lld\n", name, count);

@@ -1,4 +1,4 @@
-/* window_failures BTL_FILE SCENE: rank 0's one-sided calls fail half way, and it carries on. The
+/* window_failures BTL_FILE SCENE: a rank's one-sided calls fail half way, and it carries on. The
  * file is the loaded btl of windows/failing_btl.c. */
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -43,6 +43,9 @@ static void expect_result_left_alone(int code) {
 static void fetches(void) {
   MPI_Request request = MPI_REQUEST_NULL;
   succeed(MPI_Win_lock(MPI_LOCK_SHARED, target, 0, window));
+  /* The first operation asks the target about its memory. */
+  fail_send(1);
+  expect_result_left_alone(MPI_Get(result, 9, MPI_INT, target, 0, 9, MPI_INT, window));
   fail_send(1);
   expect_result_left_alone(MPI_Get(result, 9, MPI_INT, target, 0, 9, MPI_INT, window));
   fail_send(2);
@@ -64,6 +67,7 @@ static void description(void) {
   MPI_Type_commit(&shuffled);
   int* got = result + short_count;
   succeed(MPI_Win_lock(MPI_LOCK_SHARED, target, 0, window));
+  EXPECT(cell_of(target, 5) == 5);
   fail_send(2);
   expect_failure(MPI_Get(got, short_count, MPI_INT, target, 0, 1, shuffled, window));
   succeed(MPI_Get(got, short_count, MPI_INT, target, 0, 1, shuffled, window));
@@ -102,7 +106,6 @@ static void lock_each_alone(void) {
   }
 }
 
-/* Each lock is asked for by the first operation on its rank. */
 static void all_locks(void) {
   int value = -1;
   succeed(MPI_Win_lock_all(0, window));
@@ -113,9 +116,24 @@ static void all_locks(void) {
   lock_each_alone();
   succeed(MPI_Win_lock_all(0, window));
   EXPECT(cell_of(1, 5) + cell_of(2, 5) + cell_of(3, 5) == 15 && value == -1);
-  fail_send(2);
+  /* A first put may leave at once, but a second waits for the flush. */
+  succeed(MPI_Put(&memory[4], 1, MPI_INT, 2, 4, 1, MPI_INT, window));
+  succeed(MPI_Put(&memory[5], 1, MPI_INT, 2, 5, 1, MPI_INT, window));
+  fail_send(1);
   expect_failure(MPI_Win_unlock_all(window));
   succeed(MPI_Win_unlock_all(window));
+  lock_each_alone();
+}
+
+/* Rank 0 has no parent in the tree of locks, so another rank plays this. */
+static void tree(void) {
+  const int self = rank_in(MPI_COMM_WORLD);
+  fail_send(1);
+  expect_failure(MPI_Win_lock_all(0, window));
+  succeed(MPI_Win_lock_all(0, window));
+  succeed(MPI_Win_unlock_all(window));
+  fail_send(1);
+  expect_failure(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, self, 0, window));
   lock_each_alone();
 }
 
@@ -171,6 +189,10 @@ int main(int argc, char** argv) {
   if (strcmp(argv[2], "notices") == 0) {
     notices(rank);
     printf("%s", rank == 0 ? "notices\n" : "");
+  }
+  if (strcmp(argv[2], "tree") == 0 && rank == 2) {
+    tree();
+    puts("tree");
   }
   MPI_Win_free(&window);
   MPI_Finalize();

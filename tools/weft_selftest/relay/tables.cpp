@@ -51,7 +51,7 @@ void relay_table(Wiring& relay, weft_dt& table) {
 }
 
 void relay_table(Wiring& relay, weft_osc& table) {
-  static_assert(WEFT_ENDS_WITH(weft_osc, complete), "relay the new entry, and give it a check");
+  static_assert(WEFT_ENDS_WITH(weft_osc, member), "relay the new entry, and give it a check");
   constexpr Rule on_a_window{ok, "create"};
   constexpr Rule operation{ok | pending, "create"};
   const std::array for_dynamic_windows{&relay(table.attach, "attach", on_a_window),
@@ -80,6 +80,7 @@ void relay_table(Wiring& relay, weft_osc& table) {
   relay(table.lock_all, "lock_all", on_a_window);
   relay(table.unlock_all, "unlock_all", {ok, "lock_all"});
   relay(table.complete, "complete", on_a_window);
+  relay(table.member, "member", on_a_window);
 }
 
 }  // namespace weft::selftest

@@ -63,6 +63,9 @@ constexpr weft_osc osc_table = [] {
   if constexpr (requires { &Window::complete; }) {
     table.complete = OscEntry<&Window::complete>::call;
   }
+  if constexpr (requires { &Window::member; }) {
+    table.member = OscEntry<&Window::member>::call;
+  }
   return table;
 }();
 
