@@ -13,15 +13,20 @@ namespace {
 
 class SystemLock {
  public:
-  SystemLock(const File& file, const Claim& claim) : file_(file), claim_(claim) {
-    // NFS may have no lock service, and its ranks do not depend on one.
-    if (!apply(claim.purpose == Claim::Purpose::reading ? F_RDLCK : F_WRLCK) &&
-        !(file.on_nfs && errno == ENOLCK)) {
-      fail_with_file("lock, as atomic mode needs,", file.path);
-    }
+  SystemLock(const File& file, const Claim& claim, Carrier& carrier)
+      : file_(file), claim_(claim), carrier_(carrier) {
+    carrier_.block([&] {
+      // NFS may have no lock service, and its ranks do not depend on one.
+      if (!apply(claim.purpose == Claim::Purpose::reading ? F_RDLCK : F_WRLCK) &&
+          !(file.on_nfs && errno == ENOLCK)) {
+        fail_with_file("lock, as atomic mode needs,", file.path);
+      }
+    });
   }
   SystemLock(const SystemLock&) = delete;
-  ~SystemLock() { apply(F_UNLCK); }
+  ~SystemLock() {
+    carrier_.block([&] { apply(F_UNLCK); });
+  }
 
  private:
   bool apply(short type) const {
@@ -34,6 +39,7 @@ class SystemLock {
 
   const File& file_;
   Claim claim_;
+  Carrier& carrier_;
 };
 
 class OwnTurn {
@@ -56,14 +62,13 @@ class OwnTurn {
 
 }  // namespace
 
-void run_atomically(const File& file, const Claim& claim, const std::function<void()>& access) {
+void run_atomically(File& file, const Claim& claim, Carrier& carrier,
+                    const std::function<void()>& access) {
   std::unique_lock only_thread(file.atomic_access, std::defer_lock);
-  run_blocking([&] { only_thread.lock(); });
-  const OwnTurn turn(file.turns.get(), claim);
-  run_blocking([&] {
-    const SystemLock lock(file, claim);
-    access();
-  });
+  carrier.block([&] { only_thread.lock(); });
+  const OwnTurn turn(file.mailbox.turns ? &*file.mailbox.turns : nullptr, claim);
+  const SystemLock lock(file, claim, carrier);
+  access();
 }
 
 }  // namespace weft::posix

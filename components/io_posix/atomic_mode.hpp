@@ -7,7 +7,9 @@
 
 namespace weft::posix {
 
-/// Like `run_blocking`, once no conflicting atomic access is under way.
-void run_atomically(const File& file, const Claim& claim, const std::function<void()>& access);
+/// Runs `access` once no conflicting atomic access is under way. If the file has turns, the carrier
+/// is the caller.
+void run_atomically(File& file, const Claim& claim, Carrier& carrier,
+                    const std::function<void()>& access);
 
 }  // namespace weft::posix

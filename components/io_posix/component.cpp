@@ -3,10 +3,10 @@
 
 #include <weft/plugin.hpp>
 
-#include "aggregation.hpp"
-#include "independent.hpp"
+#include "access.hpp"
 #include "names.hpp"
 #include "opening.hpp"
+#include "parcels.hpp"
 
 namespace weft::posix {
 namespace {
@@ -35,16 +35,11 @@ constexpr weft_io table{
     .remove = [](const char* path) { return blocking([&] { remove_path(plain_path(path)); }); },
     .read =
         [](weft_io_file* file, const weft_io_access* access, std::int64_t* moved) {
-          return guarded([&] { *moved = read_alone(file_of(file), *access); });
+          return guarded([&] { *moved = read_now(file_of(file), *access); });
         },
     .write =
         [](weft_io_file* file, const weft_io_access* access) {
-          return guarded([&] {
-            if (access->collective == 0 || access->atomic != 0 ||
-                file_of(file).settings.gathering == 0 || !write_together(file_of(file), *access)) {
-              write_alone(file_of(file), *access);
-            }
-          });
+          return guarded([&] { write_now(file_of(file), *access); });
         },
     .sync = [](weft_io_file* file) { return blocking([&] { file_of(file).sync(); }); },
     .get_size = [](weft_io_file* file,
@@ -73,7 +68,8 @@ constexpr weft_io table{
     .start_write =
         [](weft_io_file* file, const weft_io_access* access, weft_completion* completion) {
           return guarded([&] { return start_writing(file_of(file), *access, completion); });
-        }};
+        },
+    .allow_streams = [](weft_io_file*) -> weft_status { return WEFT_OK; }};
 
 weft_status open_component(const weft_host* services) {
   return with_host(services, [] { defaults = Settings::from_parameters(); });

@@ -11,11 +11,11 @@
 #include <string>
 #include <weft/descriptor.hpp>
 
+#include "mailbox.hpp"
 #include "mapping.hpp"
 #include "names.hpp"
 #include "pieces.hpp"
 #include "settings.hpp"
-#include "turns.hpp"
 #include "worker.hpp"
 
 struct weft_io_file {};
@@ -48,10 +48,9 @@ struct File : weft_io_file {
   bool on_nfs = false;
   /// On the rank that will delete the file when it closes.
   std::optional<FolderEntry> entry;
-  /// On every rank, if there are several and any is on NFS.
-  std::unique_ptr<Turns> turns;
+  Mailbox mailbox;
   /// Held for an atomic access. The system's locks do not part the threads of one descriptor.
-  mutable std::mutex atomic_access;
+  std::mutex atomic_access;
   /// It is read again whenever it seems to matter.
   mutable std::atomic<std::uint64_t> size_limit = own_size_limit();
   /// From the first access that overlaps.

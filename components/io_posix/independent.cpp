@@ -1,10 +1,10 @@
-// An access runs with the gate let go, in atomic mode, or on the worker.
+// The data of a stream passes through a stage, a part at a time. In atomic mode one lock covers all
+// the parts.
 #include "independent.hpp"
 
 #include <algorithm>
 #include <limits>
-#include <utility>
-#include <weft/plugin.hpp>
+#include <memory>
 
 #include "atomic_mode.hpp"
 #include "reading.hpp"
@@ -13,75 +13,80 @@
 namespace weft::posix {
 namespace {
 
+constexpr std::int64_t largest_stage = 16 << 20;
+
 /// Where tiles interleave or pieces overlap, it reaches beyond the access's span.
 Claim claim_for(const weft_io_access& access, Claim::Purpose purpose) {
   Claim claim{std::numeric_limits<std::int64_t>::max(), 0, purpose};
-  for_each_piece(access, [&](std::int64_t offset, Bytes data) {
-    claim.begin = std::min(claim.begin, offset);
-    claim.end = std::max(claim.end, offset + std::ssize(data));
-    return true;
-  });
+  for_each_place(*access.view, access.position, size_of(access),
+                 [&](std::int64_t offset, std::int64_t size) {
+                   claim.begin = std::min(claim.begin, offset);
+                   claim.end = std::max(claim.end, offset + size);
+                   return true;
+                 });
   return claim;
 }
 
-template <class Work>
-void run_access(const File& file, const weft_io_access& access, Claim::Purpose purpose, Work work) {
-  if (access.atomic != 0 && access.data.size > 0) {
-    run_atomically(file, claim_for(access, purpose), work);
-  } else {
-    run_blocking(work);
+/// Calls `move(part)` for parts that have no stream, until it answers false.
+template <class Move>
+void for_each_part(const weft_io_access& access, const Settings& settings, Move move) {
+  if (access.stream == nullptr) {
+    move(access);
+    return;
+  }
+  const std::int64_t room = std::min({settings.window, largest_stage, size_of(access)});
+  const auto stage = std::make_unique_for_overwrite<std::byte[]>(room);
+  for (std::int64_t done = 0; done < size_of(access); done += room) {
+    const auto size = static_cast<std::size_t>(std::min(room, size_of(access) - done));
+    if (!move({.view = access.view,
+               .position = access.position + done,
+               .data = {stage.get(), size}})) {
+      return;
+    }
   }
 }
 
-/// An atomic access may need messages for its turn, which the worker cannot send.
-template <class Work>
-weft_status start_work(File& file, const weft_io_access& access, weft_completion* completion,
-                       Work work) {
-  if (file.settings.overlap == 0 || std::cmp_less(access.data.size, file.settings.overlap) ||
-      access.atomic != 0) {
-    return WEFT_DECLINED;
+template <class Move>
+void carry_out(File& file, const weft_io_access& access, const Settings& settings,
+               Claim::Purpose purpose, Carrier& carrier, Move move) {
+  const auto move_all = [&] { for_each_part(access, settings, move); };
+  if (access.atomic == 0 || access.data.size == 0) {
+    move_all();
+    return;
   }
-  if (!file.worker && guarded([&] { file.worker = std::make_unique<Worker>(); }) != WEFT_OK) {
-    host->report->trace(
-        "io", 1,
-        fmt::format("posix has no thread for nonblocking access: {}", host->report->reason())
-            .c_str());
-    return WEFT_DECLINED;
-  }
-  file.worker->add(work, completion);
-  return WEFT_PENDING;
+  Claim claim;
+  carrier.block([&] { claim = claim_for(access, purpose); });
+  run_atomically(file, claim, carrier, std::cref(move_all));
 }
 
 }  // namespace
 
-bool has_small_pieces(const weft_io_view& view, const Settings& settings) {
-  return view.type->dense == 0 &&
-         view.type->size / static_cast<std::int64_t>(view.piece_count) < settings.small_piece;
-}
-
-std::int64_t read_alone(const File& file, const weft_io_access& access) {
+std::int64_t read_alone(File& file, const weft_io_access& access, const Settings& settings,
+                        Carrier& carrier) {
   std::int64_t moved = 0;
-  run_access(file, access, Claim::Purpose::reading,
-             [&, settings = file.settings] { moved = read_pieces(file, access, settings); });
+  const auto read_part = [&](const weft_io_access& part) {
+    std::int64_t found = 0;
+    carrier.block([&] { found = read_pieces(file, part, settings); });
+    if (access.stream != nullptr) {
+      carrier.pass(*access.stream, {part.data.base, static_cast<std::size_t>(found)});
+    }
+    moved += found;
+    return found == size_of(part);
+  };
+  carry_out(file, access, settings, Claim::Purpose::reading, carrier, read_part);
   return moved;
 }
 
-void write_alone(const File& file, const weft_io_access& access) {
-  run_access(file, access, Claim::Purpose::writing,
-             [&, settings = file.settings] { write_pieces(file, access, settings); });
-}
-
-weft_status start_reading(File& file, const weft_io_access& access, std::int64_t* moved,
-                          weft_completion* completion) {
-  return start_work(file, access, completion, [&file, &access, moved, settings = file.settings] {
-    *moved = read_pieces(file, access, settings);
-  });
-}
-
-weft_status start_writing(File& file, const weft_io_access& access, weft_completion* completion) {
-  return start_work(file, access, completion, [&file, &access, settings = file.settings] {
-    write_pieces(file, access, settings);
-  });
+void write_alone(File& file, const weft_io_access& access, const Settings& settings,
+                 Carrier& carrier) {
+  const auto write_part = [&](const weft_io_access& part) {
+    if (access.stream != nullptr) {
+      carrier.pass(*access.stream, part.data);
+    }
+    carrier.block([&] { write_pieces(file, part, settings); });
+    return true;
+  };
+  carry_out(file, access, settings, Claim::Purpose::writing, carrier, write_part);
 }
 
 }  // namespace weft::posix

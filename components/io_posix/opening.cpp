@@ -10,12 +10,15 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
-#include <vector>
 #include <weft/agreement.hpp>
 
+#include "creation.hpp"
 #include "failure.hpp"
+#include "lustre.hpp"
 #include "nfs.hpp"
+#include "sums.hpp"
 
 namespace weft::posix {
 namespace {
@@ -48,7 +51,8 @@ Descriptor open_through_nfs(const std::string& path, int flags, Existence existe
   return !opened && errno == EINVAL ? open_path(path, flags) : std::move(opened);
 }
 
-void open_descriptor(File& file, int flags, Existence existence) {
+/// Returns what rank 0 finds of the file's storage.
+Storage open_descriptor(File& file, int flags, Existence existence) {
   const Whereabouts expected = whereabouts_of(file.path);
   file.descriptor = expected.on_nfs ? open_through_nfs(file.path, flags, existence)
                                     : open_directly(file.path, flags, expected);
@@ -68,23 +72,22 @@ void open_descriptor(File& file, int flags, Existence existence) {
       fcntl(descriptor, F_SETFL, file.on_nfs ? O_DIRECT : 0) != 0) {
     fail_with_file("open", file.path);
   }
+  const Storage blocks{.unit = std::max<std::int64_t>(facts.st_blksize, 1)};
+  return file.rank == 0 && is_lustre(expected.kind) ? stripes_of(descriptor).value_or(blocks)
+                                                    : blocks;
 }
 
 /// Collective.
-void prepare_for_nfs(File& file) {
-  const std::vector<char> all = gather_from_all<char>(file.communicator, file.on_nfs ? 1 : 0);
-  const auto clients = std::count(all.begin(), all.end(), 1);
-  if (clients == 0) {
-    return;
-  }
+void prepare_for_nfs(File& file, std::int64_t clients) {
   fail_together(file.communicator, [&] {
-    if (all.size() > 1) {
-      file.turns = std::make_unique<Turns>(file.communicator);
+    if (file.ranks > 1) {
+      file.mailbox.turns.emplace(file.communicator);
+      file.mailbox.open(file.communicator);
     }
     if (file.rank == 0) {
       host->report->explain(
           fmt::format("io posix: {} of {} ranks reach '{}' through NFS, and bypass its cache",
-                      clients, all.size(), file.path)
+                      clients, file.ranks, file.path)
               .c_str());
     }
   });
@@ -107,7 +110,7 @@ int close_descriptor(File& file) {
 }  // namespace
 
 void Discard::operator()(File* file) const {
-  file->turns.reset();
+  file->mailbox.close();
   run_blocking([&] { delete file; });
 }
 
@@ -119,32 +122,43 @@ OwnedFile open_file(weft_communicator* communicator, const char* path, int mode,
   file->ranks = host->communicators->ranks(communicator);
   file->path = plain_path(path);
   weft_hints* hints = host->files->hints();
-  file->settings = initial.with(hints, communicator);
   const bool first = file->rank == 0;
   const bool creating = (mode & WEFT_IO_CREATE) != 0;
   const int access = (mode & WEFT_IO_WRITE) == 0  ? O_RDONLY
                      : (mode & WEFT_IO_READ) == 0 ? O_WRONLY
                                                   : O_RDWR;
+  Creation creation(hints);
+  Storage storage;
   if (creating) {
     fail_together(communicator, [&] {
       if (first) {
-        const int flags = access | O_CREAT | ((mode & WEFT_IO_EXCLUSIVE) != 0 ? O_EXCL : 0);
-        run_blocking([&] { open_descriptor(*file, flags, Existence::unknown); });
+        run_blocking([&] {
+          const bool exclusive = !creation.make(file->path) && (mode & WEFT_IO_EXCLUSIVE) != 0;
+          storage = open_descriptor(*file, access | O_CREAT | (exclusive ? O_EXCL : 0),
+                                    Existence::unknown);
+        });
       }
     });
   }
   fail_together(communicator, [&] {
-    file->settings.report(hints);
     run_blocking([&] {
       if (!file->descriptor) {
-        open_descriptor(*file, access, creating ? Existence::certain : Existence::unknown);
+        storage =
+            open_descriptor(*file, access, creating ? Existence::certain : Existence::unknown);
       }
       if (first && (mode & WEFT_IO_TEMPORARY) != 0) {
         file->entry.emplace(file->path);
       }
     });
   });
-  prepare_for_nfs(*file);
+  Settings settings = initial.suited_to(storage, host->communicators->nodes(communicator));
+  settings.permissions = creation.settle_permissions(file->descriptor.get());
+  file->settings = settings.with(hints, communicator);
+  std::array<std::int64_t, 2> nfs_clients{file->on_nfs ? 1 : 0};
+  sum_or_fail_together(communicator, nfs_clients, [&] { file->settings.report(hints); });
+  if (nfs_clients[0] != 0) {
+    prepare_for_nfs(*file, nfs_clients[0]);
+  }
   return file;
 }
 

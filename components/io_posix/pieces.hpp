@@ -4,9 +4,11 @@
 #include <weft/io.h>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstring>
 #include <span>
+#include <utility>
 
 namespace weft::posix {
 
@@ -26,6 +28,10 @@ inline Span span_of(const weft_io_access& access) {
           weft_io_offset_of(access.view, access.position + access.data.size - 1) + 1};
 }
 
+inline std::int64_t size_of(const weft_io_access& access) {
+  return static_cast<std::int64_t>(access.data.size);
+}
+
 inline Bytes data_of(const weft_io_access& access) {
   return {static_cast<std::byte*>(access.data.base), access.data.size};
 }
@@ -40,39 +46,64 @@ inline weft_io_access between(weft_io_access access, std::int64_t first, std::in
 
 /// The part of an access that lies within `span`. Its offsets must rise with its positions.
 inline weft_io_access within(const weft_io_access& access, Span span) {
-  const std::int64_t end = access.position + std::ssize(data_of(access));
+  const std::int64_t end = access.position + size_of(access);
   const std::int64_t first = weft_io_position_at(access.view, span.begin, access.position, end);
   return between(access, first, weft_io_position_at(access.view, span.end, first, end));
 }
 
-/// Calls `visit(offset, bytes)` for each piece, until it answers false.
+/// Calls `visit(offset, size)` for each piece that holds some of the `size` bytes from `position`
+/// on, until it answers false.
 template <class Visit>
-[[gnu::always_inline]] inline void for_each_piece(const weft_io_access& access, Visit visit) {
+[[gnu::always_inline]] inline void for_each_place(const weft_io_view& given, std::int64_t position,
+                                                  std::int64_t size, Visit visit) {
   // These are copies, which the visitor's stores cannot alias.
-  const weft_io_view view = *access.view;
+  const weft_io_view view = given;
   const std::int64_t extent = view.type->extent;
-  Bytes rest = data_of(access);
-  if (rest.empty() || view.type->dense != 0) {
-    if (!rest.empty()) {
-      visit(weft_io_offset_of(&view, access.position), rest);
+  const std::int64_t tile_size = view.type->size;
+  if (size == 0 || view.type->dense != 0) {
+    if (size != 0) {
+      visit(weft_io_offset_of(&view, position), size);
     }
     return;
   }
-  std::int64_t origin = view.displacement + access.position / view.type->size * extent;
-  std::int64_t inside = access.position % view.type->size;
-  for (const weft_io_piece* piece = view.pieces + weft_io_piece_at(&view, inside); !rest.empty();) {
-    const std::size_t size = std::min<std::size_t>(piece[1].position - inside, rest.size());
-    if (!visit(origin + piece->offset + (inside - piece->position), rest.first(size))) {
-      return;
+  std::int64_t origin = view.displacement + position / tile_size * extent;
+  std::int64_t inside = position % tile_size;
+  // A visitor may stop after one piece, so a view is asked for few at first.
+  std::array<weft_io_piece, 257> listed;
+  std::size_t room = 2;
+  while (true) {
+    const weft_io_piece* piece = listed.data();
+    const weft_io_piece* end = nullptr;
+    if (view.pieces != nullptr) {
+      piece = inside == 0 ? view.pieces : view.pieces + weft_io_piece_at(&view, inside);
+      end = view.pieces + view.piece_count;
+    } else {
+      end = piece + view.list(&given, inside, listed.data(), room);
+      room = std::min(2 * room, listed.size() - 1);
     }
-    rest = rest.subspan(size);
-    inside += static_cast<std::int64_t>(size);
-    if (++piece == view.pieces + view.piece_count) {
-      piece = view.pieces;
+    for (; piece != end; ++piece) {
+      const std::int64_t length = std::min(piece[1].position - inside, size);
+      size -= length;
+      if (!visit(origin + piece->offset + (inside - piece->position), length) || size == 0) {
+        return;
+      }
+      inside += length;
+    }
+    if (inside == tile_size) {
       inside = 0;
       origin += extent;
     }
   }
+}
+
+/// Calls `visit(offset, bytes)` for each piece, until it answers false. The access has no stream.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_piece(const weft_io_access& access, Visit visit) {
+  std::byte* next = data_of(access).data();
+  for_each_place(*access.view, access.position, size_of(access),
+                 [&](std::int64_t offset, std::int64_t size) {
+                   return visit(offset, Bytes(std::exchange(next, next + size), size));
+                 });
 }
 
 /// Pieces that follow one another in the file, with short gaps.
@@ -104,7 +135,7 @@ void for_each_cluster(weft_io_access rest, Joins joins, Visit visit) {
     if (!visit(Cluster{between(rest, rest.position, next), span, pieces})) {
       return;
     }
-    rest = between(rest, next, rest.position + std::ssize(data_of(rest)));
+    rest = between(rest, next, rest.position + size_of(rest));
   }
 }
 

@@ -4,7 +4,6 @@
 #include <weft/services/communicators.h>
 
 #include <algorithm>
-#include <cstring>
 #include <weft/plugin.hpp>
 
 namespace weft::posix {
@@ -20,59 +19,38 @@ bool conflict(const Claim& one, const Claim& other) {
 }  // namespace
 
 Turns::Turns(weft_communicator* communicator)
-    : weft_listener{[](weft_listener* self, int source, int tag, const void* payload, std::size_t) {
-        return guarded([&] {
-          Claim claim;
-          std::memcpy(&claim, payload, sizeof claim);
-          static_cast<Turns*>(self)->hear(source, static_cast<Tag>(tag), claim);
-        });
-      }},
-      communicator_(communicator),
-      rank_(host->communicators->rank(communicator)) {
+    : communicator_(communicator), rank_(host->communicators->rank(communicator)) {
   if (rank_ == keeper) {
     check(host->progress->hold_background());
   }
-  host->messages->listen(communicator_, this);
 }
 
 Turns::~Turns() {
-  host->messages->listen(communicator_, nullptr);
   if (rank_ == keeper) {
     host->progress->release_background();
   }
 }
 
-void Turns::ask(Tag question, const Claim& claim) {
+void Turns::ask(Note question, const Claim& claim) {
   answered_ = false;
   tell(keeper, question, claim);
   wait_for("its turn at a file in atomic mode", [&] { return answered_; });
 }
 
-void Turns::tell(int rank, Tag tag, const Claim& claim) {
-  if (rank == rank_) {
-    hear(rank_, tag, claim);
-    return;
-  }
-  void* payload = nullptr;
-  check(host->messages->reserve(communicator_, rank, sizeof claim, &payload));
-  std::memcpy(payload, &claim, sizeof claim);
-  check(host->messages->commit(communicator_, rank, tag));
+void Turns::tell(int rank, Note note, const Claim& claim) {
+  rank == rank_ ? hear(rank_, note, claim) : send_note(communicator_, rank, note, claim);
 }
 
-void Turns::hear(int source, Tag tag, const Claim& claim) {
-  switch (tag) {
-    case take_tag:
-      queue_.push_back({source, claim, false});
-      grant_free_turns();
-      break;
-    case give_back_tag:
-      std::erase_if(queue_, [&](const Turn& turn) { return turn.rank == source; });
-      tell(source, answer_tag);
-      grant_free_turns();
-      break;
-    case answer_tag:
-      answered_ = true;
-      break;
+void Turns::hear(int source, Note note, const Claim& claim) {
+  if (note == Note::take_turn) {
+    queue_.push_back({source, claim, false});
+    grant_free_turns();
+  } else if (note == Note::give_turn_back) {
+    std::erase_if(queue_, [&](const Turn& turn) { return turn.rank == source; });
+    tell(source, Note::turn_answer);
+    grant_free_turns();
+  } else {
+    answered_ = true;
   }
 }
 
@@ -81,7 +59,7 @@ void Turns::grant_free_turns() {
     const auto in_the_way = [&](const Turn& other) { return conflict(other.claim, turn->claim); };
     if (!turn->granted && std::none_of(queue_.begin(), turn, in_the_way)) {
       turn->granted = true;
-      tell(turn->rank, answer_tag);
+      tell(turn->rank, Note::turn_answer);
     }
   }
 }

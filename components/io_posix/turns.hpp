@@ -2,10 +2,10 @@
 // mount with `nolock` or `local_lock` grants every node the same lock and says nothing.
 #pragma once
 
-#include <weft/services/messages.h>
-
 #include <cstdint>
 #include <vector>
+
+#include "notes.hpp"
 
 namespace weft::posix {
 
@@ -18,7 +18,7 @@ struct Claim {
   Purpose purpose = Purpose::reading;
 };
 
-class Turns : private weft_listener {
+class Turns {
  public:
   /// Rank 0 answers from now on, whether or not it calls MPI.
   explicit Turns(weft_communicator* communicator);
@@ -27,20 +27,19 @@ class Turns : private weft_listener {
 
   /// Both wait for rank 0's answer, so no message outlives an access. A rank has one turn at a
   /// time.
-  void take(const Claim& claim) { ask(take_tag, claim); }
-  void give_back() { ask(give_back_tag, {}); }
+  void take(const Claim& claim) { ask(Note::take_turn, claim); }
+  void give_back() { ask(Note::give_turn_back, {}); }
+  void hear(int source, Note note, const Claim& claim);
 
  private:
-  enum Tag : int { take_tag, give_back_tag, answer_tag };
   struct Turn {
     int rank;
     Claim claim;
     bool granted;
   };
 
-  void ask(Tag question, const Claim& claim);
-  void tell(int rank, Tag tag, const Claim& claim = {});
-  void hear(int source, Tag tag, const Claim& claim);
+  void ask(Note question, const Claim& claim);
+  void tell(int rank, Note note, const Claim& claim = {});
   void grant_free_turns();
 
   weft_communicator* communicator_;

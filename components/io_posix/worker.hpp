@@ -11,26 +11,47 @@
 #include <mutex>
 #include <thread>
 
+#include "carrier.hpp"
+
 namespace weft::posix {
 
-class Worker : private weft_progress_hook {
+class Worker final : private weft_progress_hook, private Carrier {
  public:
+  using Work = std::function<void(Carrier&)>;
+  /// Whether a job calls services. They are called for it by a hook, which the library's progress
+  /// thread then runs while the program computes.
+  enum class Needs { system, services };
+
   Worker();
   Worker(const Worker&) = delete;
   /// No job is left.
   ~Worker();
 
-  /// `work` calls no service. The completion hears what it has thrown.
-  void add(std::function<void()> work, weft_completion* completion);
+  /// The completion hears what `work` has thrown. If this throws, there is no job.
+  void add(Work work, Needs needs, weft_completion* completion);
 
  private:
   struct Job {
-    std::function<void()> work;
+    Work work;
+    Needs needs;
     weft_completion* completion;
     std::exception_ptr failure;
   };
+  /// A step that the thread waits for the hook to finish.
+  struct Favour {
+    const std::function<bool()>& step;
+    bool& news;
+    bool begun = false;
+    std::exception_ptr failure;
+  };
 
+  void run_system_calls(const std::function<void()>& work) override { work(); }
+  void run_steps(const std::function<bool()>& step, bool& news) override;
   void serve();
+
+  /// These are the hook's.
+  Favour* due_favour() const;
+  bool do_favour();
   bool complete_jobs();
 
   weft_doorbell* doorbell_;
@@ -43,8 +64,9 @@ class Worker : private weft_progress_hook {
   std::list<Job> waiting_;
   std::list<Job> finished_;
   bool stopping_ = false;
-  /// Spares a turn of progress the mutex.
+  /// These spare a turn of progress the mutex.
   std::atomic<bool> any_finished_ = false;
+  std::atomic<Favour*> favour_ = nullptr;
   std::thread thread_;
 };
 

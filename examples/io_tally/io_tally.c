@@ -158,6 +158,11 @@ static weft_status start_write(weft_io_file* file, const weft_io_access* access,
   return start(file, access, NULL, completion);
 }
 
+/* We never look at an access's data or pieces. */
+static weft_status allow_streams(weft_io_file* file) {
+  return next->allow_streams(file->below);
+}
+
 static weft_status sync_file(weft_io_file* file) {
   return next->sync(file->below);
 }
@@ -196,7 +201,8 @@ static const weft_io table = {.size = sizeof(weft_io),
                               .close_and_remove = close_and_remove,
                               .set_hints = set_hints,
                               .start_read = start,
-                              .start_write = start_write};
+                              .start_write = start_write,
+                              .allow_streams = allow_streams};
 
 static const weft_component component = {.size = sizeof(weft_component),
                                          .base_version = WEFT_BASE_VERSION,

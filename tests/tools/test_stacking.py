@@ -35,7 +35,7 @@ def test_an_io_hands_on_accesses_hints_and_deletion(weft: Weft) -> None:
         "temporary: 0 bytes in 0 reads, 0 bytes in 0 writes, 0 overlapped": 12,
         "the old one: deleted": 1}
     assert result.stdout.splitlines() == [
-        "open tally_label=first", "open io_posix_overlap=0",
+        "open tally_label=first", "open io_posix_overlap=1048576",
         "set_info tally_label=second", "set_info io_posix_overlap=1",
         "set_view tally_label=third", "set_view io_posix_overlap=1"]
 

@@ -40,9 +40,19 @@ typedef struct weft_io_view {
    * piece, and its tiles adjoin. */
   const weft_io_piece* pieces;
   size_t piece_count;
+
+  /* Since 1.1. */
+
+  /* Where `allow_streams` has agreed, a type of very many pieces has NULL for `pieces`, and this
+   * lists them instead: at most `room`, from a position within the tile on, and then one entry with
+   * the position after them. It returns their number, which is at least 1. Any thread may call it,
+   * and it calls nothing. */
+  size_t (*list)(const struct weft_io_view* view, int64_t position, weft_io_piece* pieces,
+                 size_t room);
+  const void* outline; /* For `list` alone. */
 } weft_io_view;
 
-/* The index of the piece that holds a position within a tile. */
+/* The index of the piece that holds a position within a tile. The view has `pieces`. */
 static inline size_t weft_io_piece_at(const weft_io_view* view, int64_t position) {
   size_t low = 0;
   size_t high = view->piece_count;
@@ -56,7 +66,13 @@ static inline size_t weft_io_piece_at(const weft_io_view* view, int64_t position
 /* The offset of a position. The view's type is not empty. */
 static inline int64_t weft_io_offset_of(const weft_io_view* view, int64_t position) {
   const int64_t within = position % view->type->size;
-  const weft_io_piece* piece = &view->pieces[weft_io_piece_at(view, within)];
+  weft_io_piece listed[2];
+  const weft_io_piece* piece = listed;
+  if (view->pieces) {
+    piece = &view->pieces[weft_io_piece_at(view, within)];
+  } else {
+    view->list(view, within, listed, 1);
+  }
   return view->displacement + position / view->type->size * view->type->extent + piece->offset +
          (within - piece->position);
 }
@@ -75,6 +91,15 @@ static inline int64_t weft_io_position_at(const weft_io_view* view, int64_t offs
   return low;
 }
 
+/* Since 1.1. The data of an access, which the core packs or converts a part at a time. */
+typedef struct weft_io_stream {
+  /* For a write, fills `part` with the next bytes; for a read, takes the next bytes from it. It is
+   * called as a service is. Within `read` and `write` it counts as "waits"; for an access of
+   * `start_read` or `start_write` it does not, and a hook may call it. After a failure, do not call
+   * it again. */
+  weft_status (*pass)(struct weft_io_stream* self, weft_run part);
+} weft_io_stream;
+
 /* One read or write. Every offset that it touches fits 63 bits. */
 typedef struct weft_io_access {
   const weft_io_view* view;
@@ -84,6 +109,11 @@ typedef struct weft_io_access {
   int collective;
   /* Nonzero if other ranks must see all of it or none. It is the same on every rank. */
   int atomic;
+
+  /* Since 1.1. */
+
+  /* NULL, unless `allow_streams` has agreed. With a stream, `data` has a size but no base. */
+  weft_io_stream* stream;
 } weft_io_access;
 
 typedef struct weft_io {
@@ -126,7 +156,9 @@ typedef struct weft_io {
   /* Optional, each by itself. They begin a nonblocking access, and never wait. The answer is
    * WEFT_OK, WEFT_PENDING or an error; after WEFT_DECLINED, which needs no reason here, the core
    * calls `read` or `write`. The access, its view and data, and `*moved` live until completion.
-   * It is never collective, even in MPI_File_iwrite_all, so each rank answers for itself.
+   * It is not collective, even in MPI_File_iwrite_all, so each rank answers for itself. The
+   * exception is a split collective: each rank is then in this entry, or else in `read` or `write`.
+   * It may wait for the others, and may decline only before it has.
    *
    * Any number may be pending, and complete in any order, beside blocking ones. Before the core
    * closes, syncs, sizes or reserves, or changes the atomicity, it waits for those begun so far. */
@@ -134,6 +166,12 @@ typedef struct weft_io {
                             weft_completion* completion);
   weft_status (*start_write)(weft_io_file* file, const weft_io_access* access,
                              weft_completion* completion);
+
+  /* Optional. Called once, after `open`; not collective. WEFT_OK says that the file's accesses may
+   * have a `stream`, and views with no `pieces`. Otherwise, or after WEFT_DECLINED, which needs no
+   * reason here, the core makes a whole copy of a buffer that needs packing or converting, and a
+   * whole list of a view's pieces. */
+  weft_status (*allow_streams)(weft_io_file* file);
 } weft_io;
 
 #endif

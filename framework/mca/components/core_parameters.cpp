@@ -25,6 +25,10 @@ constexpr std::array core_table{
     weft_parameter{"mpi_check", WEFT_PARAMETER_BOOLEAN, 1, "false",
                    "Check that the ranks' calls agree, that buffers are left alone while in use, "
                    "and that everything is freed. It is slow."},
+    weft_parameter{"mpi_file_stage", WEFT_PARAMETER_INTEGER, 6, "256k",
+                   "A file access packs or converts a buffer whole up to this many bytes, and a "
+                   "view keeps a list of up to this many pieces. More are taken a part at a time.",
+                   1, 1 << 30},
     weft_parameter{.name = "mpi_initial_errhandler",
                    .type = WEFT_PARAMETER_CHOICE,
                    .level = 2,

@@ -78,7 +78,7 @@ constexpr std::array io_entries{
     WEFT_ENTRY(io, get_size, required), WEFT_ENTRY(io, set_size, required),
     WEFT_ENTRY(io, reserve, required),  WEFT_ENTRY(io, close_and_remove, alone),
     WEFT_ENTRY(io, set_hints, alone),   WEFT_ENTRY(io, start_read, alone),
-    WEFT_ENTRY(io, start_write, alone),
+    WEFT_ENTRY(io, start_write, alone), WEFT_ENTRY(io, allow_streams, alone),
 };
 
 constexpr std::array osc_entries{

@@ -77,19 +77,20 @@ void decode_values(const PredefinedType& row, const std::byte* from, std::byte* 
   }
 }
 
-/// Calls `convert(row, native, count)` for a buffer's first `values`, in order, which pass through
+/// Calls `convert(row, native, count)` for a buffer's `values`, in order, which pass through
 /// a stage. `turn(offset, used, stage)` is called at the start, when the stage is used up, and at
 /// the end: `used` bytes of the packed form, up to `offset`, were converted since the last turn.
 template <class Convert, class Turn>
-void convert_through_stage(const Buffer& buffer, Count values, Convert convert, Turn turn) {
+void convert_through_stage(const Buffer& buffer, Values values, Convert convert, Turn turn) {
   std::array<std::byte, 8192> stage;
-  Count offset = 0;
+  const Datatype& type = Datatype::of(*buffer.layout);
+  Count offset = values.first != 0 ? type.bytes_in(values.first) : 0;
   Count used = 0;
   turn(offset, used, stage);
   auto visit = [&](const Datatype& basic, Count count) {
     const PredefinedType& row = *basic.predefined;
-    count = std::min(count, values);
-    values -= count;
+    count = std::min(count, values.count);
+    values.count -= count;
     while (count > 0) {
       if (used + row.size > std::ssize(stage)) {
         turn(offset, std::exchange(used, 0), stage);
@@ -100,17 +101,17 @@ void convert_through_stage(const Buffer& buffer, Count values, Convert convert, 
       offset += taken * row.size;
       count -= taken;
     }
-    return values > 0;
+    return values.count > 0;
   };
-  visit_signature(Datatype::of(*buffer.layout), buffer.count, visit);
+  visit_signature(type, buffer.count, visit, values.first);
   turn(offset, used, stage);
 }
 
 }  // namespace
 
-void write_external32(const Buffer& from, std::byte* external) {
+void write_external32(const Buffer& from, std::byte* external, Values values) {
   convert_through_stage(
-      from, every_value,
+      from, values,
       [&](const PredefinedType& row, const std::byte* native, Count count) {
         encode_values(row, native, external, count);
         external += count * row.external_size;
@@ -120,7 +121,7 @@ void write_external32(const Buffer& from, std::byte* external) {
       });
 }
 
-void read_external32(const std::byte* external, const Buffer& to, Count values) {
+void read_external32(const std::byte* external, const Buffer& to, Values values) {
   convert_through_stage(
       to, values,
       [&](const PredefinedType& row, std::byte* native, Count count) {

@@ -5,12 +5,15 @@
 
 namespace weft {
 
-inline constexpr Count every_value = INT64_MAX;
+/// Some of a buffer's basic elements. By default, all of them.
+struct Values {
+  Count first = 0;
+  Count count = INT64_MAX;
+};
 
-/// `external` has room for all of the buffer. A value that does not fit its external size gives
+/// `external` has room for the values. One that does not fit its external size gives
 /// MPI_ERR_CONVERSION.
-void write_external32(const Buffer& from, std::byte* external);
-/// Reads at most `values` basic elements.
-void read_external32(const std::byte* external, const Buffer& to, Count values = every_value);
+void write_external32(const Buffer& from, std::byte* external, Values values = {});
+void read_external32(const std::byte* external, const Buffer& to, Values values = {});
 
 }  // namespace weft

@@ -1,26 +1,37 @@
 // Walking through a type signature.
 #pragma once
 
+#include <utility>
+
 #include "mpi/datatype/datatype.hpp"
 
 namespace weft {
 
 /// Calls `visit(basic_type, count)` for each stretch of one basic type in `count` items, for as
-/// long as it answers true.
+/// long as it answers true. The first `skipped` basic elements are left out; some must follow.
 template <class Visit>
-bool visit_signature(const Datatype& type, Count count, Visit& visit) {
+bool visit_signature(const Datatype& type, Count count, Visit& visit, Count skipped = 0) {
   if (count == 0 || type.size == 0) {
     return true;
   }
   if (type.element != nullptr && Datatype::of(*type.element).basic_count() == 1) {
-    return visit(Datatype::of(*type.element), count * type.basic_count());
+    return visit(Datatype::of(*type.element), count * type.basic_count() - skipped);
   }
+  Count laps = 1;
   for (const weft_dt_loop& loop : type.loops.view()) {
-    count *= loop.count;
+    laps *= loop.count;
+  }
+  count *= laps;
+  if (skipped != 0) {
+    count -= skipped / (type.basic_count() / laps);
+    skipped %= type.basic_count() / laps;
   }
   for (; count > 0; --count) {
     for (const weft_dt_block& block : type.blocks.view()) {
-      if (!visit_signature(Datatype::of(*block.type), block.length, visit)) {
+      const Datatype& part = Datatype::of(*block.type);
+      if (const Count elements = block.length * part.basic_count(); skipped >= elements) {
+        skipped -= elements;
+      } else if (!visit_signature(part, block.length, visit, std::exchange(skipped, 0))) {
         return false;
       }
     }

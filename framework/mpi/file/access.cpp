@@ -1,26 +1,10 @@
 // One access: converting the data, finding its place, and handing it to the io.
 #include "mpi/file/access.hpp"
 
-#include <numeric>
-#include <weft/agreement.hpp>
-
 #include "mca/answers.hpp"
-#include "mpi/collective/internal.hpp"
 
 namespace weft {
 namespace {
-
-/// Collective. Takes room for every rank from the shared pointer, and returns where ours starts.
-Count claim_in_rank_order(File& file, Count etypes) {
-  Communicator& communicator = file.communicator();
-  std::vector<Count> all(communicator.size());
-  allgather(communicator, std::as_bytes(std::span(&etypes, 1)), all.data());
-  Count first = communicator.rank() == 0
-                    ? file.shared_pointer.advance(std::accumulate(all.begin(), all.end(), Count{0}))
-                    : 0;
-  broadcast(communicator, std::as_writable_bytes(std::span(&first, 1)), 0);
-  return std::accumulate(all.begin(), all.begin() + communicator.rank(), first);
-}
 
 /// For a start at the shared pointer, whose offset is not yet known, it is 0.
 Count own_offset(const File& file, Start start) {
@@ -33,11 +17,6 @@ Count own_offset(const File& file, Start start) {
 
 }  // namespace
 
-template <class Work>
-void Access::step(Work work) const {
-  meeting_ ? fail_together(&file_->communicator(), work) : work();
-}
-
 Access::Access(File& file, Direction direction, Company company, Start start, const Buffer& memory)
     : file_(&file),
       view_(file.view),
@@ -47,7 +26,11 @@ Access::Access(File& file, Direction direction, Company company, Start start, co
       plain_view_(view_->plain()) {
   step([&] {
     writing_ ? file.require_writable() : file.require_readable();
-    bytes_.emplace(memory, view_->representation());
+    bytes_.emplace(memory, view_->representation(), direction, file.stage_limit());
+    // The standard forbids this, but an io must still see one collective at a time.
+    if (company == Company::collective && file.split) {
+      file.pending.await_io();
+    }
     if (writing_ && start.kind == Start::Kind::own_pointer) {
       file.pending.await_own_pointer();
     }
@@ -59,8 +42,9 @@ Access::Access(File& file, Direction direction, Company company, Start start, co
   });
   moved_ = bytes_->size();
   try {
-    plain_ = {&plain_view_, view_->position_of(take_place(start), bytes_->size()), bytes_->run(),
-              company == Company::collective ? 1 : 0, file.atomic ? 1 : 0};
+    plain_ = {&plain_view_,        view_->position_of(take_place(start), bytes_->size()),
+              bytes_->run(),       company == Company::collective ? 1 : 0,
+              file.atomic ? 1 : 0, bytes_->stream()};
   } catch (const std::exception&) {
     settle_pointer(false);
     throw;
@@ -77,22 +61,22 @@ Count Access::take_place(Start start) {
     case Start::Kind::shared_pointer:
       return file_->shared_pointer.advance(etypes);
     case Start::Kind::rank_order:
-      return claim_in_rank_order(*file_, etypes);
+      return file_->shared_pointer.advance_in_rank_order(etypes);
     default:
       return start.offset;
   }
 }
 
 weft_status Access::start(weft_completion* completion) {
+  if (plain_.stream != nullptr && view_->representation().kind == Representation::Kind::users) {
+    return WEFT_DECLINED;  // Only the program's own threads may run its functions.
+  }
   return writing_ ? file_->ask<&weft_io::start_write>(&plain_, completion)
                   : file_->ask<&weft_io::start_read>(&plain_, &moved_, completion);
 }
 
 void Access::perform() {
-  step([&] {
-    writing_ ? file_->call<&weft_io::write>(&plain_)
-             : file_->call<&weft_io::read>(&plain_, &moved_);
-  });
+  writing_ ? file_->call<&weft_io::write>(&plain_) : file_->call<&weft_io::read>(&plain_, &moved_);
 }
 
 void Access::settle_pointer(bool succeeded) {
@@ -103,7 +87,7 @@ void Access::settle_pointer(bool succeeded) {
   stretch_.reset();
 }
 
-Count Access::deliver() const {
+Count Access::deliver() {
   if (moved_ < 0 || moved_ > bytes_->size()) {
     fail_result(file_->any_entry(), "read' or 'start_read",
                 fmt::format("{} bytes where {} were asked for", moved_, bytes_->size()));
@@ -113,7 +97,7 @@ Count Access::deliver() const {
 
 Count access(File& file, Direction direction, Company company, Start start, const Buffer& memory) {
   Access whole(file, direction, company, start, memory);
-  whole.perform();
+  whole.step([&] { whole.perform(); });
   whole.settle_pointer(true);
   return whole.deliver();
 }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <optional>
+#include <weft/agreement.hpp>
 
 #include "mpi/file/file.hpp"
 #include "mpi/file/file_bytes.hpp"
 
 namespace weft {
 
-enum class Direction { read, write };
 enum class Company { alone, collective };
 
 /// Where an access starts.
@@ -26,6 +26,12 @@ class Access {
   Access(const Access&) = delete;
   ~Access() { settle_pointer(false); }
 
+  /// Runs `work`. Where the ranks have to meet, the failure of one is thrown on all.
+  template <class Work>
+  void step(Work work) const {
+    meeting_ ? fail_together(&file_->communicator(), work) : work();
+  }
+
   /// Answers as the io's `start_read` or `start_write` does.
   weft_status start(weft_completion* completion);
   /// Moves the bytes, and waits.
@@ -33,14 +39,12 @@ class Access {
   /// Leaves the own pointer after the etypes that were moved.
   void settle_pointer(bool succeeded);
   /// Returns the bytes of the memory that were moved, which are fewer only at the end of the file.
-  Count deliver() const;
+  Count deliver();
   bool delivery_calls_users_function() const {
     return !writing_ && view_->representation().kind == Representation::Kind::users;
   }
 
  private:
-  template <class Work>
-  void step(Work work) const;
   Count unit() const { return std::max<Count>(view_->unit(), 1); }
   /// Returns where the access starts, in etypes.
   Count take_place(Start start);

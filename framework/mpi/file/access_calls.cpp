@@ -1,8 +1,9 @@
 // The calls that read and write. A nonblocking one does its work alone, so it waits for no other
-// rank; a split collective does its work when it begins.
+// rank.
 #include "calls/file.hpp"
 #include "mpi/base/status.hpp"
 #include "mpi/file/nonblocking.hpp"
+#include "mpi/file/split.hpp"
 
 namespace weft {
 namespace {
@@ -18,17 +19,19 @@ void report_moved(Count bytes, MPI_Status* status) {
 }
 
 void begin_split(File& file, Direction direction, Start start, const Buffer& memory) {
-  if (file.split_result) {
+  if (file.split) {
     fail(MPI_ERR_IO, "a split collective on '{}' has begun and not yet ended", file.path);
   }
-  file.split_result = access(file, direction, collective, start, memory);
+  auto split = std::make_unique<SplitAccess>(file, direction, start, memory);
+  split->begin();
+  file.split = std::move(split);
 }
 
 void end_split(File& file, MPI_Status* status) {
-  if (!file.split_result) {
+  if (!file.split) {
     fail(MPI_ERR_IO, "no split collective on '{}' has begun", file.path);
   }
-  report_moved(*std::exchange(file.split_result, std::nullopt), status);
+  report_moved(std::exchange(file.split, nullptr)->end(), status);
 }
 
 }  // namespace

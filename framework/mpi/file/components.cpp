@@ -180,6 +180,12 @@ const weft_io any_io{
     .set_hints = pass_on_if_offered<&weft_io::set_hints, WEFT_OK>,
     .start_read = pass_on_if_offered<&weft_io::start_read, WEFT_DECLINED>,
     .start_write = pass_on_if_offered<&weft_io::start_write, WEFT_DECLINED>,
+    .allow_streams = [](weft_io_file* plain) -> weft_status {
+      const ServedFile& file = ServedFile::of(plain);
+      return file.io.allow_streams != nullptr
+                 ? relay_entry<WEFT_DECLINED>(file.io.allow_streams, file.state)
+                 : WEFT_DECLINED;
+    },
 };
 
 const weft_file_services file_services{

@@ -4,7 +4,9 @@
 #include <weft/agreement.hpp>
 
 #include "mca/report.hpp"
+#include "mca/settings.hpp"
 #include "mpi/collective/internal.hpp"
+#include "mpi/file/split.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {
@@ -33,13 +35,16 @@ File::File(Ref<Communicator> communicator, std::string file_path, int file_mode,
     : path(std::move(file_path)),
       mode(file_mode),
       view(make_ref<View>(0, Datatype::byte(), Datatype::byte(), Representation::named("native"),
-                          View::Use::writing)),
+                          View::Use::writing, 1)),
       communicator_(std::move(communicator)),
       served_(open_with_io(communicator_, path.c_str(), io_mode(mode), hints)),
       hints_(hints.taken) {
   error_handler = null_target().error_handler;
   try {
     shared_pointer.open(*communicator_);
+    if (check(ask<&weft_io::allow_streams>()) == WEFT_OK) {
+      stage_limit_ = integer_setting("mpi_file_stage");
+    }
     if (has_mode(MPI_MODE_APPEND)) {
       pointer.move_to(size());
       shared_pointer.move_to([&] { return pointer.offset(); });
@@ -50,6 +55,8 @@ File::File(Ref<Communicator> communicator, std::string file_path, int file_mode,
     throw;
   }
 }
+
+File::~File() = default;
 
 ErrorTarget& File::null_target() {
   static Immortal<NullFile> target;
@@ -67,6 +74,7 @@ Ref<File> File::withdraw() {
   file_handles.remove(handle_);
   release();
   pending.await_delivery();
+  split.reset();
   return alive;
 }
 

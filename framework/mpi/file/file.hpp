@@ -1,7 +1,7 @@
 // An open file: its mode, this rank's view and pointers, and the io that serves it.
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <weft/plugin.hpp>
 
 #include "mpi/file/components.hpp"
@@ -12,10 +12,13 @@
 
 namespace weft {
 
+class SplitAccess;
+
 class File : public ErrorTarget {
  public:
   /// Collective over `communicator`, which is the file's alone. Chooses the io.
   File(Ref<Communicator> communicator, std::string file_path, int file_mode, Hints& hints);
+  ~File() override;
 
   static File& from(MPI_File handle, const char* argument = nullptr);
   /// What stands behind MPI_FILE_NULL in the calls on error handlers.
@@ -34,6 +37,8 @@ class File : public ErrorTarget {
   void require_readable() const;
   void require_writable() const;
   void require_random_access() const;
+  /// Up to this, a buffer's bytes are staged whole, and a view's pieces are listed.
+  Count stage_limit() const { return stage_limit_; }
   /// Waits for the pending accesses first.
   Count size() const;
 
@@ -62,8 +67,8 @@ class File : public ErrorTarget {
   SharedPointer shared_pointer;
   PendingAccesses pending;
   bool atomic = false;
-  /// The bytes that a split collective has moved, from its beginning until its end is called.
-  std::optional<Count> split_result;
+  /// From its beginning until its end is called.
+  std::unique_ptr<SplitAccess> split;
 
  private:
   friend MPI_File publish(const Ref<File>& file);
@@ -76,6 +81,7 @@ class File : public ErrorTarget {
   Ref<Communicator> communicator_;
   weft_io_file* served_;
   Ref<Info> hints_;
+  Count stage_limit_ = INT64_MAX;
   MPI_File handle_ = MPI_FILE_NULL;
 };
 

@@ -1,57 +1,57 @@
 // The data of an access, between the program's memory and the file's representation.
 #pragma once
 
-#include <algorithm>
-#include <memory>
+#include <weft/io.h>
 
-#include "mpi/file/representation.hpp"
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "mpi/file/converter.hpp"
 
 namespace weft {
 
-/// A buffer as the file has it. That is the buffer itself if it is dense and needs no conversion.
-class FileBytes {
+enum class Direction { read, write };
+
+/// A buffer as the file has it. That is the buffer itself if it is dense and needs no conversion, a
+/// copy if it has at most `stage_limit` bytes, and otherwise a stream.
+class FileBytes : private weft_io_stream {
  public:
-  FileBytes(const Buffer& memory, const Representation& representation)
-      : memory_(memory),
-        layout_(memory.layout),
-        representation_(representation),
-        item_size_(memory.layout->size) {
-    if (!representation.is_native()) {
-      item_size_ = representation.image_of(const_cast<Datatype&>(Datatype::of(*layout_)))->size;
-    }
-    if (!representation.is_native() || !memory.dense()) {
-      // A representation with no conversion function gets the bytes as they are in memory.
-      stage_ = std::make_unique_for_overwrite<std::byte[]>(std::max(size(), memory.size()));
-    }
-  }
+  FileBytes(const Buffer& memory, const Representation& representation, Direction direction,
+            Count stage_limit);
+  FileBytes(const FileBytes&) = delete;
 
-  Count size() const { return item_size_ * memory_.count; }
+  Count size() const { return converter_ ? converter_->end().file_bytes : memory_.size(); }
   Count memory_size() const { return memory_.size(); }
-  weft_run run() const {
-    return {stage_ ? stage_.get() : memory_.start(), static_cast<std::size_t>(size())};
-  }
+  /// The two that an io gets.
+  weft_run run() const;
+  weft_io_stream* stream() { return streaming_ ? this : nullptr; }
 
-  void fill() const {
-    if (stage_) {
-      representation_.encode(memory_, stage_.get());
-    }
-  }
-
-  /// Hands the first `bytes` to the buffer, and returns how many that makes there.
-  Count deliver(Count bytes) const {
-    if (representation_.is_native() || bytes == 0) {
-      unpack(memory_, 0, {stage_.get(), stage_ ? static_cast<std::size_t>(bytes) : 0});
-      return bytes;
-    }
-    return representation_.decode({stage_.get(), static_cast<std::size_t>(bytes)}, memory_);
-  }
+  /// Before a write.
+  void fill();
+  /// After a read of so many bytes. Returns how many they make in the buffer.
+  Count deliver(Count bytes);
 
  private:
+  void pass_part(std::span<std::byte> part);
+  void pass_converted(std::span<std::byte> part);
+  void begin_batch();
+  void make_room(Count bytes);
+
   Buffer memory_;
   Ref<const Layout> layout_;
-  const Representation& representation_;
-  Count item_size_;
+  Direction direction_;
+  Count stage_limit_;
+  /// Unless the representation is native.
+  std::optional<Converter> converter_;
+  bool streaming_ = false;
+  /// The bytes of the file that have gone through the stream.
+  Count passed_ = 0;
+  /// The whole elements that the stage is for. Those before them are done with.
+  Converter::Mark batch_begin_;
+  Converter::Mark batch_end_;
   std::unique_ptr<std::byte[]> stage_;
+  Count stage_size_ = 0;
 };
 
 }  // namespace weft

@@ -14,8 +14,7 @@ namespace {
 
 /// Collective. Fails everywhere unless every rank passes the same value.
 void require_same(Communicator& communicator, Count value, const char* name) {
-  std::vector<Count> all(communicator.size());
-  allgather(communicator, std::as_bytes(std::span(&value, 1)), all.data());
+  const std::vector<Count> all = gather_from_all(&communicator, value);
   const auto other =
       std::find_if(all.begin(), all.end(), [&](Count each) { return each != all[0]; });
   if (other != all.end()) {
@@ -172,7 +171,7 @@ void file_set_view(File& fh, Count disp, Datatype& etype, Datatype& filetype, co
   const Ref<Info> hints = Info::copy_of(info);
   const Ref<Datatype> held_etype(&etype);
   const Ref<Datatype> held_filetype(&filetype);
-  barrier(fh.communicator());
+  const Count shared_offset = fh.has_mode(MPI_MODE_SEQUENTIAL) ? fh.shared_pointer.settled() : 0;
   Ref<View> view;
   fail_together(&fh.communicator(), [&] {
     if (fh.has_mode(MPI_MODE_SEQUENTIAL) != (disp == MPI_DISPLACEMENT_CURRENT)) {
@@ -180,15 +179,15 @@ void file_set_view(File& fh, Count disp, Datatype& etype, Datatype& filetype, co
            "argument 'disp' must be MPI_DISPLACEMENT_CURRENT for a sequential file, and may not be "
            "negative for another");
     }
-    const Count displacement = disp == MPI_DISPLACEMENT_CURRENT
-                                   ? fh.view->byte_offset(fh.shared_pointer.advance(0))
-                                   : disp;
+    const Count displacement =
+        disp == MPI_DISPLACEMENT_CURRENT ? fh.view->byte_offset(shared_offset) : disp;
     view = make_ref<View>(displacement, etype, filetype, Representation::named(datarep),
-                          fh.has_mode(MPI_MODE_RDONLY) ? View::Use::reading : View::Use::writing);
+                          fh.has_mode(MPI_MODE_RDONLY) ? View::Use::reading : View::Use::writing,
+                          fh.stage_limit());
   });
   fh.view = view;
   fh.pointer.move_to(0);
-  fh.shared_pointer.move_to([] { return 0; });
+  fh.shared_pointer.rewind();
   fh.set_hints(hints.get());
 }
 

@@ -1,4 +1,4 @@
-// A file's nonblocking accesses that are still under way.
+// A file's nonblocking and split accesses that are still under way.
 #pragma once
 
 #include <cstdint>

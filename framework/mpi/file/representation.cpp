@@ -6,9 +6,7 @@
 #include <map>
 
 #include "calls/file.hpp"
-#include "mpi/datatype/external32.hpp"
 #include "mpi/datatype/predefined.hpp"
-#include "mpi/datatype/signature.hpp"
 #include "runtime/progress/gate.hpp"
 #include "support/immortal.hpp"
 #include "support/text.hpp"
@@ -48,16 +46,7 @@ class Imager {
   }
 
   Ref<Datatype> bytes_for(const Datatype& type) const {
-    MPI_Aint size = type.external_size();
-    const auto ask_program = [&] {
-      const Outside outside;
-      return representation_.extent(type.predefined->handle, &size, representation_.state);
-    };
-    if (representation_.kind == Representation::Kind::users &&
-        (ask_program() != MPI_SUCCESS || size < 0)) {
-      fail(MPI_ERR_CONVERSION, "the extent function of '{}' failed for {}", representation_.name,
-           type.label());
-    }
+    const Count size = representation_.size_of_predefined(type);
     Ref<Datatype> image = make_ref<Datatype>();
     image->blocks.allocate(1)[0] = {0, size, &Datatype::byte()};
     image->measure();
@@ -102,33 +91,6 @@ class Imager {
   std::map<const Datatype*, Ref<Datatype>> images_;
 };
 
-/// How many whole basic elements the first `bytes` of the items' images hold.
-Count elements_in(const Representation& representation, const Datatype& type, Count bytes) {
-  Imager imager(representation);
-  const Count item_size = imager.image_of(type)->size;
-  Count elements = bytes / item_size * type.basic_count();
-  Count left = bytes % item_size;
-  auto visit = [&](const Datatype& basic, Count count) {
-    const Count size = imager.image_of(basic)->size;
-    const Count taken = size != 0 ? std::min(count, left / size) : count;
-    elements += taken;
-    left -= taken * size;
-    return taken == count;
-  };
-  visit_signature(type, left != 0 ? 1 : 0, visit);
-  return elements;
-}
-
-void convert(const Representation& representation, const Representation::Conversion& function,
-             const Buffer& memory, Count elements, std::byte* file) {
-  auto& type = const_cast<Datatype&>(Datatype::of(*memory.layout));
-  const Publication published(&type);
-  const Outside outside;
-  if (function(memory.base, published.handle(), elements, file) != MPI_SUCCESS) {
-    fail(MPI_ERR_CONVERSION, "a conversion function of '{}' failed", representation.name);
-  }
-}
-
 template <class Size>
 Representation::Conversion conversion_by(int (*function)(void*, MPI_Datatype, Size, void*,
                                                          MPI_Offset, void*),
@@ -136,11 +98,11 @@ Representation::Conversion conversion_by(int (*function)(void*, MPI_Datatype, Si
   if (function == nullptr) {
     return {};
   }
-  return [=](void* memory, MPI_Datatype type, Count count, void* file) {
+  return [=](void* memory, MPI_Datatype type, Count count, void* file, Count first) {
     if (static_cast<Size>(count) != count) {
       fail(MPI_ERR_CONVERSION, "{} elements at once need MPI_Register_datarep_c", count);
     }
-    return function(memory, type, count, file, 0, state);
+    return function(memory, type, count, file, first, state);
   };
 }
 
@@ -184,26 +146,14 @@ Ref<Datatype> Representation::image_of(Datatype& type) const {
   return image;
 }
 
-void Representation::encode(const Buffer& from, std::byte* file) const {
-  if (kind == Kind::external32) {
-    write_external32(from, file);
-  } else if (write) {
-    convert(*this, write, from, from.count * Datatype::of(*from.layout).basic_count(), file);
-  } else {
-    pack(from, 0, {file, static_cast<std::size_t>(from.size())});
-  }
-}
-
-Count Representation::decode(std::span<std::byte> file, const Buffer& to) const {
-  const Datatype& type = Datatype::of(*to.layout);
-  const Count elements = elements_in(*this, type, std::ssize(file));
-  const Count size = type.bytes_in(elements);
-  if (kind == Kind::external32) {
-    read_external32(file.data(), to, elements);
-  } else if (read) {
-    convert(*this, read, to, elements, file.data());
-  } else {
-    unpack(to, 0, {file.data(), static_cast<std::size_t>(size)});
+Count Representation::size_of_predefined(const Datatype& type) const {
+  MPI_Aint size = type.external_size();
+  const auto ask_program = [&] {
+    const Outside outside;
+    return extent(type.predefined->handle, &size, state);
+  };
+  if (kind == Kind::users && (ask_program() != MPI_SUCCESS || size < 0)) {
+    fail(MPI_ERR_CONVERSION, "the extent function of '{}' failed for {}", name, type.label());
   }
   return size;
 }

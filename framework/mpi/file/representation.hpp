@@ -11,8 +11,10 @@
 namespace weft {
 
 struct Representation {
-  /// The program's conversion of `count` basic elements, from the first on. Empty for none.
-  using Conversion = std::function<int(void* memory, MPI_Datatype type, Count count, void* file)>;
+  /// The program's conversion of `count` basic elements, from the one at `first` on. Empty for
+  /// none.
+  using Conversion =
+      std::function<int(void* memory, MPI_Datatype type, Count count, void* file, Count first)>;
 
   /// Fails with MPI_ERR_UNSUPPORTED_DATAREP.
   static const Representation& named(const std::string& name);
@@ -20,10 +22,8 @@ struct Representation {
   bool is_native() const { return kind == Kind::native; }
   /// A committed type that says where the bytes of `type` lie in a file.
   Ref<Datatype> image_of(Datatype& type) const;
-  /// `file` holds the items' images, packed.
-  void encode(const Buffer& from, std::byte* file) const;
-  /// It may end within an item. Returns the bytes that its whole elements make in memory.
-  Count decode(std::span<std::byte> file, const Buffer& to) const;
+  /// The bytes of a predefined type in a file. It may call the program, and let other threads in.
+  Count size_of_predefined(const Datatype& type) const;
 
   enum class Kind { native, external32, users } kind;
   std::string name;

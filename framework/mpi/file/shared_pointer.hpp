@@ -1,14 +1,13 @@
 // A file's shared pointer: one counter on rank 0, so that no second file is needed. Ranks that all
-// share memory update it in place, and others through a window, which is slower to make.
+// share memory update it in place. Others ask rank 0.
 #pragma once
 
-#include <mpi.h>
 #include <weft/services/memory.h>
 
 #include <functional>
+#include <memory>
 
-#include "mpi/communicator/communicator.hpp"
-#include "mpi/datatype/datatype.hpp"
+#include "mpi/file/remote_counter.hpp"
 
 namespace weft {
 
@@ -23,8 +22,14 @@ class SharedPointer {
 
   /// Returns the value before. It needs no other rank to call MPI.
   Count advance(Count amount);
-  /// Collective. Every rank's earlier updates come before it, and later ones after.
+
+  /// These two are collective. Every rank's earlier updates come before them, and later ones after.
   void move_to(const std::function<Count()>& target);
+  Count settled();
+  /// So are these, but the ranks must have met since their last updates.
+  void rewind();
+  /// Takes room for every rank, and returns where this one's starts.
+  Count advance_in_rank_order(Count amount);
 
  private:
   /// Collective. False if some rank cannot reach the memory.
@@ -32,13 +37,14 @@ class SharedPointer {
   void release_counter();
   /// Maps it on first use.
   Count& shared_counter();
-  Count update_window(Count operand, MPI_Op operation);
+  /// On rank 0.
+  void set(Count value);
 
   Communicator* communicator_ = nullptr;
   weft_shared place_{};
-  /// Rank 0 owns it, and leaves it to the others if it abandons the file.
-  Count* counter_ = nullptr;
-  MPI_Win window_ = MPI_WIN_NULL;
+  /// There is one of the two. Rank 0 leaves it to the others if it abandons the file.
+  Count* shared_counter_ = nullptr;
+  std::unique_ptr<RemoteCounter> remote_counter_;
 };
 
 }  // namespace weft

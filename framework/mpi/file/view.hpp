@@ -3,8 +3,10 @@
 
 #include <weft/io.h>
 
+#include <memory>
 #include <vector>
 
+#include "mpi/file/outline.hpp"
 #include "mpi/file/representation.hpp"
 #include "support/ref.hpp"
 
@@ -14,9 +16,10 @@ class View : public Counted {
  public:
   enum class Use { reading, writing };
 
-  /// Throws if the types do not make a view.
+  /// Throws if the types do not make a view. With more than `most_listed` pieces, it keeps
+  /// their outline in place of their list.
   View(Count displacement, Datatype& etype, Datatype& filetype,
-       const Representation& representation, Use use);
+       const Representation& representation, Use use, Count most_listed);
 
   Count displacement() const { return displacement_; }
   Datatype& etype() const { return *etype_; }
@@ -25,9 +28,7 @@ class View : public Counted {
   /// The bytes of an etype in the file.
   Count unit() const { return unit_; }
 
-  weft_io_view plain() const {
-    return {displacement_, image_.get(), pieces_.data(), pieces_.size() - 1};
-  }
+  weft_io_view plain() const;
   /// The position in bytes of an offset in etypes. Throws unless `size` bytes can follow it.
   Count position_of(Count offset, Count size) const;
   /// Throws if tiles overlap so that `size` bytes from a position would share a byte of the file.
@@ -38,13 +39,32 @@ class View : public Counted {
   Count end_of(Count file_size) const;
 
  private:
+  /// Positions within one tile.
+  struct Stretch {
+    Count position;
+    Count end;
+  };
+
+  struct Offsets {
+    Count begin;
+    Count end;
+  };
+
+  void take_pieces(Use use, Count most_listed);
+  /// The offsets from that of a position to the end of its piece.
+  Offsets rest_of_piece(Count position) const;
+  void require_apart(Stretch one, Stretch other) const;
+
   Count displacement_;
   Ref<Datatype> etype_;
   Ref<Datatype> filetype_;
   const Representation* representation_;
   Count unit_;
   Ref<Datatype> image_;
+  std::size_t piece_count_ = 0;
+  /// It has one of the two.
   std::vector<weft_io_piece> pieces_;
+  std::unique_ptr<const Outline> outline_;
 };
 
 }  // namespace weft

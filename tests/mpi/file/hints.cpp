@@ -1,6 +1,9 @@
 // The hints that io_posix takes: what is reported, and what they do to the system calls.
 #include "support/hints.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <vector>
 
 #include "system_calls.hpp"
@@ -56,6 +59,7 @@ TEST(Hints, ThatCannotBeUsedChangeNothing) {
   for (const char* value : {"-1", "much", "4k", "99999999999999999999"}) {
     OK(MPI_File_set_info(file, given({{"cb_buffer_size", value},
                                       {"cb_nodes", value},
+                                      {"cb_block_size", value},
                                       {"io_posix_small_piece", value},
                                       {"collective_buffering", value}})));
   }
@@ -72,6 +76,44 @@ TEST(Hints, SetTheWindowAndTheAggregatorsAsRankZeroGivesThem) {
   if (ranks() > 1) {
     EXPECT_EQ(sizes, std::vector<std::intptr_t>(rank() == 0 ? 2 * ranks() : 0, 32));
   }
+}
+
+/// Collective. Returns the file's permissions, and then what the hint is reported as.
+std::pair<int, std::string> create_with(const std::string& path, const char* permissions) {
+  MPI_File file = MPI_FILE_NULL;
+  OK(MPI_File_open(MPI_COMM_WORLD, path.c_str(),
+                   MPI_MODE_WRONLY | MPI_MODE_CREATE | MPI_MODE_DELETE_ON_CLOSE,
+                   given({{"file_perm", permissions}}), &file));
+  OK(MPI_File_write_at(file, rank(), "x", 1, MPI_CHAR, MPI_STATUS_IGNORE));
+  struct stat facts {};
+  stat(path.c_str(), &facts);
+  const std::string reported = hint_of(file, "file_perm");
+  OK(MPI_File_close(&file));
+  return {facts.st_mode & ACCESSPERMS, reported};
+}
+
+TEST(Hints, GiveANewFileItsPermissionsOnceEveryRankHasOpenedIt) {
+  using Found = std::pair<int, std::string>;
+  const std::string path = name_for_job("permitted");
+  const mode_t mask_before = umask(022);
+  const Watch watch([&](const SystemCall& call) {
+    if (struct stat facts{}; call.name == "open" && (call.arguments[1] & O_PATH) == 0 &&
+                             stat(path.c_str(), &facts) == 0) {
+      EXPECT_EQ(facts.st_mode & 0600, 0600U);
+    }
+    return Answer();
+  });
+  EXPECT_EQ(create_with(path, "0640"), Found(0640, "0640"));
+  EXPECT_EQ(create_with(path, "777"), Found(0755, "0755"));
+  EXPECT_EQ(create_with(path, "0400"), Found(0400, "0400"));
+  for (const char* bad : {"0648", "rw-", "-1", "4755"}) {
+    EXPECT_EQ(create_with(path, bad), Found(0644, ""));
+  }
+  if (rank() == 0) {
+    std::ofstream(path).close();
+  }
+  EXPECT_EQ(create_with(path, "0400"), Found(0644, ""));
+  umask(mask_before);
 }
 
 TEST(Hints, TurnGatheringOff) {

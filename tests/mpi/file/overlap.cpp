@@ -1,14 +1,13 @@
 // Nonblocking accesses that are still under way when their call returns.
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <chrono>
 #include <thread>
 #include <vector>
 
+#include "standstill.hpp"
 #include "support/hints.hpp"
-#include "system_calls.hpp"
 #include "test_file.hpp"
 
 namespace weft::test {
@@ -40,32 +39,6 @@ class OverlappedFile {
 
  private:
   std::string path_ = "overlapped-" + std::to_string(getpid());
-};
-
-bool moves_data(const SystemCall& call) {
-  return call.name == "pread" || call.name == "pwrite";
-}
-
-/// Reads and writes stand still until `release`, and then answer with `error` if that is given.
-class Standstill {
- public:
-  explicit Standstill(int error = 0)
-      : watch_([this, error](const SystemCall& call) -> Answer {
-          if (!moves_data(call)) {
-            return std::nullopt;
-          }
-          released_.wait(false);
-          return error != 0 ? refusal(error) : std::nullopt;
-        }) {}
-
-  void release() {
-    released_ = true;
-    released_.notify_all();
-  }
-
- private:
-  std::atomic<bool> released_ = false;
-  Watch watch_;
 };
 
 Answer dawdle(const SystemCall& call) {
@@ -114,7 +87,7 @@ TEST(Overlap, CallsReturnWithTheirPointersMovedWhileTheSystemStandsStill) {
   EXPECT_EQ(file.contents(), "abcdefgh");
 }
 
-TEST(Overlap, LeavesOutShortAndAtomicAccesses) {
+TEST(Overlap, LeavesOutShortAccesses) {
   const OverlappedFile file;
   OK(MPI_File_set_info(file, given({{"io_posix_overlap", "3"}})));
   const Watch watch(dawdle);
@@ -122,10 +95,6 @@ TEST(Overlap, LeavesOutShortAndAtomicAccesses) {
   OK(MPI_File_iwrite(file, "ab", 2, MPI_CHAR, &request));
   EXPECT_EQ(file.contents(), "ab");
   EXPECT_EQ(count_after_wait(request), 2);
-  OK(MPI_File_set_atomicity(file, 1));
-  OK(MPI_File_iwrite(file, "cde", 3, MPI_CHAR, &request));
-  EXPECT_EQ(file.contents(), "abcde");
-  EXPECT_EQ(count_after_wait(request), 3);
 }
 
 TEST(Overlap, AShortReadLeavesThePointerAtTheEndHoweverLateItIs) {

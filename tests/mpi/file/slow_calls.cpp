@@ -77,6 +77,7 @@ TEST(Threads, GetInDuringEverySystemCall) {
     const std::vector<std::string> names = watch.take_names();
     seen.insert(names.begin(), names.end());
   }
+  seen.erase("ioctl");  // Only an overlay is asked for a file's extents.
   const std::set<std::string> expected{"close",   "fallocate", "fcntl",     "fdatasync", "fstat",
                                        "fstatat", "fstatfs",   "ftruncate", "linkat",    "lseek",
                                        "open",    "pread",     "pwrite",    "statfs",    "statx",

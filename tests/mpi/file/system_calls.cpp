@@ -3,8 +3,10 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -85,6 +87,18 @@ WATCHED int fcntl(int descriptor, int command, ...) {
   void* argument = va_arg(rest, void*);
   va_end(rest);
   return PASS_ON(fcntl, descriptor, command, argument);
+}
+
+WATCHED int ioctl(int descriptor, unsigned long request, ...) noexcept {
+  va_list rest;
+  va_start(rest, request);
+  void* argument = va_arg(rest, void*);
+  va_end(rest);
+  return PASS_ON(ioctl, descriptor, request, argument);
+}
+
+WATCHED ssize_t fgetxattr(int descriptor, const char* name, void* value, size_t size) noexcept {
+  return PASS_ON(fgetxattr, descriptor, name, value, size);
 }
 
 WATCHED int close(int descriptor) {

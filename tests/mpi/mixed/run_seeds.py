@@ -26,6 +26,8 @@ SIZES = {
     "coll_shm_piece_size": [4 * K, 20 * K],
     "io_posix_window": [500, 16 * K],
     "io_posix_small_piece": [0, 256],
+    "io_posix_overlap": [1, 4 * K],
+    "mpi_file_stage": [1, 1000],
 }
 DEFAULT_LIMITS = [40, 1 * K, 4 * K, 8 * K, 16 * K, 32 * K, 63 * K, 64 * K, 256 * K]
 THRESHOLDS = [

@@ -10,7 +10,7 @@ OpeningProbe waiting_for_open;
 }  // namespace
 
 void relay_table(Wiring& relay, weft_io& table) {
-  static_assert(WEFT_ENDS_WITH(weft_io, start_write), "relay the new entry, and give it a check");
+  static_assert(WEFT_ENDS_WITH(weft_io, allow_streams), "relay the new entry, and give it a check");
   constexpr Rule on_a_file{ok, "open"};
   relay(table.open, "open", {.answers = ok | declined, .vital = true},
         [own = &table](auto real, weft_communicator* communicator, const char* path, int mode,
@@ -44,6 +44,7 @@ void relay_table(Wiring& relay, weft_io& table) {
   relay(table.set_hints, "set_hints", on_a_file);
   relay(table.start_read, "start_read", {ok | pending | declined_quietly, "open"});
   relay(table.start_write, "start_write", {ok | pending | declined_quietly, "open"});
+  relay(table.allow_streams, "allow_streams", {ok | declined_quietly, "open"});
 }
 
 void probe_next_open(OpeningProbe probe) {

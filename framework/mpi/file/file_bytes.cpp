@@ -1,0 +1,115 @@
+// A stream packs straight into the io's memory. It converts in batches of whole elements, since the
+// io's parts may end within one.
+#include "mpi/file/file_bytes.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <weft/plugin.hpp>
+
+namespace weft {
+
+FileBytes::FileBytes(const Buffer& memory, const Representation& representation,
+                     Direction direction, Count stage_limit)
+    : weft_io_stream{[](weft_io_stream* self, weft_run part) {
+        return guarded([&] {
+          static_cast<FileBytes*>(self)->pass_part({static_cast<std::byte*>(part.base), part.size});
+        });
+      }},
+      memory_(memory),
+      layout_(memory.layout),
+      direction_(direction),
+      stage_limit_(stage_limit) {
+  if (!representation.is_native()) {
+    converter_.emplace(memory, representation);
+  } else if (memory.dense()) {
+    return;
+  }
+  streaming_ = size() > stage_limit;
+  if (!streaming_) {
+    converter_ ? begin_batch() : make_room(size());
+  }
+}
+
+weft_run FileBytes::run() const {
+  std::byte* whole = stage_ ? stage_.get() : memory_.start();
+  return {streaming_ ? nullptr : whole, static_cast<std::size_t>(size())};
+}
+
+void FileBytes::make_room(Count bytes) {
+  if (!stage_ || bytes > stage_size_) {
+    stage_ = std::make_unique_for_overwrite<std::byte[]>(bytes);
+    stage_size_ = bytes;
+  }
+}
+
+void FileBytes::begin_batch() {
+  batch_begin_ = batch_end_;
+  const Count left = size() - batch_begin_.file_bytes;
+  // One element may be longer than the limit.
+  for (Count bytes = std::min(stage_limit_, left);; bytes = std::min(2 * bytes, left)) {
+    batch_end_ = converter_->mark_within(batch_begin_.file_bytes + bytes, Converter::Pairs::whole);
+    if (batch_end_.file_bytes > batch_begin_.file_bytes || left == 0) {
+      break;
+    }
+  }
+  make_room(converter_->room_for(batch_begin_, batch_end_));
+}
+
+void FileBytes::fill() {
+  if (streaming_ || !stage_) {
+    return;
+  }
+  converter_ ? converter_->encode(batch_begin_, batch_end_, stage_.get())
+             : pack(memory_, 0, {stage_.get(), static_cast<std::size_t>(size())});
+}
+
+void FileBytes::pass_part(std::span<std::byte> part) {
+  if (std::ssize(part) > size() - passed_) {
+    fail(MPI_ERR_INTERN, "an io passes {} bytes to a stream that has {} left", part.size(),
+         size() - passed_);
+  }
+  if (converter_) {
+    pass_converted(part);
+    return;
+  }
+  direction_ == Direction::write ? pack(memory_, passed_, part) : unpack(memory_, passed_, part);
+  passed_ += std::ssize(part);
+}
+
+void FileBytes::pass_converted(std::span<std::byte> part) {
+  const bool writing = direction_ == Direction::write;
+  while (!part.empty()) {
+    if (passed_ == batch_end_.file_bytes) {
+      begin_batch();
+      if (writing) {
+        converter_->encode(batch_begin_, batch_end_, stage_.get());
+      }
+    }
+    std::byte* staged = &stage_[passed_ - batch_begin_.file_bytes];
+    const Count bytes = std::min(std::ssize(part), batch_end_.file_bytes - passed_);
+    writing ? std::memcpy(part.data(), staged, bytes) : std::memcpy(staged, part.data(), bytes);
+    part = part.subspan(bytes);
+    passed_ += bytes;
+    if (!writing && passed_ == batch_end_.file_bytes) {
+      converter_->decode(batch_begin_, batch_end_, stage_.get());
+      batch_begin_ = batch_end_;
+    }
+  }
+}
+
+Count FileBytes::deliver(Count bytes) {
+  if (streaming_ && bytes != passed_) {
+    fail(MPI_ERR_INTERN, "an io has read {} bytes, but passed {} to their stream", bytes, passed_);
+  }
+  if (!converter_ || bytes == 0) {
+    unpack(memory_, 0, {stage_.get(), stage_ ? static_cast<std::size_t>(bytes) : 0});
+    return bytes;
+  }
+  const Converter::Mark last = converter_->mark_within(bytes, Converter::Pairs::may_be_cut);
+  if (last.elements > batch_begin_.elements && bytes > batch_begin_.file_bytes) {
+    converter_->decode(batch_begin_, last, stage_.get());
+  }
+  return converter_->memory_bytes(last);
+}
+
+}  // namespace weft
