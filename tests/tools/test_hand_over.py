@@ -92,6 +92,13 @@ def test_both_families_of_host_file_mean_the_same(weft: Weft, text: str) -> None
     assert " --host a:2,b:3,c:* " in launch(weft, "-f", weft.write("hosts", text), "x").stdout
 
 
+@pytest.mark.parametrize("hosts", [64, 65])
+def test_prterun_starts_every_daemon_itself(weft: Weft, hosts: int) -> None:
+    install(weft, "prterun")
+    output = launch(weft, "-H", ",".join(f"n{host}" for host in range(hosts)), "x").stdout
+    assert ("--prtemca plm_ssh_no_tree_spawn 1" in output) == (hosts == 65)
+
+
 def test_inherited_values_stay_off_the_command_line(weft: Weft) -> None:
     install(weft, "prterun")
     env = {"TOKEN": "private", "SSH_AUTH_SOCK": "socket"}

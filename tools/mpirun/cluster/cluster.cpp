@@ -60,7 +60,30 @@ std::optional<std::string> installed(const std::string& name) {
                        "--pmi=pmix'");
 }
 
-Names launcher_command(const Command& command) {
+/// A user's own setting stands.
+void add_prrte_parameters(Command& command, const std::vector<Assignment>& parameters) {
+  for (const Assignment& parameter : parameters) {
+    if (variable_text(("PRTE_MCA_" + parameter.name).c_str()).empty() &&
+        std::ranges::count(command.prrte_parameters, parameter.name, &Assignment::name) == 0) {
+      command.prrte_parameters.push_back(parameter);
+    }
+  }
+}
+
+/// prterun starts 64 daemons, which start the rest. If it loses one of those it says nothing, and
+/// exits as that one's remote shell did.
+void keep_daemons_in_sight(Command& command) {
+  constexpr std::size_t daemons_in_sight = 64;
+  std::size_t hosts = command.hosts.size();
+  for (const Program& program : command.programs) {
+    hosts += program.hosts.size();
+  }
+  if (hosts > daemons_in_sight) {
+    add_prrte_parameters(command, {{"plm_ssh_no_tree_spawn", "1"}});
+  }
+}
+
+Names launcher_command(Command& command) {
   const std::string& wanted = text_setting("runtime_launcher");
   if (wanted == "srun" || (wanted == "auto" && in_slurm())) {
     if (const auto srun = installed("srun")) {
@@ -77,6 +100,7 @@ Names launcher_command(const Command& command) {
   if (!prterun) {
     explain_missing_launcher(command, wanted);
   }
+  keep_daemons_in_sight(command);
   Names words = {*prterun};
   append(words, prterun_arguments(command));
   return words;
@@ -94,16 +118,6 @@ bool asks_for_slots_here(const Command& command) {
          std::ranges::all_of(command.programs, [&](const Program& program) {
            return known_slots(hosts_of(program, command)).has_value();
          });
-}
-
-/// A user's own choice of PRRTE's components stands.
-void add_prrte_parameters(Command& command, const std::vector<Assignment>& parameters) {
-  for (const Assignment& parameter : parameters) {
-    if (variable_text(("PRTE_MCA_" + parameter.name).c_str()).empty() &&
-        std::ranges::count(command.prrte_parameters, parameter.name, &Assignment::name) == 0) {
-      command.prrte_parameters.push_back(parameter);
-    }
-  }
 }
 
 /// For every scheduler but Slurm, whose srun knows its allocation. Flux comes first, as it may run
