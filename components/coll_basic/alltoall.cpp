@@ -84,8 +84,8 @@ void exchange_directly(const Team& others, int places, const Blocks& out, const 
   // Only the distances that have data count, so a sparse exchange is all under way at once.
   int served = 0;
   for (int distance = remote ? 0 : 1; distance < places; ++distance) {
-    const int target = (others.me + distance) % places;
-    const int source = (others.me - distance + places) % places;
+    const int target = others.me + distance - (others.me + distance < places ? 0 : places);
+    const int source = others.me - distance + (others.me < distance ? places : 0);
     const bool sends = target < others.size && travels(out[target], sizes);
     const bool receives = source < others.size && travels(in[source], sizes);
     if (sends) {

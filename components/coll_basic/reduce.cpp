@@ -56,7 +56,8 @@ void reduce_by_tree(const Team& team, const weft_buffer& mine, const weft_buffer
   team.schedule.copy(partial.value(), result);
 }
 
-void allreduce_by_doubling(const Team& team, const weft_buffer& mine, const weft_buffer& result) {
+[[gnu::flatten]] void allreduce_by_doubling(const Team& team, const weft_buffer& mine,
+                                            const weft_buffer& result) {
   const Butterfly butterfly(team.size);
   Partial partial(team.schedule, mine, &result, Partial::Sides::fixed);
   if (take_corner(team, butterfly, partial)) {

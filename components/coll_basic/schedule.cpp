@@ -9,55 +9,24 @@
 
 namespace weft::basic {
 
-void Schedule::add(Action action, weft_communicator* communicator, int rank,
-                   const weft_buffer& from, const weft_buffer& to) {
-  steps_.push_back({{transferred}, this, action, rank, communicator, from, to, 0});
-}
-
-void Schedule::send(weft_communicator* communicator, int rank, const weft_buffer& from) {
-  add(Action::send, communicator, rank, from, {});
-}
-
-void Schedule::receive(weft_communicator* communicator, int rank, const weft_buffer& to) {
-  add(Action::receive, communicator, rank, {}, to);
-}
-
-void Schedule::wait() {
-  add(Action::wait, nullptr, 0, {}, {});
-}
-
-void Schedule::copy(const weft_buffer& from, const weft_buffer& to) {
-  const bool same = from.base == to.base && from.type == to.type && from.count == to.count;
-  if (same || size_of(from) == 0) {
-    return;
+bool Schedule::extend_last_copy(const weft_buffer& from, const weft_buffer& to) {
+  if (steps_.size() == 0) {
+    return false;
   }
-  // The blocks of many ranks mostly follow each other, and then take one step.
-  Step* last = steps_.size() != 0 ? &steps_[steps_.size() - 1] : nullptr;
-  if (last != nullptr && last->action == Action::copy && follows(last->from, from) &&
-      follows(last->to, to) && size_of(last->from) == size_of(last->to) &&
-      size_of(from) == size_of(to)) {
-    last->from.count += from.count;
-    last->to.count += to.count;
-  } else {
-    add(Action::copy, nullptr, 0, from, to);
+  Step& last = last_step();
+  if (last.action != Action::copy || last.then_wait || !follows(last.from, from) ||
+      !follows(last.to, to) || size_of(last.from) != size_of(last.to) ||
+      size_of(from) != size_of(to)) {
+    return false;
   }
+  last.from.count += from.count;
+  last.to.count += to.count;
+  return true;
 }
 
 void Schedule::work(std::function<void()> task) {
   tasks_.push_back(std::move(task));
-  add(Action::work, nullptr, static_cast<int>(tasks_.size() - 1), {}, {});
-}
-
-void Schedule::reduce(const weft_buffer& from, const weft_buffer& to) {
-  if (size_of(from) != 0) {
-    add(Action::reduce, nullptr, 0, from, to);
-  }
-}
-
-void Schedule::reduce_reversed(const weft_buffer& from, const weft_buffer& to) {
-  if (size_of(from) != 0) {
-    add(Action::reduce_reversed, nullptr, 0, from, to);
-  }
+  add(Action::work).rank = static_cast<int>(tasks_.size() - 1);
 }
 
 void Schedule::spoil() {
@@ -66,7 +35,7 @@ void Schedule::spoil() {
   reason_ = "an earlier part of the collective has failed";
 }
 
-weft_status Schedule::run() {
+[[gnu::flatten]] weft_status Schedule::run() {
   while (!advance(Gate::may_open)) {
     wait_for("the other ranks in a collective operation", [this] { return transfers_ == 0; });
   }
@@ -75,6 +44,7 @@ weft_status Schedule::run() {
 
 void Schedule::rewind() {
   next_ = 0;
+  waiting_ = false;
   spoiled_ = false;
   failure_ = WEFT_OK;
 }
@@ -84,23 +54,26 @@ bool Schedule::advance(Gate gate) noexcept {
 }
 
 bool Schedule::take_steps(Gate gate) {
-  for (; next_ < steps_.size(); ++next_) {
-    Step& step = steps_[next_];
-    if (step.action == Action::wait) {
-      if (transfers_ != 0) {
-        break;
-      }
+  while (!waiting_ || transfers_ == 0) {
+    if (waiting_) {
+      waiting_ = false;
       spoiled_ = failure_ != WEFT_OK;
-    } else if (step.action == Action::skip_if_failed) {
-      next_ += failure_ != WEFT_OK ? step.rank : 0;
-    } else if (step.action == Action::reduce && gate == Gate::kept && has_users_operation()) {
+    }
+    if (next_ == steps_.size()) {
+      break;
+    }
+    Step& step = steps_[next_];
+    if (step.action == Action::reduce && gate == Gate::kept && has_users_operation()) {
       unblocked();
       return false;
-    } else if (const weft_status status = begin(step); status == WEFT_PENDING) {
+    }
+    if (const weft_status status = begin(step); status == WEFT_PENDING) {
       ++transfers_;
     } else {
       end(step, status);
     }
+    waiting_ = step.then_wait;
+    ++next_;
   }
   blocked_ = transfers_ != 0;
   return !blocked_;
@@ -125,6 +98,9 @@ weft_status Schedule::begin(Step& step) {
       // Nor may a receive be left out. Any other failure comes after the message was taken.
       return status == WEFT_ERR_NO_MEM ? or_fatal([&] { return check(status); }) : status;
     }
+    case Action::skip_if_failed:
+      next_ += failure_ != WEFT_OK ? step.rank : 0;
+      return WEFT_OK;
     case Action::copy:
       return spoiled_ ? WEFT_OK : host->data->copy(&step.from, &step.to);
     case Action::work:
@@ -144,12 +120,18 @@ weft_status Schedule::begin(Step& step) {
 }
 
 void Schedule::end(const Step& step, weft_status status) {
-  const bool receiving = step.action == Action::receive;
-  const bool too_short =
-      status == WEFT_OK && receiving && exact_ && step.received < size_of(step.to);
-  if ((status == WEFT_OK && !too_short) || failure_ != WEFT_OK) [[likely]] {
+  if (status != WEFT_OK ||
+      (step.action == Action::receive && step.received < size_of(step.to) && exact_)) [[unlikely]] {
+    note_failure(step, status);
+  }
+}
+
+void Schedule::note_failure(const Step& step, weft_status status) {
+  if (failure_ != WEFT_OK) {
     return;
   }
+  const bool receiving = step.action == Action::receive;
+  const bool too_short = status == WEFT_OK;
   failure_ = too_short ? WEFT_ERR_COUNT : status;
   if (receiving && (too_short || status == WEFT_ERR_TRUNCATE)) {
     reason_ = fmt::format(

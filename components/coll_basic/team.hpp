@@ -21,17 +21,18 @@ struct Team {
   int node = 0;                ///< For `Members::node`.
   const int* ranks = nullptr;  ///< For `Members::listed`.
 
-  int rank(int member) const {
-    if (members == Members::all) [[likely]] {
-      return member;
-    }
+  int rank(int member) const { return members == Members::all ? member : rank_in_part(member); }
+  [[gnu::noinline]] int rank_in_part(int member) const {
     const auto rank_at = host->communicators->rank_at;
     return members == Members::node      ? rank_at(communicator, node, member)
            : members == Members::leaders ? rank_at(communicator, member, 0)
                                          : ranks[member];
   }
-  /// The member `distance` places on from `member`, round the ring.
-  int after(int member, int distance) const { return (member + distance + size) % size; }
+  /// The member `distance` places on from `member`, round the ring. That is at most once round.
+  int after(int member, int distance) const {
+    const int place = member + distance;
+    return place < 0 ? place + size : place < size ? place : place - size;
+  }
 
   void send(int member, const weft_buffer& from) const {
     schedule.send(communicator, rank(member), from);
