@@ -1,6 +1,7 @@
-// When frames share a message. A frame waits for others only if that delays nothing: while UCX has
-// a queue for the peer, or until the end of a round of progress that is likely to send more. The
-// endpoint's hook, which is added last and so runs last, ends that round's bundle.
+// When frames share a message. A frame waits for others only if that delays next to nothing: while
+// UCX has a queue for the peer, until the end of a round of progress that is likely to send more,
+// or in a burst. The endpoint's hook, which is added last and so runs last, ends that round's
+// bundle.
 #include <weft/services/transport.h>
 
 #include <utility>
@@ -17,8 +18,21 @@ bool Endpoint::joins_bundle(std::size_t size) const {
          size <= tuning_->bundle_size / 8;
 }
 
-void Endpoint::expect_more_answers() {
-  if (transport->is_receiving() && !bundling_) {
+void Endpoint::expect_more_frames() {
+  if (bundling_) {
+    return;
+  }
+  if (transport->is_receiving()) {
+    start_bundling();
+  } else if (over_tcp_ && burst_.begins(transport->turn())) [[unlikely]] {
+    start_burst();
+  }
+}
+
+/// The program may leave MPI after any frame, and the background thread then sends the bundle.
+[[gnu::noinline]] void Endpoint::start_burst() {
+  in_burst_ = host->progress->hold_background() == WEFT_OK;
+  if (in_burst_) {
     start_bundling();
   }
 }
@@ -38,6 +52,10 @@ int Endpoint::end_bundling(weft_progress_hook* self) {
     endpoint.send_bundle();
     endpoint.check_last_of_queue();
   });
+  if (std::exchange(endpoint.in_burst_, false)) {
+    endpoint.burst_.end();
+    host->progress->release_background();
+  }
   endpoint.bundling_ = false;
   host->progress->remove_hook(self);
   return had_frames ? 1 : 0;
@@ -55,6 +73,7 @@ int Endpoint::end_bundling(weft_progress_hook* self) {
     host->transport->hold_endpoint(this);
     start_bundling();
   }
+  burst_.note_bundled();
   append_frame(*bundle_, {frame, kind, static_cast<std::uint32_t>(payload.size)}, payload);
 }
 

@@ -9,6 +9,7 @@
 
 #include <map>
 
+#include "burst.hpp"
 #include "library.hpp"
 #include "link.hpp"
 #include "outbox.hpp"
@@ -105,7 +106,8 @@ class Endpoint : public weft_endpoint, private weft_progress_hook {
   // In bundling.cpp.
   bool joins_bundle(std::size_t size) const;
   /// Follows a frame that went alone. If it answers an arrival, the same progress may bring more.
-  void expect_more_answers();
+  void expect_more_frames();
+  void start_burst();
   void start_bundling();
   static int end_bundling(weft_progress_hook* self);
   void add_to_bundle(std::uint32_t kind, weft_frame_header frame, const Payload& payload);
@@ -134,6 +136,8 @@ class Endpoint : public weft_endpoint, private weft_progress_hook {
   bool may_be_unwritten_ = false;
   std::unique_ptr<Parcel> bundle_;
   bool bundling_ = false;  ///< Whether the hook is added.
+  bool in_burst_ = false;  ///< Whether the background thread is held until it runs.
+  Burst burst_;
 
   std::uint32_t next_to_accept_ = 0;
   std::map<std::uint32_t, Early> early_;

@@ -45,7 +45,7 @@ void Endpoint::send_frame(std::uint32_t kind, weft_frame_header frame, const Pay
     add_to_bundle(kind, frame, payload);
   } else {
     send(kind, frame, payload);
-    expect_more_answers();
+    expect_more_frames();
   }
 }
 
@@ -56,7 +56,7 @@ void Endpoint::send_frame(std::uint32_t kind, weft_frame_header frame,
     transport->outbox().recycle(std::move(parcel));
   } else {
     send(kind, frame, std::move(parcel));
-    expect_more_answers();
+    expect_more_frames();
   }
 }
 

@@ -86,6 +86,7 @@ void Transport::run_completions() {
 }
 
 bool Transport::progress() {
+  ++turn_;
   if (moderation_.pauses()) {
     return false;
   }

@@ -36,6 +36,8 @@ class Transport {
   bool progress();
   /// Whether the caller is inside UCX's progress, which may bring many messages at once.
   bool is_receiving() const { return receiving_; }
+  /// Counts the calls of `progress`.
+  std::uint32_t turn() const { return turn_; }
   /// Returns whether the process may sleep.
   bool arm();
   void note_send() { moderation_.end_stream(); }
@@ -75,6 +77,7 @@ class Transport {
   Endpoint* last_endpoint_ = nullptr;
   std::vector<Endpoint*> to_tend_;
   std::vector<Finished> finished_;
+  std::uint32_t turn_ = 0;
   bool receiving_ = false;
   bool urgent_ = false;  ///< Something was put off that must not wait for a wake-up.
   Workers workers_;

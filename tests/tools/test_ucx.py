@@ -124,6 +124,11 @@ def test_20000_queued_sends_and_their_answers_share_few_writes(weft: Weft, mode:
     assert len(writes) == 2 and 0 < max(writes) < 1000
 
 
+def test_a_burst_of_sends_shares_writes_and_arrives_while_its_sender_computes(weft: Weft) -> None:
+    (writes,) = socket_writes(weft, "burst", 13)
+    assert 0 < int(writes) < 100
+
+
 @pytest.mark.parametrize("size, ranks", [(0, 3), (8, 12), (3000, 3), (100_000, 3)])
 def test_a_send_that_completes_on_a_full_socket_needs_no_more_progress(
     weft: Weft, size: int, ranks: int

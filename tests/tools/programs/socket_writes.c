@@ -131,6 +131,24 @@ static void leave(void) {
   free(stuck);
 }
 
+/* Rank 0 starts many sends, prints the writes that took, and leaves MPI until all have arrived. */
+static void burst(void) {
+  enum { count = 500 };
+  static MPI_Request requests[count];
+  if (rank != 0) {
+    receive(0, count);
+    leave_note("received", rank, 0);
+    return;
+  }
+  writes = 0;
+  for (int number = 0; number < count; ++number) {
+    MPI_Isend(message(number), bytes, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &requests[number]);
+  }
+  printf("%ld\n", writes);
+  await_note("received", 1);
+  MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+}
+
 static void one_message(void) {
   writes = 0;
   if (rank == 0) {
@@ -170,6 +188,8 @@ int main(int argc, char** argv) {
   get_acquainted();
   if (strcmp(argv[1], "leave") == 0) {
     leave();
+  } else if (strcmp(argv[1], "burst") == 0) {
+    burst();
   } else if (strcmp(argv[1], "one") == 0) {
     one_message();
   } else {
