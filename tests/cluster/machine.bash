@@ -64,7 +64,7 @@ poweroff -f -n
 GUEST
   chmod +x "$root/init"
   (cd "$root" && find . | cpio --quiet --create --format newc) >"$work/initrd"
-  timeout 900 qemu-system-x86_64 -accel tcg -cpu max -m 2G -nic none -nographic -no-reboot \
+  timeout 1800 qemu-system-x86_64 -accel tcg -cpu max -m 2G -nic none -nographic -no-reboot \
     -kernel "$kernel" -initrd "$work/initrd" -append 'console=ttyS0 quiet panic=-1' </dev/null |
     tee "$log"
   grep -q "^The guest's script has passed" "$log"

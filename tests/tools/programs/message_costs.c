@@ -17,7 +17,7 @@
 #include "frames.h"
 
 enum { copied, frames, socket_bytes, adapter_messages, registrations, kinds };
-enum { repetitions = 20, shortest_counted_copy = 1000, run_size = 16 };
+enum { repetitions = 40, shortest_counted_copy = 1000, run_size = 16 };
 
 /* Only the main thread counts: PMIx and UCX have threads of their own. */
 static _Thread_local long long counts[kinds];
@@ -61,8 +61,9 @@ void* ibv_reg_mr_iova2(void* domain, void* base, size_t size, unsigned long long
   return real(domain, base, size, address, access);
 }
 
-/* Adds `sign` times every count to `sums`. */
+/* Collective. Adds `sign` times every count to `sums`, while no rank runs ahead. */
 static void add_counts(long long* sums, int sign) {
+  MPI_Barrier(MPI_COMM_WORLD);
   char text[32] = "0";
   FILE* file = rank == 0 && adapter_counter != NULL ? fopen(adapter_counter, "r") : NULL;
   if (file != NULL) {
@@ -73,6 +74,7 @@ static void add_counts(long long* sums, int sign) {
   for (int kind = 0; kind < kinds; ++kind) {
     sums[kind] += sign * counts[kind];
   }
+  MPI_Barrier(MPI_COMM_WORLD);
 }
 
 enum Way { standard, synchronous, persistent, strided, constant };
@@ -110,7 +112,6 @@ static void repeat(const struct Scene* scene, char* data, MPI_Datatype type, MPI
       MPI_Wait(request, MPI_STATUS_IGNORE); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker) */
     }
   }
-  MPI_Barrier(MPI_COMM_WORLD);
 }
 
 static void measure(const struct Scene* scene, long long* sums) {
@@ -132,7 +133,6 @@ static void measure(const struct Scene* scene, long long* sums) {
     MPI_Recv_init(data, 1, type, 0, 0, MPI_COMM_WORLD, &request);
   }
 
-  MPI_Barrier(MPI_COMM_WORLD);
   add_counts(sums, -1);
   repeat(scene, data, type, &request);
   add_counts(sums, 2);
