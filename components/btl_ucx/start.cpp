@@ -124,6 +124,10 @@ void Start::expect(const Opened& network) {
     // A bridge may be a host's only way to another.
     defaults.add("UCX_TCP_BRIDGE_ENABLE", "y");
   }
+  if (network.rdma && library_minor_version() >= 16) {
+    // A long message is a get, which is to have as many adapters as UCX's own rendezvous would.
+    defaults.add("UCX_MAX_RMA_RAILS", "2");
+  }
   if (network.tcp) {
     // A long message takes a system call for each segment. Both ends must have the same size.
     defaults.add("UCX_TCP_RX_SEG_SIZE", long_segment);

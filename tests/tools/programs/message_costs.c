@@ -65,9 +65,10 @@ void* ibv_reg_mr_iova2(void* domain, void* base, size_t size, unsigned long long
 static void add_counts(long long* sums, int sign) {
   MPI_Barrier(MPI_COMM_WORLD);
   char text[32] = "0";
-  FILE* file = rank == 0 && adapter_counter != NULL ? fopen(adapter_counter, "r") : NULL;
-  if (file != NULL) {
-    EXPECT(fgets(text, sizeof text, file) != NULL && fclose(file) == 0);
+  if (rank == 0 && adapter_counter != NULL) {
+    usleep(50000); /* Linux refreshes it only every 10 ms. */
+    FILE* file = fopen(adapter_counter, "r");
+    EXPECT(file != NULL && fgets(text, sizeof text, file) != NULL && fclose(file) == 0);
   }
   counts[adapter_messages] = strtoll(text, NULL, 10);
   counts[frames] = (long long)network_operations();
