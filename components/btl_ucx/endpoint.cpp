@@ -3,6 +3,7 @@
 
 #include <weft/services/transport.h>
 
+#include <utility>
 #include <weft/descriptor.hpp>
 #include <weft/plugin.hpp>
 
@@ -87,8 +88,8 @@ void Endpoint::note_failure(ucs_status_t status) {
 void Endpoint::judge_failure() {
   weft_peer* const peer = host->peers->find(name_);
   const std::string reason = link_.describe_failure(failure_, !connect_is_pending_);
-  if (host->transport->peer_left(peer) == 0) {
-    connect_is_pending_ = false;
+  // A peer that was never reached has not parted from us, though nothing has passed between us.
+  if (std::exchange(connect_is_pending_, false) || host->transport->peer_left(peer) == 0) {
     host->transport->connection_failed(peer, reason.c_str());
   }
   host->peers->release(peer);
@@ -135,8 +136,7 @@ bool Endpoint::tend() {
     }
     close();
   }
-  // If the peer has left and was free to go, a frame for it will fail by itself.
-  if (connect_is_pending_ && (!is_connecting() || failure_ != UCS_OK)) {
+  if (connect_is_pending_ && !is_connecting()) {
     connect_is_pending_ = false;
     host->transport->connected(this);
     transport->tend_soon(*this);

@@ -152,7 +152,7 @@ std::string Link::describe_failure(ucs_status_t status, bool was_connected) cons
   }
   return fmt::format(
       "UCX cannot connect {} with transports '{}' and devices '{}' ({}); unless the process has "
-      "died, the two need a network in common, and no firewall between them",
+      "ended, the two need a network in common, and no firewall between them",
       ends(), settings.transports, settings.devices, cause);
 }
 

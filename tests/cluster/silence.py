@@ -30,6 +30,13 @@ def start(lab: Lab, *scene: Word, options: tuple[Word, ...] = SHORT) -> subproce
                      env=SMALL_SOCKETS)
 
 
+def output_of(job: subprocess.Popen[str]) -> str:
+    """PRRTE has warnings of its own."""
+    output, errors = job.communicate(timeout=60)
+    assert job.returncode == 0 and "weft" not in errors and "UCX" not in errors, errors
+    return output
+
+
 def errors_after_cut(lab: Lab, job: subprocess.Popen[Any], timeout: int, delay: float = 0) -> str:
     assert job.stdout is not None and job.stdout.readline() == "ready\n"
     time.sleep(delay)

@@ -3,7 +3,7 @@
 import pytest
 from conftest import needs_ucx
 from networks import Lab
-from silence import ENDS, TIMEOUT, errors_after_cut, start, wire
+from silence import ENDS, SHORT, SMALL_SOCKETS, TIMEOUT, errors_after_cut, output_of, start, wire
 
 pytest_plugins = ["conftest", "hosts", "networks"]
 pytestmark = needs_ucx
@@ -52,13 +52,20 @@ def test_a_connection_that_gets_no_answer_names_every_address(lab: Lab, networks
 def test_a_peer_that_only_computes_is_waited_for(lab: Lab, full_sockets: int) -> None:
     wire(lab)
     job = start(lab, "stall", full_sockets, 5 * TIMEOUT)
-    assert (job.communicate(timeout=60), job.returncode) == (("ready\n", ""), 0)
+    assert output_of(job) == "ready\n"
+
+
+def test_a_peer_that_is_stopped_is_waited_for(lab: Lab) -> None:
+    wire(lab)
+    stop = '[ "$PMIX_RANK" = 0 ] || (sleep 2; kill -STOP $$; sleep 9; kill -CONT $$) & exec "$@"'
+    job = lab.start("-H", "alpha,beta", *SHORT, "sh", "-c", stop, "sh", lab.weft.program("links"),
+                    "stall", 1, 4, env=SMALL_SOCKETS)
+    assert output_of(job) == "ready\n"
 
 
 @pytest.mark.parametrize("networks", [1, 2])
 def test_a_first_contact_waits_for_a_busy_peer_asleep(lab: Lab, networks: int) -> None:
     wire(lab, networks)
     job = start(lab, "first", 3 * TIMEOUT)
-    share_of_a_core, errors = job.communicate(timeout=60)
-    assert (errors, job.returncode) == ("", 0)
+    share_of_a_core = output_of(job)
     assert float(share_of_a_core) < 0.1

@@ -1,7 +1,8 @@
 """Each pair of hosts finds a network that leads from one to the other, with no settings."""
 
 import pytest
-from conftest import needs_ucx
+from conftest import Weft, needs_ucx
+from hosts import Cluster
 from networks import Lab, joined_addresses
 
 pytest_plugins = ["conftest", "hosts", "networks"]
@@ -49,6 +50,16 @@ def test_a_spawned_child_finds_its_parent(lab: Lab) -> None:
     assert (joined_addresses(result.stderr), result.returncode) == (MAIN, 0)
 
 
+def test_two_launches_that_meet_at_a_port_find_each_other(lab: Lab) -> None:
+    two_hosts_with_useless(lab, "docker0")
+    on_its_own = ("--mca", "btl_base_verbose", 2, "-n", 1, lab.weft.program("ports"))
+    server = lab.start(*on_its_own, "open", "save=port", "accept", "disconnect")
+    client = lab.mpirun("-H", "beta", *on_its_own, "load=port", "connect", "disconnect")
+    output, trace = server.communicate(timeout=10)
+    assert (output, client.stdout) == ("met as 2\n", "met as 2\n"), client.stderr
+    assert joined_addresses(trace + client.stderr) == MAIN
+
+
 def test_each_pair_of_three_hosts_has_its_own_network(lab: Lab) -> None:
     lab.add_hosts("alpha", "beta", "gamma")
     lab.join_for_launcher()
@@ -75,3 +86,31 @@ def test_hosts_with_no_network_in_common_are_named(lab: Lab) -> None:
     assert "UCX cannot connect from alpha to beta" in result.stderr
     assert "to 192.168.2.1: Network is unreachable" in result.stderr
     assert result.returncode != 0
+
+
+def test_a_host_whose_only_network_is_a_bridge_is_reached(lab: Lab) -> None:
+    lab.add_hosts("alpha", "beta")
+    lab.join_all()
+    lab.ip("beta", "address flush dev eth0")
+    lab.ip("beta", "link add name br0 up type bridge")
+    lab.ip("beta", "link set eth0 master br0")
+    lab.ip("beta", "address add 10.77.0.2/24 dev br0")
+    assert lab.links("all") == MAIN
+
+
+def test_open_mpis_list_of_interfaces_leaves_adapters_in_use(weft: Weft, hosts: list[str]) -> None:
+    """Linux is made to show a port, which UCX is then asked for."""
+    show_port = """mount -t tmpfs classes /sys/class && mkdir /sys/class/net
+        ln -s ../../devices/virtual/net/cable /sys/class/net
+        port=/sys/class/infiniband/hca0/ports/1
+        mkdir -p $port && echo '4: ACTIVE' >$port/state && echo InfiniBand >$port/link_layer
+        exec "$0" --devices --mca "$1" cable"""
+
+    def reason_for_port(parameter: str) -> str:
+        result = Cluster(weft, hosts).run("sh", "-ec", show_port, weft.tool("weft_info"), parameter,
+                                          env={"UCX_NET_DEVICES": None})
+        assert "cable (TCP, up) is used" in result.stdout, result.stderr
+        return result.stdout.partition("hca0:1 (InfiniBand, up) is not used: ")[2].split("\n")[0]
+
+    assert reason_for_port("btl_tcp_if_include").endswith("devices 'cable,hca0:1'")
+    assert reason_for_port("btl_ucx_devices") == "btl_ucx_devices does not name it"
