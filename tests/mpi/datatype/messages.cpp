@@ -9,7 +9,7 @@ namespace weft::test {
 namespace {
 
 int partner() {
-  return 1 - rank();
+  return rank() ^ 1;
 }
 
 MPI_Status exchange(const void* from, MPI_Count sent, MPI_Datatype sent_type, void* to,
