@@ -83,8 +83,10 @@ void Endpoint::send(std::uint32_t kind, weft_frame_header frame, std::unique_ptr
 
 bool Endpoint::send_in_place(std::uint32_t kind, weft_frame_header frame, const Payload& payload) {
   static constexpr ucp_request_param_t now_or_never{
-      .op_attr_mask = std::uint32_t{UCP_OP_ATTR_FIELD_FLAGS} | UCP_OP_ATTR_FLAG_FORCE_IMM_CMPL,
-      .flags = UCP_AM_SEND_FLAG_EAGER};
+      .op_attr_mask = std::uint32_t{UCP_OP_ATTR_FIELD_FLAGS} | UCP_OP_ATTR_FLAG_FORCE_IMM_CMPL |
+                      UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+      .flags = UCP_AM_SEND_FLAG_EAGER,
+      .memory_type = UCS_MEMORY_TYPE_HOST};
   if ((over_tcp_ && is_better_packed(payload)) || payload.packer != nullptr ||
       phase_ != Phase::open || queued_bytes_ != 0) {
     return false;
@@ -136,8 +138,9 @@ void Endpoint::hold_until_written() {
 void Endpoint::post(std::unique_ptr<Parcel> parcel) {
   parcel->endpoint = this;
   ucp_request_param_t eager = calling_back(on_sent, parcel.get());
-  eager.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
+  eager.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE;
   eager.flags = UCP_AM_SEND_FLAG_EAGER;
+  eager.memory_type = UCS_MEMORY_TYPE_HOST;
   const void* buffer = parcel.get();
   std::size_t count = 1;
   if (is_better_packed(parcel->payload)) {

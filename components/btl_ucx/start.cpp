@@ -143,6 +143,11 @@ void Start::expect(const Opened& network) {
     if (leaves_segments_to_us()) {
       defaults.add("UCX_TCP_TX_SEG_SIZE", long_segment);
     }
+    if (leaves_segments_to_us() && library_minor_version() >= 16) {
+      // UCX sends at once from the caller's memory only at sizes for which it prefers neither.
+      defaults.add("UCX_ZCOPY_THRESH", "inf");
+      defaults.add("UCX_RNDV_THRESH", "1g");
+    }
     // See sockets.cpp.
     defaults.add("UCX_FLUSH_WORKER_EPS", "n");
     // The kernel probes an idle socket, but not while one of UCX's own probes is unanswered on it.

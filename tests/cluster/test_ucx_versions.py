@@ -77,3 +77,9 @@ def test_a_parameter_beats_ucx_conf(weft: Weft, each_ucx: None) -> None:
 def test_a_first_contact_with_a_busy_peer_sleeps(weft: Weft, each_ucx: None) -> None:
     result = weft.mpirun("-n", 2, "--mca", "btl", "ucx", weft.program("links"), "first", 1)
     assert float(result.stdout) < 0.1
+
+
+@pytest.mark.parametrize("size", [20_000, 5_000_001])
+def test_tcp_sends_from_the_programs_buffer(weft: Weft, each_ucx: None, size: int) -> None:
+    result = weft.mpirun("-n", 2, "--mca", "btl", "ucx", weft.program("socket_writes"), "one", size)
+    assert "sent in place" in result.stdout and result.returncode == 0
