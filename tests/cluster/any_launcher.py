@@ -4,6 +4,7 @@ import re
 
 import pytest
 from hosts import Cluster
+from layouts import SURVEYOR, survey
 from processes import eventually
 from test_other_mpi import needs_other_libraries, program_for
 
@@ -71,6 +72,34 @@ class AnyLauncher:
     def test_ranks_go_where_asked(self, cluster: Cluster, options: str, expected: str) -> None:
         result = cluster.mpirun(*options.split(), *WHERE)
         assert hosts_by_rank(result.stdout) == expected, result.stderr
+
+    @pytest.mark.parametrize(
+        "places, pretend, nodes",
+        [
+            ("-H alpha:2,beta:2", 1, "aabb"),
+            ("-H alpha:2,beta:2 --map-by node", 1, "abab"),
+            ("-H beta -n 1 : -H alpha -n 2 : -H beta -n 1", 1, "baab"),
+            ("-hosts alpha,beta -ppn 3", 2, "aAaBbB"),
+        ],
+    )
+    def test_nodes_are_known_from_the_launchers_map(
+        self, cluster: Cluster, places: str, pretend: int, nodes: str
+    ) -> None:
+        program = cluster.weft.program("one_barrier")
+        parts = [word for part in places.split(" : ") for word in (*part.split(), program, ":")]
+        options = ("--explain", *SURVEYOR, "--mca", "runtime_virtual_nodes", pretend)
+        result = cluster.mpirun(*options, *parts[:-1])
+        assert "the job is on 2 machines, by the launcher's map" in result.stderr
+        expected = {survey(nodes, rank) for rank in range(len(nodes))}
+        assert expected <= set(result.stdout.splitlines()) and result.returncode == 0
+
+    def test_a_job_that_counts_as_large_finds_its_peers(self, cluster: Cluster) -> None:
+        large = (*BOTH, "--mca", "runtime_large_job", 3)
+        result = cluster.mpirun(*large, cluster.weft.program("tour"))
+        assert (result.stdout, result.returncode) == ("ranks 4, nodes 2, programs 1\n", 0)
+        steps = "open close open use close".split()
+        result = cluster.mpirun(*large, cluster.weft.program("sessions"), *steps)
+        assert (result.stdout, result.returncode) == ("sum 6\n", 0), result.stderr
 
     def test_settings_reach_the_remote_host(self, cluster: Cluster) -> None:
         tune = cluster.weft.write("tune", "-mca btl_ucx_eager_limit 2k\n")

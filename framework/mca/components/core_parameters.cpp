@@ -59,6 +59,12 @@ constexpr std::array core_table{
                    "What mpirun does when every rank waits and nothing can wake any of them.", 0, 0,
                    "abort,warn,off"},
     weft_parameter{
+        "runtime_large_job", WEFT_PARAMETER_INTEGER, 6, "4096",
+        "In a job of more ranks than this, prterun does not send every rank's address to "
+        "every machine at the start, and a machine fetches each on first use. Warnings "
+        "at the start then come once for each machine.",
+        0, INT_MAX},
+    weft_parameter{
         "runtime_launcher", WEFT_PARAMETER_CHOICE, 2, "auto",
         "What starts the ranks of mpirun's job. 'auto' is mpirun itself on one machine, "
         "srun in a Slurm allocation, and otherwise prterun. 'local' ignores any allocation.",

@@ -10,7 +10,7 @@
 #include "mpi/collective/selection.hpp"
 #include "mpi/collective/started_call.hpp"
 #include "mpi/communicator/levels.hpp"
-#include "mpi/group/locality.hpp"
+#include "runtime/launcher/locality.hpp"
 
 namespace weft {
 namespace {

@@ -3,6 +3,7 @@
 
 #include "mpi/collective/selection.hpp"
 #include "mpi/datatype/datatype.hpp"
+#include "mpi/operation/operation.hpp"
 #include "runtime/progress/set_up.hpp"
 
 namespace weft {
@@ -28,6 +29,15 @@ void allgather(Communicator& communicator, std::span<const std::byte> mine, void
   Selection::run(communicator, {.kind = WEFT_COLL_ALLGATHER,
                                 .send = bytes_at(mine.data(), mine.size()),
                                 .receive = bytes_at(all, mine.size())});
+}
+
+void maximise(Communicator& communicator, std::span<int> values) {
+  const weft_coll_side side{{values.data(), std::ssize(values), &Datatype::from(MPI_INT)}};
+  Selection::run(communicator, {.kind = WEFT_COLL_ALLREDUCE,
+                                .in_place = 1,
+                                .send = side,
+                                .receive = side,
+                                .operation = Operation::with_id(WEFT_OP_MAX)});
 }
 
 Ref<Communicator> duplicate_for_components(Communicator& parent) {

@@ -21,6 +21,9 @@ void broadcast(Communicator& communicator, std::span<std::byte> data, int root);
 /// intercommunicator.
 void allgather(Communicator& communicator, std::span<const std::byte> mine, void* all);
 
+/// Over an intracommunicator. Each value becomes the highest that any rank has in its place.
+void maximise(Communicator& communicator, std::span<int> values);
+
 /// A private duplicate for a window or a file, which is ready for collectives.
 Ref<Communicator> duplicate_for_components(Communicator& parent);
 

@@ -30,7 +30,8 @@ Communicator& Communicator::self() {
 void start_communicators() {
   start_groups();
   make_predefined(MPI_COMM_WORLD, "MPI_COMM_WORLD", &Group::world());
-  make_predefined(MPI_COMM_SELF, "MPI_COMM_SELF", make_ref<Group>(std::span(&job().self, 1)));
+  make_predefined(MPI_COMM_SELF, "MPI_COMM_SELF",
+                  make_ref<Group>(Members(ProcessRange::of(job().self))));
 }
 
 void free_self_attributes() {

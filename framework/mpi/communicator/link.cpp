@@ -19,12 +19,7 @@ namespace {
 Immortal<std::map<Context, Link>> live_links;
 
 bool overlap(const Group& one, const Group& other) {
-  for (int rank = 0; rank < one.size(); ++rank) {
-    if (other.contains(one.name(rank))) {
-      return true;
-    }
-  }
-  return false;
+  return !one.ranks_within(other).empty();
 }
 
 }  // namespace
@@ -75,8 +70,7 @@ bool Link::is_crossed_by(const Communicator& communicator) const {
 }
 
 bool Link::lies_within(const Group& group) const {
-  const std::vector<weft_process_name> names = members_->group().names();
-  return std::all_of(names.begin(), names.end(), [&](auto name) { return group.contains(name); });
+  return members_->group().ranks_outside(group).empty();
 }
 
 void Link::use_those_crossed_by(Communicator& communicator) {

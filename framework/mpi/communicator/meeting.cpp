@@ -1,6 +1,8 @@
 // Gathering and broadcasting parcels along a tree.
 #include "mpi/communicator/meeting.hpp"
 
+#include <algorithm>
+#include <array>
 #include <weft/coll/binomial_tree.hpp>
 
 #include "mpi/communicator/identifier.hpp"
@@ -10,6 +12,12 @@
 namespace weft {
 namespace {
 
+/// A parcel's first message, and for most the only one.
+struct Opening {
+  std::uint64_t size;
+  std::array<std::byte, 1000> bytes;
+};
+
 Buffer plain_bytes(const void* base, std::size_t size) {
   return {base, static_cast<Count>(size), Datatype::byte()};
 }
@@ -18,27 +26,33 @@ Buffer plain_bytes(const void* base, std::size_t size) {
 
 Meeting::Meeting(Ref<Group> group, Context occasion)
     : group_(std::move(group)), context_(derive_id(occasion, "meeting")) {
-  for (int rank = 0; rank < group_->size(); ++rank) {
-    context_ = derive_id(context_, group_->name(rank));
-  }
+  group_->members().for_each([&](ProcessRange processes, int /*start*/) {
+    context_ = derive_id(context_, processes[0]);
+    context_ = derive_id(derive_id(context_, processes.ranks.count), processes.ranks.stride);
+  });
 }
 
 void Meeting::send(int rank, const Parcel& parcel) const {
   const Envelope envelope{.context = context_, .source = group_->rank()};
-  const std::uint64_t size = parcel.size();
-  send_blocking(group_->peer(rank), envelope, plain_bytes(&size, sizeof size));
-  if (size > 0) {
-    send_blocking(group_->peer(rank), envelope, plain_bytes(parcel.data(), size));
+  Opening opening{parcel.size()};
+  const std::size_t early = std::min(parcel.size(), opening.bytes.size());
+  std::copy_n(parcel.begin(), early, opening.bytes.begin());
+  send_blocking(group_->peer(rank), envelope, plain_bytes(&opening, sizeof opening.size + early));
+  if (parcel.size() > early) {
+    send_blocking(group_->peer(rank), envelope, plain_bytes(&parcel[early], parcel.size() - early));
   }
 }
 
 Parcel Meeting::receive(int rank) const {
   const Envelope envelope{.context = context_, .source = rank};
-  std::uint64_t size = 0;
-  receive_blocking(group_->peer(rank), envelope, plain_bytes(&size, sizeof size));
-  Parcel parcel(size);
-  if (size > 0) {
-    receive_blocking(group_->peer(rank), envelope, plain_bytes(parcel.data(), size));
+  Opening opening{};
+  receive_blocking(group_->peer(rank), envelope, plain_bytes(&opening, sizeof opening));
+  Parcel parcel(opening.size);
+  const std::size_t early = std::min(parcel.size(), opening.bytes.size());
+  std::copy_n(opening.bytes.begin(), early, parcel.begin());
+  if (parcel.size() > early) {
+    receive_blocking(group_->peer(rank), envelope,
+                     plain_bytes(&parcel[early], parcel.size() - early));
   }
   return parcel;
 }

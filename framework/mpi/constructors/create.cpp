@@ -8,11 +8,9 @@ namespace weft {
 namespace {
 
 void require_subgroup(const Group& group, const Communicator& parent) {
-  for (int rank = 0; rank < group.size(); ++rank) {
-    if (!parent.group().contains(group.name(rank))) {
-      fail(MPI_ERR_GROUP, "rank {} of the group is not in {}{}", rank,
-           parent.is_inter() ? "the local group of " : "", parent.label());
-    }
+  if (const Ranges strangers = group.ranks_outside(parent.group()); !strangers.empty()) {
+    fail(MPI_ERR_GROUP, "rank {} of the group is not in {}{}", strangers[0],
+         parent.is_inter() ? "the local group of " : "", parent.label());
   }
 }
 

@@ -1,6 +1,5 @@
 // Joining two intracommunicators into an intercommunicator, and merging its two sides.
 #include "calls/communicator.hpp"
-#include "mpi/collective/internal.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/communicator/identifier.hpp"
 #include "mpi/constructors/introduction.hpp"
@@ -25,12 +24,12 @@ void calls::intercomm_create(Communicator& local, int local_leader, MPI_Comm bri
 void calls::intercomm_merge(Communicator& parent, int high, MPI_Comm& made) {
   parent.require_inter();
   const std::byte ours{high != 0};
-  std::vector<std::byte> theirs(parent.peer_count());
-  allgather(parent, std::span(&ours, 1), theirs.data());
+  const Parcel theirs = hear_other_side(parent, std::span(&ours, 1));
 
   const Group& local = parent.group();
   const Group& remote = parent.peer_group();
-  const bool local_first = ours != theirs[0] ? high == 0 : precedes(local.name(0), remote.name(0));
+  const bool local_first =
+      ours != theirs.at(0) ? high == 0 : precedes(local.name(0), remote.name(0));
   const Ref<Group> merged = local_first ? local.followed_by(remote) : remote.followed_by(local);
   made = publish(make_child(parent, parent.next_id(), merged));
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 
 #include "mpi/communicator/identifier.hpp"
 #include "p2p/transport/transports.hpp"
@@ -16,37 +17,39 @@ Parcel joined_parcels(Parcel first, const Parcel& second) {
   return first;
 }
 
-/// Gives our id, the other leader's, and then the names of its group.
+/// Gives our id, the other leader's, and then the ranges of its group.
 Parcel learn_other_group(const Trade& trade, const Group& group) {
   const Context drawn = draw_id();
   WireWriter writer;
   writer.value(drawn);
-  for (int rank = 0; rank < group.size(); ++rank) {
-    writer.value(group.name(rank));
-  }
+  group.members().for_each([&](ProcessRange processes, int /*start*/) {
+    const auto& [first, count, stride] = processes.ranks;
+    writer.value(processes.job).value(static_cast<int>(first)).value(count).value(stride);
+  });
   return joined_parcels(WireWriter().value(drawn).take(), trade(writer.take()));
+}
+
+ProcessRange read_processes(WireReader& reader) {
+  const auto other_job = reader.value<std::uint64_t>();
+  const StridedRange ranks{reader.value<int>(), reader.value<int>(), reader.value<int>()};
+  if (ranks.count < 1 || ranks.stride == 0 || ranks.lowest() < 0 || ranks.highest() > INT_MAX) {
+    fail(MPI_ERR_OTHER, "a peer runs another version of Weft; use one version everywhere");
+  }
+  return {other_job, ranks};
 }
 
 Introduction read_other_group(WireReader reader, const Group& local) {
   const Context id = std::min({reader.value<Context>(), reader.value<Context>()});
-  std::vector<weft_process_name> names;
+  Members members;
   while (!reader.at_end()) {
-    names.push_back(reader.value<weft_process_name>());
-    if (local.contains(names.back())) {
-      fail(MPI_ERR_COMM, "the two groups must be disjoint, but local rank {} is remote rank {} too",
-           local.rank_of(names.back()), names.size() - 1);
-    }
+    members.add(read_processes(reader));
   }
-  return {id, make_ref<Group>(names)};
-}
-
-bool all_of_this_job(const Group& group) {
-  for (int rank = 0; rank < group.size(); ++rank) {
-    if (!in_own_job(group.name(rank))) {
-      return false;
-    }
+  Ref<Group> remote = make_ref<Group>(std::move(members));
+  if (const Ranges common = remote->ranks_within(local); !common.empty()) {
+    fail(MPI_ERR_COMM, "the two groups must be disjoint, but local rank {} is remote rank {} too",
+         local.rank_of(remote->name(static_cast<int>(common[0]))), common[0]);
   }
-  return true;
+  return {id, std::move(remote)};
 }
 
 /// Each process speaks for itself, since a record gains an address when a transport opens late.
@@ -109,7 +112,9 @@ Trade meet_leader(const Group& local, const Group& others, int rank, Context occ
   if (precedes(names[1], names[0])) {
     std::swap(names[0], names[1]);
   }
-  const Meeting leaders(make_ref<Group>(names), derive_id(occasion, "leaders"));
+  Members both(ProcessRange::of(names[0]));
+  both.add(ProcessRange::of(names[1]));
+  const Meeting leaders(make_ref<Group>(std::move(both)), derive_id(occasion, "leaders"));
   return
       [leaders](const Parcel& parcel) { return leaders.trade(1 - leaders.group().rank(), parcel); };
 }
@@ -134,6 +139,13 @@ Parcel hear_from_leader(const Meeting& local, int leader, const std::function<Pa
   return {result.begin(), result.end()};
 }
 
+Parcel hear_other_side(const Communicator& both, std::span<const std::byte> ours) {
+  const Context occasion = derive_id(both.context(), "sides");
+  return hear_from_leader(Meeting(&both.group(), occasion), 0, [&] {
+    return meet_leader(both.group(), both.peer_group(), 0, occasion)({ours.begin(), ours.end()});
+  });
+}
+
 Introduction introduce_groups(const Meeting& local, int leader,
                               const std::function<Trade()>& reach_other_leader) {
   const Group& group = local.group();
@@ -147,7 +159,7 @@ Introduction introduce_groups(const Meeting& local, int leader,
     return learn_other_group(trade, group);
   });
   Introduction other = read_other_group(WireReader(announcement), group);
-  if (!all_of_this_job(group) || !all_of_this_job(*other.remote_group)) {
+  if (!group.members().all_of_own_job() || !other.remote_group->members().all_of_own_job()) {
     swap_records(local, leader, trade);
     other.link = &Link::make(other.id, group, other.remote_group);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "mpi/communicator/link.hpp"
 #include "mpi/communicator/meeting.hpp"
@@ -23,6 +24,9 @@ Trade meet_leader(const Group& local, const Group& others, int rank, Context occ
 
 /// Collective. Only the leader runs `step`; every member gets its result, or throws its error.
 Parcel hear_from_leader(const Meeting& local, int leader, const std::function<Parcel()>& step);
+
+/// Collective over an intercommunicator. Gives every rank what the other side's rank 0 has passed.
+Parcel hear_other_side(const Communicator& both, std::span<const std::byte> ours);
 
 /// Collective over `local`, and over the other group. Only the leader runs `reach_other_leader`; if
 /// that throws, so does every member. When the two groups are not all of one job, every process

@@ -20,7 +20,7 @@ Ref<Group> ranks_of_colour(Group& group, std::span<const SplitChoice> choices,
   std::sort(ranks.begin(), ranks.end(), [&](int left, int right) {
     return std::pair(choices[left].key, left) < std::pair(choices[right].key, right);
   });
-  return group.subset(ranks);
+  return group.subset(Ranges(ranks));
 }
 
 }  // namespace

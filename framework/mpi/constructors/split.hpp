@@ -6,6 +6,7 @@
 
 #include "mpi/collective/internal.hpp"
 #include "mpi/communicator/communicator.hpp"
+#include "mpi/constructors/introduction.hpp"
 
 namespace weft {
 
@@ -20,12 +21,14 @@ struct SplitChoice {
 /// The value of every rank of the local group, and then of the remote group, if there is one.
 template <class T>
 std::vector<T> gather_from_both_sides(Communicator& communicator, const T& mine) {
-  const auto bytes = std::as_bytes(std::span(&mine, 1));
-  std::vector<T> all(communicator.size() +
-                     (communicator.is_inter() ? communicator.peer_count() : 0));
-  allgather(communicator.local_side(), bytes, all.data());
+  std::vector<T> all(communicator.size());
+  allgather(communicator.local_side(), std::as_bytes(std::span(&mine, 1)), all.data());
   if (communicator.is_inter()) {
-    allgather(communicator, bytes, &all[communicator.size()]);
+    const Parcel theirs = hear_other_side(communicator, std::as_bytes(std::span(all)));
+    WireReader reader(theirs);
+    for (int rank = 0; rank < communicator.peer_count(); ++rank) {
+      all.push_back(reader.value<T>());
+    }
   }
   return all;
 }

@@ -1,6 +1,7 @@
 // Splitting by what the ranks share: a node, a part of one, or a process set.
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <map>
 
 #include "calls/communicator.hpp"
@@ -8,6 +9,7 @@
 #include "mpi/communicator/identifier.hpp"
 #include "mpi/constructors/split.hpp"
 #include "runtime/launcher/job.hpp"
+#include "runtime/launcher/locality.hpp"
 #include "runtime/launcher/topology.hpp"
 
 namespace weft {
@@ -126,6 +128,46 @@ std::int64_t sharing_colour(Communicator& parent, std::span<const Whereabouts> a
   return colour_of(first->job, first->rank);
 }
 
+/// The choice of each rank of `scope`, by that kind of part. Collective.
+std::vector<SplitChoice> choices_by(std::optional<int> kind, Communicator& scope,
+                                    std::span<const Whereabouts> all) {
+  std::vector<SplitChoice> choices;
+  choices.reserve(all.size());
+  for (const Whereabouts& other : all) {
+    choices.push_back({kind ? other.colours[*kind] : no_colour, other.key});
+  }
+  if (!views_differ_on_some_node(all)) {
+    return choices;
+  }
+  SplitChoice mine = choices[scope.rank()];
+  mine.colour = all[scope.rank()].view != 0 ? sharing_colour(scope, all) : mine.colour;
+  return gather_from_both_sides(scope, mine);
+}
+
+/// The ranks that compare their whereabouts, and what they need to know of the rest of the parent.
+struct Scope {
+  Ref<Communicator> communicator;
+  bool parts_may_leave_it = false;
+  bool others_take_part = false;
+};
+
+/// Collective. Only a process set reaches beyond a node, so on several nodes a reduction of three
+/// numbers is all that the nodes exchange.
+Scope find_scope(Communicator& parent, bool takes_part, bool names_process_set) {
+  if (parent.is_inter() || parent.group().locality().nodes() == 1) {
+    return {&parent};
+  }
+  const Locality& locality = parent.group().locality();
+  const int node = locality.position_of(parent.rank()).node;
+  std::array highest{names_process_set ? 1 : 0, takes_part ? node : INT_MIN,
+                     takes_part ? -node : INT_MIN};
+  maximise(parent, highest);
+  const auto [any_set, last_node, minus_first_node] = highest;
+  return {make_child(parent, derive_id(parent.next_id(), node),
+                     parent.group().subset(locality.ranks_of(node))),
+          any_set != 0, last_node > node || minus_first_node > -node};
+}
+
 }  // namespace
 
 void calls::comm_split_type(Communicator& parent, int split_type, int key, MPI_Info info,
@@ -133,23 +175,20 @@ void calls::comm_split_type(Communicator& parent, int split_type, int key, MPI_I
   // Another thread may change the program's object while this one waits.
   const Ref<Info> hints = Info::copy_of(Info::from_optional(info));
   const std::string* resource = hints->find(resource_type_key);
-  const Whereabouts mine =
-      find_whereabouts(split_type, key, resource, hints->find(process_set_key));
-  const std::vector<Whereabouts> all = gather_from_both_sides(parent, mine);
+  const std::string* set = hints->find(process_set_key);
+  const Whereabouts mine = find_whereabouts(split_type, key, resource, set);
+  const Scope scope = find_scope(parent, mine.colours[whole_node] != no_colour,
+                                 split_type == MPI_COMM_TYPE_RESOURCE_GUIDED && set != nullptr);
+  Communicator& near = *scope.communicator;
+  const std::vector<Whereabouts> all = gather_from_both_sides(near, mine);
 
   const bool unguided = split_type == MPI_COMM_TYPE_HW_UNGUIDED;
-  const std::optional<int> column = unguided ? first_dividing_kind(all, mine) : 0;
-  std::vector<SplitChoice> choices;
-  choices.reserve(all.size());
-  for (const Whereabouts& other : all) {
-    choices.push_back({column ? other.colours[*column] : no_colour, other.key});
-  }
-  if (views_differ_on_some_node(all)) {
-    const std::int64_t colour =
-        mine.view != 0 ? sharing_colour(parent, all) : choices[parent.rank()].colour;
-    choices = gather_from_both_sides(parent, SplitChoice{colour, key});
-  }
-  const Ref<Communicator> part = make_part(parent, choices);
+  const std::optional<int> column =
+      unguided && !scope.others_take_part ? first_dividing_kind(all, mine) : whole_node;
+  const std::vector<SplitChoice> choices = choices_by(column, near, all);
+  const Ref<Communicator> part = scope.parts_may_leave_it
+                                     ? split_communicator(parent, choices[near.rank()])
+                                     : make_part(near, choices);
   if (part) {
     apply_hints(*part, hints.get());
     if (unguided) {

@@ -10,6 +10,7 @@
 #include "mpi/communicator/link.hpp"
 #include "mpi/dynamic/component.hpp"
 #include "mpi/request/freed.hpp"
+#include "mpi/session/session.hpp"
 #include "p2p/transport/parting.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
@@ -56,7 +57,9 @@ void calls::comm_disconnect(MPI_Comm& handle) {
   comm_free(handle);
   Link::end_unused(members);
   // A later MPI_Session_finalize then need not wait for these ranks to come back into MPI.
-  begin_parting([&](weft_process_name name) { return members.group().contains(name); });
+  if (!session_handles.live().empty()) {
+    begin_parting([&](weft_process_name name) { return members.group().contains(name); });
+  }
 }
 
 }  // namespace weft

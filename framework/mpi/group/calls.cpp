@@ -1,5 +1,7 @@
 // The calls that ask about groups and make them from others. All are local.
 #include <algorithm>
+#include <span>
+#include <vector>
 #include <weft/error.hpp>
 
 #include "calls/group.hpp"
@@ -17,11 +19,12 @@ void check_group_rank(const Group& group, std::int64_t rank) {
 /// Distinct ranks of a group, in the order in which they were added.
 class RankSelection {
  public:
-  explicit RankSelection(Group& group) : group_(group), taken_(group.size()) {}
+  explicit RankSelection(Group& group) : group_(group) {}
 
   RankSelection& add_list(int count, const int* ranks) {
     for (const int rank : std::span(ranks, count)) {
-      add(rank);
+      check_group_rank(group_, rank);
+      add({rank});
     }
     return *this;
   }
@@ -33,9 +36,15 @@ class RankSelection {
              last);
       }
       // Only the ranks that are reached need exist; `last` may lie beyond the group.
-      for (std::int64_t rank = first; stride > 0 ? rank <= last : rank >= last; rank += stride) {
-        add(rank);
+      check_group_rank(group_, first);
+      StridedRange range{first, group_.size(), stride};
+      range.count = range.count_within(0, group_.size() - 1);
+      const std::int64_t reached = (std::int64_t{last} - first) / stride + 1;
+      if (reached > range.count) {
+        check_group_rank(group_, range[range.count]);
       }
+      range.count = static_cast<int>(reached);
+      add(range);
     }
     return *this;
   }
@@ -43,40 +52,39 @@ class RankSelection {
   Ref<Group> chosen() const { return group_.subset(ranks_); }
 
   Ref<Group> others() const {
-    std::vector<int> rest;
-    for (int rank = 0; rank < group_.size(); ++rank) {
-      if (!taken_[rank]) {
-        rest.push_back(rank);
-      }
-    }
+    Ranges rest;
+    ranks_.select({0, group_.size()}, false, 0, rest);
     return group_.subset(rest);
   }
 
  private:
-  void add(std::int64_t rank) {
-    check_group_rank(group_, rank);
-    if (taken_[rank]) {
-      fail(MPI_ERR_RANK, "rank {} is named twice", rank);
+  void add(StridedRange range) {
+    if (taken_.empty() && range.lowest() <= highest_) {
+      taken_.resize(group_.size());
+      ranks_.for_each([&](StridedRange earlier) { take(earlier); });
     }
-    taken_[rank] = true;
-    ranks_.push_back(static_cast<int>(rank));
+    if (!taken_.empty()) {
+      take(range);
+    }
+    highest_ = std::max(highest_, range.highest());
+    ranks_.add(range);
+  }
+
+  void take(StridedRange range) {
+    for (int index = 0; index < range.count; ++index) {
+      if (taken_[range[index]]) {
+        fail(MPI_ERR_RANK, "rank {} is named twice", range[index]);
+      }
+      taken_[range[index]] = true;
+    }
   }
 
   Group& group_;
+  Ranges ranks_;
+  std::int64_t highest_ = -1;
+  /// Empty for as long as each range lies above all before it, so that no rank can come twice.
   std::vector<bool> taken_;
-  std::vector<int> ranks_;
 };
-
-/// The ranks of `group` that are in `other` too.
-RankSelection common_ranks(Group& group, const Group& other) {
-  RankSelection selection(group);
-  for (int rank = 0; rank < group.size(); ++rank) {
-    if (other.contains(group.name(rank))) {
-      selection.add_list(1, &rank);
-    }
-  }
-  return selection;
-}
 
 }  // namespace
 
@@ -125,11 +133,11 @@ void calls::group_union(Group& first, Group& second, MPI_Group& made) {
 }
 
 void calls::group_intersection(Group& first, Group& second, MPI_Group& made) {
-  made = publish(common_ranks(first, second).chosen());
+  made = publish(first.subset(first.ranks_within(second)));
 }
 
 void calls::group_difference(Group& first, Group& second, MPI_Group& made) {
-  made = publish(common_ranks(first, second).others());
+  made = publish(first.subset(first.ranks_outside(second)));
 }
 
 void calls::group_free(MPI_Group& handle) {

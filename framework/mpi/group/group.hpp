@@ -5,11 +5,12 @@
 #include <mpi.h>
 
 #include <memory>
-#include <span>
 #include <vector>
 
 #include "mpi/base/bad_handle.hpp"
 #include "mpi/base/handles.hpp"
+#include "mpi/group/members.hpp"
+#include "mpi/group/peer_table.hpp"
 #include "runtime/peers/peer.hpp"
 #include "support/ref.hpp"
 
@@ -19,55 +20,59 @@ class Locality;
 
 class Group : public Counted {
  public:
-  /// The names must be distinct. Processes of other jobs are held from now on, so that their
-  /// records last; those of this job get a Peer only when it is first asked for.
-  explicit Group(std::span<const weft_process_name> names);
+  /// Processes of other jobs are held from now on, so that their records last; those of this job
+  /// get a Peer only when it is first asked for.
+  explicit Group(Members members);
   ~Group() override;
 
   static Group& from(MPI_Group handle, const char* argument = nullptr);
   /// Every rank of this job.
   static Group& world();
 
-  int size() const { return static_cast<int>(members_.size()); }
+  int size() const { return size_; }
   /// This process's rank, or MPI_UNDEFINED.
   int rank() const { return rank_; }
-  weft_process_name name(int rank) const { return members_[rank].name; }
-  std::vector<weft_process_name> names() const;
+  weft_process_name name(int rank) const { return members_[rank]; }
+  const Members& members() const { return members_; }
 
   Peer& peer(int rank) const {
-    Peer* known = members_[rank].peer.get();
-    return known != nullptr ? *known : meet(rank);
+    const PeerTable::Slot& home = peers_.home_of(rank);
+    return home.rank == rank ? *home.peer : meet(rank);
   }
 
   /// MPI_UNDEFINED for a process that is no member. It takes logarithmic time.
-  int rank_of(weft_process_name wanted) const;
+  int rank_of(weft_process_name wanted) const {
+    return members_.find(wanted).value_or(MPI_UNDEFINED);
+  }
   bool contains(weft_process_name wanted) const { return rank_of(wanted) != MPI_UNDEFINED; }
+  /// The ranks, in this group, of the members that are in `other` too, and of those that are not.
+  Ranges ranks_within(const Group& other) const {
+    return members_.indices_in(other.members_, true);
+  }
+  Ranges ranks_outside(const Group& other) const {
+    return members_.indices_in(other.members_, false);
+  }
   /// MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL.
   int compare(const Group& other) const;
   /// The group of these distinct, valid ranks, in this order. It may be this very group.
-  Ref<Group> subset(std::span<const int> ranks);
+  Ref<Group> subset(const Ranges& ranks);
   /// These members, and then those of `other` that are not among them.
   Ref<Group> followed_by(const Group& other) const;
-  /// Worked out on first use.
+  /// Worked out on first use. Nodes are numbered in the order of their first ranks.
   const Locality& locality() const;
 
   /// The session whose process set it descends from, if any.
   Ref<Counted> session;
 
  private:
-  struct Member {
-    weft_process_name name;
-    mutable Ref<Peer> peer;
-  };
-
   Peer& meet(int rank) const;
-  Ref<Group> descendant(std::span<const weft_process_name> names) const;
+  Ref<Group> descendant(Members members) const;
 
-  std::vector<Member> members_;
+  mutable PeerTable peers_;
+  Members members_;
+  int size_;
   int rank_ = MPI_UNDEFINED;
-  /// Whether the members are in the order of their names. If not, `rank_of` makes an index.
-  bool sorted_;
-  mutable std::vector<int> ranks_by_name_;
+  std::vector<Ref<Peer>> of_other_jobs_;
   mutable std::unique_ptr<const Locality> locality_;
 };
 

@@ -16,12 +16,12 @@ namespace {
 
 constexpr std::array<std::string_view, 2> process_sets{"mpi://WORLD", "mpi://SELF"};
 
-std::vector<weft_process_name> members_of(const char* name) {
+Members members_of(const char* name) {
   if (lower_case(name) == lower_case(process_sets[0])) {
-    return Group::world().names();
+    return Members(ProcessRange{job().self.job, {0, job().ranks}});
   }
   if (lower_case(name) == lower_case(process_sets[1])) {
-    return {job().self};
+    return Members(ProcessRange::of(job().self));
   }
   fail(MPI_ERR_ARG, "there is no process set '{}'; there are {} and {}", name, process_sets[0],
        process_sets[1]);

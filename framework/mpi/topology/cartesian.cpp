@@ -47,6 +47,11 @@ class Grid : public Topology {
     return rank + static_cast<int>(to - from) * strides_[axis];
   }
 
+  /// The ranks that differ from `rank` only along an axis, and itself.
+  StridedRange line_through(int rank, int axis) const {
+    return {rank - coordinate(rank, axis) * strides_[axis], extents[axis], strides_[axis]};
+  }
+
   void write_coordinates(int rank, int room, int* coordinates) const {
     if (room < axes()) {
       fail(MPI_ERR_ARG, "'maxdims' is {}, but the grid has {} dimensions", room, axes());
@@ -105,7 +110,7 @@ void calls::cart_sub(Communicator& parent, const int* keep, MPI_Comm& made) {
   const Grid& grid = Grid::of(parent);
   checked_list(keep, grid.axes(), "remain_dims");
   // Start from this rank, and spread along each axis that is kept.
-  std::vector<int> ranks{parent.rank()};
+  Ranges ranks(StridedRange{parent.rank()});
   std::vector<int> extents;
   std::vector<int> periods;
   for (int axis = 0; axis < grid.axes(); ++axis) {
@@ -114,10 +119,9 @@ void calls::cart_sub(Communicator& parent, const int* keep, MPI_Comm& made) {
     }
     extents.push_back(grid.extents[axis]);
     periods.push_back(grid.periodic[axis]);
-    for (const int rank : std::exchange(ranks, {})) {
-      for (int to = 0; to < grid.extents[axis]; ++to) {
-        ranks.push_back(grid.shifted(rank, axis, to - grid.coordinate(rank, axis)));
-      }
+    const Ranges starts = std::exchange(ranks, {});
+    for (int index = 0; index < starts.size(); ++index) {
+      ranks.add(grid.line_through(static_cast<int>(starts[index]), axis));
     }
   }
   const Ref<Communicator> part =

@@ -1,8 +1,6 @@
 // Giving a communicator a topology, and telling which kind it has.
 #include "mpi/topology/publish.hpp"
 
-#include <numeric>
-
 #include "calls/topology.hpp"
 #include "mpi/communicator/hints.hpp"
 
@@ -14,9 +12,8 @@ MPI_Comm publish_with_topology(Communicator& parent, int size, const Ref<const T
   if (parent.rank() >= size) {
     return MPI_COMM_NULL;
   }
-  std::vector<int> ranks(size);
-  std::iota(ranks.begin(), ranks.end(), 0);
-  const Ref<Communicator> child = make_child(parent, id, parent.group().subset(ranks));
+  const Ref<Communicator> child =
+      make_child(parent, id, parent.group().subset(Ranges(StridedRange{0, size})));
   child->topology = topology;
   apply_hints(*child, info);
   return publish(child);

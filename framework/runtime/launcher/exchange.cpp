@@ -3,7 +3,9 @@
 
 #include <array>
 #include <chrono>
+#include <cstdlib>
 #include <future>
+#include <string_view>
 
 #include "mca/report.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
@@ -17,6 +19,10 @@ namespace {
 /// Published by a rank that comes to mpirun's meetings. One of Weft 1.0.0 waits in a fence.
 constexpr const char* attendance_key = "weft.attends";
 constexpr std::chrono::seconds look_interval{2};
+/// PRRTE forgets a machine's values once all ranks there have ended, and would never answer.
+constexpr int seconds_to_fetch = 60;
+
+constinit bool fetches_from_afar = false;
 
 void require(pmix_status_t status, const char* doing) {
   if (!pmix_succeeded(status)) {
@@ -71,17 +77,24 @@ pmix_status_t meet_at_mpirun(const char* key) {
   return answered.get();
 }
 
-pmix_status_t meet_in_fence() {
-  // Under Slurm no other kind of fence is a barrier.
+/// A Slurm step may have inherited PRRTE's variable.
+bool is_prrte() {
+  return std::getenv("PRTE_LAUNCHED") != nullptr &&
+         !std::string_view(name_space()).starts_with("slurm");
+}
+
+pmix_status_t meet_in_fence(Spread spread) {
+  // Under Slurm only a collecting fence of the wildcard rank is a barrier.
   const pmix_proc_t everyone = pmix_process(name_space(), PMIX_RANK_WILDCARD);
+  fetches_from_afar = spread == Spread::on_demand && is_prrte();
   PmixInfo directives;
-  directives.flag(PMIX_COLLECT_DATA);
+  directives.flag(PMIX_COLLECT_DATA, !fetches_from_afar);
   return PMIx_Fence(&everyone, 1, directives.data(), directives.size());
 }
 
 }  // namespace
 
-void share(const char* key, std::span<const std::byte> bytes) {
+void share(const char* key, std::span<const std::byte> bytes, Spread spread) {
   const Outside outside;
   const bool attends = number(meeting_key).has_value();
   if (attends) {
@@ -89,7 +102,7 @@ void share(const char* key, std::span<const std::byte> bytes) {
   }
   put(key, bytes);
   require(PMIx_Commit(), "publish this rank's address");
-  const pmix_status_t status = attends ? meet_at_mpirun(key) : meet_in_fence();
+  const pmix_status_t status = attends ? meet_at_mpirun(key) : meet_in_fence(spread);
   if (!pmix_succeeded(status)) {
     // Launchers have many ways to say that a rank has died.
     note_lost_peer();
@@ -99,8 +112,19 @@ void share(const char* key, std::span<const std::byte> bytes) {
 
 std::vector<std::byte> shared_by(int rank, const char* key) {
   const pmix_proc_t owner = pmix_process(name_space(), rank);
+  PmixInfo directives;
+  if (fetches_from_afar) {
+    directives.add(PMIX_TIMEOUT, &seconds_to_fetch, PMIX_INT);
+  }
   pmix_value_t* found = nullptr;
-  const pmix_status_t status = PMIx_Get(&owner, key, nullptr, 0, &found);
+  pmix_status_t status = PMIx_Get(&owner, key, directives.data(), directives.size(), &found);
+  if (status == PMIX_ERR_NOT_FOUND) {
+    // A client of PMIx 4.2 that has connected again has lost the shared store. The server then has
+    // a neighbour's values only in the copy that it keeps for other machines.
+    const pmix_scope_t scope = PMIX_REMOTE;
+    directives.add(PMIX_DATA_SCOPE, &scope, PMIX_SCOPE).flag(PMIX_IMMEDIATE);
+    status = PMIx_Get(&owner, key, directives.data(), directives.size(), &found);
+  }
   const PmixValue value(found);
   if (status != PMIX_SUCCESS || value->type != PMIX_BYTE_OBJECT) {
     // After a death a fence can succeed without that rank.

@@ -7,8 +7,12 @@
 
 namespace weft::launcher {
 
+/// When a value travels to other machines. Either way it is kept in their PMIx servers, and enters
+/// a rank only when that asks for it. Of the launchers, only PRRTE is trusted with `on_demand`.
+enum class Spread { at_once, on_demand };
+
 /// Publishes `bytes`, and returns once every rank of the job has.
-void share(const char* key, std::span<const std::byte> bytes);
+void share(const char* key, std::span<const std::byte> bytes, Spread spread);
 std::vector<std::byte> shared_by(int rank, const char* key);
 
 }  // namespace weft::launcher

@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <sstream>
 #include <weft/naming.hpp>
 
 #include "mca/report.hpp"
@@ -18,6 +17,7 @@
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/lending.hpp"
+#include "runtime/launcher/machine_map.hpp"
 #include "runtime/launcher/other_launchers.hpp"
 #include "runtime/launcher/pmix.hpp"
 #include "support/immortal.hpp"
@@ -31,7 +31,6 @@ namespace {
 struct Membership {
   Job job{};
   int exchanges = 0;
-  int virtual_nodes = 1;
   std::vector<int> ranks_on_machine;  ///< Sorted.
 };
 Immortal<Membership> membership;
@@ -71,16 +70,6 @@ pid_t find_launcher_pid() {
   return space != nullptr && space == std::to_string(namespace_number("pid")) ? std::atoi(pid) : 0;
 }
 
-std::vector<int> local_peers(int own_rank) {
-  std::vector<int> ranks;
-  std::istringstream list(launcher::text(PMIX_LOCAL_PEERS).value_or(std::to_string(own_rank)));
-  for (std::string rank; std::getline(list, rank, ',');) {
-    ranks.push_back(std::atoi(rank.c_str()));
-  }
-  std::sort(ranks.begin(), ranks.end());
-  return ranks;
-}
-
 /// A launcher reads our output from a pipe, where the C library would hold whole lines back, and
 /// lose them if the job is ended. A buffer that the program chose for itself is left alone.
 void show_output_by_lines() {
@@ -106,7 +95,7 @@ void join_launched_job(Job& joined) {
   joined.application_number =
       application != nullptr ? std::atoi(application) : launcher::number(PMIX_APPNUM);
   joined.launcher_pid = find_launcher_pid();
-  membership->ranks_on_machine = local_peers(joined.rank());
+  membership->ranks_on_machine = launcher::local_ranks();
   show_output_by_lines();
 }
 
@@ -118,7 +107,7 @@ void make_job_of_one(Job& joined) {
 }
 
 std::uint64_t node_of_local(int rank) {
-  return job().machine + rank % membership->virtual_nodes;
+  return job().machine + rank % job().virtual_nodes;
 }
 
 }  // namespace
@@ -145,7 +134,8 @@ void join_job() {
   joined.host_name = system.nodename;
   joined.machine = identify_machine(joined);
   joined.view = process_view(open_lending());
-  membership->virtual_nodes = std::max<int>(1, integer_setting("runtime_virtual_nodes"));
+  joined.virtual_nodes = std::max<int>(1, integer_setting("runtime_virtual_nodes"));
+  joined.is_large = joined.ranks > integer_setting("runtime_large_job");
   joined.node = node_of_local(joined.rank());
   const std::vector<int>& local = membership->ranks_on_machine;
   joined.ranks_on_machine = static_cast<int>(local.size());
@@ -172,7 +162,8 @@ std::optional<std::uint64_t> node_if_on_machine(int rank) {
 
 void share_record(std::span<const std::byte> own) {
   if (job().ranks > 1) {
-    launcher::share(record_key(++membership->exchanges).c_str(), own);
+    launcher::share(record_key(++membership->exchanges).c_str(), own,
+                    job().is_large ? launcher::Spread::on_demand : launcher::Spread::at_once);
   }
 }
 
@@ -182,7 +173,7 @@ bool verdict_of_rank_0(bool own) {
   }
   // A get that waits for its key would save the fence, but PMIx 4.2 leaves some unanswered.
   constexpr const char* key = "weft.verdict";
-  launcher::share(key, std::as_bytes(std::span(&own, 1)));
+  launcher::share(key, std::as_bytes(std::span(&own, 1)), launcher::Spread::at_once);
   return launcher::shared_by(0, key).at(0) != std::byte{0};
 }
 

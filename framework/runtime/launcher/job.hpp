@@ -17,9 +17,12 @@ struct Job : weft_job {
   std::uint64_t view = 0;  ///< See `process_view`.
   std::string host_name;
   int ranks_on_machine = 1;  ///< Pretend nodes do not count here.
+  int virtual_nodes = 1;     ///< Each machine deals its ranks onto so many.
   std::optional<int> universe_size;
   std::optional<int> application_number;
   bool has_launcher = false;
+  /// No rank of such a job reads the record of one on another machine that it does not talk to.
+  bool is_large = false;
 
   int rank() const { return static_cast<int>(self.rank); }
   bool spans_nodes() const { return ranks_on_node < ranks; }

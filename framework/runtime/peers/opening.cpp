@@ -16,6 +16,9 @@ namespace {
 /// Where all ranks have it, the first look settles it. No record is kept.
 bool lower_rank_has(const ComponentWarning& warning) {
   for (int rank = job().rank() - 1; rank >= 0; --rank) {
+    if (job().is_large && !node_if_on_machine(rank)) {
+      continue;
+    }
     const Record record = Record::decode(fetch_record(rank));
     if (std::ranges::count(record.warnings, stable_hash(warning.subject)) > 0) {
       return true;
