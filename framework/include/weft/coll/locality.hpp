@@ -3,7 +3,6 @@
 
 #include <weft/services/communicators.h>
 
-#include <vector>
 #include <weft/plugin.hpp>
 
 namespace weft {
@@ -30,20 +29,6 @@ inline int rank_on_node(const weft_communicator* communicator, int rank) {
 
 inline bool on_one_node(const weft_communicator* communicator) {
   return host->communicators->nodes(communicator) == 1;
-}
-
-struct NodeNumbers {
-  std::vector<int> by_rank;
-  int count = 0;
-};
-
-/// It takes memory for every rank, so `node_of` is better.
-inline NodeNumbers number_nodes(const weft_communicator* communicator) {
-  std::vector<int> by_rank(host->communicators->ranks(communicator));
-  for (int rank = 0; rank < std::ssize(by_rank); ++rank) {
-    by_rank[rank] = node_of(communicator, rank);
-  }
-  return {std::move(by_rank), host->communicators->nodes(communicator)};
 }
 
 }  // namespace weft
