@@ -87,7 +87,7 @@ struct Alltoall : Exchange {
   const weft_buffer& data = call.send.buffer;
   const Count bytes = size_of(data);
   const Signature signature(call, bytes);
-  const bool declined = better_by_messages(lane, bytes);
+  const bool declined = better_by_messages(lane, bytes) && call.failed == 0;
   const Pieces pieces{declined ? 0 : bytes, one_way_piece(lane, bytes)};
   const Count rounds = pieces.count();
   const Call turn(lane, signature, rounds,

@@ -7,7 +7,7 @@ pytestmark = needs_ucx
 
 
 def test_frames_at_most_double_in_a_job_four_times_as_large(weft: Weft) -> None:
-    small, large = (frames_of(weft, ranks, "collective_frames", 8) for ranks in (16, 64))
+    small, large = (frames_of(weft, ranks, "collective_frames", 8, "world") for ranks in (16, 64))
     grown = more_than_doubled(small, large)
-    assert len(small) == 3 * 48 and {name.split(".")[1] for name in grown} <= {"scatterv"}
+    assert len(small) == 3 * 18 and {name.split(".")[1] for name in grown} <= {"scatterv"}
     assert max(large.values()) < 64

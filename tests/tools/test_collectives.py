@@ -5,6 +5,8 @@ import os
 import pytest
 from conftest import Result, Weft, Word, needs_ucx
 
+TWO_NODES = ("--mca", "runtime_virtual_nodes", 2)
+
 
 def run_job(weft: Weft, *options: Word, mode: str = "", ranks: int = 2) -> Result:
     return weft.mpirun("-n", ranks, *options, weft.program("collectives"), mode)
@@ -25,8 +27,31 @@ def test_explain_says_which_component_serves_what(weft: Weft) -> None:
 
 @needs_ucx
 def test_explain_says_why_shm_declines(weft: Weft) -> None:
-    result = run_job(weft, "--explain", "--mca", "runtime_virtual_nodes", 2)
+    result = run_job(weft, "--explain", *TWO_NODES)
     assert "shm declines: its ranks are on several nodes" in result.stderr
+
+
+@needs_ucx
+@pytest.mark.parametrize("two_levels, served", [("true", "barrier"), ("false", "nothing")])
+def test_hierarchy_follows_the_switch_of_basic(weft: Weft, two_levels: str, served: str) -> None:
+    result = run_job(weft, "--explain", *TWO_NODES, "--mca", "coll_basic_two_levels", two_levels,
+                     ranks=4)
+    assert result.returncode == 0 and f"hierarchy (priority 40) serves {served}" in result.stderr
+
+
+@needs_ucx
+def test_a_deadlock_in_either_level_names_the_programs_communicator(weft: Weft) -> None:
+    result = run_job(weft, *TWO_NODES, mode="absent", ranks=6)
+    assert result.returncode != 0
+    assert ("each of ranks 0-4 waits in MPI_Allreduce for the other ranks of MPI_COMM_WORLD"
+            in result.stderr), result.stderr
+
+
+@needs_ucx
+@pytest.mark.parametrize("mode", ["shorter", "longer"])
+def test_a_broadcast_that_is_long_on_only_some_ranks_is_explained(weft: Weft, mode: str) -> None:
+    result = run_job(weft, *TWO_NODES, mode=mode, ranks=4)
+    assert result.returncode != 0 and "matching amounts of data" in result.stderr, result.stderr
 
 
 @pytest.mark.parametrize("listed", ["^basic,shm", "shm"])

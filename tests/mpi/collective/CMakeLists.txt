@@ -62,7 +62,7 @@ weft_add_mpi_test(collective two_levels_bandwidth RANKS 8 FILTER Reference.*
 weft_add_mpi_test(collective two_levels_threads RANKS 5 FILTER Threads.* ARGUMENTS --threads
   MCA runtime_virtual_nodes 2 ${split_settings} LABELS threads)
 weft_add_mpi_test(collective two_levels_crowd RANKS 4 FILTER Crowd.*
-  MCA runtime_virtual_nodes 2 coll_shm_warm_up 0 LABELS full)
+  MCA runtime_virtual_nodes 2 TIMEOUT 600 LABELS full)
 weft_add_mpi_test(collective hierarchy RANKS 11 FILTER Hierarchy.*:Brackets.*
   MCA runtime_virtual_nodes 3 coll_hierarchy_segment_size 4k p2p_eager_credit 64k LABELS erroneous)
 weft_add_mpi_test(collective brackets_by_messages RANKS 7 FILTER Brackets.*

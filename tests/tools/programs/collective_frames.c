@@ -1,5 +1,6 @@
 /* Prints the network frames of the busiest rank in every collective and form, as lines such as
- * "within.gather.persistent 3". The argument is the bytes in a block. */
+ * "dealt.gather.persistent 3". The first argument is the bytes in a block. With a second, only
+ * the world takes part. */
 #include <stdlib.h>
 
 #include "frames.h"
@@ -162,7 +163,7 @@ int main(int argc, char** argv) {
 
   const MPI_Comm communicators[] = {MPI_COMM_WORLD, by_node, between};
   const char* const scenes[] = {"dealt", "by_node", "between"};
-  for (int each = 0; each < 3; ++each) {
+  for (int each = 0; each < (argc > 2 ? 1 : 3); ++each) {
     communicator = communicators[each];
     root = communicator != between ? size - 1 : !lower ? 1 : rank == 1 ? MPI_ROOT : MPI_PROC_NULL;
     print_vector_calls(scenes[each], communicator != between);

@@ -1,7 +1,10 @@
 /* Collectives for tests of whole jobs. The argument says which:
  *   steps     2,000 each of three kinds; prints the CPU seconds that this rank spent on them
  *   late      rank 0 is a second late for a barrier; the others print their CPU seconds
- *   mismatch  rank 0 calls a barrier where the others call an allreduce */
+ *   mismatch  rank 0 calls a barrier where the others call an allreduce
+ *   absent    the last rank waits for a message while the others call an allreduce
+ *   shorter   the last rank takes a broadcast of a megabyte for one of a byte
+ *   longer    the other way round */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
@@ -47,6 +50,14 @@ int main(int argc, char** argv) {
     status = take_steps(size);
   } else if (strcmp(mode, "mismatch") == 0 && rank != 0) {
     MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  } else if (strcmp(mode, "absent") == 0 && rank == size - 1) {
+    MPI_Recv(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  } else if (strcmp(mode, "absent") == 0) {
+    MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  } else if (strcmp(mode, "shorter") == 0 || strcmp(mode, "longer") == 0) {
+    static char data[1 << 20];
+    const int is_short = (rank == size - 1) == (mode[0] == 's');
+    MPI_Bcast(data, is_short ? 1 : sizeof data, MPI_CHAR, 0, MPI_COMM_WORLD);
   } else {
     sleep(strcmp(mode, "late") == 0 && rank == 0 ? 1 : 0);
     MPI_Barrier(MPI_COMM_WORLD);
