@@ -4,6 +4,7 @@
 #include <linux/tcp.h>
 #include <netinet/in.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/timerfd.h>
 
 #include <algorithm>
@@ -31,7 +32,9 @@ void Keepalive::apply_to(int listener) const {
 }
 
 Watchdog::Watchdog(const Card& own, std::chrono::seconds timeout, int events)
-    : own_(own), interval_(Duration(timeout) / rounds_in_timeout) {
+    : own_(own),
+      interval_(Duration(timeout) / rounds_in_timeout),
+      all_have_heartbeats_(own.heartbeat.count() != 0) {
   if (own.listeners.empty()) {
     return;
   }
@@ -78,8 +81,12 @@ bool Watchdog::examine(int socket, History& history) const {
   const bool is_answered = facts.tcpi_state == established &&
                            std::chrono::milliseconds(facts.tcpi_last_ack_recv) < interval_;
   history.unanswered = repeats && !is_answered ? history.unanswered + 1 : 0;
-  // We are reading, so the peer's kernel has either data to send or an idle connection to probe.
-  const bool has_heard = std::exchange(history.segments, facts.tcpi_segs_in) != facts.tcpi_segs_in;
+  // Once we have read all, the peer's kernel has either data to send or an idle connection to
+  // probe.
+  int unread = 0;
+  ioctl(socket, FIONREAD, &unread);
+  const bool has_heard =
+      std::exchange(history.segments, facts.tcpi_segs_in) != facts.tcpi_segs_in || unread != 0;
   history.unheard = all_have_heartbeats_ && !has_heard ? history.unheard + 1 : 0;
   return std::max(history.unanswered, history.unheard) >= rounds_in_timeout;
 }

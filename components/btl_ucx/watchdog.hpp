@@ -45,7 +45,7 @@ class Watchdog {
  private:
   using Duration = std::chrono::nanoseconds;
 
-  /// Silence is counted in rounds, so the time that this process spends outside MPI adds nothing.
+  /// Silence is counted in rounds, so a long stay outside MPI adds only one.
   static constexpr int rounds_in_timeout = 12;
   static constexpr Duration never = Duration::max();
 
@@ -73,7 +73,7 @@ class Watchdog {
   std::map<SocketAddress, weft_process_name> peers_;
   std::map<int, History> histories_;
   std::set<IpAddress> silent_;
-  bool all_have_heartbeats_ = true;
+  bool all_have_heartbeats_;
 };
 
 }  // namespace weft::ucx

@@ -88,6 +88,18 @@ def test_hosts_with_no_network_in_common_are_named(lab: Lab) -> None:
     assert result.returncode != 0
 
 
+def test_a_host_that_has_anothers_address_and_port_takes_no_messages(lab: Lab) -> None:
+    lab.add_hosts("alpha", "beta", "gamma")
+    lab.join_for_launcher()
+    lab.plug("alpha", "eth0", "10.1.0.1/24", "one")
+    lab.plug("beta", "eth0", "10.1.0.2/24", "other")
+    lab.plug("gamma", "eth0", "10.1.0.2/24", "one")
+    result = lab.mpirun("-H", "alpha,beta,gamma", lab.weft.program("links"), "first", 20,
+                        env={"UCX_TCP_PORT_RANGE": 5000})
+    assert "from alpha for another process has arrived on gamma" in result.stderr
+    assert result.returncode != 0
+
+
 def test_a_host_whose_only_network_is_a_bridge_is_reached(lab: Lab) -> None:
     lab.add_hosts("alpha", "beta")
     lab.join_all()

@@ -67,6 +67,12 @@ def test_no_default_hides_a_line_of_ucx_conf(weft: Weft, each_ucx: None) -> None
     assert "LOG_FILE" in left and not left & SITES.keys()
 
 
+def test_the_program_keeps_its_signals_and_environment(weft: Weft, each_ucx: None) -> None:
+    weft.write("ucx.conf", "UCX_TLS=tcp\n")
+    result = weft.mpirun("-n", 2, "--mca", "btl", "ucx", weft.program("undisturbed"))
+    assert (result.stdout, result.stderr, result.returncode) == ("UCX\n", "", 0)
+
+
 def test_a_parameter_beats_ucx_conf(weft: Weft, each_ucx: None) -> None:
     weft.write("ucx.conf", "UCX_TLS=rc\nUCX_NET_DEVICES=absent0\n")
     options = ("--mca", "btl_ucx_transports", "tcp", "--mca", "btl_ucx_devices", "lo")
