@@ -80,7 +80,8 @@ std::vector<std::byte> Card::address_by(std::size_t worker, const Listener* kept
       std::vector<std::byte> entry(2 + ip.bytes().size());
       entry[1] = static_cast<std::byte>(ip.family());
       std::ranges::copy(ip.bytes(), entry.begin() + 2);
-      if (const auto found = std::ranges::search(address, entry)) {
+      const auto found = std::search(address.begin(), address.end(), entry.begin(), entry.end());
+      if (found != address.end()) {
         found[1] = std::byte{AF_UNSPEC};
       }
     }

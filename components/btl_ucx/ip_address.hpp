@@ -27,6 +27,7 @@ class IpAddress {
   int common_bits(const IpAddress& other) const;
   std::string text() const;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang 14 sees a 0 in what it generates.
   auto operator<=>(const IpAddress&) const = default;
 
  private:
@@ -46,6 +47,7 @@ struct SocketAddress {
   /// As the system call.
   int connect(int socket) const;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang 14 sees a 0 in what it generates.
   auto operator<=>(const SocketAddress&) const = default;
 };
 

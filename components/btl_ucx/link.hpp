@@ -1,6 +1,8 @@
 // The way to one peer: the search for it, UCX's endpoint along it, and words for its failure.
 #pragma once
 
+#include <weft/services/peers.h>
+
 #include <memory>
 
 #include "library.hpp"

@@ -106,7 +106,8 @@ void Workers::add_listener(int socket) {
   const std::array port{static_cast<std::byte>(address->port >> 8),
                         static_cast<std::byte>(address->port)};
   const std::optional<int> speed = speed_of_interface(address->ip);
-  if (!speed || std::ranges::search(card_.workers.back(), port).empty()) {
+  const std::vector<std::byte>& told = card_.workers.back();
+  if (!speed || std::search(told.begin(), told.end(), port.begin(), port.end()) == told.end()) {
     return;
   }
   card_.listeners.push_back({*address, static_cast<std::uint16_t>(*speed / 100),
