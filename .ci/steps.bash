@@ -5,11 +5,19 @@ step() {
   printf '\n== %d:%02d %s\n' $((SECONDS / 60)) $((SECONDS % 60)) "$*"
 }
 
+# install_from_conda FOLDER PACKAGE...
+install_from_conda() {
+  if [[ ! -d $1/conda-meta ]]; then
+    micromamba create --quiet --yes --prefix "$PWD/$1" --channel conda-forge "${@:2}"
+  fi
+}
+
 # Debian 12 has no PRRTE. Without it, the tests that need it report themselves skipped.
+# shellcheck disable=SC2034  # For the scripts that source this one.
 prterun=$PWD/build-prrte/bin/prterun
 install_prrte() {
-  if [[ ! -x $prterun ]] && command -v micromamba > /dev/null; then
-    micromamba create --quiet --yes --prefix "$PWD/build-prrte" --channel conda-forge openmpi=5.0.11
+  if command -v micromamba > /dev/null; then
+    install_from_conda build-prrte openmpi=5.0.11
   fi
 }
 

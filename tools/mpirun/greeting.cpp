@@ -4,6 +4,9 @@
 // leaves it in the job's list. No upcall comes before that, so mpirun stands in for the function
 // that sends the answer, and hides the failure. PMIx then finds the connection closed when it next
 // reads, like that of any rank that has died.
+//
+// PMIx 5.0.3 has the same fault. 5.0.8 and 6.1 do not, but call the same function in the same way,
+// so this does no harm there. In a version that lacks the function, nothing would call this one.
 #include <dlfcn.h>
 #include <pmix_common.h>
 
