@@ -77,20 +77,20 @@ void FileBytes::pass_part(std::span<std::byte> part) {
 }
 
 void FileBytes::pass_converted(std::span<std::byte> part) {
-  const bool writing = direction_ == Direction::write;
+  const bool encoding = direction_ == Direction::write;
   while (!part.empty()) {
     if (passed_ == batch_end_.file_bytes) {
       begin_batch();
-      if (writing) {
+      if (encoding) {
         converter_->encode(batch_begin_, batch_end_, stage_.get());
       }
     }
     std::byte* staged = &stage_[passed_ - batch_begin_.file_bytes];
     const Count bytes = std::min(std::ssize(part), batch_end_.file_bytes - passed_);
-    writing ? std::memcpy(part.data(), staged, bytes) : std::memcpy(staged, part.data(), bytes);
+    encoding ? std::memcpy(part.data(), staged, bytes) : std::memcpy(staged, part.data(), bytes);
     part = part.subspan(bytes);
     passed_ += bytes;
-    if (!writing && passed_ == batch_end_.file_bytes) {
+    if (!encoding && passed_ == batch_end_.file_bytes) {
       converter_->decode(batch_begin_, batch_end_, stage_.get());
       batch_begin_ = batch_end_;
     }

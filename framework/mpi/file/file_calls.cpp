@@ -14,7 +14,7 @@ namespace {
 
 /// Collective. Fails everywhere unless every rank passes the same value.
 void require_same(Communicator& communicator, Count value, const char* name) {
-  const std::vector<Count> all = gather_from_all(&communicator, value);
+  const std::vector<Count> all = gather_unless_alike(&communicator, value);
   const auto other =
       std::find_if(all.begin(), all.end(), [&](Count each) { return each != all[0]; });
   if (other != all.end()) {

@@ -86,14 +86,28 @@ class Outline::Lister {
                   });
   }
 
-  /// It works on a copy, which the stores into the list cannot alias.
+  /// The loop over one run of `size` bytes, which is most of the work of a long list.
   bool runs(weft_dt_loop loop, Count size, Count origin, Count skipped) {
-    Lister copy = *this;
-    const bool has_room = repeat(loop, size, origin, skipped, [&](Count offset, Count within) {
-      return copy.run(offset + within, size - within);
-    });
-    *this = copy;
-    return has_room;
+    if (loop.stride == size) {
+      return run(origin + skipped, loop.count * size - skipped);
+    }
+    const Count first = skipped != 0 ? skipped / size : 0;
+    const Count within = skipped - first * size;
+    origin += first * loop.stride;
+    if (!run(origin + within, size - within)) {
+      return false;
+    }
+    const Count room = std::ssize(pieces_) - 1 - static_cast<Count>(count_);
+    const Count more = std::min(loop.count - first - 1, room);
+    Count position = position_;
+    for (weft_io_piece& piece : pieces_.subspan(count_, more)) {
+      origin += loop.stride;
+      piece = {origin, std::exchange(position, position + size)};
+    }
+    count_ += more;
+    position_ = position;
+    end_ = origin + size;
+    return more < room;
   }
 
   bool run(Count offset, Count size) {

@@ -5,6 +5,7 @@
 
 #include <fstream>
 #include <iterator>
+#include <sstream>
 #include <string>
 
 #include "support/world.hpp"
@@ -25,10 +26,10 @@ inline std::string name_for_job(const std::string& stem) {
 /// Collective.
 inline std::string contents_of(const std::string& path) {
   OK(MPI_Barrier(MPI_COMM_WORLD));
-  std::ifstream stream(path);
-  std::string bytes(std::istreambuf_iterator<char>(stream), {});
+  std::ostringstream bytes;
+  bytes << std::ifstream(path).rdbuf();
   OK(MPI_Barrier(MPI_COMM_WORLD));
-  return bytes;
+  return bytes.str();
 }
 
 inline MPI_File open_file(const std::string& path, int mode, MPI_Comm comm = MPI_COMM_WORLD) {

@@ -1,4 +1,7 @@
 /* Prints what the busiest rank sends in each collective call on a file. See frames.h. */
+#include <glob.h>
+#include <string.h>
+
 #include "frames.h"
 
 enum { EACH = 8 };
@@ -6,6 +9,22 @@ enum { EACH = 8 };
 static MPI_File file = MPI_FILE_NULL;
 static MPI_Datatype turns = MPI_DATATYPE_NULL;
 static int values[EACH];
+
+static int has_progress_thread(void) {
+  glob_t threads;
+  EXPECT(glob("/proc/self/task/*/comm", 0, NULL, &threads) == 0);
+  int found = 0;
+  for (size_t index = 0; index < threads.gl_pathc; ++index) {
+    char name[32] = "";
+    FILE* stream = fopen(threads.gl_pathv[index], "r");
+    if (stream != NULL) {
+      found |= fgets(name, sizeof name, stream) != NULL && strcmp(name, "weft progress\n") == 0;
+      fclose(stream);
+    }
+  }
+  globfree(&threads);
+  return found;
+}
 
 static void open_file(void) {
   MPI_File_open(MPI_COMM_WORLD, "frames",
@@ -75,6 +94,8 @@ int main(int count, char** words) {
     values[index] = rank_in(MPI_COMM_WORLD) * EACH + index;
   }
   PRINT_FRAMES(open_file);
+  /* The shared pointer needs it on the rank that keeps it, and on no other. */
+  EXPECT(has_progress_thread() == (rank_in(MPI_COMM_WORLD) == 0));
   PRINT_FRAMES(set_info);
   PRINT_FRAMES(set_size);
   PRINT_FRAMES(set_atomicity);

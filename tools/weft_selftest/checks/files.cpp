@@ -6,49 +6,10 @@
 
 #include "checks/catalog.hpp"
 #include "checks/checks.hpp"
+#include "checks/open_file.hpp"
 
 namespace weft::selftest {
 namespace {
-
-/// A file of this check's in the folder. It starts as `content`, and all ranks have it open.
-class File {
- public:
-  explicit File(const Bytes& content, int mode = MPI_MODE_RDWR, MPI_Info hints = MPI_INFO_NULL) {
-    if (rank == 0) {
-      std::ofstream(path(), std::ios::binary)
-          .write(reinterpret_cast<const char*>(content.data()), std::ssize(content));
-    }
-    MPI_Barrier(MPI_COMM_WORLD);
-    MPI_File_open(MPI_COMM_WORLD, path().c_str(), mode, hints, &handle);
-  }
-
-  /// Opens it as it is.
-  File() {
-    MPI_Barrier(MPI_COMM_WORLD);
-    MPI_File_open(MPI_COMM_WORLD, path().c_str(), MPI_MODE_RDWR, MPI_INFO_NULL, &handle);
-  }
-
-  static std::string path() { return fmt::format("{}/file", ledger->folder.view()); }
-
-  /// Makes every rank's writes visible to all.
-  void settle() const {
-    MPI_File_sync(handle);
-    MPI_Barrier(MPI_COMM_WORLD);
-    MPI_File_sync(handle);
-  }
-
-  Bytes close() {
-    MPI_File_close(&handle);
-    MPI_Barrier(MPI_COMM_WORLD);
-    std::ifstream stream(path(), std::ios::binary);
-    Bytes content(std::filesystem::file_size(path()));
-    stream.read(reinterpret_cast<char*>(content.data()), std::ssize(content));
-    MPI_Barrier(MPI_COMM_WORLD);
-    return content;
-  }
-
-  MPI_File handle = MPI_FILE_NULL;
-};
 
 enum class Way { alone, together, alone_later, together_later };
 
@@ -156,6 +117,50 @@ void access_interleaved(Way way, int pieces, int length, MPI_Info hints = MPI_IN
   require(file.close() == model, "{} write of pieces of {} bytes is wrong", name_of(way), length);
 }
 
+/// An io that allows streams gets this buffer as one, which the end of the file cuts in the read.
+void access_long_strided_buffer() {
+  constexpr int size = 1'200'000;
+  constexpr int piece = 100;
+  const Bytes model = pattern(std::size_t{size} * ranks, 0);
+  Bytes spread(2UL * size);
+  for (int index = 0; index < size; ++index) {
+    spread[index / piece * 2 * piece + index % piece] = model[std::size_t{size} * rank + index];
+  }
+  MPI_Datatype type = committed_vector(size / piece, piece, 2 * piece, MPI_BYTE);
+  File file(Bytes{});
+  MPI_File_write_at_all_begin(file.handle, MPI_Offset{size} * rank, spread.data(), 1, type);
+  MPI_File_write_at_all_end(file.handle, spread.data(), MPI_STATUS_IGNORE);
+  file.settle();
+  Bytes back(spread.size());
+  MPI_File_read_at(file.handle, MPI_Offset{size} * rank, back.data(), 1, type, MPI_STATUS_IGNORE);
+  require(back == spread, "a read into a long strided buffer is wrong");
+  MPI_Status status;
+  int found = 0;
+  MPI_File_read_at(file.handle, std::ssize(model) - 7, back.data(), 1, type, &status);
+  MPI_Get_count(&status, MPI_BYTE, &found);
+  require(found == 7, "a strided read finds {} bytes before the end of the file, not 7", found);
+  MPI_Type_free(&type);
+  require(file.close() == model, "a write from a long strided buffer is wrong");
+}
+
+/// Such an io gets this view with no list of its pieces.
+void read_through_long_view() {
+  constexpr int pieces = 300'000;
+  constexpr int size = 1000;
+  const Bytes model = pattern(2UL * pieces, 0);
+  File file(model);
+  MPI_Datatype type = committed_vector(pieces, 1, 2, MPI_BYTE);
+  MPI_File_set_view(file.handle, 0, MPI_BYTE, type, "native", MPI_INFO_NULL);
+  MPI_Type_free(&type);
+  Bytes seen(size);
+  for (std::size_t index = 0; index < size; ++index) {
+    seen[index] = model[2 * (pieces - size + index)];
+  }
+  require(read_bytes(file, Way::alone, pieces - size, size) == seen,
+          "a read through a view of {} pieces is wrong", pieces);
+  file.close();
+}
+
 /// All ranks write the same pieces, each with a byte of its own.
 void overwrite_atomically() {
   constexpr int size = 200 * 50;
@@ -248,6 +253,8 @@ void check_file_views() {
     access_interleaved(way, 3, 70'001);
   }
   overwrite_atomically();
+  access_long_strided_buffer();
+  read_through_long_view();
 }
 
 /// The reads end in the opposite order to their start, and a blocking write comes between.
