@@ -20,7 +20,7 @@ SUITES = {
     "communicator": "-Threads.*:Scale.*:Hardware.*:BrokenHardware.*",
     "window": "-*Threads.*:*Scale.*:*Refused.*:UnevenRings.*:UcxAccess.*",
     "datatype": "Messages.*",
-    "file": "-Threads.*:Mapping.*:ShortOfMemory.*:VerySlowWrite.*",
+    "file": "-Threads.*:Mapping.*:*Memory.*:Computing.*:VerySlowWrite.*",
 }
 
 

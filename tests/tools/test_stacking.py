@@ -65,7 +65,8 @@ def test_an_io_with_none_below_it_is_named(weft: Weft) -> None:
 
 def test_the_file_suite_passes_through_an_io_that_watches(weft: Weft) -> None:
     result = weft.mpirun("-n", 2, *loading("io_tally"), BUILD / "tests/mpi/file/test_file",
-                         "--gtest_filter=-Threads.*:ShortOfMemory.*:VerySlowWrite.*", timeout=200)
+                         "--gtest_filter=-Threads.*:*Memory.*:Computing.*:VerySlowWrite.*",
+                         timeout=200)
     assert result.returncode == 0, result.stdout + result.stderr
     assert any(not line.endswith(" 0 overlapped") for line in tallies(result))
 

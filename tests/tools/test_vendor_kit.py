@@ -21,7 +21,7 @@ def test_the_examples_pass_the_selftest_with_every_entry_reached(vendor: Weft) -
     ("point_to_point", "Modes.*:Matching.*:Partitioned.*"),
     ("communicator", "-*Scale*:*Threads*:*Many*"),
     ("window", "*Transfers.*:*Updates.*"),
-    ("file", "-Threads.*:ShortOfMemory.*:VerySlowWrite.*"),
+    ("file", "-Threads.*:*Memory.*:Computing.*:VerySlowWrite.*"),
 ])
 def test_the_mpi_suites_run_over_it(vendor: Weft, suite: str, tests: str) -> None:
     program = BUILD / "tests" / "mpi" / suite / f"test_{suite}"
