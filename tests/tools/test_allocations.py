@@ -103,6 +103,11 @@ def test_an_allocation_of_this_machine_alone_is_run_here(weft: Weft, line: str, 
     assert hand_over(weft, line, "LSB_MCPU_HOSTS", f"{name} 5").stdout == "here\n" * ranks
 
 
+def test_this_machine_goes_by_its_own_name(weft: Weft) -> None:
+    name = socket.gethostname()
+    assert hosts_in(hand_over(weft, "", "LSB_HOSTS", f"{name}.site b")) == [f"{name}:1,b:1"]
+
+
 def test_a_ranks_own_mpirun_stays_on_its_host(weft: Weft) -> None:
     line = f"-H localhost {weft.tool('mpirun')} -n 2"
     assert hand_over(weft, line).stdout == "here\n" * 2

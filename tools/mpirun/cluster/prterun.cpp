@@ -44,12 +44,15 @@ void export_variables(Names& words, const Command& command) {
 
 /// prterun joins the lists of several options, so none need be too long for an argument.
 void name_hosts(Names& words, const std::vector<Host>& hosts) {
+  const std::string own_name = own_host_name();
   for (const Host& host : hosts) {
     if (host.name.find_first_of("@:") != std::string::npos) {
       give_up(wrong_usage, "prterun cannot take the host '{}'; give it a name in ~/.ssh/config",
               host.name);
     }
-    const std::string item = host.name + ":" + (host.slots ? std::to_string(*host.slots) : "*");
+    // PRRTE 3.0.6 fails if its own host is given a longer name than it has.
+    const std::string& name = host.name.starts_with(own_name + ".") ? own_name : host.name;
+    const std::string item = name + ":" + (host.slots ? std::to_string(*host.slots) : "*");
     if (&host == hosts.data() || words.back().size() + item.size() >= longest_argument) {
       append(words, {"--host", item});
     } else {
