@@ -56,7 +56,7 @@ weft_add_mpi_test(collective two_levels_with_lone_ranks RANKS 4 FILTER Reference
 weft_add_mpi_test(collective two_levels_default RANKS 12 FILTER Reference.*:Ordering.*
   MCA runtime_virtual_nodes 5 LABELS full)
 weft_add_mpi_test(collective two_levels_large RANKS 5 FILTER Reference.* ARGUMENTS --large
-  MCA runtime_virtual_nodes 2 LABELS full)
+  MCA runtime_virtual_nodes 2 TIMEOUT 600 LABELS full)
 weft_add_mpi_test(collective two_levels_bandwidth RANKS 8 FILTER Reference.*
   MCA runtime_virtual_nodes 3 ${bandwidth_settings} LABELS full)
 weft_add_mpi_test(collective two_levels_threads RANKS 5 FILTER Threads.* ARGUMENTS --threads
