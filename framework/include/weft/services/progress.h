@@ -93,7 +93,7 @@ typedef struct weft_progress_services {
 } weft_progress_services;
 
 /* Call after a store to shared memory that the doorbell's owner may be waiting for. It costs one
- * load while the owner is awake: the sleeper pays for the fence that orders the two. */
+ * load while the owner is awake: the sleeper sees to it that no store is missed. */
 static inline void weft_ring(const weft_progress_services* progress, weft_doorbell* doorbell) {
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
   if (__builtin_expect(__atomic_load_n(&doorbell->attention, __ATOMIC_RELAXED), 0) != 0) {
