@@ -60,7 +60,11 @@ const weft_communicator_services communicator_services{
         },
     .levels =
         [](weft_communicator* plain, weft_communicator** node, weft_communicator** leaders) {
-          return guarded([&] {
+          return guarded([&]() -> weft_status {
+            // Most communicators are declined, so that is no exception.
+            if (const char* objection = Levels::objection_to(Communicator::of(plain))) {
+              return host->report->fail(WEFT_DECLINED, objection);
+            }
             const Levels& levels = Levels::of(Communicator::of(plain));
             for (Communicator* level : {&levels.node(), levels.leaders()}) {
               if (level != nullptr) {
@@ -69,6 +73,7 @@ const weft_communicator_services communicator_services{
             }
             *node = &levels.node();
             *leaders = levels.leaders();
+            return WEFT_OK;
           });
         },
     .ranks_in_levels =

@@ -1,26 +1,26 @@
 // Making the two levels of a communicator.
 #include "mpi/communicator/levels.hpp"
 
-#include <weft/error.hpp>
-
 #include "mpi/communicator/identifier.hpp"
 #include "runtime/launcher/locality.hpp"
 
 namespace weft {
 
+const char* Levels::objection_to(const Communicator& parent) {
+  if (parent.is_inter()) {
+    return "it is an intercommunicator";
+  }
+  const int nodes = parent.group().locality().nodes();
+  return nodes == 1               ? "its ranks are on one node"
+         : nodes == parent.size() ? "no two of its ranks share a node"
+                                  : nullptr;
+}
+
 const Levels& Levels::of(Communicator& parent) {
   if (parent.levels) {
     return static_cast<const Levels&>(*parent.levels);
   }
-  if (parent.is_inter()) {
-    fail(WEFT_DECLINED, "it is an intercommunicator");
-  }
   const Locality& locality = parent.group().locality();
-  if (locality.nodes() == 1 || locality.nodes() == parent.size()) {
-    fail(WEFT_DECLINED, "{}",
-         locality.nodes() == 1 ? "its ranks are on one node" : "no two of its ranks share a node");
-  }
-
   auto levels = std::make_unique<Levels>();
   const auto [own_node, on_node] = locality.position_of(parent.rank());
 

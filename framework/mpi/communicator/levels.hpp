@@ -8,8 +8,9 @@ namespace weft {
 /// Every rank works out the same levels from where the ranks run, so making them sends nothing.
 class Levels final : public Extension {
  public:
-  /// They are made on first use, and end with `parent`. Fails with WEFT_DECLINED unless both levels
-  /// would be smaller than `parent`, so neither has levels of its own.
+  /// Null if both levels would be smaller than `parent`. So neither has levels of its own.
+  static const char* objection_to(const Communicator& parent);
+  /// For a parent with no objection. They are made on first use, and end with it.
   static const Levels& of(Communicator& parent);
 
   Communicator& node() const { return *node_; }
