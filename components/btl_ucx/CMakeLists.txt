@@ -5,7 +5,8 @@ if(NOT ucx_FOUND)
 endif()
 
 # UCX is loaded when the component opens, so only its headers are needed here.
-weft_add_component(btl_ucx)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+weft_add_component(btl_ucx ${sources})
 target_include_directories(mca_btl_ucx SYSTEM PRIVATE ${ucx_INCLUDE_DIRS})
 target_compile_definitions(mca_btl_ucx PRIVATE WEFT_UCX_LIBRARY_DIR="${ucx_LIBDIR}")
 target_link_libraries(mca_btl_ucx PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <weft/plugin.hpp>
 
-#include "device_list.hpp"
 #include "registration.hpp"
 #include "remote_access.hpp"
 #include "rendezvous.hpp"
+#include "setup/device_list.hpp"
 #include "transport.hpp"
 
 namespace weft::ucx {

@@ -10,10 +10,10 @@
 #include <map>
 
 #include "burst.hpp"
-#include "library.hpp"
 #include "link.hpp"
 #include "outbox.hpp"
-#include "tuning.hpp"
+#include "setup/library.hpp"
+#include "setup/tuning.hpp"
 
 /// The core's view of an endpoint.
 struct weft_endpoint {};

@@ -3,7 +3,7 @@
 
 #include <weft/plugin.hpp>
 
-#include "remarks.hpp"
+#include "setup/remarks.hpp"
 #include "transport.hpp"
 
 namespace weft::ucx {

@@ -5,8 +5,8 @@
 
 #include <memory>
 
-#include "library.hpp"
-#include "search.hpp"
+#include "network/search.hpp"
+#include "setup/library.hpp"
 
 namespace weft::ucx {
 

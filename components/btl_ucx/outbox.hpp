@@ -5,7 +5,7 @@
 #include <vector>
 #include <weft/copy.hpp>
 
-#include "library.hpp"
+#include "setup/library.hpp"
 #include "wire.hpp"
 
 namespace weft::ucx {

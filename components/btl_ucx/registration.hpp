@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "library.hpp"
+#include "setup/library.hpp"
 
 namespace weft::ucx {
 

@@ -7,10 +7,10 @@
 
 #include "endpoint.hpp"
 #include "moderation.hpp"
-#include "sleeping.hpp"
-#include "sockets.hpp"
-#include "watchdog.hpp"
-#include "worker.hpp"
+#include "network/watchdog.hpp"
+#include "setup/sleeping.hpp"
+#include "setup/sockets.hpp"
+#include "setup/worker.hpp"
 
 namespace weft::ucx {
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from conftest import SOURCE, Result, Weft
 
-ROWS = ["framework/high", "framework/low", "components/*", "framework/include/weft"]
+ROWS = ["framework/high", "framework/low", "components/*", "components/two/low",
+        "framework/include/weft"]
 FILES = {
     "framework/high/high.hpp": '#include "low/low.hpp"',
     "framework/high/high.cpp": "namespace weft { void low(); void high() { low(); } }",
@@ -14,7 +15,8 @@ FILES = {
     "framework/low/low.cpp": "namespace weft { void low() {} }",
     "components/one/one.hpp": "#include <weft/base.h>",
     "components/one/inner/inner.hpp": '#include "../one.hpp"',
-    "components/two/two.hpp": "",
+    "components/two/two.hpp": '#include "low/low.hpp"',
+    "components/two/low/low.hpp": "",
     "framework/include/weft/base.h": "",
 }
 
@@ -48,7 +50,9 @@ def test_a_tree_that_only_looks_downwards_passes(weft: Weft) -> None:
     ("framework/low/low.hpp", "high/high.hpp", "framework/high/high.hpp"),
     ("framework/low/low.hpp", "../high/high.hpp", "framework/high/high.hpp"),
     ("framework/high/high.hpp", "../../components/one/one.hpp", "components/one/one.hpp"),
-    ("components/two/two.hpp", "low/low.hpp", "framework/low/low.hpp"),
+    ("components/one/one.hpp", "low/low.hpp", "framework/low/low.hpp"),
+    ("components/one/one.hpp", "../two/low/low.hpp", "components/two/low/low.hpp"),
+    ("components/two/low/low.hpp", "../two.hpp", "components/two/two.hpp"),
     ("components/two/two.hpp", "../one/one.hpp", "components/one/one.hpp"),
     ("components/one/one.hpp", "inner/inner.hpp", "components/one/inner/inner.hpp"),
 ])

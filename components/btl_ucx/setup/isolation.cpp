@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <fstream>
 
-#include "devices.hpp"
+#include "../network/devices.hpp"
 
 namespace weft::ucx {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <weft/plugin.hpp>
 
-#include "devices.hpp"
+#include "../network/devices.hpp"
 #include "start.hpp"
 
 namespace weft::ucx {

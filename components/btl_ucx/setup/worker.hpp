@@ -6,7 +6,7 @@
 #include <memory>
 #include <weft/descriptor.hpp>
 
-#include "card.hpp"
+#include "../network/card.hpp"
 #include "context.hpp"
 #include "settings.hpp"
 

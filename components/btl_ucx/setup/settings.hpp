@@ -8,7 +8,7 @@
 #include <span>
 #include <string>
 
-#include "devices.hpp"
+#include "../network/devices.hpp"
 
 namespace weft::ucx {
 

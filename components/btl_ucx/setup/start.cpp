@@ -5,11 +5,11 @@
 #include <cstdlib>
 #include <weft/error.hpp>
 
-#include "devices.hpp"
+#include "../network/devices.hpp"
+#include "../network/watchdog.hpp"
 #include "isolation.hpp"
 #include "remarks.hpp"
 #include "tuning.hpp"
-#include "watchdog.hpp"
 
 namespace weft::ucx {
 namespace {

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <weft/plugin.hpp>
 
+#include "../network/watchdog.hpp"
 #include "start.hpp"
-#include "watchdog.hpp"
 
 namespace weft::ucx {
 namespace {
