@@ -21,7 +21,9 @@ def census(weft: Weft, *command: Any) -> list[dict[str, str]]:
 
 
 def test_each_rank_knows_its_node_and_its_place_there(weft: Weft) -> None:
-    ranks = census(weft, "-n", 11, "--mca", "runtime_virtual_nodes", 3)
+    # The census would report from coll_hierarchy's levels too.
+    ranks = census(weft, "-n", 11, "--mca", "runtime_virtual_nodes", 3,
+                   "--mca", "coll", "^hierarchy")
     assert [(int(each["local"]), int(each["of"])) for each in ranks] == [
         (rank // 3, len(range(rank % 3, 11, 3))) for rank in range(11)]
     nodes = [each["node"] for each in ranks]

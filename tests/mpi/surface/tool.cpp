@@ -44,7 +44,7 @@ TEST_F(Tool, AParameterIsAControlVariableInItsFrameworksCategory) {
   OK(MPI_T_cvar_get_index("io_posix_small_piece", &index));
   MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
   OK(MPI_T_cvar_handle_alloc(index, nullptr, &handle, &count));
-  int value = 0;
+  long long value = 0;
   OK(MPI_T_cvar_read(handle, &value));
   EXPECT_EQ(value, 32768);
   EXPECT_EQ(MPI_T_cvar_write(handle, &value), MPI_T_ERR_CVAR_SET_NEVER);
