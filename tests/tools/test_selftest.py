@@ -118,7 +118,8 @@ def test_another_component_cannot_stand_in(weft: Weft, change: str, words: tuple
 def test_only_the_guilty_component_fails(weft: Weft) -> None:
     alter(weft, "coll shm", "open throws")
     result = selftest(weft, "--only", "plans")
-    assert verdicts(result) == {"coll basic": "not tested", "coll shm": "FAILED"}
+    assert verdicts(result) == {"coll basic": "not tested", "coll hierarchy": "not tested",
+                                "coll shm": "FAILED"}
     assert "coll shm's 'component.open' let an exception escape: no licence" in result.stderr
 
 
