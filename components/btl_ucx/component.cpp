@@ -86,7 +86,7 @@ weft_status commit_frame(weft_endpoint* opaque, uint32_t kind, weft_frame_header
       [&] { Endpoint::from(opaque).send_frame(kind, header, std::move(transport->reserved)); });
 }
 
-constexpr weft_btl btl_table{
+constinit weft_btl btl_table{
     .size = sizeof(weft_btl),
     .reach = WEFT_BTL_NETWORK,
     .address = [] { return transport->workers().address(); },
@@ -113,6 +113,15 @@ constexpr weft_btl btl_table{
     .list_devices = list_devices,
     .send_packed = send_packed};
 
+weft_status open_and_withdraw_entries(const weft_host* given) {
+  const weft_status status = open_component(given);
+  // The protocols of these versions have no atomics for an endpoint that reports its peer's death.
+  if (status == WEFT_OK && library_minor_version() >= 16) {
+    btl_table.atomic = nullptr;
+  }
+  return status;
+}
+
 }  // namespace
 
 const weft_btl& own_table() {
@@ -134,7 +143,7 @@ const weft_component* weft_describe_component() {
                                         .parameters = parameters().data(),
                                         .parameter_count = parameters().size(),
                                         .table = &btl_table,
-                                        .open = open_component,
+                                        .open = open_and_withdraw_entries,
                                         .borrowed_aliases = "tcp",
                                         .borrowed_list = "pml=ob1",
                                         .variable_prefixes = "UCX_"};

@@ -89,3 +89,12 @@ def test_a_first_contact_with_a_busy_peer_sleeps(weft: Weft, each_ucx: None) -> 
 def test_tcp_sends_from_the_programs_buffer(weft: Weft, each_ucx: None, size: int) -> None:
     result = weft.mpirun("-n", 2, "--mca", "btl", "ucx", weft.program("socket_writes"), "one", size)
     assert "sent in place" in result.stdout and result.returncode == 0
+
+
+def test_a_window_that_asks_for_atomics_counts_right(weft: Weft, each_ucx: None) -> None:
+    result = weft.mpirun("-n", 3, "--explain", "--mca", "btl", "ucx", "--mca", "osc", "rdma",
+                         "--mca", "btl_ucx_remote_access", "always", weft.program("connecting"),
+                         "atomics")
+    assert result.returncode == 0, result.stderr
+    is_newest = "WEFT_MCA_btl_ucx_library_dir" in weft.environment
+    assert ("updates this window by a btl's atomics" in result.stderr) != is_newest

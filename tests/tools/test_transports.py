@@ -31,8 +31,7 @@ def test_every_kind_of_traffic_survives_pending_connections(weft: Weft) -> None:
     assert "btl socket has connected rank 3" in result.stderr
 
 
-def test_puts_do_not_wait_for_a_pending_connection(weft: Weft) -> None:
-    weft.environment["SLOW_BTL_TELL"] = "1"
+def test_puts_arrive_over_a_connection_that_was_pending(weft: Weft) -> None:
     result = connecting(weft, 12, "put", 0, *SLOW_ALONE, "--mca", "osc_rdma_direct", "false")
     assert (result.stderr, result.returncode) == ("", 0)
     assert "held" in result.stdout

@@ -49,7 +49,7 @@ bool Sleeping::arm(bool polling) {
   }
   if (stuck || polling || !silent_transport_.empty()) {
     host->progress->sleep_briefly(nap_);
-    nap_ = std::min(2 * nap_, longest_nap);
+    nap_ = std::min(2 * nap_, silent_transport_.empty() ? longest_nap_for_peer : longest_nap);
   } else {
     nap_ = first_nap;
   }

@@ -22,6 +22,8 @@ class Sleeping {
   /// In nanoseconds. A nap doubles for as long as nothing happens.
   static constexpr std::int64_t first_nap = 25'000;
   static constexpr std::int64_t longest_nap = 1'000'000;
+  /// A peer that has kept us waiting for a few naps is computing, and a turn costs tens of µs.
+  static constexpr std::int64_t longest_nap_for_peer = 4'000'000;
 
   bool descriptor_is_readable() const;
 

@@ -25,10 +25,10 @@ constinit Immortal<std::vector<std::unique_ptr<Transport>>> transports;
 constinit const Transport* in_connect = nullptr;
 
 bool open_transport(Candidate& candidate) {
-  const auto btl = candidate.table<weft_btl>();
   if (!open_component(candidate)) {
     return false;
   }
+  const auto btl = candidate.table<weft_btl>();
   Transport& transport = *transports->emplace_back(std::make_unique<Transport>());
   transport.btl = btl;
   transport.own_table = candidate.descriptor->table;

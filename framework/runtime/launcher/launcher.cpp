@@ -188,6 +188,10 @@ void end_job(int status, const char* line) {
   if (!told && !shown) {
     std::fprintf(stderr, "%s\n", line);
   }
+  if (told && !client->is_mpirun) {
+    // PRRTE 3.0 can lose track of a rank that exits while it is being killed, and then never ends.
+    std::this_thread::sleep_for(5 * time_to_be_ended);
+  }
   _exit(exit_status);
 }
 

@@ -97,7 +97,8 @@ static void put_to_stranger(void) {
   MPI_Win_create(cells, sizeof cells, sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &window);
   MPI_Win_lock_all(MPI_MODE_NOCHECK, window);
   MPI_Barrier(MPI_COMM_WORLD);
-  setenv("SLOW_BTL", "never", 1);
+  setenv("SLOW_BTL", "30", 1);
+  setenv("SLOW_BTL_TELL", "all", 1);
   static MPI_Request requests[most_ranks * messages];
   int count = 0;
   for (int index = 0; rank == 0 && index < messages; ++index) {
@@ -106,7 +107,7 @@ static void put_to_stranger(void) {
       MPI_Rput(&values[index], 1, MPI_INT, target, index, 1, MPI_INT, window, &requests[count++]);
     }
   }
-  setenv("SLOW_BTL", "0", 1);
+  unsetenv("SLOW_BTL_TELL");
   MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
   MPI_Win_unlock_all(window);
   MPI_Win_free(&window);

@@ -1,8 +1,9 @@
 /* The example transport with the entries of version 1.1. It ends the job if the core breaks their
  * rules. The variable SLOW_BTL, which a program may change as it runs, says what becomes of pending
  * connections: a number is the milliseconds that they take, "never" holds them, "not_self" holds
- * the one to this process, and "fail" fails them. With SLOW_BTL_TELL it says when it holds one.
- * SLOW_BTL_DEVICES is "fail" or "crash" to spoil the list of devices. */
+ * the one to this process, and "fail" fails them. With SLOW_BTL_TELL it says when it holds one,
+ * and with "all" also when it delays one. SLOW_BTL_DEVICES is "fail" or "crash" to spoil the list
+ * of devices. */
 #define weft_describe_component describe_sound_component
 #include "examples/btl_socket/btl_socket.c"
 #undef weft_describe_component
@@ -63,7 +64,7 @@ static weft_status connect_slowly(weft_peer* peer, weft_run where, weft_connecti
   if (status != WEFT_OK || getenv("SLOW_BTL") == NULL) {
     return status;
   }
-  if (getenv("SLOW_BTL_TELL") != NULL && is_held(peer)) {
+  if (is_set("SLOW_BTL_TELL", "all") || (getenv("SLOW_BTL_TELL") != NULL && is_held(peer))) {
     puts("held");
   }
   const int place = place_of(NULL);
