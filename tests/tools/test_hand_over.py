@@ -141,3 +141,10 @@ def test_signals_reach_the_other_launcher(weft: Weft) -> None:
     assert job.stdout.readline() == "USR1\n"
     job.terminate()
     assert job.wait(10) == 128 + signal.SIGTERM
+
+
+def test_a_prterun_that_hangs_after_an_abort_is_killed(weft: Weft) -> None:
+    install(weft, "prterun",
+            "echo 'prterun has exited due to process rank 3' >&2; exec /bin/sleep 100")
+    result = launch(weft, "-H a:2,b", "program")
+    assert result.returncode == 1 and "does not stop, and is killed" in result.stderr

@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <cstdlib>
 #include <mutex>
+#include <thread>
 
 #include "mca/framework.hpp"
 #include "mca/settings.hpp"
@@ -77,6 +79,8 @@ void give_way_to_lower_ranks() {
     if (job().rank() != 0) {
       fetch_record(job().rank() - 1);
     }
+    // The others are now fetching their first records. An abort during a fetch can hang PMIx 5.0.
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
   } catch (const Error&) {
     sleep(seconds_to_be_ended);
   }

@@ -115,9 +115,6 @@ std::vector<std::byte> shared_by(int rank, const char* key) {
   PmixInfo directives;
   if (fetches_from_afar) {
     directives.add(PMIX_TIMEOUT, &seconds_to_fetch, PMIX_INT);
-  } else if (is_prrte()) {
-    // It has been collected. PMIx 5.0's server can hang if a rank dies while it asks another.
-    directives.flag(PMIX_IMMEDIATE);
   }
   pmix_value_t* found = nullptr;
   pmix_status_t status = PMIx_Get(&owner, key, directives.data(), directives.size(), &found);

@@ -121,9 +121,7 @@ void join_job() {
   joined.size = sizeof(weft_job);
   require_room_to_start();
   launcher::refuse_other_launchers();
-  if (!launcher::offered()) {
-    make_job_of_one(joined);
-  } else if (launcher::claim_place()) {
+  if (launcher::offered() && launcher::claim_place()) {
     join_launched_job(joined);
   } else {
     make_job_of_one(joined);

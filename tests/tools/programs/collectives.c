@@ -48,11 +48,9 @@ int main(int argc, char** argv) {
   const double before = cpu_seconds();
   if (strcmp(mode, "steps") == 0) {
     status = take_steps(size);
-  } else if (strcmp(mode, "mismatch") == 0 && rank != 0) {
-    MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
   } else if (strcmp(mode, "absent") == 0 && rank == size - 1) {
     MPI_Recv(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-  } else if (strcmp(mode, "absent") == 0) {
+  } else if (strcmp(mode, "absent") == 0 || (strcmp(mode, "mismatch") == 0 && rank != 0)) {
     MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
   } else if (strcmp(mode, "shorter") == 0 || strcmp(mode, "longer") == 0) {
     static char data[1 << 20];

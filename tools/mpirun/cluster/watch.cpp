@@ -9,6 +9,7 @@
 #include <atomic>
 #include <csignal>
 #include <filesystem>
+#include <utility>
 
 #include "cluster/launchers.hpp"
 #include "machine/output.hpp"
@@ -30,6 +31,9 @@ constexpr std::array<std::string_view, 3> signs_of_a_lost_daemon{
     "has lost communication with a remote daemon", "    node-died\n",
     "srun: error: Timed out waiting for job step to complete"};
 
+/// PRRTE's last words on an aborted job. Its PMIx server may hang after them.
+constexpr std::string_view sign_of_the_end = "prterun has exited due to process rank";
+
 /// The launcher's output on its way through us. Its news come with a SIGCHLD. It lives until the
 /// process ends, like the thread of its Output.
 struct Relay {
@@ -45,11 +49,15 @@ struct Relay {
         daemon_lost = true;
       }
     }
+    if (text.find(sign_of_the_end) != std::string_view::npos) {
+      tell(job_ended);
+    }
   }
 
   /// PRRTE ends its messages with a zero byte.
   std::atomic<bool> inside_line = false;
   std::atomic<bool> daemon_lost = false;
+  std::atomic<bool> job_ended = false;
   std::atomic<bool> lost = false;
   std::atomic<bool> flushed = false;
   Output output{[this] { tell(lost); }};
@@ -129,14 +137,19 @@ int run_launcher(const Names& words, const Command& command) {
     }
   };
   int ending = 0;
+  bool is_last_wait = false;
   while (waitpid(child, &ending, WNOHANG) == 0) {
     if (relay.lost && !verdict) {
       kill(child, SIGTERM);
       end_with(failed);
     }
+    if (relay.job_ended && !verdict && !std::exchange(is_last_wait, true)) {
+      alarm(time_to_clean_up.count());
+    }
     siginfo_t details{};
     const int number = sigwaitinfo(&awaited, &details);
-    if (number == SIGALRM && verdict) {
+    if (number == SIGALRM && (verdict || is_last_wait)) {
+      verdict = verdict.value_or(failed);
       warn(fmt::format("{} does not stop, and is killed; ranks may be left", words.front()));
       kill(child, SIGKILL);
     } else if (number == SIGALRM) {
