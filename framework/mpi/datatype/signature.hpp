@@ -7,6 +7,15 @@
 
 namespace weft {
 
+/// How often one item goes over its blocks.
+inline Count laps_of(const Datatype& type) {
+  Count laps = 1;
+  for (const weft_dt_loop& loop : type.loops.view()) {
+    laps *= loop.count;
+  }
+  return laps;
+}
+
 /// Calls `visit(basic_type, count)` for each stretch of one basic type in `count` items, for as
 /// long as it answers true. The first `skipped` basic elements are left out; some must follow.
 template <class Visit>
@@ -17,10 +26,7 @@ bool visit_signature(const Datatype& type, Count count, Visit& visit, Count skip
   if (type.element != nullptr && Datatype::of(*type.element).basic_count() == 1) {
     return visit(Datatype::of(*type.element), count * type.basic_count() - skipped);
   }
-  Count laps = 1;
-  for (const weft_dt_loop& loop : type.loops.view()) {
-    laps *= loop.count;
-  }
+  const Count laps = laps_of(type);
   count *= laps;
   if (skipped != 0) {
     count -= skipped / (type.basic_count() / laps);

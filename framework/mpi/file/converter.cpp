@@ -4,18 +4,11 @@
 #include <algorithm>
 
 #include "mpi/datatype/external32.hpp"
+#include "mpi/datatype/signature.hpp"
 #include "runtime/progress/gate.hpp"
 
 namespace weft {
 namespace {
-
-Count laps_of(const Datatype& type) {
-  Count laps = 1;
-  for (const weft_dt_loop& loop : type.loops.view()) {
-    laps *= loop.count;
-  }
-  return laps;
-}
 
 /// `sum` plus the product.
 Count add_bytes(Count sum, Count count, Count size) {

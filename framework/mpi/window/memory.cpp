@@ -8,11 +8,8 @@
 #include <weft/agreement.hpp>
 
 #include "mpi/collective/internal.hpp"
-#include "mpi/collective/selection.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/communicator/levels.hpp"
-#include "mpi/datatype/datatype.hpp"
-#include "mpi/operation/operation.hpp"
 #include "mpi/window/hints.hpp"
 #include "runtime/memory/shared_memory.hpp"
 #include "runtime/peers/shared_mappings.hpp"
@@ -40,14 +37,9 @@ weft_communicator* ranks_on_this_node(Communicator& communicator) {
 
 /// Collective. The size of the communicator if there is none.
 int first_rank_with_memory(Communicator& communicator, MPI_Aint size) {
-  int rank = size > 0 ? communicator.rank() : communicator.size();
-  const weft_coll_side side{{&rank, 1, &Datatype::from(MPI_INT)}};
-  Selection::run(communicator, {.kind = WEFT_COLL_ALLREDUCE,
-                                .in_place = 1,
-                                .send = side,
-                                .receive = side,
-                                .operation = &Operation::from(MPI_MIN)});
-  return rank;
+  int negated = -(size > 0 ? communicator.rank() : communicator.size());
+  maximise(communicator, {&negated, 1});
+  return -negated;
 }
 
 /// What the ranks of this node ask of an allocation.
