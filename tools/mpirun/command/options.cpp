@@ -1,21 +1,13 @@
-// The table of mpirun's options: Open MPI's and MPICH's, side by side.
+// The options for programs, their settings and their end, and the list of all options.
 #include "command/options.hpp"
 
 #include <cstdio>
 #include <cstdlib>
 
-#include "command/hosts.hpp"
-#include "command/policies.hpp"
 #include "command/words.hpp"
 
 namespace weft::mpirun {
 namespace {
-
-using enum Option::Takes;
-
-int number_given(const Reading& in, int least = 1) {
-  return parse_number(in.value, in.option, least);
-}
 
 Assignment variable(const Reading& in, const std::string& name, const std::string& value) {
   if (name.empty()) {
@@ -41,39 +33,16 @@ void export_list(Reading& in, std::vector<Assignment>& to) {
   }
 }
 
-void choose_output(Reading& in) {
-  for (const std::string& word : list_items(lower_case(in.value))) {
-    if (word == "tag") {
-      in.command.labels = Labels::open_mpi;
-    } else if (word == "merge" || word == "merge-stderr-to-stdout") {
-      in.command.merge_errors_into_output = true;
-    } else {
-      give_up(wrong_usage, "{} knows 'tag' and 'merge', but not '{}'", in.option, word);
-    }
-  }
-}
-
 void answer(Reading& in, const std::string& text) {
   std::fputs(text.c_str(), stdout);
   in.answered = true;
 }
 
-void ignore(Reading& /*in*/) {}
-
-constexpr Option option_table[] = {
+constexpr Option general_table[] = {
     {"n,np,c", one, "N", "how many ranks run this program (default: one for each core)",
      [](Reading& in) { in.program.ranks = number_given(in); }},
-    {"N,npernode,ppn", one, "N", "ranks on each host",
-     [](Reading& in) { in.command.ranks_per_node = number_given(in); }},
-    {"pernode", nothing, "", nullptr, [](Reading& in) { in.command.ranks_per_node = 1; }},
     {"app,configfile", one, "FILE", "read programs from a file, one section on each line",
      [](Reading& in) { in.app_files.push_back(in.value); }},
-    {"H,host", one, "A:2,B", "the hosts of this program, with their slots",
-     [](Reading& in) { add_host_list(in.program.hosts, in.value); }},
-    {"hosts,hostlist", one, "A:2,B", "the hosts of the job",
-     [](Reading& in) { add_host_list(in.command.hosts, in.value); }},
-    {"f,hostfile,machinefile", one, "FILE", "lines of 'HOST slots=N' or 'HOST:N'",
-     [](Reading& in) { add_host_file(in.command.hosts, in.value); }},
     {"wdir,wd", one, "FOLDER", "this program's working directory",
      [](Reading& in) { in.program.directory = in.value; }},
     {"path", one, "FOLDERS", "where to look for this program before PATH",
@@ -124,33 +93,6 @@ constexpr Option option_table[] = {
     {"genvlist", one, "", nullptr, [](Reading& in) { export_list(in, in.command.environment); }},
     {"envlist", one, "", nullptr, [](Reading& in) { export_list(in, in.program.environment); }},
 
-    {"map-by", one, "PART", "deal ranks onto: core, numa, package, ppr:N:PART; add :PE=N",
-     [](Reading& in) { apply_mapping(in.command, in.value); }},
-    {"npersocket", one, "", nullptr,
-     [](Reading& in) { apply_mapping(in.command, "ppr:" + in.value + ":package"); }},
-    {"cpus-per-proc,cpus-per-rank", one, "", nullptr,
-     [](Reading& in) { in.command.mapping.cores_per_rank = number_given(in); }},
-    {"bind-to", one, "PART", "bind each rank to: none, hwthread, core, numa, package",
-     [](Reading& in) { apply_binding(in.command, in.value); }},
-    {"cpu-set,cpu-list", one, "LIST", "stay on these CPUs, as in 0-3,8",
-     [](Reading& in) { in.command.binding.cpu_list = in.value; }},
-    {"use-hwthread-cpus", nothing, "", "count each hardware thread as a core",
-     [](Reading& in) { in.command.binding.threads_are_cores = true; }},
-    {"report-bindings,display-map", nothing, "", "print each rank's CPUs",
-     [](Reading& in) { in.command.binding.report = true; }},
-
-    {"stdin", one, "RANK", "which rank reads standard input, or none (default: 0)",
-     [](Reading& in) {
-       in.command.input_rank =
-           in.value == "none" ? std::nullopt : std::optional(number_given(in, 0));
-     }},
-    {"tag-output", nothing, "", "start each line with [JOB,RANK]<stdout>:",
-     [](Reading& in) { in.command.labels = Labels::open_mpi; }},
-    {"l,prepend-rank", nothing, "", "start each line with [RANK]",
-     [](Reading& in) { in.command.labels = Labels::mpich; }},
-    {"merge-stderr-to-stdout", nothing, "", "send the ranks' errors to standard output",
-     [](Reading& in) { in.command.merge_errors_into_output = true; }},
-    {"output", one, "", nullptr, choose_output},
     {"timeout", one, "SECONDS", "end the job after this long, with status 110",
      [](Reading& in) { in.command.timeout = std::chrono::seconds(number_given(in, 0)); }},
     {"kill-after", one, "SECONDS", "how long ranks have to obey a signal (default: 2)",
@@ -162,39 +104,31 @@ constexpr Option option_table[] = {
     {"serve-singleton", one, "", nullptr,
      [](Reading& in) { in.command.singleton_socket = number_given(in, 0); }},
 
-    // What these ask of other launchers, ours does anyway.
-    {"oversubscribe,allow-run-as-root,genvall,envall,q,quiet,v,verbose,disable-hostname-"
-     "propagation",
-     nothing, "", nullptr, ignore},
-    {"prefix", one, "", nullptr, ignore},
-
-    {"rankfile,rf,rank-by", nothing, "", nullptr,
-     [](Reading& in) {
-       give_up(wrong_usage, "{} is not supported; use --map-by and --bind-to", in.option);
-     }},
-    {"output-filename,outfile-pattern,errfile-pattern", nothing, "", nullptr,
-     [](Reading& in) {
-       give_up(wrong_usage,
-               "{} is not supported; use --tag-output, or a wrapper that redirects by $PMIX_RANK",
-               in.option);
-     }},
-    {"genvnone,envnone", nothing, "", nullptr,
-     [](Reading& in) {
-       give_up(wrong_usage, "{} is not supported; start mpirun with 'env -i'", in.option);
-     }},
 };
 
 }  // namespace
 
+int number_given(const Reading& in, int least) {
+  return parse_number(in.value, in.option, least);
+}
+
 std::span<const Option> all_options() {
-  return option_table;
+  static const std::vector<Option> all = [] {
+    std::vector<Option> joined;
+    for (const auto table : {std::span<const Option>(general_table), placement_options(),
+                             stream_options(), borrowed_options()}) {
+      joined.insert(joined.end(), table.begin(), table.end());
+    }
+    return joined;
+  }();
+  return all;
 }
 
 std::string usage() {
   std::string text =
       "usage: mpirun [OPTIONS] PROGRAM [ARGUMENTS] [: [OPTIONS] PROGRAM [ARGUMENTS]]...\n\n"
       "Starts an MPI job. Every option works with one dash or two.\n\n";
-  for (const Option& option : option_table) {
+  for (const Option& option : all_options()) {
     if (option.help == nullptr) {
       continue;
     }

@@ -1,4 +1,4 @@
-// The table of mpirun's options: Open MPI's and MPICH's, side by side.
+// The tables of mpirun's options: Open MPI's and MPICH's, side by side.
 #pragma once
 
 #include <span>
@@ -31,6 +31,15 @@ struct Option {
   void (*apply)(Reading& reading);
 };
 
+using enum Option::Takes;
+
+/// The value of the option at hand, as a number.
+int number_given(const Reading& in, int least = 1);
+
+std::span<const Option> placement_options();
+std::span<const Option> stream_options();
+std::span<const Option> borrowed_options();
+/// Those, after the general ones.
 std::span<const Option> all_options();
 std::string usage();
 
