@@ -1,24 +1,12 @@
 #!/bin/bash
 # What .ci/run and .ci/full share. They source it from the top of the checkout.
 
+# A test whose packages are missing fails, where it would be skipped.
+export WEFT_REQUIRE_PACKAGES=1
+export WEFT_PEERS=${WEFT_PEERS:-$PWD/build-peers}
+
 step() {
   printf '\n== %d:%02d %s\n' $((SECONDS / 60)) $((SECONDS % 60)) "$*"
-}
-
-# install_from_conda FOLDER PACKAGE...
-install_from_conda() {
-  if [[ ! -d $1/conda-meta ]]; then
-    micromamba create --quiet --yes --prefix "$PWD/$1" --channel conda-forge "${@:2}"
-  fi
-}
-
-# Debian 12 has no PRRTE. Without it, the tests that need it report themselves skipped.
-# shellcheck disable=SC2034  # For the scripts that source this one.
-prterun=$PWD/build-prrte/bin/prterun
-install_prrte() {
-  if command -v micromamba > /dev/null; then
-    install_from_conda build-prrte openmpi=5.0.11
-  fi
 }
 
 # The emulated machine's kernel is only unpacked, as installing it would change how this one boots.
@@ -33,7 +21,8 @@ unpack_kernel() {
 
 # build_variant NAME TARGET [CMAKE_OPTION...] builds TARGET in build-NAME.
 build_variant() {
-  cmake -S . -B "build-$1" -G Ninja -DWEFT_WARNINGS_ARE_ERRORS=ON --log-level=WARNING "${@:3}"
+  cmake -S . -B "build-$1" -G Ninja -DWEFT_WARNINGS_ARE_ERRORS=ON -DWEFT_PEERS="$WEFT_PEERS" \
+    --log-level=WARNING "${@:3}"
   cmake --build "build-$1" --parallel "$(nproc)" --target "$2" > "build-$1/build.log" ||
     { cat "build-$1/build.log"; return 1; }
 }

@@ -3,9 +3,13 @@ find_program(WEFT_PYTEST NAMES pytest-3 pytest REQUIRED)
 
 set(WEFT_TEST_TIMEOUT 120 CACHE STRING "The seconds that a test may take")
 set(WEFT_TEST_OPTIMISATION -O0 CACHE STRING "The tests' own code gains little from more")
+set(WEFT_PEERS "" CACHE PATH "Where scripts/install-peers has put conda-forge's libraries")
 
 # Tests stay on loopback, and read no parameter file of the user's or the machine's.
 set(weft_test_environment UCX_NET_DEVICES=lo WEFT_MCA_mca_base_param_files=none)
+if(WEFT_PEERS)
+  list(APPEND weft_test_environment WEFT_PEERS=${WEFT_PEERS})
+endif()
 if(WEFT_SANITIZE MATCHES address)
   # Before gcc 14, the leak check now and then misreads a loaded library's thread-local storage, and
   # crashes.
