@@ -52,5 +52,6 @@ add_dependencies(weft_adapter weft_generate)
 set(mpich_folder lib/mpich-abi)
 # They serve programs that were built without any sanitizer.
 if(NOT WEFT_SANITIZE)
+  add_subdirectory(redirect)
   weft_add_subdirectories(. mpich fortran)
 endif()

@@ -139,6 +139,6 @@ class AnyLauncher:
     @pytest.mark.parametrize("other", ["Open MPI", "MPICH"])
     def test_a_program_for_another_mpi_is_named(self, cluster: Cluster, other: str) -> None:
         script = f"{program_for(cluster.weft, other)} sum; true"
-        result = cluster.mpirun(*BOTH, "sh", "-c", script)
+        result = cluster.mpirun("--abi", "none", *BOTH, "sh", "-c", script)
         assert (result.returncode != 0, result.stdout) == (True, "")
         assert re.search(f"^weft: .*{other}", result.stderr, re.MULTILINE), result.stderr

@@ -42,7 +42,7 @@ def test_handles_constants_and_callbacks_despite_a_run_path_and_in_children(weft
 
 def test_without_the_option_there_is_a_hint_and_no_job(weft: Weft) -> None:
     compile_with(weft, "mpicc.mpich", SOURCES / "translated.c")
-    result = weft.mpirun("-n", 3, "./program")
+    result = weft.mpirun("--abi", "none", "-n", 3, "./program")
     assert result.returncode != 0
     assert (result.stdout, result.stderr.count("--abi mpich")) == ("", 1)
 

@@ -69,7 +69,7 @@ def test_a_program_for_another_mpi(weft: Weft, other: str, way: str) -> None:
         command = [build(weft, "program", None, STEPS), "open", library_for(weft, other), "sum"]
     user = "libsum.so" if way in ("library", "opened") else "./program"
     names = [user, "libmpi.so.40"] if other == "Open MPI" else ["--abi mpich"]
-    assert_refused(weft.mpirun("-n", 12, *command), other, *names)
+    assert_refused(weft.mpirun("--abi", "none", "-n", 12, *command), other, *names)
 
 
 def test_one_program_of_several_is_for_open_mpi(weft: Weft) -> None:
@@ -104,7 +104,7 @@ def test_a_library_for_another_mpi_beside_weft(weft: Weft, other: str, steps: st
 
 @each_other
 def test_a_library_that_reaches_its_own_mpi_beside_weft(weft: Weft, other: str) -> None:
-    assert_refused(weft.mpirun("-n", 3, weft_program(weft), "init", "open_apart",
+    assert_refused(weft.mpirun("--abi=none", "-n", 3, weft_program(weft), "init", "open_apart",
                                library_for(weft, other), "sum", "finalize"), other)
 
 

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "machine/life.hpp"
+#include "machine/redirect.hpp"
 #include "machine/signals.hpp"
 #include "machine/streams.hpp"
 
@@ -97,6 +98,7 @@ void Job::start(Output& output, const std::vector<Cpus>& binding, std::optional<
     }
     environment[board_variable] = board_.address();
     environment.merge(environment_of(program));
+    set_redirect(environment, site_.command.abi);
     site_.trap.set_in(environment);
 
     const Descriptor input = index == input_rank ? share_standard_input() : Descriptor();

@@ -48,14 +48,6 @@ bool apply_settings(Command& command) {
   return settings.errors.empty();
 }
 
-/// The dynamic loader asks this library where every other one is, whatever a run path says.
-void redirect_mpich(Command& command) {
-  const std::string library = installation_prefix() + "/lib/mpich-abi/redirect.so";
-  const char* others = std::getenv("LD_AUDIT");
-  command.environment.push_back(
-      {"LD_AUDIT", others != nullptr ? fmt::format("{}:{}", library, others) : library});
-}
-
 /// If we were started by a rank of another job, neither we nor our ranks belong to that job.
 void leave_outer_job() {
   for (const auto& [name, value] : read_environment(environ)) {
@@ -188,9 +180,6 @@ int run_command(const std::vector<std::string>& words) {
   }
   if (!apply_settings(*command)) {
     return wrong_usage;
-  }
-  if (command->mpich_abi) {
-    redirect_mpich(*command);
   }
   if (needs_cluster(*command)) {
     leave_outer_job();

@@ -13,11 +13,8 @@ set_target_properties(mpich_abi PROPERTIES OUTPUT_NAME mpi SOVERSION 12 UNITY_BU
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/..")
 set_source_files_properties(${generated}/mpich/symbols.cpp PROPERTIES GENERATED ON)
 
-add_library(mpich_redirect MODULE redirect.c)
-set_target_properties(mpich_redirect PROPERTIES PREFIX "" OUTPUT_NAME redirect UNITY_BUILD OFF)
-
 file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 file(CREATE_LINK libmpi.so.12 ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libmpich.so.12 SYMBOLIC)
-install(TARGETS mpich_abi mpich_redirect LIBRARY DESTINATION ${mpich_folder} NAMELINK_SKIP)
+install(TARGETS mpich_abi LIBRARY DESTINATION ${mpich_folder} NAMELINK_SKIP)
 install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libmpich.so.12 DESTINATION ${mpich_folder})
-add_dependencies(weft_product mpich_abi mpich_redirect)
+add_dependencies(weft_product mpich_abi)

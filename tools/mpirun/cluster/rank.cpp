@@ -11,6 +11,7 @@
 #include "cluster/launchers.hpp"
 #include "command/words.hpp"
 #include "machine/process.hpp"
+#include "machine/redirect.hpp"
 #include "machine/trap.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "support/prefix.hpp"
@@ -85,6 +86,7 @@ Names rank_command(const Command& command, std::span<const Program> programs) {
     }
   };
   add_if_given("--cpu-list", command.binding.cpu_list);
+  append(words, {"--abi", command.abi});
   if (command.merge_errors_into_output) {
     words.emplace_back("--merge-stderr-to-stdout");
   }
@@ -131,6 +133,9 @@ void become_rank(Names words) {
   if (command.merge_errors_into_output) {
     dup2(STDOUT_FILENO, STDERR_FILENO);
   }
+  Environment environment = read_environment(environ);
+  set_redirect(environment, command.abi);
+  adopt_environment(environment);
   Trap trap;
   trap.set_for_this_process(report_lost_daemon);
   execute(path, program.arguments);

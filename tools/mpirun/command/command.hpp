@@ -91,7 +91,7 @@ struct Command {
   std::vector<Assignment> environment;  ///< For every program; a program's own come after.
   std::vector<Assignment> prrte_parameters;
   bool explain = false;
-  bool mpich_abi = false;
+  std::string abi = "any";  ///< Whose libraries Weft's replace: as given to --abi.
 
   std::optional<int> input_rank = 0;  ///< Who reads standard input.
   Labels labels = Labels::none;

@@ -1,10 +1,12 @@
 // The options for programs, their settings and their end, and the list of all options.
 #include "command/options.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
 #include "command/words.hpp"
+#include "support/text.hpp"
 
 namespace weft::mpirun {
 namespace {
@@ -38,6 +40,14 @@ void answer(Reading& in, const std::string& text) {
   in.answered = true;
 }
 
+void choose_abi(Reading& in) {
+  const Names known = {"any", "mpich", "openmpi", "standard", "none"};
+  if (std::ranges::count(known, in.value) == 0) {
+    give_up(wrong_usage, "{} knows {}, but not '{}'", in.option, joined(known, ", "), in.value);
+  }
+  in.command.abi = in.value;
+}
+
 constexpr Option general_table[] = {
     {"n,np,c", one, "N", "how many ranks run this program (default: one for each core)",
      [](Reading& in) { in.program.ranks = number_given(in); }},
@@ -68,13 +78,8 @@ constexpr Option general_table[] = {
      [](Reading& in) {
        in.command.prrte_parameters.push_back({in.value, in.second_value});
      }},
-    {"abi", one, "NAME", "what the programs were built for: standard (the default) or mpich",
-     [](Reading& in) {
-       if (in.value != "standard" && in.value != "mpich") {
-         give_up(wrong_usage, "{} knows 'standard' and 'mpich', but not '{}'", in.option, in.value);
-       }
-       in.command.mpich_abi = in.value == "mpich";
-     }},
+    {"abi", one, "NAME",
+     "whose programs run on Weft: any (default), mpich, openmpi, standard, none", choose_abi},
     {"explain", nothing, "", "say what was chosen and why, and where settings came from",
      [](Reading& in) { in.command.explain = true; }},
     {"x", one, "NAME[=VALUE]", "set a variable: in the first section, for every program",

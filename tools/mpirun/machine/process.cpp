@@ -112,6 +112,13 @@ Environment read_environment(const char* const* variables) {
   return environment;
 }
 
+void adopt_environment(const Environment& environment) {
+  clearenv();
+  for (const auto& [name, value] : environment) {
+    setenv(name.c_str(), value.c_str(), 1);
+  }
+}
+
 std::string find_program(const Program& program, const Environment& environment) {
   const std::string& name = program.arguments.front();
   const std::string here = current_folder();

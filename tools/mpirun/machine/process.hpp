@@ -22,6 +22,9 @@ std::vector<int> open_descriptors();
 /// From a null-terminated array of "NAME=VALUE".
 Environment read_environment(const char* const* variables);
 
+/// Makes it the whole environment of this process.
+void adopt_environment(const Environment& environment);
+
 /// The absolute path of a program, looked for in its own search path, PATH and its directory.
 std::string find_program(const Program& program, const Environment& environment);
 

@@ -70,9 +70,7 @@ void Trap::set_for_this_process(void (*on_orphaned)()) {
 
   Environment environment = read_environment(environ);
   set_in(environment);
-  for (const auto& [name, value] : environment) {
-    setenv(name.c_str(), value.c_str(), 1);
-  }
+  adopt_environment(environment);
 }
 
 /// Before Linux 5.3 there are no such descriptors, and the trap's closing shows the rank's end.
