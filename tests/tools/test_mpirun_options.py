@@ -32,6 +32,7 @@ def test_help_and_version_succeed_under_both_names(weft: Weft) -> None:
         "-np 3",
         "--np=3",
         "-c 3",
+        "--with-ft no --max-restarts=0 -demux poll -bootstrap ssh -n 3",
         "-N 3",
         "-ppn 3",
         "--map-by ppr:3:node",
@@ -86,6 +87,10 @@ def test_host_files_as_people_save_them(weft: Weft, content: bytes) -> None:
         ("-H -oProxyCommand true", "not a host name"),
         ("--hostfile absent true", "cannot read absent: No such file"),
         ("--hostfile bad true", "bad:2: cannot use 'slot=2'"),
+        ("--xterm 0 true", "--xterm is not supported: use 'xterm -e PROGRAM'"),
+        ("--with-ft=ulfm true", "--with-ft is not supported: a rank that dies ends the job"),
+        ("-launcher manual true", "use fork, ssh"),
+        ("-launcher fork -H far true", "'far' is another machine"),
         ("--app bad", "bad:3: unknown option '-z'"),
         ("--rankfile ranks true", "use --map-by"),
     ],
@@ -110,6 +115,24 @@ def test_variables_for_the_job_and_for_one_program(weft: Weft) -> None:
         *["-genv", "B=job", "-x", "A=last", "-n", 1, *SHOW],
     )
     assert sorted_lines(result.stdout) == ["0 all=x job", "1 all=x -own", "2 last job"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("", "", ["0 a b", "1 a b"]),
+        ("-genvnone", "", ["0", "1"]),
+        ("-genvlist A -genvnone", "-env B own", ["0 a", "1 a own"]),
+        ("", "-envnone -envlist B", ["0 a b", "1  b"]),
+        ("-genvexcl B", "", ["0 a", "1 a"]),
+        ("A=x=y --oversubscribe B=", "B=own", ["0 x=y", "1 x=y own"]),
+    ],
+)
+def test_which_variables_are_inherited(
+        weft: Weft, first: str, second: str, expected: list[str]) -> None:
+    result = weft.mpirun("-n", 1, *first.split(), *SHOW, ":", *second.split(), *SHOW,
+                         env={"A": "a", "B": "b"})
+    assert sorted_lines(result.stdout) == expected, result.stderr
 
 
 def test_several_programs_make_one_world(weft: Weft) -> None:

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <utility>
 
+#include "command/variables.hpp"
 #include "machine/life.hpp"
 #include "machine/redirect.hpp"
 #include "machine/signals.hpp"
@@ -61,6 +62,9 @@ Job::Job(int number, std::vector<Program> programs, const Site& site, int univer
 
 Environment Job::environment_of(const Program& program) const {
   Environment environment = site_.environment;
+  for (const std::string& name : withheld_variables(program, site_.command)) {
+    environment.erase(name);
+  }
   if (program.directory.starts_with('/')) {
     environment["PWD"] = program.directory;
   } else if (!program.directory.empty()) {

@@ -9,6 +9,7 @@
 #include "cluster/allocation.hpp"
 #include "cluster/cluster.hpp"
 #include "cluster/launchers.hpp"
+#include "command/variables.hpp"
 #include "command/words.hpp"
 #include "machine/process.hpp"
 #include "machine/redirect.hpp"
@@ -97,6 +98,7 @@ Names rank_command(const Command& command, std::span<const Program> programs) {
     add_if_given("-n", programs.size() > 1 ? std::to_string(*program.ranks) : "");
     add_if_given("--wdir", program.directory);
     add_if_given("--path", program.search_path);
+    add_if_given("--envexcl", joined(withheld_variables(program, command), ","));
     for (const Assignment& variable : program.environment) {
       append(words, {"--env", variable.name + "=" + variable.value});
     }
@@ -115,6 +117,9 @@ void become_rank(Names words) {
   }
   const Command command = parse_command_line(words).value();
   const Program& program = own_program(command.programs);
+  for (const std::string& name : program.withheld) {
+    unsetenv(name.c_str());
+  }
   describe_slurm_task();
   for (const Assignment& variable : program.environment) {
     setenv(variable.name.c_str(), variable.value.c_str(), 1);

@@ -1,4 +1,9 @@
 // Other launchers' options that ask for what Weft does anyway, or for what it lacks.
+#include <unistd.h>
+
+#include <cstdlib>
+#include <fstream>
+
 #include "command/options.hpp"
 #include "command/words.hpp"
 
@@ -7,23 +12,117 @@ namespace {
 
 void ignore(Reading& /*in*/) {}
 
-constexpr Option borrowed_table[] = {
-    // What these ask of other launchers, ours does anyway.
-    {"oversubscribe,allow-run-as-root,genvall,envall,q,quiet,v,verbose,disable-hostname-"
-     "propagation",
-     nothing, "", nullptr, ignore},
-    {"prefix", one, "", nullptr, ignore},
+/// Every remote shell and scheduler that Hydra names is one that PRRTE or Slurm picks by itself.
+void choose_launcher(Reading& in) {
+  if (in.value == "fork") {
+    in.command.parameters.push_back({"runtime_launcher", "local"});
+  } else if (!has_name(list_items("ssh,rsh,slurm,srun,pbs,pbsdsh,lsf,blaunch,sge,qrsh"),
+                       in.value)) {
+    give_up(wrong_usage, "{} {} is not supported; use fork, ssh, slurm, pbs, lsf or sge", in.option,
+            in.value);
+  }
+}
 
-    {"genvnone,envnone", nothing, "", nullptr,
+/// For our own server and its clients alike.
+void set_pmix_parameter(Reading& in) {
+  const Assignment variable{"PMIX_MCA_" + in.value, in.second_value};
+  setenv(variable.name.c_str(), variable.value.c_str(), 1);
+  in.command.environment.push_back(variable);
+}
+
+void report_pid(Reading& in) {
+  const std::string line = fmt::format("{}\n", getpid());
+  const bool written =
+      in.value == "-" || in.value == "+"
+          ? write(in.value == "-" ? STDOUT_FILENO : STDERR_FILENO, line.data(), line.size()) > 0
+          : (std::ofstream(in.value) << line).flush().good();
+  if (!written) {
+    give_up(failed, "{}: cannot write to {}: {}", in.option, in.value, system_reason());
+  }
+}
+
+constexpr Option borrowed_table[] = {
+    // What these ask of other launchers, ours does anyway, or it tunes what ours does not have.
+    {"oversubscribe,allow-run-as-root,genvall,envall,export,export-all,q,quiet,v,verbose,"
+     "report-state-on-timeout,disable-recovery,enable-auto-cleanup,disable-hostname-propagation,"
+     "enable-hostname-propagation,disable-x,ssh,rsh,fastssh,legacy,noconf,noprefix,no-app-prefix,"
+     "novm,do-not-resolve,use-regexp,fwd-mpirun-port,enable-instant-on-support,hetero-nodes,"
+     "uniform-nodes,leave-session-attached,no-aggregate-help,show-progress,pmi-port,"
+     "ordered-output,silent-abort",
+     nothing, "", nullptr, ignore},
+    {"prefix,app-prefix,pmix-prefix,app-pmix-prefix,tmpdir,personality,demux,topolib,localhost,"
+     "branch-count,pmi-connect",
+     one, "", nullptr, ignore},
+    // The standard makes this a request, which the info key mpi_memory_alloc_kinds answers.
+    {"memory-alloc-kinds", one, "", nullptr, ignore},
+
+    {"launcher,bootstrap", one, "", nullptr, choose_launcher},
+    {"launcher-exec,bootstrap-exec", one, "", nullptr,
      [](Reading& in) {
-       give_up(wrong_usage, "{} is not supported; start mpirun with 'env -i'", in.option);
+       in.command.prrte_parameters.push_back({"plm_ssh_agent", in.value});
      }},
+    {"bootstrap-exec-args", one, "", nullptr,
+     [](Reading& in) {
+       in.command.prrte_parameters.push_back({"plm_ssh_args", in.value});
+     }},
+    {"iface", one, "NAME", "the network interface for TCP",
+     [](Reading& in) {
+       in.command.parameters.push_back({"btl_tcp_if_include", in.value});
+     }},
+    {"pmixmca,gpmixmca", two, "", nullptr, set_pmix_parameter},
+    {"report-pid", one, "", nullptr, report_pid},
+};
+
+constexpr const char* no_survivors = "a rank that dies ends the job, so restart from a checkpoint";
+
+constexpr Refusal refusal_table[] = {
+    {"enable-recovery,continuous,disable-auto-cleanup,dac,sparehosts", no_survivors},
+    {"with-ft", no_survivors, "no,false,0"},
+    {"max-restarts", no_survivors, "0"},
+    {"report-child-jobs-separately", "the first failure in any job decides the exit status"},
+
+    {"get-stack-traces", "--timeout by itself says what each rank waits for"},
+    {"xterm", "use 'xterm -e PROGRAM' as the program, or --output-filename"},
+    {"debug,debugger,tv,gdb,gdba,gdb-args,stop-on-exec,stop-in-init,stop-in-app",
+     "use 'xterm -e gdb PROGRAM' as the program, or attach to a rank"},
+    {"gtool,gtoolfile,aps,mps,trace,trace-imbalance,trace-pt2pt,trace-collectives,check,check-mpi,"
+     "check_mpi,profile",
+     "put the tool before the program, or load it with -x LD_PRELOAD=LIBRARY"},
+    {"d,debug-devel,debug-daemons,debug-daemons-file,display-comm,display-comm-finalize,prot,show,"
+     "output-proctable,report-events",
+     "--explain says what is started, and how ranks reach each other"},
+    {"xml,xml-file,p,parsable,parseable", "use --tag-output or --output-filename"},
+    {"stream-buffering", "output is buffered by lines; put 'stdbuf -o0' before the program", "1"},
+    {"s", "choose one rank to read input with --stdin, and install the program on every host", "0"},
+
+    {"preload-binary,preload-files,hybrid-hosts", "put the files at the same paths on every host"},
+    {"set-cwd-to-session-dir", "use --wdir"},
+    {"prepend-env,append-env", "give the whole value with -x NAME=VALUE"},
+    {"fwd-environment", "ranks get the whole environment, unless -genvnone is given"},
+    {"enable-x", "use -x DISPLAY=HOST:0"},
+    {"umask,sg,index-argv-by-rank,launch-agent", "use a wrapper script as the program"},
+    {"forward-signals", "INT, TERM, HUP, QUIT, USR1, USR2, ALRM, TSTP and CONT are passed on"},
+    {"spawn-timeout", "use --timeout"},
+    {"rtos,runtime-options", "use --timeout, --explain or --prtemca"},
+    {"am,amca,paramfile", "use --mca mca_base_param_files FILE, or --tune"},
+    {"config,file", "use --app FILE, with a line '-n RANKS PROGRAM' for each program"},
+    {"soft,arch,max-vm-size,pset", "use -n and --host"},
+    {"rmk", "the scheduler is known by its variables", "user,slurm,pbs,lsf,sge"},
+    {"dvm,hnp,report-uri,ompi-server,nameserver",
+     "jobs meet through MPI_Open_port, and on one machine through MPI_Publish_name"},
+    {"g,gpus-per-proc,gpu-subdevs-per-proc,gpu-support",
+     "choose a GPU in a wrapper script, by $OMPI_COMM_WORLD_LOCAL_RANK", "0,false"},
+    {"ilp64", "rebuild the program with integers of four bytes"},
 };
 
 }  // namespace
 
 std::span<const Option> borrowed_options() {
   return borrowed_table;
+}
+
+std::span<const Refusal> refused_options() {
+  return refusal_table;
 }
 
 }  // namespace weft::mpirun

@@ -54,6 +54,7 @@ struct Program {
   std::string directory;    ///< Empty for mpirun's own.
   std::string search_path;  ///< Folders to look in before PATH, separated by colons.
   std::vector<Assignment> environment;
+  std::vector<std::string> withheld;  ///< Variables of ours that it does not inherit.
   std::vector<Host> hosts;
 };
 
@@ -89,6 +90,7 @@ struct Command {
   std::vector<Assignment> parameters;  ///< From --mca, in order.
   std::vector<std::string> tune_files;
   std::vector<Assignment> environment;  ///< For every program; a program's own come after.
+  std::vector<std::string> withheld;    ///< Variables of ours that no program inherits.
   std::vector<Assignment> prrte_parameters;
   bool explain = false;
   std::string abi = "any";  ///< Whose libraries Weft's replace: as given to --abi.

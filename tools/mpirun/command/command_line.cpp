@@ -3,6 +3,7 @@
 #include <getopt.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cstdlib>
 #include <deque>
 #include <utility>
@@ -16,18 +17,24 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-/// The table of options in getopt's form. Its answer is `first_code` plus a row of ours.
+/// NAME=VALUE, as MVAPICH's mpirun_rsh takes it before the program.
+bool is_assignment(const std::string& word) {
+  const auto end = std::ranges::find_if(
+      word, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; });
+  return end != word.begin() && end != word.end() && *end == '=';
+}
+
+/// The tables of options in getopt's form. Its answer is `first_code` plus a row of ours, where
+/// the refusals follow the options.
 class Getopt {
  public:
   Getopt() {
     int code = first_code;
     for (const Option& row : all_options()) {
-      const bool has_value = row.takes != Option::Takes::nothing;
-      for (std::string& name : list_items(row.names)) {
-        table_.push_back({names_.emplace_back(std::move(name)).c_str(),
-                          has_value ? required_argument : no_argument, nullptr, code});
-      }
-      ++code;
+      add(row.names, row.takes != Option::Takes::nothing ? required_argument : no_argument, code++);
+    }
+    for (const Refusal& row : refused_options()) {
+      add(row.names, optional_argument, code++);
     }
     table_.emplace_back();
   }
@@ -45,6 +52,12 @@ class Getopt {
     optind = 0;
     while (!in.answered) {
       const int at = std::max(optind, 1);
+      if (at + 1 < count && is_assignment(words[at])) {
+        const std::size_t equals = words[at].find('=');
+        (in.command.programs.empty() ? in.command.environment : in.program.environment)
+            .push_back({words[at].substr(0, equals), words[at].substr(equals + 1)});
+        return apply({words.begin() + at + 1, words.end()}, in);
+      }
       const int code = getopt_long_only(count, pointers.data(), "+:", table_.data(), nullptr);
       if (code == -1) {
         break;
@@ -56,16 +69,34 @@ class Getopt {
       if (code < first_code) {
         give_up(wrong_usage, "unknown option '{}'; 'mpirun --help' lists them", words[at]);
       }
-      const Option& row = all_options()[code - first_code];
       in.value = optarg != nullptr ? optarg : "";
-      take_second_value(row, words, in);
-      row.apply(in);
+      if (const std::size_t row = code - first_code; row < all_options().size()) {
+        take_second_value(all_options()[row], words, in);
+        all_options()[row].apply(in);
+      } else {
+        refuse(refused_options()[row - all_options().size()], words, in);
+      }
     }
     return {words.begin() + optind, words.end()};
   }
 
  private:
   static constexpr int first_code = 256;
+
+  void add(const char* names, int argument, int code) {
+    for (std::string& name : list_items(names)) {
+      table_.push_back({names_.emplace_back(std::move(name)).c_str(), argument, nullptr, code});
+    }
+  }
+
+  static void refuse(const Refusal& row, const Words& words, Reading& in) {
+    if (optarg == nullptr && static_cast<std::size_t>(optind) < words.size()) {
+      in.value = words[optind++];
+    }
+    if (!has_name(list_items(row.harmless), lower_case(in.value))) {
+      give_up(wrong_usage, "{} is not supported: {}", in.option, row.advice);
+    }
+  }
 
   static void take_second_value(const Option& row, const Words& words, Reading& in) {
     const std::size_t equals = in.value.find('=');
@@ -152,6 +183,9 @@ std::optional<Command> parse_command_line(const Words& words) {
   }
 
   Command& command = in.command;
+  for (Program& program : command.programs) {
+    program.directory = program.directory.empty() ? in.common_directory : program.directory;
+  }
   if (command.programs.size() == 1 && !command.programs[0].hosts.empty()) {
     command.hosts = std::exchange(command.programs[0].hosts, {});
   }

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "command/variables.hpp"
 #include "command/words.hpp"
 #include "support/text.hpp"
 
@@ -35,6 +36,10 @@ void export_list(Reading& in, std::vector<Assignment>& to) {
   }
 }
 
+void withhold(Names& withheld, const Names& more) {
+  withheld.insert(withheld.end(), more.begin(), more.end());
+}
+
 void answer(Reading& in, const std::string& text) {
   std::fputs(text.c_str(), stdout);
   in.answered = true;
@@ -55,6 +60,7 @@ constexpr Option general_table[] = {
      [](Reading& in) { in.app_files.push_back(in.value); }},
     {"wdir,wd", one, "FOLDER", "this program's working directory",
      [](Reading& in) { in.program.directory = in.value; }},
+    {"gwdir", one, "", nullptr, [](Reading& in) { in.common_directory = in.value; }},
     {"path", one, "FOLDERS", "where to look for this program before PATH",
      [](Reading& in) { in.program.search_path = in.value; }},
     {"usize", one, "N", "the value of MPI_UNIVERSE_SIZE",
@@ -64,7 +70,7 @@ constexpr Option general_table[] = {
        }
      }},
 
-    {"mca,gmca,omca", two, "NAME VALUE", "set a parameter; weft_info --all lists them",
+    {"mca,gmca,omca,gomca", two, "NAME VALUE", "set a parameter; weft_info --all lists them",
      [](Reading& in) {
        in.command.parameters.push_back({in.value, in.second_value});
      }},
@@ -82,7 +88,7 @@ constexpr Option general_table[] = {
      "whose programs run on Weft: any (default), mpich, openmpi, standard, none", choose_abi},
     {"explain", nothing, "", "say what was chosen and why, and where settings came from",
      [](Reading& in) { in.command.explain = true; }},
-    {"x", one, "NAME[=VALUE]", "set a variable: in the first section, for every program",
+    {"x,set-env", one, "NAME[=VALUE]", "set a variable: in the first section, for every program",
      [](Reading& in) {
        const bool first = in.command.programs.empty();
        export_variable(in, first ? in.command.environment : in.program.environment, in.value);
@@ -97,6 +103,14 @@ constexpr Option general_table[] = {
      }},
     {"genvlist", one, "", nullptr, [](Reading& in) { export_list(in, in.command.environment); }},
     {"envlist", one, "", nullptr, [](Reading& in) { export_list(in, in.program.environment); }},
+    {"genvnone", nothing, "", "pass on only the variables that are named, and those of a login",
+     [](Reading& in) { withhold(in.command.withheld, inherited_variables()); }},
+    {"envnone", nothing, "", nullptr,
+     [](Reading& in) { withhold(in.program.withheld, inherited_variables()); }},
+    {"genvexcl,unset-env", one, "A,B", "keep these variables from every program",
+     [](Reading& in) { withhold(in.command.withheld, list_items(in.value)); }},
+    {"envexcl", one, "", nullptr,
+     [](Reading& in) { withhold(in.program.withheld, list_items(in.value)); }},
 
     {"timeout", one, "SECONDS", "end the job after this long, with status 110",
      [](Reading& in) { in.command.timeout = std::chrono::seconds(number_given(in, 0)); }},
@@ -104,7 +118,7 @@ constexpr Option general_table[] = {
      [](Reading& in) { in.command.kill_after = std::chrono::seconds(number_given(in, 0)); }},
 
     {"h,help", nothing, "", "print this text", [](Reading& in) { answer(in, usage()); }},
-    {"V,version", nothing, "", "print the version",
+    {"V,version,info", nothing, "", "print the version",
      [](Reading& in) { answer(in, "mpirun (Weft) " WEFT_VERSION "\n"); }},
     {"serve-singleton", one, "", nullptr,
      [](Reading& in) { in.command.singleton_socket = number_given(in, 0); }},

@@ -14,6 +14,7 @@ struct Reading {
   Command command;
   Program program;                     ///< The section being read.
   std::vector<std::string> app_files;  ///< Named by this section.
+  std::string common_directory;        ///< For the programs that name none.
   bool answered = false;               ///< By --help or --version.
 
   std::string option;  ///< As typed.
@@ -31,6 +32,14 @@ struct Option {
   void (*apply)(Reading& reading);
 };
 
+/// Options that ask for what Weft lacks. They are refused before their values are looked at, so a
+/// value is never taken for the program.
+struct Refusal {
+  const char* names;
+  const char* advice;
+  const char* harmless = nullptr;  ///< The values, if any, with which they ask for nothing.
+};
+
 using enum Option::Takes;
 
 /// The value of the option at hand, as a number.
@@ -41,6 +50,7 @@ std::span<const Option> stream_options();
 std::span<const Option> borrowed_options();
 /// Those, after the general ones.
 std::span<const Option> all_options();
+std::span<const Refusal> refused_options();
 std::string usage();
 
 }  // namespace weft::mpirun
