@@ -25,18 +25,21 @@ add_custom_command(OUTPUT ${generated}/stamp
   DEPENDS ${tables} ${generator} mpich/constants.def
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Generating mpi.h and the bindings")
+# mpi.h has the project's version.
+add_custom_command(OUTPUT ${generated}/stamp APPEND DEPENDS ${PROJECT_SOURCE_DIR}/CMakeLists.txt)
 add_custom_target(weft_generate DEPENDS ${generated}/stamp)
 
 # mpi.h, calls/<folder>.hpp and unsupported_functions.hpp.
 add_library(weft_mpi_header INTERFACE)
 target_include_directories(weft_mpi_header INTERFACE ${include} ${generated})
 add_dependencies(weft_mpi_header weft_generate)
-install(FILES ${include}/mpi.h DESTINATION include)
+configure_file(../include/mpi-ext.h ${include}/mpi-ext.h COPYONLY)
+install(FILES ${include}/mpi.h ${include}/mpi-ext.h DESTINATION include)
 
 # The folders with `hot` or `quick` entries compile their symbols themselves, in one unit with the meanings.
 list(JOIN hot_folders | hot)
 list(FILTER symbols EXCLUDE REGEX "/(${hot})\\.cpp$")
-add_library(weft_bindings OBJECT checks.cpp conversions.cpp ${symbols})
+add_library(weft_bindings OBJECT checks.cpp conversions.cpp gpu_queries.cpp ${symbols})
 set_target_properties(weft_bindings PROPERTIES UNITY_BUILD OFF)
 target_include_directories(weft_bindings PRIVATE ${PROJECT_SOURCE_DIR}/framework)
 target_link_libraries(weft_bindings PUBLIC weft_mpi_header weft_plugin_interface)

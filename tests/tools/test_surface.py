@@ -16,12 +16,13 @@ def test_every_function_of_the_abi_is_exported_and_nothing_else(weft: Weft) -> N
     assert len(names) == 664
     assert sum(name.endswith("_c") for name in names) == 161
     variables = re.findall(r"\*(MPI_F\w+_IGNORE)", header)
+    extensions = re.findall(r"(MPIX_\w+)\(", (weft.prefix / "include" / "mpi-ext.h").read_text())
     listing = weft.run("nm", "-D", "--defined-only", weft.prefix / "lib" / "libmpi_abi.so.1").stdout
     exported = {name: kind for _, kind, name in map(str.split, listing.splitlines())}
     # The adapter for MPICH's ABI defines the usual names itself, and calls us by private ones.
     assert exported == ({name: "W" for name in declared} | {"P" + name: "T" for name in declared}
                         | {"weft_" + name: "T" for name in names}
-                        | {name: "D" for name in variables})
+                        | {name: "T" for name in extensions} | {name: "D" for name in variables})
 
 
 @pytest.mark.parametrize("language, standard", [("c", "c99"), ("c++", "c++11")])

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from itertools import permutations
+from pathlib import Path
 
 from .kinds import ENUMERATIONS, HANDLE_TYPES, TOOL_HANDLES
 from .model import Constants, Table
+
+PROJECT = Path(__file__).parents[3] / "CMakeLists.txt"
 
 OPENING = """\
 /* Weft's MPI header: the standard ABI of MPI 5.0. Generated from the table of bindings. */
 #ifndef WEFT_MPI_H
 #define WEFT_MPI_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -54,8 +59,20 @@ CLOSING = """
 
 def mpi_header(table: Table) -> list[str]:
     handles = [f"typedef struct MPI_ABI_{name[4:]}* {name};" for name in HANDLE_TYPES]
-    return [OPENING, STATUS, *handles, *declarations(table), *conversions(), *conversion_macros(),
-            CLOSING]
+    return [OPENING, *version_macros(), STATUS, *handles, *declarations(table), *conversions(),
+            *conversion_macros(), CLOSING]
+
+
+def version_macros() -> list[str]:
+    project = PROJECT.read_text(encoding="utf-8")
+    (major, minor, patch), = re.findall(r"project\(Weft VERSION (\d+)\.(\d+)\.(\d+)", project)
+    return ["/* The release that this header belongs to */",
+            "#define WEFT_MPI 1",
+            f'#define WEFT_VERSION "{major}.{minor}.{patch}"',
+            f"#define WEFT_MAJOR_VERSION {major}",
+            f"#define WEFT_MINOR_VERSION {minor}",
+            f"#define WEFT_PATCH_VERSION {patch}",
+            f"#define WEFT_NUMVERSION {int(major) * 10000 + int(minor) * 100 + int(patch)}", ""]
 
 
 def stem_of(handle_type: str) -> str:

@@ -1,6 +1,8 @@
 // The table of predefined datatypes, and their life from the start of MPI to its end.
 #include "mpi/datatype/predefined.hpp"
 
+#include <mpi-ext.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -80,6 +82,10 @@ const PredefinedType predefined_table[] = {
     WEFT_TYPE(MPI_COMPLEX8, complex, ieee, 8, 8),
     WEFT_TYPE(MPI_COMPLEX16, complex, ieee, 16, 16),
     WEFT_TYPE(MPI_COMPLEX32, complex, ieee, 32, 32),
+    WEFT_TYPE(MPIX_C_FLOAT16, real, ieee, 2, 2),
+    WEFT_TYPE(MPIX_BFLOAT16, real, bfloat, 2, 2),
+    WEFT_TYPE(MPIX_C_SHORT_FLOAT_COMPLEX, complex, ieee, 4, 4),
+    WEFT_TYPE(MPIX_CXX_SHORT_FLOAT_COMPLEX, complex, ieee, 4, 4),
     WEFT_PAIR(MPI_FLOAT_INT, MPI_FLOAT, MPI_INT),
     WEFT_PAIR(MPI_DOUBLE_INT, MPI_DOUBLE, MPI_INT),
     WEFT_PAIR(MPI_LONG_INT, MPI_LONG, MPI_INT),

@@ -1,4 +1,4 @@
-// The datatypes that the standard names, and what kind of value each holds.
+// The datatypes that the standard and mpi-ext.h name, and what kind of value each holds.
 #pragma once
 
 #include <span>
@@ -10,8 +10,9 @@ namespace weft {
 /// The standard's groups of types, which say what operations apply.
 enum class TypeFamily : std::uint8_t { integer, real, complex, logical, byte, text, pair };
 
-/// How a value is stored; for a complex number, each of its two parts. `extended` is long double.
-enum class Encoding : std::uint8_t { signed_integer, unsigned_integer, ieee, extended };
+/// How a value is stored; for a complex number, each of its two parts. `extended` is long double,
+/// and `bfloat` is the upper half of a float.
+enum class Encoding : std::uint8_t { signed_integer, unsigned_integer, ieee, extended, bfloat };
 
 struct PredefinedType {
   MPI_Datatype handle;

@@ -6,6 +6,7 @@
 
 #include "mca/components/loader.hpp"
 #include "mpi/datatype/numbers.hpp"
+#include "mpi/operation/short_floats.hpp"
 
 namespace weft {
 namespace {
@@ -129,7 +130,7 @@ weft_dt_number number_of(const PredefinedType& row) {
            : row.size == 16 ? WEFT_DT_DOUBLE_COMPLEX
                             : WEFT_DT_OTHER;
   }
-  if (row.encoding == Encoding::extended || row.size > 8) {
+  if (row.encoding == Encoding::extended || row.encoding == Encoding::bfloat || row.size > 8) {
     return WEFT_DT_OTHER;
   }
   const int narrowest = row.encoding == Encoding::signed_integer ? WEFT_DT_INT8 : WEFT_DT_UINT8;
@@ -143,8 +144,8 @@ weft_kernel portable_kernel(weft_operation_id operation, const PredefinedType& r
   if (row.encoding == Encoding::extended) {
     return floating_kernel<long double>(operation, row.family);
   }
-  if (row.encoding == Encoding::ieee) {
-    return row.size <= 4 ? floating_kernel<Half>(operation, row.family)
+  if (row.encoding == Encoding::ieee || row.encoding == Encoding::bfloat) {
+    return row.size <= 4 ? short_float_kernel(operation, row)
                          : floating_kernel<Quad>(operation, row.family);
   }
   return reductions::integer_kernel<ScalarKernels, Int128, Unsigned128>(operation, true);

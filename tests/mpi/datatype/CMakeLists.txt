@@ -12,8 +12,9 @@ add_dependencies(test_datatype test_dt_spy mca_dt_engine)
 set(with_spy mca_base_component_path ${CMAKE_CURRENT_BINARY_DIR}/components)
 
 weft_add_mpi_test(datatype rules RANKS 1
-  FILTER Bounds.*:Contents.*:Refusals.*:Packing.*:Lifetime.*:PlainForms.* LABELS one_node)
+  FILTER Bounds.*:Contents.*:Refusals.*:Packing.*:Lifetime.*:PlainForms.*:ShortFloats.* LABELS one_node)
 weft_add_mpi_test(datatype messages RANKS 2 FILTER Messages.*)
+weft_add_mpi_test(datatype short_floats RANKS 3 FILTER ShortFloatsOfRanks.*)
 weft_add_mpi_test(datatype huge RANKS 2 FILTER Huge.* LABELS full one_node)
 weft_add_mpi_test(datatype plans RANKS 1 FILTER Plans.* MCA ${with_spy} LABELS one_node)
 weft_add_mpi_test(datatype no_component RANKS 1 FILTER NoComponent.*:Reductions.Dense*

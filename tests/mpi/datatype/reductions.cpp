@@ -101,14 +101,6 @@ TEST_F(Reductions, DenseRealsAndComplexNumbersGiveTheBitsOfPlainCode) {
   expect_reductions<std::complex<long double>>(MPI_CXX_LONG_DOUBLE_COMPLEX, {MPI_SUM, MPI_PROD});
 }
 
-TEST_F(Reductions, DenseHalvesRoundToEven) {
-  // 1 + 2; 2048 + 1 and 2050 + 1, which are ties; the least subnormal twice; an overflow; -2 + 1.
-  const std::vector<std::uint16_t> left{0x3C00, 0x6800, 0x6801, 0x0001, 0x7BFF, 0xC000};
-  std::vector<std::uint16_t> right{0x4000, 0x3C00, 0x3C00, 0x0001, 0x7BFF, 0x3C00};
-  OK(MPI_Reduce_local(left.data(), right.data(), 6, MPI_REAL2, MPI_SUM));
-  EXPECT_EQ(right, (std::vector<std::uint16_t>{0x4200, 0x6800, 0x6802, 0x0002, 0x7C00, 0xBC00}));
-}
-
 template <class Value, class Index = int>
 void expect_locations(MPI_Datatype pair) {
   struct Pair {
