@@ -14,15 +14,17 @@ foreach(table IN LISTS tables)
   endif()
 endforeach()
 
-set(adapters mpich/mpi.h mpich/domains.hpp mpich/symbols.cpp
-    fortran/entries.cpp fortran/entries_f08.cpp fortran/modules.f90)
+set(adapters fortran/entries.cpp fortran/entries_f08.cpp fortran/modules.f90)
+foreach(abi mpich openmpi)
+  list(APPEND adapters abi/${abi}/mpi.h abi/${abi}/domains.hpp abi/${abi}/symbols.cpp)
+endforeach()
 list(TRANSFORM adapters PREPEND ${generated}/)
 
 add_custom_command(OUTPUT ${generated}/stamp
   BYPRODUCTS ${headers} ${symbols} ${adapters} ${include}/mpif.h
   COMMAND Python3::Interpreter -B -m generator --adapters table ${include} ${generated}
   COMMAND ${CMAKE_COMMAND} -E touch ${generated}/stamp
-  DEPENDS ${tables} ${generator} mpich/constants.def
+  DEPENDS ${tables} ${generator} abi/mpich/abi.def abi/openmpi/abi.def
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Generating mpi.h and the bindings")
 # mpi.h has the project's version.
@@ -39,14 +41,15 @@ install(FILES ${include}/mpi.h ${include}/mpi-ext.h DESTINATION include)
 # The folders with `hot` or `quick` entries compile their symbols themselves, in one unit with the meanings.
 list(JOIN hot_folders | hot)
 list(FILTER symbols EXCLUDE REGEX "/(${hot})\\.cpp$")
-add_library(weft_bindings OBJECT checks.cpp conversions.cpp gpu_queries.cpp ${symbols})
+add_library(weft_bindings OBJECT checks.cpp conversions.cpp gpu_queries.cpp refusal.cpp
+  ${symbols})
 set_target_properties(weft_bindings PROPERTIES UNITY_BUILD OFF)
 target_include_directories(weft_bindings PRIVATE ${PROJECT_SOURCE_DIR}/framework)
 target_link_libraries(weft_bindings PUBLIC weft_mpi_header weft_plugin_interface)
 target_link_libraries(mpi_abi PRIVATE weft_bindings)
 target_include_directories(mpi_abi INTERFACE ${include})
 
-# What the libraries for Fortran and for MPICH's ABI share.
+# What the libraries for Fortran and for other ABIs share.
 pkg_check_modules(ffi REQUIRED IMPORTED_TARGET libffi)
 add_library(weft_adapter INTERFACE)
 target_include_directories(weft_adapter INTERFACE .)
@@ -56,5 +59,5 @@ set(mpich_folder lib/mpich-abi)
 # They serve programs that were built without any sanitizer.
 if(NOT WEFT_SANITIZE)
   add_subdirectory(redirect)
-  weft_add_subdirectories(. mpich fortran)
+  weft_add_subdirectories(. abi fortran)
 endif()

@@ -5,18 +5,15 @@
 
 #include <cstring>
 
-#include "adapter/cast.hpp"
 #include "adapter/exported.hpp"
-
-using weft::adapter::cast;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define WEFT_HANDLE_CONVERSIONS(stem, type)        \
   WEFT_CALL(MPI_Fint, stem##_c2f, (type handle)) { \
-    return cast<int>(handle);                      \
+    return PMPI_##stem##_toint(handle);            \
   }                                                \
   WEFT_CALL(type, stem##_f2c, (MPI_Fint number)) { \
-    return cast<type>(number);                     \
+    return PMPI_##stem##_fromint(number);          \
   }
 
 #define WEFT_STATUS_CONVERSION(name, From, To)                \

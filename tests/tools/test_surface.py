@@ -19,9 +19,9 @@ def test_every_function_of_the_abi_is_exported_and_nothing_else(weft: Weft) -> N
     extensions = re.findall(r"(MPIX_\w+)\(", (weft.prefix / "include" / "mpi-ext.h").read_text())
     listing = weft.run("nm", "-D", "--defined-only", weft.prefix / "lib" / "libmpi_abi.so.1").stdout
     exported = {name: kind for _, kind, name in map(str.split, listing.splitlines())}
-    # The adapter for MPICH's ABI defines the usual names itself, and calls us by private ones.
+    # The adapters for other ABIs define the usual names themselves, and call us by private ones.
     assert exported == ({name: "W" for name in declared} | {"P" + name: "T" for name in declared}
-                        | {"weft_" + name: "T" for name in names}
+                        | {"weft_" + name: "T" for name in names | {"MPI_refuse"}}
                         | {name: "T" for name in extensions} | {name: "D" for name in variables})
 
 

@@ -6,13 +6,14 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import fortran_entries, fortran_modules, mpich
+from . import abi, abi_domains, fortran_entries, fortran_modules
+from .abi_description import read_abis
 from .bindings import declarations, definitions, unsupported_list
 from .c_header import mpi_header
 from .model import TableError
-from .reader import parse_constants, read_entries, read_table
+from .reader import read_table
 
-MPICH_CONSTANTS = Path(__file__).parents[1] / "mpich" / "constants.def"
+ABI_FOLDER = Path(__file__).parents[1] / "abi"
 
 
 def generate(table_folder: Path, include: Path, generated: Path) -> None:
@@ -26,13 +27,13 @@ def generate(table_folder: Path, include: Path, generated: Path) -> None:
 
 
 def generate_adapters(table_folder: Path, include: Path, generated: Path) -> None:
-    """Fortran, and MPICH's ABI."""
+    """Fortran, and other libraries' ABIs."""
     table = read_table(table_folder)
-    theirs = mpich.with_values(table, read_entries(MPICH_CONSTANTS, parse_constants))
-    write_all({generated / "mpich" / "mpi.h": mpich.header(theirs),
-               generated / "mpich" / "domains.hpp": mpich.domains(table, theirs),
-               generated / "mpich" / "symbols.cpp": mpich.symbols(table),
-               generated / "fortran" / "entries.cpp": fortran_entries.entries(table, False),
+    for name, other in read_abis(ABI_FOLDER, table).items():
+        write_all({generated / "abi" / name / "mpi.h": abi_domains.header(other),
+                   generated / "abi" / name / "domains.hpp": abi_domains.domains(other),
+                   generated / "abi" / name / "symbols.cpp": abi.symbols(other)})
+    write_all({generated / "fortran" / "entries.cpp": fortran_entries.entries(table, False),
                generated / "fortran" / "entries_f08.cpp": fortran_entries.entries(table, True),
                generated / "fortran" / "modules.f90": fortran_modules.modules(table),
                include / "mpif.h": fortran_modules.include_file(table)})

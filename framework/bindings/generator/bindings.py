@@ -7,7 +7,7 @@ from .kinds import KINDS
 from .model import Symbol, Function, Table
 
 NOTICE = "// Generated from framework/bindings/table. Edit that, not this."
-# The library of MPICH's ABI has the standard's names itself, and reaches ours by these.
+# The library of another ABI has the standard's names itself, and reaches ours by these.
 PRIVATE_PREFIX = "weft_"
 
 

@@ -48,6 +48,10 @@ Dealing checked_dealing(int dimension, Count size, int distribution, int argumen
   if (argument == MPI_DISTRIBUTE_DFLT_DARG) {
     return {size, processes, least};
   }
+  // The standard ABI took a possible size for that constant. Other ABIs' adapters pass it negated.
+  if (argument == -MPI_DISTRIBUTE_DFLT_DARG) {
+    argument = MPI_DISTRIBUTE_DFLT_DARG;
+  }
   if (argument < least) {
     fail(MPI_ERR_ARG, "array_of_dargs[{}] is {}; it must be at least {}", dimension, argument,
          least);

@@ -3,9 +3,9 @@
 #include <map>
 #include <mutex>
 
-#include "mpich/arguments.hpp"
+#include "abi/special.hpp"
 
-namespace weft::mpich {
+namespace weft::abi {
 namespace {
 
 /// The program is given the address of such a value, and may keep it.
@@ -64,4 +64,4 @@ void convert_detached(void* buffer_address) {
   }
 }
 
-}  // namespace weft::mpich
+}  // namespace weft::abi

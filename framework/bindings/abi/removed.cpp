@@ -1,22 +1,9 @@
-// What MPICH's library exports beside the standard's functions: constants that are variables, and
-// the calls that MPI 3.0 removed but old binaries still make.
+// The calls that MPI 3.0 removed, which other libraries export and old binaries still make.
+#include <mpi.h>
+
 #include "adapter/exported.hpp"
-#include "mpich/arguments.hpp"
 
-#pragma GCC visibility push(default)
 extern "C" {
-
-// They hold our own values, and so need no converting. Their names are macros in our header.
-int* unweighted __asm__("MPI_UNWEIGHTED") = MPI_UNWEIGHTED;
-int* weights_empty __asm__("MPI_WEIGHTS_EMPTY") = MPI_WEIGHTS_EMPTY;
-MPI_T_pvar_handle all_handles __asm__("MPI_T_PVAR_ALL_HANDLES") = MPI_T_PVAR_ALL_HANDLES;
-
-int MPIR_Dup_fn(int /*owner*/, int /*keyval*/, void* /*state*/, void* value, void* copy,
-                int* wanted) {
-  *static_cast<void**>(copy) = value;
-  *wanted = 1;
-  return MPI_SUCCESS;
-}
 
 WEFT_CALL(int, Address, (void* location, MPI_Aint* address)) {
   return PMPI_Get_address(location, address);
