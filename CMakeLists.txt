@@ -21,8 +21,9 @@ include(cmake/Targets.cmake)
 set(Weft_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/framework/include)
 include(config/WeftComponent.cmake)
 
-# The library, the components and the tools, without tests and examples.
-add_custom_target(weft_product DEPENDS mpi_abi mpirun weft_info)
+# What a job of a native program needs, and then everything but the tests and examples.
+add_custom_target(weft_for_jobs DEPENDS mpi_abi mpirun)
+add_custom_target(weft_product DEPENDS weft_for_jobs weft_info)
 
 add_subdirectory(framework)
 add_subdirectory(components)

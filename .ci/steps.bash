@@ -19,12 +19,14 @@ unpack_kernel() {
   fi
 }
 
-# build_variant NAME TARGET [CMAKE_OPTION...] builds TARGET in build-NAME.
+# build_variant NAME TARGETS [CMAKE_OPTION...] builds in build-NAME.
 build_variant() {
+  local targets
+  read -ra targets <<< "$2"
   cmake -S . -B "build-$1" -G Ninja -DWEFT_WARNINGS_ARE_ERRORS=ON -DWEFT_PEERS="$WEFT_PEERS" \
     --log-level=WARNING "${@:3}"
-  cmake --build "build-$1" --parallel "$(nproc)" --target "$2" > "build-$1/build.log" ||
-    { cat "build-$1/build.log"; return 1; }
+  cmake --build "build-$1" --parallel "$(nproc)" --target "${targets[@]}" \
+    > "build-$1/build.log" || { cat "build-$1/build.log"; return 1; }
 }
 
 # test_variant NAME [CTEST_OPTION...]
@@ -32,8 +34,23 @@ test_variant() {
   ctest --test-dir "build-$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
 }
 
-# build_sanitized NAME SANITIZERS
+# build_sanitized address|thread TARGETS
 build_sanitized() {
-  build_variant "$1" mpi_tests -DWEFT_SANITIZE="$2" -DCMAKE_BUILD_TYPE=Sanitized \
-    -DCMAKE_C_FLAGS="-O1 -g1" -DCMAKE_CXX_FLAGS="-O1 -g1" -DWEFT_TEST_TIMEOUT=600
+  build_variant "$1" "$2" -DWEFT_SANITIZE="${1/address/address,undefined}" \
+    -DCMAKE_BUILD_TYPE=Sanitized -DCMAKE_C_FLAGS="-O1 -g1" -DCMAKE_CXX_FLAGS="-O1 -g1" \
+    -DWEFT_TEST_TIMEOUT=600
+}
+
+# test_sample address|thread TEST... builds no more than those tests need, and runs them.
+test_sample() {
+  local targets pattern
+  targets=$(printf '%s\n' "${@:2}" |
+    sed -E 's/^mpi\.(\w+).*/test_\1/; s/^mixed\..*/test_mixed/; s/^unit\./unit_/' | sort -u | xargs)
+  build_sanitized "$1" "weft_for_jobs $targets"
+  pattern="^($(IFS='|' && echo "${*:2}"))\$"
+  if [[ $(test_variant "$1" --show-only --tests-regex "$pattern") != *"Tests: $(($# - 1))" ]]; then
+    echo "Some of these tests do not exist: ${*:2}"
+    return 1
+  fi
+  test_variant "$1" --tests-regex "$pattern"
 }

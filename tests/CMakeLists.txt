@@ -60,7 +60,7 @@ endfunction()
 
 # What the tests with the labels "mpi" and "unit" need.
 add_custom_target(mpi_tests)
-add_dependencies(mpi_tests weft_product)
+add_dependencies(mpi_tests weft_for_jobs)
 
 # weft_add_mpi_suite(NAME) builds this folder's GoogleTest files into one MPI program.
 function(weft_add_mpi_suite name)

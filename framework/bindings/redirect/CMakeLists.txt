@@ -3,7 +3,7 @@ add_library(redirect MODULE redirect.c)
 set_target_properties(redirect PROPERTIES PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/any-abi)
 install(TARGETS redirect LIBRARY DESTINATION lib/any-abi)
-add_dependencies(weft_product redirect)
+add_dependencies(weft_for_jobs redirect)
 
 foreach(folder lib/mpich-abi lib/openmpi-abi lib/standard-abi)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})

@@ -16,7 +16,11 @@ if(NOT TARGET mca_btl_ucx)
   set(options --without-ucx)
 endif()
 math(EXPR seconds "2 * ${WEFT_TEST_TIMEOUT}")
-weft_add_seeds(16 30 "mpi;mixed;threads;own_transport" ${seconds})
+set(labels mpi mixed threads own_transport)
+weft_add_seeds(16 17 "${labels}" ${seconds})
+# These have few ranks, and so are the sample for the sanitizers.
+weft_add_seeds(18 21 "${labels}" ${seconds})
+weft_add_seeds(22 30 "${labels}" ${seconds})
 
 # These lack the label "mpi", which would have the sanitizers run them too.
 foreach(first RANGE 101 1001 100)

@@ -14,4 +14,4 @@ target_link_options(open_mpi_trap PRIVATE -fno-sanitize=all LINKER:-z,defs)
 set_target_properties(open_mpi_trap PROPERTIES PREFIX "" OUTPUT_NAME mca_memchecker_${component}
   UNITY_BUILD OFF LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/open-mpi-trap)
 install(TARGETS open_mpi_trap LIBRARY DESTINATION lib/open-mpi-trap)
-add_dependencies(weft_product open_mpi_trap)
+add_dependencies(weft_for_jobs open_mpi_trap)
