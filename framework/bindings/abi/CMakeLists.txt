@@ -5,7 +5,7 @@ function(weft_add_abi name version)
   set(symbols ${generated}/abi/${name}/symbols.cpp)
   set_source_files_properties(${symbols} PROPERTIES GENERATED ON SKIP_UNITY_BUILD_INCLUSION ON)
   add_library(${name}_abi SHARED ${symbols} bounds.cpp codes.cpp removed.cpp results.cpp
-    ${name}/extras.cpp ../conversions.cpp ${ARGN})
+    ${name}/extras.cpp ../conversions.cpp)
   target_include_directories(${name}_abi PUBLIC ${generated}/abi/${name} ..)
   # Our library is linked by its path, since the adapter must not see our mpi.h.
   target_link_libraries(${name}_abi PRIVATE weft_adapter $<TARGET_LINKER_FILE:mpi_abi>)
@@ -20,7 +20,7 @@ function(weft_add_abi name version)
 endfunction()
 
 weft_add_abi(mpich 12)
-weft_add_abi(openmpi 40 objects.cpp)
+weft_add_abi(openmpi 40)
 
 # Debian's name for MPICH's library.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${mpich_folder})

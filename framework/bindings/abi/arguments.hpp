@@ -83,6 +83,9 @@ typename Domain::Theirs from_int(int number) {
 
 template <class Pointer>
 Pointer buffer_in(Pointer buffer) {
+  if (adapter::cast<long>(buffer) >= 0) [[likely]] {
+    return buffer;  // Where an ABI's special buffers differ from ours, they are negative.
+  }
   return buffer == MPI_IN_PLACE           ? adapter::cast<Pointer>(1)
          : buffer == MPI_BUFFER_AUTOMATIC ? adapter::cast<Pointer>(2)
                                           : buffer;

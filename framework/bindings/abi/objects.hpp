@@ -18,23 +18,35 @@ struct Object {
 
 /// An open hash table, filled before any program's code runs. No object is smaller than 256 bytes,
 /// so those of one file never collide.
-[[gnu::visibility("hidden")]] extern std::array<Object, 512> objects;
+inline constinit std::array<Object, 512> objects{};
 
-inline std::size_t first_slot(const void* handle) {
-  return (reinterpret_cast<std::uintptr_t>(handle) >> 8U) % objects.size();
+/// The slot that holds this address, or else the free one where it belongs.
+inline Object& slot_for(const void* address) {
+  std::size_t slot = (reinterpret_cast<std::uintptr_t>(address) >> 8U) % objects.size();
+  while (objects[slot].address != address)
+    [[unlikely]] {
+      if (objects[slot].address == nullptr) {
+        break;
+      }
+      slot = (slot + 1) % objects.size();
+    }
+  return objects[slot];
 }
 
-void know_objects(std::initializer_list<Object> all);
+inline void know_objects(std::initializer_list<Object> all) {
+  for (const Object& object : all) {
+    slot_for(object.address) = object;
+  }
+}
 
 /// An unknown address is given back as it is, for the call to complain about.
-[[gnu::cold]] long search_objects(const void* handle);
-
 inline long number_of(const void* handle) {
-  if (const auto bits = reinterpret_cast<std::uintptr_t>(handle); (bits & made_mark) != 0) {
+  const auto bits = reinterpret_cast<std::uintptr_t>(handle);
+  if ((bits & made_mark) != 0) {
     return static_cast<long>(bits ^ made_mark);
   }
-  const Object& object = objects[first_slot(handle)];
-  return object.address == handle ? object.number : search_objects(handle);
+  const Object& object = slot_for(handle);
+  return object.address == handle ? object.number : static_cast<long>(bits);
 }
 
 }  // namespace weft::abi

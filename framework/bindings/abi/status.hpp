@@ -18,12 +18,12 @@ struct Status {
 struct FreshStatus {
   static Status in(const MPI_Status& /*given*/) { return {untouched, 0, untouched, {}}; }
   static void out(const Status& status, MPI_Status& given) {
-    if (status.source != untouched) {
+    if (status.source != untouched) [[likely]] {
       given.MPI_SOURCE = abi::out<domain::Rank>(status.source);
       given.MPI_TAG = abi::out<domain::Tag>(status.tag);
       std::copy_n(status.internal, 2, given.MPI_internal);
     }
-    if (status.error != untouched) {
+    if (status.error != untouched) [[unlikely]] {
       given.MPI_ERROR = abi::out<domain::Code>(status.error);
     }
   }
@@ -48,11 +48,9 @@ struct FilledStatus {
 template <class Conversion, class Given>
 class OneStatus {
  public:
-  explicit OneStatus(Given* given) : given_(given != MPI_STATUS_IGNORE ? given : nullptr) {
-    if (given_ != nullptr) {
-      status_ = Conversion::in(*given_);
-    }
-  }
+  explicit OneStatus(Given* given)
+      : given_(given != MPI_STATUS_IGNORE ? given : nullptr),
+        status_(Conversion::in(given_ != nullptr ? *given_ : MPI_Status{})) {}
   OneStatus(const OneStatus&) = delete;
   ~OneStatus() {
     if constexpr (!std::is_const_v<Given>) {

@@ -9,7 +9,7 @@ from .abi_description import Abi
 from .bindings import NOTICE
 from .c_header import CLOSING, OPENING, conversions, declarations
 from .kinds import ENUMERATIONS, HANDLE_TYPES, KINDS, Kind
-from .model import Constants
+from .model import Constants, TableError
 
 SETS_OF_BITS = ("amode", "assertion")
 # Kinds of which a program may compute a value that is a constant of ours, and none of its own.
@@ -59,6 +59,32 @@ def switch(cases: dict[int, int] | dict[int, str], otherwise: str = "value") -> 
     return f"switch (value) {{{text} default: return {otherwise}; }}"
 
 
+def lookup(cases: dict[int, int]) -> str:
+    """As a switch, but for many scattered values: one row of a table, by a perfect hash."""
+    bits = (4 * len(cases)).bit_length()
+    for factor in range(0x9e3779b1, 1 << 32, 0x12346):
+        rows = {(known * factor & 0xffffffff) >> (32 - bits): known for known in cases}
+        if len(rows) == len(cases):
+            break
+    else:
+        raise TableError(f"no perfect hash was found for {list(cases)}")
+    table = ", ".join(f"{{{rows[row]}, {cases[rows[row]]}}}" if row in rows else "{}"
+                      for row in range(1 << bits))
+    return (f"static constexpr int rows[][2] = {{{table}}}; "
+            f"const int* row = rows[static_cast<unsigned>(value) * {factor}U >> {32 - bits}]; "
+            "return row[0] == value ? row[1] : value;")
+
+
+def conversion(kind_name: str, mapping: dict[int, int]) -> str:
+    """The body of a function from one ABI's `value` to the other's."""
+    if kind_name in SETS_OF_BITS:
+        bits = " | ".join(f"(value & {a} ? {b} : 0)" for a, b in mapping.items())
+        return f"return {bits} | (value & ~{sum(mapping)} ? 1 << 30 : 0);"
+    if kind_name in NUMBERS:
+        return f"if (value >= 0) [[likely]] return value; {switch(mapping)}"
+    return switch(mapping)
+
+
 def directions(kind_name: str, pairs: list[tuple[int, int]]) -> dict[str, dict[int, int]]:
     """Where two constants of ours are one of theirs, that one means the first."""
     inwards = dict(reversed(pairs))
@@ -79,10 +105,11 @@ def domain(abi: Abi, kind_name: str, kind: Kind) -> list[str]:
              f"  using Ours = {native_type(kind.c_type)};"]
     pairs = [(value, signed(abi.our_value(name))) for name, value in theirs.items()]
     for verb, mapping in directions(kind_name, pairs).items():
-        bits = " | ".join(f"(value & {a} ? {b} : 0)" for a, b in mapping.items())
-        body = (f"return {bits} | (value & ~{sum(mapping)} ? 1 << 30 : 0);"
-                if kind_name in SETS_OF_BITS else switch(mapping))
-        lines.append(f"  static constexpr long {verb}(long value) {{ {body} }}")
+        if kind.handle and len(mapping) > 8 and max(mapping) - min(mapping) > 1000:
+            lines.append(f"  static long {verb}(long value) {{ {lookup(mapping)} }}")
+        else:
+            body = conversion(kind_name, mapping)
+            lines.append(f"  static constexpr long {verb}(long value) {{ {body} }}")
     objects = {abi.our_value(name): abi.objects[name] for name in theirs if name in abi.objects}
     if objects:
         lines.append(f"  static char* object(long value) {{ {switch(objects, 'nullptr')} }}")
