@@ -124,7 +124,7 @@ MVAPICH = from_conda("mvapich", "mvapich", "mpich", "libmpi.so.0", HYDRA_OPTIONS
 INTEL_MPI = from_conda("intel", "impi_rt", "mpich", "libmpi.so.12", HYDRA_OPTIONS,
                        {"I_MPI_FABRICS": "shm"}, has_fortran_modules=False)
 
-# Only test_full_*.py may use the others, which the quick CI does not install.
+# Only test_full_*.py may use MPICH 5, which the quick CI does not install.
 QUICK = (OPEN_MPI_4, OPEN_MPI_5, MPICH_4)
 WITH_COMPILERS = (*QUICK, MPICH_5, MVAPICH)
 
