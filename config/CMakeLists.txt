@@ -1,4 +1,4 @@
-# The default parameter file, and pkg-config files under our name and those that build tools try.
+# What is installed for administrators and for build tools.
 configure_file(weft-mca-params.conf ${PROJECT_BINARY_DIR}/etc/weft-mca-params.conf COPYONLY)
 
 # Installing again keeps what the administrator has written.
@@ -9,10 +9,58 @@ install(CODE [[
   endif()
 ]])
 
-foreach(name weft mpi mpi-c mpi-cxx)
-  configure_file(weft.pc.in ${PROJECT_BINARY_DIR}/lib/pkgconfig/${name}.pc @ONLY)
-  install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/${name}.pc DESTINATION lib/pkgconfig)
+# Makes FOLDER/NAME.pc for each name that follows.
+function(weft_add_pkg_config folder libraries)
+  cmake_path(RELATIVE_PATH PROJECT_BINARY_DIR BASE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
+    OUTPUT_VARIABLE way_up)
+  foreach(name IN LISTS ARGN)
+    configure_file(weft.pc.in ${PROJECT_BINARY_DIR}/${folder}/${name}.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/${folder}/${name}.pc DESTINATION ${folder})
+  endforeach()
+endfunction()
+
+# Weft under the names of other MPIs, for builds that insist on those. They are kept out of lib,
+# where they could capture the builds that really want another MPI.
+set(home lib/mpi-home)
+function(weft_add_link name target)
+  cmake_path(GET name PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+  file(CREATE_LINK ${target} ${PROJECT_BINARY_DIR}/${name} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/${name} DESTINATION ${folder})
+endfunction()
+
+weft_add_pkg_config(lib/pkgconfig -lmpi_abi weft mpi mpi-c mpi-cxx)
+# Meson asks for these before it tries a wrapper.
+weft_add_pkg_config(${home}/lib/pkgconfig -lmpi_abi ompi-c ompi-cxx)
+# Without Fortran a link is to fail for want of symbols, and not to take another MPI's library.
+set(fortran_library libmpi_abi.so.1)
+if(TARGET mpifort_abi)
+  set(fortran_library libmpifort_abi.so.1)
+  block()
+    set(language_flags " -fallow-argument-mismatch")
+    weft_add_pkg_config(lib/pkgconfig "-lmpifort_abi -lmpi_abi" mpi-fort)
+    weft_add_pkg_config(${home}/lib/pkgconfig "-lmpifort_abi -lmpi_abi" ompi-fort)
+  endblock()
+endif()
+
+weft_add_link(${home}/bin ../../bin)
+weft_add_link(${home}/include ../../include)
+# The dynamic loader asks for these, if a build has made this folder its run path.
+foreach(library IN ITEMS libmpi_abi.so.1 ${fortran_library})
+  weft_add_link(${home}/lib/${library} ../../${library})
 endforeach()
+foreach(name mpi mpi_abi mpich mpi++ mpi_cxx mpicxx mpichcxx)
+  weft_add_link(${home}/lib/lib${name}.so ../../libmpi_abi.so.1)
+endforeach()
+foreach(name mpifort mpichfort mpichf90 fmpich mpi_f77 mpi_f90 mpi_mpifh mpi_usempi
+             mpi_usempi_ignore_tkr mpi_usempif08)
+  weft_add_link(${home}/lib/lib${name}.so ../../${fortran_library})
+endforeach()
+
+set(modulefile share/modulefiles/weft/${PROJECT_VERSION})
+configure_file(modulefile.in ${PROJECT_BINARY_DIR}/${modulefile} @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/${modulefile} DESTINATION share/modulefiles/weft)
+
 list(JOIN Weft_PLUGIN_FLAGS " " plugin_flags)
 list(JOIN Weft_PLUGIN_CXX_FLAGS " " plugin_cxx_flags)
 foreach(name weft-plugin weft-plugin-cxx)

@@ -25,7 +25,8 @@ def test_queries_answer_as_both_families_do(weft: Weft) -> None:
     weft.environment["WEFT_CC"] = "ccache gcc"
     include, library = f"{weft.prefix}/include", f"{weft.prefix}/lib"
     link = words(weft, "-showme:link")
-    assert link[:3] == [f"-L{library}", f"-Wl,-rpath,{library}", "-lmpi_abi"]
+    assert link[:4] == [f"-L{library}/mpi-home/lib", f"-L{library}", f"-Wl,-rpath,{library}",
+                        "-lmpi_abi"]
     assert words(weft, "--showme:compile") == [f"-I{include}"]
     assert words(weft, "-compile-info") == ["ccache", "gcc", f"-I{include}"]
     for query in ("-show", "--showme", "-link-info"):
@@ -50,6 +51,7 @@ def test_the_cxx_wrappers_have_their_own_compiler(weft: Weft, tool: str) -> None
         ("-c a.c", False),
         ("-E a.c", False),
         ("-MM a.c", False),
+        ("-r a.o b.o -o both.o", False),
         ("-v", False),
         ("-x c-header a.h -o a.gch", False),
     ],
@@ -104,5 +106,5 @@ def test_pkg_config_points_at_the_tree_wherever_it_is(weft: Weft, name: str) -> 
     weft.environment["PKG_CONFIG_PATH"] = str(weft.prefix / "lib" / "pkgconfig")
     flags = succeed(weft, "pkg-config", "--cflags", "--libs", name).split()
     folders = [Path(flag[2:]).resolve() for flag in flags if flag.startswith(("-I", "-L"))]
-    assert folders == [weft.prefix / "include", weft.prefix / "lib"]
+    assert folders == [weft.prefix / folder for folder in ("include", "lib/mpi-home/lib", "lib")]
     assert "-lmpi_abi" in flags

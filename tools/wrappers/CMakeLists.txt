@@ -1,5 +1,5 @@
 # mpicc, mpicxx and mpifort: one program, built once for each language.
-add_library(weft_wrapper OBJECT arguments.cpp wrapper.cpp)
+add_library(weft_wrapper OBJECT arguments.cpp second_mpi.cpp shell.cpp wrapper.cpp)
 target_link_libraries(weft_wrapper PUBLIC weft_mca)
 target_compile_definitions(weft_wrapper PRIVATE
   WEFT_VERSION="${PROJECT_VERSION}" WEFT_SANITIZE="${WEFT_SANITIZE}")

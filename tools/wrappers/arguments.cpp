@@ -56,6 +56,11 @@ bool is_linker_input(std::string_view word) {
   return !word.ends_with(".h") && !word.ends_with(".hpp");
 }
 
+bool is_library(std::string_view word) {
+  return word.starts_with("-l") || word.starts_with('@') || word.find(",-l") != word.npos ||
+         word.ends_with(".so") || word.find(".so.") != word.npos;
+}
+
 }  // namespace
 
 WrapperArguments read_wrapper_arguments(const Names& words) {
@@ -69,10 +74,14 @@ WrapperArguments read_wrapper_arguments(const Names& words) {
     } else {
       arguments.passed_on.push_back(*word);
       arguments.has_input |= is_linker_input(*word);
+      arguments.has_library |= is_library(*word);
       arguments.stops_before_linking |=
-          is_among(*word, {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"});
+          is_among(*word, {"-c", "-S", "-E", "-M", "-MM", "-r", "-fsyntax-only"});
       if (takes_next_word(*word) && word + 1 != words.end()) {
+        arguments.output = *word == "-o" ? word[1] : arguments.output;
         arguments.passed_on.push_back(*++word);
+      } else if (word->starts_with("-o")) {
+        arguments.output = word->substr(2);
       }
     }
   }

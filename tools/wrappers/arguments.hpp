@@ -25,7 +25,9 @@ struct WrapperArguments {
   std::optional<Query> query;
   std::string compiler;  ///< From -cc= or -cxx=.
   Names passed_on;
+  std::string output = "a.out";
   bool has_input = false;
+  bool has_library = false;  ///< Or a file of arguments, which may name one.
   bool stops_before_linking = false;
 };
 

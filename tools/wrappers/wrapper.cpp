@@ -1,12 +1,16 @@
 // Builds the compiler's command line, then runs or prints it.
 #include "wrapper.hpp"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <weft/error.hpp>
 
 #include "arguments.hpp"
+#include "second_mpi.hpp"
+#include "shell.hpp"
 #include "support/prefix.hpp"
 
 namespace weft {
@@ -49,10 +53,11 @@ Names compile_flags(const Wrapper& wrapper) {
 }
 
 /// These go before the user's arguments, so that our folder is searched before another MPI's.
+/// The first holds libmpi.so and its kin, for makefiles that name those.
 Names search_flags() {
   const std::string folder = library_folder();
   const bool splits = folder.find(',') != std::string::npos;
-  return Names{"-L" + folder} +
+  return Names{"-L" + folder + "/mpi-home/lib", "-L" + folder} +
          (splits ? Names{"-Xlinker", "-rpath", "-Xlinker", folder} : Names{"-Wl,-rpath," + folder});
 }
 
@@ -79,30 +84,6 @@ Names whole_command(const Wrapper& wrapper, const WrapperArguments& arguments, b
   const Names start = compiler_command(wrapper, arguments) + compile_flags(wrapper);
   return linking ? start + search_flags() + arguments.passed_on + library_flags(wrapper)
                  : start + arguments.passed_on;
-}
-
-/// Quotes a word for a shell. The quotes open after -I, -L and -Wl, where CMake looks for them.
-std::string shell_word(const std::string& word) {
-  if (!word.empty() && word.find_first_of(" \t\n\"'\\$`&|;<>()[]{}*?#~!") == std::string::npos) {
-    return word;
-  }
-  const bool short_flag = word.starts_with("-I") || word.starts_with("-L");
-  const std::size_t bare = word.starts_with("-Wl,") ? 4 : short_flag ? 2 : 0;
-  std::string text = word.substr(0, bare) + '"';
-  for (const char letter : word.substr(bare)) {
-    if (std::string_view("\"\\$`").find(letter) != std::string_view::npos) {
-      text += '\\';
-    }
-    text += letter;
-  }
-  return text + '"';
-}
-
-std::string shell_line(Names words) {
-  for (std::string& word : words) {
-    word = shell_word(word);
-  }
-  return joined(words, " ") + '\n';
 }
 
 std::string answer(const Wrapper& wrapper, const WrapperArguments& arguments, Query query) {
@@ -136,17 +117,7 @@ std::string answer(const Wrapper& wrapper, const WrapperArguments& arguments, Qu
 }
 
 /// Returns only if the compiler cannot be started.
-int become_compiler(const Wrapper& wrapper, const WrapperArguments& arguments) {
-  const bool linking = arguments.has_input && !arguments.stops_before_linking;
-  if (linking && has_name(arguments.passed_on, "-static")) {
-    fail(WEFT_ERR_ARG, "-static cannot work, because Weft loads its components at run time");
-  }
-  if (std::getenv(running_variable) != nullptr) {
-    fail(WEFT_ERR_ARG, "the compiler is itself a wrapper of Weft's; set {} to a real compiler",
-         wrapper.compiler_variable);
-  }
-  setenv(running_variable, "1", 1);
-  Names command = whole_command(wrapper, arguments, linking);
+int become_compiler(const Wrapper& wrapper, Names command) {
   std::vector<char*> words;
   for (std::string& word : command) {
     words.push_back(word.data());
@@ -159,13 +130,50 @@ int become_compiler(const Wrapper& wrapper, const WrapperArguments& arguments) {
   return 127;
 }
 
+/// A packaged library brings the MPI that it was built for, and the linker sees no fault in that.
+int link_and_check(const Wrapper& wrapper, const Names& command, const std::string& output) {
+  std::signal(SIGCHLD, SIG_DFL);
+  const pid_t linker = fork();
+  if (linker <= 0) {
+    return become_compiler(wrapper, command);
+  }
+  int status = 0;
+  waitpid(linker, &status, 0);
+  if (status != 0) {
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  }
+  if (const std::optional<std::string> other = second_mpi_of(output)) {
+    fmt::print(stderr,
+               "{}: warning: {} needs {}, and one process cannot use both that MPI and Weft; to "
+               "keep a library that was built for it, build with that MPI's own {}, and run the "
+               "result with Weft's mpirun\n",
+               wrapper.name, in_quotes(output), *other, wrapper.name);
+  }
+  return 0;
+}
+
+int run_compiler(const Wrapper& wrapper, const WrapperArguments& arguments) {
+  const bool linking = arguments.has_input && !arguments.stops_before_linking;
+  if (linking && has_name(arguments.passed_on, "-static")) {
+    fail(WEFT_ERR_ARG, "-static cannot work, because Weft loads its components at run time");
+  }
+  if (std::getenv(running_variable) != nullptr) {
+    fail(WEFT_ERR_ARG, "the compiler is itself a wrapper of Weft's; set {} to a real compiler",
+         wrapper.compiler_variable);
+  }
+  setenv(running_variable, "1", 1);
+  const Names command = whole_command(wrapper, arguments, linking);
+  return linking && arguments.has_library ? link_and_check(wrapper, command, arguments.output)
+                                          : become_compiler(wrapper, command);
+}
+
 }  // namespace
 
 int run_wrapper(const Wrapper& wrapper, const Names& words) {
   try {
     const WrapperArguments arguments = read_wrapper_arguments(words);
     if (!arguments.query) {
-      return become_compiler(wrapper, arguments);
+      return run_compiler(wrapper, arguments);
     }
     fmt::print("{}", answer(wrapper, arguments, *arguments.query));
     return 0;

@@ -12,7 +12,7 @@ struct Wrapper {
   const char* default_compiler;
 };
 
-/// Becomes the compiler, or returns an exit status.
+/// Returns an exit status, unless it has become the compiler.
 int run_wrapper(const Wrapper& wrapper, const Names& words);
 
 }  // namespace weft
