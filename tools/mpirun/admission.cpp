@@ -4,14 +4,17 @@
 #include <algorithm>
 
 #include "command/hosts.hpp"
+#include "machine/routing.hpp"
 
 namespace weft::mpirun {
 
-void check_descriptors(long ranks, const ProcessStarter& starter) {
+void check_descriptors(long ranks, const OutputPlan& output, const ProcessStarter& starter) {
   // Standard output, standard error and the PMIx connection.
   constexpr long descriptors_per_rank = 3;
   constexpr long own_descriptors = 32;
-  const long needed = ranks * descriptors_per_rank + own_descriptors;
+  const long files =
+      output.has_files() ? static_cast<long>(files_kept_open(starter.descriptor_limit())) : 0;
+  const long needed = ranks * descriptors_per_rank + own_descriptors + files;
   if (static_cast<rlim_t>(needed) > starter.descriptor_limit()) {
     give_up(failed, "{} ranks need {} descriptors, and the limit is {}; raise 'ulimit -Hn'", ranks,
             needed, starter.descriptor_limit());

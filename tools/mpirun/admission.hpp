@@ -9,7 +9,7 @@
 namespace weft::mpirun {
 
 /// `ranks` counts those of all jobs.
-void check_descriptors(long ranks, const ProcessStarter& starter);
+void check_descriptors(long ranks, const OutputPlan& output, const ProcessStarter& starter);
 void check_spawnable(const std::vector<Program>& programs);
 
 }  // namespace weft::mpirun

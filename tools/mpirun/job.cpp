@@ -9,6 +9,7 @@
 #include <cstring>
 #include <utility>
 
+#include "command/hosts.hpp"
 #include "command/variables.hpp"
 #include "machine/life.hpp"
 #include "machine/redirect.hpp"
@@ -76,21 +77,34 @@ Environment Job::environment_of(const Program& program) const {
   return environment;
 }
 
-std::string Job::output_label(int rank, const char* stream) const {
-  switch (site_.command.labels) {
-    case Labels::open_mpi:
-      return fmt::format("[{},{}]<{}>: ", number_, rank, stream);
-    case Labels::mpich:
-      return number_ == 1 ? fmt::format("[{}] ", rank) : fmt::format("[{},{}] ", number_, rank);
-    default:
-      return {};
-  }
+Origin Job::origin_of(int index) const {
+  static const std::string host = own_host_name();
+  return {.job = number_,
+          .rank = index,
+          .job_size = static_cast<int>(size()),
+          .host = host,
+          .pid = ranks_[index].pid};
 }
 
-void Job::start(Output& output, const std::vector<Cpus>& binding, std::optional<int> input_rank) {
+/// All files are made first, so that no rank starts if one cannot be.
+std::vector<std::vector<Route>> Job::make_routes(Routing& routing) const {
+  std::vector<std::vector<Route>> routes;
+  for (int index = 0; index < size(); ++index) {
+    for (const Route& route : routes.emplace_back(routing.routes(origin_of(index)))) {
+      if (route.file != nullptr && route.file->creation_error() != 0) {
+        give_up(failed, "cannot make {} for the job's output: {}", route.file->path(),
+                system_reason(route.file->creation_error()));
+      }
+    }
+  }
+  return routes;
+}
+
+void Job::start(Output& output, Routing& routing, const std::vector<Cpus>& binding,
+                std::optional<int> input_rank) {
   const Descriptor no_input(open("/dev/null", O_RDONLY | O_CLOEXEC));
   const Cpus all = site_.command.binding.cpu_list.empty() ? Cpus() : site_.cpus;
-  const int errors_to = site_.command.merge_errors_into_output ? STDOUT_FILENO : STDERR_FILENO;
+  std::vector<std::vector<Route>> routes = make_routes(routing);
   for (int index = 0; index < size(); ++index) {
     Rank& rank = ranks_[index];
     const Program& program = programs_[rank.program];
@@ -106,15 +120,23 @@ void Job::start(Output& output, const std::vector<Cpus>& binding, std::optional<
     site_.trap.set_in(environment);
 
     const Descriptor input = index == input_rank ? share_standard_input() : Descriptor();
-    const Descriptor out = output.open(STDOUT_FILENO, output_label(index, "stdout"));
-    const Descriptor errors = output.open(errors_to, output_label(index, "stderr"));
+    std::vector<Pipe> pipes;
+    for (const Route& route : routes[index]) {
+      pipes.push_back(route.file != nullptr ? make_pipe() : make_pipe_towards(route.destination));
+    }
     rank.pid = site_.starter.start(
         {.path = paths_[rank.program],
          .program = program,
          .environment = environment,
-         .standard_streams = {input ? input.get() : no_input.get(), out.get(), errors.get()},
+         .standard_streams = {input ? input.get() : no_input.get(), pipes.front().writer.get(),
+                              pipes.back().writer.get()},
          .cpus = binding.empty() ? all : binding[index]});
     rank.running = rank.group_exists = true;
+    for (std::size_t stream = 0; stream < pipes.size(); ++stream) {
+      Route& route = routes[index][stream];
+      route.label = routing.label(origin_of(index), route.destination);
+      output.connect(std::move(pipes[stream].reader), std::move(route));
+    }
   }
 }
 

@@ -13,6 +13,7 @@
 #include "machine/output.hpp"
 #include "machine/placement.hpp"
 #include "machine/process.hpp"
+#include "machine/routing.hpp"
 #include "machine/trap.hpp"
 #include "server.hpp"
 
@@ -46,7 +47,8 @@ class Job {
   Job(int number, std::vector<Program> programs, const Site& site, int universe_size);
 
   /// `binding` has each rank's CPUs, or is empty. After a Failure some ranks may be running.
-  void start(Output& output, const std::vector<Cpus>& binding, std::optional<int> input_rank);
+  void start(Output& output, Routing& routing, const std::vector<Cpus>& binding,
+             std::optional<int> input_rank);
 
   const std::string& name_space() const { return name_space_.name(); }
   long size() const { return static_cast<long>(ranks_.size()); }
@@ -56,6 +58,7 @@ class Job {
   Board& board() { return board_; }
   /// What follows a rank's number: nothing, or " of spawned job 2".
   std::string label() const;
+  Origin origin_of(int index) const;
 
   /// Signals every rank, and the processes that it started.
   void signal(int number, std::span<const pid_t> spared = {}) const;
@@ -84,7 +87,7 @@ class Job {
 
  private:
   Environment environment_of(const Program& program) const;
-  std::string output_label(int rank, const char* stream) const;
+  std::vector<std::vector<Route>> make_routes(Routing& routing) const;
 
   int number_;  ///< From 1, in order of starting.
   const Site& site_;

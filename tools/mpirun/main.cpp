@@ -193,6 +193,9 @@ int run(const std::vector<std::string>& words) {
   if (!words.empty() && words.front() == start_rank_option) {
     become_rank({words.begin() + 1, words.end()});
   }
+  if (!words.empty() && words.front() == relay_spawned_option) {
+    relay_spawned({words.begin() + 1, words.end()});
+  }
   guard_standard_streams();
   const RoomyThreads roomy;
   return on_roomy_stack([&] { return run_command(words); });

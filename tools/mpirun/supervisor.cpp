@@ -26,7 +26,9 @@ constexpr std::chrono::seconds output_grace{2};
 }  // namespace
 
 Supervisor::Supervisor(const Site& site)
-    : site_(site), output_([this] { mailbox_.post([this] { ending_.note_lost_output(); }); }) {
+    : site_(site),
+      routing_(site.command.output),
+      output_([this](Output::Fault) { mailbox_.post([this] { ending_.note_lost_output(); }); }) {
   // What a wrapper script leaves behind becomes our child, so that we see it end.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   if (site.command.timeout) {
@@ -43,7 +45,7 @@ Job& Supervisor::add_job(const std::vector<Program>& programs) {
   for (const Job& job : jobs_) {
     ranks += job.size();
   }
-  check_descriptors(ranks, site_.starter);
+  check_descriptors(ranks, site_.command.output, site_.starter);
   // A spawned job's universe holds at least those who are running with it.
   const long running = jobs_started_ == 0 ? 0 : ranks + (singleton_ ? 1 : 0);
   return jobs_.emplace_back(++jobs_started_, programs, site_,
@@ -53,7 +55,7 @@ Job& Supervisor::add_job(const std::vector<Program>& programs) {
 void Supervisor::start(const std::vector<Cpus>& binding) {
   const Command& command = site_.command;
   try {
-    add_job(command.programs).start(output_, binding, command.input_rank);
+    add_job(command.programs).start(output_, routing_, binding, command.input_rank);
   } catch (const Failure& failure) {
     fail_jobs(failure);
   }
@@ -76,7 +78,8 @@ int Supervisor::run() {
   }
 
   bool flushed = false;
-  output_.finish([&] { mailbox_.post([&] { flushed = true; }); });
+  output_.finish([codes = routing_.exit_codes()] { return codes; },
+                 [&] { mailbox_.post([&] { flushed = true; }); });
   while (!flushed && !(output_limit_ && Clock::now() >= *output_limit_)) {
     if (hurried_ && !output_limit_) {
       output_limit_ = Clock::now() + output_grace;
@@ -182,10 +185,11 @@ void Supervisor::reap() {
 
 void Supervisor::on_exit(Job& job, Rank& rank, int wait_status) {
   rank.running = false;
+  const int index = static_cast<int>(&rank - &job.rank(0));
+  routing_.note_exit(job.origin_of(index), wait_status);
   if (rank.stage == Rank::Stage::aborted) {
     return;
   }
-  const int index = static_cast<int>(&rank - &job.rank(0));
   if (rank.stage == Rank::Stage::finalized || job.board().is_resting(index)) {
     rank.stage = Rank::Stage::finalized;
     job.board().note_end(index);
@@ -307,7 +311,7 @@ void Supervisor::on_spawn(const std::vector<Program>& programs, const SpawnAnswe
     }
     job = &add_job(programs);
     job->await_arrival(answer);
-    job->start(output_, {}, std::nullopt);
+    job->start(output_, routing_, {}, std::nullopt);
   } catch (const Failure& failure) {
     job != nullptr ? job->call_off(failure.what()) : answer.refused(failure.what());
   }

@@ -63,6 +63,7 @@ class Supervisor final : private Listener {
   const Site& site_;
   Signals signals_;
   Mailbox mailbox_;
+  Routing routing_;
   Output output_;
   std::list<Job> jobs_;
   int jobs_started_ = 0;

@@ -3,6 +3,8 @@
 
 #include <weft/services/dynamic.h>
 
+#include <chrono>
+
 namespace weft {
 
 /// Set by mpirun alone: its process id, the namespace in which it has that id, and how many CPUs
@@ -15,6 +17,11 @@ inline constexpr const char* application_number_variable = WEFT_APPNUM_VARIABLE;
 
 /// Set for the ranks of a spawned job: the port on which its parents wait.
 inline constexpr const char* parent_port_variable = "WEFT_LAUNCHER_PARENT_PORT";
+
+/// Set for a rank whose output passes through a relay of mpirun's. Launchers kill the relays with
+/// the ranks, so whoever ends such a job first gives them this long to pass on what is written.
+inline constexpr const char* relay_variable = "WEFT_LAUNCHER_RELAY";
+inline constexpr std::chrono::milliseconds time_for_relays{300};
 
 /// A launcher that gives this as a fact of the job answers a lookup of it, with
 /// PMIX_OPERATION_SUCCEEDED, once every rank has made one. Ranks then use that and no fence.

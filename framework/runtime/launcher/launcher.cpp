@@ -181,6 +181,9 @@ void end_job(int status, const char* line) {
   if (shown) {
     std::fprintf(stderr, "%s\n", line);
   }
+  if (std::getenv(relay_variable) != nullptr) {
+    std::this_thread::sleep_for(time_for_relays);
+  }
   const bool told = PMIx_Abort(exit_status, line, nullptr, 0) == PMIX_SUCCESS;
   if (const int verdict = awaits_mpirun ? client->await_launcher_exit() : 0; verdict > 0) {
     _exit(verdict);

@@ -10,6 +10,7 @@
 #include "cluster/allocation.hpp"
 #include "cluster/batch.hpp"
 #include "cluster/launchers.hpp"
+#include "cluster/relay.hpp"
 #include "command/hosts.hpp"
 #include "machine/process.hpp"
 #include "mca/report.hpp"
@@ -101,6 +102,7 @@ Names launcher_command(Command& command) {
     explain_missing_launcher(command, wanted);
   }
   keep_daemons_in_sight(command);
+  add_prrte_parameters(command, relay_parameters(command));
   Names words = {*prterun};
   append(words, prterun_arguments(command));
   return words;

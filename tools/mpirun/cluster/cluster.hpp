@@ -20,4 +20,10 @@ inline constexpr const char* start_rank_option = "--start-rank";
 /// program. `words` name that program, or all of the job's.
 [[noreturn]] void become_rank(std::vector<std::string> words);
 
+/// As the first word, makes mpirun call `relay_spawned` with the rest.
+inline constexpr const char* relay_spawned_option = "--relay-spawned";
+
+/// `words` are "merged" or "apart", for the two streams, and then a command to execute.
+[[noreturn]] void relay_spawned(const std::vector<std::string>& words);
+
 }  // namespace weft::mpirun

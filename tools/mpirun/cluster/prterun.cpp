@@ -133,9 +133,6 @@ Names prterun_arguments(const Command& command) {
   if (command.binding.report) {
     append(words, {"--display", "bindings"});
   }
-  if (command.labels != Labels::none) {
-    append(words, {"--output", command.labels == Labels::mpich ? "rank" : "tag"});
-  }
   append(words, {"--stdin", command.input_rank ? std::to_string(*command.input_rank) : "none"});
   export_variables(words, command);
 

@@ -9,6 +9,7 @@
 #include "cluster/allocation.hpp"
 #include "cluster/cluster.hpp"
 #include "cluster/launchers.hpp"
+#include "cluster/relay.hpp"
 #include "command/variables.hpp"
 #include "command/words.hpp"
 #include "machine/process.hpp"
@@ -88,7 +89,10 @@ Names rank_command(const Command& command, std::span<const Program> programs) {
   };
   add_if_given("--cpu-list", command.binding.cpu_list);
   append(words, {"--abi", command.abi});
-  if (command.merge_errors_into_output) {
+  if (!command.output.is_plain()) {
+    words.emplace_back("--relayed");
+  }
+  if (command.output.merge_errors) {
     words.emplace_back("--merge-stderr-to-stdout");
   }
   for (const Program& program : programs) {
@@ -135,7 +139,7 @@ void become_rank(Names words) {
   if (!command.binding.cpu_list.empty()) {
     stay_on(command.binding.cpu_list);
   }
-  if (command.merge_errors_into_output) {
+  if (command.output.merge_errors) {
     dup2(STDOUT_FILENO, STDERR_FILENO);
   }
   Environment environment = read_environment(environ);
@@ -143,6 +147,9 @@ void become_rank(Names words) {
   adopt_environment(environment);
   Trap trap;
   trap.set_for_this_process(report_lost_daemon);
+  if (command.output.relayed) {
+    start_relay(command.output.merge_errors);
+  }
   execute(path, program.arguments);
 }
 

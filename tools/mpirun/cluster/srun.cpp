@@ -129,9 +129,6 @@ Names srun_arguments(const Command& command) {
   }
   place_tasks(words, command);
   bind_tasks(words, command.binding);
-  if (command.labels != Labels::none) {
-    words.emplace_back("--label");
-  }
   words.push_back("--input=" + (command.input_rank ? std::to_string(*command.input_rank) : "none"));
   append(words, rank_command(command, command.programs));
   return words;

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "cluster/launchers.hpp"
+#include "cluster/relay.hpp"
 #include "machine/output.hpp"
 #include "machine/streams.hpp"
 #include "mca/report.hpp"
@@ -36,7 +37,7 @@ constexpr std::string_view sign_of_the_end = "prterun has exited due to process 
 
 /// The launcher's output on its way through us. Its news come with a SIGCHLD. It lives until the
 /// process ends, like the thread of its Output.
-struct Relay {
+struct Passage {
   static void tell(std::atomic<bool>& news) {
     news = true;
     kill(getpid(), SIGCHLD);
@@ -60,15 +61,46 @@ struct Relay {
   std::atomic<bool> job_ended = false;
   std::atomic<bool> lost = false;
   std::atomic<bool> flushed = false;
-  Output output{[this] { tell(lost); }};
+  std::atomic<bool> file_failed = false;
+  Output output{
+      [this](Output::Fault fault) { tell(fault == Output::Fault::file ? file_failed : lost); }};
+  std::optional<Collector> collector;
 };
 
-pid_t start_child(const Names& words, const sigset_t& mask, Relay& relay) {
-  // A terminal takes all that it is given, so the launcher may keep it.
-  const Descriptor out =
-      isatty(STDOUT_FILENO) != 0 ? Descriptor() : relay.output.open(STDOUT_FILENO, "");
-  const Descriptor errors = relay.output.open(
-      STDERR_FILENO, "", [&relay](std::string_view text) { relay.read_errors(text); });
+/// Returns what the launcher gets for its standard output, which is empty if it may keep ours.
+Descriptor take_output(Passage& passage) {
+  // A terminal takes all that it is given.
+  if (isatty(STDOUT_FILENO) != 0) {
+    return {};
+  }
+  Pipe pipe = make_pipe();
+  passage.output.connect(std::move(pipe.reader), {});
+  return std::move(pipe.writer);
+}
+
+Descriptor take_errors(Passage& passage, const Command& command) {
+  const auto reader = [&passage](std::string_view text) { passage.read_errors(text); };
+  if (command.output.is_plain()) {
+    Pipe pipe = make_pipe_towards(STDERR_FILENO);
+    passage.output.connect(std::move(pipe.reader), {.destination = STDERR_FILENO}, reader);
+    return std::move(pipe.writer);
+  }
+  // With these srun would cut frames, or keep them from us.
+  for (const std::string& name : list_items("SLURM_LABELIO,SLURM_UNBUFFEREDIO,SLURM_STDOUTMODE,"
+                                            "SLURM_STDERRMODE,SRUN_OUTPUT,SRUN_ERROR")) {
+    unsetenv(name.c_str());
+  }
+  Collector& collector = passage.collector.emplace(command, passage.output, reader);
+  Pipe pipe = make_pipe();
+  passage.output.divert(std::move(pipe.reader),
+                        [&collector](std::string_view bytes) { collector.take(bytes); });
+  return std::move(pipe.writer);
+}
+
+pid_t start_child(const Names& words, const sigset_t& mask, const Command& command,
+                  Passage& passage) {
+  const Descriptor out = take_output(passage);
+  const Descriptor errors = take_errors(passage, command);
   const pid_t child = fork();
   if (child < 0) {
     give_up(failed, "cannot start {}: {}", words.front(), system_reason());
@@ -85,15 +117,17 @@ pid_t start_child(const Names& words, const sigset_t& mask, Relay& relay) {
 
 /// Waits for the last output to be taken, but not for long once a signal or the time limit has
 /// come.
-void flush(Relay& relay, const sigset_t& awaited, bool hurried) {
-  relay.output.finish([&relay] { Relay::tell(relay.flushed); });
+void flush(Passage& passage, const sigset_t& awaited, bool hurried) {
+  passage.output.finish(
+      [&passage] { return passage.collector ? passage.collector->exit_codes() : ""; },
+      [&passage] { Passage::tell(passage.flushed); });
   if (hurried) {
     alarm(time_to_flush.count());
   }
-  while (!relay.flushed) {
+  while (!passage.flushed) {
     const int number = sigwaitinfo(&awaited, nullptr);
     if (number > 0 && number != SIGCHLD && number != SIGUSR1 && number != SIGUSR2) {
-      relay.lost = true;
+      passage.lost = true;
       return;
     }
   }
@@ -125,8 +159,8 @@ int run_launcher(const Names& words, const Command& command) {
   }
   std::signal(SIGCHLD, SIG_DFL);
   sigprocmask(SIG_BLOCK, &awaited, &inherited);
-  static Relay& relay = *new Relay;
-  const pid_t child = start_child(words, inherited, relay);
+  static Passage& passage = *new Passage;
+  const pid_t child = start_child(words, inherited, command, passage);
   alarm(command.timeout ? command.timeout->count() : 0);
 
   std::optional<int> verdict;
@@ -139,11 +173,11 @@ int run_launcher(const Names& words, const Command& command) {
   int ending = 0;
   bool is_last_wait = false;
   while (waitpid(child, &ending, WNOHANG) == 0) {
-    if (relay.lost && !verdict) {
+    if (passage.lost && !verdict) {
       kill(child, SIGTERM);
       end_with(failed);
     }
-    if (relay.job_ended && !verdict && !std::exchange(is_last_wait, true)) {
+    if (passage.job_ended && !verdict && !std::exchange(is_last_wait, true)) {
       alarm(time_to_clean_up.count());
     }
     siginfo_t details{};
@@ -166,17 +200,18 @@ int run_launcher(const Names& words, const Command& command) {
       }
     }
   }
-  flush(relay, awaited, verdict.has_value());
+  flush(passage, awaited, verdict.has_value());
   const int status = WIFEXITED(ending) ? WEXITSTATUS(ending) : signalled + WTERMSIG(ending);
-  if (relay.daemon_lost && !verdict) {
-    write_all(STDERR_FILENO, relay.inside_line ? "\n" : "");
+  if (passage.daemon_lost && !verdict) {
+    write_all(STDERR_FILENO, passage.inside_line ? "\n" : "");
     warn(
         fmt::format("the job has failed: {} lost its daemon on one of the hosts, and that host's "
                     "ranks with it. The daemon was killed, or the host is down or cut off",
                     std::filesystem::path(words.front()).filename().string()));
     return status != 0 ? status : failed;
   }
-  const bool loss_came_first = relay.lost && (status == 0 || status == signalled + SIGPIPE);
+  const bool loss_came_first = status == 0 ? passage.lost || passage.file_failed
+                                           : passage.lost && status == signalled + SIGPIPE;
   return verdict.value_or(loss_came_first ? failed : status);
 }
 

@@ -7,6 +7,8 @@
 #include <vector>
 #include <weft/error.hpp>
 
+#include "command/output_plan.hpp"
+
 namespace weft::mpirun {
 
 /// mpirun's own exit statuses.
@@ -77,8 +79,6 @@ struct Binding {
   bool report = false;
 };
 
-enum class Labels { none, open_mpi, mpich };
-
 struct Command {
   std::vector<Program> programs;
   std::vector<Host> hosts;  ///< For programs that name none of their own.
@@ -96,8 +96,7 @@ struct Command {
   std::string abi = "any";  ///< Whose libraries Weft's replace: as given to --abi.
 
   std::optional<int> input_rank = 0;  ///< Who reads standard input.
-  Labels labels = Labels::none;
-  bool merge_errors_into_output = false;
+  OutputPlan output;
   std::optional<std::chrono::seconds> timeout;
   std::chrono::seconds kill_after{2};  ///< How long ranks have to obey a signal that we pass on.
 

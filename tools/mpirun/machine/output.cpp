@@ -18,6 +18,8 @@ constexpr std::chrono::milliseconds hold_time{20};
 constexpr std::chrono::milliseconds wait_for_line_end{1000};
 /// What a pipe holds. A stream with this much held is not read, which slows its rank down.
 constexpr std::size_t chunk_size = 64 << 10;
+/// A stream that is fed cannot be slowed down, so with this much held it waits for no other's line.
+constexpr std::size_t most_held = 4 << 20;
 /// Once the ranks are gone, so many more reads empty even an enlarged pipe or a pseudo-terminal.
 constexpr int last_rounds = 32;
 
@@ -28,42 +30,80 @@ bool same_file(int first, int second) {
          one.st_ino == other.st_ino;
 }
 
+bool is_full(const Output::Stream* stream) {
+  return stream != nullptr && (stream->held.size() >= chunk_size || is_full(stream->copy));
+}
+
 }  // namespace
 
-Output::Output(std::function<void()> on_loss)
+Output::Output(std::function<void(Fault)> on_fault)
     : one_sink_(same_file(STDOUT_FILENO, STDERR_FILENO)),
       chunk_(chunk_size),
-      on_loss_(std::move(on_loss)) {
+      on_fault_(std::move(on_fault)) {
   std::thread([this] { run(); }).detach();
 }
 
-Descriptor Output::open(int destination, std::string label, Reader reader) {
-  Pipe pipe = make_pipe_towards(destination);
-  fcntl(pipe.reader.get(), F_SETFL, O_NONBLOCK);
-  mailbox_.post([this, source = pipe.reader.release(), destination, label = std::move(label),
-                 reader = std::move(reader)] {
-    add({.source = Descriptor(source),
-         .destination = destination,
-         .label = label,
-         .reader = reader});
+void Output::connect(Descriptor pipe, Route route, Reader reader) {
+  fcntl(pipe.get(), F_SETFL, O_NONBLOCK);
+  mailbox_.post(
+      [this, number = pipe.release(), route = std::move(route), reader = std::move(reader)] {
+        Stream& stream = open(route, reader);
+        sources_.push_back({Descriptor(number), &stream,
+                            [&stream](std::string_view bytes) { feed(stream, bytes); }});
+      });
+}
+
+void Output::divert(Descriptor pipe, Reader reader) {
+  fcntl(pipe.get(), F_SETFL, O_NONBLOCK);
+  mailbox_.post([this, number = pipe.release(), reader = std::move(reader)] {
+    sources_.push_back({Descriptor(number), nullptr, reader});
   });
-  return std::move(pipe.writer);
+}
+
+Output::Sink& Output::sink_of(const Route& route) {
+  return route.file != nullptr
+             ? file_sinks_[route.file]
+             : own_sinks_[one_sink_ || route.destination == STDOUT_FILENO ? 0 : 1];
+}
+
+Output::Stream& Output::open(const Route& route, Reader reader) {
+  Stream* const copy =
+      route.copy ? &open({.destination = route.destination, .label = route.label}) : nullptr;
+  return streams_.emplace_back(
+      Stream{.route = route, .sink = &sink_of(route), .copy = copy, .reader = std::move(reader)});
+}
+
+void Output::feed(Stream& stream, std::string_view bytes) {
+  if (stream.held.empty()) {
+    stream.held_since = Clock::now();
+  }
+  stream.held += bytes;
+  stream.is_open = !bytes.empty();
+  if (stream.copy != nullptr) {
+    feed(*stream.copy, bytes);
+  }
+}
+
+Output::Stream& Output::add_own(int destination, std::string text) {
+  Stream& stream = open({.destination = destination});
+  stream.is_ours = true;
+  stream.is_open = false;
+  stream.held = std::move(text);
+  return stream;
 }
 
 void Output::say(std::string line) {
   mailbox_.post([this, line = std::move(line)] {
     read_ready(0);
-    add({.destination = STDERR_FILENO, .is_ours = true, .held = line + '\n'});
+    add_own(STDERR_FILENO, line + '\n');
   });
 }
 
-void Output::finish(std::function<void()> done) {
-  mailbox_.post([this, done = std::move(done)] { done_ = done; });
-}
-
-void Output::add(Stream stream) {
-  stream.sink = &sinks_[one_sink_ || stream.destination == STDOUT_FILENO ? 0 : 1];
-  streams_.push_back(std::move(stream));
+void Output::finish(std::function<std::string()> summary, std::function<void()> done) {
+  mailbox_.post([this, summary = std::move(summary), done = std::move(done)] {
+    summary_ = summary;
+    done_ = done;
+  });
 }
 
 void Output::run() {
@@ -74,29 +114,41 @@ void Output::run() {
     mailbox_.run();
     forward_all();
   }
-
-  // One stream at a time, starting with any that is inside a line.
-  streams_.sort([](const Stream& left, const Stream& right) {
-    return left.sink->writer == &left && right.sink->writer != &right;
-  });
-  for (Stream& stream : streams_) {
-    for (int round = 0; round < last_rounds && stream.source; ++round) {
-      read(stream);
-    }
-    stream.source = {};
-    forward(stream, Clock::now());
-  }
+  drain();
   done_();
+}
+
+void Output::drain() {
+  for (Source& source : sources_) {
+    for (int round = 0; round < last_rounds && source.pipe; ++round) {
+      read(source);
+    }
+    end(source);
+  }
+  for (Stream& stream : streams_) {
+    stream.is_open = false;
+  }
+  // Every round lets a stream that is inside a line end it, or moves a failed file's bytes on.
+  while (!streams_.empty()) {
+    forward_all();
+  }
+  for (const auto& [file, sink] : file_sinks_) {
+    if (!file->close()) {
+      note_fault(*file);
+    }
+  }
+  add_own(STDOUT_FILENO, summary_());
+  forward_all();
 }
 
 void Output::read_ready(int timeout) {
   std::vector<pollfd> awaited;
-  awaited.reserve(streams_.size() + 1);
-  std::vector<Stream*> polled;
-  for (Stream& stream : streams_) {
-    if (stream.source && stream.held.size() < chunk_size) {
-      awaited.push_back({stream.source.get(), POLLIN, 0});
-      polled.push_back(&stream);
+  awaited.reserve(sources_.size() + 1);
+  std::vector<Source*> polled;
+  for (Source& source : sources_) {
+    if (source.pipe && !is_full(source.stream)) {
+      awaited.push_back({source.pipe.get(), POLLIN, 0});
+      polled.push_back(&source);
     }
   }
   awaited.push_back({mailbox_.descriptor(), POLLIN, 0});
@@ -108,28 +160,28 @@ void Output::read_ready(int timeout) {
   }
 }
 
-void Output::read(Stream& stream) {
-  const ssize_t count = ::read(stream.source.get(), chunk_.data(), chunk_.size());
+void Output::read(Source& source) {
+  const ssize_t count = ::read(source.pipe.get(), chunk_.data(), chunk_.size());
   if (count > 0) {
-    if (stream.held.empty()) {
-      stream.held_since = Clock::now();
-    }
-    stream.held.append(chunk_.data(), count);
+    source.take({chunk_.data(), static_cast<std::size_t>(count)});
   } else if (count == 0 || errno != EAGAIN || done_) {
-    stream.source = {};
+    end(source);
+  }
+}
+
+void Output::end(Source& source) {
+  if (source.pipe) {
+    source.pipe = {};
+    source.stream = nullptr;
+    source.take({});
   }
 }
 
 void Output::forward_all() {
   const Clock::time_point now = Clock::now();
-  for (Sink& sink : sinks_) {
-    if (sink.writer != nullptr && !forward(*sink.writer, now) &&
-        now - sink.writer_since > wait_for_line_end) {
-      // The line may still be continued, if nobody else has anything to say.
-      const bool wanted = std::any_of(streams_.begin(), streams_.end(), [&](const Stream& stream) {
-        return stream.sink == &sink && !stream.held.empty();
-      });
-      sink.writer = wanted ? nullptr : sink.writer;
+  for (Stream& stream : streams_) {
+    if (Sink& sink = *stream.sink; sink.writer == &stream) {
+      sink.writer_is_overdue = !forward(stream, now) && now - sink.writer_since > wait_for_line_end;
     }
   }
   // Whole lines first, so that they need not wait for an unfinished one.
@@ -138,8 +190,16 @@ void Output::forward_all() {
       forward(stream, time);
     }
   }
+  for (Source& source : sources_) {
+    // The rank now gets SIGPIPE, as it would from the reader itself.
+    if (source.stream != nullptr && source.stream->route.file == nullptr &&
+        source.stream->sink->broken) {
+      end(source);
+    }
+  }
+  sources_.remove_if([](const Source& source) { return !source.pipe; });
   streams_.remove_if([](const Stream& stream) {
-    return !stream.source && stream.held.empty() && stream.sink->writer != &stream;
+    return !stream.is_open && stream.held.empty() && stream.sink->writer != &stream;
   });
 }
 
@@ -147,56 +207,83 @@ void Output::forward_all() {
 bool Output::forward(Stream& stream, Clock::time_point now) {
   Sink& sink = *stream.sink;
   if (sink.writer != nullptr && sink.writer != &stream) {
-    return false;
+    if (stream.held.size() < (sink.writer_is_overdue ? 1 : most_held)) {
+      return false;
+    }
+    sink.writer = nullptr;
   }
   std::size_t size = stream.held.rfind('\n') + 1;
   const bool due = sink.writer == &stream || now - stream.held_since >= hold_time;
-  if (!stream.source || (size == 0 && (due || stream.held.size() >= chunk_size))) {
+  if (!stream.is_open || (size == 0 && (due || stream.held.size() >= chunk_size))) {
     size = stream.held.size();
   }
   if (size > 0) {
-    if (stream.reader) {
-      stream.reader(std::string_view(stream.held).substr(0, size));
+    const std::string_view bytes = std::string_view(stream.held).substr(0, size);
+    if (!write(stream, bytes) && stream.route.file != nullptr && !stream.route.copy) {
+      sink.writer = nullptr;
+      stream.route.file = nullptr;
+      stream.sink = &sink_of(stream.route);
+      return false;
     }
-    write(stream, std::string_view(stream.held).substr(0, size));
+    if (stream.reader) {
+      stream.reader(bytes);
+    }
     stream.held.erase(0, size);
     stream.held_since = Clock::now();
     if (sink.writer != &stream) {
       sink.writer_since = stream.held_since;
     }
     sink.writer = sink.inside_line ? &stream : nullptr;
+    sink.writer_is_overdue = false;
   }
-  if (sink.broken) {
-    // The rank now gets SIGPIPE, as it would from the reader itself.
-    stream.source = {};
-  }
-  if (!stream.source) {
+  if (!stream.is_open) {
     sink.writer = nullptr;
   }
   return size > 0;
 }
 
-void Output::write(Stream& stream, std::string_view bytes) {
+/// Returns whether the sink has taken the bytes.
+bool Output::write(Stream& stream, std::string_view bytes) {
   Sink& sink = *stream.sink;
+  const Route& route = stream.route;
   const bool continues = sink.writer == &stream;
   const bool ends_line = bytes.ends_with('\n');
   std::string labelled;
   // Output with no labels is passed on byte for byte.
-  if (!stream.label.empty() || stream.is_ours) {
+  if (route.label || stream.is_ours) {
+    const std::string label = route.label ? route.label() : "";
     labelled = sink.inside_line && !continues ? "\n" : "";
     for (bool first = true; !bytes.empty(); first = false) {
       const std::size_t length = std::min(bytes.find('\n'), bytes.size() - 1) + 1;
-      labelled.append(first && continues ? "" : stream.label).append(bytes.substr(0, length));
+      labelled.append(first && continues ? "" : label).append(bytes.substr(0, length));
       bytes.remove_prefix(length);
     }
     bytes = labelled;
   }
   sink.inside_line = !ends_line;
-  if (!sink.broken && !write_all(stream.destination, bytes)) {
+  if (sink.broken) {
+    return false;
+  }
+  if (route.file != nullptr && !route.file->append(bytes)) {
+    sink.broken = true;
+    note_fault(*route.file);
+  } else if (route.file == nullptr && !write_all(route.destination, bytes)) {
     sink.broken = true;
     const std::string reason = system_reason();
-    on_loss_();
+    on_fault_(Fault::own_stream);
     write_all(STDERR_FILENO, fmt::format("weft: cannot write the job's output: {}\n", reason));
+  }
+  return !sink.broken;
+}
+
+/// A full disk fails every rank's file, and is told of once.
+void Output::note_fault(const OutputFile& file) {
+  const std::string reason = system_reason();
+  if (!std::exchange(file_has_failed_, true)) {
+    on_fault_(Fault::file);
+    add_own(STDERR_FILENO,
+            fmt::format("weft: cannot write to {}: {}; output that a file refuses comes here\n",
+                        file.path(), reason));
   }
 }
 
