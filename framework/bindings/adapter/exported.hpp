@@ -6,9 +6,3 @@
   [[gnu::visibility("default"), gnu::weak,                    \
     gnu::alias("PMPI_" #name)]] result MPI_##name parameters; \
   [[gnu::visibility("default")]] result PMPI_##name parameters
-
-/// Likewise for a Fortran subroutine, whose name is in lower case.
-#define WEFT_SUBROUTINE(name, parameters)                          \
-  [[gnu::visibility("default"), gnu::weak,                         \
-    gnu::alias("pmpi_" #name "_")]] void mpi_##name##_ parameters; \
-  [[gnu::visibility("default")]] void pmpi_##name##_ parameters

@@ -1,5 +1,5 @@
-// Fortran's arguments as C's. A Fortran handle is the C handle's number, and a status has the same
-// layout in both. A class here is a temporary, which writes its result back when it dies.
+// Fortran's arguments as C's. A status has the same layout in both. A class here is a temporary,
+// which writes its result back when it dies.
 #pragma once
 
 #include <mpi.h>
@@ -9,6 +9,7 @@
 #include "adapter/array.hpp"
 #include "adapter/cast.hpp"
 #include "adapter/lengths.hpp"
+#include "fortran/handles.hpp"
 #include "fortran/sentinels.hpp"
 
 namespace weft::fortran {
@@ -26,8 +27,8 @@ inline void* as_pointer(MPI_Aint value) {
 
 template <class Handle>
 struct Handles {
-  static Handle in(int number) { return adapter::cast<Handle>(number); }
-  static void out(Handle handle, int& number) { number = adapter::cast<int>(handle); }
+  static Handle in(int number) { return handle_of<Handle>(number); }
+  static void out(Handle handle, int& number) { number = number_of(handle); }
 };
 
 template <class Handle, bool changed>
@@ -39,20 +40,20 @@ adapter::ConvertedArray<Handles<Handle>, std::conditional_t<changed, int, const 
 template <class Handle>
 class HandleInout {
  public:
-  explicit HandleInout(int* number) : number_(*number), handle_(adapter::cast<Handle>(*number)) {}
+  explicit HandleInout(int* number) : number_(*number), before_(handle_of<Handle>(*number)) {}
   HandleInout(const HandleInout&) = delete;
   /// MPI_Type_commit and MPI_Start may be given a constant, which must not be written to.
   ~HandleInout() {
-    if (handle_ != adapter::cast<Handle>(before_)) {
-      number_ = adapter::cast<int>(handle_);
+    if (handle_ != before_) {
+      number_ = number_of(handle_);
     }
   }
   operator Handle*() { return &handle_; }
 
  private:
   int& number_;
-  int before_ = number_;
-  Handle handle_;
+  Handle before_;
+  Handle handle_ = before_;
 };
 
 /// Fortran counts requests from 1.

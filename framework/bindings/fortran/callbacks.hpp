@@ -4,8 +4,6 @@
 #include "adapter/closure.hpp"
 #include "fortran/arguments.hpp"
 
-extern "C" [[gnu::visibility("default")]] void mpi_conversion_fn_null_();
-
 namespace weft::fortran {
 
 template <class... Arguments>
@@ -34,7 +32,7 @@ struct Callback<int(Handle, int, void*, void*, void*, int*), Integer> {
     // On a little-endian machine, these serve as default integers too.
     MPI_Aint original = attribute_out(keyval, value);
     MPI_Aint copied = 0;
-    const int code = call_with(procedure, cast<int>(owner), keyval, cast<MPI_Aint>(state), original,
+    const int code = call_with(procedure, number_of(owner), keyval, cast<MPI_Aint>(state), original,
                                copied, *wanted);
     *static_cast<void**>(copy) = *wanted == 0         ? nullptr
                                  : copied == original ? value
@@ -46,7 +44,7 @@ struct Callback<int(Handle, int, void*, void*, void*, int*), Integer> {
 template <class Handle, class Integer>
 struct Callback<int(Handle, int, void*, void*), Integer> {
   static int adapt(void* procedure, Handle owner, int keyval, void* value, void* state) {
-    return call_with(procedure, cast<int>(owner), keyval, attribute_out(keyval, value),
+    return call_with(procedure, number_of(owner), keyval, attribute_out(keyval, value),
                      cast<MPI_Aint>(state));
   }
 };
@@ -54,7 +52,7 @@ struct Callback<int(Handle, int, void*, void*), Integer> {
 template <class Handle, class Integer>
 struct Callback<void(Handle*, int*, ...), Integer> {
   static void adapt(void* procedure, Handle* target, int* code) {
-    int number = cast<int>(*target);
+    int number = number_of(*target);
     call(procedure, &number, code);
   }
 };
@@ -62,7 +60,7 @@ struct Callback<void(Handle*, int*, ...), Integer> {
 template <class Size, class Integer>
 struct Callback<void(void*, void*, Size*, MPI_Datatype*), Integer> {
   static void adapt(void* procedure, void* from, void* to, Size* count, MPI_Datatype* type) {
-    int number = cast<int>(*type);
+    int number = number_of(*type);
     call(procedure, from, to, count, &number);
   }
 };
@@ -93,7 +91,7 @@ template <class Size, class Integer>
 struct Callback<int(void*, MPI_Datatype, Size, void*, MPI_Offset, void*), Integer> {
   static int adapt(void* procedure, void* memory, MPI_Datatype type, Size count, void* file,
                    MPI_Offset position, void* state) {
-    return call_with(procedure, *static_cast<char*>(memory), cast<int>(type), count,
+    return call_with(procedure, *static_cast<char*>(memory), number_of(type), count,
                      *static_cast<char*>(file), position, cast<MPI_Aint>(state));
   }
 };
@@ -101,16 +99,18 @@ struct Callback<int(void*, MPI_Datatype, Size, void*, MPI_Offset, void*), Intege
 template <class Integer>
 struct Callback<MPI_Datarep_extent_function, Integer> {
   static int adapt(void* procedure, MPI_Datatype type, MPI_Aint* extent, void* state) {
-    return call_with(procedure, cast<int>(type), *extent, cast<MPI_Aint>(state));
+    return call_with(procedure, number_of(type), *extent, cast<MPI_Aint>(state));
   }
 };
+
+/// Whether it is MPI_CONVERSION_FN_NULL.
+bool means_no_conversion(void* procedure);
 
 template <class Function, bool short_integers = false>
 Function* callback(void* procedure) {
   using Adapter = Callback<Function, std::conditional_t<short_integers, int, MPI_Aint>>;
-  const bool absent = procedure == reinterpret_cast<void*>(mpi_conversion_fn_null_);
-  return reinterpret_cast<Function*>(
-      adapter::Closure<Adapter::adapt>::entry_for(absent ? nullptr : procedure));
+  return reinterpret_cast<Function*>(adapter::Closure<Adapter::adapt>::entry_for(
+      means_no_conversion(procedure) ? nullptr : procedure));
 }
 
 }  // namespace weft::fortran

@@ -1,10 +1,8 @@
-// What only Fortran has: the predefined callbacks, and a few procedures.
+// What only Fortran has: the predefined callbacks, and a few procedures. Each also serves under the
+// other names that generator/fortran_library.py gives it.
+#include <cstring>
 
-#include "adapter/exported.hpp"
-#include "fortran/arguments.hpp"
-
-#define WEFT_ALIAS(name, original) \
-  [[gnu::alias(#original)]] decltype(original) name  // NOLINT(bugprone-macro-parentheses)
+#include "fortran/callbacks.hpp"
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -15,8 +13,6 @@ void mpi_comm_dup_fn_(int* /*owner*/, int* /*keyval*/, void* /*state*/, const MP
   *wanted = 1;
   *ierror = MPI_SUCCESS;
 }
-WEFT_ALIAS(mpi_type_dup_fn_, mpi_comm_dup_fn_);
-WEFT_ALIAS(mpi_win_dup_fn_, mpi_comm_dup_fn_);
 
 void mpi_dup_fn_(int* /*owner*/, int* /*keyval*/, void* /*state*/, const int* value, int* copy,
                  int* wanted, int* ierror) {
@@ -30,34 +26,35 @@ void mpi_null_copy_fn_(int* /*owner*/, int* /*keyval*/, void* /*state*/, void* /
   *wanted = 0;
   *ierror = MPI_SUCCESS;
 }
-WEFT_ALIAS(mpi_comm_null_copy_fn_, mpi_null_copy_fn_);
-WEFT_ALIAS(mpi_type_null_copy_fn_, mpi_null_copy_fn_);
-WEFT_ALIAS(mpi_win_null_copy_fn_, mpi_null_copy_fn_);
 
 void mpi_null_delete_fn_(int* /*owner*/, int* /*keyval*/, void* /*value*/, void* /*state*/,
                          int* ierror) {
   *ierror = MPI_SUCCESS;
 }
-WEFT_ALIAS(mpi_comm_null_delete_fn_, mpi_null_delete_fn_);
-WEFT_ALIAS(mpi_type_null_delete_fn_, mpi_null_delete_fn_);
-WEFT_ALIAS(mpi_win_null_delete_fn_, mpi_null_delete_fn_);
 
-/// Only its address is used.
+/// Only its address is used, which differs for each name in a program that is not relocatable.
 void mpi_conversion_fn_null_() {}
-WEFT_ALIAS(mpi_conversion_fn_null_c_, mpi_conversion_fn_null_);
+void mpi_conversion_fn_null_c_();
+[[gnu::weak]] void module_conversion() __asm__("__mpi_f08_callbacks_MOD_mpi_conversion_fn_null");
+[[gnu::weak]] void module_conversion_c() __asm__(
+    "__mpi_f08_callbacks_MOD_mpi_conversion_fn_null_c");
 
 /// The call alone does the work: the compiler must assume that it changes the buffer.
-WEFT_SUBROUTINE(f_sync_reg, (void* /*buffer*/)) {}
-WEFT_SUBROUTINE(f_sync_reg_f08ts, (void* /*descriptor*/)) {}
+void mpi_f_sync_reg_(void* /*buffer*/) {}
 
-#define WEFT_STATUS_CONVERSION(name)                                             \
-  WEFT_SUBROUTINE(name, (const MPI_Status* from, MPI_Status* to, int* ierror)) { \
-    *to = *from;                                                                 \
-    weft::fortran::give(ierror, MPI_SUCCESS);                                    \
+void mpi_status_f2f08_(const int* from, int* to, int* ierror) {
+  std::memmove(to, from, sizeof(MPI_Status));
+  weft::fortran::give(ierror, MPI_SUCCESS);
+}
+}
+#pragma GCC visibility pop
+
+bool weft::fortran::means_no_conversion(void* procedure) {
+  for (auto* const known : {mpi_conversion_fn_null_, mpi_conversion_fn_null_c_, module_conversion,
+                            module_conversion_c}) {
+    if (procedure == reinterpret_cast<void*>(known)) {
+      return true;
+    }
   }
-
-WEFT_STATUS_CONVERSION(status_f2f08)
-WEFT_STATUS_CONVERSION(status_f2f08_f08)
-WEFT_STATUS_CONVERSION(status_f082f)
-WEFT_STATUS_CONVERSION(status_f082f_f08)
+  return false;
 }

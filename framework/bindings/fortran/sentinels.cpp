@@ -4,38 +4,25 @@
 // Our instances count as initialised data. The GNU linker therefore drops a library's own
 // definitions for ours, even if that library hides its symbols. One that was linked in another way,
 // as against MPICH, keeps its own, and the dynamic loader decides: the first such library brings us
-// in and binds us to its instances, and all later ones find ours, which we make global.
+// in and binds us to its instances, and all later ones find ours, which we make global. So code
+// refers to at most two instances of a block: the one that we are bound to, and our own.
 #include "fortran/sentinels.hpp"
 
 #include <dlfcn.h>
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare.
-#define WEFT_DEFINE_BLOCK(name)                              \
-  [[gnu::section(".data")]] alignas(32) decltype(name) name; \
-  [[gnu::alias(#name)]] extern decltype(name) own_##name
-// NOLINTEND(bugprone-macro-parentheses)
-
-extern "C" {
-
-WEFT_DEFINE_BLOCK(mpipriv1_);
-WEFT_DEFINE_BLOCK(mpipriv2_);
-WEFT_DEFINE_BLOCK(mpiprivc_);
-WEFT_DEFINE_BLOCK(mpifcmb5_);
-WEFT_DEFINE_BLOCK(mpifcmb9_);
-WEFT_DEFINE_BLOCK(mpifcmba_);
-}
-
+namespace weft::fortran {
 namespace {
 
 [[gnu::constructor]] void share_sentinels() {
   // The handle is never closed, since C keeps the addresses below.
-  if (Dl_info self; dladdr(&own_mpipriv1_, &self) != 0) {
+  if (Dl_info self; dladdr(reinterpret_cast<void*>(share_sentinels), &self) != 0) {
     dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
   }
-  MPI_F08_STATUS_IGNORE = &mpipriv1_.status_ignore;
-  MPI_F08_STATUSES_IGNORE = &mpipriv2_.statuses_ignore;
-  MPI_F_STATUS_IGNORE = reinterpret_cast<MPI_Fint*>(MPI_F08_STATUS_IGNORE);
-  MPI_F_STATUSES_IGNORE = reinterpret_cast<MPI_Fint*>(MPI_F08_STATUSES_IGNORE);
+  MPI_F_STATUS_IGNORE = static_cast<MPI_Fint*>(sentinel::status_ignore());
+  MPI_F_STATUSES_IGNORE = static_cast<MPI_Fint*>(sentinel::statuses_ignore());
+  MPI_F08_STATUS_IGNORE = static_cast<MPI_F08_status*>(sentinel::f08_status_ignore());
+  MPI_F08_STATUSES_IGNORE = static_cast<MPI_F08_status*>(sentinel::f08_statuses_ignore());
 }
 
 }  // namespace
+}  // namespace weft::fortran

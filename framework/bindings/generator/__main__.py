@@ -6,8 +6,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import abi, abi_domains, fortran_entries, fortran_modules
-from .abi_description import read_abis
+from . import abi, abi_domains, fortran_library, fortran_modules
+from .abi_description import Abi, read_abis
 from .bindings import declarations, definitions, unsupported_list
 from .c_header import mpi_header
 from .model import TableError
@@ -29,13 +29,15 @@ def generate(table_folder: Path, include: Path, generated: Path) -> None:
 def generate_adapters(table_folder: Path, include: Path, generated: Path) -> None:
     """Fortran, and other libraries' ABIs."""
     table = read_table(table_folder)
-    for name, other in read_abis(ABI_FOLDER, table).items():
+    abis = read_abis(ABI_FOLDER, table)
+    for name, other in abis.items():
         write_all({generated / "abi" / name / "mpi.h": abi_domains.header(other),
                    generated / "abi" / name / "domains.hpp": abi_domains.domains(other),
                    generated / "abi" / name / "symbols.cpp": abi.symbols(other)})
-    write_all({generated / "fortran" / "entries.cpp": fortran_entries.entries(table, False),
-               generated / "fortran" / "entries_f08.cpp": fortran_entries.entries(table, True),
-               generated / "fortran" / "modules.f90": fortran_modules.modules(table),
+    for family in (Abi("weft", table), *abis.values()):
+        write_all({generated / "fortran" / family.name / name: lines
+                   for name, lines in fortran_library.files(family).items()})
+    write_all({generated / "fortran" / "modules.f90": fortran_modules.modules(table),
                include / "mpif.h": fortran_modules.include_file(table)})
 
 

@@ -2,10 +2,25 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from .model import Function, Parameter, Symbol, Table
 
 # Deprecated before mpi_f08 was defined.
 OLD = ("Attr_", "Keyval_")
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A C++ function without its name. Procedures whose definitions are equal share their code."""
+
+    result: str
+    parameters: tuple[str, ...]
+    steps: tuple[str, ...]
+
+    def lines(self, name: str) -> list[str]:
+        return [f"{self.result} {name}({', '.join(self.parameters)}) {{",
+                *(f"  {step}" for step in self.steps), "}"]
 
 
 def functions_of(table: Table, f08: bool) -> list[Function]:
@@ -55,7 +70,7 @@ def value_of(parameter: Parameter, f08: bool) -> str:
     if is_choice(parameter):
         return f"buffer_in({parameter.name}{'->base' if f08 else ''})"
     if parameter.kind.handle:
-        return f"cast<{parameter.kind.c_type}>(*{parameter.name})"
+        return f"handle_of<{parameter.kind.c_type}>(*{parameter.name})"
     return f"*{parameter.name}"
 
 

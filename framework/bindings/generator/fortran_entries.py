@@ -1,18 +1,16 @@
-"""Writes the C++ functions that Fortran programs call. They serve our ABI and MPICH's alike."""
+"""Writes the C++ functions that Fortran programs call. They serve every family's ABI."""
 
 from __future__ import annotations
 
-from . import fortran_sizeof
-from .bindings import NOTICE
-from .fortran import (functions_of, has_cptr_form, has_error_code, is_choice, is_command_line,
-                      is_text, keeps_buffers, parameters_of, specific_name, takes_only_address,
-                      value_of)
+from .fortran import (Definition, has_error_code, is_choice, is_command_line, is_text,
+                      keeps_buffers, parameters_of, takes_only_address, value_of)
 from .fortran_buffers import Buffer
 from .lengths import length_of
-from .model import Parameter, Symbol, Table
+from .model import Parameter, Symbol
 
 # Blanks at the start of these strings count. All others lose them, as all lose those at the end.
 VERBATIM = ("comm_name", "type_name", "win_name", "string")
+ATTACHING = ("buffer_attach", "comm_attach_buffer", "session_attach_buffer")
 BY_KIND = {
     "state": "as_pointer(*{0})",
     "short_state": "as_pointer(*{0})",
@@ -46,7 +44,8 @@ def converted(parameter: Parameter, symbol: Symbol, f08: bool) -> str:
     if is_command_line(parameter, symbol):
         return "{}"
     if is_choice(parameter):
-        return buffer(parameter, symbol, f08)
+        passed = buffer(parameter, symbol, f08)
+        return f"attached({passed})" if symbol.function.meaning in ATTACHING else passed
     if is_text(parameter):
         return text(parameter, symbol)
     if kind.endswith("_function"):
@@ -84,7 +83,7 @@ def buffer(parameter: Parameter, symbol: Symbol, f08: bool) -> str:
 
 def text(parameter: Parameter, symbol: Symbol) -> str:
     name, length = parameter.name, f"{parameter.name}_length"
-    at_root = "is_root(*root, cast<MPI_Comm>(*comm))"
+    at_root = "is_root(*root, handle_of<MPI_Comm>(*comm))"
     if parameter.direction != "in":
         return f"TextOut({name}, {length})"
     if parameter.kind_name == "string":
@@ -105,7 +104,7 @@ def refusal(symbol: Symbol) -> str:
     return f'refuse_section("{symbol.name}", PMPI_{kind.title()}_call_errhandler, {site})'
 
 
-def definition(symbol: Symbol, f08: bool) -> list[str]:
+def definition(symbol: Symbol, f08: bool) -> Definition:
     parameters = parameters_of(symbol)
     arguments = {p.name: converted(p, symbol, f08)
                  for p in symbol.parameters if p.kind_name != "..."}
@@ -114,34 +113,33 @@ def definition(symbol: Symbol, f08: bool) -> list[str]:
     for kept in filter(is_choice, parameters if has_sections else []):
         use = Buffer(kept, symbol)
         described = "".join(f", {value_of(item, f08)}" for item in use.replaceable)
-        steps += [f"  const Section {kept.name}_(*{kept.name}, {use.reach()}{described});",
-                  f"  if ({kept.name}_.refused()) {{ return give(ierror, {refusal(symbol)}); }}"]
+        steps += [f"const Section {kept.name}_(*{kept.name}, {use.reach()}{described});",
+                  f"if ({kept.name}_.refused()) {{ return give(ierror, {refusal(symbol)}); }}"]
         arguments.update(zip((item.name for item in use.replaceable),
                              (f"{kept.name}_.type()", f"{kept.name}_.count()")))
-    call = f"P{symbol.name}({', '.join(arguments.values())})"
+    call = f"{symbol.name}({', '.join(arguments.values())})"
     declarations = [declared(parameter, symbol, f08) for parameter in parameters]
-    result = symbol.result_type if symbol.function.result else "void"
     if has_error_code(symbol):
         declarations.append("int* ierror")
-        steps += [f"  const int result_ = {call};", "  give(ierror, result_);"]
+        steps += [f"const int result_ = {call};", "give(ierror, result_);"]
     else:
-        steps.append(f"  {'return ' if symbol.function.result else ''}{call};")
+        steps.append(f"{'return ' if symbol.function.result else ''}{call};")
     declarations += [f"size_t {p.name}_length" for p in parameters if is_text(p)]
-    name = specific_name(symbol, f08).lower() + "_"
-    lines = []
-    for each in (name, *[f"{name}cptr_"] * (has_cptr_form(symbol) and not f08)):
-        lines += [f"{result} p{each}({', '.join(declarations)}) {{", *steps, "}",
-                  f'[[gnu::weak, gnu::alias("p{each}")]] decltype(p{each}) {each};']
-    return lines
+    result = symbol.result_type if symbol.function.result else "void"
+    return Definition(result, tuple(declarations), tuple(steps))
 
 
-def entries(table: Table, f08: bool) -> list[str]:
-    """For mpi_f08, or else for mpif.h and the mpi module."""
-    headers = ["arguments", "callbacks", "text", *(["sections"] if f08 else [])]
-    lines = [NOTICE, *(f'#include "fortran/{name}.hpp"' for name in headers),
-             "using namespace weft::adapter;", "using namespace weft::fortran;",
-             "#pragma GCC visibility push(default)", 'extern "C" {']
-    for function in functions_of(table, f08):
-        for symbol in function.symbols[:2 if f08 else 1]:
-            lines += definition(symbol, f08)
-    return [*lines, *([] if f08 else fortran_sizeof.definitions()), "}"]
+def extension(name: str, count: int, comm_position: int | None) -> Definition:
+    """C answers an inquiry, which has no position, and refuses any other extension."""
+    parameters = tuple(f"[[maybe_unused]] int* argument{index + 1}" for index in range(count))
+    passed = []
+    if comm_position:
+        passed = [("long", "0")] * (comm_position - 1)
+        passed.append(("MPI_Comm", f"handle_of<MPI_Comm>(*argument{comm_position})"))
+    elif comm_position is None and count:
+        passed = [("int", "*argument1"), ("int*", "argument2")]
+    declaration = f"extern int {name}({', '.join(c_type for c_type, _ in passed)});"
+    call = f"{name}({', '.join(value for _, value in passed)})"
+    if name == "MPIX_Request_is_complete":
+        return Definition("int", parameters, (declaration, f"return {call} == MPI_SUCCESS;"))
+    return Definition("void", (*parameters, "int* ierror"), (declaration, f"give(ierror, {call});"))

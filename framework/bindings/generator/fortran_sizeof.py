@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from .fortran import Definition
+
 RANKS = range(8)
 # Each type's keyword and kind, and the bytes of one element.
 TYPES = [*(("INTEGER", kind, kind) for kind in (1, 2, 4, 8, 16)),
@@ -38,13 +40,11 @@ def interfaces() -> list[str]:
     return [f"      {line}" for line in lines]
 
 
-def definitions() -> list[str]:
-    lines = []
-    for keyword, kind, size in TYPES:
-        first, *others = (f"{prefix}{specific_name(keyword, kind, rank)}_".lower()
-                          for rank in RANKS for prefix in ("P", ""))
-        lines.append(f"void {first}(void*, int* size, int* ierror) "
-                     f"{{ *size = {size}; *ierror = MPI_SUCCESS; }}")
-        lines += [f'[[gnu::weak, gnu::alias("{first}")]] decltype({first}) {name};'
-                  for name in others]
-    return lines
+def answers() -> dict[str, int]:
+    return {specific_name(keyword, kind, rank).removeprefix("MPI_SIZEOF_"): size
+            for keyword, kind, size in TYPES for rank in RANKS}
+
+
+def definition(size: int) -> Definition:
+    return Definition("void", ("const void*", "int* size", "int* ierror"),
+                      (f"*size = {size};", "give(ierror, MPI_SUCCESS);"))

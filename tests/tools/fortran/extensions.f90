@@ -1,0 +1,13 @@
+! An extension that Weft lacks raises an error on its communicator.
+program extensions
+  implicit none
+  include 'mpif.h'
+  integer :: error, class, flag
+  call MPI_Init(error)
+  call MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN, error)
+  call MPIX_Comm_agree(MPI_COMM_WORLD, flag, error)
+  call MPI_Error_class(error, class, flag)
+  if (class == MPI_ERR_UNSUPPORTED_OPERATION) print '(a)', 'refused'
+  flush(6)
+  call MPIX_Comm_revoke(MPI_COMM_SELF, error)
+end program
