@@ -30,8 +30,9 @@ add_custom_command(OUTPUT ${generated}/stamp
   DEPENDS ${tables} ${generator} abi/mpich/abi.def abi/openmpi/abi.def
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Generating mpi.h and the bindings")
-# mpi.h has the project's version.
-add_custom_command(OUTPUT ${generated}/stamp APPEND DEPENDS ${PROJECT_SOURCE_DIR}/CMakeLists.txt)
+# mpi.h has the project's version, and the adapters have the handles of mpi-ext.h.
+add_custom_command(OUTPUT ${generated}/stamp APPEND
+  DEPENDS ${PROJECT_SOURCE_DIR}/CMakeLists.txt ${PROJECT_SOURCE_DIR}/framework/include/mpi-ext.h)
 add_custom_target(weft_generate DEPENDS ${generated}/stamp)
 
 # mpi.h, calls/<folder>.hpp and unsupported_functions.hpp.

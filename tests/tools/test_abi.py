@@ -107,6 +107,17 @@ def test_extensions_answer_or_are_refused_by_name(weft: Weft, family: Family) ->
     assert result.returncode != 0
 
 
+def test_floats_of_16_bits_are_reduced_and_keep_their_handles(weft: Weft, family: Family) -> None:
+    half = "MPIX_C_FLOAT16 0x4c000246"
+    expected = {
+        "openmpi4": [],
+        "openmpi5": ["MPIX_C_FLOAT16 0x4a", "MPIX_SHORT_FLOAT 0x4a",
+                     "MPIX_C_SHORT_FLOAT_COMPLEX 0x4b", "MPIX_CXX_SHORT_FLOAT_COMPLEX 0x4c"],
+        "mpich5": [half, "MPIX_BFLOAT16 0x4c00024c"]}.get(family.name, [half])
+    lines = run_on_weft(weft, 3, family.compile(weft, SOURCES / "short_floats.c")).stdout
+    assert sorted(lines.splitlines()) == sorted(expected * 3)
+
+
 def test_the_real_cxx_bindings_run_on_top(weft: Weft, family: Family) -> None:
     if family is OPEN_MPI_5:
         assert not list(family.library_folder.glob("libmpi_cxx*"))

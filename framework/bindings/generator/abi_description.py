@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .model import Constants, Table, TableError
 from .reader import read_entries
+
+EXTENSIONS = Path(__file__).parents[2] / "include" / "mpi-ext.h"
+
+
+def extension_handles() -> dict[str, int]:
+    """Those of mpi-ext.h, without MPIX_."""
+    found = re.findall(r"#define MPIX_(\w+) \(\(MPI_\w+\)(\w+)\)",
+                       EXTENSIONS.read_text(encoding="utf-8"))
+    return {name: int(value, 0) for name, value in found}
 
 
 @dataclass
@@ -16,7 +26,7 @@ class Abi:
     values: dict[str, int] = field(default_factory=dict)
     """The constants that differ, without MPI_. A handle that has an object has Fortran's value."""
     besides: dict[str, str] = field(default_factory=dict)
-    """The C types of the constants that Weft does not have."""
+    """The C types of the constants that the table does not have."""
     objects: dict[str, str] = field(default_factory=dict)
     """The symbols whose addresses are predefined handles."""
     data: dict[str, int] = field(default_factory=dict)
@@ -38,8 +48,9 @@ class Abi:
 
     def our_value(self, name: str) -> int:
         """A constant that Weft does not have keeps its number, which is nothing to Weft."""
-        own = (group.values[name] for group in self.ours.constants if name in group.values)
-        return next(own) if name not in self.besides else self.values[name]
+        if name in self.besides:
+            return extension_handles().get(name, self.values[name])
+        return next(group.values[name] for group in self.ours.constants if name in group.values)
 
     def has_ours(self, name: str) -> bool:
         return any(name in group.values for group in self.ours.constants)
