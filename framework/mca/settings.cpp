@@ -2,6 +2,7 @@
 #include "mca/settings.hpp"
 
 #include "mca/components/audit.hpp"
+#include "mca/components/foreign_advice.hpp"
 #include "mca/report.hpp"
 
 namespace weft {
@@ -34,6 +35,9 @@ void audit_settings() {
     for (const std::string& warning : findings.warnings) {
       warn(warning);
     }
+    for (const std::string& warning : missed_by_mpirun(registry)) {
+      warn(warning);
+    }
   }
   refuse_errors(findings);
   if (speaks_for_job() && !registry.sources().from_mpirun && explaining()) {
@@ -50,6 +54,14 @@ const weft_parameter_services parameter_services{
     .declared =
         [](const char* name) {
           return or_fatal([&] { return process_registry().declares(name) ? 1 : 0; });
+        },
+    .foreign_variable =
+        [](const char* name) {
+          return or_fatal([&] {
+            const Assignment* winner = process_registry().at(name).winner();
+            const bool foreign = winner != nullptr && winner->source == Source::foreign_variable;
+            return foreign ? winner->name.c_str() : nullptr;
+          });
         },
 };
 

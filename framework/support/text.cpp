@@ -4,27 +4,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
-#include <numeric>
 
 namespace weft {
 namespace {
 
 constexpr std::size_t longest_shown = 200;
-
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t column = 1; column < row.size(); ++column) {
-      const std::size_t replaced = diagonal + (letter == to[column - 1] ? 0 : 1);
-      diagonal = row[column];
-      row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
-    }
-  }
-  return row.back();
-}
 
 }  // namespace
 
@@ -87,19 +71,6 @@ std::string in_quotes(std::string_view text) {
     shown += code < ' ' ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
   }
   return shown + "'";
-}
-
-const std::string& nearest_name(std::string_view word, const Names& names) {
-  const std::string sought = lower_case(word.substr(0, longest_shown));
-  const std::string* nearest = &names.front();
-  std::size_t fewest = std::numeric_limits<std::size_t>::max();
-  for (const std::string& name : names) {
-    if (const std::size_t edits = edit_distance(sought, name); edits < fewest) {
-      fewest = edits;
-      nearest = &name;
-    }
-  }
-  return *nearest;
 }
 
 }  // namespace weft

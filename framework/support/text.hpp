@@ -26,7 +26,4 @@ std::string in_quotes(std::string_view text);
 /// Throws an Error with the reason if it cannot be read.
 std::string file_text(const std::string& path);
 
-/// The name that takes the fewest edits to reach from `word`. There must be one.
-const std::string& nearest_name(std::string_view word, const Names& names);
-
 }  // namespace weft

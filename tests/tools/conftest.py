@@ -36,7 +36,7 @@ class Weft:
         self.prefix = BUILD
         self.scratch = scratch
         foreign = ("WEFT_", "PMIX_", "PMI_", "OMPI_", "SLURM_", "PBS_", "LSB_", "PE_HOSTFILE",
-                   "FLUX_", "PALS_")
+                   "FLUX_", "PALS_", "PRTE_", "I_MPI_", "MV2_", "MVP_", "MPIR_CVAR_", "HYDRA_")
         self.environment = {k: v for k, v in os.environ.items()
                             if k == "WEFT_TEST_CALLS" or not k.startswith(foreign)}
         self.environment.update(HOME=str(scratch), UCX_NET_DEVICES="lo")

@@ -83,7 +83,7 @@ def test_a_tune_file_exports_variables_unless_the_command_line_does(weft: Weft) 
     assert (result.stdout, result.stderr) == ("one two\nline\nown\n", "")
 
 
-def test_open_mpi_variables_are_not_read(weft: Weft) -> None:
+def test_open_mpis_variables_for_tuning_are_not_read(weft: Weft) -> None:
     assert seen_by_rank(weft, SIZE, env={f"OMPI_MCA_{SIZE}": "x"}) == ("4096", "default", "")
 
 

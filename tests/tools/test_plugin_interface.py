@@ -17,7 +17,7 @@ FIXED_SIZES |= {"weft_counter": 32, "weft_errand": 32}
 
 
 def headers_in(folder: Path) -> list[str]:
-    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*.h"))
+    return sorted(str(path.relative_to(folder)) for path in (folder / "weft").rglob("*.h"))
 
 
 def text_of(include: Path) -> str:

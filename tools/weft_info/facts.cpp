@@ -7,6 +7,7 @@
 #include <weft/error.hpp>
 
 #include "mca/components/descriptor.hpp"
+#include "mca/components/foreign_advice.hpp"
 #include "mca/components/selection.hpp"
 #include "support/prefix.hpp"
 #include "unsupported_functions.hpp"
@@ -193,6 +194,18 @@ Json component_facts(Registry& registry, const std::vector<Scope>& scopes) {
     if (in_scope(scopes, component.framework, component.name)) {
       facts.push_back(describe_component(registry, component));
     }
+  }
+  return facts;
+}
+
+Json placement_facts(const Registry& registry) {
+  Json facts = Json::array();
+  for (const KnownSetting& setting : placement_settings(registry.sources())) {
+    facts.push_back({{"name", setting.assignment.name},
+                     {"value", setting.assignment.value},
+                     {"source", setting.assignment.place()},
+                     {"options", joined(setting.words(), " ")},
+                     {"applied", setting.row->use == ForeignSetting::Use::option}});
   }
   return facts;
 }

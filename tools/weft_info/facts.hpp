@@ -24,6 +24,8 @@ Json path_facts(const Names& names);
 /// Replaces an alias by the component's name. Throws if nothing lies in the scope.
 Scope checked_scope(Registry& registry, Scope scope);
 Json component_facts(Registry& registry, const std::vector<Scope>& scopes);
+/// Other libraries' settings that place ranks, with the options that they stand for.
+Json placement_facts(const Registry& registry);
 Json parameter_facts(Registry& registry, const std::vector<Scope>& scopes, int level);
 
 }  // namespace weft

@@ -82,7 +82,7 @@ bool complete(Questions& asked) {
       !(asked.all || asked.version || asked.config || asked.unsupported || asked.devices) &&
       asked.paths.empty() && asked.scopes.empty();
   if (asked.all || (nothing && asked.json)) {
-    asked.version = asked.config = true;
+    asked.all = asked.version = asked.config = true;
     asked.paths.emplace_back("all");
     asked.scopes.push_back({"all", "all"});
   } else if (nothing) {
@@ -109,6 +109,9 @@ bool add_registry_facts(Questions& asked, bool summary, Json& document) {
     }
     document["components"] = component_facts(registry, asked.scopes);
     document["parameters"] = parameter_facts(registry, asked.scopes, asked.level);
+  }
+  if (Json placement = placement_facts(registry); !placement.empty() && (summary || asked.all)) {
+    document["placement"] = std::move(placement);
   }
   if (asked.devices) {
     document["devices"] = device_facts(registry);

@@ -78,6 +78,10 @@ void print_parsable(const Json& document) {
   for (const Json& component : section(document, "components")) {
     print_component_records(component);
   }
+  for (const Json& setting : section(document, "placement")) {
+    print_fields(fmt::format("placement:{}:", plain_text(setting["name"])), setting,
+                 {"value", "source", "options", "applied"});
+  }
   for (const Json& btl : section(document, "devices")) {
     print_device_records(btl);
   }

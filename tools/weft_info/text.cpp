@@ -72,6 +72,15 @@ void print_devices(const Json& facts) {
   }
 }
 
+void print_placement(const Json& facts) {
+  const std::string options = plain_text(facts["options"]);
+  print_row("placement",
+            fmt::format("{} = '{}' ({}) {} {}", plain_text(facts["name"]),
+                        plain_text(facts["value"]), plain_text(facts["source"]),
+                        facts["applied"].get<bool>() ? "stands for" : "is ignored; see",
+                        options.empty() ? "the default" : "mpirun " + options));
+}
+
 std::string shown_value(const Json& value) {
   return value.is_string() ? '"' + plain_text(value) + '"' : plain_text(value);
 }
@@ -114,6 +123,9 @@ void print_text(const Json& document, bool detailed) {
   }
   for (const Json& component : section(document, "components")) {
     print_component(component, detailed);
+  }
+  for (const Json& setting : section(document, "placement")) {
+    print_placement(setting);
   }
   for (const Json& btl : section(document, "devices")) {
     print_devices(btl);

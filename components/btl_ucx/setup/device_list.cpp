@@ -19,7 +19,7 @@ struct Trial {
 };
 
 Trial try_ucx() {
-  Trial trial{read_wishes(), {.sites_devices = "all"}};
+  Trial trial{read_wishes(true), {.sites_devices = "all"}};
   try {
     Start start(trial.wishes, trial.settings);
     for (const Context& context : start.open(1)) {

@@ -8,6 +8,7 @@
 #include <weft/plugin.hpp>
 
 #include "tuning.hpp"
+#include "wanted_devices.hpp"
 
 namespace weft::ucx {
 namespace {
@@ -24,7 +25,8 @@ constexpr std::array declared = std::to_array<weft_parameter>({
      .level = 1,
      .default_value = "",
      .help = "The interfaces (eth0), adapters (mlx5_0, mlx5_0:1) or subnets (10.1.0.0/16) to "
-             "use, separated by commas. Overrides UCX_NET_DEVICES. With neither set, all."},
+             "use, separated by commas. Overrides UCX_NET_DEVICES. With neither set, all.",
+     .synonyms = "MV2_IBA_HCA,MVP_IBA_HCA"},
     {.name = "excluded_devices",
      .type = WEFT_PARAMETER_TEXT,
      .level = 1,
@@ -35,13 +37,14 @@ constexpr std::array declared = std::to_array<weft_parameter>({
      .level = 2,
      .default_value = "",
      .help = "The interfaces or subnets that TCP may use. RDMA adapters stay in use.",
-     .synonyms = "btl_tcp_if_include"},
+     .synonyms = "btl_tcp_if_include,OMPI_MCA_btl_tcp_if_include,HYDRA_IFACE,I_MPI_HYDRA_IFACE,"
+                 "MPIR_CVAR_NEMESIS_TCP_NETWORK_IFACE"},
     {.name = "excluded_tcp_interfaces",
      .type = WEFT_PARAMETER_TEXT,
      .level = 2,
      .default_value = "",
      .help = "The interfaces or subnets that TCP leaves alone.",
-     .synonyms = "btl_tcp_if_exclude"},
+     .synonyms = "btl_tcp_if_exclude,OMPI_MCA_btl_tcp_if_exclude"},
     {.name = "timeout",
      .type = WEFT_PARAMETER_INTEGER,
      .level = 3,
@@ -100,7 +103,9 @@ std::string wanted_transports() {
   const auto names = [&](const char* btl) {
     return std::ranges::count(list_items(btls), btl) != 0;
   };
-  return wanted.empty() && !btls.starts_with('^') && names("tcp") && !names("ucx") ? "tcp" : wanted;
+  // Open MPI's components for RDMA ask for more than TCP, as our own name does.
+  const bool names_rdma = std::ranges::any_of(std::array{"ucx", "openib", "ofi", "uct"}, names);
+  return wanted.empty() && !btls.starts_with('^') && names("tcp") && !names_rdma ? "tcp" : wanted;
 }
 
 }  // namespace
@@ -109,12 +114,10 @@ std::span<const weft_parameter> parameters() {
   return declared;
 }
 
-Wishes read_wishes() {
+Wishes read_wishes(bool speaks) {
   return {.library_folder = parameter("btl_ucx_library_dir"),
           .transports = wanted_transports(),
-          .devices = {parameter("btl_ucx_devices"), parameter("btl_ucx_excluded_devices"),
-                      parameter("btl_ucx_tcp_interfaces"),
-                      parameter("btl_ucx_excluded_tcp_interfaces")},
+          .devices = wanted_devices(speaks),
           .timeout = std::chrono::seconds(host->parameters->integer("btl_ucx_timeout")),
           .rendezvous = unless_auto("btl_ucx_rendezvous"),
           .remote_access = unless_auto("btl_ucx_remote_access"),

@@ -48,7 +48,8 @@ struct Settings {
 };
 
 std::span<const weft_parameter> parameters();
-Wishes read_wishes();
+/// `speaks` is for the one process of a job that warns of what is ignored.
+Wishes read_wishes(bool speaks);
 /// Fills in `timeout` and what follows it.
 void settle(Settings& settings, const Wishes& wishes, Opened opened, bool has_long_segments);
 

@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <weft/error.hpp>
 
+#include "mca/components/foreign_advice.hpp"
 #include "mca/components/framework_kind.hpp"
 #include "mca/components/selection.hpp"
+#include "support/suggestion.hpp"
 
 namespace weft {
 namespace {
@@ -28,9 +30,11 @@ std::string unknown_name_warning(Registry& registry, const Assignment& assignmen
     spellings.push_back(parameter.name);
     spellings.insert(spellings.end(), parameter.synonyms.begin(), parameter.synonyms.end());
   }
-  return fmt::format("unknown parameter {} ({}); did you mean '{}'?", in_quotes(assignment.name),
-                     assignment.place(),
-                     registry.find(nearest_name(assignment.name, spellings))->name);
+  const std::string* close = close_name(assignment.name, spellings);
+  return fmt::format(
+      "unknown parameter {} ({}); {}", in_quotes(assignment.name), assignment.place(),
+      close != nullptr ? fmt::format("did you mean '{}'?", registry.find(*close)->name)
+                       : "'weft_info --all' lists the real ones");
 }
 
 void audit_winner(Registry& registry, const Parameter& parameter, Findings& findings) {
@@ -39,6 +43,10 @@ void audit_winner(Registry& registry, const Parameter& parameter, Findings& find
   } else if (find_framework(parameter.name) != nullptr) {
     try {
       apply_component_list(registry, parameter.name);
+      if (std::string remark = remark_on_component_list(registry, parameter.name);
+          !remark.empty()) {
+        findings.warnings.push_back(std::move(remark));
+      }
     } catch (const Error& error) {
       findings.errors.emplace_back(error.what());
     }
@@ -90,13 +98,16 @@ std::vector<const Parameter*> assigned_parameters(Registry& registry, bool unche
     }
   };
   for (const Assignment& assignment : registry.sources().assignments) {
-    if (!(unchecked_only && assignment.checked)) {
-      add(registry.find(assignment.name));
-      // It may be a borrowed list.
+    // Looking for a name that nothing declares loads every component.
+    const bool needless =
+        assignment.source == Source::foreign_variable && !sets_a_parameter(assignment.name);
+    if (!(unchecked_only && (assignment.checked || needless))) {
+      // It may be a borrowed list, or be set aside by one.
       for (const FrameworkKind& kind : framework_kinds()) {
         const Parameter* list = registry.find(kind.name);
         add(std::ranges::count(list->assignments, &assignment) > 0 ? list : nullptr);
       }
+      add(registry.find(assignment.name));
     }
   }
   return parameters;
@@ -104,9 +115,23 @@ std::vector<const Parameter*> assigned_parameters(Registry& registry, bool unche
 
 void audit_names(Registry& registry, Findings& findings) {
   Names unknown;
+  Names advised;
   for (const Assignment& assignment : registry.sources().assignments) {
-    if (assignment.checked || has_name(unknown, assignment.name) ||
-        registry.find(assignment.name) != nullptr) {
+    if (assignment.checked || has_name(unknown, assignment.name)) {
+      continue;
+    }
+    const ForeignSetting* row = find_foreign_setting(assignment.name, assignment.value);
+    const bool is_variable = assignment.source == Source::foreign_variable;
+    if (!is_variable && registry.find(assignment.name) != nullptr) {
+      continue;
+    }
+    if (row != nullptr && !has_name(advised, assignment.name)) {
+      if (std::string advice = foreign_advice(registry, {assignment, row}); !advice.empty()) {
+        advised.push_back(assignment.name);
+        findings.warnings.push_back(std::move(advice));
+      }
+    }
+    if (row != nullptr || is_variable) {
       continue;
     }
     if (unknown.size() == most_unknown_names) {
@@ -149,7 +174,7 @@ Names explain_settings(Registry& registry) {
     const Assignment* winner = parameter->winner();
     std::string& line = lines.emplace_back(
         fmt::format("{} = {}, from {}", parameter->name, parameter->value.text, winner->origin()));
-    if (winner->name != parameter->name) {
+    if (winner->name != parameter->name && winner->source != Source::foreign_variable) {
       line += " as " + winner->name;
     }
     for (auto each = parameter->assignments.rbegin() + 1; each != parameter->assignments.rend();

@@ -16,9 +16,25 @@ constexpr std::array core_table{
                    "Folders to search for components before the installed one, separated by "
                    "colons. Those of weaker sources follow, unless this is empty. The first copy "
                    "of a component wins."},
+    weft_parameter{.name = "mca_base_env_list",
+                   .type = WEFT_PARAMETER_TEXT,
+                   .level = 3,
+                   .default_value = "",
+                   .help = "Variables for mpirun to set in every rank, as in 'A=1;B'. Each is "
+                           "written as for -x, which outranks it.",
+                   .synonyms = "OMPI_MCA_mca_base_env_list"},
+    weft_parameter{.name = "mca_base_env_list_delimiter",
+                   .type = WEFT_PARAMETER_TEXT,
+                   .level = 3,
+                   .default_value = ";",
+                   .help = "The letter between the items of mca_base_env_list.",
+                   .synonyms = "OMPI_MCA_mca_base_env_list_delimiter"},
     weft_parameter{"mca_base_explain", WEFT_PARAMETER_BOOLEAN, 1, "false",
                    "Print each choice of component, and where each setting came from, as mpirun "
                    "--explain does."},
+    weft_parameter{"mca_base_foreign_variables", WEFT_PARAMETER_BOOLEAN, 2, "true",
+                   "Whether other MPI libraries' variables for placement and the network are "
+                   "followed, or else named. If not, they are ignored in silence."},
     weft_parameter{"mca_base_param_files", WEFT_PARAMETER_TEXT, 2, "",
                    "Parameter files to read in place of the user's and the installation's, "
                    "separated by commas, or 'none'. The leftmost wins."},
@@ -89,6 +105,10 @@ void add_framework_parameters(const FrameworkKind& kind, std::vector<Parameter>&
       kind.purpose);
   parameters.emplace_back(kind.name, "base", kind.name,
                           weft_parameter{"", WEFT_PARAMETER_TEXT, 2, "", list_help.c_str()});
+  // Open MPI's other lists only choose among its own algorithms.
+  if (parameters.back().name == "btl") {
+    parameters.back().synonyms = {"OMPI_MCA_btl"};
+  }
   parameters.emplace_back(
       kind.name, "base", kind.name,
       weft_parameter{"_base_verbose", WEFT_PARAMETER_INTEGER, 3, "0",

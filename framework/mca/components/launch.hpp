@@ -16,9 +16,9 @@ struct LaunchSettings {
   std::vector<std::string> explanation;  ///< Where each setting came from; empty unless explaining.
 
   /// To be set in every rank on every host, on top of what it inherits: `variables`, the tune
-  /// files' -x, this process's WEFT_MCA_ variables, and a record by which the ranks know each
-  /// setting's source and that it was checked. Names are distinct. The record's value holds only
-  /// letters, digits and "%+,-./:_", so that any launcher can carry it.
+  /// files' -x, mca_base_env_list, this process's variables that set parameters, and a record by
+  /// which the ranks know each setting's source and that it was checked. Names are distinct. The
+  /// record's value holds only letters, digits and "%+,-./:_", so that any launcher can carry it.
   std::vector<NamedValue> environment;
 };
 

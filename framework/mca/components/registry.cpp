@@ -6,6 +6,7 @@
 
 #include "mca/components/core_parameters.hpp"
 #include "mca/components/framework_kind.hpp"
+#include "mca/parameters/foreign.hpp"
 #include "support/prefix.hpp"
 
 namespace weft {
@@ -24,8 +25,13 @@ void add_alias_synonyms(const Component& component, Parameter& parameter) {
   }
 }
 
+bool is_foreign(const Assignment* assignment) {
+  return assignment != nullptr && assignment->source == Source::foreign_variable;
+}
+
 /// Gives the parameter the value of its strongest assignment.
 void settle(Parameter& parameter) {
+  parameter.value = parameter.default_value;
   if (const Assignment* winner = parameter.winner()) {
     parameter.problem = parameter.objection(*winner);
     if (parameter.problem.empty()) {
@@ -55,6 +61,12 @@ std::vector<const Assignment*> parts_of_path(const Parameter& path) {
 Registry::Registry(const std::string& prefix, Sources sources) : sources_(std::move(sources)) {
   for (Parameter& parameter : core_parameters()) {
     declare(std::move(parameter));
+  }
+  if (find_loaded("mca_base_foreign_variables")->value.number == 0) {
+    std::erase_if(sources_.assignments, [](const Assignment& each) { return is_foreign(&each); });
+    for (Parameter& parameter : parameters_) {
+      gather_assignments(parameter);
+    }
   }
   Parameter& path = *find_loaded("mca_base_component_path");
   path_parts_ = parts_of_path(path);
@@ -112,13 +124,16 @@ bool Registry::is_excluded(const Component& component) {
          });
 }
 
-/// A setting that is filed under no framework, and that nothing declares yet, may be one.
+/// A setting that is filed under no framework, and that nothing declares yet, may be one. Another
+/// library's variable matters only beside its variable for the framework's list.
 void Registry::look_for_borrowed_list(std::string_view framework) {
   const auto is_stray = [&](const Assignment& each) {
-    return find_framework(each.name.substr(0, each.name.find('_'))) == nullptr &&
+    return !is_foreign(&each) &&
+           find_framework(each.name.substr(0, each.name.find('_'))) == nullptr &&
            find_loaded(each.name) == nullptr;
   };
-  if (std::ranges::any_of(sources_.assignments, is_stray)) {
+  if (is_foreign(find_loaded(framework)->winner()) ||
+      std::ranges::any_of(sources_.assignments, is_stray)) {
     for (Component& component : components()) {
       if (component.framework == framework && !is_excluded(component)) {
         load(component);
@@ -195,7 +210,9 @@ void Registry::declare(Parameter parameter) {
 void Registry::gather_assignments(Parameter& parameter) const {
   parameter.assignments.clear();
   for (const Assignment& assignment : sources_.assignments) {
-    if (parameter.answers_to(assignment.name)) {
+    // Another library may spell its values otherwise.
+    if (parameter.answers_to(assignment.name) &&
+        (!is_foreign(&assignment) || parameter.objection(assignment).empty())) {
       parameter.assignments.push_back(&assignment);
     }
   }
@@ -203,7 +220,8 @@ void Registry::gather_assignments(Parameter& parameter) const {
 }
 
 /// A choice that is made in it counts as the framework's list, and yields only to a stronger
-/// source.
+/// source. Made in the other library's variable, it only means that that library would not use its
+/// variable for the list; Weft's default is then the nearest thing.
 void Registry::declare_borrowed_list(const Component& component) {
   const auto& [name, open_choice] = component.borrowed_list;
   if (name.empty() || find_loaded(name) != nullptr) {
@@ -215,9 +233,18 @@ void Registry::declare_borrowed_list(const Component& component) {
       open_choice, component.framework);
   declare({name, "base", name, {"", WEFT_PARAMETER_TEXT, 3, "", help.c_str()}});
   const Assignment* choice = parameters_.back().winner();
-  const Names names = choice != nullptr ? list_items(choice->value) : Names();
-  if (!names.empty() && !names.front().starts_with('^') && !has_name(names, open_choice)) {
-    Parameter& list = *find_loaded(component.framework);
+  const auto chooses = [&](const Assignment& each) {
+    const Names names = list_items(each.value);
+    return !names.empty() && !names.front().starts_with('^') &&
+           !has_name(names, component.borrowed_list.value);
+  };
+  Parameter& list = *find_loaded(component.framework);
+  const auto variable = std::ranges::find(
+      sources_.assignments, fmt::format("{}{}", open_mpi_prefix, name), &Assignment::name);
+  if (choice == nullptr && variable != sources_.assignments.end() && chooses(*variable)) {
+    std::erase_if(list.assignments, is_foreign);
+    settle(list);
+  } else if (choice != nullptr && chooses(*choice)) {
     const auto stronger = std::ranges::find_if(
         list.assignments, [&](const Assignment* each) { return each->source > choice->source; });
     list.assignments.insert(stronger, choice);

@@ -17,7 +17,12 @@ struct Verdict {
 
 /// Loads the components that the list allows, and others only to look up an alias. Throws if the
 /// list is malformed, or includes a component that is unknown or cannot be loaded.
+/// A list from another library's variable never throws, and what it leaves out is a last resort. So
+/// is what a list leaves out that names one of Open MPI's components which Weft lacks.
 std::vector<Verdict> apply_component_list(Registry& registry, std::string_view framework);
+
+/// A warning about what the list names and Weft goes on without, or nothing. Throws as above.
+std::string remark_on_component_list(Registry& registry, std::string_view framework);
 
 /// How the environment variables of the allowed components start. It loads them all.
 Names variable_prefixes(Registry& registry);

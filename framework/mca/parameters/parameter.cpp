@@ -6,6 +6,8 @@
 #include <limits>
 #include <weft/error.hpp>
 
+#include "support/suggestion.hpp"
+
 namespace weft {
 namespace {
 
@@ -76,7 +78,7 @@ ParameterValue parse_choice(std::string_view word, const Names& choices) {
       return {&choice - choices.data(), choice};
     }
   }
-  fail(WEFT_ERR_ARG, "expected one of {}", joined(choices));
+  fail(WEFT_ERR_ARG, "expected one of {}{}", joined(choices), suggestion(word, choices));
 }
 
 }  // namespace

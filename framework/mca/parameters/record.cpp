@@ -58,7 +58,10 @@ std::string encode_record(const std::vector<Assignment>& assignments) {
   for (const Assignment& each : assignments) {
     // Ranks read the parameter files themselves, since each host may have its own.
     if (each.source != Source::file && each.source != Source::override_file) {
-      record += fmt::format("{}:{}:{}:{}:{},", static_cast<int>(each.source), each.line,
+      // They read variables themselves too, and learn here only which ones were checked.
+      const Source source =
+          each.source == Source::foreign_variable ? Source::environment : each.source;
+      record += fmt::format("{}:{}:{}:{}:{},", static_cast<int>(source), each.line,
                             escaped(each.path), escaped(each.name), escaped(each.value));
     }
   }

@@ -10,6 +10,8 @@
 #include <cstdlib>
 #include <map>
 
+#include "mca/parameters/foreign.hpp"
+
 namespace weft {
 namespace {
 
@@ -51,28 +53,48 @@ void anchor_paths(Sources& sources) {
   }
 }
 
-/// Adds the WEFT_MCA_ variables, in order of name so that every process ranks synonyms alike.
+bool is_setting(std::string_view variable) {
+  return variable.starts_with(variable_prefix) || is_foreign_variable(variable);
+}
+
+/// Adds Weft's variables and other libraries', in order of name so that every process ranks
+/// synonyms alike.
 void read_environment(const std::vector<NamedValue>& changes, Sources& sources) {
   std::map<std::string, std::string> variables;
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     if (const std::size_t equals = text.find('=');
-        text.starts_with(variable_prefix) && equals != std::string_view::npos) {
+        is_setting(text) && equals != std::string_view::npos) {
       variables.emplace(text.substr(0, equals), text.substr(equals + 1));
     }
   }
   for (const NamedValue& change : changes) {
-    if (change.name.starts_with(variable_prefix)) {
-      variables[change.name] = change.value;
-    }
+    variables[change.name] = change.value;
   }
   for (const auto& [name, value] : variables) {
-    sources.assignments.push_back({name.substr(variable_prefix.size()), value});
+    if (name.starts_with(variable_prefix)) {
+      sources.assignments.push_back({name.substr(variable_prefix.size()), value});
+    } else if (is_foreign_variable(name) && !trimmed(value).empty()) {
+      sources.assignments.push_back({name, value, Source::foreign_variable});
+    }
+  }
+}
+
+/// An `mpirun` that a rank starts inherits variables which the outer one has already placed that
+/// rank by, or spoken of.
+void pass_over_outer_jobs(const std::vector<NamedValue>& changes, Sources& sources) {
+  const char* record = std::getenv(record_variable);
+  for (Assignment& own : sources.assignments) {
+    if (record != nullptr && own.source == Source::foreign_variable &&
+        std::ranges::count(changes, own.name, &NamedValue::name) == 0) {
+      own.checked = std::ranges::any_of(decode_record(record), [&](const Assignment& passed) {
+        return passed.name == own.name && passed.value == own.value;
+      });
+    }
   }
 }
 
 void read_options(const LaunchOptions& options, Sources& sources) {
-  read_environment(options.variables, sources);
   for (const std::string& list : options.tune_files) {
     for (const std::string& path : list_items(list)) {
       if (const auto reason =
@@ -82,6 +104,10 @@ void read_options(const LaunchOptions& options, Sources& sources) {
       }
     }
   }
+  std::vector<NamedValue> changes = sources.exports;
+  changes.insert(changes.end(), options.variables.begin(), options.variables.end());
+  read_environment(changes, sources);
+  pass_over_outer_jobs(changes, sources);
   for (const NamedValue& parameter : options.parameters) {
     sources.assignments.push_back({parameter.name, parameter.value, Source::command_line});
   }
@@ -160,6 +186,9 @@ void read_weakest_files(const std::string& prefix, Sources& sources) {
 }  // namespace
 
 std::string Assignment::origin() const {
+  if (source == Source::foreign_variable) {
+    return fmt::format("environment ({})", name);
+  }
   return path.empty() ? place() : fmt::format("file ({})", place());
 }
 
@@ -171,6 +200,10 @@ std::string Assignment::place() const {
     return "MPI_T_cvar_write";
   }
   return source == Source::command_line ? "command line" : "environment";
+}
+
+std::string Assignment::as_written() const {
+  return fmt::format("{} = {} ({})", name, in_quotes(value), place());
 }
 
 Sources read_sources(const std::string& prefix, const LaunchOptions* options) {

@@ -9,8 +9,17 @@
 
 namespace weft {
 
-/// Weakest first.
-enum class Source { file, tune_file, environment, command_line, program, override_file };
+/// Weakest first. A foreign variable is another MPI library's, and is known by its whole name. The
+/// record holds the others' numbers.
+enum class Source {
+  foreign_variable = -1,
+  file,
+  tune_file,
+  environment,
+  command_line,
+  program,
+  override_file
+};
 
 struct Assignment {
   std::string name;
@@ -20,10 +29,12 @@ struct Assignment {
   int line = 0;
   bool checked = false;  ///< `mpirun` has already said what there is to say about it.
 
-  /// "command line", "environment" or "file (PATH:LINE)".
+  /// "command line", "environment", "environment (VARIABLE)" or "file (PATH:LINE)".
   std::string origin() const;
   /// The same, for use inside brackets.
   std::string place() const;
+  /// "name = 'value' (place)".
+  std::string as_written() const;
 };
 
 struct Findings {

@@ -9,6 +9,7 @@
 #include <weft/naming.hpp>
 
 #include "mca/components/selection.hpp"
+#include "mca/parameters/foreign.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/own_launcher.hpp"
@@ -27,6 +28,7 @@ bool is_passed_on(std::string_view name, const Names& prefixes) {
     return false;
   }
   return !is_foreign() || name.starts_with("WEFT_") || name == "LD_AUDIT" ||
+         sets_a_parameter(std::string(name)) ||
          std::ranges::any_of(prefixes, [&](const auto& each) { return name.starts_with(each); });
 }
 

@@ -5,6 +5,7 @@
 #include <weft/error.hpp>
 
 #include "mca/parameters/parameter.hpp"
+#include "support/suggestion.hpp"
 
 namespace weft {
 namespace {
@@ -50,10 +51,22 @@ TEST(Values, BooleansHaveEverySpellingAlsoAmongChoices) {
   EXPECT_THROW(choice.parse("2"), Error);
 }
 
-TEST(Names, TheNearestTakesTheFewestEditsInAnyCase) {
-  const Names names{"btl", "btl_shm_eager_limit", "btl_ucx_eager_limit", "coll"};
-  EXPECT_EQ(nearest_name("btl_ucx_eagr_limit", names), "btl_ucx_eager_limit");
-  EXPECT_EQ(nearest_name("COLL", names), "coll");
+TEST(Names, OneIsSuggestedOnlyIfItIsClose) {
+  const Names names{"btl", "btl_shm_eager_limit", "btl_ucx_eager_limit", "coll", "io", "mpi_check"};
+  const auto guess = [&](std::string_view word) {
+    const std::string* name = close_name(word, names);
+    return name == nullptr ? "" : *name;
+  };
+  for (const char* word : {"btl_ucx_eagr_limit", "btl_ucx_eagre_limt", "btl-ucx-eager-limit",
+                           "btl_ucx_eager", "btl_ucx_max_eager_limit"}) {
+    EXPECT_EQ(guess(word), "btl_ucx_eager_limit") << word;
+  }
+  EXPECT_EQ(guess("COLL"), "coll");
+  EXPECT_EQ(guess("blt"), "btl");
+  for (const char* word : {"", "x", "foo", "iof", "oob", "cuda", "mpi_param_check",
+                           "btl_eager_limit", "btl_ofi_eager_limit", "btl_shm_rndv_limit"}) {
+    EXPECT_EQ(guess(word), "") << word;
+  }
 }
 
 TEST(Record, CarriesAnyBytesInSafeCharacters) {

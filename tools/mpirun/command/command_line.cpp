@@ -11,6 +11,7 @@
 #include "command/command.hpp"
 #include "command/options.hpp"
 #include "command/words.hpp"
+#include "support/suggestion.hpp"
 
 namespace weft::mpirun {
 namespace {
@@ -67,7 +68,7 @@ class Getopt {
         give_up(wrong_usage, "{} needs a value", in.option);
       }
       if (code < first_code) {
-        give_up(wrong_usage, "unknown option '{}'; 'mpirun --help' lists them", words[at]);
+        give_up(wrong_usage, "unknown option '{}'; {}", words[at], help_with(in.option));
       }
       in.value = optarg != nullptr ? optarg : "";
       if (const std::size_t row = code - first_code; row < all_options().size()) {
@@ -87,6 +88,18 @@ class Getopt {
     for (std::string& name : list_items(names)) {
       table_.push_back({names_.emplace_back(std::move(name)).c_str(), argument, nullptr, code});
     }
+  }
+
+  static std::string help_with(std::string_view unknown) {
+    unknown.remove_prefix(std::min(unknown.find_first_not_of('-'), unknown.size()));
+    Names usable;
+    for (const Option& row : all_options()) {
+      std::ranges::move(list_items(row.names), std::back_inserter(usable));
+    }
+    const std::string* close = close_name(unknown, usable);
+    return close != nullptr
+               ? fmt::format("did you mean '{}{}'?", close->size() > 1 ? "--" : "-", *close)
+               : "'mpirun --help' lists them";
   }
 
   static void refuse(const Refusal& row, const Words& words, Reading& in) {

@@ -17,7 +17,7 @@ static_assert(WEFT_ENDS_WITH(weft_file_services, next));
 static_assert(WEFT_ENDS_WITH(weft_hint_services, take));
 static_assert(WEFT_ENDS_WITH(weft_memory_services, unmap));
 static_assert(WEFT_ENDS_WITH(weft_message_services, congested));
-static_assert(WEFT_ENDS_WITH(weft_parameter_services, declared));
+static_assert(WEFT_ENDS_WITH(weft_parameter_services, foreign_variable));
 static_assert(WEFT_ENDS_WITH(weft_peer_services, binding));
 static_assert(WEFT_ENDS_WITH(weft_progress_services, sleep_briefly));
 static_assert(WEFT_ENDS_WITH(weft_remote_services, attach_atomics));

@@ -96,6 +96,8 @@ void check_place() {
     check_binding();
     require(core().parameters->declared("coll") != 0 && core().parameters->declared("coll_") == 0,
             "'declared' does not know the parameters");
+    require(core().parameters->foreign_variable("mca_base_component_path") == nullptr,
+            "'foreign_variable' names a variable that Weft does not read");
   });
 }
 

@@ -18,6 +18,10 @@ typedef struct weft_parameter_services {
   /* For a parameter of a component that may be absent: nonzero if that has been loaded. All the
    * allowed components of a framework are, before any of them opens. */
   int (*declared)(const char* name);
+  /* The variable of another MPI library that gave the parameter its value, as one of its synonyms,
+   * or NULL. It may have been meant for that library alone, so if the value cannot be used, warn on
+   * rank 0 and go on without it. */
+  const char* (*foreign_variable)(const char* name);
 } weft_parameter_services;
 
 #endif
