@@ -66,7 +66,7 @@ class AnyLauncher:
             ("-H beta:1,alpha:2", "beta alpha alpha"),
             ("-H alpha:2,beta:2 --map-by node", "alpha beta alpha beta"),
             ("-hosts alpha,beta -ppn 3", "alpha alpha alpha beta beta beta"),
-            ("-H beta -n 3 --bind-to core", "beta beta beta"),
+            ("-H beta -n 3 --bind-to core:overload-allowed", "beta beta beta"),
         ],
     )
     def test_ranks_go_where_asked(self, cluster: Cluster, options: str, expected: str) -> None:

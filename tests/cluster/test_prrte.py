@@ -6,11 +6,12 @@ import pytest
 from any_launcher import WHERE, AnyLauncher, hosts_by_rank
 from conftest import SAMPLES
 from hosts import Cluster
+from placements import QuickPlacements
 
 pytest_plugins = ["conftest", "hosts"]
 
 
-class TestThroughMpirun(AnyLauncher):
+class TestThroughMpirun(AnyLauncher, QuickPlacements):
     @pytest.fixture
     def cluster(self, prrte: Cluster) -> Cluster:
         return prrte

@@ -3,13 +3,14 @@
 import pytest
 from any_launcher import WHERE, AnyLauncher, hosts_by_rank
 from hosts import Cluster
+from placements import QuickPlacements
 
 pytest_plugins = ["conftest", "hosts"]
 
 SRUN = ("srun", "--nodes=2", "--ntasks=4")
 
 
-class TestThroughMpirun(AnyLauncher):
+class TestThroughMpirun(AnyLauncher, QuickPlacements):
     @pytest.fixture
     def cluster(self, slurm: Cluster) -> Cluster:
         return slurm

@@ -32,10 +32,12 @@ def launch(weft: Weft, line: str, *more: Word, env: Changes | None = None) -> Re
     [
         ("-H a:2,b", ["--map-by slot:oversubscribe --bind-to none", "--host a:2,b:1 /"]),
         ("-hosts a,b -ppn 2 -n 3", ["--map-by ppr:2:node:oversubscribe", "--host a:1,b:1 -n 3"]),
-        ("-H a:4 --map-by socket", ["--map-by package --bind-to package:"]),
-        ("-H a:4 -n 5 --map-by core", ["--map-by core:oversubscribe"]),
-        ("-H a --map-by ppr:2:numa:PE=3", ["--map-by ppr:2:numa:pe=3:oversubscribe --stdin"]),
-        ("-H a --bind-to hwthread --report-bindings", [":hwtcpus", "hwthread:", "bindings"]),
+        ("-H a:4 --map-by socket", ["slot:oversubscribe --bind-to none", "--map-by=package"]),
+        ("-H a --map-by ppr:2:numa:PE=3", ["--map-by ppr:2:numa:over", "=ppr:2:numa:pe=3 "]),
+        ("-H a:8 --map-by core:PE=4", ["--map-by slot:pe=4:oversubscribe --stdin"]),
+        ("-H a --bind-to hwthread --report-bindings", [":hwtcpus", "=hwthread", "bindings"]),
+        ("-H a:2,b:0,c:* --nooversubscribe", ["--map-by slot --bind-to", "--host a:2,c:* /"]),
+        ("-hosts a,b -rr -n 3", ["--map-by seq:", "--host a,b,a -n 3"]),
         ("-H a --prtemca x y --stdin none -l", ["--prtemca x y", "--output rank --stdin none"]),
     ],
 )
@@ -52,8 +54,10 @@ def test_options_in_prteruns_words(weft: Weft, line: str, expected: list[str]) -
         ("-n 2 --map-by node", "--ntasks=2 --nodes=2 --distribution=cyclic"),
         ("-n 13", "--ntasks=13 --nodes=3 --distribution=block:block --overcommit"),
         ("-N 2", "--ntasks-per-node=2 --ntasks=6 --nodes=3"),
-        ("--map-by ppr:1:socket:PE=2", "--cpus-per-task=2 --ntasks-per-socket=1"),
-        ("--bind-to numa --report-bindings", "--cpu-bind=verbose,ldoms"),
+        ("--map-by ppr:1:socket:PE=2", "--ntasks-per-node=2 --ntasks=6 --nodes=3"),
+        ("--bind-to l2cache", "--whole --cpu-bind=none"),
+        ("-ppn 2 -n 7", "--nodelist=node1,node1,node2,node2,node3,node3,node1 "),
+        ("-H +n2,+n0", "--nodelist=node3,node1 "),
         ("-H b:2,a -n 4", "--ntasks=4 --distribution=arbitrary --nodelist=b,b,a,b "),
         ("-H b:2,a:3 --map-by node", "--nodelist=b,a,b,a,a "),
     ],
@@ -61,19 +65,38 @@ def test_options_in_prteruns_words(weft: Weft, line: str, expected: list[str]) -
 def test_options_in_sruns_words(weft: Weft, line: str, expected: str) -> None:
     install(weft, "prterun")
     install(weft, "srun")
+    install(weft, "scontrol", "printf 'node%s\\n' 1 2 3")
+    install(weft, "sinfo", "printf 'node%s 2 2 1\\n' 1 2 3")
     output = launch(weft, line, "program", env=ALLOCATION).stdout
     assert output.startswith("srun --kill-on-bad-exit=1") and expected in output
+
+
+def test_ranks_for_each_package_follow_nodes_that_differ(weft: Weft) -> None:
+    install(weft, "srun")
+    install(weft, "scontrol", "printf 'node%s\\n' 1 2 3")
+    install(weft, "sinfo", "printf 'node%s %s 2 1\\n' 1 1 2 2 3 1")
+    output = launch(weft, "--map-by ppr:1:socket program", env=ALLOCATION).stdout
+    assert "--nodelist=node1,node2,node2,node3 " in output
+
+
+def test_a_long_rank_file_travels_in_few_words(weft: Weft) -> None:
+    install(weft, "prterun")
+    weft.write("ranks", "".join(f"rank {n}=n{n // 4} slot={n % 4}\n" for n in range(4000)))
+    words = launch(weft, "-rf ranks program").stdout.split()
+    assert [word for word in words if word.startswith("--own-binding")] == [
+        f"--own-binding={core},{3996 + core},4,slot={core}" for core in range(4)]
 
 
 @pytest.mark.parametrize(
     "line, message",
     [
-        ("--bind-to l2cache", "srun cannot bind to l2cache"),
+        ("--map-by socket --rank-by span", "srun cannot rank by span"),
+        ("-n 13 --nooversubscribe", "do not fit the allocation's slots, 4(x3)"),
+        ("-H a,b -N 2 -n 5", "need 3 hosts, but there are 2"),
         ("--map-by ppr:1:numa", "srun cannot map by ppr:1:numa"),
         ("-N 2 -n 7", "need 4 hosts, but the allocation has 3"),
         ("-H a -n 1000000", "too many ranks to list"),
         ("-H a first :", "name hosts for every program or for none"),
-        ("--cpu-list 0 --bind-to core", "a list of CPUs cannot go with --bind-to"),
         ("--mca runtime_launcher local -H a", "'a' is another machine"),
     ],
 )

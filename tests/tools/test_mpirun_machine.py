@@ -34,7 +34,8 @@ def test_lone_and_crowded_ranks_are_left_to_the_scheduler(weft: Weft) -> None:
     assert masks(weft, "mpirun", "--cpu-set", two, "-n", 3) == [CPUS[:2]] * 3
 
 
-@pytest.mark.parametrize("options", ["-n 2", "-n 2 --bind-to core", "-n 1 -bind-to socket", ""])
+@pytest.mark.parametrize("options", ["-n 2", "-n 2 --bind-to core:overload-allowed",
+                                     "-n 1 -bind-to socket", ""])
 def test_ranks_stay_inside_the_launchers_mask(weft: Weft, options: str) -> None:
     found = masks(weft, "taskset", "-c", CPUS[-1], "mpirun", *options.split())
     assert found == [CPUS[-1:]] * (2 if "-n 2" in options else 1)

@@ -95,7 +95,7 @@ def test_host_files_as_people_save_them(weft: Weft, content: bytes) -> None:
         ("--output file= true", "needs the name of a file"),
         ("--output xml true", "but not 'xml'"),
         ("--app bad", "bad:3: unknown option '-z'"),
-        ("--rankfile ranks true", "use --map-by"),
+        ("--rankfile ranks true", "cannot read ranks"),
     ],
 )
 def test_a_wrong_command_line_gets_one_line(weft: Weft, options: str, complaint: str) -> None:

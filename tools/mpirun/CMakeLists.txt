@@ -4,10 +4,13 @@ target_include_directories(weft_mpirun_command PUBLIC .)
 target_compile_definitions(weft_mpirun_command PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(weft_mpirun_command PUBLIC weft_mca)
 
+file(GLOB placement_sources CONFIGURE_DEPENDS placement/*.cpp)
+add_library(weft_mpirun_placement STATIC ${placement_sources})
+target_link_libraries(weft_mpirun_placement PUBLIC weft_mpirun_command PkgConfig::hwloc)
+
 file(GLOB machine_sources CONFIGURE_DEPENDS machine/*.cpp)
 add_library(weft_mpirun_machine STATIC ${machine_sources})
-target_link_libraries(weft_mpirun_machine
-  PUBLIC weft_mpirun_command PkgConfig::hwloc Threads::Threads)
+target_link_libraries(weft_mpirun_machine PUBLIC weft_mpirun_placement Threads::Threads)
 
 add_subdirectory(cluster)
 add_subdirectory(open_mpi)

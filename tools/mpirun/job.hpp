@@ -11,10 +11,10 @@
 #include "board.hpp"
 #include "command/command.hpp"
 #include "machine/output.hpp"
-#include "machine/placement.hpp"
 #include "machine/process.hpp"
 #include "machine/routing.hpp"
 #include "machine/trap.hpp"
+#include "placement/cpus.hpp"
 #include "server.hpp"
 
 namespace weft::mpirun {

@@ -9,11 +9,12 @@
 #include "cluster/cluster.hpp"
 #include "command/command.hpp"
 #include "job.hpp"
-#include "machine/placement.hpp"
 #include "machine/process.hpp"
 #include "machine/streams.hpp"
 #include "mca/components/launch.hpp"
 #include "mca/report.hpp"
+#include "placement/machine.hpp"
+#include "placement/this_machine.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "supervisor.hpp"
 #include "support/prefix.hpp"
@@ -22,8 +23,6 @@
 
 namespace weft::mpirun {
 namespace {
-
-constexpr long most_ranks = 65536;
 
 /// Checks the parameters once for the whole job, and turns them into variables for the ranks.
 bool apply_settings(Command& command) {
@@ -60,107 +59,43 @@ void leave_outer_job() {
   }
 }
 
-Environment environment_for_ranks(const Command& command, const Cpus& cpus) {
+Environment environment_for_ranks(const Command& command) {
   Environment environment = read_environment(environ);
   for (const Assignment& variable : command.environment) {
     environment[variable.name] = variable.value;
   }
   environment[launcher_pid_variable] = std::to_string(getpid());
   environment[launcher_pid_namespace_variable] = std::to_string(namespace_number("pid"));
-  environment[launcher_cpus_variable] = std::to_string(cpus.size());
   return environment;
-}
-
-std::optional<int> slots_of(const std::vector<Host>& hosts) {
-  long slots = 0;
-  for (const Host& host : hosts) {
-    slots += host.slots.value_or(0);
-  }
-  return slots > 0 ? std::optional<int>(std::min(slots, most_ranks + 1)) : std::nullopt;
-}
-
-/// Fills in the counts that need no knowledge of the machine. Returns whether that was all of them.
-bool settle_counts(Command& command) {
-  for (Program& program : command.programs) {
-    if (program.ranks) {
-      continue;
-    }
-    if (command.programs.size() > 1) {
-      program.ranks = slots_of(program.hosts).value_or(1);
-    } else if (command.mapping.ranks_per_part) {
-      return false;
-    } else {
-      program.ranks = command.ranks_per_node ? command.ranks_per_node : slots_of(command.hosts);
-      return program.ranks.has_value();
-    }
-  }
-  return true;
-}
-
-void report(const Placement& placement, const Command& command, int ranks) {
-  const bool bound = !placement.ranks.empty();
-  const std::string verdict =
-      fmt::format("ranks are {}bound: {}", bound ? "" : "not ", placement.reason);
-  if (command.binding.report || (!bound && command.binding.level)) {
-    warn(verdict);
-  } else {
-    explain(verdict);
-  }
-  for (int rank = 0; bound && rank < ranks; ++rank) {
-    (command.binding.report ? warn : explain)(
-        fmt::format("rank {} is bound to CPUs {}", rank, describe(placement.ranks[rank])));
-  }
-}
-
-/// Gives every program its count of ranks, and returns each rank's CPUs. Discovering the machine
-/// takes time, so it is done only if the answer depends on it.
-std::vector<Cpus> lay_out(Command& command, const Cpus& cpus) {
-  const bool counted = settle_counts(command);
-  const auto total = [&] { return std::min(count_ranks(command.programs), most_ranks + 1); };
-  const bool needed = !counted || may_bind(total(), cpus.size(), command.mapping, command.binding);
-  const Machine machine(needed ? discover_topology() : nullptr, cpus);
-  if (!counted) {
-    command.programs.front().ranks = default_ranks(machine, command.mapping, command.binding);
-  }
-
-  const int ranks = static_cast<int>(total());
-  if (ranks > most_ranks) {
-    give_up(wrong_usage, "at most {} ranks can run on one machine", most_ranks);
-  }
-  if (command.input_rank >= ranks) {
-    give_up(wrong_usage, "--stdin names rank {}, but the last rank is {}", *command.input_rank,
-            ranks - 1);
-  }
-  Placement placement = place(ranks, machine, command.mapping, command.binding);
-  report(placement, command, ranks);
-  return std::move(placement.ranks);
 }
 
 [[noreturn]] void run_here(Command& command) {
   const Trap trap;
   const ProcessStarter starter;
   leave_outer_job();
-  Site site{.command = command, .starter = starter, .trap = trap, .cpus = own_cpus()};
-  if (!command.binding.cpu_list.empty()) {
-    site.cpus = select_cpus(site.cpus, command.binding.cpu_list);
-  }
-  site.environment = environment_for_ranks(command, site.cpus);
+  Site site{.command = command,
+            .starter = starter,
+            .trap = trap,
+            .environment = environment_for_ranks(command)};
 
-  // From here on our environment is ours alone. hwloc's plugins look for devices, and load slowly.
-  setenv("HWLOC_PLUGINS_PATH", "", 1);
-  setenv("HWLOC_HIDE_ERRORS", "2", 0);
-  const std::vector<Cpus> binding =
-      command.singleton_socket ? std::vector<Cpus>() : lay_out(command, site.cpus);
-  const long slots = slots_of(command.hosts).value_or(site.cpus.size());
-  site.universe_size =
-      command.universe_size.value_or(std::max(slots, count_ranks(command.programs)));
+  // From here on our environment is ours alone. The PMIx server uses hwloc too.
+  const QuietHwloc quiet;
+  const Layout layout = command.singleton_socket ? layout_without_ranks() : lay_out(command);
+  const long ranks = count_ranks(command.programs);
+  if (!command.singleton_socket && command.input_rank >= ranks) {
+    give_up(wrong_usage, "--stdin names rank {}, but the last rank is {}", *command.input_rank,
+            ranks - 1);
+  }
+  site.cpus = layout.usable;
+  site.environment[launcher_cpus_variable] = std::to_string(layout.cpus_to_share());
+  site.universe_size = command.universe_size.value_or(std::max<long>(layout.slots, ranks));
 
   // It is never destroyed, since its threads run until the process ends.
   auto* supervisor = new Supervisor(site);
   if (command.singleton_socket) {
     supervisor->serve_singleton(Descriptor(*command.singleton_socket));
   } else {
-    supervisor->start(binding);
+    supervisor->start(layout.ranks);
   }
   _exit(supervisor->run());
 }

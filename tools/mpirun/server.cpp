@@ -14,8 +14,8 @@
 #include <weft/naming.hpp>
 
 #include "command/hosts.hpp"
-#include "machine/placement.hpp"
 #include "meetings.hpp"
+#include "placement/machine.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/pmix.hpp"
 #include "support/immortal.hpp"

@@ -1,1 +1,1 @@
-weft_add_unit_test(placement weft_mpirun_machine)
+weft_add_unit_test(placement weft_mpirun_placement)

@@ -136,13 +136,15 @@ std::string some_names(const std::vector<Host>& hosts) {
 /// The hosts get the scheduler's names, which its remote shell insists on.
 void filter(std::vector<Host>& named, const Batch& batch, const HostIndex& index) {
   std::vector<Host> hosts;
-  for (const Host& host : named) {
+  for (Host& host : named) {
     const Host* const allocated = index.find(host.name);
     if (allocated == nullptr) {
       give_up(wrong_usage, "'{}' is not in this {} allocation, for which {} names {}", host.name,
               batch.scheduler, batch.variable, some_names(batch.hosts));
     }
-    add_host(hosts, {allocated->name, host.slots ? host.slots : allocated->slots});
+    host.name = allocated->name;
+    host.slots = host.slots ? host.slots : allocated->slots;
+    add_host(hosts, host);
   }
   named = std::move(hosts);
 }
@@ -198,6 +200,9 @@ std::optional<Batch> read_batch() {
 void confine(Command& command, const Batch& batch) {
   const HostIndex index(batch.hosts);
   filter(command.hosts, batch, index);
+  for (Seat& seat : command.mapping.seats) {
+    seat.host = index.find(seat.host)->name;
+  }
   bool needs_common_hosts = false;
   for (Program& program : command.programs) {
     filter(program.hosts, batch, index);

@@ -16,6 +16,7 @@
 #include "mca/report.hpp"
 #include "mca/settings.hpp"
 #include "observe/board.hpp"
+#include "placement/seats.hpp"
 
 namespace weft::mpirun {
 namespace {
@@ -138,9 +139,39 @@ void follow_scheduler(Command& command) {
   }
 }
 
+/// A rank's own mpirun leaves the allocation alone: the rank's job holds it.
+bool is_nested() {
+  return !variable_text("PMIX_NAMESPACE").empty();
+}
+
+std::vector<Host> allocated_hosts() {
+  if (!is_nested() && text_setting("runtime_launcher") != "local") {
+    if (in_slurm()) {
+      return slurm_hosts();
+    }
+    if (const auto batch = read_batch()) {
+      return batch->hosts;
+    }
+  }
+  return {{.name = own_host_name()}};
+}
+
+void display_allocation(const Command& command) {
+  std::vector<Host> hosts = command.hosts;
+  for (const Program& program : command.programs) {
+    for (const Host& host : program.hosts) {
+      add_host(hosts, host);
+    }
+  }
+  for (const Host& host : hosts.empty() ? allocated_hosts() : hosts) {
+    warn(describe_slots(host));
+  }
+}
+
 }  // namespace
 
 bool needs_cluster(Command& command) {
+  settle_hosts(command, allocated_hosts);
   const std::string& wanted = text_setting("runtime_launcher");
   if (const Host* const other = other_machine(command); wanted == "local" && other != nullptr) {
     give_up(wrong_usage, "'{}' is another machine, but runtime_launcher is local", other->name);
@@ -148,8 +179,7 @@ bool needs_cluster(Command& command) {
   if (command.singleton_socket || wanted == "local") {
     return false;
   }
-  // A rank's own mpirun leaves the allocation alone: the rank's job holds it.
-  const bool nested = !variable_text("PMIX_NAMESPACE").empty();
+  const bool nested = is_nested();
   if (!nested && !in_slurm() && wanted != "srun") {
     follow_scheduler(command);
   }
@@ -175,11 +205,8 @@ int hand_over(Command& command) {
       program.ranks = program.ranks.value_or(known_slots(program.hosts).value_or(1));
     }
   }
-  if (!command.binding.cpu_list.empty()) {
-    if (command.binding.level || command.mapping.cores_per_rank) {
-      give_up(wrong_usage, "on several machines, a list of CPUs cannot go with --bind-to or PE");
-    }
-    command.binding.none = true;
+  if (command.display.allocation) {
+    display_allocation(command);
   }
   if (command.timeout) {
     command.environment.push_back(

@@ -1,5 +1,5 @@
 // Jobs on several machines. mpirun starts nothing remotely: it hands the job to PRRTE's prterun or
-// Slurm's srun, which place and bind the ranks and start each through `mpirun --start-rank`.
+// Slurm's srun, which start each rank on its host through `mpirun --start-rank`.
 #pragma once
 
 #include "command/command.hpp"
@@ -7,7 +7,8 @@
 namespace weft::mpirun {
 
 /// Whether the job names other machines, or belongs to an allocation that has others. Call it once
-/// the settings are read. It fills in the allocation's hosts and slots, where srun will not.
+/// the settings are read. It settles the job's hosts, and fills in the allocation's where srun will
+/// not.
 bool needs_cluster(Command& command);
 
 /// Runs the job under the other launcher, and returns mpirun's exit status.

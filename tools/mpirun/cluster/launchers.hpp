@@ -1,9 +1,11 @@
 // The command lines of the other launchers, and running them.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "command/command.hpp"
+#include "command/hosts.hpp"
 #include "support/text.hpp"
 
 namespace weft::mpirun {
@@ -14,22 +16,25 @@ inline constexpr std::size_t longest_argument = 128'000;
 /// The arguments of each launcher, without its name. In a job of several programs every one must
 /// have its count of ranks. Both throw a Failure for an option that the launcher cannot honour.
 Names prterun_arguments(const Command& command);
-Names srun_arguments(const Command& command);
+Names srun_arguments(Command command);
 
 /// The command that a launcher starts on each host, so that it becomes a rank of one of `programs`.
 Names rank_command(const Command& command, std::span<const Program> programs);
 
-/// The hosts that a program may use; none for any of the allocation's.
-inline const std::vector<Host>& hosts_of(const Program& program, const Command& command) {
-  return program.hosts.empty() ? command.hosts : program.hosts;
+/// Whether `test` holds for a host that some program may use.
+bool any_host(const Command& command, const auto& test) {
+  return std::ranges::any_of(command.programs, [&](const Program& program) {
+    return std::ranges::any_of(hosts_of(program, command), test);
+  });
 }
 
-/// The sum of the hosts' slots, if there are hosts and each has a count.
-std::optional<long> known_slots(const std::vector<Host>& hosts);
+/// For each program, the host of each of its ranks. Without seats, hosts are filled in turn, or get
+/// one rank in turn when mapping by node, and all are gone through again while ranks are left. A
+/// host with no count has one slot. Throws a Failure if the ranks pass a limit.
+std::vector<std::vector<const Host*>> deal_hosts(const Command& command);
 
-/// For each program, the host of each of its ranks. Hosts are filled in turn, or get one rank in
-/// turn when mapping by node, and all are gone through again while ranks are left.
-std::vector<Names> deal_hosts(const Command& command);
+/// Whether -ppn leaves ranks over after one turn round so many hosts.
+bool goes_round_hosts(const Command& command, std::size_t hosts);
 
 /// Runs a launcher, passes signals on to it and holds it to the time limit. Returns the status for
 /// mpirun to exit with.

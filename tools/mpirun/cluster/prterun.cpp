@@ -7,6 +7,7 @@
 #include "command/hosts.hpp"
 #include "command/policies.hpp"
 #include "machine/process.hpp"
+#include "placement/shares.hpp"
 
 namespace weft::mpirun {
 namespace {
@@ -42,18 +43,20 @@ void export_variables(Names& words, const Command& command) {
   }
 }
 
+std::string prrte_name_of(const Host& host) {
+  if (host.name.find_first_of("@:") != std::string::npos) {
+    give_up(wrong_usage, "prterun cannot take the host '{}'; give it a name in ~/.ssh/config",
+            host.name);
+  }
+  // PRRTE 3.0.6 fails if its own host is given a longer name than it has.
+  static const std::string own_name = own_host_name();
+  return host.name.starts_with(own_name + ".") ? own_name : host.name;
+}
+
 /// prterun joins the lists of several options, so none need be too long for an argument.
-void name_hosts(Names& words, const std::vector<Host>& hosts) {
-  const std::string own_name = own_host_name();
-  for (const Host& host : hosts) {
-    if (host.name.find_first_of("@:") != std::string::npos) {
-      give_up(wrong_usage, "prterun cannot take the host '{}'; give it a name in ~/.ssh/config",
-              host.name);
-    }
-    // PRRTE 3.0.6 fails if its own host is given a longer name than it has.
-    const std::string& name = host.name.starts_with(own_name + ".") ? own_name : host.name;
-    const std::string item = name + ":" + (host.slots ? std::to_string(*host.slots) : "*");
-    if (&host == hosts.data() || words.back().size() + item.size() >= longest_argument) {
+void name_hosts(Names& words, const Names& items) {
+  for (const std::string& item : items) {
+    if (&item == items.data() || words.back().size() + item.size() >= longest_argument) {
       append(words, {"--host", item});
     } else {
       words.back() += "," + item;
@@ -61,61 +64,161 @@ void name_hosts(Names& words, const std::vector<Host>& hosts) {
   }
 }
 
-/// prterun adds up the slots of a host that several programs name, so each names only its share.
-std::vector<std::vector<Host>> host_lists(const Command& command) {
-  std::vector<std::vector<Host>> lists;
-  if (command.programs.size() > 1 && !command.hosts.empty()) {
-    for (const Names& dealt : deal_hosts(command)) {
-      std::vector<Host>& hosts = lists.emplace_back();
-      for (const std::string& name : dealt) {
-        add_host(hosts, {name, 1});
+Names with_slots(const std::vector<Host>& hosts) {
+  Names items;
+  for (const Host& host : hosts) {
+    items.push_back(prrte_name_of(host) + ":" + (host.slots ? std::to_string(*host.slots) : "*"));
+  }
+  return items;
+}
+
+/// Whether we choose each rank's host ourselves, since PRRTE has no rule for what was asked.
+bool needs_sequence(const Command& command) {
+  const bool goes_round = std::ranges::any_of(command.programs, [&](const Program& program) {
+    const std::size_t hosts = hosts_of(program, command).size();
+    return hosts > 0 && goes_round_hosts(command, hosts);
+  });
+  const bool has_limit =
+      any_host(command, [](const Host& host) { return host.most_ranks.has_value(); }) &&
+      !any_host(command, [](const Host& host) { return !host.slots; }) &&
+      !command.mapping.ranks_per_part && !command.mapping.cores_per_rank;
+  return !command.mapping.seats.empty() || goes_round || has_limit ||
+         any_host(command, [](const Host& host) { return !host.binding.empty(); });
+}
+
+/// The items of each program's --host.
+std::vector<Names> host_lists(const Command& command, bool as_sequence) {
+  std::vector<Names> lists;
+  if (as_sequence) {
+    for (const auto& dealt : deal_hosts(command)) {
+      Names& items = lists.emplace_back();
+      for (const Host* host : dealt) {
+        items.push_back(prrte_name_of(*host));
       }
+    }
+  } else if (command.programs.size() > 1 && !command.hosts.empty()) {
+    // prterun adds up the slots of a host that several programs name, so each names only its share.
+    for (const auto& dealt : deal_hosts(command)) {
+      std::vector<Host> hosts;
+      for (const Host* host : dealt) {
+        add_host(hosts, {host->name, 1});
+      }
+      lists.push_back(with_slots(hosts));
     }
   } else {
     for (const Program& program : command.programs) {
-      lists.push_back(hosts_of(program, command));
+      lists.push_back(with_slots(hosts_of(program, command)));
     }
   }
   return lists;
 }
 
-bool exceeds_slots(const Command& command) {
+/// Refuses in our own words what passes a limit, before any daemon starts.
+void check_limits(const Command& command) {
+  const bool has_limit =
+      command.ranks_per_node || command.mapping.oversubscription == Oversubscription::forbidden;
+  const bool has_hosts = std::ranges::none_of(
+      command.programs, [&](const Program& program) { return hosts_of(program, command).empty(); });
+  if (has_limit && has_hosts && !command.mapping.ranks_per_part) {
+    deal_hosts(command);
+  }
+}
+
+/// With so many slots for each rank.
+bool exceeds_slots(const Command& command, long width) {
   return std::any_of(command.programs.begin(), command.programs.end(), [&](const Program& program) {
     const std::optional<long> slots = known_slots(hosts_of(program, command));
-    return slots && program.ranks > slots;
+    return slots && program.ranks.value_or(0) * width > *slots;
   });
 }
 
-std::string mapping_policy(const Command& command) {
-  const Mapping& mapping = command.mapping;
-  std::string policy = mapping.round_robin ? name_of(*mapping.round_robin) : "slot";
-  // Once it may oversubscribe, a mapping onto parts of a machine pays no heed to slots.
-  bool oversubscribe = mapping.round_robin.value_or(Level::node) == Level::node;
-  if (mapping.ranks_per_part || command.ranks_per_node) {
-    policy = mapping.ranks_per_part ? fmt::format("ppr:{}:{}", *mapping.ranks_per_part, policy)
-                                    : fmt::format("ppr:{}:node", *command.ranks_per_node);
-    oversubscribe = true;
-  }
-  if (mapping.cores_per_rank) {
-    policy += fmt::format(":pe={}", *mapping.cores_per_rank);
-  }
-  if (command.binding.threads_are_cores || command.binding.level == Level::hardware_thread) {
-    policy += ":hwtcpus";
-  }
-  return policy + (oversubscribe || exceeds_slots(command) ? ":oversubscribe" : "");
+/// Ranks of several cores that may share them, and will have to. PRRTE cannot map those.
+bool shares_wide_slots(const Command& command) {
+  const std::optional<int> width = command.mapping.cores_per_rank;
+  return width && (may_share_cores(command) || command.binding.none) &&
+         exceeds_slots(command, *width);
 }
 
-/// Empty where the mapping implies the binding.
-std::string binding_policy(const Command& command) {
-  const Binding& binding = command.binding;
-  const Level level = binding.level.value_or(command.mapping.round_robin.value_or(Level::node));
-  if (!binding.none && !binding.level && command.mapping.cores_per_rank) {
-    return "";
+/// Whether the cores of a rank decide how many ranks a host gets. PRRTE then insists on binding.
+bool prrte_counts_cores(const Command& command) {
+  return command.mapping.cores_per_rank && !command.mapping.ranks_per_part &&
+         !command.ranks_per_node && !shares_wide_slots(command);
+}
+
+bool spreads_evenly(const Command& command) {
+  return (command.mapping.spans_hosts || shares_wide_slots(command)) &&
+         command.mapping.round_robin != Level::node;
+}
+
+bool counts_threads(const Command& command) {
+  return command.binding.threads_are_cores || command.binding.level == Level::hardware_thread ||
+         command.mapping.round_robin == Level::hardware_thread;
+}
+
+/// Ranks bind themselves, so a part of a machine is named only where it decides a rank's host.
+std::string mapping_policy(const Command& command) {
+  const Mapping& mapping = command.mapping;
+  const Level level = mapping.round_robin.value_or(Level::core);
+  const bool spans = command.ranking.spans_hosts && mapping.round_robin;
+  std::string policy = "slot";
+  bool oversubscribe = true;
+  if (mapping.ranks_per_part) {
+    policy = fmt::format("ppr:{}:{}", *mapping.ranks_per_part, name_of(level));
+  } else if (command.ranks_per_node) {
+    policy = fmt::format("ppr:{}:node", *command.ranks_per_node);
+  } else if (level == Level::node || (spreads_evenly(command) && !command.ranking.spans_hosts)) {
+    policy = "node";
+  } else if (spans || (mapping.cores_per_rank && level > Level::core)) {
+    policy = fmt::format("{}{}", name_of(level), mapping.spans_hosts ? ":span" : "");
+    // Once it may oversubscribe, a mapping onto parts of a machine pays no heed to slots.
+    oversubscribe = exceeds_slots(command, 1);
   }
-  if (binding.none || level == Level::node) {
-    return "none";
+  if (prrte_counts_cores(command)) {
+    policy += fmt::format(":pe={}", *mapping.cores_per_rank);
   }
-  return fmt::format("{}:overload-allowed:if-supported", name_of(level));
+  if (counts_threads(command)) {
+    policy += ":hwtcpus";
+  }
+  oversubscribe &= mapping.oversubscription != Oversubscription::forbidden;
+  return policy + (oversubscribe ? ":oversubscribe" : "");
+}
+
+/// Empty where ranks follow the mapping.
+std::string ranking_policy(const Command& command) {
+  const Ranking& ranking = command.ranking;
+  if (ranking.round_robin == Level::node) {
+    return "node";
+  }
+  if (ranking.spans_hosts && ranking.round_robin &&
+      ranking.round_robin != command.mapping.round_robin) {
+    give_up(wrong_usage, "prterun can rank by {} only with --map-by {}", ranking.text,
+            name_of(*ranking.round_robin));
+  }
+  if (ranking.spans_hosts) {
+    return "span";
+  }
+  return !ranking.text.empty() || spreads_evenly(command) ? "slot" : "";
+}
+
+void place_ranks(Names& words, const Command& command, bool as_sequence) {
+  const Mapping& mapping = command.mapping;
+  if (as_sequence) {
+    if (mapping.ranks_per_part || command.ranking.spans_hosts) {
+      give_up(wrong_usage,
+              "prterun cannot count the parts of hosts whose ranks are listed; give slots in place "
+              "of ppr or span");
+    }
+    append(words, {"--map-by", "seq:oversubscribe", "--bind-to", "none"});
+    return;
+  }
+  check_limits(command);
+  append(words, {"--map-by", mapping_policy(command)});
+  if (const std::string ranking = ranking_policy(command); !ranking.empty()) {
+    append(words, {"--rank-by", ranking});
+  }
+  if (!prrte_counts_cores(command)) {
+    append(words, {"--bind-to", "none"});
+  }
 }
 
 }  // namespace
@@ -126,17 +229,12 @@ Names prterun_arguments(const Command& command) {
   for (const Assignment& parameter : command.prrte_parameters) {
     append(words, {"--prtemca", parameter.name, parameter.value});
   }
-  append(words, {"--map-by", mapping_policy(command)});
-  if (const std::string binding = binding_policy(command); !binding.empty()) {
-    append(words, {"--bind-to", binding});
-  }
-  if (command.binding.report) {
-    append(words, {"--display", "bindings"});
-  }
+  const bool as_sequence = needs_sequence(command);
+  place_ranks(words, command, as_sequence);
   append(words, {"--stdin", command.input_rank ? std::to_string(*command.input_rank) : "none"});
   export_variables(words, command);
 
-  const std::vector<std::vector<Host>> hosts = host_lists(command);
+  const std::vector<Names> hosts = host_lists(command, as_sequence);
   for (std::size_t index = 0; index < hosts.size(); ++index) {
     const Program& program = command.programs[index];
     if (index > 0) {

@@ -1,12 +1,12 @@
 // `mpirun --start-rank`: the command that another launcher starts for each rank. It gives programs
 // their own variables, folders and search paths in the same way under every launcher, and with no
 // shell or configuration file between that could reread their arguments.
-#include <sched.h>
 #include <unistd.h>
 
 #include <cstdlib>
 
 #include "cluster/allocation.hpp"
+#include "cluster/binding.hpp"
 #include "cluster/cluster.hpp"
 #include "cluster/launchers.hpp"
 #include "cluster/relay.hpp"
@@ -41,10 +41,6 @@ const Program& own_program(const std::vector<Program>& programs) {
   give_up(failed, "the launcher started more ranks than the programs have");
 }
 
-bool is_slurm_task() {
-  return variable_text("PMIX_NAMESPACE").starts_with("slurm.");
-}
-
 /// prterun notices that it has lost a daemon, but srun would wait for its tasks for ever.
 void report_lost_daemon() {
   if (is_slurm_task()) {
@@ -66,18 +62,6 @@ void describe_slurm_task() {
   setenv("OMPI_COMM_WORLD_LOCAL_SIZE", std::to_string(tasks.at(node)).c_str(), 1);
 }
 
-void stay_on(const std::string& cpu_list) {
-  const Cpus cpus = select_cpus(own_cpus(), cpu_list);
-  std::vector<cpu_set_t> mask(cpus.back() / CPU_SETSIZE + 1);
-  const std::size_t size = mask.size() * sizeof(cpu_set_t);
-  for (const int cpu : cpus) {
-    CPU_SET_S(cpu, size, mask.data());
-  }
-  if (sched_setaffinity(0, size, mask.data()) != 0) {
-    give_up(failed, "cannot bind to CPUs {}: {}", cpu_list, system_reason());
-  }
-}
-
 }  // namespace
 
 Names rank_command(const Command& command, std::span<const Program> programs) {
@@ -87,7 +71,7 @@ Names rank_command(const Command& command, std::span<const Program> programs) {
       append(words, {option, value});
     }
   };
-  add_if_given("--cpu-list", command.binding.cpu_list);
+  append(words, binding_options(command));
   append(words, {"--abi", command.abi});
   if (!command.output.is_plain()) {
     words.emplace_back("--relayed");
@@ -125,6 +109,7 @@ void become_rank(Names words) {
     unsetenv(name.c_str());
   }
   describe_slurm_task();
+  bind_own_rank(command);
   for (const Assignment& variable : program.environment) {
     setenv(variable.name.c_str(), variable.value.c_str(), 1);
   }
@@ -135,9 +120,6 @@ void become_rank(Names words) {
     }
     const std::unique_ptr<char, decltype(&std::free)> folder(getcwd(nullptr, 0), std::free);
     setenv("PWD", folder ? folder.get() : program.directory.c_str(), 1);
-  }
-  if (!command.binding.cpu_list.empty()) {
-    stay_on(command.binding.cpu_list);
   }
   if (command.output.merge_errors) {
     dup2(STDOUT_FILENO, STDERR_FILENO);

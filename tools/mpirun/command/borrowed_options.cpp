@@ -43,7 +43,7 @@ void report_pid(Reading& in) {
 
 constexpr Option borrowed_table[] = {
     // What these ask of other launchers, ours does anyway, or it tunes what ours does not have.
-    {"oversubscribe,allow-run-as-root,genvall,envall,export,export-all,q,quiet,v,verbose,"
+    {"allow-run-as-root,genvall,envall,export,export-all,q,quiet,v,verbose,"
      "report-state-on-timeout,disable-recovery,enable-auto-cleanup,disable-hostname-propagation,"
      "enable-hostname-propagation,disable-x,ssh,rsh,fastssh,legacy,noconf,noprefix,no-app-prefix,"
      "novm,do-not-resolve,use-regexp,fwd-mpirun-port,enable-instant-on-support,hetero-nodes,"

@@ -8,6 +8,7 @@
 #include <weft/error.hpp>
 
 #include "command/output_plan.hpp"
+#include "command/places.hpp"
 
 namespace weft::mpirun {
 
@@ -43,12 +44,6 @@ struct Assignment {
   std::string value;
 };
 
-/// A machine from a host list or a host file. Repeated names are merged.
-struct Host {
-  std::string name;
-  std::optional<int> slots;
-};
-
 /// One section of a command line: a program, and the options that apply to it alone.
 struct Program {
   std::vector<std::string> arguments;  ///< The program's name comes first.
@@ -60,32 +55,17 @@ struct Program {
   std::vector<Host> hosts;
 };
 
-/// A part of a machine, from the smallest to the whole.
-enum class Level { hardware_thread, core, l1_cache, l2_cache, l3_cache, numa, package, node };
-
-struct Mapping {
-  std::string text;                   ///< As given to --map-by.
-  std::optional<Level> round_robin;   ///< Ranks are dealt onto these in turn.
-  std::optional<int> ranks_per_part;  ///< With `round_robin`: this many in a row onto each.
-  std::optional<int> cores_per_rank;
-};
-
-struct Binding {
-  std::string text;  ///< As given to --bind-to.
-  bool none = false;
-  std::optional<Level> level;
-  bool threads_are_cores = false;
-  std::string cpu_list;  ///< The CPUs to stay inside, as in "0-3,8", or empty.
-  bool report = false;
-};
-
 struct Command {
   std::vector<Program> programs;
   std::vector<Host> hosts;  ///< For programs that name none of their own.
   std::optional<int> ranks_per_node;
   std::optional<int> universe_size;
   Mapping mapping;
+  Ranking ranking;
   Binding binding;
+  Display display;
+  /// From `mpirun --start-rank`'s caller: where some ranks differ from `binding`.
+  std::vector<std::string> own_bindings;
 
   std::vector<Assignment> parameters;  ///< From --mca, in order.
   std::vector<std::string> tune_files;

@@ -199,9 +199,6 @@ std::optional<Command> parse_command_line(const Words& words) {
   for (Program& program : command.programs) {
     program.directory = program.directory.empty() ? in.common_directory : program.directory;
   }
-  if (command.programs.size() == 1 && !command.programs[0].hosts.empty()) {
-    command.hosts = std::exchange(command.programs[0].hosts, {});
-  }
   const char* limit = std::getenv("MPIEXEC_TIMEOUT");
   if (!command.timeout && !command.singleton_socket && limit != nullptr && *limit != '\0') {
     command.timeout = std::chrono::seconds(parse_number(limit, "MPIEXEC_TIMEOUT", -1));

@@ -9,21 +9,28 @@
 #include <climits>
 #include <memory>
 
+#include "command/policies.hpp"
 #include "command/words.hpp"
 
 namespace weft::mpirun {
 namespace {
 
-/// "name" or "name:slots". An IPv6 address has more colons, and takes no count.
-Host parse_host(const std::string& word, const std::string& place) {
-  Host host{word};
+/// "name", "name:slots", or "name:*" for as many as it has cores. An IPv6 address has more colons,
+/// and takes no count.
+Host parse_host(const std::string& word, const std::string& place, std::optional<int> unstated) {
+  Host host{.name = word, .slots = unstated};
   if (std::count(word.begin(), word.end(), ':') == 1) {
     const std::size_t colon = word.find(':');
+    const std::string count = word.substr(colon + 1);
     host.name.resize(colon);
-    host.slots =
-        parse_number(word.substr(colon + 1), fmt::format("{}: the slots of {}", place, host.name));
+    host.slots.reset();
+    if (count != "*" && count != "auto") {
+      host.slots = parse_number(count, fmt::format("{}: the slots of {}", place, host.name), 0);
+    }
   }
-  check_host_name(host.name, place);
+  if (!relative_index(host.name)) {
+    check_host_name(host.name, place);
+  }
   return host;
 }
 
@@ -40,23 +47,48 @@ std::vector<std::string> host_attributes(const std::vector<std::string>& words) 
   return attributes;
 }
 
+void check_binding(const std::string& policy, const std::string& place) {
+  try {
+    Command trial;
+    apply_binding(trial, policy);
+  } catch (const Failure& failure) {
+    give_up(wrong_usage, "{}: binding={}: {}", place, policy, failure.what());
+  }
+}
+
 Host parse_host_line(const WordLine& line) {
-  Host host = parse_host(line.words.front(), line.place);
+  Host host = parse_host(line.words.front(), line.place, std::nullopt);
   for (const std::string& attribute : host_attributes(line.words)) {
     const std::size_t equals = attribute.find('=');
-    const std::string key = lower_case(attribute.substr(0, equals));
-    const bool exact = key == "slots" || key == "cpu" || key == "count";
-    if (equals == std::string::npos || !(exact || key == "max_slots" || key == "max-slots")) {
+    const std::string key =
+        equals == std::string::npos ? "" : lower_case(attribute.substr(0, equals));
+    const std::string value = attribute.substr(equals + 1);
+    const std::string what = fmt::format("{}: {}", line.place, key);
+    if (key == "slots" || key == "cpu" || key == "count") {
+      host.slots = parse_number(value, what, 0);
+    } else if (key == "max_slots" || key == "max-slots") {
+      host.most_ranks = parse_number(value, what, 0);
+    } else if (key == "binding") {
+      check_binding(value, line.place);
+      host.binding = value;
+    } else {
       give_up(wrong_usage, "{}: cannot use '{}'; a line reads 'HOST slots=N' or 'HOST:N'",
               line.place, attribute);
     }
-    const int slots =
-        parse_number(attribute.substr(equals + 1), fmt::format("{}: {}", line.place, key));
-    if (exact || !host.slots) {
-      host.slots = slots;
-    }
+  }
+  if (!host.slots) {
+    host.slots = host.most_ranks;
+  } else if (host.most_ranks == 0) {
+    // Beside a count of slots, Open MPI takes this for no limit.
+    host.most_ranks.reset();
+  } else if (host.most_ranks && host.most_ranks < host.slots) {
+    give_up(wrong_usage, "{}: max_slots is less than slots", line.place);
   }
   return host;
+}
+
+int sum_of(int one, int other) {
+  return static_cast<int>(std::min<long>(long{one} + other, INT_MAX));
 }
 
 bool is_own_address(const std::string& name) {
@@ -109,8 +141,23 @@ void add_host(std::vector<Host>& hosts, Host host) {
     hosts.push_back(std::move(host));
     return;
   }
-  const long slots = long{known->slots.value_or(1)} + host.slots.value_or(1);
-  known->slots = static_cast<int>(std::min<long>(slots, INT_MAX));
+  known->slots = sum_of(known->slots.value_or(1), host.slots.value_or(1));
+  known->most_ranks = known->most_ranks && host.most_ranks
+                          ? std::optional(sum_of(*known->most_ranks, *host.most_ranks))
+                          : std::nullopt;
+  if (known->binding.empty()) {
+    known->binding = host.binding;
+  } else if (!host.binding.empty() && host.binding != known->binding) {
+    give_up(wrong_usage, "{} has two bindings, {} and {}; give it one line", host.name,
+            known->binding, host.binding);
+  }
+}
+
+std::optional<int> relative_index(const std::string& name) {
+  if (!name.starts_with("+n") && !name.starts_with("+N")) {
+    return std::nullopt;
+  }
+  return parse_number(name.substr(2), "the number after +n", 0);
 }
 
 void add_host_list(std::vector<Host>& hosts, const std::string& list) {
@@ -119,20 +166,29 @@ void add_host_list(std::vector<Host>& hosts, const std::string& list) {
     give_up(wrong_usage, "the host list is empty");
   }
   for (const std::string& word : words) {
-    Host host = parse_host(word, "the host list");
-    host.slots = host.slots.value_or(1);
-    add_host(hosts, std::move(host));
+    hosts.push_back(parse_host(word, "the host list", 1));
   }
 }
 
 void add_host_file(std::vector<Host>& hosts, const std::string& path) {
-  const std::vector<WordLine> lines = read_word_lines(path);
+  const std::vector<WordLine> lines = read_word_lines(path, Comments::anywhere);
   if (lines.empty()) {
     give_up(wrong_usage, "the host file {} names no hosts", path);
   }
   for (const WordLine& line : lines) {
-    add_host(hosts, parse_host_line(line));
+    hosts.push_back(parse_host_line(line));
   }
+}
+
+std::optional<long> known_slots(const std::vector<Host>& hosts) {
+  long slots = 0;
+  for (const Host& host : hosts) {
+    if (!host.slots) {
+      return std::nullopt;
+    }
+    slots += *host.slots;
+  }
+  return hosts.empty() ? std::nullopt : std::optional(slots);
 }
 
 std::string own_host_name() {

@@ -14,11 +14,22 @@ void check_host_name(const std::string& name, const std::string& place);
 /// A name that is there already gains the slots.
 void add_host(std::vector<Host>& hosts, Host host);
 
-/// Adds "a:2,b". A name with no count stands for one slot.
+/// The N of "+nN", which stands for the Nth host of the job or its allocation.
+std::optional<int> relative_index(const std::string& name);
+
+/// Appends "a:2,b". A name with no count stands for one slot.
 void add_host_list(std::vector<Host>& hosts, const std::string& list);
 
-/// Adds lines of "host slots=N" or "host:N". A name that appears once, with no count, has none.
+/// Appends a host for each line of "host slots=N" or "host:N".
 void add_host_file(std::vector<Host>& hosts, const std::string& path);
+
+/// The hosts that a program may use; none for any of the allocation's.
+inline const std::vector<Host>& hosts_of(const Program& program, const Command& command) {
+  return program.hosts.empty() ? command.hosts : program.hosts;
+}
+
+/// The sum of the hosts' slots, if there are hosts and each has a count.
+std::optional<long> known_slots(const std::vector<Host>& hosts);
 
 std::string own_host_name();
 

@@ -7,34 +7,105 @@
 namespace weft::mpirun {
 namespace {
 
+/// A later program cannot have its own, and must not change that of those before it.
+const std::string& value_for_job(const Reading& in, const std::string& earlier) {
+  if (!in.command.programs.empty() && !earlier.empty() &&
+      lower_case(earlier) != lower_case(in.value)) {
+    give_up(wrong_usage,
+            "{} is for the whole job, and cannot be both {} and {}; a rank file can place each "
+            "rank",
+            in.option, earlier, in.value);
+  }
+  return in.value;
+}
+
+void set_ranks_per_node(Reading& in, int count, bool goes_round_again) {
+  in.value = std::to_string(count);
+  const std::optional<int> earlier = in.command.ranks_per_node;
+  value_for_job(in, earlier ? std::to_string(*earlier) : "");
+  in.command.ranks_per_node = count;
+  in.command.mapping.goes_round_again = goes_round_again;
+}
+
+/// What follows `prefix` in the option's name, as in --bind-to-core.
+std::string name_after(const Reading& in, std::string_view prefix) {
+  return in.option.substr(std::min(in.option.find(prefix) + prefix.size(), in.option.size()));
+}
+
+void choose_displays(Reading& in) {
+  Display& display = in.command.display;
+  for (const std::string& word : list_items(lower_case(in.value))) {
+    if (word == "map" || word == "map-devel") {
+      display.map = true;
+    } else if (word.size() > 1 && std::string_view("bindings").starts_with(word)) {
+      display.bindings = true;
+    } else if (word.size() > 1 && std::string_view("allocation").starts_with(word)) {
+      display.allocation = true;
+    } else {
+      give_up(wrong_usage,
+              "{} knows map, bindings and allocation, but not '{}'; hwloc's lstopo shows a "
+              "machine's parts",
+              in.option, word);
+    }
+  }
+}
+
 constexpr Option placement_table[] = {
-    {"N,npernode,ppn", one, "N", "ranks on each host",
-     [](Reading& in) { in.command.ranks_per_node = number_given(in); }},
-    {"pernode", nothing, "", nullptr, [](Reading& in) { in.command.ranks_per_node = 1; }},
+    {"N,npernode", one, "N", "ranks on each host",
+     [](Reading& in) { set_ranks_per_node(in, number_given(in), false); }},
+    {"pernode", nothing, "", nullptr, [](Reading& in) { set_ranks_per_node(in, 1, false); }},
+    {"ppn,perhost,grr", one, "N", "the same, going round the hosts again while ranks are left",
+     [](Reading& in) { set_ranks_per_node(in, number_given(in), true); }},
+    {"rr", nothing, "", nullptr, [](Reading& in) { set_ranks_per_node(in, 1, true); }},
+
     {"H,host", one, "A:2,B", "the hosts of this program, with their slots",
      [](Reading& in) { add_host_list(in.program.hosts, in.value); }},
     {"hosts,hostlist", one, "A:2,B", "the hosts of the job",
      [](Reading& in) { add_host_list(in.command.hosts, in.value); }},
-    {"f,hostfile,machinefile", one, "FILE", "lines of 'HOST slots=N' or 'HOST:N'",
+    {"f,hostfile,machinefile,machine", one, "FILE", "lines of 'HOST slots=N' or 'HOST:N'",
      [](Reading& in) { add_host_file(in.command.hosts, in.value); }},
-    {"map-by", one, "PART", "deal ranks onto: core, numa, package, ppr:N:PART; add :PE=N",
-     [](Reading& in) { apply_mapping(in.command, in.value); }},
+    {"nolocal", nothing, "", "run no rank on this host",
+     [](Reading& in) { in.command.mapping.skips_this_host = true; }},
+    {"oversubscribe", nothing, "", "let bound ranks share cores",
+     [](Reading& in) { in.command.mapping.oversubscription = Oversubscription::wanted; }},
+    {"nooversubscribe", nothing, "", "refuse more ranks than slots",
+     [](Reading& in) { in.command.mapping.oversubscription = Oversubscription::forbidden; }},
+
+    {"map-by,mapby", one, "PART",
+     "deal ranks onto: core, package, node, ppr:N:PART, seq; add :PE=N",
+     [](Reading& in) { apply_mapping(in.command, value_for_job(in, in.command.mapping.text)); }},
+    {"byslot,bycore,bysocket,bynode", nothing, "", nullptr,
+     [](Reading& in) { apply_mapping(in.command, name_after(in, "-by")); }},
     {"npersocket", one, "", nullptr,
      [](Reading& in) { apply_mapping(in.command, "ppr:" + in.value + ":package"); }},
     {"cpus-per-proc,cpus-per-rank", one, "", nullptr,
      [](Reading& in) { in.command.mapping.cores_per_rank = number_given(in); }},
-    {"bind-to", one, "PART", "bind each rank to: none, hwthread, core, numa, package",
-     [](Reading& in) { apply_binding(in.command, in.value); }},
+    {"rankfile,rf", one, "FILE", "lines of 'rank N=HOST slot=CORES'",
+     [](Reading& in) { apply_rank_file(in.command, in.value); }},
+    {"rank-by,rankby", one, "PART", "number the ranks by: slot, node, core, package, span",
+     [](Reading& in) { apply_ranking(in.command, value_for_job(in, in.command.ranking.text)); }},
+
+    {"bind-to,bindto", one, "PART", "bind each rank to: none, core, numa, package, user:LIST",
+     [](Reading& in) { apply_binding(in.command, value_for_job(in, in.command.binding.text)); }},
+    {"bind-to-none,bind-to-core,bind-to-socket", nothing, "", nullptr,
+     [](Reading& in) { apply_binding(in.command, name_after(in, "-bind-to-")); }},
     {"cpu-set,cpu-list", one, "LIST", "stay on these CPUs, as in 0-3,8",
-     [](Reading& in) { in.command.binding.cpu_list = in.value; }},
+     [](Reading& in) {
+       parse_number_list(in.value, in.option);
+       in.command.binding.cpu_list = in.value;
+     }},
     {"use-hwthread-cpus", nothing, "", "count each hardware thread as a core",
      [](Reading& in) { in.command.binding.threads_are_cores = true; }},
-    {"report-bindings,display-map", nothing, "", "print each rank's CPUs",
-     [](Reading& in) { in.command.binding.report = true; }},
-    {"rankfile,rf,rank-by", nothing, "", nullptr,
-     [](Reading& in) {
-       give_up(wrong_usage, "{} is not supported; use --map-by and --bind-to", in.option);
-     }},
+    {"own-binding", one, "", nullptr,
+     [](Reading& in) { in.command.own_bindings.push_back(in.value); }},
+
+    {"display", one, "WHAT", "print the job's map, bindings or allocation", choose_displays},
+    {"report-bindings", nothing, "", "print each rank's CPUs",
+     [](Reading& in) { in.command.display.bindings = true; }},
+    {"display-map,display-devel-map,print-rank-map", nothing, "", nullptr,
+     [](Reading& in) { in.command.display.map = true; }},
+    {"display-allocation,display-devel-allocation", nothing, "", nullptr,
+     [](Reading& in) { in.command.display.allocation = true; }},
 };
 
 }  // namespace

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "command/command.hpp"
-#include "machine/placement.hpp"
+#include "placement/cpus.hpp"
 
 namespace weft::mpirun {
 
