@@ -1,157 +1,92 @@
-// Reads the dynamic sections of the loaded libraries, since dlsym may wait for another thread.
+// Working out from the loaded libraries' dynamic sections which was built for which.
 #include "system/other_mpi.hpp"
-
-#include <link.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdint>
 #include <exception>
-#include <vector>
 #include <weft/error.hpp>
+
+#include "system/abi_names.hpp"
+#include "system/dynamic_section.hpp"
 
 namespace weft {
 namespace {
 
-constexpr std::string_view adapter_library = "libmpi.so.12";
-
-class DynamicSection {
- public:
-  explicit DynamicSection(const dl_phdr_info& object) : base_(object.dlpi_addr) {
-    for (int index = 0; index < object.dlpi_phnum; ++index) {
-      if (object.dlpi_phdr[index].p_type == PT_DYNAMIC) {
-        entries_ = reinterpret_cast<const ElfW(Dyn)*>(base_ + object.dlpi_phdr[index].p_vaddr);
-      }
-    }
-  }
-
-  std::vector<std::string> texts(int tag) const {
-    std::vector<std::string> found;
-    for (const auto* entry = entries_; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
-      if (entry->d_tag == tag) {
-        found.emplace_back(table<char>(DT_STRTAB) + entry->d_un.d_val);
-      }
-    }
-    return found;
-  }
-
-  bool defines(std::string_view name) const {
-    const auto* symbols = table<ElfW(Sym)>(DT_SYMTAB);
-    const auto* names = table<char>(DT_STRTAB);
-    const auto [first, end] = candidates(name);
-    return std::any_of(symbols + first, symbols + end, [&](const ElfW(Sym) & symbol) {
-      return symbol.st_shndx != SHN_UNDEF && name == names + symbol.st_name;
-    });
-  }
-
- private:
-  struct Range {
-    std::uint32_t first = 0;
-    std::uint32_t end = 0;
-  };
-
-  template <class T>
-  const T* table(int tag) const {
-    for (const auto* entry = entries_; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
-      if (entry->d_tag == tag) {
-        // The loader has added the base already, unless the section is read-only.
-        const auto address = entry->d_un.d_ptr;
-        return reinterpret_cast<const T*>(address < base_ ? base_ + address : address);
-      }
-    }
-    return nullptr;
-  }
-
-  /// The symbols in the name's bucket of the GNU hash table; with the older table, all of them.
-  Range candidates(std::string_view name) const {
-    struct Header {
-      std::uint32_t buckets, first_symbol, filter_words, filter_shift;
-    };
-    const auto* header = table<Header>(DT_GNU_HASH);
-    if (header == nullptr || header->buckets == 0) {
-      const auto* older = table<Elf_Symndx>(DT_HASH);
-      return {0, older != nullptr ? static_cast<std::uint32_t>(older[1]) : 0};
-    }
-    std::uint32_t hash = 5381;
-    for (const unsigned char letter : name) {
-      hash = hash * 33 + letter;
-    }
-    const auto* filter = reinterpret_cast<const ElfW(Addr)*>(header + 1);
-    const auto* buckets = reinterpret_cast<const std::uint32_t*>(filter + header->filter_words);
-    const std::uint32_t* chains = buckets + header->buckets;
-    const std::uint32_t first = buckets[hash % header->buckets];
-    if (first == 0) {
-      return {};
-    }
-    std::uint32_t last = first;
-    while ((chains[last - header->first_symbol] & 1) == 0) {
-      ++last;
-    }
-    return {first, last + 1};
-  }
-
-  ElfW(Addr) base_;
-  const ElfW(Dyn) * entries_ = nullptr;
-};
-
 struct Library {
   Library(const dl_phdr_info& object, const DynamicSection& section)
       : path(*object.dlpi_name != '\0' ? object.dlpi_name : program_invocation_name),
-        needed(section.texts(DT_NEEDED)) {
-    const std::vector<std::string> declared = section.texts(DT_SONAME);
-    name = declared.empty() ? path.substr(path.rfind('/') + 1) : declared.front();
-    // Profilers and translators define MPI's names too, so those alone prove nothing.
-    if (section.defines("ompi_mpi_init")) {
+        name(section.text(DT_SONAME).empty() ? base_name(path) : section.text(DT_SONAME)) {
+    for (const DynamicSection::Entry& entry : section.entries()) {
+      if (entry.d_tag == DT_NEEDED) {
+        needed.emplace_back(section.text_at(entry.d_un.d_val));
+      }
+    }
+    if (needs(standard_abi.library)) {
+      for (const Abi* adapted : adapted_abis) {
+        abi = name == adapted->library ? adapted : abi;
+      }
+    } else if (section.defines("ompi_mpi_init")) {
+      // Profilers and translators define MPI's names too, so those alone prove nothing.
       other_mpi = "Open MPI";
     } else if (section.defines("MPIR_Err_create_code")) {
       other_mpi = "MPICH";
-    } else if ((name.starts_with("libmpi.so") || name.starts_with("libmpich.so")) &&
-               section.defines("MPI_Init") && !needs(weft_library)) {
+    } else if (name == standard_abi.library) {
+      abi = &standard_abi;
+    } else if ((name.starts_with(common_link) || name.starts_with("libmpich.so")) &&
+               section.defines("MPI_Init")) {
       other_mpi = "another MPI";
     }
   }
 
-  bool needs(std::string_view library) const {
-    return std::find(needed.begin(), needed.end(), library) != needed.end();
-  }
-  bool is_adapter() const { return name == adapter_library && needs(weft_library); }
+  bool needs(std::string_view library) const { return std::ranges::count(needed, library) != 0; }
 
   std::string path;
-  std::vector<std::string> needed;
   std::string name;
+  std::vector<std::string> needed;
+  const Abi* abi = nullptr;  ///< If it is Weft's library of C functions for one.
   const char* other_mpi = nullptr;
 };
 
 /// In the order of loading, so the program is the first.
 using Libraries = std::vector<Library>;
 
-/// Short of memory, it gives those that it has read.
-Libraries loaded_libraries() {
-  Libraries libraries;
-  const auto add = [](dl_phdr_info* object, std::size_t /*size*/, void* list) {
+/// Calls `visit` with each loaded object. Short of memory, it stops early.
+template <class Visit>
+void for_each_object(Visit visit) {
+  const auto call = [](dl_phdr_info* object, std::size_t /*size*/, void* visitor) {
     try {
-      static_cast<Libraries*>(list)->emplace_back(*object, DynamicSection(*object));
+      (*static_cast<Visit*>(visitor))(*object, DynamicSection(*object));
       return 0;
     } catch (const std::exception&) {
       return 1;
     }
   };
-  dl_iterate_phdr(add, &libraries);
+  dl_iterate_phdr(call, &visit);
+}
+
+Libraries loaded_libraries() {
+  Libraries libraries;
+  for_each_object([&](const dl_phdr_info& object, const DynamicSection& section) {
+    libraries.emplace_back(object, section);
+  });
   return libraries;
 }
 
-/// Debian and its programs know the adapter by MPICH's other name.
+/// An adapter answers to all the names of its family.
 bool is_built_for(const Library& user, const Library& mpi) {
-  return user.needs(mpi.name) || (mpi.is_adapter() && user.needs("libmpich.so.12"));
+  return std::ranges::any_of(user.needed, [&](const std::string& name) {
+    const AbiLibrary* known = abi_library_named(name);
+    return name == mpi.name || (known != nullptr && known->abi == mpi.abi);
+  });
 }
 
 /// The first that was built for `mpi`, or for one of its parts such as libmpi_mpifh.
 const Library* user_of(const Library& mpi, const Libraries& libraries) {
   for (const Library& library : libraries) {
-    if (is_built_for(library, mpi) && !library.is_adapter()) {
-      const bool is_part = library.name.starts_with("libmpi");
-      const auto outer = std::find_if(libraries.begin(), libraries.end(), [&](const Library& user) {
-        return is_part && user.needs(library.name);
+    const bool is_ours = mpi.abi != nullptr && abi_library_named(library.name) != nullptr;
+    if (is_built_for(library, mpi) && !is_ours) {
+      const auto outer = std::ranges::find_if(libraries, [&](const Library& user) {
+        return library.name.starts_with("libmpi") && user.needs(library.name);
       });
       return outer != libraries.end() ? &*outer : &library;
     }
@@ -159,41 +94,52 @@ const Library* user_of(const Library& mpi, const Libraries& libraries) {
   return nullptr;
 }
 
-/// Which of the two the program brought with it first. Its names serve every library.
-const Library* first_in_program(const Library& one, const Library& other,
-                                const Libraries& libraries) {
+/// Whether the program brought it along. Its names then serve every library.
+bool came_with_program(const Library& mpi, const Libraries& libraries) {
   std::vector<const Library*> reached{&libraries.front()};
   for (const Library& library : libraries) {
-    if (std::any_of(reached.begin(), reached.end(),
-                    [&](const Library* user) { return is_built_for(*user, library); })) {
-      if (&library == &one || &library == &other) {
-        return &library;
-      }
+    if (std::ranges::any_of(reached,
+                            [&](const Library* user) { return is_built_for(*user, library); })) {
       reached.push_back(&library);
     }
   }
-  return nullptr;
+  return std::ranges::count(reached, &mpi) != 0;
 }
 
-/// Libraries that a program with no MPI opens, as Python does, each find their own ABI.
-std::optional<std::string> find_both_abis(const Libraries& libraries) {
-  const auto adapter = std::find_if(libraries.begin(), libraries.end(),
-                                    [](const Library& library) { return library.is_adapter(); });
-  const auto weft = std::find_if(libraries.begin(), libraries.end(),
-                                 [](const Library& one) { return one.name == weft_library; });
-  if (adapter == libraries.end() || weft == libraries.end()) {
+struct AbiInUse {
+  const Library* mpi;
+  const Library* user;
+};
+
+/// Weft's own comes last.
+std::vector<AbiInUse> abis_with_users(const Libraries& libraries) {
+  std::vector<AbiInUse> found;
+  for (const Abi* abi : {&mpich_abi, &open_mpi_abi, &standard_abi}) {
+    const auto mpi = std::ranges::find(libraries, abi, &Library::abi);
+    if (const Library* user = mpi != libraries.end() ? user_of(*mpi, libraries) : nullptr) {
+      found.push_back({&*mpi, user});
+    }
+  }
+  return found;
+}
+
+/// When a program with no MPI opens libraries, as Python does, each finds its own ABI. One adapter
+/// may then stand beside Weft's own.
+std::optional<std::string> find_two_abis(const Libraries& libraries) {
+  const std::vector<AbiInUse> used = abis_with_users(libraries);
+  if (used.size() < 2) {
     return std::nullopt;
   }
-  const Library* for_mpich = user_of(*adapter, libraries);
-  const Library* for_weft = user_of(*weft, libraries);
-  if (for_mpich == nullptr || for_weft == nullptr ||
-      first_in_program(*adapter, *weft, libraries) == nullptr) {
+  const AbiInUse& one = used[0];
+  const AbiInUse& other = used[1];
+  const bool with_own = other.mpi->abi == &standard_abi;
+  if (with_own && !came_with_program(*other.mpi, libraries)) {
     return std::nullopt;
   }
   return fmt::format(
-      "{} was built for MPICH and {} for Weft, and one program cannot use both; rebuild the first "
-      "with Weft's compiler wrappers",
-      for_mpich->path, for_weft->path);
+      "{} was built for {} and {} for {}, and one program cannot use both; {}", one.user->path,
+      one.mpi->abi->family, other.user->path, other.mpi->abi->family,
+      with_own ? "rebuild the first with Weft's compiler wrappers" : "use builds for the same MPI");
 }
 
 }  // namespace
@@ -212,9 +158,42 @@ std::optional<std::string> find_other_mpi() {
     }
     return fmt::format(
         "the program has loaded {} ({}), which cannot run in a job of Weft's; have it load {}",
-        library.other_mpi, library.path, weft_library);
+        library.other_mpi, library.path, standard_abi.library);
   }
-  return find_both_abis(libraries);
+  return find_two_abis(libraries);
+}
+
+std::vector<std::string> describe_abis() {
+  const Libraries libraries = loaded_libraries();
+  const auto adapters = std::ranges::count_if(libraries, [](const Library& library) {
+    return library.abi != nullptr && library.abi != &standard_abi;
+  });
+  std::vector<std::string> lines;
+  for (const Library& library : libraries) {
+    const Library* user = library.abi != nullptr ? user_of(library, libraries) : nullptr;
+    const bool only_serves_adapters =
+        library.abi == &standard_abi && user == nullptr && adapters > 0;
+    if (library.abi != nullptr && !only_serves_adapters) {
+      lines.push_back(fmt::format("abi: {} uses the ABI '{}', through {}",
+                                  (user != nullptr ? *user : libraries.front()).path,
+                                  library.abi->option, library.path));
+    }
+  }
+  return lines;
+}
+
+std::optional<std::string> open_mpi_object_at(std::uintptr_t address) {
+  std::optional<std::string> found;
+  for_each_object([&](const dl_phdr_info& object, const DynamicSection& section) {
+    for (const DynamicSection::Symbol& symbol : section.symbols()) {
+      if (symbol.st_shndx != SHN_UNDEF &&
+          static_cast<std::uint32_t>(object.dlpi_addr + symbol.st_value - address) == 0 &&
+          section.text_at(symbol.st_name).starts_with("ompi_")) {
+        found = section.text_at(symbol.st_name);
+      }
+    }
+  });
+  return found;
 }
 
 unsigned long long count_of_loads() {

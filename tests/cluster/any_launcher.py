@@ -6,6 +6,7 @@ import pytest
 from hosts import Cluster
 from layouts import SURVEYOR, survey
 from processes import eventually
+from test_other_launchers import SHOW_PLACES
 from test_other_mpi import needs_other_libraries, program_for
 
 BOTH = ("--host", "alpha:2,beta:2")
@@ -137,7 +138,18 @@ class AnyLauncher:
 
     @needs_other_libraries
     @pytest.mark.parametrize("other", ["Open MPI", "MPICH"])
-    def test_a_program_for_another_mpi_is_named(self, cluster: Cluster, other: str) -> None:
+    def test_a_program_for_another_mpi_runs(self, cluster: Cluster, other: str) -> None:
+        script = f"{program_for(cluster.weft, other)} sum; true"
+        result = cluster.mpirun(*BOTH, "sh", "-c", script)
+        assert (result.stdout, result.returncode) == ("sum 4\n" * 4, 0), result.stderr
+
+    def test_every_familys_variables_give_the_place(self, cluster: Cluster) -> None:
+        result = cluster.mpirun("--host", "alpha:2,beta:1", "sh", "-c", SHOW_PLACES)
+        assert sorted(result.stdout.splitlines()) == sorted(["0 3 0 2", "1 3 1 2", "2 3 0 1"] * 4)
+
+    @needs_other_libraries
+    @pytest.mark.parametrize("other", ["Open MPI", "MPICH"])
+    def test_with_abi_none_another_mpi_is_named(self, cluster: Cluster, other: str) -> None:
         script = f"{program_for(cluster.weft, other)} sum; true"
         result = cluster.mpirun("--abi", "none", *BOTH, "sh", "-c", script)
         assert (result.returncode != 0, result.stdout) == (True, "")

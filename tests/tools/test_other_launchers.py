@@ -24,6 +24,11 @@ SEVERAL_TASKS = {
     "PMI_RANK=5": "a launcher that speaks PMI",
 }
 
+# One line for each family: rank, size, local rank and local size.
+SHOW_PLACES = "echo $PMI_RANK $PMI_SIZE $MPI_LOCALRANKID $MPI_LOCALNRANKS; " + "; ".join(
+    f"echo ${start}_RANK ${start}_SIZE ${start}_LOCAL_RANK ${start}_LOCAL_SIZE"
+    for start in ("OMPI_COMM_WORLD", "MV2_COMM_WORLD", "MVP_COMM_WORLD"))
+
 
 def place(weft: Weft, variables: str, *launcher: str | int) -> Result:
     return weft.run("env", *variables.split(), *launcher, weft.program("steps"), "init", "place",
@@ -53,8 +58,22 @@ def test_a_batch_script_or_a_lone_task_is_a_job_of_one(weft: Weft, variables: st
 
 
 def test_with_pmix_the_same_variables_are_no_obstacle(weft: Weft) -> None:
-    result = weft.mpirun("-n", 3, "env", *" ".join(SEVERAL_TASKS).split(), weft.program("tour"))
+    result = weft.mpirun("-n", 3, "env", "-u", "MPI_LOCALNRANKS", *" ".join(SEVERAL_TASKS).split(),
+                         weft.program("tour"))
     assert (result.stdout, result.returncode) == ("ranks 3, nodes 1, programs 1\n", 0)
+
+
+def test_ranks_get_every_familys_variables_whatever_mpirun_inherited(weft: Weft) -> None:
+    script = f"{SHOW_PLACES}; echo $OMPI_COMM_WORLD_NODE_RANK $OMPI_UNIVERSE_SIZE"
+    result = weft.mpirun("-n", 2, "-usize", 7, "sh", "-c", script, env={"PMI_RANK": 9})
+    assert sorted(result.stdout.splitlines()) == sorted(["0 2 0 2", "1 2 1 2"] * 4 + ["0 7", "1 7"])
+
+
+@pytest.mark.parametrize("dropped", ["PMIX_*", "PMI*"])
+def test_mpiruns_own_variables_are_no_sign_of_another_launcher(weft: Weft, dropped: str) -> None:
+    script = f"unset ${{!{dropped}}}; exec {weft.program('steps')} init place finalize"
+    result = weft.mpirun("-n", 2, "bash", "-c", script)
+    assert [line[:11] for line in result.stdout.splitlines()] == ["rank 0 of 1"] * 2, result.stderr
 
 
 @needs_hydra
@@ -66,8 +85,9 @@ def test_hydra_is_refused(weft: Weft, options: str) -> None:
 
 
 @needs_hydra
-def test_hydra_is_refused_when_its_proxy_was_started_with_pmix(weft: Weft) -> None:
-    result = place(weft, "", str(weft.tool("mpirun")), "-n", 1, *HYDRA, "-n", 3)
+@pytest.mark.parametrize("abi", ["any", "none"])
+def test_hydra_is_refused_when_its_proxy_was_started_with_pmix(weft: Weft, abi: str) -> None:
+    result = place(weft, "", str(weft.tool("mpirun")), "--abi", abi, "-n", 1, *HYDRA, "-n", 3)
     assert result.returncode != 0 and "of 1" not in result.stdout
     assert "Hydra" in result.stderr
 

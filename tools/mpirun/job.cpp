@@ -12,7 +12,7 @@
 #include "command/hosts.hpp"
 #include "command/variables.hpp"
 #include "machine/life.hpp"
-#include "machine/redirect.hpp"
+#include "machine/rank_environment.hpp"
 #include "machine/signals.hpp"
 #include "machine/streams.hpp"
 
@@ -105,18 +105,15 @@ void Job::start(Output& output, Routing& routing, const std::vector<Cpus>& bindi
   const Descriptor no_input(open("/dev/null", O_RDONLY | O_CLOEXEC));
   const Cpus all = site_.command.binding.cpu_list.empty() ? Cpus() : site_.cpus;
   std::vector<std::vector<Route>> routes = make_routes(routing);
-  for (int index = 0; index < size(); ++index) {
+  const int ranks = static_cast<int>(size());
+  for (int index = 0; index < ranks; ++index) {
     Rank& rank = ranks_[index];
     const Program& program = programs_[rank.program];
     Environment environment = name_space_.admit(index);
-    // Wrapper scripts know these names.
-    for (const char* prefix : {"OMPI_COMM_WORLD_", "OMPI_COMM_WORLD_LOCAL_"}) {
-      environment[fmt::format("{}RANK", prefix)] = std::to_string(index);
-      environment[fmt::format("{}SIZE", prefix)] = std::to_string(ranks_.size());
-    }
     environment[board_variable] = board_.address();
     environment.merge(environment_of(program));
-    set_redirect(environment, site_.command.abi);
+    set_for_other_families(environment, {index, ranks, index, ranks, site_.universe_size},
+                           site_.command.abi);
     site_.trap.set_in(environment);
 
     const Descriptor input = index == input_rank ? share_standard_input() : Descriptor();

@@ -10,6 +10,7 @@
 #include "command/command.hpp"
 #include "job.hpp"
 #include "machine/process.hpp"
+#include "machine/rank_environment.hpp"
 #include "machine/streams.hpp"
 #include "mca/components/launch.hpp"
 #include "mca/report.hpp"
@@ -47,18 +48,6 @@ bool apply_settings(Command& command) {
   return settings.errors.empty();
 }
 
-/// If we were started by a rank of another job, neither we nor our ranks belong to that job.
-void leave_outer_job() {
-  for (const auto& [name, value] : read_environment(environ)) {
-    const bool pmix = name.starts_with("PMIX_") && !name.starts_with("PMIX_MCA_") &&
-                      name != "PMIX_INSTALL_PREFIX";
-    // By the last, a rank would take Hydra for its launcher.
-    if (pmix || name.starts_with("WEFT_LAUNCHER_") || name == "MPI_LOCALNRANKS") {
-      unsetenv(name.c_str());
-    }
-  }
-}
-
 Environment environment_for_ranks(const Command& command) {
   Environment environment = read_environment(environ);
   for (const Assignment& variable : command.environment) {
@@ -70,7 +59,7 @@ Environment environment_for_ranks(const Command& command) {
 }
 
 [[noreturn]] void run_here(Command& command) {
-  const Trap trap;
+  const Trap trap(command.abi);
   const ProcessStarter starter;
   leave_outer_job();
   Site site{.command = command,

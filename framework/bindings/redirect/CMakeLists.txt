@@ -1,12 +1,32 @@
 # One library, which learns from the name that it is loaded by whose libraries it is to replace.
-add_library(redirect MODULE redirect.c)
-set_target_properties(redirect PROPERTIES PREFIX ""
+add_library(redirect MODULE redirect.cpp choice.cpp launchers.cpp process.cpp thread_storage.cpp
+  strings.c)
+target_include_directories(redirect PRIVATE .. ${PROJECT_SOURCE_DIR}/framework)
+target_compile_definitions(redirect PRIVATE WEFT_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}")
+set_target_properties(redirect PROPERTIES PREFIX "" LINKER_LANGUAGE C
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/any-abi)
-install(TARGETS redirect LIBRARY DESTINATION lib/any-abi)
-add_dependencies(weft_for_jobs redirect)
 
-foreach(folder lib/mpich-abi lib/openmpi-abi lib/standard-abi)
+# Every process of a job loads it, and an auditor gets its own copy of each library that it needs.
+target_compile_options(redirect PRIVATE -O2 -fno-lto -fno-builtin -fno-stack-protector
+  -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
+target_link_options(redirect PRIVATE -nostdlib LINKER:-z,defs LINKER:-z,noseparate-code)
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_link_libraries(redirect PRIVATE c)
+endif()
+install(TARGETS redirect LIBRARY DESTINATION lib/any-abi)
+add_dependencies(weft_product redirect)
+
+function(weft_add_link folder name target)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
-  file(CREATE_LINK ../any-abi/redirect.so ${PROJECT_BINARY_DIR}/${folder}/redirect.so SYMBOLIC)
-  install(FILES ${PROJECT_BINARY_DIR}/${folder}/redirect.so DESTINATION ${folder})
+  file(CREATE_LINK ${target} ${PROJECT_BINARY_DIR}/${folder}/${name} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/${folder}/${name} DESTINATION ${folder})
+endfunction()
+
+foreach(abi mpich openmpi standard)
+  weft_add_link(lib/${abi}-abi redirect.so ../any-abi/redirect.so)
 endforeach()
+
+# Where LD_LIBRARY_PATH stands in for the redirect, each name needs a file.
+weft_add_link(lib/mpich-abi libmpi.so.0 libmpi.so.12)
+weft_add_link(lib/mpich-abi libmpifort.so.0 libmpichfort.so.12)
+weft_add_link(lib/mpich-abi libmpifort.so.12 libmpichfort.so.12)

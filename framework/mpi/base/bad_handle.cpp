@@ -5,6 +5,8 @@
 
 #include <array>
 
+#include "system/other_mpi.hpp"
+
 namespace weft {
 namespace {
 
@@ -15,22 +17,24 @@ struct KindFacts {
   /// The standard ABI keeps this range for the kind's predefined handles, the null one first.
   std::uintptr_t null_handle;
   std::uintptr_t end;
+  /// What MPICH's handles of the kind hold in bits 26 to 29, or 0 if they have no such field.
+  std::uint32_t mpich_kind;
 };
 
 /// In the order of HandleKind.
 constexpr std::array<KindFacts, 12> kind_facts{{
-    {"communicator", MPI_ERR_COMM, "MPI_COMM_NULL", 0x100, 0x108},
-    {"datatype", MPI_ERR_TYPE, "MPI_DATATYPE_NULL", 0x200, 0x300},
-    {"error handler", MPI_ERR_ERRHANDLER, "MPI_ERRHANDLER_NULL", 0x140, 0x148},
-    {"file", MPI_ERR_FILE, "MPI_FILE_NULL", 0x118, 0x120},
-    {"group", MPI_ERR_GROUP, "MPI_GROUP_NULL", 0x108, 0x110},
-    {"info object", MPI_ERR_INFO, "MPI_INFO_NULL", 0x130, 0x138},
-    {"keyval", MPI_ERR_KEYVAL, "MPI_KEYVAL_INVALID", 0, 0},
-    {"message", MPI_ERR_REQUEST, "MPI_MESSAGE_NULL", 0x128, 0x130},
-    {"operation", MPI_ERR_OP, "MPI_OP_NULL", 0x20, 0x40},
-    {"request", MPI_ERR_REQUEST, "MPI_REQUEST_NULL", 0x180, 0x188},
-    {"session", MPI_ERR_SESSION, "MPI_SESSION_NULL", 0x120, 0x128},
-    {"window", MPI_ERR_WIN, "MPI_WIN_NULL", 0x110, 0x118},
+    {"communicator", MPI_ERR_COMM, "MPI_COMM_NULL", 0x100, 0x108, 1},
+    {"datatype", MPI_ERR_TYPE, "MPI_DATATYPE_NULL", 0x200, 0x300, 3},
+    {"error handler", MPI_ERR_ERRHANDLER, "MPI_ERRHANDLER_NULL", 0x140, 0x148, 5},
+    {"file", MPI_ERR_FILE, "MPI_FILE_NULL", 0x118, 0x120, 0},
+    {"group", MPI_ERR_GROUP, "MPI_GROUP_NULL", 0x108, 0x110, 2},
+    {"info object", MPI_ERR_INFO, "MPI_INFO_NULL", 0x130, 0x138, 7},
+    {"keyval", MPI_ERR_KEYVAL, "MPI_KEYVAL_INVALID", 0, 0, 0},
+    {"message", MPI_ERR_REQUEST, "MPI_MESSAGE_NULL", 0x128, 0x130, 11},
+    {"operation", MPI_ERR_OP, "MPI_OP_NULL", 0x20, 0x40, 6},
+    {"request", MPI_ERR_REQUEST, "MPI_REQUEST_NULL", 0x180, 0x188, 11},
+    {"session", MPI_ERR_SESSION, "MPI_SESSION_NULL", 0x120, 0x128, 14},
+    {"window", MPI_ERR_WIN, "MPI_WIN_NULL", 0x110, 0x118, 8},
 }};
 
 const KindFacts& facts_of(HandleKind kind) {
@@ -49,6 +53,31 @@ const KindFacts* apparent_kind(std::uintptr_t handle) {
   return made ? &facts_of(kind) : nullptr;
 }
 
+/// The top two of MPICH's 32 bits say null, predefined or made. The first two sorts would also be
+/// handles of ours, of some other kind, but their low bits are few.
+bool is_mpichs(const KindFacts& expected, std::uintptr_t handle) {
+  const auto number = static_cast<std::uint32_t>(handle);
+  const bool is_int =
+      handle == number || static_cast<std::intptr_t>(handle) == static_cast<std::int32_t>(number);
+  const std::uint32_t sort = number >> 30U;
+  const std::uint32_t rest = number & ((1U << 26U) - 1);
+  return is_int && expected.mpich_kind != 0 && (number >> 26U) % 16 == expected.mpich_kind &&
+         (sort >= 2 || rest <= (sort == 0 ? 0 : UINT16_MAX));
+}
+
+std::optional<std::string> foreign_handle(const KindFacts& expected, std::uintptr_t handle) {
+  constexpr const char* advice = "build all of the program with the same mpi.h";
+  if (is_mpichs(expected, handle)) {
+    return fmt::format("({:#x}) is foreign: it looks like MPICH's handle of some {}; {}",
+                       static_cast<std::uint32_t>(handle), expected.name, advice);
+  }
+  if (const std::optional<std::string> object = open_mpi_object_at(handle)) {
+    return fmt::format("({:#x}) is foreign: it is the address of Open MPI's {}; {}", handle,
+                       *object, advice);
+  }
+  return std::nullopt;
+}
+
 std::string complaint(HandleKind kind, const void* pointer) {
   const KindFacts& expected = facts_of(kind);
   const auto handle = reinterpret_cast<std::uintptr_t>(pointer);
@@ -58,6 +87,9 @@ std::string complaint(HandleKind kind, const void* pointer) {
   }
   if (apparent == &expected && handle < HandleSlots::first_free_index) {
     return fmt::format("({:#x}) is no predefined {} that is available now", handle, expected.name);
+  }
+  if (const std::optional<std::string> foreign = foreign_handle(expected, handle)) {
+    return *foreign;
   }
   if (apparent == &expected) {
     return "has been freed";

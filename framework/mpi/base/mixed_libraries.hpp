@@ -1,4 +1,5 @@
-// Ending a job in which code that was built for another MPI library may call Weft.
+// Ending a job in which code that was built for another MPI library may call Weft, and saying which
+// ABI a program uses.
 #pragma once
 
 #include <atomic>
@@ -6,7 +7,9 @@
 
 #include "mca/report.hpp"
 #include "runtime/launcher/fatal.hpp"
+#include "runtime/launcher/job.hpp"
 #include "system/other_mpi.hpp"
+#include "system/place.hpp"
 
 namespace weft {
 
@@ -25,6 +28,18 @@ inline void refuse_mixed_libraries() {
     loads_seen = loads;
   } catch (const std::bad_alloc&) {
     // The error that is being raised may be this very one, and must still reach its handler.
+  }
+}
+
+/// A job's programs may differ, so each line is said by the first rank of a machine that has it.
+inline void explain_abis() {
+  if (!explaining()) {
+    return;
+  }
+  for (const std::string& line : describe_abis()) {
+    if (job().ranks == 1 || launcher::claim_on_machine(line)) {
+      explain(line);
+    }
   }
 }
 

@@ -107,6 +107,7 @@ void start_library(int thread_level) {
   refuse_mixed_libraries();
   set_memory_aside();
   audit_settings_in_job();
+  explain_abis();
   start_wait_reports();
   start_crash_reports();
   start_progress(job().ranks_on_machine,

@@ -3,9 +3,11 @@
 
 #include <array>
 #include <cstdlib>
+#include <string_view>
 #include <weft/error.hpp>
 
 #include "runtime/launcher/launcher.hpp"
+#include "system/rank_variables.hpp"
 
 namespace weft::launcher {
 namespace {
@@ -19,9 +21,18 @@ bool exceeds(const char* variable, long limit) {
   return value != nullptr && std::strtol(value, nullptr, 10) > limit;
 }
 
+/// Weft's mpirun sets the variables of Hydra and of mpirun_rsh too, for wrapper scripts.
+bool variables_are_mpiruns() {
+  const char* const ours = std::getenv(own_pmi_variable);
+  const char* const current = std::getenv("PMI_FD");
+  return ours != nullptr && !is_set("PMI_PORT") &&
+         (current == nullptr || std::string_view(current) == ours);
+}
+
 /// A task that is given a port learns the job's size only by speaking PMI.
 bool pmi_has_several_tasks() {
-  return exceeds("PMI_SIZE", 1) || exceeds("PMI_RANK", 0) || is_set("PMI_PORT");
+  return !variables_are_mpiruns() &&
+         (exceeds("PMI_SIZE", 1) || exceeds("PMI_RANK", 0) || is_set("PMI_PORT"));
 }
 
 struct OtherLauncher {
@@ -48,7 +59,8 @@ constexpr std::array others{
     OtherLauncher{"aprun", [] { return exceeds("ALPS_APP_PE", 0); }, use_mpirun},
     OtherLauncher{"jsrun", [] { return exceeds("JSM_NAMESPACE_SIZE", 1); },
                   "let jsrun's PMIX_ variables reach the program, or use Weft's mpirun"},
-    OtherLauncher{"MVAPICH's mpirun_rsh", [] { return exceeds("MV2_COMM_WORLD_SIZE", 1); },
+    OtherLauncher{"MVAPICH's mpirun_rsh",
+                  [] { return !variables_are_mpiruns() && exceeds("MV2_COMM_WORLD_SIZE", 1); },
                   use_mpirun},
     OtherLauncher{"srun", [] { return exceeds("SLURM_STEP_NUM_TASKS", 1); },
                   "use 'srun --mpi=pmix' or Weft's mpirun"},
@@ -69,7 +81,8 @@ void refuse_if_several(const OtherLauncher& other) {
 /// Hydra starts a proxy on each node through the scheduler's launcher. That one's variables, those
 /// of PMIx included, then describe the proxies and not the tasks.
 void refuse_other_launchers() {
-  if (is_set("MPI_LOCALNRANKS") && (is_set("PMI_FD") || is_set("PMI_PORT"))) {
+  if (!variables_are_mpiruns() && is_set("MPI_LOCALNRANKS") &&
+      (is_set("PMI_FD") || is_set("PMI_PORT"))) {
     refuse_if_several(hydra);
   } else if (!offered()) {
     for (const OtherLauncher& other : others) {

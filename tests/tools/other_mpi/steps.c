@@ -1,12 +1,20 @@
 /* Does what its arguments say, in order. With USES_MPI it makes calls of its own. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #ifdef USES_MPI
 #include <mpi.h>
 #endif
+
+/* Prints the file that the loader gives for a name. */
+static void print_file_of(const char* name) {
+  void* library = dlopen(name, RTLD_LAZY);
+  Dl_info facts;
+  puts(library != NULL && dladdr(dlsym(library, "MPI_Init"), &facts) ? facts.dli_fname : "none");
+}
 
 int main(int count, char** words) {
   void* library = RTLD_DEFAULT;
@@ -19,6 +27,8 @@ int main(int count, char** words) {
       }
     } else if (strcmp(word, "sum") == 0) {
       ((void (*)(void))dlsym(library, "print_sum"))();
+    } else if (strcmp(word, "which") == 0) {
+      print_file_of(words[++index]);
     } else if (strcmp(word, "run") == 0) {
       if (system(words[++index]) != 0) {
         return 3;
@@ -27,6 +37,11 @@ int main(int count, char** words) {
     } else if (strcmp(word, "init") == 0) {
       MPI_Init(NULL, NULL);
       MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    } else if (strcmp(word, "spawn") == 0) {
+      char* arguments[] = {"sum", NULL};
+      MPI_Comm children;
+      MPI_Comm_spawn(words[++index], arguments, 2, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &children,
+                     MPI_ERRCODES_IGNORE);
     } else if (strcmp(word, "finalize") == 0) {
       MPI_Finalize();
 #endif

@@ -13,10 +13,11 @@
 #include "command/variables.hpp"
 #include "command/words.hpp"
 #include "machine/process.hpp"
-#include "machine/redirect.hpp"
+#include "machine/rank_environment.hpp"
 #include "machine/trap.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "support/prefix.hpp"
+#include "system/rank_variables.hpp"
 
 namespace weft::mpirun {
 namespace {
@@ -49,17 +50,20 @@ void report_lost_daemon() {
   }
 }
 
-/// Sets under srun the variables that prterun sets for wrapper scripts.
-void describe_slurm_task() {
-  if (!is_slurm_task()) {
-    return;
+RankPlace own_place() {
+  const auto number = [](const char* name) { return parse_number(variable_text(name), name, 0); };
+  if (is_slurm_task()) {
+    const int size = number("SLURM_STEP_NUM_TASKS");
+    return {number("SLURM_PROCID"), size, number("SLURM_LOCALID"),
+            counts_per_node("SLURM_STEP_TASKS_PER_NODE").at(number("SLURM_NODEID")), size};
   }
-  const std::vector<int> tasks = counts_per_node("SLURM_STEP_TASKS_PER_NODE");
-  const int node = parse_number(variable_text("SLURM_NODEID"), "SLURM_NODEID", 0);
-  setenv("OMPI_COMM_WORLD_RANK", variable_text("SLURM_PROCID").c_str(), 1);
-  setenv("OMPI_COMM_WORLD_SIZE", variable_text("SLURM_STEP_NUM_TASKS").c_str(), 1);
-  setenv("OMPI_COMM_WORLD_LOCAL_RANK", variable_text("SLURM_LOCALID").c_str(), 1);
-  setenv("OMPI_COMM_WORLD_LOCAL_SIZE", std::to_string(tasks.at(node)).c_str(), 1);
+  // prterun speaks Open MPI's words.
+  const PlaceVariables& names = place_variables.front();
+  const auto number_or = [&](const char* name, int otherwise) {
+    return variable_text(name).empty() ? otherwise : number(name);
+  };
+  return {number_or(names.rank, 0), number_or(names.size, 1), number_or(names.local_rank, 0),
+          number_or(names.local_size, 1), number_or(universe_size_variable, 1)};
 }
 
 }  // namespace
@@ -105,15 +109,17 @@ void become_rank(Names words) {
   }
   const Command command = parse_command_line(words).value();
   const Program& program = own_program(command.programs);
+  Environment environment = read_environment(environ);
   for (const std::string& name : program.withheld) {
-    unsetenv(name.c_str());
+    environment.erase(name);
   }
-  describe_slurm_task();
-  bind_own_rank(command);
   for (const Assignment& variable : program.environment) {
-    setenv(variable.name.c_str(), variable.value.c_str(), 1);
+    environment[variable.name] = variable.value;
   }
-  const std::string path = find_program(program, read_environment(environ));
+  set_for_other_families(environment, own_place(), command.abi);
+  adopt_environment(environment);
+  bind_own_rank(command);
+  const std::string path = find_program(program, environment);
   if (!program.directory.empty()) {
     if (chdir(program.directory.c_str()) != 0) {
       give_up(failed, "cannot enter {}: {}", program.directory, system_reason());
@@ -124,10 +130,7 @@ void become_rank(Names words) {
   if (command.output.merge_errors) {
     dup2(STDOUT_FILENO, STDERR_FILENO);
   }
-  Environment environment = read_environment(environ);
-  set_redirect(environment, command.abi);
-  adopt_environment(environment);
-  Trap trap;
+  Trap trap(command.abi);
   trap.set_for_this_process(report_lost_daemon);
   if (command.output.relayed) {
     start_relay(command.output.merge_errors);

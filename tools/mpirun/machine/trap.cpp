@@ -10,14 +10,17 @@
 
 #include <array>
 #include <csignal>
+#include <utility>
 
 #include "mca/report.hpp"
 #include "open_mpi/protocol.hpp"
 #include "support/prefix.hpp"
+#include "system/abi_names.hpp"
+#include "system/rank_variables.hpp"
 
 namespace weft::mpirun {
 
-Trap::Trap() {
+Trap::Trap(std::string abi) : abi_(std::move(abi)) {
   std::array<int, 2> ends{-1, -1};
   socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data());
   const Descriptor ours(ends[0]);
@@ -30,15 +33,15 @@ Trap::Trap() {
 void Trap::set_in(Environment& environment) const {
   struct stat facts {};
   fstat(theirs_.get(), &facts);
-  environment["PMI_FD"] = std::to_string(theirs_.get());
+  environment["PMI_FD"] = environment[own_pmi_variable] = std::to_string(theirs_.get());
   environment[trap_inode_variable] = std::to_string(facts.st_ino);
   environment[trap_job_variable] = environment["PMIX_NAMESPACE"];
 
   // An Open MPI that cannot load the component, as in a container, stops and prints this name.
-  environment["OMPI_MCA_memchecker"] = WEFT_TRAP_COMPONENT;
+  environment[trap_component_variable] = WEFT_TRAP_COMPONENT;
   // Open MPI 4 reads no further than a folder that is missing, as the user's default one may be.
-  const std::string ours = installation_prefix() + "/lib/open-mpi-trap";
-  std::string& folders = environment["OMPI_MCA_mca_base_component_path"];
+  const std::string ours = installation_prefix() + trap_folder;
+  std::string& folders = environment[trap_folders_variable];
   folders = folders.empty() ? fmt::format("SYSTEM_DEFAULT:{}:USER_DEFAULT", ours)
                             : fmt::format("{}:{}", ours, folders);
 }
@@ -46,11 +49,18 @@ void Trap::set_in(Environment& environment) const {
 std::string Trap::complaint() const {
   std::string words(longest_complaint, '\0');
   words.resize(std::max<ssize_t>(recv(ours_.get(), words.data(), words.size(), MSG_DONTWAIT), 0));
-  if (words.starts_with(complaint_mark)) {
-    return words.substr(complaint_mark.size());
+  const bool is_open_mpi = words.starts_with(complaint_mark);
+  const std::string problem =
+      is_open_mpi ? words.substr(complaint_mark.size())
+                  : "the program has started MPICH itself, whose ranks cannot find each other "
+                    "here; rebuild it with Weft's compiler wrappers";
+  if (abi_ != "any" && abi_ != (is_open_mpi ? open_mpi_abi : mpich_abi).option) {
+    return fmt::format("{}, or leave out '--abi {}'", problem, abi_);
   }
-  return "the program has loaded MPICH, whose ranks cannot find each other here; to run it on "
-         "Weft, add '--abi mpich' to mpirun's options";
+  return fmt::format(
+      "{}. Weft takes the place only of a shared library whose name it knows, in a process that "
+      "keeps LD_AUDIT and can see {}",
+      problem, installation_prefix());
 }
 
 void Trap::set_for_this_process(void (*on_orphaned)()) {

@@ -1,6 +1,6 @@
-// Catching a rank that starts another MPI library, in which it would run as a job of one. The
-// library itself springs the trap, so it does not matter how it was loaded, and a program that
-// never starts it is left alone.
+// Catching a rank that starts another MPI library, in which it would run as a job of one: a library
+// that the redirect could not replace, or was told not to. The library itself springs the trap, so
+// it does not matter how it was loaded, and a program that never starts it is left alone.
 //
 // MPICH and its descendants greet their launcher on the descriptor that PMI_FD names. Open MPI is
 // told to load the component in open_mpi/, which complains on that same descriptor.
@@ -15,8 +15,8 @@ namespace weft::mpirun {
 
 class Trap {
  public:
-  /// Ranks inherit their end, so make it before the ProcessStarter.
-  Trap();
+  /// Ranks inherit their end, so make it before the ProcessStarter. `abi` is as given to --abi.
+  explicit Trap(std::string abi);
 
   /// Adds the trap to the whole environment of a rank.
   void set_in(Environment& environment) const;
@@ -35,6 +35,7 @@ class Trap {
   /// Returns whether the rank has outlived its daemon.
   bool watch(pid_t rank, int rank_descriptor, int daemon_descriptor);
 
+  std::string abi_;
   Descriptor ours_;
   Descriptor theirs_;
 };

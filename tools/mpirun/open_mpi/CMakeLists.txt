@@ -1,5 +1,5 @@
 # Open MPI shows this name when it cannot load the component, so the name is the message.
-set(component weft_mpirun_cannot_run_programs_built_for_open_mpi)
+set(component weft_mpirun_could_not_replace_this_open_mpi)
 target_compile_definitions(weft_mpirun_machine PRIVATE WEFT_TRAP_COMPONENT="${component}")
 
 set(system ${PROJECT_SOURCE_DIR}/framework/system)

@@ -11,6 +11,7 @@
 #include <weft/error.hpp>
 
 #include "open_mpi/protocol.hpp"
+#include "system/abi_names.hpp"
 #include "system/other_mpi.hpp"
 #include "system/place.hpp"
 
@@ -49,7 +50,7 @@ bool is_one_of_several_ranks() {
 /// Open MPI's launchers and daemons open it too, and have no MPI library.
 int open_component() noexcept {
   const std::optional<std::string> complaint = find_other_mpi();
-  const bool beside_weft = dlopen(weft_library.data(), RTLD_LAZY | RTLD_NOLOAD) != nullptr;
+  const bool beside_weft = dlopen(standard_abi.library.data(), RTLD_LAZY | RTLD_NOLOAD) != nullptr;
   if (complaint && (beside_weft || is_one_of_several_ranks())) {
     complain(*complaint);
   }

@@ -1,0 +1,136 @@
+// Adding up the libraries' thread-local storage, and starting again when it does not fit.
+#include "redirect/thread_storage.hpp"
+
+#include "redirect/choice.hpp"
+#include "redirect/process.hpp"
+#include "system/dynamic_section.hpp"
+
+namespace weft::redirect {
+namespace {
+
+constexpr std::string_view tunables_variable = "GLIBC_TUNABLES";
+constexpr std::string_view spare_tunable = "glibc.rtld.optional_static_tls=";
+/// Starts what a restart adds to the tunables. glibc ignores names that it does not know.
+constexpr std::string_view reserved_tunable = ":weft.reserved=";
+
+/// glibc's own spare, which is enough for libc, libstdc++ and libgomp.
+constexpr std::size_t usual_spare = 512;
+/// For the libraries that are yet to come, so that one restart is enough.
+constexpr std::size_t margin = 2048;
+/// A block that is sized early has no stricter alignment.
+constexpr std::size_t block_alignment = 64;
+
+std::size_t all_bytes = 0;
+std::size_t fixed_bytes = 0;
+bool malloc_is_found = false;
+
+/// The library's segment of thread-local storage, or null.
+const ElfW(Phdr) * storage_of(const link_map& library) {
+  // Unless it was linked for an address of its own, a library starts with its header.
+  const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(library.l_addr);
+  if (!is_mapped(header) ||
+      std::string_view(reinterpret_cast<const char*>(header), SELFMAG) != ELFMAG ||
+      header->e_phoff != sizeof *header) {
+    return nullptr;
+  }
+  for (const auto& segment :
+       std::span(reinterpret_cast<const ElfW(Phdr)*>(header + 1), header->e_phnum)) {
+    if (segment.p_type == PT_TLS) {
+      return &segment;
+    }
+  }
+  return nullptr;
+}
+
+bool asks_for_fixed_place(const DynamicSection& section) {
+  return (section.value(DT_FLAGS) & DF_STATIC_TLS) != 0;
+}
+
+/// A program reaches a library's variables at a fixed place.
+bool exports_storage(const DynamicSection& section) {
+  return std::ranges::any_of(section.symbols(), [](const DynamicSection::Symbol& symbol) {
+    return ELF64_ST_TYPE(symbol.st_info) == STT_TLS && symbol.st_shndx != SHN_UNDEF;
+  });
+}
+
+/// The last value that the tunables give to a name, which ends with its "=".
+std::size_t tunable(std::string_view name, std::size_t otherwise) {
+  std::string_view text = text_of(tunables_variable);
+  const std::size_t place = text.rfind(name);
+  if (place == std::string_view::npos) {
+    return otherwise;
+  }
+  text.remove_prefix(place + name.size());
+  const bool is_hexadecimal = text.starts_with("0x");
+  text.remove_prefix(is_hexadecimal ? 2 : 0);
+  std::size_t number = 0;
+  for (const char digit : take_item(text)) {
+    number = number * (is_hexadecimal ? 16 : 10) +
+             (digit <= '9' ? digit - '0' : (digit | ' ') - 'a' + 10);
+  }
+  return number;
+}
+
+void restart_with_room(std::size_t bytes) {
+  static constinit Path reserved;
+  reserved.assign({decimal(bytes)});
+  forget_restart();
+  restart_with(tunables_variable,
+               {text_of(tunables_variable), reserved_tunable, reserved.view(), ":", spare_tunable,
+                decimal(tunable(spare_tunable, usual_spare) + bytes)});
+}
+
+void restart_without_redirect() {
+  static constinit Path folders;
+  static constinit Path so_far;
+  for (const Abi* abi : adapted_abis) {
+    if (is_chosen(*abi)) {
+      so_far.assign({folders.view(), folders.view().empty() ? "" : ":"});
+      folders.assign({so_far.view(), installation(), abi->folder});
+    }
+  }
+  forget_restart();
+  remove_items("LD_AUDIT", redirect_ending);
+  // An empty item would stand for the working directory.
+  const std::string_view others = text_of("LD_LIBRARY_PATH");
+  restart_with("LD_LIBRARY_PATH",
+               {folders.view(), folders.view().empty() || others.empty() ? "" : ":", others});
+}
+
+}  // namespace
+
+void make_room_for(const link_map& library) {
+  const DynamicSection section(library);
+  const bool is_program = library.l_prev == nullptr;
+  if (!malloc_is_found && library.l_addr != loader_address() && section.defines("malloc")) {
+    malloc_is_found = true;
+    if (!is_program && !asks_for_fixed_place(section) && section.text(DT_SONAME) != "libc.so.6") {
+      restart_without_redirect();
+    }
+  }
+
+  const ElfW(Phdr)* storage = is_program ? nullptr : storage_of(library);
+  if (storage == nullptr) {
+    return;
+  }
+  const std::size_t bytes = storage->p_memsz + storage->p_align;
+  const bool is_small = bytes <= block_alignment;
+  const bool is_fixed = asks_for_fixed_place(section) || (!is_small && exports_storage(section));
+  if (is_fixed && storage->p_align > block_alignment) {
+    restart_without_redirect();
+  }
+  all_bytes += bytes;
+  fixed_bytes += is_fixed ? bytes : 0;
+  if (fixed_bytes > usual_spare && all_bytes > tunable(reserved_tunable, 0)) {
+    restart_with_room(all_bytes + margin);
+  }
+}
+
+void forget_restart() {
+  const std::size_t added = text_of(tunables_variable).find(reserved_tunable);
+  if (added != std::string_view::npos) {
+    variable(tunables_variable)[added] = '\0';
+  }
+}
+
+}  // namespace weft::redirect

@@ -1,0 +1,24 @@
+// Making up for what an auditor does to thread-local storage.
+//
+// glibc gives each library that a program starts with a fixed place in every thread. With an
+// auditor it sizes that block before it has seen the libraries, and treats them as if they were
+// opened later. Two kinds would then fail, so the program is started again, before any of its code
+// has run:
+//
+// - Those that need a fixed place, and more than glibc's spare: jemalloc, ThreadSanitizer, a large
+//   threadprivate array. The second start has as large a block as one with no auditor would.
+// - Those that replace malloc, which their own first use of such storage would call. The second
+//   start has no redirect, and the adapters in LD_LIBRARY_PATH.
+#pragma once
+
+#include <link.h>
+
+namespace weft::redirect {
+
+/// For each library that the program starts with, in order. It may not return.
+void make_room_for(const link_map& library);
+
+/// Once all are loaded: puts the environment back as the first start had it.
+void forget_restart();
+
+}  // namespace weft::redirect
