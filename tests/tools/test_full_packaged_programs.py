@@ -13,7 +13,7 @@ from same_answers import (INPUTS, Run, assert_prints_the_same, assert_same, asse
 pytestmark = pytest.mark.parametrize("ranks", [2, 4])
 
 
-@pytest.mark.parametrize("language", ["c"])
+@pytest.mark.parametrize("language", ["c", "mpif.h", "mpi", "mpi_f08"])
 @pytest.mark.parametrize("family", WITH_COMPILERS, ids=str)
 def test_a_program_built_with_each_family(weft: Weft, family: Family, language: str,
                                           ranks: int) -> None:
@@ -43,6 +43,18 @@ def test_debians_gromacs(weft: Weft, ranks: int) -> None:
         assert numbers(r"^Using (\d+) MPI processes", log) == [ranks]
         succeeded(weft.run(serial, "energy", "-dp", input="Potential Kinetic-En. Pressure\n"))
         return numbers(r"^( .*)", (weft.scratch / "energy.xvg").read_text())
+
+    assert_same(weft, OPEN_MPI_4, ranks, job)
+
+
+def test_debians_quantum_espresso(weft: Weft, ranks: int) -> None:
+    def job(run: Run) -> list[float]:
+        # On four ranks, two pools share the k-points.
+        output = run(require(Path("/usr/bin/pw.x")), "-npool", ranks // 2, "-in",
+                     INPUTS / "silicon.in")
+        assert numbers(r"running on +(\d+) processor", output) == [ranks]
+        assert "convergence has been achieved" in output
+        return numbers(r"(?:^! +total energy|Total force) += +(\S+)", output)
 
     assert_same(weft, OPEN_MPI_4, ranks, job)
 

@@ -10,7 +10,7 @@ from same_answers import assert_prints_the_same, assert_same_hpcc, assert_same_i
 
 
 @pytest.mark.parametrize("family, language", [
-    (OPEN_MPI_5, "c"), (MPICH_4, "mpi"), (MVAPICH, "c")], ids=str)
+    (OPEN_MPI_5, "mpi_f08"), (MPICH_4, "mpi"), (MVAPICH, "c")], ids=str)
 def test_a_program_built_with_each_family(weft: Weft, family: Family, language: str) -> None:
     assert_prints_the_same(weft, family, 2, build_answers(weft, family, language))
 
