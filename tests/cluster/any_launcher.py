@@ -1,5 +1,6 @@
 """What holds whichever launcher mpirun hands a job to."""
 
+import os
 import re
 
 import pytest
@@ -36,6 +37,18 @@ class AnyLauncher:
         steps = "init finalize open use close open use close".split()
         result = cluster.mpirun(*BOTH, cluster.weft.program("sessions"), *steps)
         assert (result.stdout, result.returncode) == ("sum 6\n" * 2, 0), result.stderr
+
+    def test_other_libraries_variables_bind_ranks_or_are_named_once(self, cluster: Cluster) -> None:
+        cpu = max(os.sched_getaffinity(0))
+        show = ("grep", "Cpus_allowed_list", "/proc/self/status")
+        bound = cluster.mpirun(*BOTH, *show, env={"MV2_CPU_MAPPING": f"{cpu}:{cpu}"})
+        assert bound.stdout.split()[1::2] == [str(cpu)] * 4, bound.stderr
+        unmet = {"MV2_CPU_MAPPING": "8000:8001", "OMPI_MCA_btl": "self,vader",
+                 "HYDRA_IFACE": "absent0", "OMPI_MCA_rmaps_base_mapping_policy": "slot:PE=999"}
+        result = cluster.mpirun(*BOTH, cluster.weft.program("tour"), env=unmet)
+        assert (result.stdout, result.returncode) == ("ranks 4, nodes 2, programs 1\n", 0)
+        assert sorted(re.findall(r"ignoring (\w+)", result.stderr)) == [
+            "HYDRA_IFACE", "MV2_CPU_MAPPING", "OMPI_MCA_rmaps_base_mapping_policy"]
 
     def test_several_programs_make_one_job(self, cluster: Cluster) -> None:
         tour = cluster.weft.program("tour")

@@ -8,6 +8,7 @@
 
 #include "cluster/cluster.hpp"
 #include "command/command.hpp"
+#include "foreign_settings.hpp"
 #include "job.hpp"
 #include "machine/process.hpp"
 #include "machine/rank_environment.hpp"
@@ -37,6 +38,7 @@ bool apply_settings(Command& command) {
   for (const Assignment& variable : command.environment) {
     options.variables.push_back({variable.name, variable.value});
   }
+  add_foreign_settings(command, options);
   const LaunchSettings settings = prepare_launch(options);
   for (const auto* lines : {&settings.warnings, &settings.errors, &settings.explanation}) {
     std::for_each(lines->begin(), lines->end(), warn);
@@ -105,6 +107,7 @@ int run_command(const std::vector<std::string>& words) {
   if (!apply_settings(*command)) {
     return wrong_usage;
   }
+  follow_foreign_settings(*command);
   if (needs_cluster(*command)) {
     leave_outer_job();
     // The thread that forwards output may still be running.

@@ -112,8 +112,9 @@ Names missed_by_mpirun(Registry& registry) {
       // A rank never binds itself, which is all that this asks. It also turns off what follows.
       break;
     }
-    if (!words.empty() && (setting.assignment.source != Source::foreign_variable ||
-                           binds_from_inside(setting.assignment.name))) {
+    if (!words.empty() && setting.row->subject != ForeignSetting::Subject::slots &&
+        (setting.assignment.source != Source::foreign_variable ||
+         binds_from_inside(setting.assignment.name))) {
       warnings.push_back(setting.ignored("ranks stay where their launcher put them"));
     }
   }

@@ -52,8 +52,12 @@ std::span<const ForeignSetting> foreign_settings() {
   using enum ForeignSetting::Subject;
   // clang-format off
   static constexpr ForeignSetting table[] = {
-      {"rmaps_base_mapping_policy|rmaps_default_mapping_policy", ":oversubscribe", harmless},
-      {"rmaps_base_oversubscribe|rmaps_*_verbose|hwloc_base_verbose", any_value, harmless},
+      {"rmaps_base_mapping_policy|rmaps_default_mapping_policy",
+       ":oversubscribe", option, slots, "--oversubscribe"},
+      {"rmaps_base_oversubscribe", turned_on, option, slots, "--oversubscribe"},
+
+      {"rmaps_base_oversubscribe|rmaps_base_no_oversubscribe", turned_off, harmless},
+      {"rmaps_*_verbose|hwloc_base_verbose", any_value, harmless},
       {"btl_base_warn_component_unused|mca_base_component_show_load_errors|"
        "opal_warn_on_missing_libcuda|orte_base_help_aggregate|mpi_warn_on_fork|"
        "btl_openib_warn_*|btl_openib_allow_ib", any_value, harmless},

@@ -166,7 +166,15 @@ bool choose_cpus(Command& command, int rank) {
     keep_to_list(machine, command.binding);
     check_own_slots(machine, command);
     cpus = has_slot_list ? Cpus() : share_of_this_rank(machine, command);
-  } catch (const Failure&) {
+  } catch (const Failure& failure) {
+    if (const std::string& settings = command.binding.given_by; !settings.empty()) {
+      // Hosts are mostly alike, so one rank speaks for all.
+      if (launchers_number("OMPI_COMM_WORLD_LOCAL_RANK") == 0) {
+        (rank == 0 ? warn : explain)(
+            fmt::format("ignoring {} on {}: {}", settings, own_host_name(), failure.what()));
+      }
+      return false;
+    }
     if (launchers_number("OMPI_COMM_WORLD_LOCAL_RANK") != 0) {
       std::this_thread::sleep_for(time_to_report);
     }
@@ -208,6 +216,7 @@ Names binding_options(const Command& command) {
   add_if_given("--rank-by", command.ranking.text);
   add_if_given("--bind-to", command.binding.text);
   add_if_given("--cpu-list", command.binding.cpu_list);
+  add_if_given("--own-binding-given-by", command.binding.given_by);
   add_own_bindings(words, command);
   return words;
 }

@@ -199,7 +199,7 @@ bool needs_cluster(Command& command) {
   return false;
 }
 
-int hand_over(Command& command) {
+std::vector<std::string> launcher_words(Command& command) {
   if (command.programs.size() > 1) {
     for (Program& program : command.programs) {
       program.ranks = program.ranks.value_or(known_slots(program.hosts).value_or(1));
@@ -212,7 +212,11 @@ int hand_over(Command& command) {
     command.environment.push_back(
         {deadline_variable, std::to_string(std::time(nullptr) + command.timeout->count())});
   }
-  const Names words = launcher_command(command);
+  return launcher_command(command);
+}
+
+int hand_over(Command& command) {
+  const Names words = launcher_words(command);
   explain("handing the job over: " + joined(words, " "));
   return run_launcher(words, command);
 }

@@ -11,6 +11,10 @@ namespace weft::mpirun {
 /// not.
 bool needs_cluster(Command& command);
 
+/// The other launcher's command line. Throws a Failure if it is missing, or cannot do what is
+/// asked.
+std::vector<std::string> launcher_words(Command& command);
+
 /// Runs the job under the other launcher, and returns mpirun's exit status.
 int hand_over(Command& command);
 

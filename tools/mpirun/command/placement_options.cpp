@@ -96,6 +96,8 @@ constexpr Option placement_table[] = {
      }},
     {"use-hwthread-cpus", nothing, "", "count each hardware thread as a core",
      [](Reading& in) { in.command.binding.threads_are_cores = true; }},
+    {"own-binding-given-by", one, "", nullptr,
+     [](Reading& in) { in.command.binding.given_by = in.value; }},
     {"own-binding", one, "", nullptr,
      [](Reading& in) { in.command.own_bindings.push_back(in.value); }},
 

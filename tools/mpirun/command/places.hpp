@@ -66,6 +66,9 @@ struct Binding {
   /// The system's numbers for the CPUs of each of a host's ranks, from "user:".
   std::vector<std::vector<int>> user_list;
   bool by_cpu_number = false;  ///< A host's ranks take the CPUs in the system's order.
+  /// Other libraries' settings, if they alone ask for it. A host that cannot meet it then runs its
+  /// ranks unbound.
+  std::string given_by;
 };
 
 /// What to print before the job starts.
