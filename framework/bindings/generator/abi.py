@@ -38,7 +38,8 @@ def converted_text(parameter: Parameter, symbol: Symbol, abi: Abi) -> str:
 def converted(parameter: Parameter, symbol: Symbol, abi: Abi) -> str:
     name, kind = parameter.name, parameter.kind_name
     if kind in ("data", "buffer"):
-        return f"buffer_in({name})"
+        # It gives the pointer back as a number, which the program may compare with its constants.
+        return name if symbol.name == "MPI_Get_address" else f"buffer_in({name})"
     if kind == "weight":
         return f"weights_in({name})"
     if kind == "string":

@@ -55,6 +55,9 @@ int main(int argc, char** argv) {
   MPI_Abi_get_version(&major, &minor);
   EXPECT(major == -1 && minor == -1 && MPIX_Query_cuda_support() == 0);
   check_family();
+  MPI_Aint address = 0;
+  MPI_Get_address(MPI_IN_PLACE, &address);
+  EXPECT(address == (MPI_Aint)MPI_IN_PLACE);
 
   MPI_Comm patient;
   MPI_Comm_dup(MPI_COMM_WORLD, &patient);
