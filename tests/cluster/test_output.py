@@ -18,7 +18,8 @@ def launch(request: pytest.FixtureRequest) -> Launch:
 class TestOnTwoHosts(AnyOutput):
     def test_labels_name_the_host_and_variables_are_withheld(self, launch: Launch) -> None:
         result = launch("-prepend-pattern", "%r %h %p ", "-genvnone", "-genvlist", "B",
-                        "sh", "-c", "echo $A$B", env={"A": "a", "B": "b", "SLURM_LABELIO": 1})
+                        "--merge-stderr-to-stdout", "sh", "-c", "echo $A$B >&2",
+                        env={"A": "a", "B": "b", "SLURM_LABELIO": 1})
         assert sorted(result.stdout.splitlines()) == [
             "0 alpha 0 b", "1 alpha 0 b", "2 beta 1 b", "3 beta 1 b"], result.stderr
 

@@ -127,13 +127,12 @@ void become_rank(Names words) {
     const std::unique_ptr<char, decltype(&std::free)> folder(getcwd(nullptr, 0), std::free);
     setenv("PWD", folder ? folder.get() : program.directory.c_str(), 1);
   }
-  if (command.output.merge_errors) {
-    dup2(STDOUT_FILENO, STDERR_FILENO);
-  }
   Trap trap(command.abi);
   trap.set_for_this_process(report_lost_daemon);
   if (command.output.relayed) {
     start_relay(command.output.merge_errors);
+  } else if (command.output.merge_errors) {
+    dup2(STDOUT_FILENO, STDERR_FILENO);
   }
   execute(path, program.arguments);
 }

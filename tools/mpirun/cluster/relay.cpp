@@ -168,9 +168,10 @@ int relay_until_exit(FrameWriter& relay, pid_t rank) {
 [[noreturn]] void serve(FrameWriter relay, pid_t rank) {
   close(STDIN_FILENO);
   await_empty_pipe();
-  relay.send(FrameKind::start,
-             fmt::format("{} {} {} {}", variable_or("OMPI_COMM_WORLD_SIZE", "1"), rank,
-                         variable_or("SLURM_NODEID", "-1"), own_host_name()));
+  relay.send(
+      FrameKind::start,
+      fmt::format("{} {} {} {}", variable_or("OMPI_COMM_WORLD_SIZE", "1"), rank,
+                  is_slurm_task() ? variable_or("SLURM_NODEID", "-1") : "-1", own_host_name()));
   const int wait_status = relay_until_exit(relay, rank);
   relay.send(FrameKind::exit, std::to_string(wait_status));
   // What the rank has left running may still write, for as long as the launcher lets it.
