@@ -93,6 +93,7 @@ def test_host_files_as_people_save_them(weft: Weft, content: bytes) -> None:
         ("-launcher fork -H far true", "'far' is another machine"),
         ("-prepend-pattern %z true", "knows %r, %g, %h, %p, %t and %%, but not '%z'"),
         ("--output file= true", "needs the name of a file"),
+        ("-n 2 -output-from 2 true", "-output-from names rank 2"),
         ("--output xml true", "but not 'xml'"),
         ("--app bad", "bad:3: unknown option '-z'"),
         ("--rankfile ranks true", "cannot read ranks"),

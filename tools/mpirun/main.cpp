@@ -73,9 +73,11 @@ Environment environment_for_ranks(const Command& command) {
   const QuietHwloc quiet;
   const Layout layout = command.singleton_socket ? layout_without_ranks() : lay_out(command);
   const long ranks = count_ranks(command.programs);
-  if (!command.singleton_socket && command.input_rank >= ranks) {
-    give_up(wrong_usage, "--stdin names rank {}, but the last rank is {}", *command.input_rank,
-            ranks - 1);
+  for (const auto& [option, rank] : {std::pair("--stdin", command.input_rank),
+                                     std::pair("-output-from", command.output.only_rank)}) {
+    if (!command.singleton_socket && rank >= ranks) {
+      give_up(wrong_usage, "{} names rank {}, but the last rank is {}", option, *rank, ranks - 1);
+    }
   }
   site.cpus = layout.usable;
   site.environment[launcher_cpus_variable] = std::to_string(layout.cpus_to_share());

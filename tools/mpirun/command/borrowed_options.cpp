@@ -85,7 +85,8 @@ constexpr Refusal refusal_table[] = {
     {"xterm", "use 'xterm -e PROGRAM' as the program, or --output-filename"},
     {"debug,debugger,tv,gdb,gdba,gdb-args,stop-on-exec,stop-in-init,stop-in-app",
      "use 'xterm -e gdb PROGRAM' as the program, or attach to a rank"},
-    {"gtool,gtoolfile,aps,mps,trace,trace-imbalance,trace-pt2pt,trace-collectives,check,check-mpi,"
+    {"gtool,gtoolfile,aps,mps,trace,trace-imbalance,trace_imbalance,trace-pt2pt,trace-collectives,"
+     "check,check-mpi,"
      "check_mpi,profile",
      "put the tool before the program, or load it with -x LD_PRELOAD=LIBRARY"},
     {"d,debug-devel,debug-daemons,debug-daemons-file,display-comm,display-comm-finalize,prot,show,"
@@ -94,6 +95,14 @@ constexpr Refusal refusal_table[] = {
     {"xml,xml-file,p,parsable,parseable", "use --tag-output or --output-filename"},
     {"stream-buffering", "output is buffered by lines; put 'stdbuf -o0' before the program", "1"},
     {"s", "choose one rank to read input with --stdin, and install the program on every host", "0"},
+
+    {"default-hostfile,hosts-group,order-nodes", "list the hosts, in order, with --hostfile"},
+    {"rankmap,cf,cartofile", "use --rankfile"},
+    {"ppr", "use --map-by ppr:N:PART"},
+    {"cpu-bind", "use --bind-to"},
+    {"membind", "put numactl before the program", "none"},
+    {"display-topo", "hwloc's lstopo shows a machine's parts"},
+    {"do-not-launch", "use --display map, with 'true' as the program"},
 
     {"preload-binary,preload-files,hybrid-hosts", "put the files at the same paths on every host"},
     {"set-cwd-to-session-dir", "use --wdir"},
