@@ -1,7 +1,8 @@
 """The `weft` fixture: a built tree, and running its tools with a time limit.
 
 WEFT_BUILD names the build folder; without it, build/ at the top of the checkout is used.
-A run that skips every test exits with 77, which ctest reports as skipped.
+A run that skips every test exits with 77, which ctest reports as skipped. If
+WEFT_REQUIRE_PACKAGES is set, as in CI, a run fails that skips one for what is "not installed".
 """
 
 import contextlib
@@ -140,5 +141,9 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
             for report in reports["skipped"]:
                 reason = report.longrepr[2].removeprefix("Skipped: ")
                 print(f"{report.nodeid}\t{reason}", file=file)
-    if "passed" not in reports and session.testsfailed == 0:
+    if os.environ.get("WEFT_REQUIRE_PACKAGES") and any(
+            "not installed" in report.longrepr[2] for report in reports["skipped"]):
+        print("\nFAILED: tests were skipped for want of a package")
+        session.exitstatus = 1
+    elif "passed" not in reports and session.testsfailed == 0:
         session.exitstatus = 77
