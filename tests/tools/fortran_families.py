@@ -16,8 +16,8 @@ THEIRS = re.compile(r"libmpi(fort|chfort|_mpifh|_usempi_ignore_tkr|_usempif08)\.
 PRIVATE = re.compile(
     r"_init|_fini|_end|_edata|__bss_start"
     r"|p?ompix?_\w+_f(08)?|ompi_intercept_\w+|mpiext_\w+_dummy|pmpi_ineighbor_alltoallv_init_f08_"
-    r"|MPIR_C_\w+|mpirinitc_|P?MPI_Status_(c2f08|f082c)|__mpi_c_interface_glue_\w+|\w+_C_status"
-    r"|__mpi_f08_types_MOD_\w+_(c2f|f2c|c2f08|f082c|assign_c|assign_f08)")
+    r"|MPIR_C_\w+|mpirinitc_|P?MPI_Status_(c2f08|f082c)|_*mpi_c_interface_glue_\w+|\w+_C_status"
+    r"|_*mpi_f08_types_\w+_(c2f|f2c|c2f08|f082c|assi?gn_(c|f|f08))_?")
 # MPICH gives an optional datatype that its compiler lacked the value of MPI_DATATYPE_NULL.
 MPICH_NO_TYPE = (0x0c000000).to_bytes(4, "little")
 
@@ -83,7 +83,7 @@ def check_exports(weft: Weft, family: Family, private: str = "") -> None:
     assert not missing, missing
 
     def essence(name: str, value: bytes | None) -> tuple[int, bytes] | None:
-        is_constant = re.search("__vtab_|constants_MOD_|types_MOD_mpi|^ompi_f08_", name)
+        is_constant = re.search("__vtab_|constants_(MOD|mp)_|types_MOD_mpi|^ompi_f08_", name)
         return None if value is None else (len(value), value[:16] if is_constant else b"")
 
     different = {name: (value, ours[name]) for name, value in theirs.items()

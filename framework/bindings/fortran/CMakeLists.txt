@@ -30,7 +30,7 @@ function(weft_fortran_library target family c_library)
   add_dependencies(weft_product ${target})
 endfunction()
 
-weft_fortran_library(mpichfort mpich mpich_abi sections.cpp mpich.cpp)
+weft_fortran_library(mpichfort mpich mpich_abi descriptor.cpp sections.cpp mpich.cpp)
 set_target_properties(mpichfort PROPERTIES SOVERSION 12 BUILD_WITH_INSTALL_RPATH ON
   INSTALL_RPATH "$ORIGIN" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${mpich_folder})
 install(TARGETS mpichfort LIBRARY DESTINATION ${mpich_folder} NAMELINK_SKIP)
@@ -54,7 +54,7 @@ if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
 endif()
 
 set_source_files_properties(${generated}/fortran/modules.f90 PROPERTIES GENERATED ON)
-weft_fortran_library(mpifort_abi weft mpi_abi sections.cpp ${generated}/fortran/modules.f90)
+weft_fortran_library(mpifort_abi weft mpi_abi descriptor.cpp sections.cpp ${generated}/fortran/modules.f90)
 target_link_libraries(mpifort_abi INTERFACE mpi_abi)
 target_compile_options(mpifort_abi PRIVATE $<$<COMPILE_LANGUAGE:Fortran>:-ffree-line-length-none>)
 set_target_properties(mpifort_abi PROPERTIES SOVERSION 1 INSTALL_RPATH "$ORIGIN"

@@ -103,14 +103,12 @@ struct Callback<MPI_Datarep_extent_function, Integer> {
   }
 };
 
-/// Whether it is MPI_CONVERSION_FN_NULL.
-bool means_no_conversion(void* procedure);
-
 template <class Function, bool short_integers = false>
 Function* callback(void* procedure) {
   using Adapter = Callback<Function, std::conditional_t<short_integers, int, MPI_Aint>>;
-  return reinterpret_cast<Function*>(adapter::Closure<Adapter::adapt>::entry_for(
-      means_no_conversion(procedure) ? nullptr : procedure));
+  const bool absent = is_among(procedure, sentinel::conversion_fn_null);
+  return reinterpret_cast<Function*>(
+      adapter::Closure<Adapter::adapt>::entry_for(absent ? nullptr : procedure));
 }
 
 }  // namespace weft::fortran

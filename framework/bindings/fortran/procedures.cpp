@@ -2,7 +2,7 @@
 // other names that generator/fortran_library.py gives it.
 #include <cstring>
 
-#include "fortran/callbacks.hpp"
+#include "fortran/arguments.hpp"
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -32,12 +32,8 @@ void mpi_null_delete_fn_(int* /*owner*/, int* /*keyval*/, void* /*value*/, void*
   *ierror = MPI_SUCCESS;
 }
 
-/// Only its address is used, which differs for each name in a program that is not relocatable.
+/// Only its address is used.
 void mpi_conversion_fn_null_() {}
-void mpi_conversion_fn_null_c_();
-[[gnu::weak]] void module_conversion() __asm__("__mpi_f08_callbacks_MOD_mpi_conversion_fn_null");
-[[gnu::weak]] void module_conversion_c() __asm__(
-    "__mpi_f08_callbacks_MOD_mpi_conversion_fn_null_c");
 
 /// The call alone does the work: the compiler must assume that it changes the buffer.
 void mpi_f_sync_reg_(void* /*buffer*/) {}
@@ -48,13 +44,3 @@ void mpi_status_f2f08_(const int* from, int* to, int* ierror) {
 }
 }
 #pragma GCC visibility pop
-
-bool weft::fortran::means_no_conversion(void* procedure) {
-  for (auto* const known : {mpi_conversion_fn_null_, mpi_conversion_fn_null_c_, module_conversion,
-                            module_conversion_c}) {
-    if (procedure == reinterpret_cast<void*>(known)) {
-      return true;
-    }
-  }
-  return false;
-}

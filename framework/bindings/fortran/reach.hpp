@@ -13,7 +13,7 @@ namespace weft::fortran {
 inline constexpr MPI_Count unknown_reach = std::numeric_limits<MPI_Count>::max();
 
 /// For `blocks` times `count` items. Arguments that the call will refuse reach nothing.
-inline MPI_Count reach(MPI_Count count, MPI_Datatype type, MPI_Count blocks = 1) {
+[[gnu::noinline]] inline MPI_Count reach(MPI_Count count, MPI_Datatype type, MPI_Count blocks = 1) {
   MPI_Count lower = 0;
   MPI_Count extent = 0;
   MPI_Count true_extent = 0;

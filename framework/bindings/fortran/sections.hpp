@@ -2,45 +2,19 @@
 // also be an array that is not allocated, or a pointer that is undefined.
 #pragma once
 
-#include <span>
-#include <vector>
+#include <memory>
 
 #include "fortran/arguments.hpp"
+#include "fortran/descriptor.hpp"
 #include "fortran/reach.hpp"
 
 namespace weft::fortran {
 
-/// How gfortran passes an argument of assumed rank.
-struct Descriptor {
-  struct Dimension {
-    std::ptrdiff_t stride;
-    std::ptrdiff_t lower;
-    std::ptrdiff_t upper;
-  };
-
-  /// Whether `base` serves as the buffer however far a call reaches. Any descriptor may be asked,
-  /// even a meaningless one.
-  bool is_plain() const;
-
-  std::span<const Dimension> shape() const;
-  std::ptrdiff_t elements() const;
-  /// The bytes from `base` to an element, counted in array element order.
-  std::ptrdiff_t place_of(std::ptrdiff_t element) const;
-  /// How many of the first elements lie at equal distances.
-  std::ptrdiff_t evenly_spaced() const;
-  /// Whether `base` serves as the buffer of a call with this reach.
-  bool has_no_gap_within(MPI_Count reach) const;
-
-  char* base;
-  std::ptrdiff_t offset;
-  std::ptrdiff_t element_size;
-  int version;
-  signed char rank;
-  signed char type;
-  short attribute;
-  std::ptrdiff_t span;
-  Dimension dimensions[15];  ///< Only the first `rank` are there.
-};
+/// A call that ignores its buffer may refuse a null pointer all the same.
+inline void* start_of(const Descriptor& array, MPI_Count reach) {
+  static char unused = 0;
+  return array.base == nullptr && reach == 0 ? &unused : buffer_in(array.base);
+}
 
 // Below, the reach into a plain array need not be worked out, and is given as 0.
 
@@ -48,16 +22,24 @@ struct Descriptor {
 /// if one is needed.
 class Gathered {
  public:
-  Gathered(const Descriptor& array, MPI_Count reach, bool written);
-  Gathered(const Gathered&) = delete;
-  ~Gathered();
+  Gathered(const Descriptor& array, MPI_Count reach, bool written)
+      : start_(start_of(array, reach)) {
+    if (reach > 0) [[unlikely]] {
+      gather(array, reach, written);
+    }
+  }
   operator void*() const { return start_; }
 
  private:
-  const Descriptor& array_;
-  bool written_;
+  struct Copy;
+  struct Scatter {
+    void operator()(Copy* copy) const;
+  };
+
+  void gather(const Descriptor& array, MPI_Count reach, bool written);
+
   void* start_;
-  std::vector<char> copy_;
+  std::unique_ptr<Copy, Scatter> copy_;
 };
 
 /// For a call that keeps its buffer: a datatype that picks the section's items in place. `type` is
@@ -66,22 +48,32 @@ class Gathered {
 class Section {
  public:
   Section(const Descriptor& array, MPI_Count reach, MPI_Datatype type = MPI_DATATYPE_NULL,
-          MPI_Count count = 0);
+          MPI_Count count = 0)
+      : base_(start_of(array, reach)), count_(count), type_(type) {
+    if (reach > 0) [[unlikely]] {
+      fit(array, reach);
+    }
+  }
   Section(const Section&) = delete;
-  ~Section();
+  ~Section() {
+    if (owns_type_) {
+      PMPI_Type_free(&type_);
+    }
+  }
 
   bool refused() const { return refused_; }
   void* base() const { return base_; }
   MPI_Count count() const { return count_; }
-  MPI_Datatype type() const { return own_type_ != MPI_DATATYPE_NULL ? own_type_ : type_; }
+  MPI_Datatype type() const { return type_; }
 
  private:
-  void describe(const Descriptor& array, MPI_Count reach);
+  void fit(const Descriptor& array, MPI_Count reach);
+  MPI_Datatype describe(const Shape& array, MPI_Count reach);
 
   void* base_;
   MPI_Count count_;
   MPI_Datatype type_;
-  MPI_Datatype own_type_ = MPI_DATATYPE_NULL;
+  bool owns_type_ = false;
   bool refused_ = false;
 };
 

@@ -18,10 +18,12 @@ namespace {
   if (Dl_info self; dladdr(reinterpret_cast<void*>(share_sentinels), &self) != 0) {
     dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
   }
-  MPI_F_STATUS_IGNORE = static_cast<MPI_Fint*>(sentinel::status_ignore());
-  MPI_F_STATUSES_IGNORE = static_cast<MPI_Fint*>(sentinel::statuses_ignore());
-  MPI_F08_STATUS_IGNORE = static_cast<MPI_F08_status*>(sentinel::f08_status_ignore());
-  MPI_F08_STATUSES_IGNORE = static_cast<MPI_F08_status*>(sentinel::f08_statuses_ignore());
+  MPI_F_STATUS_IGNORE = static_cast<MPI_Fint*>(sentinel::status_ignore.front());
+  MPI_F_STATUSES_IGNORE = static_cast<MPI_Fint*>(sentinel::statuses_ignore.front());
+  // A variable of mpi_f08's own follows the two instances of a block.
+  constexpr std::size_t in_f08 = sentinel::status_ignore.size() > 2 ? 2 : 0;
+  MPI_F08_STATUS_IGNORE = static_cast<MPI_F08_status*>(sentinel::status_ignore[in_f08]);
+  MPI_F08_STATUSES_IGNORE = static_cast<MPI_F08_status*>(sentinel::statuses_ignore[in_f08]);
 }
 
 }  // namespace

@@ -1,41 +1,53 @@
 // MPI_IN_PLACE and its like, which in Fortran are variables, as C's. Only their addresses matter,
-// which the generated family.hpp knows.
+// of which the generated family.hpp has a list for each.
 #pragma once
 
 #include <mpi.h>
+
+#include <tuple>
 
 #include "family.hpp"
 
 namespace weft::fortran {
 
+template <class Address, std::size_t count>
+bool is_among([[maybe_unused]] const void* address, const std::array<Address, count>& sentinel) {
+  return std::apply(
+      [&](auto... each) {
+        return (__builtin_expect(address == reinterpret_cast<const void*>(each), 0) || ...);
+      },
+      sentinel);
+}
+
 inline void* buffer_in(void* buffer) {
-  return sentinel::is_bottom(buffer)     ? MPI_BOTTOM
-         : sentinel::is_in_place(buffer) ? MPI_IN_PLACE
-                                         : buffer;
+  return is_among(buffer, sentinel::bottom)     ? MPI_BOTTOM
+         : is_among(buffer, sentinel::in_place) ? MPI_IN_PLACE
+                                                : buffer;
 }
 
 /// For the buffer of buffered sends.
 inline void* attached(void* buffer) {
-  return sentinel::is_buffer_automatic(buffer) ? MPI_BUFFER_AUTOMATIC : buffer;
+  return is_among(buffer, sentinel::buffer_automatic) ? MPI_BUFFER_AUTOMATIC : buffer;
 }
 
 inline MPI_Status* status_in(int* status) {
-  const bool ignored = sentinel::is_status_ignore(status) || sentinel::is_statuses_ignore(status);
-  return ignored ? MPI_STATUS_IGNORE : reinterpret_cast<MPI_Status*>(status);
+  return is_among(status, sentinel::status_ignore) || is_among(status, sentinel::statuses_ignore)
+             ? MPI_STATUS_IGNORE
+             : reinterpret_cast<MPI_Status*>(status);
 }
 
 inline int* weights_in(int* weights) {
-  return sentinel::is_unweighted(weights)      ? MPI_UNWEIGHTED
-         : sentinel::is_weights_empty(weights) ? MPI_WEIGHTS_EMPTY
-                                               : weights;
+  return is_among(weights, sentinel::unweighted)      ? MPI_UNWEIGHTED
+         : is_among(weights, sentinel::weights_empty) ? MPI_WEIGHTS_EMPTY
+                                                      : weights;
 }
 
 inline int* codes_in(int* codes) {
-  return sentinel::is_errcodes_ignore(codes) ? MPI_ERRCODES_IGNORE : codes;
+  return is_among(codes, sentinel::errcodes_ignore) ? MPI_ERRCODES_IGNORE : codes;
 }
 
 inline bool means_no_arguments(const char* words) {
-  return sentinel::is_argvs_null(words) || sentinel::is_argv_null(words);
+  return is_among(words, sentinel::argvs_null) || is_among(words, sentinel::argv_null);
 }
 
 }  // namespace weft::fortran

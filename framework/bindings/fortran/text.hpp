@@ -31,7 +31,7 @@ class TextIn {
 class TextOut {
  public:
   TextOut(char* letters, std::size_t length)
-      : letters_(letters), length_(length), room_(MPI_MAX_LIBRARY_VERSION_STRING, ' ') {}
+      : letters_(letters), length_(length), room_(longest, ' ') {}
   TextOut(const TextOut&) = delete;
   ~TextOut() {
     if (const std::size_t end = room_.find('\0'); end != std::string::npos) {
@@ -41,6 +41,9 @@ class TextOut {
   operator char*() { return room_.data(); }
 
  private:
+  /// Weft gives none longer, whatever the limits of the family's header are.
+  static constexpr std::size_t longest = 8192;
+
   char* letters_;
   std::size_t length_;
   std::string room_;

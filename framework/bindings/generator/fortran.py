@@ -17,9 +17,12 @@ class Definition:
     result: str
     parameters: tuple[str, ...]
     steps: tuple[str, ...]
+    hot: bool = False
+    """Whether its conversions are inlined. For the others that would be slow to compile."""
 
     def lines(self, name: str) -> list[str]:
-        return [f"{self.result} {name}({', '.join(self.parameters)}) {{",
+        attribute = "[[gnu::flatten]] " * self.hot
+        return [f"{attribute}{self.result} {name}({', '.join(self.parameters)}) {{",
                 *(f"  {step}" for step in self.steps), "}"]
 
 

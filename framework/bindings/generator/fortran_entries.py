@@ -126,7 +126,8 @@ def definition(symbol: Symbol, f08: bool) -> Definition:
         steps.append(f"{'return ' if symbol.function.result else ''}{call};")
     declarations += [f"size_t {p.name}_length" for p in parameters if is_text(p)]
     result = symbol.result_type if symbol.function.result else "void"
-    return Definition(result, tuple(declarations), tuple(steps))
+    return Definition(result, tuple(declarations), tuple(steps),
+                      hot=bool(symbol.function.flags & {"hot", "quick"}) and not symbol.large)
 
 
 def extension(name: str, count: int, comm_position: int | None) -> Definition:

@@ -9,6 +9,9 @@ from dataclasses import dataclass, field, replace
 
 from . import fortran_sizeof
 
+GFORTRAN = "__{}_MOD_{}"
+INTEL_FORTRAN = "{}_mp_{}_"
+
 
 @dataclass(frozen=True)
 class Module:
@@ -49,6 +52,8 @@ class Family:
     synonyms: dict[str, str] = field(default_factory=dict)
     """Its own whole names for the standard's functions."""
     modules: tuple[Module, ...] = ()
+    module_spellings: tuple[str, ...] = (GFORTRAN,)
+    """The symbols for a module's procedure or variable, with the module's name and its own."""
     handle_types: tuple[str, ...] = ()
     """The whole names of its own types of handle."""
     extensions: dict[str, int] = field(default_factory=dict)
@@ -88,12 +93,14 @@ MPICH = Family(
         "MPIR_F08_MPI_IN_PLACE": "IN_PLACE",
         "MPIR_F08_MPI_STATUS_IGNORE_OBJ": "STATUS_IGNORE",
         "MPIR_F08_MPI_STATUSES_IGNORE_OBJ": "STATUSES_IGNORE",
-        **{f"__mpi_f08_link_constants_MOD_mpi_{name.lower()}": name
+        **{spelling.format("mpi_f08_link_constants", f"mpi_{name.lower()}"): name
+           for spelling in (GFORTRAN, INTEL_FORTRAN)
            for name in ("ARGV_NULL", "ARGVS_NULL", "ERRCODES_IGNORE", "UNWEIGHTED", "WEIGHTS_EMPTY",
                         "BUFFER_AUTOMATIC")}},
     spellings=EVERY_COMPILERS,
-    # Version 4.0 has its own names for the large-count forms.
-    f08_synonyms=((r"_c(_f08|_f08ts)_$", r"\1_large_"), ("^(pmpix?)_", r"\1r_")),
+    # Version 4.0 has its own names for the large-count forms, and Intel's one for MPI_Free_mem.
+    f08_synonyms=((r"_c(_f08|_f08ts)_$", r"\1_large_"), ("_free_mem_f08ts_", "_free_mem_f08_"),
+                  ("^(pmpix?)_", r"\1r_")),
     synonyms={f"MPI_Delete_error_{what}": f"Remove_error_{what}"
               for what in ("class", "code", "string")},
     modules=(
@@ -104,13 +111,15 @@ MPICH = Family(
                 ch1=1, cx8=8, cx16=16, i1=1, i2=2, i4=4, i8=8, l4=4, r4=4, r8=8).items()}),
         Module("mpi_f08_types", types=True,
                equal=("mpi_{}_eq", "mpi_{}_f08_eq_f", "mpi_{}_f_eq_f08"),
-               unequal=("mpi_{}_neq", "mpi_{}_f08_neq_f", "mpi_{}_f_neq_f08"),
+               unequal=("mpi_{}_neq", "mpi_{}_f08_neq_f", "mpi_{}_f_neq_f08",
+                        "mpi_{}_f08_ne_f", "mpi_{}_f_ne_f08"),
                sizeof={"character": 1, "logical": 4,
                        **{f"x{name}": size for name, size in BY_BITS.items()}},
                procedures=("status_f082f", "status_f2f08")),
         Module("mpi_c_interface_types", pointer_types=True),
         Module("mpi_f08_compile_constants", constants=True),
         Module("mpi_f08_callbacks", procedures=CALLBACKS)),
+    module_spellings=(GFORTRAN, INTEL_FORTRAN),
     handle_types=("MPIX_Stream",),
     extensions=dict(
         FAULT_TOLERANCE, Comm_get_stream=3, Comm_test_threadcomm=2, Query_cuda_support=0,

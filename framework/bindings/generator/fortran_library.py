@@ -131,18 +131,21 @@ def files(abi: Abi) -> dict[str, list[str]]:
     library = library_of(abi, family)
     objects, aliases = fortran_objects.definitions(family, {
         f"MPI_{name}": number for numbers in handles.values() for name, number in numbers.items()})
-    aliases = {**library.aliases, **{name: library.aliases.get(original, original)
-                                     for name, original in aliases.items()}}
+    aliases = {**library.aliases, **{name: library.aliases.get(meant, meant)
+                                     for name, meant in aliases.items()}}
+    original = symbol_of("MPI_Conversion_fn_null")
+    no_conversion = [original, *(name for name in aliases if aliases[name] == original)]
     headers = ["arguments", "callbacks", "text", *["sections"] * family.descriptors]
     return {
         "family.hpp": [NOTICE, "#pragma once", "#include <mpi.h>",
-                       *fortran_sentinels.header(family), *object_tables(abi, handles)],
+                       *fortran_sentinels.header(family, no_conversion),
+                       *object_tables(abi, handles)],
         "entries.cpp": source(headers, [line for definition, name in library.entries.items()
                                         for line in definition.lines(name)]),
         "objects.cpp": source(["arguments", "objects"],
-                              [*fortran_sentinels.definitions(family), *objects]),
+                              [*fortran_sentinels.definitions(family, no_conversion), *objects]),
         "twins.txt": [f"{plain} {twin}" for plain, twin in library.twins.items()],
-        "aliases.ld": [f"{name} = {original};" for name, original in aliases.items()],
+        "aliases.ld": [f"{name} = {meant};" for name, meant in aliases.items()],
     }
 
 

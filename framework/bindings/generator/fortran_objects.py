@@ -1,10 +1,12 @@
-"""What the modules of another family leave to its library, under the names that gfortran gives."""
+"""What the modules of another family leave to its library."""
 
 from __future__ import annotations
 
+import re
+
 from . import fortran_sizeof
 from .fortran import Definition
-from .fortran_families import Family, Module
+from .fortran_families import GFORTRAN, Family, Module
 from .kinds import HANDLE_TYPES
 
 
@@ -39,41 +41,42 @@ def procedures(module: Module, family: Family) -> dict[str, Definition]:
     for whole_name in (*HANDLE_TYPES, *family.handle_types):
         prefix, kind = whole_name.lower().split("_")
         for patterns, operator in ((module.equal, "=="), (module.unequal, "!=")):
-            found.update({re_prefixed(pattern, prefix).format(kind): comparison(operator)
-                          for pattern in patterns})
-    for name, size in type_sizes(module, family).items():
-        found[f"__copy_{name}"] = Definition("void", ("const void* from", "void* to"),
-                                             (f"std::memcpy(to, from, {size});",))
+            names = (re.sub("^mpi", prefix, pattern.format(kind)) for pattern in patterns)
+            found.update(dict.fromkeys(names, comparison(operator)))
     return found
 
 
-def re_prefixed(pattern: str, prefix: str) -> str:
-    """The operators for a type of MPIX_ are named so too."""
-    return prefix + pattern[3:] if pattern.startswith("mpi_") else pattern
+def type_tables(module: Module, family: Family) -> list[str]:
+    """See fortran/objects.hpp."""
+    lines = []
+    for name, size in type_sizes(module, family).items():
+        initial, copy, table = (GFORTRAN.format(module.name, f"__{part}_{name}")
+                                for part in ("def_init", "copy", "vtab"))
+        lines += [f"alignas(8) char {initial}[{size}];",
+                  f"void {copy}(const void* from, void* to) {{ std::memcpy(to, from, {size}); }}",
+                  f"TypeTable {table}{{{type_hash(name)}, {size}, nullptr, {initial}, {copy}}};"]
+    return lines
 
 
 def definitions(family: Family, handles: dict[str, int]) -> tuple[list[str], dict[str, str]]:
     """The C++, and the aliases. A program may copy a variable, so that is never an alias."""
+    handles = handles | {name: handles[meant] for name, meant in family.handle_synonyms.items()}
     lines: list[str] = []
     aliases: dict[str, str] = {}
     compiled: dict[Definition, str] = {}
-    tables = []
-    handles = handles | {name: handles[meant] for name, meant in family.handle_synonyms.items()}
+    constants = [f"{family.constant_prefix}{{}}"] if family.constant_prefix else []
     for module in family.modules:
-        start = f"__{module.name}_MOD_"
-        for name, definition in procedures(module, family).items():
-            if compiled.setdefault(definition, start + name) != start + name:
-                aliases[start + name] = compiled[definition]
-        aliases.update({f"{start}{twin}mpi_{name}": f"mpi_{name}_"
-                        for name in module.procedures for twin in ("", "p")})
-        for name, size in type_sizes(module, family).items():
-            tables += [f"alignas(8) char {start}__def_init_{name}[{size}];",
-                       f"void {start}__copy_{name}(const void*, void*);",
-                       f"TypeTable {start}__vtab_{name}{{{type_hash(name)}, {size}, nullptr, "
-                       f"{start}__def_init_{name}, {start}__copy_{name}}};"]
-        for prefix in filter(None, (start, family.constant_prefix) * module.constants):
-            lines += [f"int {prefix}{name.lower()} = static_cast<int>({number});"
-                      for name, number in handles.items()]
+        lines += type_tables(module, family)
+        for spelling in (each.format(module.name, "{}") for each in family.module_spellings):
+            for name, definition in procedures(module, family).items():
+                symbol = spelling.format(name)
+                if compiled.setdefault(definition, symbol) != symbol:
+                    aliases[symbol] = compiled[definition]
+            aliases.update({spelling.format(f"{twin}mpi_{name}"): f"mpi_{name}_"
+                            for name in module.procedures for twin in ("", "p")})
+            constants += [spelling] * module.constants
+    lines += [f"int {spelling.format(name.lower())} = static_cast<int>({number});"
+              for spelling in constants for name, number in handles.items()]
     for definition, name in compiled.items():
         lines += definition.lines(name)
-    return lines + tables, aliases
+    return lines, aliases

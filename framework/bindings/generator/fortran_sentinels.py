@@ -14,39 +14,39 @@ def size_of(sentinels: tuple[str, ...], family: Family) -> int:
 
 
 def addresses(sentinel: str, family: Family) -> list[str]:
-    """The first is the one for mpif.h, and the last the one for mpi_f08."""
-    found = []
+    """The first is the one that mpif.h has."""
+    own, bound = [], []
     for block, members in family.blocks.items():
         if sentinel in members:
             offset = size_of(members[:members.index(sentinel)], family)
-            found += [f"{block} + {offset}", f"own_{block} + {offset}"]
-    return found + [name for name, meant in family.variables.items() if meant == sentinel]
+            bound, own = [f"{block} + {offset}"], [f"own_{block} + {offset}"]
+    return bound + own + [name for name, meant in family.variables.items() if meant == sentinel]
 
 
-def header(family: Family) -> list[str]:
-    lines = ['extern "C" {']
+def header(family: Family, no_conversion: list[str]) -> list[str]:
+    """Each sentinel's addresses are a table, so that a comparison takes one instruction."""
+    sizes = {name.lower(): len(addresses(name, family)) for name in SENTINELS}
+    return ["#include <array>", "#pragma GCC visibility push(hidden)",
+            "namespace weft::fortran::sentinel {",
+            *(f"extern const std::array<void*, {size}> {name};" for name, size in sizes.items()),
+            f"extern const std::array<void (*)(), {len(no_conversion)}> conversion_fn_null;", "}",
+            "#pragma GCC visibility pop"]
+
+
+def definitions(family: Family, no_conversion: list[str]) -> list[str]:
+    """`no_conversion` has the symbols for MPI_CONVERSION_FN_NULL. In a program that is not
+    relocatable, each has an address of its own."""
+    lines = [f"alignas(8) char {name}[{size_of((meant,), family)}];"
+             for name, meant in family.variables.items()]
     for block, members in family.blocks.items():
         size = size_of(members, family)
-        lines += [f'[[gnu::visibility("default")]] extern char {block}[{size}];',
-                  f'[[gnu::visibility("hidden")]] extern char own_{block}[{size}];']
-    lines += [f'[[gnu::visibility("default")]] extern char {name}[{size_of((meant,), family)}];'
-              for name, meant in family.variables.items()]
-    lines += ["}", "namespace weft::fortran::sentinel {"]
-    for sentinel in SENTINELS:
-        name, places = sentinel.lower(), addresses(sentinel, family)
-        tests = " || ".join(f"address == {place}" for place in places) or "false"
-        lines.append(
-            f"inline bool is_{name}([[maybe_unused]] const void* address) {{ return {tests}; }}")
-        if places:
-            f08 = places[-1] if sentinel in family.variables.values() else places[0]
-            lines += [f"inline void* {name}() {{ return {places[0]}; }}",
-                      f"inline void* f08_{name}() {{ return {f08}; }}"]
-    return [*lines, "}"]
-
-
-def definitions(family: Family) -> list[str]:
-    lines = [f"alignas(8) decltype({name}) {name};" for name in family.variables]
-    for block in family.blocks:
-        lines += [f'[[gnu::section(".data")]] alignas(32) decltype({block}) {block};',
-                  f'[[gnu::alias("{block}")]] extern decltype({block}) own_{block};']
-    return lines
+        lines += [f'alignas(32) [[gnu::section(".data")]] char {block}[{size}];',
+                  f'[[gnu::visibility("hidden"), gnu::alias("{block}")]] '
+                  f"extern char own_{block}[{size}];"]
+    lines += [f'void no_conversion_{index}() __asm__("{symbol}");'
+              for index, symbol in enumerate(no_conversion)]
+    tables = {name.lower(): addresses(name, family) for name in SENTINELS}
+    tables["conversion_fn_null"] = [f"no_conversion_{index}" for index in range(len(no_conversion))]
+    return [*lines, 'extern "C++" {',
+            *(f"constinit decltype(sentinel::{name}) sentinel::{name}{{{', '.join(rows)}}};"
+              for name, rows in tables.items()), "}"]

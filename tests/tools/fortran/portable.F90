@@ -66,14 +66,19 @@ contains
     if (comm == MPI_COMM_WORLD) call MPI_Error_class(code, raised, error)
   end subroutine
 
+#ifdef F08
   subroutine larger(given_address, kept_address, count, datatype)
     type(c_ptr), value :: given_address, kept_address
     integer :: count
-    HANDLE(MPI_Datatype) :: datatype
+    type(MPI_Datatype) :: datatype
     integer, pointer :: given(:), kept(:)
-    if (datatype /= MPI_INTEGER) error stop 'the datatype of an operation'
     call c_f_pointer(given_address, given, [count])
     call c_f_pointer(kept_address, kept, [count])
+#else
+  subroutine larger(given, kept, count, datatype)
+    integer :: count, datatype, given(count), kept(count)
+#endif
+    if (datatype /= MPI_INTEGER) error stop 'the datatype of an operation'
     kept = max(given, kept)
   end subroutine
 
