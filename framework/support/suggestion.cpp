@@ -24,12 +24,22 @@ bool within_edits(std::string_view one, std::string_view other, int edits) {
   return after(1, 0) || after(0, 1) || after(1, 1) || (swapped && after(2, 2));
 }
 
-/// In a short name, a letter or two make another word altogether.
-int most_edits(std::size_t letters) {
-  if (letters < 3) {
-    return 0;
+/// In a short word, a letter or two make another word altogether.
+bool is_slip(std::string_view word, std::string_view name) {
+  const std::size_t letters = std::max(word.size(), name.size());
+  return word == name ||
+         (letters > 2 && name.size() > 1 && within_edits(word, name, letters < 10 ? 1 : 2));
+}
+
+/// Where the parts pair off, each is judged alone, or a long name would lend its allowance to one
+/// short part.
+bool is_mistyped(const std::string& word, const std::string& name) {
+  const Names typed = list_items(word, '_');
+  const Names real = list_items(name, '_');
+  if (typed.size() == real.size() && real.size() > 1) {
+    return std::ranges::equal(typed, real, is_slip);
   }
-  return letters < 10 ? 1 : 2;
+  return name.size() > 2 && is_slip(word, name);
 }
 
 /// In lower case, with dashes as underscores.
@@ -54,8 +64,8 @@ const std::string* close_name(std::string_view word, const Names& names) {
   const std::string sought = plain_spelling(word);
   for (int edits = 0; edits <= 2; ++edits) {
     for (const std::string& name : names) {
-      if (edits <= most_edits(std::max(sought.size(), name.size())) &&
-          (edits == 0 || name.size() > 2) && within_edits(sought, plain_spelling(name), edits)) {
+      const std::string plain = plain_spelling(name);
+      if (within_edits(sought, plain, edits) && (edits == 0 || is_mistyped(sought, plain))) {
         return &name;
       }
     }

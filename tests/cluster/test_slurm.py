@@ -40,8 +40,8 @@ def test_other_libraries_variables_under_srun_itself_are_named_once(slurm: Clust
                  "OMPI_MCA_btl": "self,vader", "I_MPI_PERHOST": "1"}
     result = slurm.run(*SRUN, "--mpi=pmix", slurm.weft.program("tour"), env=variables)
     assert (result.stdout, result.returncode) == ("ranks 4, nodes 2, programs 1\n", 0)
-    assert [line.split()[4] for line in result.stderr.splitlines() if line.startswith("weft: ")] == [
-        "I_MPI_PIN_PROCESSOR_LIST", "MV2_IBA_HCA"], result.stderr
+    named = [line.split()[4] for line in result.stderr.splitlines() if line.startswith("weft: ")]
+    assert named == ["I_MPI_PIN_PROCESSOR_LIST", "MV2_IBA_HCA"], result.stderr
 
 
 def test_ranks_notice_a_death_that_srun_ignores(slurm: Cluster) -> None:

@@ -72,6 +72,12 @@ def test_a_list_with_an_rdma_component_is_not_held_to_tcp(weft: Weft) -> None:
     assert "transports '^sm" in meet(weft, "--explain", "--mca", "btl", "openib,tcp,self").stderr
 
 
+@needs_ucx
+def test_the_variable_does_not_hold_a_site_without_an_interface_to_tcp(weft: Weft) -> None:
+    errors = meet(weft, "--explain", env="OMPI_MCA_btl=tcp,self UCX_NET_DEVICES=absent0:1").stderr
+    assert errors.count("ignoring 'tcp' in OMPI_MCA_btl") == 1 and "transports '^sm" in errors
+
+
 @pytest.mark.parametrize("name, listed, ending", [
     ("btl", "openib,self,vadr", "did you mean 'vader'?"),
     ("btl", "opneib,self,vader", ", self"),
@@ -186,6 +192,8 @@ def test_only_a_close_name_is_suggested(weft: Weft) -> None:
         "btl_vader_single_copy_mechanism": "did you mean 'btl_shm_single_copy'?",
         "coll_tuned_use_dynamic_rules": "lists the real ones",
         "mpi_leave_pinned": "lists the real ones",
+        "pml_ucx_priority": "lists the real ones",
+        "btl_uct_priority": "Weft lacks Open MPI's btl uct",
         "foo": "lists the real ones",
         "plm": "Weft has none like it",
         "mtl_base_verbose": "Weft has none like it",

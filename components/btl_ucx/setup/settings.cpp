@@ -97,15 +97,28 @@ std::optional<bool> unless_auto(const char* name) {
   return parameter(name) == "auto" ? std::nullopt : std::optional(parameter(name) == "always");
 }
 
-std::string wanted_transports() {
-  const std::string wanted = parameter("btl_ucx_transports");
+std::string wanted_transports(const DeviceLists& devices, bool speaks) {
+  std::string wanted = parameter("btl_ucx_transports");
   const std::string btls = parameter("btl");
   const auto names = [&](const char* btl) {
     return std::ranges::count(list_items(btls), btl) != 0;
   };
   // Open MPI's components for RDMA ask for more than TCP, as our own name does.
   const bool names_rdma = std::ranges::any_of(std::array{"ucx", "openib", "ofi", "uct"}, names);
-  return wanted.empty() && !btls.starts_with('^') && names("tcp") && !names_rdma ? "tcp" : wanted;
+  if (!wanted.empty() || btls.starts_with('^') || !names("tcp") || names_rdma) {
+    return wanted;
+  }
+  const char* const variable = host->parameters->foreign_variable("btl");
+  if (variable == nullptr || leaves_an_interface(devices)) {
+    return "tcp";
+  }
+  if (speaks) {
+    host->report->warn(fmt::format("ignoring 'tcp' in {}, since no interface is left for TCP; "
+                                   "btl_ucx_tcp_interfaces can name one",
+                                   variable)
+                           .c_str());
+  }
+  return wanted;
 }
 
 }  // namespace
@@ -115,9 +128,10 @@ std::span<const weft_parameter> parameters() {
 }
 
 Wishes read_wishes(bool speaks) {
+  const DeviceLists devices = wanted_devices(speaks);
   return {.library_folder = parameter("btl_ucx_library_dir"),
-          .transports = wanted_transports(),
-          .devices = wanted_devices(speaks),
+          .transports = wanted_transports(devices, speaks),
+          .devices = devices,
           .timeout = std::chrono::seconds(host->parameters->integer("btl_ucx_timeout")),
           .rendezvous = unless_auto("btl_ucx_rendezvous"),
           .remote_access = unless_auto("btl_ucx_remote_access"),

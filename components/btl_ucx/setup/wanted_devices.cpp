@@ -33,16 +33,18 @@ std::string adapters_by_commas(std::string list) {
   return list;
 }
 
+bool leaves_a_device(const DeviceLists& lists, bool ports_count) {
+  const char* const variable = std::getenv("UCX_NET_DEVICES");
+  return std::ranges::any_of(all_devices(), [&](const Device& device) {
+    return device.running && (device.is_port ? ports_count : !device.addresses.empty()) &&
+           lists.objection(device, variable != nullptr ? variable : "all").empty();
+  });
+}
+
 /// Why the lists cannot be followed, or nothing.
 std::string obstacle(const DeviceLists& lists) {
-  const char* const variable = std::getenv("UCX_NET_DEVICES");
   try {
-    const bool for_tcp = !(lists.included_for_tcp + lists.excluded_for_tcp).empty();
-    const auto is_left = [&](const Device& device) {
-      return device.running && (device.is_port ? !for_tcp : !device.addresses.empty()) &&
-             lists.objection(device, variable != nullptr ? variable : "all").empty();
-    };
-    return std::ranges::any_of(all_devices(), is_left)
+    return leaves_a_device(lists, (lists.included_for_tcp + lists.excluded_for_tcp).empty())
                ? ""
                : "it leaves no network device on this machine, which 'weft_info --devices' lists";
   } catch (const Error& error) {
@@ -51,6 +53,10 @@ std::string obstacle(const DeviceLists& lists) {
 }
 
 }  // namespace
+
+bool leaves_an_interface(const DeviceLists& lists) {
+  return leaves_a_device(lists, false);
+}
 
 DeviceLists wanted_devices(bool speaks) {
   DeviceLists lists;

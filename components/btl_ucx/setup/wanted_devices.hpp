@@ -9,4 +9,7 @@ namespace weft::ucx {
 /// machine a device. `speaks` says whether to warn of one that does not.
 DeviceLists wanted_devices(bool speaks);
 
+/// Whether the lists and UCX_NET_DEVICES leave an interface that TCP could use.
+bool leaves_an_interface(const DeviceLists& lists);
+
 }  // namespace weft::ucx

@@ -25,6 +25,11 @@ std::string unknown_name_warning(Registry& registry, const Assignment& assignmen
                          assignment.place(), component.failure());
     }
   }
+  if (const Names parts = list_items(assignment.name, '_');
+      parts.size() > 2 && is_foreign_component(parts[0], parts[1])) {
+    return fmt::format("ignoring parameter {} ({}), because Weft lacks Open MPI's {} {}",
+                       in_quotes(assignment.name), assignment.place(), parts[0], parts[1]);
+  }
   Names spellings;
   for (const Parameter& parameter : registry.all_parameters()) {
     spellings.push_back(parameter.name);

@@ -56,7 +56,9 @@ std::span<const ForeignSetting> foreign_settings() {
        ":oversubscribe", option, slots, "--oversubscribe"},
       {"rmaps_base_oversubscribe", turned_on, option, slots, "--oversubscribe"},
 
-      {"rmaps_base_oversubscribe|rmaps_base_no_oversubscribe", turned_off, harmless},
+      {"rmaps_base_*oversubscribe|rmaps_base_by*|rmaps_*_pernode|rmaps_base_no_schedule_local|"
+       "hwloc_base_bind_to_*|hwloc_base_report_bindings|hwloc_base_use_hwthreads_as_cpus",
+       turned_off, harmless},
       {"rmaps_*_verbose|hwloc_base_verbose", any_value, harmless},
       {"btl_base_warn_component_unused|mca_base_component_show_load_errors|"
        "opal_warn_on_missing_libcuda|orte_base_help_aggregate|mpi_warn_on_fork|"
@@ -111,6 +113,8 @@ std::span<const ForeignSetting> foreign_settings() {
 
       {"HYDRA_MAPPING|rmaps_base_mapping_policy|rmaps_default_mapping_policy",
        any_value, option, mapping, "--map-by {}"},
+      {"rmaps_base_bycore", turned_on, option, mapping, "--map-by core"},
+      {"rmaps_base_byslot", turned_on, option, mapping, "--map-by slot"},
       {"rmaps_base_bynode", turned_on, option, mapping, "--map-by node"},
       {"rmaps_base_n_persocket|rmaps_ppr_n_persocket",
        any_value, option, mapping, "--map-by ppr:{}:package"},

@@ -63,8 +63,9 @@ TEST(Names, OneIsSuggestedOnlyIfItIsClose) {
   }
   EXPECT_EQ(guess("COLL"), "coll");
   EXPECT_EQ(guess("blt"), "btl");
-  for (const char* word : {"", "x", "foo", "iof", "oob", "cuda", "mpi_param_check",
-                           "btl_eager_limit", "btl_ofi_eager_limit", "btl_shm_rndv_limit"}) {
+  for (const char* word :
+       {"", "x", "foo", "iof", "oob", "cuda", "mpi_param_check", "btl_eager_limit",
+        "btl_ofi_eager_limit", "pml_ucx_eager_limit", "btl_shm_rndv_limit"}) {
     EXPECT_EQ(guess(word), "") << word;
   }
 }
