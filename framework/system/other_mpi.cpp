@@ -139,7 +139,8 @@ std::optional<std::string> find_two_abis(const Libraries& libraries) {
   return fmt::format(
       "{} was built for {} and {} for {}, and one program cannot use both; {}", one.user->path,
       one.mpi->abi->family, other.user->path, other.mpi->abi->family,
-      with_own ? "rebuild the first with Weft's compiler wrappers" : "use builds for the same MPI");
+      with_own ? "rebuild the first with Weft's compiler wrappers, or the second with the first's"
+               : "use builds for the same MPI");
 }
 
 }  // namespace

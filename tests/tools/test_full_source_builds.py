@@ -111,12 +111,18 @@ def test_meson(user: Weft, method: str) -> None:
 @pytest.mark.parametrize("family", [OPEN_MPI_4, MPICH_4], ids=str)
 def test_a_program_for_debians_scalapack(user: Weft, family: Family) -> None:
     library = require(family.library_folder / f"libscalapack-{family.abi}.so.2.2")
-    program = family.compile(user, SOURCES / "scalapack_sum.f90", library)
+    source = SOURCES / "scalapack_sum.f90"
+    assert "mpifort: warning: " in user.run("mpifort", source, library).stderr
+    refused = user.mpirun("-n", 2, "./a.out")
+    assert refused.returncode != 0 and f"{library.name} was built for " in refused.stderr
+    program = family.compile(user, source, library)
     assert run_on_weft(user, 4, program).stdout == "sum 10\n"
 
 
 def test_a_program_for_conda_forges_petsc(user: Weft) -> None:
     prefix = require(PEERS / "python_mpich" / "include" / "petsc.h").parents[1]
+    refused = user.run("mpicc", f"-I{prefix}/include", "-c", SOURCES / "petsc_sum.c")
+    assert refused.returncode != 0 and "PETSc was configured with" in refused.stderr
     user.environment["MPICH_CC"] = "gcc"
     output_of(user, prefix / "bin" / "mpicc", SOURCES / "petsc_sum.c", "-lpetsc",
               f"-Wl,-rpath,{prefix}/lib")
