@@ -7,6 +7,7 @@ from any_launcher import WHERE, AnyLauncher, hosts_by_rank
 from conftest import SAMPLES
 from hosts import Cluster
 from placements import QuickPlacements
+from test_other_mpi import needs_other_libraries, program_for, weft_program
 
 pytest_plugins = ["conftest", "hosts"]
 
@@ -83,6 +84,14 @@ def test_a_child_is_spawned_on_another_host(prrte: Cluster) -> None:
     result = prrte.mpirun("-H", "alpha,beta", "-n", 1, family, "merge", "beta")
     assert sorted(result.stdout.splitlines()) == ["child of 2 on beta", "parent of 2 on alpha"]
     assert result.returncode == 0
+
+
+@needs_other_libraries
+def test_spawned_children_get_their_adapter(prrte: Cluster) -> None:
+    child = prrte.weft.scratch / program_for(prrte.weft, "Open MPI")
+    result = prrte.mpirun("-H", "alpha,beta", "-n", 1, weft_program(prrte.weft), "init", "spawn",
+                          child, "finalize")
+    assert (result.stdout, result.returncode) == ("sum 2\n" * 2, 0), result.stderr
 
 
 def test_a_child_on_another_host_gets_the_variables_that_components_declare(prrte: Cluster) -> None:

@@ -165,6 +165,10 @@ def test_thread_storage_that_an_auditor_would_break(weft: Weft, library: str) ->
     assert sorted(result.stdout.splitlines()) == [tunables] * 2 + ["sum 2"] * 2, result.stderr
 
 
+def test_libc_still_tells_its_version(weft: Weft) -> None:
+    assert weft.mpirun("-n", 1, DEBIAN_LIBRARIES / "libc.so.6").stdout.startswith("GNU C Library")
+
+
 def test_the_redirect_loads_no_other_library(weft: Weft) -> None:
     def mapped(abi: str) -> list[str]:
         lines = weft.mpirun("-n", 1, "--abi", abi, "cat", "/proc/self/maps").stdout.splitlines()

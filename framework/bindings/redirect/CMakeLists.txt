@@ -1,5 +1,5 @@
 # One library, which learns from the name that it is loaded by whose libraries it is to replace.
-add_library(redirect MODULE redirect.cpp choice.cpp launchers.cpp process.cpp thread_storage.cpp
+add_library(redirect MODULE redirect.cpp choice.cpp launchers.cpp process.cpp restarts.cpp
   strings.c)
 target_include_directories(redirect PRIVATE .. ${PROJECT_SOURCE_DIR}/framework)
 target_compile_definitions(redirect PRIVATE WEFT_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}")
@@ -14,6 +14,8 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_link_libraries(redirect PRIVATE c)
 endif()
 install(TARGETS redirect LIBRARY DESTINATION lib/any-abi)
+configure_file(valgrind.supp ${PROJECT_BINARY_DIR}/lib/any-abi/valgrind.supp COPYONLY)
+install(FILES valgrind.supp DESTINATION lib/any-abi)
 add_dependencies(weft_product redirect)
 
 function(weft_add_link folder name target)

@@ -181,7 +181,7 @@ void remove_items(std::string_view name, std::string_view ending) {
 void restart_with(std::string_view name, Pieces value) {
   // A loader that was run as a command has dropped its arguments, and valgrind would be left
   // behind.
-  if (loader_address() == 0 || text_of("LD_PRELOAD").find("vgpreload") != std::string_view::npos) {
+  if (loader_address() == 0 || holds(text_of("LD_PRELOAD"), "vgpreload")) {
     return;
   }
   std::size_t count = 0;

@@ -32,6 +32,9 @@ class Path {
 
 /// In storage that the next call uses again.
 std::string_view decimal(std::size_t number);
+constexpr bool holds(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
 /// Without the last slash. That of a name alone is ".".
 std::string_view folder_of(std::string_view path);
 /// Removes the first item from a list that colons separate.

@@ -5,7 +5,7 @@
 
 #include "redirect/choice.hpp"
 #include "redirect/launchers.hpp"
-#include "redirect/thread_storage.hpp"
+#include "redirect/restarts.hpp"
 
 namespace {
 
@@ -18,8 +18,12 @@ bool stands_aside = false;
 
 /// With an answer of 0, the loader drops the auditor.
 unsigned la_version(unsigned version) {
+  if (!weft::redirect::learn_choice()) {
+    return 0;
+  }
+  weft::redirect::prepare_valgrind();
   stands_aside = weft::redirect::is_other_launcher();
-  return weft::redirect::learn_choice() ? (version < LAV_CURRENT ? version : LAV_CURRENT) : 0;
+  return version < LAV_CURRENT ? version : LAV_CURRENT;
 }
 
 /// The cookie is that of the object that asks, and starts out as its link map.

@@ -1,9 +1,8 @@
-// Making up for what an auditor does to thread-local storage.
+// Making up for what any auditor does to a program, by starting it again before its code has run.
 //
 // glibc gives each library that a program starts with a fixed place in every thread. With an
 // auditor it sizes that block before it has seen the libraries, and treats them as if they were
-// opened later. Two kinds would then fail, so the program is started again, before any of its code
-// has run:
+// opened later. Two kinds would then fail:
 //
 // - Those that need a fixed place, and more than glibc's spare: jemalloc, ThreadSanitizer, a large
 //   threadprivate array. The second start has as large a block as one with no auditor would.
@@ -17,6 +16,9 @@ namespace weft::redirect {
 
 /// For each library that the program starts with, in order. It may not return.
 void make_room_for(const link_map& library);
+
+/// If this process is valgrind's launcher, sets it up for a program that cannot be started again.
+void prepare_valgrind();
 
 /// Once all are loaded: puts the environment back as the first start had it.
 void forget_restart();

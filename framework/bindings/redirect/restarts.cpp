@@ -1,5 +1,5 @@
 // Adding up the libraries' thread-local storage, and starting again when it does not fit.
-#include "redirect/thread_storage.hpp"
+#include "redirect/restarts.hpp"
 
 #include "redirect/choice.hpp"
 #include "redirect/process.hpp"
@@ -17,6 +17,8 @@ constexpr std::string_view reserved_tunable = ":weft.reserved=";
 constexpr std::size_t usual_spare = 512;
 /// For the libraries that are yet to come, so that one restart is enough.
 constexpr std::size_t margin = 2048;
+/// Under valgrind the need is not known in time. Each thread's stack loses this much.
+constexpr std::size_t spare_under_valgrind = 65536;
 /// A block that is sized early has no stricter alignment.
 constexpr std::size_t block_alignment = 64;
 
@@ -104,7 +106,9 @@ void make_room_for(const link_map& library) {
   const bool is_program = library.l_prev == nullptr;
   if (!malloc_is_found && library.l_addr != loader_address() && section.defines("malloc")) {
     malloc_is_found = true;
-    if (!is_program && !asks_for_fixed_place(section) && section.text(DT_SONAME) != "libc.so.6") {
+    // Run as a program, for its version, libc fails an assertion of the loader's.
+    const bool is_libc = section.text(DT_SONAME) == "libc.so.6";
+    if (is_program ? is_libc : !is_libc && !asks_for_fixed_place(section)) {
       restart_without_redirect();
     }
   }
@@ -123,6 +127,24 @@ void make_room_for(const link_map& library) {
   fixed_bytes += is_fixed ? bytes : 0;
   if (fixed_bytes > usual_spare && all_bytes > tunable(reserved_tunable, 0)) {
     restart_with_room(all_bytes + margin);
+  }
+}
+
+void prepare_valgrind() {
+  const std::string_view program = base_name(program_file().view());
+  if (program != "valgrind" && program != "valgrind.bin") {
+    return;
+  }
+  if (const std::string_view tunables = text_of(tunables_variable);
+      !holds(tunables, spare_tunable)) {
+    restart_with(tunables_variable, {tunables, tunables.empty() ? "" : ":", spare_tunable,
+                                     decimal(spare_under_valgrind)});
+  }
+  // valgrind splits its options at blanks.
+  constexpr std::string_view file = "/lib/any-abi/valgrind.supp";
+  if (const std::string_view options = text_of("VALGRIND_OPTS");
+      !holds(options, file) && !holds(installation(), " ")) {
+    restart_with("VALGRIND_OPTS", {options, " --suppressions=", installation(), file});
   }
 }
 

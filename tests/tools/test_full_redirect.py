@@ -1,0 +1,43 @@
+"""The redirect with conda-forge's libraries on a run path, and under tools that are slow to start."""
+
+from pathlib import Path
+
+import pytest
+from conftest import Weft, Word
+from families import INTEL_MPI, MPICH_5, MVAPICH, Family, require, run_on_weft
+from test_other_mpi import SOURCES, STEPS, assert_sums, build, needs_other_libraries
+
+pytestmark = needs_other_libraries
+SUM: list[Word] = [STEPS, SOURCES / "sum.c", "-rdynamic", "-Wl,--disable-new-dtags"]
+
+
+def test_mvapichs_library_on_a_run_path_is_replaced(weft: Weft) -> None:
+    assert_sums(run_on_weft(weft, 2, MVAPICH.compile(weft, *SUM), "sum"), 2, 2)
+
+
+@pytest.mark.parametrize("family", [MPICH_5, INTEL_MPI], ids=str)
+def test_another_library_for_the_standard_abi_is_replaced(weft: Weft, family: Family) -> None:
+    library = require(family.library_folder / "libmpi_abi.so.1")
+    program = build(weft, "program", None, *SUM, f"-I{weft.prefix}/include", library,
+                    f"-Wl,-rpath,{family.library_folder},--allow-shlib-undefined")
+    assert_sums(run_on_weft(weft, 2, program, "sum"), 2, 2)
+
+
+def test_mvapichs_launcher_in_a_rank_gets_mvapich(weft: Weft) -> None:
+    result = weft.mpirun("-n", 1, *MVAPICH.launcher(2), MVAPICH.compile(weft, *SUM), "sum", "which",
+                         MVAPICH.library.name, env=MVAPICH.variables)
+    assert sorted(result.stdout.splitlines()) == [str(MVAPICH.library)] * 2 + ["sum 2"] * 2
+
+
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_a_program_with_a_sanitizer_runs(weft: Weft, sanitizer: str) -> None:
+    program = build(weft, "program", "Open MPI", *SUM, f"-fsanitize={sanitizer}")
+    assert_sums(weft.mpirun("-n", 2, "-x", "ASAN_OPTIONS=detect_leaks=0", program, "sum"), 2, 2)
+
+
+def test_valgrind_finds_no_fault_that_the_program_does_not_have(weft: Weft) -> None:
+    storage: list[Word] = [SOURCES / "thread_storage.c", "-DEXPORTED"]
+    program = build(weft, "program", "Open MPI", *SUM, *storage, "-DPROGRAM",
+                    build(weft, "libstorage.so", None, *storage))
+    assert_sums(weft.mpirun("-n", 2, require(Path("/usr/bin/valgrind")), "-q", program, "sum",
+                            timeout=100), 2, 2)
