@@ -1,11 +1,11 @@
-"""The redirect with conda-forge's libraries on a run path, and under tools that are slow to start."""
+"""The redirect with conda-forge's libraries on a run path, and with tools that start slowly."""
 
 from pathlib import Path
 
 import pytest
 from conftest import Weft, Word
-from families import INTEL_MPI, MPICH_5, MVAPICH, Family, require, run_on_weft
-from test_other_mpi import SOURCES, STEPS, assert_sums, build, needs_other_libraries
+from families import INTEL_MPI, MPICH_4, MPICH_5, MVAPICH, Family, require, run_on_weft
+from test_other_mpi import SOURCES, STEPS, assert_refused, assert_sums, build, needs_other_libraries
 
 pytestmark = needs_other_libraries
 SUM: list[Word] = [STEPS, SOURCES / "sum.c", "-rdynamic", "-Wl,--disable-new-dtags"]
@@ -27,6 +27,13 @@ def test_mvapichs_launcher_in_a_rank_gets_mvapich(weft: Weft) -> None:
     result = weft.mpirun("-n", 1, *MVAPICH.launcher(2), MVAPICH.compile(weft, *SUM), "sum", "which",
                          MVAPICH.library.name, env=MVAPICH.variables)
     assert sorted(result.stdout.splitlines()) == [str(MVAPICH.library)] * 2 + ["sum 2"] * 2
+
+
+def test_mpich_linked_into_the_program_does_not_run_as_serial_copies(weft: Weft) -> None:
+    archive = require(MPICH_4.library_folder / "libmpich.a")
+    program = build(weft, "program", None, *SUM, f"-I{MPICH_4.include_folder}", archive,
+                    "-lucp", "-lucs", "-lhwloc", "-lm")
+    assert_refused(weft.mpirun("-n", 2, program, "sum"), "has started MPICH itself")
 
 
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])
