@@ -67,7 +67,8 @@ constexpr Option borrowed_table[] = {
      }},
     {"iface", one, "NAME", "the network interface for TCP",
      [](Reading& in) {
-       in.command.parameters.push_back({"btl_tcp_if_include", in.value});
+       // The parameter is the one that has Hydra's variable for this option as a synonym.
+       in.command.parameters.push_back({"HYDRA_IFACE", in.value});
      }},
     {"pmixmca,gpmixmca", two, "", nullptr, set_pmix_parameter},
     {"report-pid", one, "", nullptr, report_pid},
