@@ -57,6 +57,16 @@ def test_pbss_allocation_gives_the_hosts(prrte: Cluster, options: str, expected:
 
 
 @needs_two_cpus
+@pytest.mark.parametrize("options", ["-rf one", "--map-by slot:PE=2", "--bind-to core"])
+def test_a_placed_rank_can_spawn_on_another_host(prrte: Cluster, options: str) -> None:
+    prrte.weft.write("one", "rank 0=alpha slot=1\nrank 1=beta slot=1\n")
+    result = prrte.mpirun("-n", 1, "-H", "alpha,beta", *options.split(),
+                          prrte.weft.program("family"), "merge", "beta")
+    assert sorted(result.stdout.splitlines()) == [
+        "child of 2 on beta", "parent of 2 on alpha"], result.stderr
+
+
+@needs_two_cpus
 @pytest.mark.parametrize("options, expected", [
     ("-H alpha:2,beta:2 --map-by ppr:1:core --rank-by span", "a0 a1 b0 b1"),
     ("-H alpha:*,beta:* --map-by core:hwtcpus", "a0 a1 b0 b1"),

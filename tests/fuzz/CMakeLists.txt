@@ -21,6 +21,7 @@ endfunction()
 
 weft_add_fuzzer(parameter_file weft_mca)
 weft_add_fuzzer(host_file weft_mpirun_command weft_mca)
+weft_add_fuzzer(rank_file weft_mpirun_placement weft_mca)
 weft_add_fuzzer(port_name)
 weft_add_fuzzer(datatype_plan weft_mca)
 if(WEFT_SANITIZE MATCHES fuzzer)

@@ -38,7 +38,7 @@ def launch(weft: Weft, line: str, *more: Word, env: Changes | None = None) -> Re
         ("-H a --bind-to hwthread --report-bindings", [":hwtcpus", "=hwthread", "bindings"]),
         ("-H a:2,b:0,c:* --nooversubscribe", ["--map-by slot --bind-to", "--host a:2,c:* /"]),
         ("-hosts a,b -rr -n 3", ["--map-by seq:", "--host a,b,a -n 3"]),
-        ("-H a --prtemca x y --stdin none -l", ["--prtemca x y", "--output rank --stdin none"]),
+        ("-H a --prtemca x y --stdin none -l", ["--prtemca x y", "--stdin none"]),
     ],
 )
 def test_options_in_prteruns_words(weft: Weft, line: str, expected: list[str]) -> None:

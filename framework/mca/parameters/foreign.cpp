@@ -83,7 +83,7 @@ std::span<const ForeignSetting> foreign_settings() {
       {"I_MPI_PERHOST|rmaps_base_n_pernode|rmaps_ppr_n_pernode",
        any_value, option, count, "--ppn {}"},
       {"rmaps_base_pernode|rmaps_ppr_pernode", turned_on, option, count, "--ppn 1"},
-      {"rmaps_base_no_schedule_local", turned_on, advice, hosts, "--hosts OTHERS"},
+      {"rmaps_base_no_schedule_local", turned_on, advice, hosts, "--nolocal"},
 
       {"MV[2P]_ENABLE_AFFINITY|I_MPI_PIN", turned_off, option, binding, "--bind-to none"},
       {"I_MPI_PIN_DOMAIN", "node", option, binding, "--bind-to none"},
@@ -115,6 +115,7 @@ std::span<const ForeignSetting> foreign_settings() {
        any_value, option, mapping, "--map-by {}"},
       {"rmaps_base_bycore", turned_on, option, mapping, "--map-by core"},
       {"rmaps_base_byslot", turned_on, option, mapping, "--map-by slot"},
+      {"rmaps", "seq", option, mapping, "--map-by seq"},
       {"rmaps_base_bynode", turned_on, option, mapping, "--map-by node"},
       {"rmaps_base_n_persocket|rmaps_ppr_n_persocket",
        any_value, option, mapping, "--map-by ppr:{}:package"},

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include "cluster/launchers.hpp"
 #include "command/hosts.hpp"
@@ -90,10 +91,18 @@ bool needs_sequence(const Command& command) {
 std::vector<Names> host_lists(const Command& command, bool as_sequence) {
   std::vector<Names> lists;
   if (as_sequence) {
+    std::set<const Host*> used;
     for (const auto& dealt : deal_hosts(command)) {
       Names& items = lists.emplace_back();
       for (const Host* host : dealt) {
         items.push_back(prrte_name_of(*host));
+        used.insert(host);
+      }
+    }
+    // Names beyond the last rank's get a daemon, and so can take spawned ranks.
+    for (const Host& host : command.hosts) {
+      if (!used.contains(&host) && command.programs.back().ranks) {
+        lists.back().push_back(prrte_name_of(host));
       }
     }
   } else if (command.programs.size() > 1 && !command.hosts.empty()) {

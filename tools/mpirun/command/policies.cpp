@@ -139,6 +139,20 @@ std::span<const std::string> apply_rule(Command& command, std::span<const std::s
   return words;
 }
 
+/// A later rule replaces an earlier one, but must not quietly undo a rank file or a count.
+void keep_what_says_more(Command& command, const Mapping& earlier) {
+  Mapping& mapping = command.mapping;
+  if (earlier.source == Mapping::Source::rank_file) {
+    apply_rank_file(command, earlier.file);
+  } else if (earlier.ranks_per_part && !mapping.ranks_per_part) {
+    if (mapping.round_robin != earlier.round_robin) {
+      give_up(wrong_usage, "ranks cannot be mapped both by {} and by {}", earlier.text,
+              mapping.text);
+    }
+    mapping.ranks_per_part = earlier.ranks_per_part;
+  }
+}
+
 /// "0+2,4-5" gives the first rank CPUs 0 and 2, and the second 4 and 5.
 std::vector<std::vector<int>> parse_user_list(const std::string& list) {
   std::vector<std::vector<int>> ranks;
@@ -155,11 +169,13 @@ std::vector<std::vector<int>> parse_user_list(const std::string& list) {
 }  // namespace
 
 void apply_mapping(Command& command, const std::string& policy) {
+  const Mapping earlier = command.mapping;
   command.mapping.text = policy;
   const Names all = policy_words(policy);
   std::span<const std::string> words = all;
   if (!words.empty() && !policy.starts_with(':') && !words.front().starts_with("pe-list=")) {
     words = apply_rule(command, words);
+    keep_what_says_more(command, earlier);
   }
   for (const std::string& word : words) {
     apply_qualifier(command, word, "--map-by");

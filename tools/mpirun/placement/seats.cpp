@@ -24,8 +24,8 @@ Hosts merged(const Hosts& typed) {
 /// The hosts that relative names count in: those named, or else the allocation's.
 class Pool {
  public:
-  Pool(const Hosts& named, const Allocation& allocation)
-      : hosts_(merged(named)), allocation_(allocation) {}
+  Pool(Hosts named, const Allocation& allocation)
+      : named_(std::move(named)), allocation_(allocation) {}
 
   std::string resolve(const std::string& name) {
     const std::optional<int> index = relative_index(name);
@@ -33,7 +33,7 @@ class Pool {
       return name;
     }
     if (hosts_.empty()) {
-      hosts_ = allocation_();
+      hosts_ = named_.empty() ? allocation_() : merged(named_);
     }
     if (*index >= std::ssize(hosts_)) {
       give_up(wrong_usage, "there is no host {}; the last is +n{}, which is {}", name,
@@ -49,7 +49,8 @@ class Pool {
   }
 
  private:
-  Hosts hosts_;
+  Hosts named_;
+  Hosts hosts_;  ///< Empty until a relative name is met.
   const Allocation& allocation_;
 };
 
@@ -130,8 +131,11 @@ std::vector<Seat> seats_from_sequence(Command& command, Pool& pool) {
 
 /// The one of `hosts` that a seat names. With no hosts it may name any.
 Host host_of_seat(const std::string& name, const Hosts& hosts, const Mapping& mapping) {
-  auto host = std::ranges::find_if(
-      hosts, [&](const Host& other) { return is_same_host(other.name, name); });
+  auto host = std::ranges::find(hosts, name, &Host::name);
+  if (host == hosts.end()) {
+    host = std::ranges::find_if(hosts,
+                                [&](const Host& other) { return is_same_host(other.name, name); });
+  }
   if (host == hosts.end() && is_this_machine(name)) {
     host = std::ranges::find_if(hosts, is_this_machine, &Host::name);
   }
@@ -159,14 +163,16 @@ void take_seats(Command& command, const Allocation& allocation) {
   mapping.seats = mapping.source == Mapping::Source::rank_file ? seats_from_rank_file(command, pool)
                                                                : seats_from_sequence(command, pool);
   named = merged(named);
-  command.hosts.clear();
+  // Hosts without a seat stay, for the ranks that are spawned.
+  command.hosts = named;
+  drop_unwanted(command.hosts, mapping);
   std::map<std::string, std::string> known_as;
   for (Seat& seat : mapping.seats) {
     const auto [entry, is_new] = known_as.try_emplace(seat.host);
     if (is_new) {
       Host host = host_of_seat(seat.host, named, mapping);
       entry->second = host.name;
-      if (std::ranges::count(command.hosts, host.name, &Host::name) == 0) {
+      if (named.empty()) {
         command.hosts.push_back(std::move(host));
       }
     }

@@ -14,7 +14,7 @@ using Allocation = std::function<std::vector<Host>()>;
 
 /// Resolves "+nN", reads a rank file or a sequence of hosts into seats, merges repeated names, and
 /// drops the hosts that are to have no ranks. A lone program's hosts become the job's. With seats,
-/// every program has its count of ranks, and the job's hosts are those of the seats.
+/// every program has its count of ranks, and the job's hosts include those of the seats.
 void settle_hosts(Command& command, const Allocation& allocation);
 
 /// A line of --display allocation.
