@@ -17,9 +17,7 @@ def code_of_the_core() -> dict[str, str]:
     files = [path for folder in ("framework", "tools") for path in (SOURCE / folder).rglob("*")
              if path.suffix in (".c", ".cpp", ".h", ".hpp", ".def")]
     token = re.compile(r'''("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])')|//.*|/\*(?s:.*?)\*/''')
-    # That is an option of Intel's mpiexec.
-    return {str(path.relative_to(SOURCE)):
-            token.sub(lambda found: found[1] or "", path.read_text()).replace("trace-pt2pt", "")
+    return {str(path.relative_to(SOURCE)): token.sub(lambda found: found[1] or "", path.read_text())
             for path in files}
 
 

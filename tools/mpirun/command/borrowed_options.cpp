@@ -86,9 +86,8 @@ constexpr Refusal refusal_table[] = {
     {"xterm", "use 'xterm -e PROGRAM' as the program, or --output-filename"},
     {"debug,debugger,tv,gdb,gdba,gdb-args,stop-on-exec,stop-in-init,stop-in-app",
      "use 'xterm -e gdb PROGRAM' as the program, or attach to a rank"},
-    {"gtool,gtoolfile,aps,mps,trace,trace-imbalance,trace_imbalance,trace-pt2pt,trace-collectives,"
-     "check,check-mpi,"
-     "check_mpi,profile",
+    {"gtool,gtoolfile,aps,mps,trace,trace-imbalance,trace_imbalance,check,check-mpi,check_mpi,"
+     "profile",
      "put the tool before the program, or load it with -x LD_PRELOAD=LIBRARY"},
     {"d,debug-devel,debug-daemons,debug-daemons-file,display-comm,display-comm-finalize,prot,show,"
      "output-proctable,report-events",
