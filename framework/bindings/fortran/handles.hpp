@@ -29,6 +29,16 @@ Handle handle_of(int number) {
   }
 }
 
+/// A handle that only the adapter will see. That takes our number for a predefined one too, which
+/// spares it the search for an address.
+template <class Handle>
+Handle passed_to_adapter(int number) {
+  const auto& numbers = Predefined<Handle>::our_numbers;
+  const auto index = static_cast<unsigned>(number);
+  return adapter::cast<Handle>((index < std::size(numbers) ? numbers[index] : index) |
+                               abi::made_mark);
+}
+
 template <class Handle>
 int number_of(Handle handle) {
   if constexpr (HasObjects<Handle>) {

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from .fortran import (Definition, has_error_code, is_choice, is_command_line, is_text,
                       keeps_buffers, parameters_of, takes_only_address, value_of)
 from .fortran_buffers import Buffer
@@ -104,10 +106,14 @@ def refusal(symbol: Symbol) -> str:
     return f'refuse_section("{symbol.name}", PMPI_{kind.title()}_call_errhandler, {site})'
 
 
-def definition(symbol: Symbol, f08: bool) -> Definition:
+def definition(symbol: Symbol, f08: bool, is_adapter_alone: bool) -> Definition:
     parameters = parameters_of(symbol)
     arguments = {p.name: converted(p, symbol, f08)
                  for p in symbol.parameters if p.kind_name != "..."}
+    hot = bool(symbol.function.flags & {"hot", "quick"}) and not symbol.large
+    if hot and is_adapter_alone:
+        arguments = {name: re.sub("^handle_of<", "passed_to_adapter<", text)
+                     for name, text in arguments.items()}
     steps = []
     has_sections = f08 and keeps_buffers(symbol) and not takes_only_address(symbol)
     for kept in filter(is_choice, parameters if has_sections else []):
@@ -126,8 +132,7 @@ def definition(symbol: Symbol, f08: bool) -> Definition:
         steps.append(f"{'return ' if symbol.function.result else ''}{call};")
     declarations += [f"size_t {p.name}_length" for p in parameters if is_text(p)]
     result = symbol.result_type if symbol.function.result else "void"
-    return Definition(result, tuple(declarations), tuple(steps),
-                      hot=bool(symbol.function.flags & {"hot", "quick"}) and not symbol.large)
+    return Definition(result, tuple(declarations), tuple(steps), hot)
 
 
 def extension(name: str, count: int, comm_position: int | None) -> Definition:

@@ -43,6 +43,8 @@ def symbol_of(name: str) -> str:
 class Library:
     family: Family
     synonyms: dict[str, str]
+    is_adapter_alone: bool
+    """Whether its handles are addresses, and no profiler sees those that it passes to C."""
     entries: dict[Definition, str] = field(default_factory=dict)
     """Each piece of code, and the symbol under which it is compiled."""
     twins: dict[str, str] = field(default_factory=dict)
@@ -73,7 +75,7 @@ class Library:
     def add_function(self, symbol: Symbol, f08: bool) -> None:
         family = self.family
         described = f08 and (family.descriptors or not any(map(is_choice, symbol.parameters)))
-        definition = fortran_entries.definition(symbol, described)
+        definition = fortran_entries.definition(symbol, described, self.is_adapter_alone)
         name = specific_name(symbol, f08) if family.descriptors else symbol.name + "_f08" * f08
         self.add(name, definition)
         self.twins[symbol.name] = f"P{symbol.name}"
@@ -92,7 +94,8 @@ class Library:
 
 def library_of(abi: Abi, family: Family) -> Library:
     synonyms = {name: meant.removeprefix("MPI_") for name, meant in abi.aliases.items()}
-    library = Library(family, {**synonyms, **family.synonyms})
+    library = Library(family, {**synonyms, **family.synonyms},
+                      bool(abi.objects) and not family.calls_profiled_names)
     for f08 in (False, True):
         for function in functions_of(abi.ours, f08):
             for symbol in function.symbols[:2 if f08 and family.descriptors else 1]:
@@ -114,12 +117,14 @@ def object_tables(abi: Abi, handles: dict[str, dict[str, int]]) -> list[str]:
     """For each type, its predefined handles by their Fortran numbers. See fortran/handles.hpp."""
     lines = ["namespace weft::fortran {", "template <class Handle> struct Predefined;"]
     for c_type, numbers in handles.items():
-        objects = {number: abi.objects[name] for name, number in numbers.items()
-                   if name in abi.objects}
-        if objects:
-            rows = ", ".join(objects.get(number, "nullptr") for number in range(max(objects) + 1))
-            lines.append(f"template <> struct Predefined<{c_type}> "
-                         f"{{ static constexpr char* objects[] = {{{rows}}}; }};")
+        names = {number: name for name, number in numbers.items() if name in abi.objects}
+        if names:
+            rows = [(abi.objects[names[number]], str(abi.our_value(names[number])))
+                    if number in names else ("nullptr", "0") for number in range(max(names) + 1)]
+            objects, ours = map(", ".join, zip(*rows))
+            lines += [f"template <> struct Predefined<{c_type}> {{",
+                      f"  static constexpr char* objects[] = {{{objects}}};",
+                      f"  static constexpr unsigned our_numbers[] = {{{ours}}};", "};"]
     return [*lines, "}"]
 
 
