@@ -43,7 +43,7 @@ def check_program(weft: Weft, family: Family, ranks: int, *flags: str) -> None:
     """Open MPI's Fortran calls the PMPI_ functions, so its profilers have wrappers of their own."""
     interfaces = list(INTERFACES) if family.has_fortran_modules else ["included"]
     program = family.compile(weft, *program_in(weft, interfaces, family.abi == "mpich"), *flags,
-                             *["-DBEFORE_CPTR_FORMS"] * (family == MPICH_4))
+                             "-DON_WEFT", *["-DBEFORE_CPTR_FORMS"] * (family == MPICH_4))
     profiler = family.compile(weft, PROFILER, "-shared", "-fPIC", output="profiler.so")
     result = run_on_weft(weft, ranks, "env", f"LD_PRELOAD={profiler}", program)
     seen = len(interfaces) if family.abi == "mpich" else 0

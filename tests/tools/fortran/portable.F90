@@ -189,6 +189,7 @@ contains
     HANDLE(MPI_File) :: file
     HANDLE(MPI_Win) :: window
     character(MPI_MAX_OBJECT_NAME) :: name
+    character(700) :: long = ''
     integer :: length, got
     integer, pointer :: cell
     type(c_ptr) :: memory
@@ -200,6 +201,12 @@ contains
     call MPI_Info_set(info, 'colour  ', 'deep red ', error)
     call MPI_Info_get(info, 'colour', 20, name(:20), found, error)
     if (.not. found .or. name /= 'deep red') error stop 'an info object'
+#ifdef ON_WEFT
+    ! Weft allows longer values than Open MPI's header does.
+    call MPI_Info_set(info, 'long', repeat('x', 600), error)
+    call MPI_Info_get(info, 'long', len(long), long, found, error)
+    if (long /= repeat('x', 600)) error stop 'a long value'
+#endif
 
     call MPI_File_open(MPI_COMM_WORLD, 'ranks  ', MPI_MODE_CREATE + MPI_MODE_RDWR + &
                        MPI_MODE_DELETE_ON_CLOSE, info, file, error)
