@@ -45,7 +45,7 @@ install(FILES ${include}/mpi.h ${include}/mpi-ext.h DESTINATION include)
 # The folders with `hot` or `quick` entries compile their symbols themselves, in one unit with the meanings.
 list(JOIN hot_folders | hot)
 list(FILTER symbols EXCLUDE REGEX "/(${hot})\\.cpp$")
-add_library(weft_bindings OBJECT checks.cpp conversions.cpp gpu_queries.cpp refusal.cpp
+add_library(weft_bindings OBJECT checks.cpp conversions.cpp gpu_queries.cpp adapter_services.cpp
   ${symbols})
 set_target_properties(weft_bindings PROPERTIES UNITY_BUILD OFF)
 target_include_directories(weft_bindings PRIVATE ${PROJECT_SOURCE_DIR}/framework)

@@ -21,7 +21,8 @@ def test_every_function_of_the_abi_is_exported_and_nothing_else(weft: Weft) -> N
     exported = {name: kind for _, kind, name in map(str.split, listing.splitlines())}
     # The adapters for other ABIs define the usual names themselves, and call us by private ones.
     assert exported == ({name: "W" for name in declared} | {"P" + name: "T" for name in declared}
-                        | {"weft_" + name: "T" for name in names | {"MPI_refuse"}}
+                        | {"weft_" + name: "T" for name in names}
+                        | {"weft_MPI_refuse": "T", "weft_MPI_serve_other_abi": "T"}
                         | {name: "T" for name in extensions} | {name: "D" for name in variables})
 
 

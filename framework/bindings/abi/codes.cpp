@@ -19,10 +19,15 @@ constexpr int first_code_with_reason = 1024;
 constexpr int class_span = 64;
 
 thread_local int latest_code_with_reason = MPI_SUCCESS;
+/// A number that the program has made up, which only looks like such a code.
+thread_local int latest_code_of_program = MPI_SUCCESS;
 
 }  // namespace
 
 int code_in(int theirs) {
+  if (codes_are_classes && theirs >= first_code_with_reason) {
+    latest_code_of_program = theirs;
+  }
   return theirs > MPI_ERR_LASTCODE ? theirs - shift_of_added_codes
                                    : static_cast<int>(domain::Code::in(theirs));
 }
@@ -31,7 +36,8 @@ int code_out(int ours) {
   if (ours > our_last_code) {
     return static_cast<int>(long{ours} + shift_of_added_codes);
   }
-  if (codes_are_classes && ours >= first_code_with_reason && ours < our_last_code) {
+  if (codes_are_classes && ours >= first_code_with_reason && ours < our_last_code &&
+      ours != latest_code_of_program) {
     latest_code_with_reason = ours;
     ours %= class_span;
   }

@@ -135,11 +135,10 @@ def variables(abi: Abi) -> list[str]:
     lines = [f"alignas({min(size & -size, 32)}) char {name}[{size}];"
              for name, size in abi.data.items()]
     numbers = {symbol: abi.our_value(name) for name, symbol in abi.objects.items()}
-    if numbers:
-        rows = ", ".join(f"{{{symbol}, {number}}}" for symbol, number in numbers.items())
-        lines += ["[[gnu::constructor(101)]] static void start() {",
-                  f"  know_objects({{{rows}}});", "}"]
-    return lines
+    rows = ", ".join(f"{{{symbol}, {number}}}" for symbol, number in numbers.items())
+    return [*lines, f"void {PRIVATE_PREFIX}MPI_serve_other_abi();",
+            "[[gnu::constructor(101)]] static void start() {", f"  know_objects({{{rows}}});",
+            f"  {PRIVATE_PREFIX}MPI_serve_other_abi();", "}"]
 
 
 def symbols(abi: Abi) -> list[str]:

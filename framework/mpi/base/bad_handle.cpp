@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "mpi/base/leniency.hpp"
 #include "system/other_mpi.hpp"
 
 namespace weft {
@@ -66,7 +67,9 @@ bool is_mpichs(const KindFacts& expected, std::uintptr_t handle) {
 }
 
 std::optional<std::string> foreign_handle(const KindFacts& expected, std::uintptr_t handle) {
-  constexpr const char* advice = "build all of the program with the same mpi.h";
+  const char* advice = serves_other_abi
+                           ? "either Weft lacks that constant, or the program has code for two MPIs"
+                           : "build all of the program with the same mpi.h";
   if (is_mpichs(expected, handle)) {
     return fmt::format("({:#x}) is foreign: it looks like MPICH's handle of some {}; {}",
                        static_cast<std::uint32_t>(handle), expected.name, advice);

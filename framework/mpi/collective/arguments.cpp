@@ -1,6 +1,8 @@
 // The checks of a collective's arguments that are off the fast path.
 #include "mpi/collective/arguments.hpp"
 
+#include "mpi/base/leniency.hpp"
+
 namespace weft {
 
 const weft_buffer* SideArguments::listed_blocks(int count) {
@@ -54,6 +56,15 @@ void refuse_overlap(const weft_buffer& send, const weft_buffer& receive) {
     fail(MPI_ERR_BUFFER,
          "sendbuf and recvbuf name the same memory; pass MPI_IN_PLACE to work in place");
   }
+}
+
+bool forgives_overlap(const weft_buffer& send, const weft_buffer& receive) {
+  if (serves_other_abi && send.count > 0 && send.count == receive.count &&
+      send.type == receive.type) {
+    return true;
+  }
+  refuse_overlap(send, receive);
+  return false;
 }
 
 }  // namespace weft

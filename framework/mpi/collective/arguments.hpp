@@ -118,4 +118,15 @@ inline void require_apart(const weft_buffer& send, const weft_buffer& receive) {
   }
 }
 
+[[gnu::cold]] bool forgives_overlap(const weft_buffer& send, const weft_buffer& receive);
+
+/// The same, but a binary for another MPI may name one block twice to work in place. Returns
+/// whether it has.
+inline bool is_one_block(const weft_buffer& send, const weft_buffer& receive) {
+  if (send.base == receive.base) [[unlikely]] {
+    return forgives_overlap(send, receive);
+  }
+  return false;
+}
+
 }  // namespace weft

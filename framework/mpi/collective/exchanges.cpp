@@ -36,7 +36,11 @@ void perform_exchange(weft_coll_kind kind, SideArguments send, SideArguments rec
   } else {
     send.describe_blocks(call.send, ranks);
     const weft_buffer to_self = weft_coll_block(&call.send, personal ? communicator.rank() : 0);
-    require_apart(to_self, from_self);
+    if (personal) {
+      require_apart(to_self, from_self);
+    } else if (is_one_block(to_self, from_self)) {
+      call.in_place = 1;
+    }
     if (kind != WEFT_COLL_ALLTOALLV) {
       require_equal_sizes(to_self, from_self);
     }

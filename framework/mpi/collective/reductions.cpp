@@ -22,7 +22,11 @@ inline void set_operands(weft_coll_call& call, const void* sendbuf, void* recvbu
     call.send.buffer = call.receive.buffer;
   } else {
     call.send.buffer = checked_block(sendbuf, count, type, "sendbuf");
-    require_apart(call.send.buffer, call.receive.buffer);
+    if (communicator.is_inter()) {
+      require_apart(call.send.buffer, call.receive.buffer);
+    } else if (is_one_block(call.send.buffer, call.receive.buffer)) {
+      call.in_place = 1;
+    }
   }
 }
 

@@ -22,8 +22,8 @@ void perform_rooted(weft_coll_kind kind, SideArguments all, const SideArguments&
     part.buffer = weft_coll_block(&whole, root);
   } else if (role.member) {
     own.describe_only_block(part);
-    if (role.at_root) {
-      require_apart(part.buffer, weft_coll_block(&whole, root));
+    if (role.at_root && is_one_block(part.buffer, weft_coll_block(&whole, root))) {
+      call.in_place = 1;
     }
   }
   perform(communicator, call, form);

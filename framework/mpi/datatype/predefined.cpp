@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "mpi/base/leniency.hpp"
 #include "mpi/datatype/lifecycle.hpp"
 #include "support/immortal.hpp"
 
@@ -113,7 +114,8 @@ std::uint32_t operations_of(TypeFamily family) {
   constexpr auto ordering = operation_bits(WEFT_OP_MIN, WEFT_OP_MAX);
   constexpr auto bitwise = operation_bits(WEFT_OP_BAND, WEFT_OP_BOR, WEFT_OP_BXOR);
   constexpr auto logical = operation_bits(WEFT_OP_LAND, WEFT_OP_LOR, WEFT_OP_LXOR);
-  switch (family) {
+  const bool counts_as_integer = family == TypeFamily::byte || family == TypeFamily::text;
+  switch (serves_other_abi && counts_as_integer ? TypeFamily::integer : family) {
     case TypeFamily::integer:
       return arithmetic | ordering | bitwise | logical;
     case TypeFamily::real:

@@ -4,11 +4,15 @@
 
 #include "../programs/expect.h"
 
+enum { made_up_code = 12345 };
 static int raised = 0;
 
 static void remember(MPI_Comm* comm, int* code, ...) {
   EXPECT(*comm == MPI_COMM_WORLD);
-  MPI_Error_class(*code, &raised);
+  raised = *code;
+  if (*code != made_up_code) {
+    MPI_Error_class(*code, &raised);
+  }
 }
 
 static void add(void* given, void* kept, int* count, MPI_Datatype* type) {
@@ -102,6 +106,8 @@ static void check_errors(void) {
   EXPECT(raised == MPI_ERR_RANK);
   MPI_Iprobe(0, -2, MPI_COMM_WORLD, &raised, MPI_STATUS_IGNORE);
   EXPECT(raised == MPI_ERR_TAG);
+  MPI_Comm_call_errhandler(MPI_COMM_WORLD, made_up_code);
+  EXPECT(raised == made_up_code);
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
 
   int added = 0;
@@ -165,6 +171,26 @@ static void check_datatypes(void) {
   MPI_Type_size(marked, &size);
   EXPECT(lower == -4 && extent == 24 && size == 8);
 #endif
+}
+
+/* The standard forbids these, but other libraries let some of them pass. */
+static void check_liberties(int rank, int ranks) {
+  int all[16] = {0};
+  all[rank] = rank + 1;
+  MPI_Allgather(&all[rank], 1, MPI_INT, all, 1, MPI_INT, MPI_COMM_WORLD);
+  EXPECT(all[0] == 1 && all[ranks - 1] == ranks);
+  all[rank] = -rank;
+  MPI_Gather(&all[rank], 1, MPI_INT, all, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  EXPECT(rank > 0 || all[ranks - 1] == 1 - ranks);
+  int sum = 1;
+  MPI_Scan(&sum, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  MPI_Allreduce(&sum, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  EXPECT(sum == ranks * (ranks + 1) / 2);
+
+  unsigned char bytes[] = {126 + rank, 'a' + rank};
+  MPI_Allreduce(MPI_IN_PLACE, &bytes[0], 1, MPI_BYTE, MPI_MAX, MPI_COMM_WORLD);
+  MPI_Allreduce(MPI_IN_PLACE, &bytes[1], 1, MPI_CHARACTER, MPI_MIN, MPI_COMM_WORLD);
+  EXPECT(bytes[0] == 125 + ranks && bytes[1] == 'a');
 }
 
 static void check_room(int rank) {
@@ -233,6 +259,7 @@ int main(int argc, char** argv) {
   check_errors();
   check_constants();
   check_datatypes();
+  check_liberties(rank, ranks);
   check_room(rank);
   if (!child) {
     check_window_and_file(rank);
