@@ -31,6 +31,7 @@ struct AbiLibrary {
 /// C++ bindings are not here: they only call C, so the real ones serve.
 inline constexpr AbiLibrary abi_libraries[] = {
     {"libmpi_abi.so.1", &standard_abi, "libmpi_abi.so.1"},
+    {"libmpifort_abi.so.1", &standard_abi, "libmpifort_abi.so.1"},
     {"libmpi.so.12", &mpich_abi, "libmpi.so.12"},
     {"libmpifort.so.12", &mpich_abi, "libmpichfort.so.12"},
     {"libmpi.so.40", &open_mpi_abi, "libmpi.so.40"},

@@ -37,6 +37,8 @@ inline constexpr const char* own_pmi_variable = "WEFT_LAUNCHER_PMI_FD";
 inline constexpr const char* trap_component_variable = "OMPI_MCA_memchecker";
 inline constexpr const char* trap_folders_variable = "OMPI_MCA_mca_base_component_path";
 inline constexpr const char* trap_folder = "/lib/open-mpi-trap";
+/// MPICH 5 will not choose between PMI and PMIx. The user's MPIR_CVAR_ form of this is stronger.
+inline constexpr const char* trap_protocol_variable = "MPIR_PARAM_PMI_VERSION";
 
 /// Whether a variable belongs to one rank of one job, so that a job started from it must not have
 /// it.

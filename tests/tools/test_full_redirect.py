@@ -29,6 +29,19 @@ def test_mvapichs_launcher_in_a_rank_gets_mvapich(weft: Weft) -> None:
     assert sorted(result.stdout.splitlines()) == [str(MVAPICH.library)] * 2 + ["sum 2"] * 2
 
 
+def test_mpich_5_that_is_not_replaced_is_named(weft: Weft) -> None:
+    assert_refused(weft.mpirun("--abi", "none", "-n", 2, MPICH_5.compile(weft, *SUM), "sum",
+                               env=MPICH_5.variables), "has started MPICH itself", "--abi none")
+
+
+def test_intels_wrapper_of_malloc_runs_with_intels_benchmark(weft: Weft) -> None:
+    proxy = require(INTEL_MPI.library_folder / "libmpi_shm_heap_proxy.so")
+    result = weft.mpirun("-n", 2, "-x", f"LD_PRELOAD={proxy}", INTEL_MPI.tool("IMB-MPI1"),
+                         "Barrier", "-iter", 10)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "#processes = 2" in result.stdout
+
+
 def test_mpich_linked_into_the_program_does_not_run_as_serial_copies(weft: Weft) -> None:
     archive = require(MPICH_4.library_folder / "libmpich.a")
     program = build(weft, "program", None, *SUM, f"-I{MPICH_4.include_folder}", archive,

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 from conftest import Changes, Weft, Word
-from families import DEBIAN_LIBRARIES, QUICK, Family
-from test_other_mpi import (SOURCES, STEPS, assert_sums, build, each_other, needs_other_libraries,
-                            program_for, reaching, weft_program)
+from families import DEBIAN_LIBRARIES, MPICH_4, OPEN_MPI_4, QUICK, Family
+from test_other_mpi import (SOURCES, STEPS, assert_refused, assert_sums, build, each_other,
+                            needs_other_libraries, program_for, reaching, weft_program)
 
 pytestmark = needs_other_libraries
 MPICH = "mpich-abi/libmpi.so.12"
@@ -126,7 +126,7 @@ def test_srun_in_a_rank_has_nothing_of_the_job_to_pass_on(weft: Weft) -> None:
     srun = shutil.copy("/usr/bin/env", weft.scratch / "srun")
     before = weft.run(srun).stdout.splitlines()
     added = set(weft.mpirun("-n", 2, srun).stdout.splitlines()) - set(before)
-    assert {line for line in added if line.startswith(("LD_", "PMI", "OMPI_", "MV", "MPI_", "WEFT"))
+    assert {line for line in added if line.startswith(("LD_", "PMI", "OMPI_", "MV", "MPI", "WEFT"))
             } == {"OMPI_MCA_mca_base_component_path=SYSTEM_DEFAULT:USER_DEFAULT"}
 
 
@@ -163,6 +163,53 @@ def test_thread_storage_that_an_auditor_would_break(weft: Weft, library: str) ->
     result = weft.mpirun("-n", 2, "-x", f"GLIBC_TUNABLES={tunables}", program, "sum", "run",
                          "printenv GLIBC_TUNABLES")
     assert sorted(result.stdout.splitlines()) == [tunables] * 2 + ["sum 2"] * 2, result.stderr
+
+
+@pytest.mark.parametrize("library", ["-DFIXED", "-DALLOCATOR"])
+def test_a_second_start_looks_like_the_first(weft: Weft, library: str) -> None:
+    storage: list[Word] = [SOURCES / "thread_storage.c", library]
+    program = build(weft, "named", None, STEPS, build(weft, "libstorage.so", None, *storage))
+    (weft.scratch / "link").symlink_to(program)
+    weft.write("script", f"#!{weft.scratch}/named start\n")
+    (weft.scratch / "script").chmod(0o755)
+    loader = next(DEBIAN_LIBRARIES.glob("ld-linux*"))
+    commands = ["bash", "-c", f"""set -e; ./script ./script ''; ./link start '' ./link
+        {loader} --argv0 other ./named start ''; GLIBC_TUNABLES= ./named start
+        cp named gone; exec 7<gone; rm gone; /proc/self/fd/7 start"""]
+    expected = weft.run(*commands).stdout
+    assert len(expected.splitlines()) == 5
+    result = weft.mpirun("-n", 1, *commands)
+    assert (result.stdout, result.stderr) == (expected, "")
+
+
+@each_other
+def test_a_malloc_wrapper_and_a_dt_rpath_do_not_lose_weft(weft: Weft, other: str) -> None:
+    """The wrapper costs the redirect. A library that is opened later needs the message's advice."""
+    family, ours = (OPEN_MPI_4, OPEN_MPI) if other == "Open MPI" else (MPICH_4, MPICH)
+    name = Path(ours).name
+    (weft.scratch / name).symlink_to(family.library)
+    words: list[Word] = [SOURCES / "sum.c", "-Wl,--disable-new-dtags"]
+    program = build(weft, "program", other, STEPS, *words)
+    library = build(weft, "libsum.so", other, *words)
+    for file in (weft.scratch / program, weft.scratch / library):
+        file.write_bytes(file.read_bytes().replace(b"libmpich.so.12", b"libmpi.so.12\0\0"))
+    wrapper = build(weft, "libwrapper.so", None, SOURCES / "thread_storage.c", "-DALLOCATOR")
+    assert_sums(weft.mpirun("-n", 2, "-x", f"LD_PRELOAD={wrapper}", program, "sum"), 2, 2)
+
+    late = ["env", f"LD_PRELOAD={wrapper}", build(weft, "program", None, STEPS), "open", library,
+            "sum"]
+    assert_refused(weft.mpirun("-n", 2, *late), "wraps malloc", f"={weft.prefix}/lib/{ours}'")
+    late[1] += f":{weft.prefix}/lib/{ours}"
+    assert_sums(weft.mpirun("-n", 2, *late), 2, 2)
+
+
+def test_wefts_fortran_library_is_supplied_where_there_is_none(weft: Weft) -> None:
+    name = "libmpifort_abi.so.1"
+    if not (weft.prefix / "lib" / name).exists():
+        pytest.skip("built without Fortran")
+    assert files_for(weft, name) == [STANDARD]
+    folder = install(weft, name)
+    assert files_for(weft, name, env={"LD_LIBRARY_PATH": folder}) == [f"{folder}/{name}"]
 
 
 def test_libc_still_tells_its_version(weft: Weft) -> None:

@@ -10,6 +10,8 @@ namespace {
 constinit Path prefix;
 const Abi* only_abi = nullptr;   ///< Null for any.
 const Abi* first_abi = nullptr;  ///< That this process has asked for.
+constinit Path preload;
+bool preloading_falls_short = false;
 
 /// They stand in for the loader's cache.
 constexpr std::string_view system_folders =
@@ -39,25 +41,35 @@ bool is_in(Path& found, const link_map& owner, std::string_view folders, std::st
   return false;
 }
 
+const link_map& program_of(const link_map& library) {
+  const link_map* program = &library;
+  while (program->l_prev != nullptr) {
+    program = program->l_prev;
+  }
+  return *program;
+}
+
+/// The loader tries these folders even before LD_LIBRARY_PATH.
+bool is_in_rpath(Path& found, const link_map& user, std::string_view name) {
+  const auto in_that_of = [&](const link_map& owner) {
+    return is_in(found, owner, DynamicSection(owner).text(DT_RPATH), name);
+  };
+  return DynamicSection(user).value(DT_RUNPATH) == 0 &&
+         (in_that_of(user) || in_that_of(program_of(user)));
+}
+
 /// The file that the loader would take, with links resolved, or empty. The loader would show the
 /// folders that it tries, but by then a library from elsewhere would get a wrong name and $ORIGIN.
 std::string_view locate(std::string_view wanted, const link_map& user) {
   static constinit Path found;
   static constinit Path resolved;
-  const link_map* program = &user;
-  while (program->l_prev != nullptr) {
-    program = program->l_prev;
-  }
-  const auto in_path_of = [&](const link_map& owner, int tag) {
-    return is_in(found, owner, DynamicSection(owner).text(tag), wanted);
-  };
-  const bool has_run_path = DynamicSection(user).value(DT_RUNPATH) != 0;
   const bool exists =
       base_name(wanted) != wanted
           ? is_at(found, user, wanted, "")
-          : (!has_run_path && (in_path_of(user, DT_RPATH) || in_path_of(*program, DT_RPATH))) ||
-                is_in(found, *program, text_of("LD_LIBRARY_PATH"), wanted) ||
-                in_path_of(user, DT_RUNPATH) || is_in(found, user, system_folders, wanted);
+          : is_in_rpath(found, user, wanted) ||
+                is_in(found, program_of(user), text_of("LD_LIBRARY_PATH"), wanted) ||
+                is_in(found, user, DynamicSection(user).text(DT_RUNPATH), wanted) ||
+                is_in(found, user, system_folders, wanted);
   return exists ? resolved.resolve(found.c_str()).view() : "";
 }
 
@@ -77,6 +89,16 @@ const AbiLibrary* library_meant(std::string_view wanted, const link_map& user) {
   const AbiLibrary* library = abi_library_named(name);
   const bool is_probe = library != nullptr && is_path && only_abi == nullptr;
   return is_probe && locate(wanted, user).empty() ? nullptr : library;
+}
+
+/// A preloaded library answers to its soname alone, so under another name the real one would load.
+void note_for_preloading(std::string_view wanted, const link_map& user, const Abi& abi) {
+  static constinit Path found;
+  // An adapter's own DT_RPATH leads to its kin.
+  if (abi_library_named(base_name(user.l_name)) == nullptr && is_in_rpath(found, user, wanted)) {
+    preload.assign({installation(), abi.folder, abi.library});
+    preloading_falls_short = preloading_falls_short || wanted != abi.library;
+  }
 }
 
 }  // namespace
@@ -115,13 +137,24 @@ const char* replacement_for(const char* wanted, const link_map& user) {
   if (library->abi == &standard_abi) {
     // A program may have chosen another copy of Weft, which has its components beside it.
     const std::string_view theirs = locate(wanted, user);
-    if (abi_library_named(base_name(theirs)) == library &&
-        ours.assign({folder_of(theirs), "/weft"}).exists()) {
+    const bool is_weft = abi_library_named(base_name(theirs)) == library &&
+                         ours.assign({folder_of(theirs), "/weft"}).exists();
+    // The standard fixes no ABI for Fortran, so another's library for it has to stay.
+    if (is_weft || (library->ours != standard_abi.library && !theirs.empty())) {
       return wanted;
     }
   }
   ours.assign({installation(), library->abi->folder, library->ours});
-  return ours.exists() ? ours.c_str() : wanted;
+  if (!ours.exists()) {
+    return wanted;
+  }
+  note_for_preloading(wanted, user, *library->abi);
+  return ours.c_str();
+}
+
+std::string_view library_to_preload() {
+  // The loader splits LD_PRELOAD at blanks.
+  return preloading_falls_short || holds(preload.view(), " ") ? "" : preload.view();
 }
 
 }  // namespace weft::redirect

@@ -19,4 +19,7 @@ bool is_chosen(const Abi& abi);
 /// A path that stays valid until the next call, or else `wanted` itself.
 const char* replacement_for(const char* wanted, const link_map& user);
 
+/// For a start with no redirect: the replacement so far that a DT_RPATH would undo, or empty.
+std::string_view library_to_preload();
+
 }  // namespace weft::redirect

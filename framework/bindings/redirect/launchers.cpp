@@ -34,7 +34,7 @@ void leave_job() {
   remove_items(trap_folders_variable, trap_folder);
   remove_variables([](std::string_view name) {
     return describes_rank(name) || name == trap_component_variable ||
-           (name == "LD_AUDIT" && text_of(name).empty());
+           name == trap_protocol_variable || (name == "LD_AUDIT" && text_of(name).empty());
   });
 }
 

@@ -7,16 +7,21 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace weft::redirect {
 namespace {
 
-char** start_arguments = nullptr;
 char** start_variables = nullptr;
 std::size_t start_loader = 0;
+const char* start_file = "";  ///< As it was given to execve, or to a loader that is a command.
+
+constexpr const char* own_file = "/proc/self/exe";
+/// Linux allows no more than this for the arguments and variables, and their pointers.
+constexpr std::size_t most_start_bytes = std::size_t{6} << 20;
 
 /// glibc gives every constructor the arguments of main.
-[[gnu::constructor]] void remember_start(int /*count*/, char** arguments, char** variables) {
-  start_arguments = arguments;
+[[gnu::constructor]] void remember_start(int /*count*/, char** /*arguments*/, char** variables) {
   start_variables = variables;
   while (*variables != nullptr) {
     ++variables;
@@ -24,6 +29,7 @@ std::size_t start_loader = 0;
   for (auto* fact = reinterpret_cast<ElfW(auxv_t)*>(variables + 1); fact->a_type != AT_NULL;
        ++fact) {
     start_loader = fact->a_type == AT_BASE ? fact->a_un.a_val : start_loader;
+    start_file = fact->a_type == AT_EXECFN ? reinterpret_cast<char*>(fact->a_un.a_val) : start_file;
   }
 }
 
@@ -72,6 +78,36 @@ std::string_view name_of(const char* assignment) {
     ++length;
   }
   return {assignment, length};
+}
+
+/// As much of its beginning as fits.
+std::string_view read_file(const char* file, char* to, std::size_t room) {
+  const long descriptor = call_linux(SYS_openat, {AT_FDCWD, word(file), O_RDONLY | O_CLOEXEC});
+  if (descriptor < 0) {
+    return "";
+  }
+  const long length = call_linux(SYS_read, {descriptor, word(to), static_cast<long>(room)});
+  call_linux(SYS_close, {descriptor});
+  return {to, length > 0 ? static_cast<std::size_t>(length) : 0};
+}
+
+/// Linux names a process after the path that it is started by, so the first one is tried first.
+void run_again(char** arguments, char** variables) {
+  static constinit Path file;
+  if (std::array<char, 2> mark{}; read_file(start_file, mark.data(), mark.size()) == "#!") {
+    // Linux has put the interpreter's words in front, and will again.
+    for (char** own = arguments + 1; *own != nullptr; ++own) {
+      if (std::string_view(*own) == start_file) {
+        call_linux(SYS_execve, {word(start_file), word(own), word(variables)});
+        break;
+      }
+    }
+  }
+  for (const char* path : {start_file, program_file().c_str(), own_file}) {
+    if (file.resolve(path).view() == program_file().view()) {
+      call_linux(SYS_execve, {word(path), word(arguments), word(variables)});
+    }
+  }
 }
 
 }  // namespace
@@ -129,7 +165,7 @@ std::string_view take_item(std::string_view& list) {
 
 const Path& program_file() {
   static constinit Path file;
-  return file.view().empty() ? file.read_link("/proc/self/exe") : file;
+  return file.view().empty() ? file.read_link(own_file) : file;
 }
 
 bool is_mapped(const void* page) {
@@ -178,32 +214,47 @@ void remove_items(std::string_view name, std::string_view ending) {
   *end = '\0';
 }
 
-void restart_with(std::string_view name, Pieces value) {
-  // A loader that was run as a command has dropped its arguments, and valgrind would be left
-  // behind.
-  if (loader_address() == 0 || holds(text_of("LD_PRELOAD"), "vgpreload")) {
+void restart_with(std::initializer_list<Pieces> assignments) {
+  // valgrind would be left behind.
+  if (holds(text_of("LD_PRELOAD"), "vgpreload")) {
     return;
   }
-  std::size_t count = 0;
-  while (start_variables[count] != nullptr) {
-    ++count;
+  std::size_t size = 2 * most_start_bytes;
+  for (const Pieces assignment : assignments) {
+    size += length_of(assignment) + 1;
   }
-  const std::size_t size = (count + 2) * sizeof(char*) + name.size() + length_of(value) + 2;
   const long memory = call_linux(SYS_mmap, {0, static_cast<long>(size), PROT_READ | PROT_WRITE,
-                                            MAP_PRIVATE | MAP_ANONYMOUS, -1});
+                                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1});
   if (memory < 0) {
     return;
   }
-  auto** const variables = reinterpret_cast<char**>(memory);
-  variables[0] = reinterpret_cast<char*>(variables + count + 2);
-  write_pieces(write_pieces(variables[0], {name, "="}), value);
-  char** next = variables + 1;
+  auto** const arguments = reinterpret_cast<char**>(memory);
+  char* text = reinterpret_cast<char*>(memory) + most_start_bytes;
+
+  // A loader that was run as a command has dropped its own words from main's.
+  char* const end = text + read_file("/proc/self/cmdline", text, most_start_bytes).size();
+  char** next = arguments;
+  for (; text < end; text += std::string_view(text).size() + 1) {
+    *next++ = text;
+  }
+
+  char** const variables = ++next;
+  for (const Pieces assignment : assignments) {
+    if (length_of(assignment) != 0) {
+      *next++ = text;
+      text = write_pieces(text, assignment) + 1;
+    }
+  }
+  char** const kept = next;
   for (char** entry = start_variables; *entry != nullptr; ++entry) {
-    if (name_of(*entry) != name) {
+    if (std::none_of(variables, kept, [&](char* set) { return name_of(set) == name_of(*entry); })) {
       *next++ = *entry;
     }
   }
-  call_linux(SYS_execve, {word(program_file().c_str()), word(start_arguments), memory});
+  if (*arguments != nullptr) {
+    run_again(arguments, variables);
+  }
+  call_linux(SYS_munmap, {memory, static_cast<long>(size)});
 }
 
 }  // namespace weft::redirect

@@ -55,7 +55,8 @@ std::string_view text_of(std::string_view name);
 void remove_variables(bool (*unwanted)(std::string_view name));
 void remove_items(std::string_view name, std::string_view ending);
 
-/// Runs the program afresh, with one variable changed. Returns if that cannot be done unnoticed.
-void restart_with(std::string_view name, Pieces value);
+/// Runs the program afresh, under the same name. Each assignment is NAME=VALUE, or empty. Returns
+/// if that cannot be done unnoticed.
+void restart_with(std::initializer_list<Pieces> assignments);
 
 }  // namespace weft::redirect

@@ -47,7 +47,7 @@ unsigned la_objopen(link_map* library, Lmid_t space, uintptr_t* /*cookie*/) {
 void la_activity(uintptr_t* /*cookie*/, unsigned activity) {
   if (is_starting && activity == LA_ACT_CONSISTENT) {
     is_starting = false;
-    weft::redirect::forget_restart();
+    weft::redirect::finish_start();
     if (stands_aside) {
       weft::redirect::leave_job();
     }

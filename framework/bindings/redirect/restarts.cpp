@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view tunables_variable = "GLIBC_TUNABLES";
 constexpr std::string_view spare_tunable = "glibc.rtld.optional_static_tls=";
 /// Starts what a restart adds to the tunables. glibc ignores names that it does not know.
-constexpr std::string_view reserved_tunable = ":weft.reserved=";
+constexpr std::string_view reserved_tunable = "weft.reserved=";
 
 /// glibc's own spare, which is enough for libc, libstdc++ and libgomp.
 constexpr std::size_t usual_spare = 512;
@@ -25,6 +25,7 @@ constexpr std::size_t block_alignment = 64;
 std::size_t all_bytes = 0;
 std::size_t fixed_bytes = 0;
 bool malloc_is_found = false;
+bool redirect_must_go = false;
 
 /// The library's segment of thread-local storage, or null.
 const ElfW(Phdr) * storage_of(const link_map& library) {
@@ -73,13 +74,24 @@ std::size_t tunable(std::string_view name, std::size_t otherwise) {
   return number;
 }
 
+/// Puts the environment back as the first start had it.
+void forget_restart() {
+  const std::size_t added = text_of(tunables_variable).find(reserved_tunable);
+  if (added == 0) {
+    remove_variables([](std::string_view name) { return name == tunables_variable; });
+  } else if (added != std::string_view::npos) {
+    variable(tunables_variable)[added - 1] = '\0';
+  }
+}
+
 void restart_with_room(std::size_t bytes) {
   static constinit Path reserved;
   reserved.assign({decimal(bytes)});
   forget_restart();
-  restart_with(tunables_variable,
-               {text_of(tunables_variable), reserved_tunable, reserved.view(), ":", spare_tunable,
-                decimal(tunable(spare_tunable, usual_spare) + bytes)});
+  restart_with(
+      {{tunables_variable, "=", text_of(tunables_variable),
+        variable(tunables_variable) != nullptr ? ":" : "", reserved_tunable, reserved.view(), ":",
+        spare_tunable, decimal(tunable(spare_tunable, usual_spare) + bytes)}});
 }
 
 void restart_without_redirect() {
@@ -95,8 +107,13 @@ void restart_without_redirect() {
   remove_items("LD_AUDIT", redirect_ending);
   // An empty item would stand for the working directory.
   const std::string_view others = text_of("LD_LIBRARY_PATH");
-  restart_with("LD_LIBRARY_PATH",
-               {folders.view(), folders.view().empty() || others.empty() ? "" : ":", others});
+  const std::string_view preloaded = text_of("LD_PRELOAD");
+  const std::string_view needed = library_to_preload();
+  restart_with({{"LD_LIBRARY_PATH=", folders.view(),
+                 folders.view().empty() || others.empty() ? "" : ":", others},
+                needed.empty()
+                    ? Pieces()
+                    : Pieces{"LD_PRELOAD=", preloaded, preloaded.empty() ? "" : ":", needed}});
 }
 
 }  // namespace
@@ -108,9 +125,10 @@ void make_room_for(const link_map& library) {
     malloc_is_found = true;
     // Run as a program, for its version, libc fails an assertion of the loader's.
     const bool is_libc = section.text(DT_SONAME) == "libc.so.6";
-    if (is_program ? is_libc : !is_libc && !asks_for_fixed_place(section)) {
+    if (is_program && is_libc) {
       restart_without_redirect();
     }
+    redirect_must_go = !is_program && !is_libc && !asks_for_fixed_place(section);
   }
 
   const ElfW(Phdr)* storage = is_program ? nullptr : storage_of(library);
@@ -137,22 +155,23 @@ void prepare_valgrind() {
   }
   if (const std::string_view tunables = text_of(tunables_variable);
       !holds(tunables, spare_tunable)) {
-    restart_with(tunables_variable, {tunables, tunables.empty() ? "" : ":", spare_tunable,
-                                     decimal(spare_under_valgrind)});
+    restart_with({{tunables_variable, "=", tunables, tunables.empty() ? "" : ":", spare_tunable,
+                   decimal(spare_under_valgrind)}});
   }
   // valgrind splits its options at blanks.
   constexpr std::string_view file = "/lib/any-abi/valgrind.supp";
   if (const std::string_view options = text_of("VALGRIND_OPTS");
       !holds(options, file) && !holds(installation(), " ")) {
-    restart_with("VALGRIND_OPTS", {options, " --suppressions=", installation(), file});
+    restart_with({{"VALGRIND_OPTS=", options, " --suppressions=", installation(), file}});
   }
 }
 
-void forget_restart() {
-  const std::size_t added = text_of(tunables_variable).find(reserved_tunable);
-  if (added != std::string_view::npos) {
-    variable(tunables_variable)[added] = '\0';
+void finish_start() {
+  // Only now is it known which MPI the program needs.
+  if (redirect_must_go) {
+    restart_without_redirect();
   }
+  forget_restart();
 }
 
 }  // namespace weft::redirect

@@ -7,7 +7,8 @@
 // - Those that need a fixed place, and more than glibc's spare: jemalloc, ThreadSanitizer, a large
 //   threadprivate array. The second start has as large a block as one with no auditor would.
 // - Those that replace malloc, which their own first use of such storage would call. The second
-//   start has no redirect, and the adapters in LD_LIBRARY_PATH.
+//   start has no redirect, and the adapters in LD_LIBRARY_PATH. One that a DT_RPATH would beat
+//   there is preloaded.
 #pragma once
 
 #include <link.h>
@@ -20,7 +21,7 @@ void make_room_for(const link_map& library);
 /// If this process is valgrind's launcher, sets it up for a program that cannot be started again.
 void prepare_valgrind();
 
-/// Once all are loaded: puts the environment back as the first start had it.
-void forget_restart();
+/// Once all are loaded: leaves the environment as the first start had it, or does not return.
+void finish_start();
 
 }  // namespace weft::redirect

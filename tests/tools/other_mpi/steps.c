@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
 
 #ifdef USES_MPI
 #include <mpi.h>
@@ -13,7 +15,20 @@
 static void print_file_of(const char* name) {
   void* library = dlopen(name, RTLD_LAZY);
   Dl_info facts;
-  puts(library != NULL && dladdr(dlsym(library, "MPI_Init"), &facts) ? facts.dli_fname : "none");
+  const int found = library != NULL && dladdr(dlsym(library, "MPI_Init"), &facts);
+  /* In one write, since MPICH turns buffering off and its launcher does not keep lines whole. */
+  dprintf(1, "%s\n", found ? facts.dli_fname : "none");
+}
+
+static void print_start(char** words) {
+  char name[16];
+  prctl(PR_GET_NAME, name);
+  const char* tunables = getenv("GLIBC_TUNABLES");
+  printf("%s %s [%s]", name, (char*)getauxval(AT_EXECFN), tunables != NULL ? tunables : "unset");
+  while (*words != NULL) {
+    printf(" [%s]", *words++);
+  }
+  puts("");
 }
 
 int main(int count, char** words) {
@@ -29,6 +44,9 @@ int main(int count, char** words) {
       ((void (*)(void))dlsym(library, "print_sum"))();
     } else if (strcmp(word, "which") == 0) {
       print_file_of(words[++index]);
+    } else if (strcmp(word, "start") == 0) {
+      print_start(words);
+      break;
     } else if (strcmp(word, "run") == 0) {
       if (system(words[++index]) != 0) {
         return 3;

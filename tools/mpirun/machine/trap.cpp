@@ -36,6 +36,7 @@ void Trap::set_in(Environment& environment) const {
   environment["PMI_FD"] = environment[own_pmi_variable] = std::to_string(theirs_.get());
   environment[trap_inode_variable] = std::to_string(facts.st_ino);
   environment[trap_job_variable] = environment["PMIX_NAMESPACE"];
+  environment[trap_protocol_variable] = "1";
 
   // An Open MPI that cannot load the component, as in a container, stops and prints this name.
   environment[trap_component_variable] = WEFT_TRAP_COMPONENT;
@@ -54,13 +55,15 @@ std::string Trap::complaint() const {
       is_open_mpi ? words.substr(complaint_mark.size())
                   : "the program has started MPICH itself, whose ranks cannot find each other "
                     "here; rebuild it with Weft's compiler wrappers";
-  if (abi_ != "any" && abi_ != (is_open_mpi ? open_mpi_abi : mpich_abi).option) {
+  const Abi& abi = is_open_mpi ? open_mpi_abi : mpich_abi;
+  if (abi_ != "any" && abi_ != abi.option) {
     return fmt::format("{}, or leave out '--abi {}'", problem, abi_);
   }
   return fmt::format(
-      "{}. Weft takes the place only of a shared library whose name it knows, in a process that "
-      "keeps LD_AUDIT and can see {}",
-      problem, installation_prefix());
+      "{0}. Weft takes the place only of a shared library whose name it knows, in a process that "
+      "keeps LD_AUDIT and can see {1}. Under a tool that wraps malloc, as heaptrack does, a "
+      "DT_RPATH can also lead past Weft; then try '-x LD_PRELOAD={1}{2}{3}'",
+      problem, installation_prefix(), abi.folder, abi.library);
 }
 
 void Trap::set_for_this_process(void (*on_orphaned)()) {

@@ -17,6 +17,9 @@ int MPIR_Dup_fn(int /*owner*/, int /*keyval*/, void* /*state*/, void* value, voi
   return MPI_SUCCESS;
 }
 
+// Intel's libmpi_shm_heap_proxy.so exits without this. Offered no heap, it uses the C library's.
+void impi_shm_heap_proxy_init(void* /*heap*/, int /*size*/) {}
+
 int PMPIX_GPU_query_support(int /*kind*/, int* supported) {
   *supported = 0;
   return MPI_SUCCESS;
