@@ -24,8 +24,7 @@ class AnyLauncher:
     def test_messages_collectives_and_windows_cross_hosts(self, cluster: Cluster) -> None:
         result = cluster.mpirun(*BOTH, cluster.weft.program("tour"))
         assert (result.stdout, result.returncode) == ("ranks 4, nodes 2, programs 1\n", 0)
-        # prterun sometimes warns of a harmless race with its own child.
-        assert [line for line in result.stderr.splitlines() if "setpgid" not in line] == []
+        assert result.stderr == ""
 
     @pytest.mark.parametrize("user", ["session", "after"])
     def test_a_rank_may_end_at_once_after_finalizing(self, cluster: Cluster, user: str) -> None:
@@ -135,8 +134,11 @@ class AnyLauncher:
         }
 
     def test_input_goes_to_rank_zero(self, cluster: Cluster) -> None:
-        result = cluster.mpirun("-H", "beta", "cat", input="one\ntwo\n")
-        assert (result.stdout, result.returncode) == ("one\ntwo\n", 0)
+        """It is more than a daemon will queue without asking for a pause."""
+        text = "".join(f"{number}\n" for number in range(100_000))
+        result = cluster.mpirun("-H", "beta", "sh", "-c", "sleep 0.2; cat >copy", input=text)
+        assert (result.stderr, result.returncode) == ("", 0)
+        assert (cluster.weft.scratch / "copy").read_text().split() == text.split()
 
     def test_a_time_limit_shows_what_ranks_wait_for(self, cluster: Cluster) -> None:
         wrong = cluster.weft.program("wrong")

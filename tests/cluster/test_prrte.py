@@ -55,6 +55,20 @@ def test_either_family_of_host_file(prrte: Cluster, text: str) -> None:
     assert hosts_by_rank(result.stdout) == "alpha beta beta"
 
 
+def test_a_sites_settings_for_open_mpi_reach_the_ranks_and_not_prterun(prrte: Cluster) -> None:
+    env = {"OMPI_MCA_plm": "slurm", "OMPI_MCA_ess": "pmi", "OMPI_MCA_oob_tcp_if_include": "absent0"}
+    result = prrte.mpirun("-H", "alpha,beta", "printenv", *env, env=env)
+    assert (sorted(result.stdout.split()), result.returncode) == (sorted([*env.values()] * 2), 0)
+
+
+def test_a_daemon_starts_ranks_on_the_thread_that_reaps_them(prrte: Cluster) -> None:
+    """Otherwise it now and then misses the end of a short rank, and the job hangs."""
+    if not os.path.exists("/proc/thread-self/children"):
+        pytest.skip("this kernel does not list a thread's children")
+    result = prrte.mpirun("-H", "beta", "sh", "-c", "grep -w $$ /proc/$PPID/task/$PPID/children")
+    assert result.returncode == 0, result.stderr
+
+
 def test_binding_is_carried(prrte: Cluster) -> None:
     assert prrte.mpirun("-H", "beta", "--bind-to", "hwthread", "nproc").stdout == "1\n"
     cpu = max(os.sched_getaffinity(0))

@@ -56,6 +56,16 @@ class AnyOutput:
         assert len(re.findall("weft: cannot write to out.[13]: No space", result.stderr)) == 1
         assert (weft.scratch / "out.2").read_text() == "2\nmore\n"
 
+    def test_a_file_that_is_our_own_stream_is_shared(self, weft: Weft, launch: Launch) -> None:
+        with (weft.scratch / "log").open("wb", buffering=0) as log:
+            log.write(b"first\n")
+            result = launch("-outfile-pattern", "/dev/stdout", "-errfile-pattern", "log", *GREET,
+                            stdout=log)
+            log.write(b"last\n")
+        first, *lines, last = (weft.scratch / "log").read_text().splitlines()
+        assert (first, last, result.returncode) == ("first", "last", 0), result.stderr
+        assert sorted(lines) == ["err"] * 4 + [f"out {rank}" for rank in range(4)]
+
     def test_no_rank_starts_without_the_folder(self, weft: Weft, launch: Launch) -> None:
         weft.write("plain", "")
         result = launch("--output", "dir=plain/out", "touch", "started")

@@ -122,6 +122,15 @@ def test_prterun_starts_every_daemon_itself(weft: Weft, hosts: int) -> None:
     assert ("--prtemca plm_ssh_no_tree_spawn 1" in output) == (hosts == 65)
 
 
+@pytest.mark.parametrize("options", ["", "-l"])
+def test_prteruns_false_alarms_are_dropped(weft: Weft, options: str) -> None:
+    alarm = ("[a:7] PRTE ERROR: A message is attempting to be sent to a process whose contact "
+             "information is unknown in file {} at line 217\n")
+    idle, real = alarm.format("iof_hnp.c"), alarm.format("rml_send.c")
+    install(weft, "prterun", f"printf '{idle}[rank] begun {idle}and ended\n{real}' >&2")
+    assert launch(weft, f"-H a {options} x").stderr == f"[rank] begun and ended\n{real}"
+
+
 def test_inherited_values_stay_off_the_command_line(weft: Weft) -> None:
     install(weft, "prterun")
     env = {"TOKEN": "private", "SSH_AUTH_SOCK": "socket"}

@@ -140,7 +140,7 @@ void rehearse(const Command& own, Command trial) {
   } else if (may_fail_elsewhere(own, trial)) {
     give_up(wrong_usage, "mpirun cannot tell whether the job's machines can meet it");
   } else {
-    launcher_words(trial);
+    launcher_call(trial);
   }
 }
 

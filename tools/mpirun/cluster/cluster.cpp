@@ -85,7 +85,7 @@ void keep_daemons_in_sight(Command& command) {
   }
 }
 
-Names launcher_command(Command& command) {
+LauncherCall launcher_command(Command& command) {
   const std::string& wanted = text_setting("runtime_launcher");
   if (wanted == "srun" || (wanted == "auto" && in_slurm())) {
     if (const auto srun = installed("srun")) {
@@ -95,7 +95,7 @@ Names launcher_command(Command& command) {
       for (const Assignment& variable : command.environment) {
         setenv(variable.name.c_str(), variable.value.c_str(), 1);
       }
-      return words;
+      return {.words = words};
     }
   }
   const auto prterun = wanted == "srun" ? std::nullopt : installed(text_setting("runtime_prterun"));
@@ -103,10 +103,12 @@ Names launcher_command(Command& command) {
     explain_missing_launcher(command, wanted);
   }
   keep_daemons_in_sight(command);
+  // A daemon that starts ranks on other threads can miss the end of a short one, and wait for ever.
+  add_prrte_parameters(command, {{"odls_base_max_threads", "0"}});
   add_prrte_parameters(command, relay_parameters(command));
   Names words = {*prterun};
   append(words, prterun_arguments(command));
-  return words;
+  return {.words = words, .is_prterun = true};
 }
 
 bool every_program_names_hosts(const Command& command) {
@@ -199,7 +201,7 @@ bool needs_cluster(Command& command) {
   return false;
 }
 
-std::vector<std::string> launcher_words(Command& command) {
+LauncherCall launcher_call(Command& command) {
   if (command.programs.size() > 1) {
     for (Program& program : command.programs) {
       program.ranks = program.ranks.value_or(known_slots(program.hosts).value_or(1));
@@ -216,9 +218,14 @@ std::vector<std::string> launcher_words(Command& command) {
 }
 
 int hand_over(Command& command) {
-  const Names words = launcher_words(command);
-  explain("handing the job over: " + joined(words, " "));
-  return run_launcher(words, command);
+  const LauncherCall call = launcher_call(command);
+  explain("handing the job over: " + joined(call.words, " "));
+  for (const auto& [name, value] : read_environment(environ)) {
+    if (call.is_prterun && is_kept_from_prterun(name)) {
+      unsetenv(name.c_str());
+    }
+  }
+  return run_launcher(call, command);
 }
 
 }  // namespace weft::mpirun

@@ -11,9 +11,14 @@ namespace weft::mpirun {
 /// not.
 bool needs_cluster(Command& command);
 
+struct LauncherCall {
+  std::vector<std::string> words;
+  bool is_prterun = false;
+};
+
 /// The other launcher's command line. Throws a Failure if it is missing, or cannot do what is
 /// asked.
-std::vector<std::string> launcher_words(Command& command);
+LauncherCall launcher_call(Command& command);
 
 /// Runs the job under the other launcher, and returns mpirun's exit status.
 int hand_over(Command& command);

@@ -87,8 +87,10 @@ void Collector::take(std::string_view bytes) {
 
 void Collector::pass_on(std::string_view bytes) {
   if (!bytes.empty()) {
-    unframed_ =
-        unframed_ != nullptr ? unframed_ : &output_.open({.destination = STDERR_FILENO}, reader_);
+    if (unframed_ == nullptr) {
+      unframed_ =
+          &output_.open({.destination = STDERR_FILENO, .sieve = without_false_alarms}, reader_);
+    }
     Output::feed(*unframed_, bytes);
   }
 }

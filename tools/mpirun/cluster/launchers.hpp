@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <span>
 
+#include "cluster/cluster.hpp"
 #include "command/command.hpp"
 #include "command/hosts.hpp"
 #include "support/text.hpp"
@@ -17,6 +18,12 @@ inline constexpr std::size_t longest_argument = 128'000;
 /// have its count of ranks. Both throw a Failure for an option that the launcher cannot honour.
 Names prterun_arguments(const Command& command);
 Names srun_arguments(Command command);
+
+/// prterun would take these variables for its own parameters, and fail on many that suit a site's
+/// Open MPI. They reach the ranks by its command line.
+inline bool is_kept_from_prterun(std::string_view name) {
+  return name.starts_with("OMPI_MCA_");
+}
 
 /// The command that a launcher starts on each host, so that it becomes a rank of one of `programs`.
 Names rank_command(const Command& command, std::span<const Program> programs);
@@ -38,7 +45,10 @@ bool goes_round_hosts(const Command& command, std::size_t hosts);
 
 /// Runs a launcher, passes signals on to it and holds it to the time limit. Returns the status for
 /// mpirun to exit with.
-int run_launcher(const Names& words, const Command& command);
+int run_launcher(const LauncherCall& call, const Command& command);
+
+/// A launcher's standard error, less PRRTE's complaints about things that do no harm.
+std::string without_false_alarms(std::string_view text);
 
 /// Replaces this process. Throws a Failure if that fails.
 [[noreturn]] void execute(const std::string& path, const Names& words);

@@ -39,7 +39,7 @@ void export_variables(Names& words, const Command& command) {
   }
   for (const auto& [name, value] : exported) {
     const auto ours = own.find(name);
-    const bool same = ours != own.end() && ours->second == value;
+    const bool same = ours != own.end() && ours->second == value && !is_kept_from_prterun(name);
     append(words, {"-x", same ? name : fmt::format("{}={}", name, value)});
   }
 }

@@ -35,6 +35,14 @@ constexpr std::array<std::string_view, 3> signs_of_a_lost_daemon{
 /// PRRTE's last words on an aborted job. Its PMIx server may hang after them.
 constexpr std::string_view sign_of_the_end = "prterun has exited due to process rank";
 
+/// PRRTE prints these when a rank reads its input slowly, when it has ended before its input, and
+/// when the remote shell starts quickly. Each follows "[HOST:PID".
+constexpr std::array<std::string_view, 3> false_alarms{
+    "] PMIX ERROR: PMIX_ERR_UNPACK_READ_PAST_END_OF_BUFFER in file iof_hnp_receive.c ",
+    "] PRTE ERROR: A message is attempting to be sent to a process whose contact information is "
+    "unknown in file iof_hnp.c ",
+    "] plm:ssh: Warning: setpgid("};
+
 /// The launcher's output on its way through us. Its news come with a SIGCHLD. It lives until the
 /// process ends, like the thread of its Output.
 struct Passage {
@@ -82,7 +90,8 @@ Descriptor take_errors(Passage& passage, const Command& command) {
   const auto reader = [&passage](std::string_view text) { passage.read_errors(text); };
   if (command.output.is_plain()) {
     Pipe pipe = make_pipe_towards(STDERR_FILENO);
-    passage.output.connect(std::move(pipe.reader), {.destination = STDERR_FILENO}, reader);
+    passage.output.connect(std::move(pipe.reader),
+                           {.destination = STDERR_FILENO, .sieve = without_false_alarms}, reader);
     return std::move(pipe.writer);
   }
   // With these srun would cut frames, or keep them from us.
@@ -97,8 +106,11 @@ Descriptor take_errors(Passage& passage, const Command& command) {
   return std::move(pipe.writer);
 }
 
-pid_t start_child(const Names& words, const sigset_t& mask, const Command& command,
+pid_t start_child(const LauncherCall& call, const sigset_t& mask, const Command& command,
                   Passage& passage) {
+  const Names& words = call.words;
+  const Descriptor in =
+      call.is_prterun && command.input_rank ? standard_input_in_pieces() : Descriptor();
   const Descriptor out = take_output(passage);
   const Descriptor errors = take_errors(passage, command);
   const pid_t child = fork();
@@ -108,6 +120,7 @@ pid_t start_child(const Names& words, const sigset_t& mask, const Command& comma
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     sigprocmask(SIG_SETMASK, &mask, nullptr);
+    dup2(in ? in.get() : STDIN_FILENO, STDIN_FILENO);
     dup2(out ? out.get() : STDOUT_FILENO, STDOUT_FILENO);
     dup2(errors.get(), STDERR_FILENO);
     execute(words.front(), words);
@@ -135,6 +148,23 @@ void flush(Passage& passage, const sigset_t& awaited, bool hurried) {
 
 }  // namespace
 
+std::string without_false_alarms(std::string_view text) {
+  std::string kept;
+  while (!text.empty()) {
+    std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+    text.remove_prefix(line.size());
+    for (const std::string_view words : false_alarms) {
+      // A rank may have left a line unfinished before it.
+      if (const std::size_t at = line.find(words);
+          at != std::string::npos && line.ends_with('\n')) {
+        line = line.substr(0, line.rfind('[', at));
+      }
+    }
+    kept += line;
+  }
+  return kept;
+}
+
 void execute(const std::string& path, const Names& words) {
   std::vector<char*> arguments;
   for (const std::string& word : words) {
@@ -145,7 +175,8 @@ void execute(const std::string& path, const Names& words) {
   give_up(not_executable, "cannot run '{}': {}", path, system_reason());
 }
 
-int run_launcher(const Names& words, const Command& command) {
+int run_launcher(const LauncherCall& call, const Command& command) {
+  const Names& words = call.words;
   sigset_t awaited;
   sigset_t inherited;
   sigemptyset(&awaited);
@@ -160,7 +191,7 @@ int run_launcher(const Names& words, const Command& command) {
   std::signal(SIGCHLD, SIG_DFL);
   sigprocmask(SIG_BLOCK, &awaited, &inherited);
   static Passage& passage = *new Passage;
-  const pid_t child = start_child(words, inherited, command, passage);
+  const pid_t child = start_child(call, inherited, command, passage);
   alarm(command.timeout ? command.timeout->count() : 0);
 
   std::optional<int> verdict;

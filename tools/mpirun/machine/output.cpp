@@ -66,9 +66,13 @@ Output::Sink& Output::sink_of(const Route& route) {
              : own_sinks_[one_sink_ || route.destination == STDOUT_FILENO ? 0 : 1];
 }
 
-Output::Stream& Output::open(const Route& route, Reader reader) {
-  Stream* const copy =
-      route.copy ? &open({.destination = route.destination, .label = route.label}) : nullptr;
+Output::Stream& Output::open(Route route, Reader reader) {
+  const Route shown{.destination = route.destination, .label = route.label};
+  if (const auto own = route.file != nullptr ? route.file->own_stream() : std::nullopt) {
+    route.destination = *own;
+    route.file = nullptr;
+  }
+  Stream* const copy = route.copy && &sink_of(route) != &sink_of(shown) ? &open(shown) : nullptr;
   return streams_.emplace_back(
       Stream{.route = route, .sink = &sink_of(route), .copy = copy, .reader = std::move(reader)});
 }
@@ -247,6 +251,13 @@ bool Output::write(Stream& stream, std::string_view bytes) {
   Sink& sink = *stream.sink;
   const Route& route = stream.route;
   const bool continues = sink.writer == &stream;
+  std::string sifted;
+  if (route.sieve != nullptr) {
+    bytes = sifted = route.sieve(bytes);
+    if (bytes.empty()) {
+      return true;
+    }
+  }
   const bool ends_line = bytes.ends_with('\n');
   std::string labelled;
   // Output with no labels is passed on byte for byte.

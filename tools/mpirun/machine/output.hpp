@@ -25,6 +25,8 @@ struct Route {
   OutputFile* file = nullptr;       ///< Takes the destination's place until it fails.
   bool copy = false;                ///< The destination gets what the file gets.
   Label label;                      ///< Gives the start of each line, on the output thread.
+  /// Gives what is worth passing on of some lines.
+  std::string (*sieve)(std::string_view) = nullptr;
 };
 
 /// Lives until the process ends, since its thread may be stuck in a write.
@@ -62,7 +64,7 @@ class Output {
 
   /// For such a reader: a stream whose bytes it supplies itself. No bytes end it, after which it
   /// must not be used.
-  Stream& open(const Route& route, Reader reader = nullptr);
+  Stream& open(Route route, Reader reader = nullptr);
   static void feed(Stream& stream, std::string_view bytes);
 
   /// Prints a line of our own to standard error, after what the ranks have already written.

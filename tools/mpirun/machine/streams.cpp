@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pty.h>
+#include <sys/socket.h>
 
 #include <array>
 #include <csignal>
@@ -14,13 +15,15 @@
 namespace weft::mpirun {
 namespace {
 
+constexpr std::size_t input_piece = 4096;
+
 void await(int descriptor, short event) {
   pollfd awaited{descriptor, event, 0};
   poll(&awaited, 1, -1);
 }
 
-void copy_terminal_input(Descriptor to) {
-  std::array<char, 4096> bytes{};
+void copy_input(Descriptor to) {
+  std::array<char, input_piece> bytes{};
   while (true) {
     await(STDIN_FILENO, POLLIN);
     const ssize_t count = read(STDIN_FILENO, bytes.data(), bytes.size());
@@ -80,8 +83,20 @@ Descriptor share_standard_input() {
     return Descriptor(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3));
   }
   Pipe pipe = make_pipe();
-  std::thread(copy_terminal_input, std::move(pipe.writer)).detach();
+  std::thread(copy_input, std::move(pipe.writer)).detach();
   return std::move(pipe.reader);
+}
+
+Descriptor standard_input_in_pieces() {
+  if (isatty(STDIN_FILENO) != 0) {
+    return Descriptor(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3));
+  }
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    give_up(failed, "cannot make a socket for standard input: {}", system_reason());
+  }
+  std::thread(copy_input, Descriptor(ends[1])).detach();
+  return Descriptor(ends[0]);
 }
 
 bool write_all(int descriptor, std::string_view bytes) {

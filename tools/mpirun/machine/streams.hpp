@@ -25,6 +25,10 @@ Pipe make_pipe_towards(int destination);
 /// terminal serves only its foreground process group, so a thread copies from it.
 Descriptor share_standard_input();
 
+/// Our standard input, of which no read gives more than 4096 bytes. A thread copies it, unless it
+/// is a terminal. PRRTE's daemons drop a longer piece, and prterun sends them whatever it has read.
+Descriptor standard_input_in_pieces();
+
 /// Blocks as long as it must. Returns false, with errno set, if the bytes cannot be written.
 bool write_all(int descriptor, std::string_view bytes);
 
