@@ -15,3 +15,11 @@ function(weft_add_subdirectories folder)
     endforeach()
   endforeach()
 endfunction()
+
+# Makes a symbolic link in the build tree, and installs it. NAME starts at the top of either.
+function(weft_add_link name target)
+  cmake_path(GET name PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+  file(CREATE_LINK ${target} ${PROJECT_BINARY_DIR}/${name} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/${name} DESTINATION ${folder})
+endfunction()

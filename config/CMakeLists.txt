@@ -22,13 +22,6 @@ endfunction()
 # Weft under the names of other MPIs, for builds that insist on those. They are kept out of lib,
 # where they could capture the builds that really want another MPI.
 set(home lib/mpi-home)
-function(weft_add_link name target)
-  cmake_path(GET name PARENT_PATH folder)
-  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
-  file(CREATE_LINK ${target} ${PROJECT_BINARY_DIR}/${name} SYMBOLIC)
-  install(FILES ${PROJECT_BINARY_DIR}/${name} DESTINATION ${folder})
-endfunction()
-
 weft_add_pkg_config(lib/pkgconfig -lmpi_abi weft mpi mpi-c mpi-cxx)
 # Meson asks for these before it tries a wrapper.
 weft_add_pkg_config(${home}/lib/pkgconfig -lmpi_abi ompi-c ompi-cxx)

@@ -59,7 +59,6 @@ add_library(weft_adapter INTERFACE)
 target_include_directories(weft_adapter INTERFACE .)
 target_link_libraries(weft_adapter INTERFACE PkgConfig::ffi)
 add_dependencies(weft_adapter weft_generate)
-set(mpich_folder lib/mpich-abi)
 # They serve programs that were built without any sanitizer.
 if(NOT WEFT_SANITIZE)
   add_subdirectory(redirect)

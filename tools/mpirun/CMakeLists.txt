@@ -20,7 +20,5 @@ add_executable(mpirun ${sources})
 target_link_libraries(mpirun PRIVATE
   weft_mca weft_observe weft_system weft_mpirun_cluster weft_mpirun_machine PkgConfig::pmix)
 set_target_properties(mpirun PROPERTIES INSTALL_RPATH "${pmix_LIBRARY_DIRS};${hwloc_LIBDIR}")
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-file(CREATE_LINK mpirun ${PROJECT_BINARY_DIR}/bin/mpiexec SYMBOLIC)
 install(TARGETS mpirun DESTINATION bin)
-install(FILES ${PROJECT_BINARY_DIR}/bin/mpiexec DESTINATION bin)
+weft_add_link(bin/mpiexec mpirun)

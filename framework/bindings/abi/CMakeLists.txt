@@ -21,8 +21,3 @@ endfunction()
 
 weft_add_abi(mpich 12)
 weft_add_abi(openmpi 40)
-
-# Debian's name for MPICH's library.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${mpich_folder})
-file(CREATE_LINK libmpi.so.12 ${PROJECT_BINARY_DIR}/${mpich_folder}/libmpich.so.12 SYMBOLIC)
-install(FILES ${PROJECT_BINARY_DIR}/${mpich_folder}/libmpich.so.12 DESTINATION ${mpich_folder})

@@ -32,21 +32,14 @@ endfunction()
 
 weft_fortran_library(mpichfort mpich mpich_abi descriptor.cpp sections.cpp mpich.cpp)
 set_target_properties(mpichfort PROPERTIES SOVERSION 12 BUILD_WITH_INSTALL_RPATH ON
-  INSTALL_RPATH "$ORIGIN" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${mpich_folder})
-install(TARGETS mpichfort LIBRARY DESTINATION ${mpich_folder} NAMELINK_SKIP)
+  INSTALL_RPATH "$ORIGIN" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/mpich-abi)
+install(TARGETS mpichfort LIBRARY DESTINATION lib/mpich-abi NAMELINK_SKIP)
 
 # Open MPI has three libraries, which here are one.
-set(openmpi_folder lib/openmpi-abi)
 weft_fortran_library(mpi_mpifh openmpi openmpi_abi ONLY_TWINS)
 set_target_properties(mpi_mpifh PROPERTIES SOVERSION 40 BUILD_WITH_INSTALL_RPATH ON
-  INSTALL_RPATH "$ORIGIN" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${openmpi_folder})
-install(TARGETS mpi_mpifh LIBRARY DESTINATION ${openmpi_folder} NAMELINK_SKIP)
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${openmpi_folder})
-foreach(part usempi_ignore_tkr usempif08)
-  set(link ${PROJECT_BINARY_DIR}/${openmpi_folder}/libmpi_${part}.so.40)
-  file(CREATE_LINK libmpi_mpifh.so.40 ${link} SYMBOLIC)
-  install(FILES ${link} DESTINATION ${openmpi_folder})
-endforeach()
+  INSTALL_RPATH "$ORIGIN" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/openmpi-abi)
+install(TARGETS mpi_mpifh LIBRARY DESTINATION lib/openmpi-abi NAMELINK_SKIP)
 
 if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
   message(STATUS "No gfortran: mpifort and the Fortran modules are left out")

@@ -99,7 +99,8 @@ def body(symbol: Symbol, abi: Abi) -> list[str]:
         return [f"  return {call};"]
     lines = []
     if special := BEFOREHAND.get(symbol.name):
-        lines.append(f"  if (const auto done_ = {special}({', '.join(names)})) return *done_;")
+        lines += [f"  if (const auto done_ = {special}({', '.join(names)})) {{",
+                  "    return *done_;", "  }"]
     lines.append(f"  const int result_ = {call};")
     if function.meaning in AFTERWARDS:
         step = AFTERWARDS[function.meaning].format(*names)

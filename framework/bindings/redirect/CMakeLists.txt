@@ -18,17 +18,14 @@ configure_file(valgrind.supp ${PROJECT_BINARY_DIR}/lib/any-abi/valgrind.supp COP
 install(FILES valgrind.supp DESTINATION lib/any-abi)
 add_dependencies(weft_product redirect)
 
-function(weft_add_link folder name target)
-  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
-  file(CREATE_LINK ${target} ${PROJECT_BINARY_DIR}/${folder}/${name} SYMBOLIC)
-  install(FILES ${PROJECT_BINARY_DIR}/${folder}/${name} DESTINATION ${folder})
-endfunction()
-
 foreach(abi mpich openmpi standard)
-  weft_add_link(lib/${abi}-abi redirect.so ../any-abi/redirect.so)
+  weft_add_link(lib/${abi}-abi/redirect.so ../any-abi/redirect.so)
 endforeach()
 
 # Where LD_LIBRARY_PATH stands in for the redirect, each name needs a file.
-weft_add_link(lib/mpich-abi libmpi.so.0 libmpi.so.12)
-weft_add_link(lib/mpich-abi libmpifort.so.0 libmpichfort.so.12)
-weft_add_link(lib/mpich-abi libmpifort.so.12 libmpichfort.so.12)
+weft_add_link(lib/mpich-abi/libmpich.so.12 libmpi.so.12)
+weft_add_link(lib/mpich-abi/libmpi.so.0 libmpi.so.12)
+weft_add_link(lib/mpich-abi/libmpifort.so.0 libmpichfort.so.12)
+weft_add_link(lib/mpich-abi/libmpifort.so.12 libmpichfort.so.12)
+weft_add_link(lib/openmpi-abi/libmpi_usempi_ignore_tkr.so.40 libmpi_mpifh.so.40)
+weft_add_link(lib/openmpi-abi/libmpi_usempif08.so.40 libmpi_mpifh.so.40)
