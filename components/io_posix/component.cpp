@@ -87,7 +87,7 @@ const weft_component component{.size = sizeof(weft_component),
                                .parameter_count = parameters.size(),
                                .table = &table,
                                .open = open_component,
-                               .borrowed_aliases = "ompio,romio321,romio341",
+                               .borrowed_aliases = "ompio,romio,romio314,romio321,romio341",
                                .first_tag = &first_tag};
 
 }  // namespace

@@ -36,6 +36,12 @@ def test_slurms_allocation_gives_the_hosts(slurm: Cluster, options: str, expecte
     assert places == expected, errors
 
 
+def test_slots_that_a_list_of_ranks_leaves_stay_in_the_universe(prrte: Cluster) -> None:
+    result = prrte.mpirun("-H", "alpha:1,beta:4", "--map-by", "node", "-n", 2,
+                          prrte.weft.program("steps"), "init", "place", "finalize")
+    assert result.stdout.count("universe 5\n") == 2, result.stdout + result.stderr
+
+
 def test_slurms_allocation_is_displayed(slurm: Cluster) -> None:
     assert run(slurm, "--display allocation")[1] == (
         "weft: host alpha has 2 slots\nweft: host beta has 2 slots\n")

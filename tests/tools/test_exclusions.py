@@ -22,7 +22,7 @@ def test_all_traffic_still_arrives(weft: Weft, settings: str, nodes: int) -> Non
     assert result.returncode == 0
 
 
-@pytest.mark.parametrize("listed", ["^ompio", "^romio321,romio341", "romio321"])
+@pytest.mark.parametrize("listed", ["^ompio", "^romio321,romio341", "romio321", "romio314"])
 def test_files_still_open(weft: Weft, listed: str) -> None:
     result = weft.mpirun("-n", 2, "--explain", "--mca", "io", listed, weft.program("traffic"),
                          "file")

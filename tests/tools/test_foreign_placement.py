@@ -82,6 +82,7 @@ def test_what_the_manual_says_is_named_gets_one_line(weft: Weft, setting: str, f
     ("", "--mca mca_base_param_files job.conf", "1 1"),
     # Each of these loses to something.
     ("I_MPI_PIN=0", "--bind-to user:1,0", "1 0"),
+    ("MV2_ENABLE_AFFINITY=0", "--map-by ppr:1:hwthread", "0 1"),
     ("I_MPI_PIN=off I_MPI_PIN_PROCESSOR_LIST=1,0 I_MPI_PIN_ORDER=scatter", "", "0-1 0-1"),
     ("I_MPI_PIN_DOMAIN=node I_MPI_PIN_PROCESSOR_LIST=1,0", "", "0-1 0-1"),
     ("MV2_CPU_MAPPING=1:0", "--mca hwloc_base_binding_policy none", "0-1 0-1"),
@@ -118,6 +119,11 @@ def test_what_cannot_be_met_is_named_once_and_the_job_runs(
     name, value = setting.split("=")
     assert reason in line.removeprefix(f"weft: ignoring {name} = '{value}' (environment): ")
     assert line.startswith(f"weft: ignoring {name}") and "Weft's form is 'mpirun --" in line
+
+
+def test_a_report_names_the_setting_that_unbinds(weft: Weft) -> None:
+    assert run(weft, "I_MPI_PIN=0", "-n 2 --report-bindings", "true").stderr == (
+        "weft: ranks are not bound: I_MPI_PIN = '0' (environment) counts as --bind-to none\n")
 
 
 def test_a_wrong_command_is_not_blamed_on_a_setting(weft: Weft) -> None:

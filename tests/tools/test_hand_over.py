@@ -1,6 +1,7 @@
 """When mpirun hands a job over, and in what words. The launchers here are stand-ins that start
 nothing; tests/cluster runs the real ones."""
 
+import re
 import signal
 from pathlib import Path
 
@@ -69,6 +70,26 @@ def test_options_in_sruns_words(weft: Weft, line: str, expected: str) -> None:
     install(weft, "sinfo", "printf 'node%s 2 2 1\\n' 1 2 3")
     output = launch(weft, line, "program", env=ALLOCATION).stdout
     assert output.startswith("srun --kill-on-bad-exit=1") and expected in output
+
+
+HOST_FILES = {"uneven": "b:1\na:2\n", "turns": "a\nb\na\nb\n", "wide": "a slots=1\nb slots=4\n",
+              "other": "c slots=1\nb slots=1\n"}
+
+
+@pytest.mark.parametrize("line, hosts", [
+    ("-machinefile uneven -n 6", "b,a,a,b,a,a"),
+    ("-f turns", "a,b,a,b"),
+    ("--hostfile turns", "a:2,b:2"),
+    ("-f wide --map-by node -n 3", "a,b,b,b:2"),
+    ("-f wide --map-by core:span -n 5", "a,b,b,b,b"),
+    ("--hostfile wide x : --hostfile wide x : --hostfile other x : --hostfile other",
+     "a:1 b:1 c:1 b:1"),
+])
+def test_ranks_take_a_host_file_as_its_family_does(weft: Weft, line: str, hosts: str) -> None:
+    install(weft, "prterun")
+    for name, text in HOST_FILES.items():
+        weft.write(name, text)
+    assert re.findall(r"--host (\S+)", launch(weft, line, "x").stdout) == hosts.split()
 
 
 def test_ranks_for_each_package_follow_nodes_that_differ(weft: Weft) -> None:

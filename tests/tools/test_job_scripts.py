@@ -52,6 +52,7 @@ HONOURED = [
     ("-n 2 -print-all-exitcodes", r"Exit codes: \[\S+\] 0,0$"),
 
     ("-np 2 --mca btl openib,self,vader", "ignoring 'openib'"),
+    ("-np 2 --mca pml cm --mca mtl psm2", "ignoring pml = 'cm'"),
     ("-np 2 --timeout 10 --report-state-on-timeout", IN_ORDER),
     ("-n 2 -genvnone", "^mark= "),
     pytest.param("-n 2 -iface lo --explain", "btl_ucx_tcp_interfaces = '?lo", marks=needs_ucx),
@@ -78,8 +79,11 @@ def test_a_line_runs_one_job_of_two_ranks(weft: Weft, options: str, evidence: st
 
 
 @pytest.mark.parametrize(("options", "advice"), [
-    ("--mca pml cm --mca mtl psm2", "ucx"),
     ("--timeout 10 --get-stack-traces", "--timeout by itself"),
+    ("-binding pin=enable;cell=core", "use --bind-to core or none for pin="),
+    ("--map-by dist:span", "use --map-by numa"),
+    ("--slot-list 0:0", "use --cpu-list"),
+    ("-tune /bin/sh", "if it is Intel MPI's, leave it out"),
     ("--xterm 0", "xterm -e PROGRAM"),
     ("--with-ft ulfm", "restart from a checkpoint"),
     ("--enable-recovery", "restart from a checkpoint"),

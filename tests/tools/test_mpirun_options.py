@@ -33,6 +33,9 @@ def test_help_and_version_succeed_under_both_names(weft: Weft) -> None:
         "--np=3",
         "-c 3",
         "--with-ft no --max-restarts=0 -demux poll -bootstrap ssh -n 3",
+        "--rsh=ssh -localonly -n 3 -rsh",
+        "-n 3 --rsh false",
+        "-n 3 -r false",
         "-N 3",
         "-ppn 3",
         "--map-by ppr:3:node",
@@ -58,6 +61,8 @@ def test_the_default_is_one_rank_for_each_usable_cpu(weft: Weft) -> None:
     [
         b"localhost slots=3\n",
         b"localhost:2\nlocalhost",
+        b"127.0.0.1:2\nme@::1",
+        b"me@localhost:2 user=me\nlocalhost port=22",
         b"\xef\xbb\xbf# my machine\r\n\r\n\tlocalhost  slots = 3 max_slots=8 # three\r\n",
         "localhost:3\r\n".encode("utf-16"),
     ],
@@ -67,10 +72,18 @@ def test_host_files_as_people_save_them(weft: Weft, content: bytes) -> None:
     assert weft.mpirun("-machinefile", "hosts", "echo").stdout == "\n" * 3
 
 
+@pytest.mark.parametrize(("line", "form"), [("localhost:1:mlx5_0", "MV2_IBA_HCA="),
+                                            ("localhost ifhn=localhost", "-iface")])
+def test_a_host_files_choice_of_network_is_named_once(weft: Weft, line: str, form: str) -> None:
+    result = weft.mpirun("-f", weft.write("hosts", f"{line}\n" * 2), "echo")
+    assert result.stdout == "\n\n" and form in result.stderr and result.stderr.count("\n") == 1
+
+
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
         ("--frobnicate true", "unknown option '--frobnicate'"),
+        ("--explain=yes true", "--explain takes no value, so leave out '=yes'"),
         ("-n", "-n needs a value"),
         ("-n 2", "no program"),
         ("-n 0 true", "-n must be a whole number of at least 1, not '0'"),
@@ -94,6 +107,7 @@ def test_host_files_as_people_save_them(weft: Weft, content: bytes) -> None:
         ("-prepend-pattern %z true", "knows %r, %g, %h, %p, %t and %%, but not '%z'"),
         ("--output file= true", "needs the name of a file"),
         ("-n 2 -output-from 2 true", "-output-from names rank 2"),
+        ("-outfile a true : -outfile b true", "the file for output is for the whole job"),
         ("--output xml true", "but not 'xml'"),
         ("--app bad", "bad:3: unknown option '-z'"),
         ("--rankfile ranks true", "cannot read ranks"),
@@ -128,6 +142,7 @@ def test_variables_for_the_job_and_for_one_program(weft: Weft) -> None:
         ("-genvnone", "", ["0", "1"]),
         ("-genvlist A -genvnone", "-env B own", ["0 a", "1 a own"]),
         ("", "-envnone -envlist B", ["0 a b", "1  b"]),
+        ("-genvnone -x A*", "", ["0 a", "1 a"]),
         ("-genvexcl B", "", ["0 a", "1 a"]),
         ("A=x=y --oversubscribe B=", "B=own", ["0 x=y", "1 x=y own"]),
     ],
@@ -149,8 +164,14 @@ def test_several_programs_make_one_world(weft: Weft) -> None:
 
 @pytest.mark.parametrize("option", ["--app", "-configfile"])
 def test_a_file_of_programs(weft: Weft, option: str) -> None:
-    (weft.scratch / "app").write_text("# two\r\n-n 2 echo 'a  b'\r\n\r\n-np 1 echo c # one\r\n")
+    (weft.scratch / "app").write_text(
+        "# two\r\n-genv A c\r\n-n 2 echo 'a  b' :\r\n\r\n-np 1 printenv A # one\r\n")
     assert sorted_lines(weft.mpirun(option, "app").stdout) == ["a  b", "a  b", "c"]
+
+
+def test_a_program_whose_name_has_an_equals_sign_is_no_variable(weft: Weft) -> None:
+    weft.write("rate=0.1/solver", '#!/bin/sh\necho "solving $1"\n').chmod(0o755)
+    assert weft.mpirun("-n", 1, "rate=0.1/solver", "true").stdout == "solving true\n"
 
 
 def test_programs_are_found_and_run_where_asked(weft: Weft) -> None:

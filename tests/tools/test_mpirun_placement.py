@@ -50,6 +50,7 @@ def run(weft: Weft, options: str) -> tuple[str, str]:
     ("-n 2 --map-by node:NOOVERSUBSCRIBE", "0 1"),
     ("-n 3 --oversubscribe --bind-to core", "0 1 0"),
     ("-n 3 -perhost 2", "0-1 0-1 0-1"),
+    ("-n 1 --bind-to socket true : -n 1 --bind-to package", "1"),
     ("-n 2 -rr", "0 1"),
     ("--host localhost:2,127.0.0.1:0,elsewhere:0", "0 1"),
     ("-n 2 -f limited", "0 1"),
@@ -74,6 +75,8 @@ def test_ranks_get_the_cpus_that_were_asked_for(weft: Weft, options: str, cpus: 
     ("-rf ranks --rank-by node", "numbers the ranks itself"),
     ("-n 3 --map-by seq -f twice", "a host for each of 3 ranks, but 2 are listed"),
     ("--bind-to core true : --bind-to none", "cannot be both core and none"),
+    ("--cpu-set 0 true : --cpu-list 1", "--cpu-set is for the whole job"),
+    ("--bind-to-core true : --bind-to-none", "cannot be both core and none"),
     ("--npersocket 1 --bycore", "both by ppr:1:package and by core"),
     ("--display topo", "knows map, bindings and allocation"),
 ])
@@ -109,6 +112,7 @@ def test_a_wrong_line_is_named(weft: Weft, option: str, text: str, complaint: st
 @pytest.mark.parametrize("options, line", [
     ("-rf ranks --display map,allocation", "rank 1 is bound to CPUs 0 on {}"),
     ("-n 1 -print-rank-map", "rank 0 is not bound on {}"),
+    ("-n 1 --cpu-set 1 --map-by core:DISPLAY", "rank 0 is bound only to the job's CPUs 1 on {}"),
     ("-n 1 --display-allocation", "host {} has 2 slots"),
 ])
 def test_the_layout_is_displayed(weft: Weft, options: str, line: str) -> None:

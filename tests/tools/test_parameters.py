@@ -113,7 +113,7 @@ def test_a_misspelt_name_gets_one_warning_and_the_job_runs(weft: Weft, launch: s
         ("coll_sample_mood", "sad", ["willing, declines, fails"]),
         ("btl", "smh,self", ["unknown btl component 'smh'", "shm", "command line"]),
         ("btl", "shm,^ucx", ["both includes and excludes"]),
-        ("pml", "cm", ["unknown pml component 'cm'", "ob1"]),
+        ("pml", "ob2", ["unknown pml component 'ob2'", "ob1"]),
     ],
 )
 def test_a_bad_value_stops_the_launch(weft: Weft, name: str, value: str, words: list[str]) -> None:

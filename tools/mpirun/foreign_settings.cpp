@@ -38,6 +38,7 @@ bool is_settled(Subject subject, const Command& command) {
     return true;
   }
   const bool binds = !binding.text.empty() || mapping.cores_per_rank || binding.list_is_ordered;
+  const bool maps_onto_parts = mapping.round_robin.value_or(Level::node) != Level::node;
   switch (subject) {
     case Subject::hosts:
       return !command.hosts.empty() || std::ranges::any_of(command.programs, [](const auto& each) {
@@ -51,9 +52,10 @@ bool is_settled(Subject subject, const Command& command) {
       return command.ranks_per_node || !mapping.text.empty();
     case Subject::binding:
       return binds;
+    case Subject::pinning:
+      return binds || maps_onto_parts;
     case Subject::cpu_lists:
-      return binds || !binding.cpu_list.empty() ||
-             mapping.round_robin.value_or(Level::node) != Level::node;
+      return binds || maps_onto_parts || !binding.cpu_list.empty();
     case Subject::mapping:
       return !mapping.text.empty();
     default:
@@ -151,12 +153,15 @@ class Follower {
   void consider(const KnownSetting& setting) {
     const ForeignSetting& row = *setting.row;
     const bool is_option = row.use == ForeignSetting::Use::option;
-    const bool binds = row.subject == Subject::binding || row.subject == Subject::cpu_lists;
+    const bool binds = row.subject == Subject::pinning || row.subject == Subject::binding ||
+                       row.subject == Subject::cpu_lists;
     if (is_settled(row.subject, command_) ||
         (is_option ? binds && binding_is_taken_
                    : command_.binding.none && row.subject != Subject::hosts &&
                          row.subject != Subject::ranking)) {
       explain_outranked(setting);
+      // It still turns off the rest of its library's binding.
+      binding_is_taken_ = binding_is_taken_ || row.subject == Subject::pinning;
     } else if (!is_option) {
       warn(setting.ignored());
       binding_is_taken_ = binding_is_taken_ || binds;
@@ -196,6 +201,9 @@ class Follower {
         binding_options(trial) != binding_options(command_)) {
       std::string& given_by = trial.binding.given_by;
       given_by += (given_by.empty() ? "" : " and ") + setting.assignment.name;
+    }
+    if (trial.binding.none && !command_.binding.none) {
+      trial.binding.none_by = setting.assignment.as_written();
     }
     command_ = std::move(trial);
     explain(fmt::format("{} counts as {}", setting.assignment.as_written(),

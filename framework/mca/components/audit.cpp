@@ -128,7 +128,13 @@ void audit_names(Registry& registry, Findings& findings) {
     const ForeignSetting* row = find_foreign_setting(assignment.name, assignment.value);
     const bool is_variable = assignment.source == Source::foreign_variable;
     if (!is_variable && registry.find(assignment.name) != nullptr) {
-      continue;
+      const bool is_borrowed = std::ranges::any_of(registry.components(), [&](const auto& each) {
+        return each.borrowed_list.name == assignment.name;
+      });
+      row = is_borrowed ? find_foreign_choice(assignment) : nullptr;
+      if (row == nullptr) {
+        continue;
+      }
     }
     if (row != nullptr && !has_name(advised, assignment.name)) {
       if (std::string advice = foreign_advice(registry, {assignment, row}); !advice.empty()) {

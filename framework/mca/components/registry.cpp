@@ -244,7 +244,7 @@ void Registry::declare_borrowed_list(const Component& component) {
   if (choice == nullptr && variable != sources_.assignments.end() && chooses(*variable)) {
     std::erase_if(list.assignments, is_foreign);
     settle(list);
-  } else if (choice != nullptr && chooses(*choice)) {
+  } else if (choice != nullptr && chooses(*choice) && find_foreign_choice(*choice) == nullptr) {
     const auto stronger = std::ranges::find_if(
         list.assignments, [&](const Assignment* each) { return each->source > choice->source; });
     list.assignments.insert(stronger, choice);

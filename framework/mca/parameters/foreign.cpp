@@ -64,6 +64,7 @@ std::span<const ForeignSetting> foreign_settings() {
        "opal_warn_on_missing_libcuda|orte_base_help_aggregate|mpi_warn_on_fork|"
        "btl_openib_warn_*|btl_openib_allow_ib", any_value, harmless},
       {"coll_*_enable|opal_cuda_support|mpi_cuda_support", turned_off, harmless},
+      {"orte_tag_output|orte_timestamp_output", turned_off, harmless},
       {"mtl", "^*", harmless},
       {"orte_default_hostfile|prte_default_hostfile|*_default_dash_host", "none", harmless},
       {"I_MPI_PERHOST", "all|allcores", harmless},
@@ -85,8 +86,8 @@ std::span<const ForeignSetting> foreign_settings() {
       {"rmaps_base_pernode|rmaps_ppr_pernode", turned_on, option, count, "--ppn 1"},
       {"rmaps_base_no_schedule_local", turned_on, advice, hosts, "--nolocal"},
 
-      {"MV[2P]_ENABLE_AFFINITY|I_MPI_PIN", turned_off, option, binding, "--bind-to none"},
-      {"I_MPI_PIN_DOMAIN", "node", option, binding, "--bind-to none"},
+      {"MV[2P]_ENABLE_AFFINITY|I_MPI_PIN", turned_off, option, pinning, "--bind-to none"},
+      {"I_MPI_PIN_DOMAIN", "node", option, pinning, "--bind-to none"},
       {"I_MPI_PIN_DOMAIN", "auto|auto:compact", option, binding},
       {"I_MPI_PIN_DOMAIN|MV[2P]_CPU_BINDING_LEVEL", "core", option, binding, "--bind-to core"},
       {"I_MPI_PIN_DOMAIN", "socket|sock", option, binding, "--map-by package --bind-to package"},
@@ -141,6 +142,12 @@ std::span<const ForeignSetting> foreign_settings() {
       {"OMPI_MCA_pml", "cm|yalla", advice, network, "--mca <devices> LIST"},
       {"mtl|btl_openib_if_exclude|I_MPI_OFI_PROVIDER|I_MPI_OFI_NIC_LIST|MPIR_CVAR_OFI_USE_PROVIDER",
        any_value, advice, network, "--mca <devices> LIST"},
+
+      {"orte_tag_output", turned_on, advice, output, "--tag-output"},
+      {"orte_timestamp_output", turned_on, advice, output, "--timestamp-output"},
+      {"orte_output_filename", any_value, advice, output, "--output-filename {}"},
+      {"iof_base_redirect_app_stderr_to_stdout",
+       turned_on, advice, output, "--merge-stderr-to-stdout"},
 
       {"plm_rsh_agent|plm_ssh_agent", any_value, advice, library, "--prtemca plm_ssh_agent {}"},
       {"oob_tcp_if_include", any_value, advice, library, "--prtemca prte_if_include {}"},
@@ -197,11 +204,15 @@ bool binds_from_inside(const std::string& name) {
   return fits_pattern(name, "MV[2P]_CPU_*|I_MPI_PIN_*");
 }
 
+const ForeignSetting* find_foreign_choice(const Assignment& choice) {
+  return find_foreign_setting(std::string(open_mpi_prefix) + choice.name, choice.value);
+}
+
 bool is_foreign_component(std::string_view framework, const std::string& name) {
   return fits_pattern(fmt::format("{}/{}", framework, name),
                       "btl/openib|btl/ofi|btl/uct|btl/usnic|btl/ugni|btl/smcuda|btl/scif|btl/cm|"
                       "btl/yalla|coll/hcoll|coll/ucc|coll/fca|coll/ml|coll/adapt|coll/acoll|"
-                      "coll/cuda|coll/accelerator|coll/sync|coll/ftagree|io/romio|io/romio314|"
+                      "coll/cuda|coll/accelerator|coll/sync|coll/ftagree|"
                       "*/portals4|*/monitoring");
 }
 

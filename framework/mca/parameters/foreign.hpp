@@ -16,11 +16,14 @@ struct ForeignSetting {
   /// What it decides. Those from `hosts` on are `mpirun`'s to decide, each of them once.
   enum class Subject {
     network,
+    output,
     library,  ///< Something else of the other library's. As a variable, it goes unmentioned.
     hosts,
     threads,
     cpus,
     count,
+    pinning,  ///< Whether the library binds by itself, which says nothing against a launcher's
+              ///< doing so.
     binding,
     cpu_lists,  ///< A binding that names each rank's CPUs.
     mapping,
@@ -58,6 +61,10 @@ bool sets_a_parameter(const std::string& variable);
 
 /// Whether the other library binds by it in MPI_Init, so that it would count under any launcher.
 bool binds_from_inside(const std::string& name);
+
+/// For a choice in a list that a component borrows: the row of the same choice in Open MPI's
+/// variable, or null. With a row, it is named and not followed.
+const ForeignSetting* find_foreign_choice(const Assignment& choice);
 
 /// Whether the name is that of a component which Open MPI has in this framework, and Weft lacks.
 bool is_foreign_component(std::string_view framework, const std::string& name);

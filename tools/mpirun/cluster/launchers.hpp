@@ -40,6 +40,10 @@ bool any_host(const Command& command, const auto& test) {
 /// host with no count has one slot. Throws a Failure if the ranks pass a limit.
 std::vector<std::vector<const Host*>> deal_hosts(const Command& command);
 
+/// Whether a launcher that fills each host in turn, or gives each an equal number, would differ
+/// from `deal_hosts`: in the order of Hydra's lists, or by giving a host more than its slots.
+bool slots_decide_order(const Command& command);
+
 /// Whether -ppn leaves ranks over after one turn round so many hosts.
 bool goes_round_hosts(const Command& command, std::size_t hosts);
 

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "cluster/launchers.hpp"
 #include "command/hosts.hpp"
@@ -83,7 +83,7 @@ bool needs_sequence(const Command& command) {
       any_host(command, [](const Host& host) { return host.most_ranks.has_value(); }) &&
       !any_host(command, [](const Host& host) { return !host.slots; }) &&
       !command.mapping.ranks_per_part && !command.mapping.cores_per_rank;
-  return !command.mapping.seats.empty() || goes_round || has_limit ||
+  return !command.mapping.seats.empty() || goes_round || has_limit || slots_decide_order(command) ||
          any_host(command, [](const Host& host) { return !host.binding.empty(); });
 }
 
@@ -91,18 +91,19 @@ bool needs_sequence(const Command& command) {
 std::vector<Names> host_lists(const Command& command, bool as_sequence) {
   std::vector<Names> lists;
   if (as_sequence) {
-    std::set<const Host*> used;
+    std::map<const Host*, int> used;
     for (const auto& dealt : deal_hosts(command)) {
       Names& items = lists.emplace_back();
       for (const Host* host : dealt) {
         items.push_back(prrte_name_of(*host));
-        used.insert(host);
+        ++used[host];
       }
     }
-    // Names beyond the last rank's get a daemon, and so can take spawned ranks.
+    // Names beyond the last rank's get a daemon and count as slots, for spawned ranks.
     for (const Host& host : command.hosts) {
-      if (!used.contains(&host) && command.programs.back().ranks) {
-        lists.back().push_back(prrte_name_of(host));
+      if (const int spare = host.slots.value_or(1) - used[&host];
+          spare > 0 && command.programs.back().ranks) {
+        lists.back().push_back(fmt::format("{}:{}", prrte_name_of(host), spare));
       }
     }
   } else if (command.programs.size() > 1 && !command.hosts.empty()) {

@@ -33,6 +33,42 @@ void interleave(HostOrder& order) {
   std::ranges::transform(turns, order.begin(), [](const auto& turn) { return turn.second; });
 }
 
+/// Moves each slot to the entry that gave it. Slots beyond those go with their host's last entry.
+void put_as_written(HostOrder& order) {
+  std::vector<std::pair<std::size_t, const Host*>> places;
+  places.reserve(order.size());
+  std::size_t entry = 0;
+  int taken = 0;
+  for (const Host* host : order) {
+    if (places.empty() || places.back().second != host) {
+      entry = 0;
+      taken = 0;
+    }
+    while (entry + 1 < host->mentions.size() && taken == host->mentions[entry].slots) {
+      ++entry;
+      taken = 0;
+    }
+    ++taken;
+    places.emplace_back(host->mentions[entry].position, host);
+  }
+  std::ranges::sort(places);
+  std::ranges::transform(places, order.begin(), [](const auto& place) { return place.second; });
+}
+
+bool spreads(const Mapping& mapping) {
+  return mapping.round_robin == Level::node || mapping.spans_hosts;
+}
+
+bool is_taken_as_written(const std::vector<Host>& hosts, const Command& command) {
+  return !command.ranks_per_node && !command.mapping.ranks_per_part &&
+         std::ranges::none_of(hosts, [](const Host& host) { return host.mentions.empty(); });
+}
+
+/// Whether a name comes again after another.
+bool comes_back(const Host& host) {
+  return host.mentions.back().position - host.mentions.front().position >= host.mentions.size();
+}
+
 /// One turn round the hosts.
 HostOrder slot_order(const std::vector<Host>& hosts, const Command& command) {
   if (hosts.empty()) {
@@ -44,8 +80,10 @@ HostOrder slot_order(const std::vector<Host>& hosts, const Command& command) {
       add_slot(order, host);
     }
   }
-  if (command.mapping.round_robin == Level::node || command.mapping.spans_hosts) {
+  if (spreads(command.mapping)) {
     interleave(order);
+  } else if (is_taken_as_written(hosts, command)) {
+    put_as_written(order);
   }
   return order;
 }
@@ -67,9 +105,26 @@ void take_slot(const Host& host, Load& load, const Mapping& mapping) {
   }
 }
 
-/// `next` counts the slots that have been gone through, by earlier programs too.
-HostOrder deal_program(const Program& program, const Command& command, std::size_t& next,
-                       Load& load) {
+/// How far a list of hosts has been filled.
+struct Progress {
+  std::size_t next = 0;  ///< The slots that have been gone through.
+  Load load;
+};
+
+/// The first program that fills the same slots, or null for the job's. Programs that name the same
+/// host with --host each bring their own slots on it.
+const Program* owner_of_slots(const Program& program, const Command& command) {
+  if (!program.shares_hosts || program.hosts.empty()) {
+    return program.hosts.empty() ? nullptr : &program;
+  }
+  return &*std::ranges::find_if(command.programs, [&](const Program& other) {
+    return other.shares_hosts && other.hosts == program.hosts;
+  });
+}
+
+HostOrder deal_program(const Program& program, const Command& command, Progress& progress) {
+  std::size_t& next = progress.next;
+  Load& load = progress.load;
   const std::vector<Host>& hosts = hosts_of(program, command);
   const HostOrder slots = slot_order(hosts, command);
   const std::size_t ranks = program.ranks.value_or(slots.size());
@@ -122,16 +177,45 @@ std::vector<std::vector<const Host*>> deal_hosts(const Command& command) {
     return deal_seats(command);
   }
   std::vector<HostOrder> dealt;
-  std::size_t next_common = 0;
-  Load common_load;
+  dealt.reserve(command.programs.size());
+  std::map<const Program*, Progress> progress;
   for (const Program& program : command.programs) {
-    // Programs that name the same host each bring their own slots on it.
-    std::size_t next_own = 0;
-    Load own_load;
-    dealt.push_back(program.hosts.empty() ? deal_program(program, command, next_common, common_load)
-                                          : deal_program(program, command, next_own, own_load));
+    dealt.push_back(deal_program(program, command, progress[owner_of_slots(program, command)]));
   }
   return dealt;
+}
+
+bool slots_decide_order(const Command& command) {
+  const Mapping& mapping = command.mapping;
+  if (command.ranks_per_node || mapping.ranks_per_part || command.ranking.spans_hosts) {
+    return false;
+  }
+  std::map<const Program*, long> ranks;
+  for (const Program& program : command.programs) {
+    if (hosts_of(program, command).empty() || (mapping.cores_per_rank && !program.ranks)) {
+      return false;
+    }
+    ranks[owner_of_slots(program, command)] += program.ranks.value_or(0);
+  }
+  const auto hosts_for = [&](const auto& entry) -> const std::vector<Host>& {
+    return entry.first != nullptr ? entry.first->hosts : command.hosts;
+  };
+  const auto fits = [&](const auto& entry) {
+    return known_slots(hosts_for(entry)) >= entry.second;
+  };
+  const auto is_uneven = [&](const auto& entry) {
+    const std::vector<Host>& hosts = hosts_for(entry);
+    return std::ranges::count(hosts, hosts.front().slots, &Host::slots) < std::ssize(hosts);
+  };
+  if (spreads(mapping)) {
+    return std::ranges::all_of(ranks, fits) &&
+           (command.programs.size() > 1 || std::ranges::any_of(ranks, is_uneven));
+  }
+  return !mapping.cores_per_rank && std::ranges::any_of(ranks, [&](const auto& entry) {
+    const std::vector<Host>& hosts = hosts_for(entry);
+    return hosts.size() > 1 && is_taken_as_written(hosts, command) &&
+           (std::ranges::any_of(hosts, comes_back) || (known_slots(hosts) && !fits(entry)));
+  });
 }
 
 bool goes_round_hosts(const Command& command, std::size_t hosts) {

@@ -23,6 +23,13 @@ void choose_launcher(Reading& in) {
   }
 }
 
+/// PRRTE takes ssh by itself, unless the site has chosen another.
+void choose_remote_shell(Reading& in) {
+  if (!in.value.empty() && in.value != "ssh") {
+    in.command.prrte_parameters.push_back({"plm_ssh_agent", in.value});
+  }
+}
+
 /// For our own server and its clients alike.
 void set_pmix_parameter(Reading& in) {
   const Assignment variable{"PMIX_MCA_" + in.value, in.second_value};
@@ -45,7 +52,7 @@ constexpr Option borrowed_table[] = {
     // What these ask of other launchers, ours does anyway, or it tunes what ours does not have.
     {"allow-run-as-root,genvall,envall,export,export-all,q,quiet,v,verbose,"
      "report-state-on-timeout,disable-recovery,enable-auto-cleanup,disable-hostname-propagation,"
-     "enable-hostname-propagation,disable-x,ssh,rsh,fastssh,legacy,noconf,noprefix,no-app-prefix,"
+     "enable-hostname-propagation,disable-x,ssh,fastssh,legacy,noconf,noprefix,no-app-prefix,"
      "novm,do-not-resolve,use-regexp,fwd-mpirun-port,enable-instant-on-support,hetero-nodes,"
      "uniform-nodes,leave-session-attached,no-aggregate-help,show-progress,pmi-port,"
      "ordered-output,silent-abort",
@@ -57,6 +64,11 @@ constexpr Option borrowed_table[] = {
     {"memory-alloc-kinds", one, "", nullptr, ignore},
 
     {"launcher,bootstrap", one, "", nullptr, choose_launcher},
+    {"localonly", nothing, "", nullptr,
+     [](Reading& in) {
+       in.command.parameters.push_back({"runtime_launcher", "local"});
+     }},
+    {"r,rsh", shell, "", nullptr, choose_remote_shell},
     {"launcher-exec,bootstrap-exec", one, "", nullptr,
      [](Reading& in) {
        in.command.prrte_parameters.push_back({"plm_ssh_agent", in.value});
@@ -98,6 +110,7 @@ constexpr Refusal refusal_table[] = {
 
     {"default-hostfile,hosts-group,order-nodes", "list the hosts, in order, with --hostfile"},
     {"rankmap,cf,cartofile", "use --rankfile"},
+    {"slot-list", "use --cpu-list for the job's CPUs, or --rankfile for each rank's"},
     {"ppr", "use --map-by ppr:N:PART"},
     {"cpu-bind", "use --bind-to"},
     {"membind", "put numactl before the program", "none"},

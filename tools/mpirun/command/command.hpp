@@ -53,6 +53,8 @@ struct Program {
   std::vector<Assignment> environment;
   std::vector<std::string> withheld;  ///< Variables of ours that it does not inherit.
   std::vector<Host> hosts;
+  bool shares_hosts =
+      false;  ///< They are a host file's, which programs that name it fill together.
 };
 
 struct Command {

@@ -6,10 +6,12 @@
 #include <cctype>
 #include <cstdlib>
 #include <deque>
+#include <filesystem>
 #include <utility>
 
 #include "command/command.hpp"
 #include "command/options.hpp"
+#include "command/sections.hpp"
 #include "command/words.hpp"
 #include "support/suggestion.hpp"
 
@@ -25,6 +27,21 @@ bool is_assignment(const std::string& word) {
   return end != word.begin() && end != word.end() && *end == '=';
 }
 
+/// A program's name may look like an assignment, as in "rate=0.1/solver".
+bool names_a_file(const std::string& word, const Reading& in) {
+  const char* path = std::getenv("PATH");
+  Names folders = list_items(in.program.search_path + ":.:" + (path != nullptr ? path : ""), ':');
+  folders.insert(folders.end(), {in.program.directory, in.common_directory});
+  return std::ranges::any_of(folders, [&](const std::string& folder) {
+    std::error_code ignored;
+    return std::filesystem::is_regular_file(std::filesystem::path(folder) / word, ignored);
+  });
+}
+
+int getopt_argument(Option::Takes takes) {
+  return takes == nothing ? no_argument : takes == shell ? optional_argument : required_argument;
+}
+
 /// The tables of options in getopt's form. Its answer is `first_code` plus a row of ours, where
 /// the refusals follow the options.
 class Getopt {
@@ -32,7 +49,7 @@ class Getopt {
   Getopt() {
     int code = first_code;
     for (const Option& row : all_options()) {
-      add(row.names, row.takes != Option::Takes::nothing ? required_argument : no_argument, code++);
+      add(row.names, getopt_argument(row.takes), code++);
     }
     for (const Refusal& row : refused_options()) {
       add(row.names, optional_argument, code++);
@@ -53,7 +70,7 @@ class Getopt {
     optind = 0;
     while (!in.answered) {
       const int at = std::max(optind, 1);
-      if (at + 1 < count && is_assignment(words[at])) {
+      if (at + 1 < count && is_assignment(words[at]) && !names_a_file(words[at], in)) {
         const std::size_t equals = words[at].find('=');
         (in.command.programs.empty() ? in.command.environment : in.program.environment)
             .push_back({words[at].substr(0, equals), words[at].substr(equals + 1)});
@@ -67,11 +84,18 @@ class Getopt {
       if (code == ':') {
         give_up(wrong_usage, "{} needs a value", in.option);
       }
+      if (code < first_code && optopt >= first_code) {
+        give_up(wrong_usage, "{} takes no value, so leave out '{}'", in.option,
+                words[at].substr(in.option.size()));
+      }
       if (code < first_code) {
         give_up(wrong_usage, "unknown option '{}'; {}", words[at], help_with(in.option));
       }
       in.value = optarg != nullptr ? optarg : "";
       if (const std::size_t row = code - first_code; row < all_options().size()) {
+        if (all_options()[row].takes == shell && optarg == nullptr) {
+          take_shell(words, in);
+        }
         take_second_value(all_options()[row], words, in);
         all_options()[row].apply(in);
       } else {
@@ -111,6 +135,15 @@ class Getopt {
     }
   }
 
+  /// After mpirun_rsh's -rsh comes the program, but a remote shell must never be taken for that.
+  static void take_shell(const Words& words, Reading& in) {
+    const std::string next = static_cast<std::size_t>(optind) < words.size() ? words[optind] : "-";
+    const std::string name = next.substr(next.rfind('/') + 1);
+    if (!next.starts_with('-') && (in.option != "-rsh" || name == "ssh" || name == "rsh")) {
+      in.value = words[optind++];
+    }
+  }
+
   static void take_second_value(const Option& row, const Words& words, Reading& in) {
     const std::size_t equals = in.value.find('=');
     if (row.takes == Option::Takes::assignment && equals != std::string::npos) {
@@ -132,9 +165,7 @@ void read_sections(const Getopt& options, const Words& words, Reading& in, bool 
 
 void read_app_file(const Getopt& options, const std::string& path, Reading& in) {
   const std::vector<WordLine> lines = read_word_lines(path);
-  if (lines.empty()) {
-    give_up(wrong_usage, "{} names no program", path);
-  }
+  const std::size_t programs_before = in.command.programs.size();
   for (const WordLine& line : lines) {
     try {
       read_sections(options, line.words, in, true);
@@ -142,16 +173,30 @@ void read_app_file(const Getopt& options, const std::string& path, Reading& in) 
       give_up(failure.status(), "{}: {}", line.place, failure.what());
     }
   }
+  if (!in.answered && in.command.programs.size() == programs_before) {
+    give_up(wrong_usage, "{} names no program", path);
+  }
+}
+
+bool is_blank(const Program& program) {
+  return program.arguments.empty() && !program.ranks && program.directory.empty() &&
+         program.search_path.empty() && program.environment.empty() && program.withheld.empty() &&
+         program.hosts.empty();
 }
 
 void read_section(const Getopt& options, Words words, Reading& in, bool from_file) {
-  in.program = {};
+  const JobChoices earlier = begin_section(in);
   in.program.arguments = options.apply(std::move(words), in);
+  end_section(in, earlier);
   const Words files = std::exchange(in.app_files, {});
   if (in.answered || in.command.singleton_socket) {
     return;
   }
   if (files.empty()) {
+    if (from_file && is_blank(in.program)) {
+      // A line of the job's options, or what follows a colon at the end of one.
+      return;
+    }
     if (in.program.arguments.empty()) {
       give_up(wrong_usage, "no program is named; the form is 'mpirun -n 4 PROGRAM [ARGUMENTS]'");
     }

@@ -15,13 +15,35 @@
 namespace weft::mpirun {
 namespace {
 
-/// "name", "name:slots", or "name:*" for as many as it has cores. An IPv6 address has more colons,
-/// and takes no count.
+/// What a host file's lines have shown so far.
+struct FileNotes {
+  bool is_open_mpis = false;
+  std::string ignored;  ///< The warning about the first choice of a network.
+
+  void ignore(const std::string& word, const std::string& place, const char* form) {
+    if (ignored.empty()) {
+      ignored = fmt::format("ignoring {} ({}) and its like; Weft's form, for every host, is {}",
+                            in_quotes(word), place, form);
+    }
+  }
+};
+
+bool is_ipv6_address(const std::string& word) {
+  in6_addr address{};
+  return inet_pton(AF_INET6, word.substr(0, word.find('%')).c_str(), &address) == 1;
+}
+
+/// "name", "name:slots", or "name:*" for as many as it has cores. An IPv6 address takes no count.
 Host parse_host(const std::string& word, const std::string& place, std::optional<int> unstated) {
-  Host host{.name = word, .slots = unstated};
-  if (std::count(word.begin(), word.end(), ':') == 1) {
-    const std::size_t colon = word.find(':');
-    const std::string count = word.substr(colon + 1);
+  // This machine needs no login.
+  const std::string after_user = word.substr(word.find('@') + 1);
+  const std::size_t name_end =
+      is_ipv6_address(after_user) ? std::string::npos : after_user.find(':');
+  const bool is_here = word != after_user && is_this_machine(after_user.substr(0, name_end));
+  Host host{.name = is_here ? after_user : word, .slots = unstated};
+  if (name_end != std::string::npos) {
+    const std::size_t colon = host.name.find(':');
+    const std::string count = host.name.substr(colon + 1);
     host.name.resize(colon);
     host.slots.reset();
     if (count != "*" && count != "auto") {
@@ -32,6 +54,17 @@ Host parse_host(const std::string& word, const std::string& place, std::optional
     check_host_name(host.name, place);
   }
   return host;
+}
+
+/// MVAPICH's "name:slots:adapter" without the adapter.
+std::string without_adapter(const WordLine& line, FileNotes& notes) {
+  const std::string& word = line.words.front();
+  if (std::ranges::count(word, ':') != 2 || is_ipv6_address(word.substr(word.find('@') + 1))) {
+    return word;
+  }
+  const std::size_t colon = word.rfind(':');
+  notes.ignore(word.substr(colon), line.place, "'MV2_IBA_HCA=ADAPTER'");
+  return word.substr(0, colon);
 }
 
 /// The words after a host's name, joined up where "slots = 4" was written with spaces.
@@ -56,8 +89,8 @@ void check_binding(const std::string& policy, const std::string& place) {
   }
 }
 
-Host parse_host_line(const WordLine& line) {
-  Host host = parse_host(line.words.front(), line.place, std::nullopt);
+Host parse_host_line(const WordLine& line, FileNotes& notes) {
+  Host host = parse_host(without_adapter(line, notes), line.place, std::nullopt);
   for (const std::string& attribute : host_attributes(line.words)) {
     const std::size_t equals = attribute.find('=');
     const std::string key =
@@ -66,11 +99,19 @@ Host parse_host_line(const WordLine& line) {
     const std::string what = fmt::format("{}: {}", line.place, key);
     if (key == "slots" || key == "cpu" || key == "count") {
       host.slots = parse_number(value, what, 0);
+      notes.is_open_mpis = true;
     } else if (key == "max_slots" || key == "max-slots") {
       host.most_ranks = parse_number(value, what, 0);
     } else if (key == "binding") {
       check_binding(value, line.place);
       host.binding = value;
+    } else if (key == "ifhn") {
+      notes.ignore(attribute, line.place, "'-iface INTERFACE'");
+    } else if (key == "user" || key == "username" || key == "port") {
+      if (!is_this_machine(host.name)) {
+        give_up(wrong_usage, "{}: cannot use '{}'; give {} its User and Port in ~/.ssh/config",
+                line.place, attribute, host.name);
+      }
     } else {
       give_up(wrong_usage, "{}: cannot use '{}'; a line reads 'HOST slots=N' or 'HOST:N'",
               line.place, attribute);
@@ -85,6 +126,12 @@ Host parse_host_line(const WordLine& line) {
     give_up(wrong_usage, "{}: max_slots is less than slots", line.place);
   }
   return host;
+}
+
+void note_mentions(std::vector<Host>& hosts, std::size_t first) {
+  for (std::size_t position = first; position < hosts.size(); ++position) {
+    hosts[position].mentions = {{position, hosts[position].slots.value_or(1)}};
+  }
 }
 
 int sum_of(int one, int other) {
@@ -145,6 +192,7 @@ void add_host(std::vector<Host>& hosts, Host host) {
   known->most_ranks = known->most_ranks && host.most_ranks
                           ? std::optional(sum_of(*known->most_ranks, *host.most_ranks))
                           : std::nullopt;
+  known->mentions.insert(known->mentions.end(), host.mentions.begin(), host.mentions.end());
   if (known->binding.empty()) {
     known->binding = host.binding;
   } else if (!host.binding.empty() && host.binding != known->binding) {
@@ -160,7 +208,7 @@ std::optional<int> relative_index(const std::string& name) {
   return parse_number(name.substr(2), "the number after +n", 0);
 }
 
-void add_host_list(std::vector<Host>& hosts, const std::string& list) {
+void add_host_list(std::vector<Host>& hosts, const std::string& list, Filling order) {
   const std::vector<std::string> words = list_items(list);
   if (words.empty()) {
     give_up(wrong_usage, "the host list is empty");
@@ -168,15 +216,25 @@ void add_host_list(std::vector<Host>& hosts, const std::string& list) {
   for (const std::string& word : words) {
     hosts.push_back(parse_host(word, "the host list", 1));
   }
+  if (order == Filling::as_written) {
+    note_mentions(hosts, hosts.size() - words.size());
+  }
 }
 
-void add_host_file(std::vector<Host>& hosts, const std::string& path) {
+void add_host_file(std::vector<Host>& hosts, const std::string& path, Filling order) {
   const std::vector<WordLine> lines = read_word_lines(path, Comments::anywhere);
   if (lines.empty()) {
     give_up(wrong_usage, "the host file {} names no hosts", path);
   }
+  FileNotes notes;
   for (const WordLine& line : lines) {
-    hosts.push_back(parse_host_line(line));
+    hosts.push_back(parse_host_line(line, notes));
+  }
+  if (order == Filling::as_written && !notes.is_open_mpis) {
+    note_mentions(hosts, hosts.size() - lines.size());
+  }
+  if (!notes.ignored.empty()) {
+    fmt::print(stderr, "weft: {}\n", notes.ignored);
   }
 }
 

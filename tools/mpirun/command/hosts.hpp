@@ -8,6 +8,10 @@
 
 namespace weft::mpirun {
 
+/// How ranks take a list: each host's slots together, as under Open MPI, or entry by entry and
+/// round again, as under Hydra.
+enum class Filling { by_host, as_written };
+
 /// Throws a Failure that starts with `place` unless it is one.
 void check_host_name(const std::string& name, const std::string& place);
 
@@ -18,10 +22,13 @@ void add_host(std::vector<Host>& hosts, Host host);
 std::optional<int> relative_index(const std::string& name);
 
 /// Appends "a:2,b". A name with no count stands for one slot.
-void add_host_list(std::vector<Host>& hosts, const std::string& list);
+void add_host_list(std::vector<Host>& hosts, const std::string& list,
+                   Filling order = Filling::by_host);
 
-/// Appends a host for each line of "host slots=N" or "host:N".
-void add_host_file(std::vector<Host>& hosts, const std::string& path);
+/// Appends a host for each line of "host slots=N" or "host:N". A file with the first form is Open
+/// MPI's, whatever `order` says.
+void add_host_file(std::vector<Host>& hosts, const std::string& path,
+                   Filling order = Filling::by_host);
 
 /// The hosts that a program may use; none for any of the allocation's.
 inline const std::vector<Host>& hosts_of(const Program& program, const Command& command) {

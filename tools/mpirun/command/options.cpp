@@ -1,9 +1,13 @@
 // The options for programs, their settings and their end, and the list of all options.
 #include "command/options.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 
 #include "command/variables.hpp"
 #include "command/words.hpp"
@@ -19,10 +23,18 @@ Assignment variable(const Reading& in, const std::string& name, const std::strin
   return {name, value};
 }
 
-/// A name alone takes our own value, which matters on other hosts.
+/// A name alone takes our own value, which matters on other hosts. "UCX_*" stands for all such.
 void export_variable(Reading& in, std::vector<Assignment>& to, const std::string& word) {
   if (const std::size_t equals = word.find('='); equals != std::string::npos) {
     to.push_back(variable(in, word.substr(0, equals), word.substr(equals + 1)));
+  } else if (word.ends_with('*')) {
+    const std::string_view start(word.data(), word.size() - 1);
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+      if (const std::string_view own = *entry;
+          own.starts_with(start) && own.find('=', 1) != std::string::npos && own.front() != '=') {
+        export_variable(in, to, *entry);
+      }
+    }
   } else if (const char* value = std::getenv(word.c_str())) {
     to.push_back(variable(in, word, value));
   } else {
@@ -43,6 +55,24 @@ void withhold(Names& withheld, const Names& more) {
 void answer(Reading& in, const std::string& text) {
   std::fputs(text.c_str(), stdout);
   in.answered = true;
+}
+
+bool is_program(const std::string& path) {
+  std::error_code ignored;
+  std::string start(4, '\0');
+  return std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0 &&
+         std::ifstream(path).read(start.data(), std::ssize(start)) &&
+         (start == "\177ELF" || start.starts_with("#!/"));
+}
+
+/// Intel MPI has a -tune that takes no value.
+void add_tune_file(Reading& in) {
+  if (in.value.starts_with('-') || is_program(in.value)) {
+    give_up(wrong_usage,
+            "{} needs a file of -mca and -x options, not {}; if it is Intel MPI's, leave it out",
+            in.option, in_quotes(in.value));
+  }
+  in.command.tune_files.push_back(in.value);
 }
 
 void choose_abi(Reading& in) {
@@ -74,8 +104,7 @@ constexpr Option general_table[] = {
      [](Reading& in) {
        in.command.parameters.push_back({in.value, in.second_value});
      }},
-    {"tune", one, "FILE", "read -mca and -x options from a file",
-     [](Reading& in) { in.command.tune_files.push_back(in.value); }},
+    {"tune", one, "FILE", "read -mca and -x options from a file", add_tune_file},
     {"initial-errhandler", one, "NAME", "the error handler to start with: mpi_errors_return, say",
      [](Reading& in) {
        in.command.parameters.push_back({"mpi_initial_errhandler", in.value});

@@ -15,7 +15,9 @@ struct Reading {
   Program program;                     ///< The section being read.
   std::vector<std::string> app_files;  ///< Named by this section.
   std::string common_directory;        ///< For the programs that name none.
-  bool answered = false;               ///< By --help or --version.
+  /// Set once an earlier program has given the job its hosts: those that this section adds.
+  std::optional<std::vector<Host>> later_hosts;
+  bool answered = false;  ///< By --help or --version.
 
   std::string option;  ///< As typed.
   std::string value;
@@ -23,7 +25,13 @@ struct Reading {
 };
 
 struct Option {
-  enum class Takes { nothing, one, two, assignment /* NAME=VALUE, or NAME VALUE */ };
+  enum class Takes {
+    nothing,
+    one,
+    two,
+    assignment,  ///< NAME=VALUE, or NAME VALUE.
+    shell        ///< A remote shell, as in Intel MPI, or nothing, as in mpirun_rsh.
+  };
 
   const char* names;  ///< Separated by commas. Each works with one dash or two.
   Takes takes;

@@ -7,24 +7,24 @@
 namespace weft::mpirun {
 namespace {
 
-/// A later program cannot have its own, and must not change that of those before it.
-const std::string& value_for_job(const Reading& in, const std::string& earlier) {
-  if (!in.command.programs.empty() && !earlier.empty() &&
-      lower_case(earlier) != lower_case(in.value)) {
-    give_up(wrong_usage,
-            "{} is for the whole job, and cannot be both {} and {}; a rank file can place each "
-            "rank",
-            in.option, earlier, in.value);
-  }
-  return in.value;
-}
-
 void set_ranks_per_node(Reading& in, int count, bool goes_round_again) {
-  in.value = std::to_string(count);
-  const std::optional<int> earlier = in.command.ranks_per_node;
-  value_for_job(in, earlier ? std::to_string(*earlier) : "");
   in.command.ranks_per_node = count;
   in.command.mapping.goes_round_again = goes_round_again;
+}
+
+std::vector<Host>& hosts_to_add_to(Reading& in) {
+  return in.later_hosts ? *in.later_hosts : in.command.hosts;
+}
+
+void choose_host_list(Reading& in) {
+  add_host_list(hosts_to_add_to(in), in.value, Filling::as_written);
+}
+
+/// Both families have -machinefile, but only Open MPI's manual gives it two dashes.
+void choose_host_file(Reading& in) {
+  const bool is_open_mpis = in.option.ends_with("hostfile") || in.option == "--machinefile";
+  add_host_file(hosts_to_add_to(in), in.value,
+                is_open_mpis ? Filling::by_host : Filling::as_written);
 }
 
 /// What follows `prefix` in the option's name, as in --bind-to-core.
@@ -60,10 +60,9 @@ constexpr Option placement_table[] = {
 
     {"H,host", one, "A:2,B", "the hosts of this program, with their slots",
      [](Reading& in) { add_host_list(in.program.hosts, in.value); }},
-    {"hosts,hostlist,machines,machinelist", one, "A:2,B", "the hosts of the job",
-     [](Reading& in) { add_host_list(in.command.hosts, in.value); }},
+    {"hosts,hostlist,machines,machinelist", one, "A:2,B", "the hosts of the job", choose_host_list},
     {"f,hostfile,machinefile,machine", one, "FILE", "lines of 'HOST slots=N' or 'HOST:N'",
-     [](Reading& in) { add_host_file(in.command.hosts, in.value); }},
+     choose_host_file},
     {"nolocal,skip-launch-node", nothing, "", "run no rank on this host",
      [](Reading& in) { in.command.mapping.skips_this_host = true; }},
     {"oversubscribe", nothing, "", "let bound ranks share cores",
@@ -73,7 +72,7 @@ constexpr Option placement_table[] = {
 
     {"map-by,mapby", one, "PART",
      "deal ranks onto: core, package, node, ppr:N:PART, seq; add :PE=N",
-     [](Reading& in) { apply_mapping(in.command, value_for_job(in, in.command.mapping.text)); }},
+     [](Reading& in) { apply_mapping(in.command, in.value); }},
     {"byslot,bycore,bysocket,bynode", nothing, "", nullptr,
      [](Reading& in) { apply_mapping(in.command, name_after(in, "-by")); }},
     {"npersocket", one, "", nullptr,
@@ -83,11 +82,11 @@ constexpr Option placement_table[] = {
     {"rankfile,rf", one, "FILE", "lines of 'rank N=HOST slot=CORES'",
      [](Reading& in) { apply_rank_file(in.command, in.value); }},
     {"rank-by,rankby", one, "PART", "number the ranks by: slot, node, core, package, span",
-     [](Reading& in) { apply_ranking(in.command, value_for_job(in, in.command.ranking.text)); }},
+     [](Reading& in) { apply_ranking(in.command, in.value); }},
 
     {"bind-to,bindto,binding", one, "PART",
      "bind each rank to: none, core, numa, package, user:LIST",
-     [](Reading& in) { apply_binding(in.command, value_for_job(in, in.command.binding.text)); }},
+     [](Reading& in) { apply_binding(in.command, in.value); }},
     {"bind-to-none,bind-to-core,bind-to-socket", nothing, "", nullptr,
      [](Reading& in) { apply_binding(in.command, name_after(in, "-bind-to-")); }},
     {"cpu-set,cpu-list", one, "LIST", "stay on these CPUs, as in 0-3,8",

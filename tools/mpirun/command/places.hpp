@@ -7,12 +7,23 @@
 
 namespace weft::mpirun {
 
+/// An entry of one of Hydra's host lists, which ranks take in the order written.
+struct Mention {
+  std::size_t position;
+  int slots;
+
+  bool operator==(const Mention&) const = default;
+};
+
 /// A machine from a host list or a host file. `settle_hosts` merges repeated names.
 struct Host {
   std::string name;
   std::optional<int> slots;
   std::optional<int> most_ranks;  ///< A host file's max_slots.
   std::string binding;            ///< A host file's value for --bind-to, on this host alone.
+  std::vector<Mention> mentions;  ///< Empty in Open MPI's lists, where a host is filled in one go.
+
+  bool operator==(const Host&) const = default;
 };
 
 /// The place of one rank, from a rank file or a sequence of hosts.
@@ -39,7 +50,7 @@ struct Mapping {
   int parts_as_one = 1;               ///< With `round_robin`: so many in a row count as one.
   std::optional<int> ranks_per_part;  ///< With `round_robin`: this many in a row onto each.
   std::optional<int> cores_per_rank;
-  bool spans_hosts = false;  ///< Every host gets an equal number, whatever its slots.
+  bool spans_hosts = false;  ///< Every host gets an equal number, as far as its slots go.
   bool skips_this_host = false;
   bool goes_round_again = false;  ///< `ranks_per_node` is the ranks of one turn, and no limit.
   Oversubscription oversubscription = Oversubscription::unstated;
@@ -55,6 +66,7 @@ struct Ranking {
 struct Binding {
   std::string text;  ///< As given to --bind-to.
   bool none = false;
+  std::string none_by;  ///< Another library's setting, if that is what asks for none.
   std::optional<Level> level;
   int parts_as_one = 1;  ///< With `level`: so many in a row count as one.
   bool threads_are_cores = false;

@@ -30,6 +30,18 @@ Level parse_level(const std::string& word, const char* option) {
       return entry.level;
     }
   }
+  if (word == "dist") {
+    give_up(wrong_usage,
+            "{} does not know 'dist'; use --map-by numa, or name the CPUs near the adapter with "
+            "--cpu-set",
+            option);
+  }
+  if (word.find('=') != std::string::npos && std::string_view(option) == "--bind-to") {
+    give_up(wrong_usage,
+            "Intel MPI's -binding '{}' is not supported: use --bind-to core or none for pin= and "
+            "cell=, --map-by slot:PE=N for domain=, and --bind-to user:LIST for map=",
+            word);
+  }
   give_up(wrong_usage,
           "{} does not know '{}'; the parts are hwthread, core, l1cache, l2cache, l3cache, numa, "
           "package (socket) and node",
@@ -95,8 +107,15 @@ void apply_qualifier(Command& command, const std::string& word, const char* opti
     mapping.skips_this_host = true;
   } else if (word == "report") {
     command.display.bindings = true;
+  } else if (word == "display" || word == "displaydevel") {
+    command.display.map = true;
+  } else if (word == "displayalloc") {
+    command.display.allocation = true;
   } else if (word != "if-supported" && word != "noinherit") {
-    give_up(wrong_usage, "{} does not know the qualifier '{}'", option, word);
+    give_up(wrong_usage,
+            "{} does not know the qualifier '{}'; there are PE=N, pe-list=LIST, ordered, span, "
+            "hwtcpus, nolocal, oversubscribe, nooversubscribe, overload-allowed and display",
+            option, word);
   }
 }
 
@@ -204,7 +223,8 @@ void apply_ranking(Command& command, const std::string& policy) {
     } else if (word == "fill") {
       ranking.round_robin = Level::core;
     } else {
-      give_up(wrong_usage, "--rank-by does not know the qualifier '{}'", word);
+      give_up(wrong_usage, "--rank-by does not know the qualifier '{}'; there are span and fill",
+              word);
     }
   }
 }

@@ -287,7 +287,10 @@ Placement place(int ranks, const Machine& machine, const Command& command) {
       std::vector<Holder> holders = holders_of(machine, command.mapping, unit_of(command));
       deal_in_rows(holders, ranks, command.mapping);
     }
-    return {{}, fmt::format("--bind-to {} was given", command.binding.text)};
+    const Binding& binding = command.binding;
+    return {{},
+            binding.none_by.empty() ? fmt::format("--bind-to {} was given", binding.text)
+                                    : binding.none_by + " counts as --bind-to none"};
   }
   if (lists_each_rank(command.binding)) {
     return place_as_listed(ranks, machine, command);

@@ -15,12 +15,16 @@ namespace {
 
 constexpr long most_ranks = 65536;
 
+/// The names are all this machine's, so beside others one with no count is a repeat, worth a slot.
 std::optional<int> slots_of(const std::vector<Host>& hosts) {
+  if (std::ranges::none_of(hosts, [](const Host& host) { return host.slots.has_value(); })) {
+    return std::nullopt;
+  }
   long slots = 0;
   for (const Host& host : hosts) {
-    slots += host.slots.value_or(0);
+    slots += host.slots.value_or(1);
   }
-  return slots > 0 ? std::optional<int>(std::min(slots, most_ranks + 1)) : std::nullopt;
+  return static_cast<int>(std::min(slots, most_ranks + 1));
 }
 
 /// Every host of the job is a name for this machine, so they are one.
@@ -101,12 +105,15 @@ Placement place_in_seats(const Machine& machine, const Command& command) {
   return placement;
 }
 
-void report(const Placement& placement, const Command& command, int ranks) {
+void report(const Placement& placement, const Machine& machine, const Command& command, int ranks) {
   const Display& display = command.display;
   const bool shown = display.bindings || display.map;
   const bool bound = !placement.ranks.empty();
+  const std::string loosely = command.binding.cpu_list.empty()
+                                  ? "not bound"
+                                  : "bound only to the job's CPUs " + describe(machine.usable());
   (shown || (!bound && demands_binding(command)) ? warn : explain)(
-      fmt::format("ranks are {}bound: {}", bound ? "" : "not ", placement.reason));
+      fmt::format("ranks are {}: {}", bound ? "bound" : loosely, placement.reason));
   if (!(bound && (shown || explaining())) && !display.map) {
     return;
   }
@@ -114,7 +121,7 @@ void report(const Placement& placement, const Command& command, int ranks) {
   for (int rank = 0; rank < ranks; ++rank) {
     (shown ? warn : explain)(bound ? fmt::format("rank {} is bound to CPUs {}{}", rank,
                                                  describe(placement.ranks[rank]), host)
-                                   : fmt::format("rank {} is not bound{}", rank, host));
+                                   : fmt::format("rank {} is {}{}", rank, loosely, host));
   }
 }
 
@@ -160,7 +167,7 @@ Layout lay_out(Command& command) {
   check_limits(ranks, host, command);
   Placement placement =
       has_seats ? place_in_seats(machine, command) : place(ranks, machine, command);
-  report(placement, command, ranks);
+  report(placement, machine, command, ranks);
   return {machine.usable(), std::move(placement.ranks),
           slots_of(command.hosts).value_or(machine.usable().size())};
 }
