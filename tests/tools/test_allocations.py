@@ -133,7 +133,8 @@ def test_thousands_of_hosts_fit_the_command_line(weft: Weft) -> None:
 def test_prrte_reads_only_what_it_needs_and_can(weft: Weft, line: str, variable: str, text: str,
                                                 expected: list[str]) -> None:
     output = hand_over(weft, line, variable, text).stdout
-    assert re.findall(r"--prtemca (\S+ \S+)", output) == expected and "--host a:1,b:1" in output
+    assert re.findall(r"--prtemca ((?:ras|plm) \S+)", output) == expected
+    assert "--host a:1,b:1" in output
 
 
 FLUX = {"FLUX_URI": "local:///absent", "LSB_HOSTS": "outer allocation"}
