@@ -10,6 +10,8 @@ BORROWED = r"\bpml|\bob1\b|\bUC[XPTS]_|libuc[pst]"
 PLAIN = {"basic", "engine", "hierarchy", "inter", "posix", "self", "socket", "tcp", "tuned"}
 # A rank's way to itself is the core's own, and a socket is also a place for a CPU.
 OWN = {'"self"', '"socket"'}
+# A function that Intel's library exports.
+INTELS = "impi_shm_heap_proxy_init"
 
 
 def code_of_the_core() -> dict[str, str]:
@@ -30,5 +32,6 @@ def test_no_name_or_alias_of_a_component_is_in_the_code(weft: Weft) -> None:
     search = re.compile("|".join(patterns))
     assert all(map(search.search, ["lists coll basic", "btl_shm_eager", '"UCX_"', '== "pml"']))
     code = code_of_the_core()
-    found = {(file, word) for file, text in code.items() for word in search.findall(text)}
+    found = {(file, word) for file, text in code.items()
+             for word in search.findall(text.replace(INTELS, ""))}
     assert len(code) > 300 and {each for each in found if each[1] not in OWN} == set()

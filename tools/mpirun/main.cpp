@@ -96,7 +96,7 @@ Environment environment_for_ranks(const Command& command) {
 int run_command(const std::vector<std::string>& words) {
   std::optional<Command> command = parse_command_line(words);
   if (!command) {
-    if (std::fflush(stdout) != 0) {
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       give_up(failed, "cannot write to standard output: {}", system_reason());
     }
     return 0;
