@@ -35,9 +35,11 @@ test_variant() {
 }
 
 # build_sanitized address|thread TARGETS
+# Each inlined copy of a function would be instrumented, which takes minutes in the hot paths.
 build_sanitized() {
+  local flags="-O1 -g1 -fno-inline"
   build_variant "$1" "$2" -DWEFT_SANITIZE="${1/address/address,undefined}" \
-    -DCMAKE_BUILD_TYPE=Sanitized -DCMAKE_C_FLAGS="-O1 -g1" -DCMAKE_CXX_FLAGS="-O1 -g1" \
+    -DCMAKE_BUILD_TYPE=Sanitized -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags" \
     -DWEFT_TEST_TIMEOUT=600
 }
 
