@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <memory>
 
 #include "cluster/allocation.hpp"
 #include "cluster/binding.hpp"

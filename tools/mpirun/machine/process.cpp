@@ -12,6 +12,7 @@
 #include <climits>
 #include <csignal>
 #include <cstring>
+#include <memory>
 
 #include "support/text.hpp"
 
