@@ -1,6 +1,7 @@
 // Statuses, reasons, completions and crashes, for the entries of every framework.
 #include "relay/call.hpp"
 
+#include <fmt/format.h>
 #include <mpi.h>
 #include <unistd.h>
 
