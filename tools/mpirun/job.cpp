@@ -41,14 +41,6 @@ std::string describe_death(int wait_status) {
 
 }  // namespace
 
-long count_ranks(const std::vector<Program>& programs) {
-  long ranks = 0;
-  for (const Program& program : programs) {
-    ranks += *program.ranks;
-  }
-  return ranks;
-}
-
 Job::Job(int number, std::vector<Program> programs, const Site& site, int universe_size)
     : number_(number),
       site_(site),

@@ -39,8 +39,6 @@ struct Rank {
   bool group_exists = false;  ///< It, or a process that it started, is still there.
 };
 
-long count_ranks(const std::vector<Program>& programs);
-
 class Job {
  public:
   /// Every program must have its count of ranks. Throws a Failure if one cannot be found.

@@ -35,10 +35,6 @@ bool has_host_bindings(const Command& command) {
   return any_host(command, [](const Host& host) { return !host.binding.empty(); });
 }
 
-bool has_slot_lists(const Command& command) {
-  return command.mapping.source == Mapping::Source::rank_file && !command.binding.none;
-}
-
 /// Each rank's; empty for those that follow the job's.
 Names own_bindings_of_ranks(const Command& command) {
   Names bindings;

@@ -57,6 +57,15 @@ struct Program {
       false;  ///< They are a host file's, which programs that name it fill together.
 };
 
+/// Every program must have its count.
+inline long count_ranks(const std::vector<Program>& programs) {
+  long ranks = 0;
+  for (const Program& program : programs) {
+    ranks += *program.ranks;
+  }
+  return ranks;
+}
+
 struct Command {
   std::vector<Program> programs;
   std::vector<Host> hosts;  ///< For programs that name none of their own.

@@ -238,6 +238,14 @@ void add_host_file(std::vector<Host>& hosts, const std::string& path, Filling or
   }
 }
 
+std::vector<Host> named_hosts(const Command& command) {
+  std::vector<Host> all = command.hosts;
+  for (const Program& program : command.programs) {
+    all.insert(all.end(), program.hosts.begin(), program.hosts.end());
+  }
+  return all;
+}
+
 std::optional<long> known_slots(const std::vector<Host>& hosts) {
   long slots = 0;
   for (const Host& host : hosts) {

@@ -35,6 +35,9 @@ inline const std::vector<Host>& hosts_of(const Program& program, const Command& 
   return program.hosts.empty() ? command.hosts : program.hosts;
 }
 
+/// The job's hosts and then each program's, with repeats.
+std::vector<Host> named_hosts(const Command& command);
+
 /// The sum of the hosts' slots, if there are hosts and each has a count.
 std::optional<long> known_slots(const std::vector<Host>& hosts);
 

@@ -104,6 +104,10 @@ void keep_to_list(Machine& machine, const Binding& binding) {
   }
 }
 
+bool has_slot_lists(const Command& command) {
+  return command.mapping.source == Mapping::Source::rank_file && !command.binding.none;
+}
+
 bool lists_each_rank(const Binding& binding) {
   return binding.list_is_ordered || binding.by_cpu_number || !binding.user_list.empty();
 }

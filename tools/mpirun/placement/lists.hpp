@@ -12,6 +12,9 @@ namespace weft::mpirun {
 /// Leaves the machine only the CPUs of --cpu-set or pe-list, if there is such a list.
 void keep_to_list(Machine& machine, const Binding& binding);
 
+/// Whether a rank file gives each rank its cores.
+bool has_slot_lists(const Command& command);
+
 /// Whether the binding lists the CPUs of each rank of a host.
 bool lists_each_rank(const Binding& binding);
 /// Those lists. A host's first rank has the first.

@@ -155,10 +155,7 @@ void take_seats(Command& command, const Allocation& allocation) {
     give_up(wrong_usage, "--map-by {} numbers the ranks itself, so --rank-by {} cannot",
             mapping.text, command.ranking.text);
   }
-  Hosts named = command.hosts;
-  for (const Program& program : command.programs) {
-    named.insert(named.end(), program.hosts.begin(), program.hosts.end());
-  }
+  Hosts named = named_hosts(command);
   Pool pool(named, allocation);
   mapping.seats = mapping.source == Mapping::Source::rank_file ? seats_from_rank_file(command, pool)
                                                                : seats_from_sequence(command, pool);

@@ -29,12 +29,8 @@ std::optional<int> slots_of(const std::vector<Host>& hosts) {
 
 /// Every host of the job is a name for this machine, so they are one.
 Host merged_host(const Command& command) {
-  std::vector<Host> all = command.hosts;
-  for (const Program& program : command.programs) {
-    all.insert(all.end(), program.hosts.begin(), program.hosts.end());
-  }
   std::vector<Host> merged;
-  for (Host& host : all) {
+  for (Host& host : named_hosts(command)) {
     host.name = own_host_name();
     add_host(merged, host);
   }
@@ -68,10 +64,7 @@ int ranks_to_fill(const Machine& machine, const Command& command) {
 }
 
 int total_ranks(const Command& command) {
-  long ranks = 0;
-  for (const Program& program : command.programs) {
-    ranks += *program.ranks;
-  }
+  const long ranks = count_ranks(command.programs);
   if (ranks > most_ranks) {
     give_up(wrong_usage, "at most {} ranks can run on one machine", most_ranks);
   }
@@ -144,8 +137,7 @@ Layout lay_out(Command& command) {
   }
   const Cpus cpus = allowed_cpus();
   const bool counted = settle_counts(command);
-  const bool has_seats =
-      command.mapping.source == Mapping::Source::rank_file && !command.binding.none;
+  const bool has_seats = has_slot_lists(command);
   const bool counts_cores =
       command.display.allocation || command.mapping.oversubscription == Oversubscription::forbidden;
   // Discovering the machine takes time, so it is done only if the answer depends on it.
