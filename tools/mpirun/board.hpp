@@ -1,7 +1,6 @@
 // mpirun's side of a job's board, on which ranks post long waits and crashes.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <weft/descriptor.hpp>
@@ -22,13 +21,12 @@ class Board {
   /// Readable when a rank that cannot see into our /proc asks for the board. It may be -1.
   int requests() const { return lender_.descriptor(); }
   void answer_request();
+  Notice& notice(int rank) { return notices_[rank]; }
   bool is_resting(int rank) const { return notices_[rank].resting; }
   bool has_lost_peer(int rank) const { return notices_[rank].lost_peer; }
   /// That of the process which called MPI_Init, or 0 if it is not known.
   pid_t pid_of(int rank) const { return notices_[rank].pid; }
   void note_end(int rank) { notices_[rank].ended = true; }
-  /// Nothing unless the rank has been waiting for a while.
-  std::optional<Standstill> standstill(int rank) const { return notices_[rank].standstill(); }
   /// Lines to follow the news of its death, each after a line end. Empty if it left none.
   std::string crash(int rank) const;
 

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstring>
 #include <utility>
+#include <weft/naming.hpp>
 
 #include "command/hosts.hpp"
 #include "command/variables.hpp"
@@ -25,6 +26,17 @@ std::vector<int> program_of_each_rank(const std::vector<Program>& programs) {
     numbers.insert(numbers.end(), *programs[number].ranks, static_cast<int>(number));
   }
   return numbers;
+}
+
+RankSnapshot::Stage stage_in_snapshot(Rank::Stage stage) {
+  switch (stage) {
+    case Rank::Stage::in_mpi:
+      return RankSnapshot::Stage::in_mpi;
+    case Rank::Stage::finalized:
+      return RankSnapshot::Stage::finalized;
+    default:
+      return RankSnapshot::Stage::outside_mpi;
+  }
 }
 
 std::string describe_death(int wait_status) {
@@ -46,7 +58,7 @@ Job::Job(int number, std::vector<Program> programs, const Site& site, int univer
       site_(site),
       programs_(std::move(programs)),
       name_space_(program_of_each_rank(programs_), universe_size),
-      board_(count_ranks(programs_)) {
+      board_(std::make_shared<Board>(count_ranks(programs_))) {
   for (const Program& program : programs_) {
     ranks_.insert(ranks_.end(), *program.ranks, {.program = static_cast<int>(paths_.size())});
     paths_.push_back(find_program(program, environment_of(program)));
@@ -102,7 +114,7 @@ void Job::start(Output& output, Routing& routing, const std::vector<Cpus>& bindi
     Rank& rank = ranks_[index];
     const Program& program = programs_[rank.program];
     Environment environment = name_space_.admit(index);
-    environment[board_variable] = board_.address();
+    environment[board_variable] = board_->address();
     environment.merge(environment_of(program));
     set_for_other_families(environment, {index, ranks, index, ranks, site_.universe_size},
                            site_.command.abi);
@@ -160,7 +172,7 @@ std::vector<pid_t> Job::dying_ranks() const {
     }
     // Behind a script or a container's runtime, the program is another process. If we cannot tell
     // which, it may be dead.
-    const pid_t program = rank.stage == Rank::Stage::in_mpi ? board_.pid_of(index) : rank.pid;
+    const pid_t program = rank.stage == Rank::Stage::in_mpi ? board_->pid_of(index) : rank.pid;
     if (life_of(rank.pid) != Life::alive ||
         (program != rank.pid && life_of(program) != Life::alive)) {
       dying.push_back(rank.pid);
@@ -183,13 +195,20 @@ bool Job::has_processes() {
   return found;
 }
 
-std::string Job::label() const {
-  return number_ == 1 ? "" : fmt::format(" of spawned job {}", number_);
+NodeJob Job::as_watched() const {
+  NodeJob job{stable_hash(name_space()), number_, static_cast<int>(size()), board_};
+  job.ranks.reserve(size());
+  for (int index = 0; index < size(); ++index) {
+    const Rank& rank = ranks_[index];
+    job.ranks.push_back(
+        {index, &board_->notice(index), rank.pid, stage_in_snapshot(rank.stage), rank.running});
+  }
+  return job;
 }
 
 std::string Job::describe(const Rank& rank) const {
   const std::string& path = programs_[rank.program].arguments.front();
-  return fmt::format("rank {}{} ({})", &rank - ranks_.data(), label(),
+  return fmt::format("rank {}{} ({})", &rank - ranks_.data(), job_label(number_),
                      path.substr(path.rfind('/') + 1));
 }
 
@@ -206,7 +225,7 @@ std::string Job::attribute(int rank, const std::string& line) const {
 
 std::optional<Failure> Job::judge_exit(const Rank& rank, int wait_status) const {
   // Behind a container's runtime or a shell, a crash shows as an exit status.
-  const std::string crash = board_.crash(static_cast<int>(&rank - ranks_.data()));
+  const std::string crash = board_->crash(static_cast<int>(&rank - ranks_.data()));
   if (WIFSIGNALED(wait_status)) {
     return Failure(signalled + WTERMSIG(wait_status),
                    fmt::format("{} {}{}", describe(rank), describe_death(wait_status), crash));

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,6 +17,7 @@
 #include "machine/trap.hpp"
 #include "placement/cpus.hpp"
 #include "server.hpp"
+#include "watch/node_jobs.hpp"
 
 namespace weft::mpirun {
 
@@ -52,10 +54,9 @@ class Job {
   long size() const { return static_cast<long>(ranks_.size()); }
   Rank& rank(int index) { return ranks_.at(index); }
   Rank* find_running(pid_t pid);
-  const Board& board() const { return board_; }
-  Board& board() { return board_; }
-  /// What follows a rank's number: nothing, or " of spawned job 2".
-  std::string label() const;
+  const Board& board() const { return *board_; }
+  Board& board() { return *board_; }
+  NodeJob as_watched() const;
   Origin origin_of(int index) const;
 
   /// Signals every rank, and the processes that it started.
@@ -93,7 +94,7 @@ class Job {
   std::vector<std::string> paths_;
   std::vector<Rank> ranks_;
   Namespace name_space_;
-  Board board_;
+  std::shared_ptr<Board> board_;
   std::optional<SpawnAnswer> answer_;
   bool called_off_ = false;
 };

@@ -11,13 +11,11 @@
 
 #include "admission.hpp"
 #include "machine/streams.hpp"
-#include "mca/settings.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 
 namespace weft::mpirun {
 namespace {
 
-constexpr std::chrono::milliseconds snapshot_interval{500};
 /// A signal sent to mpirun and also to its group arrives twice, and is not the user insisting.
 constexpr std::chrono::milliseconds signal_echo{300};
 /// How long a hurried end waits for the last output to be taken.
@@ -28,14 +26,14 @@ constexpr std::chrono::seconds output_grace{2};
 Supervisor::Supervisor(const Site& site)
     : site_(site),
       routing_(site.command.output),
-      output_([this](Output::Fault) { mailbox_.post([this] { ending_.note_lost_output(); }); }) {
+      output_([this](Output::Fault) { mailbox_.post([this] { ending_.note_lost_output(); }); }),
+      root_(watched_, {.on_deadlock = [this](const Deadlock& deadlock) {
+              mailbox_.post([this, deadlock] { on_deadlock(deadlock); });
+            }}) {
   // What a wrapper script leaves behind becomes our child, so that we see it end.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   if (site.command.timeout) {
     time_limit_ = Clock::now() + *site.command.timeout;
-  }
-  if (text_setting("runtime_deadlock") != "off") {
-    next_snapshot_ = Clock::now() + snapshot_interval;
   }
   start_server(*this, mailbox_);
 }
@@ -103,13 +101,14 @@ bool Supervisor::jobs_remain() {
 
 std::optional<Clock::time_point> Supervisor::next_deadline() const {
   std::optional<Clock::time_point> earliest;
-  for (const auto& time : {ending_.kill_time(), time_limit_, next_snapshot_, output_limit_}) {
+  for (const auto& time : {ending_.kill_time(), time_limit_, output_limit_}) {
     earliest = time && (!earliest || time < earliest) ? time : earliest;
   }
   return earliest;
 }
 
 void Supervisor::wait_for_events() {
+  update_watched();
   int timeout = -1;
   if (const auto deadline = next_deadline()) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(*deadline - Clock::now());
@@ -145,28 +144,33 @@ void Supervisor::wait_for_events() {
   if (ending_.kill_time() && now >= *ending_.kill_time()) {
     ending_.kill_rest();
   }
-  if (next_snapshot_ && now >= *next_snapshot_) {
-    next_snapshot_ = now + snapshot_interval;
-    look_for_deadlock();
-  }
   if (time_limit_ && now >= *time_limit_) {
     time_limit_.reset();
+    update_watched();
     hurry();
-    fail_jobs(
-        Failure(timed_out, fmt::format("the job passed its time limit of {} s{}",
-                                       site_.command.timeout->count(), describe_waits(jobs_))));
+    fail_jobs(Failure(timed_out, fmt::format("the job passed its time limit of {} s{}",
+                                             site_.command.timeout->count(), root_.describe())));
   }
 }
 
-void Supervisor::look_for_deadlock() {
-  if (ending_.since() || !deadlock_watch_.finds_deadlock(jobs_)) {
-    return;
+void Supervisor::update_watched() {
+  std::vector<NodeJob> running;
+  for (const Job& job : jobs_) {
+    if (job.is_running()) {
+      running.push_back(job.as_watched());
+    }
   }
-  const Failure deadlock(failed,
-                         "deadlock: every rank waits in MPI, and nothing can wake any of them" +
-                             describe_waits(jobs_));
-  text_setting("runtime_deadlock") == "warn" ? output_.say(report_of(deadlock).line)
-                                             : fail_jobs(deadlock);
+  watched_.update(std::move(running));
+  if (ending_.since()) {
+    root_.stop_judging();
+  }
+}
+
+void Supervisor::on_deadlock(const Deadlock& deadlock) {
+  if (!ending_.since()) {
+    const Failure failure(failed, deadlock.report);
+    deadlock.ends_jobs ? fail_jobs(failure) : output_.say(report_of(failure).line);
+  }
 }
 
 void Supervisor::reap() {

@@ -7,13 +7,14 @@
 #include <list>
 #include <optional>
 
-#include "deadlock.hpp"
 #include "ending.hpp"
 #include "job.hpp"
 #include "machine/mailbox.hpp"
 #include "machine/output.hpp"
 #include "machine/signals.hpp"
 #include "server.hpp"
+#include "watch/node_jobs.hpp"
+#include "watch/root.hpp"
 
 namespace weft::mpirun {
 
@@ -46,6 +47,7 @@ class Supervisor final : private Listener {
   void on_abort(const Client& client, int status, const std::string& line) override;
   void on_spawn(const std::vector<Program>& programs, const SpawnAnswer& answer) override;
   void on_signal(int number);
+  void on_deadlock(const Deadlock& deadlock);
   void on_singleton_exit();
   void on_exit(Job& job, Rank& rank, int wait_status);
 
@@ -53,7 +55,7 @@ class Supervisor final : private Listener {
   Job* job_of(const Client& client);
   std::optional<Clock::time_point> next_deadline() const;
   void wait_for_events();
-  void look_for_deadlock();
+  void update_watched();
   void reap();
   bool jobs_remain();
   void signal_all(int number) const;
@@ -70,8 +72,8 @@ class Supervisor final : private Listener {
   std::optional<Singleton> singleton_;
 
   Ending ending_{jobs_, output_};
-  DeadlockWatch deadlock_watch_;
-  std::optional<Clock::time_point> next_snapshot_;
+  NodeJobs watched_;
+  Root root_;
   std::optional<Clock::time_point> time_limit_;
   /// When a hurried end stops waiting for the last output.
   std::optional<Clock::time_point> output_limit_;

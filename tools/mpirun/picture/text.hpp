@@ -1,0 +1,14 @@
+// A picture in words.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "picture/picture.hpp"
+
+namespace weft::mpirun {
+
+/// Lines on what each rank is doing, with like ranks on one.
+std::vector<std::string> picture_in_words(const Picture& picture);
+
+}  // namespace weft::mpirun

@@ -1,0 +1,69 @@
+// Reading boards, and asking the ranks on them.
+#include "watch/node_jobs.hpp"
+
+#include "command/hosts.hpp"
+
+namespace weft::mpirun {
+namespace {
+
+RankSnapshot snapshot_of(const NodeRank& rank) {
+  return {rank.stage, rank.running, rank.notice->standstill()};
+}
+
+pid_t program_of(const NodeRank& rank) {
+  const pid_t posted = rank.notice->pid;
+  return posted > 0 ? posted : rank.pid;
+}
+
+}  // namespace
+
+Picture take_picture(std::span<const NodeJob> jobs, const PictureRequest& /*request*/) {
+  const std::string host = own_host_name();
+  Picture picture;
+  for (const NodeJob& job : jobs) {
+    picture.push_back({job.id, job.number, job.size, {}});
+    for (const NodeRank& rank : job.ranks) {
+      RankPicture& taken = picture.back().ranks.emplace_back();
+      taken.rank = rank.rank;
+      taken.host = host;
+      taken.pid = program_of(rank);
+      taken.state = snapshot_of(rank);
+    }
+  }
+  return picture;
+}
+
+void NodeJobs::update(std::vector<NodeJob> jobs) {
+  const std::lock_guard lock(mutex_);
+  jobs_.swap(jobs);
+}
+
+std::vector<NodeJob> NodeJobs::current() {
+  const std::lock_guard lock(mutex_);
+  return jobs_;
+}
+
+Census NodeJobs::census() {
+  Census census{0, {own_host_name()}};
+  for (const NodeJob& job : current()) {
+    census.ranks += job.size;
+  }
+  return census;
+}
+
+std::vector<JobSnapshot> NodeJobs::snapshot() {
+  std::vector<JobSnapshot> snapshot;
+  for (const NodeJob& job : current()) {
+    snapshot.push_back({job.id, job_label(job.number), std::vector<RankSnapshot>(job.size)});
+    for (const NodeRank& rank : job.ranks) {
+      snapshot.back().ranks[rank.rank] = snapshot_of(rank);
+    }
+  }
+  return snapshot;
+}
+
+Picture NodeJobs::picture(const PictureRequest& request) {
+  return take_picture(current(), request);
+}
+
+}  // namespace weft::mpirun
