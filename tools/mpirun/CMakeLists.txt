@@ -12,6 +12,7 @@ file(GLOB machine_sources CONFIGURE_DEPENDS machine/*.cpp)
 add_library(weft_mpirun_machine STATIC ${machine_sources})
 target_link_libraries(weft_mpirun_machine PUBLIC weft_mpirun_placement Threads::Threads)
 
+add_subdirectory(symbols)
 add_subdirectory(watch)
 add_subdirectory(cluster)
 add_subdirectory(open_mpi)

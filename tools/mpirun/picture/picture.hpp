@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "observe/snapshot.hpp"
-#include "profile/profile.hpp"
+#include "symbols/call_site.hpp"
 
 namespace weft::mpirun {
 

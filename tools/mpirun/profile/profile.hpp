@@ -6,20 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "symbols/call_site.hpp"
+
 namespace weft::mpirun {
-
-/// A place in the program from which it calls MPI. Any text may be empty, and may hold any bytes.
-struct CallSite {
-  std::string function;
-  /// Known only with debugging information, or in Python. The line is then above 0.
-  std::string file;
-  int line = 0;
-  /// The program or library, and the call's address in that file.
-  std::string module;
-  std::uint64_t offset = 0;
-
-  auto operator<=>(const CallSite&) const = default;
-};
 
 /// The calls of one function, from one site, that depended on the same processes.
 struct Tally {
