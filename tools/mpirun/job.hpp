@@ -9,7 +9,6 @@
 #include <string>
 #include <vector>
 
-#include "board.hpp"
 #include "command/command.hpp"
 #include "machine/output.hpp"
 #include "machine/process.hpp"
@@ -17,6 +16,7 @@
 #include "machine/trap.hpp"
 #include "placement/cpus.hpp"
 #include "server.hpp"
+#include "watch/board.hpp"
 #include "watch/node_jobs.hpp"
 
 namespace weft::mpirun {

@@ -1,6 +1,6 @@
 // Output of ranks on other hosts, where it matters which rank wrote what. Launchers differ in how
 // they label, cut and store output, so they only carry it: a relay beside each rank turns its bytes
-// into frames on standard error, and mpirun's Collector turns them back.
+// into frames on standard error, and mpirun's Unframer turns them back.
 //
 // A frame is a line of one size: "MARK JOB RANK KIND TEXT|" and blanks. srun keeps so short a line
 // whole. prterun may put another rank's bytes between any two reads, but it reads standard error
@@ -42,10 +42,10 @@ void start_relay(bool merge_errors);
 std::vector<Assignment> relay_parameters(const Command& command);
 
 /// Takes the launcher's standard error apart, on the output thread.
-class Collector {
+class Unframer {
  public:
   /// `reader` sees what is no frame. Throws a Failure if the files will have no folder.
-  Collector(const Command& command, Output& output, Output::Reader reader);
+  Unframer(const Command& command, Output& output, Output::Reader reader);
 
   /// No bytes mean the end.
   void take(std::string_view bytes);

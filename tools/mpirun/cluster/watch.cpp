@@ -72,7 +72,7 @@ struct Passage {
   std::atomic<bool> file_failed = false;
   Output output{
       [this](Output::Fault fault) { tell(fault == Output::Fault::file ? file_failed : lost); }};
-  std::optional<Collector> collector;
+  std::optional<Unframer> unframer;
 };
 
 /// Returns what the launcher gets for its standard output, which is empty if it may keep ours.
@@ -99,10 +99,10 @@ Descriptor take_errors(Passage& passage, const Command& command) {
                                             "SLURM_STDERRMODE,SRUN_OUTPUT,SRUN_ERROR")) {
     unsetenv(name.c_str());
   }
-  Collector& collector = passage.collector.emplace(command, passage.output, reader);
+  Unframer& unframer = passage.unframer.emplace(command, passage.output, reader);
   Pipe pipe = make_pipe();
   passage.output.divert(std::move(pipe.reader),
-                        [&collector](std::string_view bytes) { collector.take(bytes); });
+                        [&unframer](std::string_view bytes) { unframer.take(bytes); });
   return std::move(pipe.writer);
 }
 
@@ -132,7 +132,7 @@ pid_t start_child(const LauncherCall& call, const sigset_t& mask, const Command&
 /// come.
 void flush(Passage& passage, const sigset_t& awaited, bool hurried) {
   passage.output.finish(
-      [&passage] { return passage.collector ? passage.collector->exit_codes() : ""; },
+      [&passage] { return passage.unframer ? passage.unframer->exit_codes() : ""; },
       [&passage] { Passage::tell(passage.flushed); });
   if (hurried) {
     alarm(time_to_flush.count());

@@ -33,7 +33,7 @@ std::string unescaped(std::string_view text) {
 
 }  // namespace
 
-void Collector::RankStream::take(const std::string& bytes) {
+void Unframer::RankStream::take(const std::string& bytes) {
   held += bytes;
   if (bytes.empty() || held.size() > longest_line) {
     release();
@@ -45,14 +45,14 @@ void Collector::RankStream::take(const std::string& bytes) {
   }
 }
 
-void Collector::RankStream::release(std::size_t size) {
+void Unframer::RankStream::release(std::size_t size) {
   if (!held.empty()) {
     Output::feed(*stream, std::string_view(held).substr(0, size));
     held.erase(0, size);
   }
 }
 
-Collector::Collector(const Command& command, Output& output, Output::Reader reader)
+Unframer::Unframer(const Command& command, Output& output, Output::Reader reader)
     : output_(output), reader_(std::move(reader)), routing_(command.output) {
   for (const Program& program : command.programs) {
     for (const Host& host : hosts_of(program, command)) {
@@ -63,7 +63,7 @@ Collector::Collector(const Command& command, Output& output, Output::Reader read
   }
 }
 
-void Collector::take(std::string_view bytes) {
+void Unframer::take(std::string_view bytes) {
   unfinished_line_ += bytes;
   std::string_view rest = unfinished_line_;
   for (std::size_t end = 0; (end = rest.find('\n')) != std::string::npos;
@@ -85,7 +85,7 @@ void Collector::take(std::string_view bytes) {
   }
 }
 
-void Collector::pass_on(std::string_view bytes) {
+void Unframer::pass_on(std::string_view bytes) {
   if (!bytes.empty()) {
     if (unframed_ == nullptr) {
       unframed_ =
@@ -96,7 +96,7 @@ void Collector::pass_on(std::string_view bytes) {
 }
 
 /// Returns whether it was one.
-bool Collector::take_frame(std::string_view frame) {
+bool Unframer::take_frame(std::string_view frame) {
   frame = frame.substr(0, frame.rfind(frame_end)).substr(frame_mark.size());
   Origin origin;
   if (!take_number(frame, origin.job) || !take_number(frame, origin.rank) || frame.size() < 2) {
@@ -127,7 +127,7 @@ bool Collector::take_frame(std::string_view frame) {
   return true;
 }
 
-bool Collector::note_start(Origin origin, std::string_view text) {
+bool Unframer::note_start(Origin origin, std::string_view text) {
   if (!take_number(text, origin.job_size) || !take_number(text, origin.pid) ||
       !take_number(text, origin.host_index)) {
     return false;
@@ -148,7 +148,7 @@ bool Collector::note_start(Origin origin, std::string_view text) {
 }
 
 /// Hosts that the command does not name are counted as they are heard from.
-int Collector::index_of(const std::string& host) {
+int Unframer::index_of(const std::string& host) {
   const auto index =
       std::ranges::find_if(hosts_,
                            [&](const std::string& name) { return is_same_host(name, host); }) -

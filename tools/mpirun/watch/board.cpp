@@ -1,5 +1,5 @@
 // Making a board and reading it. A rank with a stray pointer may have written anything there.
-#include "board.hpp"
+#include "watch/board.hpp"
 
 #include <cxxabi.h>
 #include <sys/mman.h>
