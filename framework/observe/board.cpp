@@ -32,11 +32,12 @@ std::optional<Standstill> Notice::standstill() const {
 }
 
 void RankBoard::open(const char* address, int rank, int ranks) {
-  const Descriptor file = open_board(address);
+  Descriptor file = open_board(address);
   void* memory =
       mmap(nullptr, ranks * sizeof(Notice), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
   notices_ = memory != MAP_FAILED ? static_cast<Notice*>(memory) : nullptr;
   rank_ = rank;
+  file_ = file.release();
 }
 
 }  // namespace weft

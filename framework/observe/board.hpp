@@ -6,6 +6,8 @@
 #include <atomic>
 #include <cstdint>
 #include <optional>
+#include <utility>
+#include <weft/descriptor.hpp>
 
 #include "observe/records.hpp"
 
@@ -32,6 +34,8 @@ class alignas(4096) Notice {
   std::atomic<int> pid;
   /// The one member that mpirun writes: the rank has finalized and exited.
   std::atomic<bool> ended;
+  /// Where in the board's file the rank's ledger lies, or 0 if it keeps none.
+  std::atomic<std::uint64_t> ledger_offset;
 
  private:
   /// Odd while the rank changes `standstill_`.
@@ -53,8 +57,11 @@ class RankBoard {
   Notice* own_notice() const { return notices_ != nullptr ? notices_ + rank_ : nullptr; }
   /// Whether mpirun has seen that rank finalize and exit. Other launchers do not say.
   bool has_ended(int rank) const { return notices_ != nullptr && notices_[rank].ended.load(); }
+  /// The board's file, which is open until this has been called. It is empty if there is no board.
+  Descriptor take_file() { return Descriptor(std::exchange(file_, -1)); }
 
  private:
+  int file_ = -1;
   Notice* notices_ = nullptr;
   int rank_ = 0;
 };

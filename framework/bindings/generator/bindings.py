@@ -5,6 +5,7 @@ from __future__ import annotations
 from .arguments import Argument, arguments_of
 from .kinds import KINDS
 from .model import Symbol, Function, Table
+from .profile_notes import HEADER, is_counted, notes_after, notes_before
 
 NOTICE = "// Generated from framework/bindings/table. Edit that, not this."
 # The library of another ABI has the standard's names itself, and reaches ours by these.
@@ -33,7 +34,7 @@ def definitions(folder: str, functions: list[Function]) -> list[str]:
     symbols = [symbol for function in functions for symbol in function.symbols]
     built = [symbol for symbol in symbols if "unsupported" not in symbol.function.flags]
     headers = {argument.header for symbol in built for argument in arguments_of(symbol)} - {""}
-    headers |= {f"calls/{folder}.hpp", "bindings/checks.hpp"} if built else set()
+    headers |= {f"calls/{folder}.hpp", "bindings/checks.hpp", HEADER} if built else set()
     lines = [NOTICE, *(f'#include "{name}"' for name in sorted(headers | {"mpi/error/raise.hpp"})),
              "", "using namespace weft;", "", 'extern "C" {']
     if built != symbols:
@@ -65,14 +66,15 @@ def body(symbol: Symbol) -> list[str]:
     call = call_of(symbol, arguments)
     if function.result:
         return [f"return {call}"]
-    inside = f'const Inside inside("{symbol.name}");'
+    inside = f'const {"ProgramCall" if is_counted(symbol) else "Inside"} inside("{symbol.name}");'
     gated = "ungated" not in function.flags
     anytime = "anytime" in function.flags
     held = [*(["const AnytimeLock lock;"] if anytime else []), inside]
     if "beside" in function.flags:
         held = [f'const Beside beside("{symbol.name}");']
     return [*(held if gated else []), "try {",
-            *indent([*([] if anytime else ["require_running();"]), *checks(arguments), call,
+            *indent([*([] if anytime else ["require_running();"]), *checks(arguments),
+                     *notes_before(symbol), call, *notes_after(symbol),
                      *(line for argument in arguments for line in argument.after),
                      "return MPI_SUCCESS;"]),
             "} catch (const std::exception&) {",

@@ -52,6 +52,13 @@ constexpr std::array core_table{
                    .help = "The error handler that MPI_COMM_WORLD and MPI_COMM_SELF start with, "
                            "which also serves before MPI_Init and after MPI_Finalize.",
                    .choices = "mpi_errors_are_fatal,mpi_errors_abort,mpi_errors_return"},
+    weft_parameter{"mpi_profile", WEFT_PARAMETER_BOOLEAN, 1, "false",
+                   "At the job's end, print where its time in MPI went, as mpirun --profile does."},
+    weft_parameter{"mpi_profile_output", WEFT_PARAMETER_TEXT, 1, "",
+                   "Profile the job, and also write files of this name with .json and .html."},
+    weft_parameter{"mpi_trace", WEFT_PARAMETER_TEXT, 1, "",
+                   "Profile the job, and also write a timeline of its calls to this file, in the "
+                   "Chrome trace format."},
     weft_parameter{.name = "mpi_yield_when_idle",
                    .type = WEFT_PARAMETER_CHOICE,
                    .level = 3,

@@ -5,6 +5,7 @@
 #include "mpi/collective/form.hpp"
 #include "mpi/collective/selection.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
+#include "mpi/profile/notes.hpp"
 #include "runtime/progress/gate.hpp"
 
 namespace weft {
@@ -16,6 +17,9 @@ void perform_holding(Communicator& communicator, const weft_coll_call& call, For
 inline void perform(Communicator& communicator, const weft_coll_call& call, Form form) {
   if (checking()) [[unlikely]] {
     check_collective(communicator, call, form);
+  }
+  if (profiling) [[unlikely]] {
+    note_collective_bytes(communicator, call);
   }
   // Only another thread can free a type while a blocking call uses it.
   if (form.mode == Form::blocking && gate_mode != GateMode::locked) [[likely]] {

@@ -13,6 +13,7 @@
 #include "mpi/environment/finishing.hpp"
 #include "mpi/environment/lifecycle.hpp"
 #include "mpi/point_to_point/send_buffer.hpp"
+#include "mpi/profile/notes.hpp"
 #include "p2p/waiting/wait.hpp"
 #include "runtime/launcher/fatal.hpp"
 #include "runtime/progress/gate.hpp"
@@ -72,6 +73,9 @@ void calls::finalize() {
                                       : "MPI_Finalize was called before");
   }
   world.phase = Phase::finalizing;
+  if (profiling) {
+    note_party(Communicator::world());
+  }
   free_self_attributes();
   if (is_last_user()) {
     check_leaks_once();

@@ -24,6 +24,7 @@
 #include "mpi/environment/leaks.hpp"
 #include "mpi/info/lifecycle.hpp"
 #include "mpi/operation/lifecycle.hpp"
+#include "mpi/profile/lifecycle.hpp"
 #include "p2p/lifecycle.hpp"
 #include "p2p/transport/parting.hpp"
 #include "p2p/waiting/wait.hpp"
@@ -33,6 +34,7 @@
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/memory/shared_memory.hpp"
+#include "runtime/profile/recorder.hpp"
 #include "runtime/progress/background.hpp"
 #include "runtime/progress/doorbell.hpp"
 #include "runtime/progress/gate.hpp"
@@ -119,12 +121,14 @@ void start_library(int thread_level) {
   start_communicators();
   start_info(thread_level);
   start_dynamic();
+  start_profile();
 }
 
 void rest() {
   close_ports();
   end_job_on_loss(settle_channels);
   stop_background();
+  pause_recording();
   // A spawned job that has used only sessions is still connected to its parents.
   if (!Link::any_left()) {
     launcher::step_back();
@@ -141,6 +145,7 @@ void wake() {
   launcher::step_in();
   start_crash_reports();
   resume_background();
+  resume_recording();
 }
 
 /// Nothing can start after this.

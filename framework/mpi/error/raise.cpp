@@ -7,6 +7,7 @@
 #include "mpi/base/mixed_libraries.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/file/file.hpp"
+#include "mpi/profile/notes.hpp"
 #include "mpi/session/session.hpp"
 #include "mpi/tool/events.hpp"
 #include "mpi/window/window.hpp"
@@ -110,6 +111,9 @@ int raise_failure(ErrorSite site, const ErrorTarget* target, int error_class,
 }  // namespace
 
 int raise_current_error(ErrorSite site) {
+  if (profiling) [[unlikely]] {
+    note_failure();
+  }
   try {
     throw;
   } catch (const TargetedError& error) {

@@ -3,6 +3,7 @@
 #include "mpi/base/requests.hpp"
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/partitioned/requests.hpp"
+#include "mpi/profile/notes.hpp"
 
 namespace weft {
 namespace {
@@ -68,6 +69,9 @@ void parrived(MPI_Request request, int partition, int& flag) {
       if (!receive.has_arrived(partition)) {
         poll();
         flag = receive.has_arrived(partition) ? 1 : 0;
+      }
+      if (flag == 0 && profiling) [[unlikely]] {
+        note_in_vain({&request, 1});
       }
     });
   }

@@ -7,6 +7,7 @@
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
+#include "mpi/profile/notes.hpp"
 #include "p2p/protocol/own_messages.hpp"
 #include "p2p/protocol/receive.hpp"
 #include "p2p/protocol/send.hpp"
@@ -123,6 +124,9 @@ inline void finish_receive(Request& request, MPI_Status* status) {
   wait_until(
       "a message", [&] { return !request.active(); }, &request);
   report_outcome(request.outcome, status);
+  if (profiling) [[unlikely]] {
+    note_received(request);
+  }
   request.throw_if_failed();
 }
 

@@ -42,9 +42,16 @@ bool look(bool waits, int source, int tag, Communicator& comm, MPI_Message* hand
     if (const std::string* loss = failed_peers->any() ? sought().loss() : nullptr) {
       throw Error(MPI_ERR_PROC_ABORTED, *loss);
     }
+    if (profiling) [[unlikely]] {
+      note_peer(comm, source);
+      note_in_vain();
+    }
     return false;
   }
   report_outcome(message->outcome(), status);
+  if (profiling) [[unlikely]] {
+    note_peer(comm, message->outcome().source);
+  }
   if (handle != nullptr) {
     // The message stays where it is if either of these fails.
     message_handles.make_room();
@@ -69,6 +76,9 @@ std::unique_ptr<Request> receive_probed(const Buffer& buffer, MPI_Message& handl
       std::make_unique<ProgramReceive>(found.message->envelope(), buffer, *found.communicator);
   const std::unique_ptr<ProbedMessage> probed(&found);
   message_handles.remove(std::exchange(handle, MPI_MESSAGE_NULL));
+  if (profiling) [[unlikely]] {
+    note_bytes(std::min(probed->message->outcome().bytes, buffer.size()));
+  }
   request->activate();
   request->accept(*probed->message);
   return request;

@@ -10,6 +10,7 @@
 #include "mpi/base/requests.hpp"
 #include "mpi/base/status.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
+#include "mpi/profile/notes.hpp"
 #include "mpi/request/generalized.hpp"
 #include "mpi/request/scan.hpp"
 #include "mpi/request/users_functions.hpp"
@@ -68,6 +69,9 @@ template <class Handle>
   }
   Result result = request.failure() != nullptr ? mishap_of(request) : nullptr;
   if constexpr (ends) {
+    if (profiling) [[unlikely]] {
+      note_ended(handle, request);
+    }
     if (request.persistent) {
       request.deactivate();
     } else {
@@ -214,7 +218,9 @@ std::optional<int> await_first(Patience patience, ReadHandles handles) {
       const AnyRequest any(handles);
       wait_until("any of its requests", any_complete, &any);
     } else {
-      await(patience, "", any_complete);
+      if (!await(patience, "", any_complete) && profiling) [[unlikely]] {
+        note_in_vain(handles);
+      }
     }
   }
   return first;
@@ -232,6 +238,9 @@ void complete_one(Patience patience, Handle& handle, int& flag, MPI_Status* stat
     raise(conclude(handle, *request, status));
   } else {
     flag = 0;
+    if (profiling) [[unlikely]] {
+      note_in_vain({&handle, 1});
+    }
   }
 }
 
@@ -285,6 +294,9 @@ void complete_all(Patience patience, std::span<Handle> handles, int& flag, MPI_S
     flag = await(patience, "", none_active) ? 1 : 0;
   }
   if (flag == 0) {
+    if (profiling) [[unlikely]] {
+      note_in_vain(handles);
+    }
     return;
   }
   StatusList list(statuses);

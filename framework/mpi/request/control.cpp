@@ -4,6 +4,7 @@
 #include "calls/request.hpp"
 #include "mpi/base/requests.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
+#include "mpi/profile/notes.hpp"
 #include "mpi/request/freed.hpp"
 #include "mpi/request/generalized.hpp"
 
@@ -24,9 +25,7 @@ Request& startable(MPI_Request handle) {
   return found;
 }
 
-}  // namespace
-
-void calls::start(MPI_Request& request) {
+void start_one(MPI_Request request) {
   Request& found = startable(request);
   on_behalf_of(found, [&] {
     if (checking()) [[unlikely]] {
@@ -42,13 +41,25 @@ void calls::start(MPI_Request& request) {
   });
 }
 
+}  // namespace
+
+void calls::start(MPI_Request& request) {
+  start_one(request);
+  if (profiling) [[unlikely]] {
+    note_started({&request, 1});
+  }
+}
+
 void calls::startall(int count, MPI_Request array_of_requests[]) {
   // A wrong handle is refused before any request starts.
   for (MPI_Request request : std::span(array_of_requests, count)) {
     startable(request);
   }
-  for (MPI_Request& request : std::span(array_of_requests, count)) {
-    start(request);
+  for (MPI_Request request : std::span(array_of_requests, count)) {
+    start_one(request);
+  }
+  if (profiling) [[unlikely]] {
+    note_started(std::span(array_of_requests, count));
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "calls/window.hpp"
 #include "mpi/communicator/communicator.hpp"
+#include "mpi/profile/notes.hpp"
 #include "mpi/window/window.hpp"
 #include "p2p/waiting/wait.hpp"
 
@@ -84,6 +85,9 @@ void win_fence(int assertions, Window& win) {
   check_assertions(assertions,
                    MPI_MODE_NOSTORE | MPI_MODE_NOPUT | MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED);
   win.epochs.fence((assertions & MPI_MODE_NOSUCCEED) == 0);
+  if (profiling) [[unlikely]] {
+    note_party(win.communicator());
+  }
   win.call<&weft_osc::fence>();
 }
 
@@ -134,6 +138,8 @@ void win_test(Window& win, int& flag) {
   flag = win.notices.all_completed() ? 1 : 0;
   if (flag != 0) {
     win.epochs.end_post();
+  } else if (profiling) [[unlikely]] {
+    note_in_vain();
   }
 }
 

@@ -40,6 +40,24 @@ Traffic Channels::traffic_over(std::string_view btl) const {
   return sum;
 }
 
+int Channels::peers_over(std::string_view btl) const {
+  return static_cast<int>(std::ranges::count_if(live_, [&](Channel* channel) {
+    return channel->carrier() == btl && channel->traffic().sent_frames != 0;
+  }));
+}
+
+std::set<std::string_view> Channels::carriers() const {
+  std::set<std::string_view> names;
+  for (const Channel* channel : live_) {
+    names.insert(channel->carrier());
+  }
+  for (const auto& [name, traffic] : past_traffic_by_btl_) {
+    names.insert(name);
+  }
+  names.erase("");
+  return names;
+}
+
 std::span<std::byte> Channels::stage(std::size_t size) {
   staging_.resize(std::max(staging_.size(), size));
   return {staging_.data(), size};

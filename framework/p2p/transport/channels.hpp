@@ -4,6 +4,7 @@
 #include <weft/btl.h>
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <unordered_set>
@@ -35,6 +36,11 @@ class Channels {
 
   /// Since the start of the process.
   Traffic traffic_over(std::string_view btl) const;
+
+  /// Of the open channels, how many have sent anything by that btl.
+  int peers_over(std::string_view btl) const;
+  /// The btls that have carried any frame.
+  std::set<std::string_view> carriers() const;
 
   MessagePhase phase = MessagePhase::running;
 

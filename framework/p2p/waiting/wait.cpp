@@ -3,6 +3,7 @@
 
 #include <weft/error.hpp>
 
+#include "p2p/waiting/blame.hpp"
 #include "p2p/waiting/long_wait.hpp"
 #include "runtime/peers/peer.hpp"
 
@@ -27,6 +28,9 @@ struct ConditionOrFailure {
 }  // namespace
 
 void wait(const weft_wait& condition, const Request* request) {
+  if (profiling && request != nullptr) [[unlikely]] {
+    note_awaited(*request);
+  }
   LongWait onlooker(condition, request, nothing_named);
   drive_progress(condition, onlooker);
 }
@@ -36,6 +40,9 @@ void wait(const weft_wait& condition, const Awaited& awaited) {
   if (awaited.peer == nullptr) {
     drive_progress(condition, onlooker);
     return;
+  }
+  if (profiling) [[unlikely]] {
+    note_awaited(awaited.peer->as_record());
   }
   ConditionOrFailure either{condition, *awaited.peer};
   drive_progress({.over = ConditionOrFailure::over, .context = &either}, onlooker);

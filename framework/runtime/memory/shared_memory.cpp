@@ -61,7 +61,7 @@ void resume_child() {
   note_fork_ends();
   own_memory->lock.unlock();
   // The child may free its copies, and a thread that held the gate is not there.
-  gate_mode = GateMode::open;
+  open_gate_after_fork();
 }
 
 /// Registered as the library loads, so that the program's own handlers run before the copy is taken

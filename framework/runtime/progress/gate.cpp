@@ -60,7 +60,19 @@ class Handshake {
 constinit Handshake handshake;
 constinit GateLock gate_lock;
 
+[[gnu::flatten]] void enter_uncounted(const char* outer_call, const void* /*caller*/,
+                                      const void* /*frame*/) {
+  enter_gate(outer_call);
+}
+
 }  // namespace
+
+constinit Entrance entrance{.enter = enter_uncounted, .leave = leave_gate};
+
+void open_gate_after_fork() {
+  gate_mode = GateMode::open;
+  entrance.attended = profiling = false;
+}
 
 void prepare_gate() {
   handshake.prepare();
@@ -87,6 +99,7 @@ void tighten_gate(GateMode mode) {
     // No other thread uses the new way in yet, so this does not wait.
     mode == GateMode::locked ? gate_lock.lock() : handshake.enter();
     gate_mode = mode;
+    entrance.attended = true;
   }
 }
 

@@ -46,6 +46,41 @@ class Inside {
   const char* outer_;
 };
 
+/// Whether calls are being counted. Each takes note of what it does only then.
+inline constinit bool profiling = false;
+
+/// What the program's calls do on their way in and out, when there is anything to do. So a profile
+/// that is off costs them no test of its own.
+struct Entrance {
+  bool attended = false;
+  /// The call returns to `caller`, and `frame` is where the caller's stack ends.
+  void (*enter)(const char* outer_call, const void* caller, const void* frame);
+  void (*leave)(const char* outer_call);
+};
+[[gnu::visibility("hidden")]] extern constinit Entrance entrance;
+
+/// As Inside, for a call that a profile counts. It must be made in the exported function itself.
+class ProgramCall {
+ public:
+  [[gnu::always_inline]] explicit ProgramCall(const char* call) : outer_(current_call) {
+    current_call = call;
+    if (entrance.attended) [[unlikely]] {
+      entrance.enter(outer_, __builtin_return_address(0), __builtin_dwarf_cfa());
+    }
+  }
+  ProgramCall(const ProgramCall&) = delete;
+  ProgramCall& operator=(const ProgramCall&) = delete;
+  ~ProgramCall() {
+    if (entrance.attended) [[unlikely]] {
+      entrance.leave(outer_);
+    }
+    current_call = outer_;
+  }
+
+ private:
+  const char* outer_;
+};
+
 /// Lets go of the gate round a user's callback or a blocking system call. Whatever is used
 /// afterwards must be held by a Ref. Not for use during progress.
 class Outside {
@@ -71,6 +106,9 @@ class Outside {
 
 /// Registers with the kernel for the biased mode, which is slow once the process has threads.
 void prepare_gate();
+
+/// In the child of a fork, which has no other thread, and no part in the profile.
+void open_gate_after_fork();
 
 /// The following are for the progress engine, and are called while inside.
 /// Moves to a stricter mode; the caller then holds the gate in that mode.

@@ -98,9 +98,9 @@ constexpr Refusal refusal_table[] = {
     {"xterm", "use 'xterm -e PROGRAM' as the program, or --output-filename"},
     {"debug,debugger,tv,gdb,gdba,gdb-args,stop-on-exec,stop-in-init,stop-in-app",
      "use 'xterm -e gdb PROGRAM' as the program, or attach to a rank"},
-    {"gtool,gtoolfile,aps,mps,trace,trace-imbalance,trace_imbalance,check,check-mpi,check_mpi,"
-     "profile",
-     "put the tool before the program, or load it with -x LD_PRELOAD=LIBRARY"},
+    {"gtool,gtoolfile,aps,mps,trace-imbalance,trace_imbalance,check,check-mpi,check_mpi",
+     "use --profile or --mca mpi_check 1; or put the tool before the program, or load it with -x "
+     "LD_PRELOAD=LIBRARY"},
     {"d,debug-devel,debug-daemons,debug-daemons-file,display-comm,display-comm-finalize,prot,show,"
      "output-proctable,report-events",
      "--explain says what is started, and how ranks reach each other"},

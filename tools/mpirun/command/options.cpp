@@ -75,6 +75,15 @@ void add_tune_file(Reading& in) {
   in.command.tune_files.push_back(in.value);
 }
 
+/// Intel MPI's -trace takes no value, and the program would be overwritten.
+void name_output(Reading& in, const char* parameter) {
+  if (in.value.empty() || in.value.starts_with('-') || is_program(in.value)) {
+    give_up(wrong_usage, "{} needs the name of a file to write, not {}", in.option,
+            in_quotes(in.value));
+  }
+  in.command.parameters.push_back({parameter, in.value});
+}
+
 void choose_abi(Reading& in) {
   const Names known = {"any", "mpich", "openmpi", "standard", "none"};
   if (std::ranges::count(known, in.value) == 0) {
@@ -117,6 +126,14 @@ constexpr Option general_table[] = {
      "whose programs run on Weft: any (default), mpich, openmpi, standard, none", choose_abi},
     {"explain", nothing, "", "say what was chosen and why, and where settings came from",
      [](Reading& in) { in.command.explain = true; }},
+    {"profile", nothing, "", "at the end, say where the time went and who waited for whom",
+     [](Reading& in) {
+       in.command.parameters.push_back({"mpi_profile", "true"});
+     }},
+    {"profile-output", one, "PREFIX", "the same, and write PREFIX.json and PREFIX.html",
+     [](Reading& in) { name_output(in, "mpi_profile_output"); }},
+    {"trace", one, "FILE", "the same, and write a timeline that Perfetto opens",
+     [](Reading& in) { name_output(in, "mpi_trace"); }},
     {"x,set-env", one, "NAME[=VALUE]", "set a variable: in the first section, for every program",
      [](Reading& in) {
        const bool first = in.command.programs.empty();

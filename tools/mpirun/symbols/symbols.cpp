@@ -110,6 +110,13 @@ Symbols::Symbols(const std::string& path) : session_(dwfl_begin(&file_callbacks)
   }
 }
 
+std::string_view Symbols::build_id() const {
+  const unsigned char* bytes = nullptr;
+  GElf_Addr address = 0;
+  const int size = dwfl_module_build_id(module_, &bytes, &address);
+  return size > 0 ? std::string_view(reinterpret_cast<const char*>(bytes), size) : "";
+}
+
 std::vector<CallSite> Symbols::at(std::uint64_t address) const {
   CallSite site;
   site.offset = address;

@@ -27,6 +27,9 @@ class Symbols {
   /// For a call, pass an address inside its instruction: the return address less 1.
   std::vector<CallSite> at(std::uint64_t address) const;
 
+  /// Its bytes; empty if the file has none.
+  std::string_view build_id() const;
+
  private:
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
   Dwfl_Module* module_ = nullptr;

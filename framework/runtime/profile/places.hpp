@@ -1,0 +1,68 @@
+// From the address to which a call returns, to its place in the ledger: the line of the program
+// that made it, however many adapters lie between.
+#pragma once
+
+#include <string_view>
+
+#include "observe/ledger.hpp"
+#include "runtime/profile/bounded_map.hpp"
+
+namespace weft {
+
+/// As much as there is room for. Equal texts are kept once.
+Ledger::Text add_text(Ledger& ledger, std::string_view text);
+
+/// Zeros are a valid start. The gate guards it.
+class Places {
+ public:
+  struct Site {
+    enum class Kind : std::uint8_t { program, adapter, mpi4py };
+
+    Kind kind;
+    /// In an adapter: how many words up the stack its own caller's address lies, or `varies`.
+    std::int32_t step;
+    /// Otherwise.
+    std::uint32_t place;
+  };
+
+  /// The first that is no adapter's. The last two arguments are those of `Entrance::enter`.
+  [[gnu::no_sanitize_address]] const Site& site_of(Ledger& ledger, const char* call,
+                                                   const void* caller, const void* frame) {
+    const auto* stack = static_cast<const void* const*>(frame);
+    const Site* site = sites_.find({call, caller});
+    while (site != nullptr && site->kind == Site::Kind::adapter && site->step != varies) {
+      stack += site->step;
+      site = sites_.find({call, *stack});
+    }
+    return site != nullptr && site->kind != Site::Kind::adapter
+               ? *site
+               : unwind_to_site(ledger, call, caller, frame);
+  }
+
+  /// For a call from mpi4py, whose place is `otherwise`. It lets other threads in.
+  std::uint32_t place_in_python(Ledger& ledger, const char* call, std::uint32_t otherwise);
+
+ private:
+  static constexpr std::int32_t varies = -1;
+
+  struct Key {
+    std::uint64_t hash() const {
+      return reinterpret_cast<std::uintptr_t>(call) * 4099 +
+             reinterpret_cast<std::uintptr_t>(code) + line;
+    }
+    bool operator==(const Key&) const = default;
+
+    const char* call;
+    const void* code;
+    int line = 0;
+  };
+
+  bool is_full() const { return sites_.room() <= Ledger::functions; }
+  const Site& no_site(Ledger& ledger, const char* call);
+  [[gnu::cold]] const Site& unwind_to_site(Ledger& ledger, const char* call, const void* caller,
+                                           const void* frame);
+
+  BoundedMap<Key, Site, Ledger::most_places> sites_;
+};
+
+}  // namespace weft
