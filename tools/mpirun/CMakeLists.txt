@@ -14,13 +14,15 @@ target_link_libraries(weft_mpirun_machine PUBLIC weft_mpirun_placement Threads::
 
 add_subdirectory(symbols)
 add_subdirectory(watch)
+add_subdirectory(profile)
 add_subdirectory(cluster)
 add_subdirectory(open_mpi)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(mpirun ${sources})
 target_link_libraries(mpirun PRIVATE
-  weft_mca weft_observe weft_system weft_mpirun_cluster weft_mpirun_machine PkgConfig::pmix)
+  weft_mca weft_observe weft_system weft_mpirun_cluster weft_mpirun_machine weft_mpirun_profile
+  PkgConfig::pmix)
 set_target_properties(mpirun PROPERTIES INSTALL_RPATH "${pmix_LIBRARY_DIRS};${hwloc_LIBDIR}")
 install(TARGETS mpirun DESTINATION bin)
 weft_add_link(bin/mpiexec mpirun)

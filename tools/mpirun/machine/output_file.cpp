@@ -13,22 +13,6 @@ namespace {
 constexpr int for_appending = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY;
 constexpr mode_t as_umask_allows = 0666;
 
-std::optional<int> own_stream_to(const std::string& path) {
-  struct stat file {};
-  if (stat(path.c_str(), &file) != 0) {
-    return std::nullopt;
-  }
-  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
-    // A stream that was closed has become /dev/null, for reading.
-    if (struct stat own{}; fstat(stream, &own) == 0 && own.st_dev == file.st_dev &&
-                           own.st_ino == file.st_ino &&
-                           (fcntl(stream, F_GETFL) & O_ACCMODE) != O_RDONLY) {
-      return stream;
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 OutputFile::OutputFile(std::string path, bool stays_open)

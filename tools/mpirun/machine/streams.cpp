@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <pty.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <csignal>
@@ -97,6 +98,22 @@ Descriptor standard_input_in_pieces() {
   }
   std::thread(copy_input, Descriptor(ends[1])).detach();
   return Descriptor(ends[0]);
+}
+
+std::optional<int> own_stream_to(const std::string& path) {
+  struct stat file {};
+  if (stat(path.c_str(), &file) != 0) {
+    return std::nullopt;
+  }
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    // A stream that was closed has become /dev/null, for reading.
+    if (struct stat own{}; fstat(stream, &own) == 0 && own.st_dev == file.st_dev &&
+                           own.st_ino == file.st_ino &&
+                           (fcntl(stream, F_GETFL) & O_ACCMODE) != O_RDONLY) {
+      return stream;
+    }
+  }
+  return std::nullopt;
 }
 
 bool write_all(int descriptor, std::string_view bytes) {

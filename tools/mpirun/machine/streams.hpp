@@ -1,6 +1,8 @@
 // The standard streams of ranks: pipes, pseudo-terminals, and the way in for standard input.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 #include <weft/descriptor.hpp>
 
@@ -28,6 +30,9 @@ Descriptor share_standard_input();
 /// Our standard input, of which no read gives more than 4096 bytes. A thread copies it, unless it
 /// is a terminal. PRRTE's daemons drop a longer piece, and prterun sends them whatever it has read.
 Descriptor standard_input_in_pieces();
+
+/// Our standard output or error, if the path leads to the same file.
+std::optional<int> own_stream_to(const std::string& path);
 
 /// Blocks as long as it must. Returns false, with errno set, if the bytes cannot be written.
 bool write_all(int descriptor, std::string_view bytes);

@@ -1,0 +1,1 @@
+weft_add_unit_test(profile weft_mpirun_profile weft_mca)

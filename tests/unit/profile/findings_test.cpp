@@ -1,0 +1,250 @@
+// Findings name the rank that is at fault, and no other.
+#include "profile/findings/findings.hpp"
+
+#include <gtest/gtest.h>
+
+#include "simulation.hpp"
+
+namespace weft::mpirun {
+namespace {
+
+/// A line for each finding.
+std::string said_of(const JobProfile& job) {
+  Names lines;
+  for (const Finding& finding : JudgedJob(job).findings) {
+    lines.push_back(finding.text + (finding.detail.empty() ? "" : "; " + finding.detail));
+  }
+  return joined(lines, "\n");
+}
+
+const std::string balanced = "no imbalance found: no rank kept the others waiting for long";
+
+TEST(Findings, NameTheRankThatComesLateToACollective) {
+  Simulation run(8);
+  for (int step = 0; step < 10; ++step) {
+    run.compute_on_all(0.059);
+    run.meet(run.everyone, "MPI_Barrier", 70);
+    run.compute(7, 0.041);
+    run.allreduce(88);
+  }
+  EXPECT_EQ(said_of(run.finalize()),
+            "ranks 0-6 spent 41% of the run in MPI_Allreduce at solver.c:88, waiting for rank 7; "
+            "rank 7 computed 410 ms longer before MPI_Allreduce at solver.c:88");
+}
+
+TEST(Findings, NameEveryLateRank) {
+  Simulation run(8);
+  run.compute(2, 0.9);
+  run.compute(5, 1);
+  run.allreduce(88);
+  EXPECT_EQ(said_of(run.finalize()),
+            "ranks 0-1,3-4,6-7 spent 100% of the run in MPI_Allreduce at solver.c:88, waiting for "
+            "ranks 2,5; rank 5, the latest, computed 1.00 s longer before MPI_Allreduce at "
+            "solver.c:88");
+}
+
+TEST(Findings, TellApartPhasesInWhichDifferentRanksAreLate) {
+  Simulation run(2);
+  run.compute(0, 1);
+  run.allreduce(10);
+  run.compute(1, 1);
+  run.allreduce(20);
+  EXPECT_EQ(said_of(run.finalize()),
+            "rank 1 spent 50% of the run in MPI_Allreduce at solver.c:10, waiting for rank 0; "
+            "rank 0 computed 1.00 s longer before MPI_Allreduce at solver.c:10\n"
+            "rank 0 spent 50% of the run in MPI_Allreduce at solver.c:20, waiting for rank 1; "
+            "rank 1 computed 1.00 s longer before MPI_Allreduce at solver.c:20");
+}
+
+TEST(Findings, DoNotBlameTheRanksThatLeaveAReductionAtOnce) {
+  Simulation run(4);
+  run.compute(2, 1);
+  run.reduce(30);
+  EXPECT_EQ(said_of(run.finalize()),
+            "ranks 1,3 spent 100% of the run in MPI_Finalize at solver.c:99, waiting for rank 2; "
+            "rank 2 computed 1.00 s longer before MPI_Reduce at solver.c:30\n"
+            "rank 0 spent 100% of the run in MPI_Reduce at solver.c:30, waiting for rank 2; "
+            "rank 2 computed 1.00 s longer before MPI_Reduce at solver.c:30");
+}
+
+TEST(Findings, BlameTheRootForABroadcastFromAnotherSiteAndNotALaterLeaf) {
+  Simulation run(4);
+  run.compute(0, 1);
+  run.compute(3, 4);
+  run.broadcast(10, 12);
+  EXPECT_EQ(said_of(run.finalize()),
+            "ranks 0-2 spent 75% of the run in MPI_Finalize at solver.c:99, waiting for rank 3; "
+            "rank 3 computed 3.67 s longer before MPI_Bcast at solver.c:12\n"
+            "ranks 1-2 spent 25% of the run in MPI_Bcast at solver.c:12, waiting for rank 0; "
+            "rank 0 computed 1.00 s longer before MPI_Bcast at solver.c:10");
+}
+
+TEST(Findings, FollowLatenessFromRowsIntoColumns) {
+  Simulation run(4);
+  run.compute(3, 1);
+  run.meet({0, 1}, "MPI_Allreduce", 10);
+  run.meet({2, 3}, "MPI_Allreduce", 10);
+  run.meet({0, 2}, "MPI_Allreduce", 20);
+  run.meet({1, 3}, "MPI_Allreduce", 20);
+  EXPECT_EQ(said_of(run.finalize()),
+            "ranks 0-1 spent 100% of the run in MPI_Allreduce at solver.c:20, waiting for rank 3; "
+            "rank 3 computed 1.00 s longer before MPI_Allreduce at solver.c:10\n"
+            "rank 2 spent 100% of the run in MPI_Allreduce at solver.c:10, waiting for rank 3; "
+            "rank 3 computed 1.00 s longer before MPI_Allreduce at solver.c:10");
+}
+
+TEST(Findings, BlameNoOneWhenLatenessRotates) {
+  Simulation run(4);
+  for (int step = 0; step < 20; ++step) {
+    run.compute(step % 4, 0.1);
+    run.allreduce(88);
+  }
+  EXPECT_EQ(said_of(run.finalize()),
+            "ranks 0-3 spent 75% of the run in MPI_Allreduce at solver.c:88, and no one rank is to "
+            "blame; a call took 75.0 ms, too long for its size: ranks are late in turn, or share "
+            "cores");
+}
+
+TEST(Findings, AddUpWaitsThatAreSmallAtEachSite) {
+  Simulation run(3);
+  for (int line = 1; line <= 20; ++line) {
+    run.compute_on_all(0.06);
+    run.compute(1, 0.04);
+    run.allreduce(line);
+  }
+  const std::string said = said_of(run.finalize());
+  EXPECT_TRUE(said.starts_with("ranks 0,2 spent 40% of the run in MPI_Allreduce at")) << said;
+  EXPECT_TRUE(
+      said.ends_with(" and 19 other call sites, waiting for rank 1; rank 1 computed 800 ms longer"))
+      << said;
+}
+
+TEST(Findings, AreNotMadeOfCollectivesThatAreSlowByTheirSize) {
+  Simulation run(4);
+  for (int step = 0; step < 5; ++step) {
+    run.compute_on_all(0.01);
+    run.meet(run.everyone, "MPI_Allreduce", 10, 0.3, 200'000'000);
+    run.reduce(20, 0.3);
+    run.meet(run.everyone, "MPI_Barrier", 30);
+  }
+  const std::string said = said_of(run.finalize());
+  EXPECT_EQ(said, balanced);
+}
+
+TEST(Findings, AreNotMadeOfAPingPongOrALongTransfer) {
+  Simulation run(2);
+  for (int step = 0; step < 10; ++step) {
+    run.compute(0, 0.1);
+    run.message(0, 1, 10);
+    run.compute(1, 0.1);
+    run.message(1, 0, 20);
+  }
+  run.message(0, 1, 30, 2, 1U << 31);
+  EXPECT_EQ(said_of(run.finalize()), balanced);
+}
+
+TEST(Findings, TellAWaitFromATransferBetweenTheSameRanks) {
+  Simulation run(2);
+  run.message(0, 1, 10, 3, 1U << 31);
+  run.compute(0, 1);
+  run.message(0, 1, 20);
+  EXPECT_EQ(said_of(run.finalize()),
+            "rank 1 spent 25% of the run in MPI_Recv at solver.c:21, waiting for rank 0; "
+            "rank 0 computed 1.00 s longer before MPI_Send at solver.c:20");
+}
+
+TEST(Findings, FollowAChainOfMessagesToItsEnd) {
+  Simulation run(12);
+  run.compute_on_all(1);
+  run.compute(11, 1);
+  for (int rank = 11; rank > 0; --rank) {
+    run.message(rank, rank - 1, 40);
+  }
+  EXPECT_EQ(said_of(run.finalize()),
+            "ranks 0-10 spent 50% of the run in MPI_Recv at solver.c:41, waiting for rank 11; "
+            "rank 11 computed 1.00 s longer before MPI_Send at solver.c:40");
+}
+
+TEST(Findings, DoNotBlameABusyRankForAPingPongThatItHadNoPartIn) {
+  Simulation run(3);
+  run.compute(2, 2);
+  for (int step = 0; step < 10; ++step) {
+    run.message(step % 2, 1 - step % 2, 10, 0.1);
+  }
+  EXPECT_EQ(said_of(run.finalize()),
+            "ranks 0-1 spent 50% of the run in MPI_Finalize at solver.c:99, waiting for rank 2; "
+            "rank 2 computed 2.00 s longer before MPI_Finalize at solver.c:99");
+}
+
+TEST(Findings, SayWhereARankWasHeldUpInsideMpi) {
+  Simulation run(4);
+  run.compute_on_all(1);
+  run.call(0, {.call = "MPI_File_write"}, 50, 2);
+  EXPECT_EQ(said_of(run.finalize()),
+            "ranks 1-3 spent 50% of the run in MPI_Finalize at solver.c:99, waiting for rank 0; "
+            "rank 0 spent 1.00 s longer in MPI_File_write at solver.c:50");
+}
+
+TEST(Findings, CountTheTimeBetweenVainPollsAsWaiting) {
+  Simulation run(2);
+  run.compute(1, 1);
+  run.compute(0, 0.9);
+  run.call(0, {.call = "MPI_Iprobe", .in_vain = true, .count = 1'000'000}, 60, 1);
+  run.call(0, {.call = "MPI_Iprobe", .peer = 1}, 60, 0);
+  run.message(1, 0, 62);
+  EXPECT_EQ(said_of(run.finalize()),
+            "rank 0 spent 100% of the run polling with MPI_Iprobe at solver.c:60, waiting for rank "
+            "1; rank 1 computed 1.00 s longer before MPI_Send at solver.c:62\n"
+            "rank 0 called MPI_Iprobe at solver.c:60 in vain 1.00 million times; polling keeps a "
+            "core busy, which a blocking call would leave to others");
+}
+
+TEST(Findings, TakeTheMeanOverARanksThreads) {
+  Simulation run(2);
+  run.compute_on_all(1);
+  run.compute(1, 1);
+  run.message(1, 0, 10);
+  JobProfile job = run.finalize();
+  for (RankProfile& rank : job.ranks) {
+    rank.threads = 4;
+    for (Tally& tally : rank.tallies) {
+      tally.seconds *= 4;
+      tally.seconds_before *= 4;
+    }
+  }
+  EXPECT_EQ(said_of(job),
+            "rank 0 spent 50% of its threads' time in MPI_Recv at solver.c:11, waiting for rank 1; "
+            "rank 1 computed 1.00 s longer before MPI_Send at solver.c:10");
+}
+
+TEST(Findings, PointAtVeryManyTinyMessages) {
+  Simulation run(2);
+  run.call(0, {.call = "MPI_Send", .peer = 1, .count = 2'000'000, .bytes = 16'000'000}, 10, 1);
+  run.call(1, {.call = "MPI_Recv", .peer = 0, .count = 2'000'000, .bytes = 16'000'000}, 11, 1);
+  run.count_messages(0, 1, 2'000'000, 8);
+  EXPECT_EQ(
+      said_of(run.finalize()),
+      balanced +
+          "\nrank 0 sent 2.00 million messages of under 128 B, most with MPI_Send at "
+          "solver.c:10; each has a fixed cost, so fewer and larger ones would take less time");
+}
+
+TEST(Findings, AskForDebuggingInformationWhereSitesHaveNoLines) {
+  Simulation run(2);
+  run.compute(1, 1);
+  run.allreduce(0x23);
+  JobProfile job = run.finalize();
+  for (RankProfile& rank : job.ranks) {
+    for (CallSite& site : rank.sites) {
+      site.file.clear();
+      site.line = 0;
+    }
+  }
+  EXPECT_EQ(said_of(job),
+            "rank 0 spent 100% of the run in MPI_Allreduce at solve (solver+0x1023), waiting for "
+            "rank 1; rank 1 computed 1.00 s longer before MPI_Allreduce at solve (solver+0x1023)\n"
+            "call sites in solver have no lines: compile it with -g");
+}
+
+}  // namespace
+}  // namespace weft::mpirun

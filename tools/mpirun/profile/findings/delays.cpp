@@ -1,0 +1,253 @@
+// Who waited for whom, and where. Hosts' clocks are not in step, so it is judged from durations.
+#include "profile/findings/delays.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+namespace weft::mpirun {
+namespace {
+
+constexpr std::size_t most_delays_of_a_rank = 32;
+constexpr double least_share_of_a_delay = 0.005;
+
+/// What a rank's calls at one origin depended on: a party, or else a peer.
+struct Dependence {
+  int origin = 0;
+  std::uint64_t party = 0;
+  int peer = Tally::none;
+
+  auto operator<=>(const Dependence&) const = default;
+};
+
+using Dependences = std::map<Dependence, CallSums>;
+
+/// A poll in vain may not know what it was for. It counts for what its origin found in the end.
+Dependences dependences_of(const JobSummary& job, const RankSummary& rank) {
+  Dependences all;
+  std::map<int, CallSums> aimless;
+  std::map<int, double> aimed_count;
+  for (std::size_t index = 0; index < rank.origins.size(); ++index) {
+    const Tally& tally = rank.profile->tallies[index];
+    const int origin = rank.origins[index];
+    if (tally.party != 0 || job.has(tally.peer)) {
+      all[{origin, tally.party, tally.party != 0 ? Tally::none : tally.peer}].add(tally);
+      aimed_count[origin] += tally.in_vain ? 0 : tally.count;
+    } else if (tally.in_vain) {
+      aimless[origin].add(tally);
+    }
+  }
+  for (auto& [dependence, sums] : all) {
+    if (const auto polls = aimless.find(dependence.origin); polls != aimless.end()) {
+      const double part = share_of(sums.count - sums.in_vain, aimed_count[dependence.origin]);
+      sums.seconds += part * polls->second.seconds;
+      sums.between_polls += part * polls->second.between_polls;
+    }
+  }
+  return all;
+}
+
+/// Members of a party can meet only in calls of one family.
+std::string_view family_of(std::string_view call) {
+  const bool completes = call.starts_with("MPI_Wait") || call.starts_with("MPI_Test") ||
+                         call.starts_with("MPI_Request_get_status");
+  return completes ? "MPI_Wait" : call.substr(0, call.size() - (call.ends_with("_c") ? 2 : 0));
+}
+
+bool holds_everyone(std::string_view family) {
+  constexpr std::array<std::string_view, 10> families = {
+      "MPI_Allgather", "MPI_Allgatherv",     "MPI_Allreduce",
+      "MPI_Alltoall",  "MPI_Barrier",        "MPI_Comm_split",
+      "MPI_Finalize",  "MPI_Reduce_scatter", "MPI_Reduce_scatter_block",
+      "MPI_Win_fence"};
+  return std::ranges::find(families, family) != families.end();
+}
+
+struct Party {
+  using ByRank = std::map<int, CallSums>;
+
+  int size = 0;
+  std::set<int> ranks;
+  /// By family, and then by origin.
+  std::map<std::string_view, std::map<int, ByRank>> calls;
+};
+
+std::map<std::uint64_t, Party> parties_of(const JobSummary& job,
+                                          const std::vector<Dependences>& dependences) {
+  std::map<std::uint64_t, Party> parties;
+  for (const int rank : job.present) {
+    for (const Tally& tally : job.ranks[rank].profile->tallies) {
+      if (tally.party != 0) {
+        parties[tally.party].size = tally.party_ranks;
+      }
+    }
+    for (const auto& [on, sums] : dependences[rank]) {
+      if (on.party != 0) {
+        Party& party = parties[on.party];
+        party.ranks.insert(rank);
+        party.calls[family_of(job.origins[on.origin].call)][on.origin][rank] = sums;
+      }
+    }
+  }
+  // A rank may have been cut short before its first call with the others.
+  for (auto& [number, party] : parties) {
+    if (party.size == std::ssize(job.ranks)) {
+      party.ranks.insert(job.cut_short.begin(), job.cut_short.end());
+    }
+  }
+  return parties;
+}
+
+/// Whether the calls from one origin met only each other: every member made equally many, or had
+/// one to go when the job was cut short.
+bool meet_each_other(const JobSummary& job, const Party& party, const Party::ByRank& calls) {
+  std::set<std::uint64_t> counts;
+  for (const auto& [rank, sums] : calls) {
+    counts.insert(sums.count - sums.in_vain);
+  }
+  return calls.size() == party.ranks.size() &&
+         *counts.rbegin() - *counts.begin() <= (job.cut_short.empty() ? 0U : 1U);
+}
+
+Gathering gather(std::uint64_t number, const Party& party, std::string_view family,
+                 const std::vector<int>& origins) {
+  Gathering gathering{.party = number,
+                      .is_whole = std::ssize(party.ranks) == party.size,
+                      .holds_everyone = holds_everyone(family)};
+  std::set<double> times;
+  for (const int rank : party.ranks) {
+    Gathering::Member member{.rank = rank};
+    double longest = -1;
+    for (const int origin : origins) {
+      const Party::ByRank& calls = party.calls.at(family).at(origin);
+      if (const auto own = calls.find(rank); own != calls.end()) {
+        member.sums.add(own->second);
+        member.origin = own->second.held() > longest ? origin : member.origin;
+        longest = std::max(longest, own->second.held());
+      }
+    }
+    times.insert(member.sums.held());
+    gathering.members.push_back(member);
+  }
+  gathering.least = *times.begin();
+  for (const Gathering::Member& member : gathering.members) {
+    if (member.sums.held() - gathering.least <= 0.4 * (*times.rbegin() - gathering.least)) {
+      gathering.quickest.push_back(member.rank);
+    }
+  }
+  return gathering;
+}
+
+/// Ranks may reach one collective call from different sites. Which of those met is not known, so
+/// they are taken together.
+std::vector<Gathering> gatherings_of(const JobSummary& job,
+                                     const std::vector<Dependences>& dependences) {
+  std::vector<Gathering> gatherings;
+  for (const auto& [number, party] : parties_of(job, dependences)) {
+    for (const auto& [family, by_origin] : party.calls) {
+      std::vector<int> mixed;
+      for (const auto& [origin, calls] : by_origin) {
+        if (meet_each_other(job, party, calls)) {
+          gatherings.push_back(gather(number, party, family, {origin}));
+        } else {
+          mixed.push_back(origin);
+        }
+      }
+      if (!mixed.empty()) {
+        gatherings.push_back(gather(number, party, family, mixed));
+      }
+    }
+  }
+  return gatherings;
+}
+
+/// A rank's time with one peer at one origin.
+struct Exchange {
+  int origin = 0;
+  double seconds = 0;
+  /// Higher where the time is more likely to have gone into moving data than into waiting.
+  double pace = 0;
+};
+
+using ExchangesByPeer = std::map<int, std::vector<Exchange>>;
+
+ExchangesByPeer exchanges_of(const RankSummary& rank, const Dependences& dependences) {
+  constexpr double bytes_worth_a_call = 1000;
+  ExchangesByPeer exchanges;
+  for (const auto& [on, sums] : dependences) {
+    if (on.party == 0 && on.peer != rank.profile->rank) {
+      const double moved = bytes_worth_a_call * (sums.count - sums.in_vain) + sums.bytes;
+      exchanges[on.peer].push_back(
+          {on.origin, sums.held() * rank.per_thread, share_of(moved, sums.held())});
+    }
+  }
+  return exchanges;
+}
+
+/// In a ping-pong or a long transfer both ends are in MPI, and neither is late. So the time that
+/// the peer spent on this rank is taken off this rank's time on the peer.
+void add_peer_delays(int rank, const std::vector<ExchangesByPeer>& all,
+                     std::vector<Delay>& delays) {
+  std::map<int, std::vector<std::pair<double, int>>> peers_by_origin;
+  for (auto [peer, exchanges] : all[rank]) {
+    double mutual = 0;
+    if (const auto back = all[peer].find(rank); back != all[peer].end()) {
+      for (const Exchange& exchange : back->second) {
+        mutual += exchange.seconds;
+      }
+    }
+    std::ranges::sort(exchanges, std::greater(), &Exchange::pace);
+    for (const Exchange& exchange : exchanges) {
+      if (exchange.seconds > mutual) {
+        peers_by_origin[exchange.origin].emplace_back(exchange.seconds - mutual, peer);
+      }
+      mutual = std::max(0.0, mutual - exchange.seconds);
+    }
+  }
+  for (auto& [origin, peers] : peers_by_origin) {
+    std::ranges::sort(peers, std::greater());
+    Delay delay{.origin = origin};
+    for (const auto& [seconds, peer] : peers) {
+      delay.seconds += seconds;
+      if (seconds >= 0.25 * peers.front().first) {
+        delay.peers.push_back(peer);
+      }
+    }
+    delays.push_back(std::move(delay));
+  }
+}
+
+}  // namespace
+
+const Gathering::Member* Gathering::member(int rank) const {
+  const auto found = std::ranges::lower_bound(members, rank, {}, &Member::rank);
+  return found != members.end() && found->rank == rank ? &*found : nullptr;
+}
+
+JobDelays::JobDelays(const JobSummary& job) : of_rank(job.ranks.size()) {
+  std::vector<Dependences> dependences(job.ranks.size());
+  std::vector<ExchangesByPeer> exchanges(job.ranks.size());
+  for (const int rank : job.present) {
+    dependences[rank] = dependences_of(job, job.ranks[rank]);
+    exchanges[rank] = exchanges_of(job.ranks[rank], dependences[rank]);
+  }
+  gatherings = gatherings_of(job, dependences);
+  for (const Gathering& gathering : gatherings) {
+    for (const auto& [rank, origin, sums] : gathering.members) {
+      const double seconds = (sums.held() - gathering.least) * job.ranks[rank].per_thread;
+      of_rank[rank].push_back({origin, seconds, &gathering});
+    }
+  }
+  for (const int rank : job.present) {
+    std::vector<Delay>& delays = of_rank[rank];
+    add_peer_delays(rank, exchanges, delays);
+    std::erase_if(delays, [&](const Delay& delay) {
+      return !(delay.seconds > least_share_of_a_delay * job.ranks[rank].profile->seconds) ||
+             delay.origin == Tally::none;
+    });
+    std::ranges::stable_sort(delays, std::greater(), &Delay::seconds);
+    delays.resize(std::min(delays.size(), most_delays_of_a_rank));
+  }
+}
+
+}  // namespace weft::mpirun

@@ -1,0 +1,292 @@
+// The findings that say which ranks the others waited for, and where.
+#include "profile/findings/imbalance.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "profile/findings/blame.hpp"
+#include "profile/findings/wording.hpp"
+
+namespace weft::mpirun {
+namespace {
+
+/// The delays at one origin for which some ranks are at fault.
+struct Charge {
+  /// By waiter.
+  std::map<int, double> seconds;
+  /// By rank: how much of the waiters' time it is blamed for.
+  std::vector<double> blamed;
+  /// Set if a rank was seen to come late to these very calls.
+  std::map<int, const Gathering*> late_to;
+  /// Where the waiters lost more time in amounts too small to list.
+  std::set<int> other_origins;
+  std::set<std::uint64_t> parties;
+};
+
+/// An origin, and whether the late ranks only came last.
+using Charges = std::map<std::pair<int, bool>, Charge>;
+
+void add_blame(Charge& charge, int waiter, const Blame& blame, const JobSummary& job) {
+  charge.seconds[waiter] += blame.seconds;
+  charge.blamed.resize(job.ranks.size());
+  for (const int rank : blame.late_ranks) {
+    charge.blamed[rank] += blame.seconds;
+    if (blame.ground == Blame::Ground::came_late) {
+      charge.late_to.try_emplace(rank, blame.delay->gathering);
+    }
+  }
+  if (blame.delay->gathering != nullptr) {
+    charge.parties.insert(blame.delay->gathering->party);
+  }
+}
+
+/// Delays that matter only in their sum go under the costliest of them in the job.
+Charges charges_of(const JobSummary& job, const JobDelays& delays) {
+  Charges charges;
+  for (const int waiter : job.present) {
+    std::vector<Blame> small;
+    double small_seconds = 0;
+    for (Blame& blame : blame_for(waiter, job, delays)) {
+      if (matters(blame.seconds, job.ranks[waiter])) {
+        const bool came_last = blame.ground == Blame::Ground::came_last;
+        add_blame(charges[{blame.delay->origin, came_last}], waiter, blame, job);
+      } else {
+        small_seconds += blame.seconds;
+        small.push_back(std::move(blame));
+      }
+    }
+    if (!matters(small_seconds, job.ranks[waiter], 0.1)) {
+      continue;
+    }
+    const auto cost = [&](const Blame& blame) {
+      return job.origins[blame.delay->origin].sums.held();
+    };
+    const int origin = std::ranges::max_element(small, {}, cost)->delay->origin;
+    Charge& charge = charges[{origin, false}];
+    for (const Blame& blame : small) {
+      add_blame(charge, waiter, blame, job);
+      charge.other_origins.insert(blame.delay->origin);
+    }
+    charge.other_origins.erase(origin);
+  }
+  return charges;
+}
+
+/// How much more time a rank spent than the waiters did on average, and at which origin.
+struct Excess {
+  std::optional<int> origin;
+  double seconds = 0;
+};
+
+/// At an origin that the waiters lack, all of the rank's time counts, though they may have spent
+/// as much elsewhere. So the excess that is wanted is the nearest to the lateness, not the
+/// greatest.
+template <class Measure>
+Excess excess_nearest(double lateness, const JobSummary& job, int late,
+                      const std::vector<int>& waiters, Measure measure) {
+  Excess nearest;
+  double best_match = 0;
+  for (const auto& [origin, sums] : job.ranks[late].sums) {
+    double theirs = 0;
+    int callers = 0;
+    for (const int waiter : waiters) {
+      const CallSums own = job.ranks[waiter].at(origin);
+      theirs += measure(origin, own) * job.ranks[waiter].per_thread;
+      callers += own.count > 0 ? 1 : 0;
+    }
+    const double seconds =
+        measure(origin, sums) * job.ranks[late].per_thread - share_of(theirs, callers);
+    const double match = share_of(std::min(seconds, lateness), std::max(seconds, lateness));
+    if (match > best_match) {
+      best_match = match;
+      nearest = {origin, seconds};
+    }
+  }
+  return nearest;
+}
+
+Excess excess_before_calls(double lateness, const JobSummary& job, int late,
+                           const std::vector<int>& waiters) {
+  return excess_nearest(lateness, job, late, waiters,
+                        [](int, const CallSums& sums) { return sums.computed_before; });
+}
+
+Excess excess_before(const Gathering& gathering, const JobSummary& job, int late,
+                     const std::vector<int>& waiters) {
+  double theirs = 0;
+  int members = 0;
+  for (const int waiter : waiters) {
+    if (const Gathering::Member* member = gathering.member(waiter)) {
+      theirs += member->sums.computed_before;
+      ++members;
+    }
+  }
+  const Gathering::Member& own = *gathering.member(late);
+  return {own.origin,
+          (own.sums.computed_before - share_of(theirs, members)) * job.ranks[late].per_thread};
+}
+
+double excess_in_all(const JobSummary& job, int late, const std::vector<int>& waiters) {
+  double theirs = 0;
+  for (const int waiter : waiters) {
+    theirs += job.ranks[waiter].computing;
+  }
+  return job.ranks[late].computing - theirs / waiters.size();
+}
+
+std::string latest_in_words(const JobSummary& job, const Finding& finding, int latest) {
+  return fmt::format("rank {}{}{}", latest, job.label(),
+                     finding.late_ranks.size() > 1 ? ", the latest," : "");
+}
+
+/// Says how much longer the latest rank computed, and before which call.
+void explain_computing(const JobSummary& job, const Charge& charge, Finding& finding) {
+  const auto lateness = [&](int rank) {
+    const auto late_to = charge.late_to.find(rank);
+    return late_to != charge.late_to.end() && charge.other_origins.empty()
+               ? excess_before(*late_to->second, job, rank, finding.ranks)
+               : Excess{{}, excess_in_all(job, rank, finding.ranks)};
+  };
+  const int latest = *std::ranges::max_element(finding.late_ranks, {},
+                                               [&](int rank) { return lateness(rank).seconds; });
+  const Excess all = lateness(latest);
+  if (all.seconds <= 0) {
+    return;
+  }
+  const Excess most =
+      all.origin ? all : excess_before_calls(all.seconds, job, latest, finding.ranks);
+  finding.late_seconds = all.seconds;
+  finding.detail = fmt::format("{} computed {} longer", latest_in_words(job, finding, latest),
+                               time_in_words(all.seconds));
+  if (most.origin && most.seconds >= 0.2 * all.seconds) {
+    finding.late_origin = most.origin;
+    finding.detail += fmt::format(
+        "{} before {}",
+        most.seconds >= 0.8 * all.seconds ? "" : ", " + time_in_words(most.seconds) + " of it",
+        job.in_words(*most.origin));
+  } else if (!job.ranks[latest].profile->finalized) {
+    finding.detail += ", and was cut short";
+  }
+}
+
+/// Says what kept a rank that came last. Uneven times in the same party's other collective calls
+/// are only the shape of those calls. Returns false if nothing stands out.
+bool explain_coming_last(const JobSummary& job, const Charge& charge, Finding& finding) {
+  const int latest = *std::ranges::max_element(finding.late_ranks, {},
+                                               [&](int rank) { return charge.blamed[rank]; });
+  const RankSummary& rank = job.ranks[latest];
+  std::set<int> shared;
+  for (std::size_t index = 0; index < rank.origins.size(); ++index) {
+    if (charge.parties.contains(rank.profile->tallies[index].party)) {
+      shared.insert(rank.origins[index]);
+    }
+  }
+  const double waited = finding.share * rank.profile->seconds;
+  const Excess inside = excess_nearest(
+      waited, job, latest, finding.ranks,
+      [&](int origin, const CallSums& sums) { return shared.contains(origin) ? 0 : sums.held(); });
+  const bool computed = inside.seconds < 0.4 * waited;
+  const Excess cause = computed ? excess_before_calls(waited, job, latest, finding.ranks) : inside;
+  if (!cause.origin || cause.seconds < 0.4 * waited || (computed && cause.seconds > 2 * waited)) {
+    return false;
+  }
+  finding.kind = computed ? "late_rank" : "held_up";
+  finding.late_origin = cause.origin;
+  finding.late_seconds = cause.seconds;
+  finding.detail = fmt::format("{} {} {} longer {} {}", latest_in_words(job, finding, latest),
+                               computed ? "computed" : "spent", time_in_words(cause.seconds),
+                               computed                             ? "before"
+                               : rank.at(*cause.origin).in_vain > 0 ? "in and between calls of"
+                                                                    : "in",
+                               job.in_words(*cause.origin));
+  return true;
+}
+
+std::optional<Finding> finding_of(const JobSummary& job, int origin, bool came_last,
+                                  const Charge& charge) {
+  Finding finding{.kind = "late_rank", .origin = origin};
+  // A rank that both waited and was waited for is named as whichever it was more.
+  double waited = 0;
+  double run = 0;
+  for (const int rank : job.present) {
+    const auto own = charge.seconds.find(rank);
+    const double seconds = own == charge.seconds.end() ? 0 : own->second;
+    if (charge.blamed[rank] > seconds) {
+      finding.late_ranks.push_back(rank);
+    } else if (seconds > 0) {
+      finding.ranks.push_back(rank);
+      waited += seconds;
+      run += job.ranks[rank].profile->seconds;
+    }
+  }
+  if (finding.ranks.empty() || finding.late_ranks.empty()) {
+    return std::nullopt;
+  }
+  finding.share = std::min(1.0, share_of(waited, run));
+  if (!came_last) {
+    explain_computing(job, charge, finding);
+  } else if (!explain_coming_last(job, charge, finding)) {
+    return std::nullopt;
+  }
+  finding.text = fmt::format(
+      "{} {} {}{}, waiting for {}", spending_in_words(job, finding),
+      job.origins[origin].sums.in_vain > 0 ? "polling with" : "in", job.in_words(origin),
+      charge.other_origins.empty()
+          ? ""
+          : " and " + counted(charge.other_origins.size(), "other call site"),
+      listed_ranks(finding.late_ranks));
+  return finding;
+}
+
+/// If even the quickest member spent far longer than the calls can cost, every member waited.
+std::optional<Finding> shared_wait_in(const Gathering& gathering, const JobSummary& job) {
+  constexpr double slow_call_seconds = 1e-3;
+  constexpr double slow_bytes_a_second = 50e6;
+  const Gathering::Member& first = gathering.members.front();
+  if (!gathering.holds_everyone || !gathering.is_whole || gathering.members.size() < 2 ||
+      first.sums.count < 2) {
+    return std::nullopt;
+  }
+  Finding finding{.kind = "no_one_late", .origin = first.origin};
+  double bytes = 0;
+  for (const auto& [rank, origin, sums] : gathering.members) {
+    const double seconds = gathering.least * job.ranks[rank].per_thread;
+    if (!matters(seconds, job.ranks[rank], 0.25) || sums.held() > 1.5 * gathering.least) {
+      return std::nullopt;
+    }
+    bytes += sums.bytes;
+    finding.ranks.push_back(rank);
+    finding.share += share_of(seconds, job.ranks[rank].profile->seconds) / gathering.members.size();
+  }
+  if (gathering.least < 2 * (first.sums.count * slow_call_seconds + bytes / slow_bytes_a_second)) {
+    return std::nullopt;
+  }
+  finding.text = fmt::format("{} in {}, and no one rank is to blame",
+                             spending_in_words(job, finding), job.in_words(first.origin));
+  finding.detail =
+      fmt::format("a call took {}, too long for its size: ranks are late in turn, or share cores",
+                  time_in_words(gathering.least / first.sums.count));
+  return finding;
+}
+
+}  // namespace
+
+std::vector<Finding> find_imbalance(const JobSummary& job) {
+  const JobDelays delays(job);
+  std::vector<Finding> findings;
+  for (const auto& [key, charge] : charges_of(job, delays)) {
+    if (std::optional<Finding> finding = finding_of(job, key.first, key.second, charge)) {
+      findings.push_back(std::move(*finding));
+    }
+  }
+  for (const Gathering& gathering : delays.gatherings) {
+    if (std::optional<Finding> finding = shared_wait_in(gathering, job)) {
+      findings.push_back(std::move(*finding));
+    }
+  }
+  return findings;
+}
+
+}  // namespace weft::mpirun

@@ -1,0 +1,162 @@
+// Names, amounts and sets of ranks, as a profile's reports write them.
+#include "profile/findings/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace weft::mpirun {
+namespace {
+
+struct Character {
+  char32_t code = 0;
+  /// 0 if the text does not start with valid UTF-8.
+  std::size_t bytes = 0;
+};
+
+Character first_character(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  const auto bytes = static_cast<std::size_t>(std::countl_one(lead));
+  if (bytes == 0) {
+    return {lead, 1};
+  }
+  if (bytes == 1 || bytes > 4 || bytes > text.size()) {
+    return {};
+  }
+  char32_t code = lead & (0x7FU >> bytes);
+  for (const char next : text.substr(1, bytes - 1)) {
+    if ((next & 0xC0) != 0x80) {
+      return {};
+    }
+    code = code << 6 | (next & 0x3F);
+  }
+  constexpr std::array<char32_t, 5> least_code = {0, 0, 0x80, 0x800, 0x10000};
+  const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
+  return code < least_code.at(bytes) || code > 0x10FFFF || is_surrogate ? Character{}
+                                                                        : Character{code, bytes};
+}
+
+/// Control characters, line separators and the marks that change the direction of writing.
+bool acts_on_display(char32_t code) {
+  return code < 0x20 || (code >= 0x7F && code <= 0x9F) || code == 0x61C || code == 0x200E ||
+         code == 0x200F || (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+}
+
+/// Three significant digits.
+std::string rounded(double number) {
+  return fmt::format("{:.{}f}", number, number >= 99.95 ? 0 : number >= 9.995 ? 1 : 2);
+}
+
+}  // namespace
+
+std::string printable(std::string_view text, std::size_t most_columns) {
+  std::vector<std::string> pieces;
+  std::size_t columns = 0;
+  while (!text.empty()) {
+    const auto [code, bytes] = first_character(text);
+    const bool is_shown = bytes != 0 && !acts_on_display(code);
+    pieces.push_back(is_shown ? std::string(text.substr(0, bytes))
+                              : fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front())));
+    text.remove_prefix(is_shown ? bytes : 1);
+    columns += columns_of(pieces.back());
+  }
+  constexpr std::string_view gap = "...";
+  const std::size_t each_end =
+      columns <= most_columns ? columns : (std::max(most_columns, gap.size()) - gap.size()) / 2;
+  std::string shown;
+  std::size_t column = 0;
+  for (const std::string& piece : pieces) {
+    const std::size_t next = column + columns_of(piece);
+    if (next <= each_end || column >= columns - each_end) {
+      shown += piece;
+    } else if (column <= each_end) {
+      shown += gap;
+    }
+    column = next;
+  }
+  return shown;
+}
+
+std::size_t columns_of(std::string_view text) {
+  // Every character that takes two columns has three bytes or more.
+  std::size_t columns = 0;
+  for (const char letter : text) {
+    const int ones = std::countl_one(static_cast<unsigned char>(letter));
+    columns += ones == 1 ? 0 : ones >= 3 ? 2 : 1;
+  }
+  return columns;
+}
+
+std::string_view base_name(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+std::string site_in_words(const CallSite& site, std::size_t most_columns) {
+  if (site.line > 0) {
+    const std::string line = fmt::format(":{}", site.line);
+    return printable(base_name(site.file), most_columns - line.size()) + line;
+  }
+  const std::string offset = fmt::format("{}{:#x}", site.module.empty() ? "" : "+", site.offset);
+  const std::size_t room = std::max(most_columns, offset.size() + 3) - offset.size() - 3;
+  if (site.function.empty()) {
+    return printable(base_name(site.module), room) + offset;
+  }
+  const std::string module = printable(base_name(site.module), room / 2);
+  return fmt::format("{} ({}{})", printable(site.function, room - columns_of(module)), module,
+                     offset);
+}
+
+std::string listed_ranks(const std::vector<int>& ranks) {
+  constexpr std::size_t long_list = 20;
+  std::string list;
+  for (auto first = ranks.begin(); first != ranks.end();) {
+    if (list.size() >= long_list && ranks.end() - first > 2) {
+      return fmt::format("ranks {} and {} more", list, count_in_words(ranks.end() - first));
+    }
+    const auto last = std::min(
+        std::adjacent_find(first, ranks.end(), [](int one, int next) { return next != one + 1; }),
+        ranks.end() - 1);
+    list += fmt::format("{}{}", list.empty() ? "" : ",", *first);
+    list += first == last ? "" : fmt::format("-{}", *last);
+    first = last + 1;
+  }
+  return (ranks.size() == 1 ? "rank " : "ranks ") + list;
+}
+
+std::string time_in_words(double seconds) {
+  return seconds >= 0.9995      ? rounded(seconds) + " s"
+         : seconds >= 0.9995e-3 ? rounded(seconds * 1e3) + " ms"
+         : seconds >= 0.9995e-6 ? rounded(seconds * 1e6) + " us"
+                                : fmt::format("{:.0f} ns", std::max(seconds, 0.0) * 1e9);
+}
+
+std::string size_in_words(std::uint64_t bytes) {
+  constexpr std::array units = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  const int unit = bytes == 0 ? 0 : (static_cast<int>(std::bit_width(bytes)) - 1) / 10;
+  const std::uint64_t one = std::uint64_t{1} << (10 * unit);
+  return fmt::format(
+      "{} {}",
+      bytes % one == 0 ? std::to_string(bytes / one) : rounded(static_cast<double>(bytes) / one),
+      units.at(unit));
+}
+
+std::string count_in_words(std::uint64_t count) {
+  const auto number = static_cast<double>(count);
+  return count < 1000        ? std::to_string(count)
+         : count < 1'000'000 ? fmt::format("{},{:03}", count / 1000, count % 1000)
+         : number < 999.5e6  ? rounded(number / 1e6) + " million"
+                             : rounded(number / 1e9) + " billion";
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count_in_words(count), noun, count == 1 ? "" : "s");
+}
+
+std::string share_in_words(double share) {
+  return share > 0 && share < 0.005 ? "<1%"
+                                    : fmt::format("{:.0f}%", std::clamp(share, 0.0, 1.0) * 100);
+}
+
+}  // namespace weft::mpirun
