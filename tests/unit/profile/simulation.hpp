@@ -38,6 +38,8 @@ class Simulation {
     what.count = std::max<std::uint64_t>(what.count, 1);
     what.seconds = std::max(0.0, until - clocks_[rank]);
     what.seconds_before = clocks_[rank] - last_calls_[rank];
+    own.events.push_back({static_cast<std::uint32_t>(own.tallies.size()), 0, clocks_[rank],
+                          what.seconds, what.bytes});
     own.tallies.push_back(what);
     own.mpi_seconds += what.seconds;
     own.seconds = last_calls_[rank] = clocks_[rank] += what.seconds;
@@ -70,15 +72,17 @@ class Simulation {
   /// Only rank 0 waits.
   void reduce(int line, double cost = 0) {
     const double end = latest_of(everyone) + cost;
+    const Tally tally = with(everyone, "MPI_Reduce");
     for (const int rank : everyone) {
-      call(rank, with(everyone, "MPI_Reduce"), line, rank == 0 ? end : 0);
+      call(rank, tally, line, rank == 0 ? end : 0);
     }
   }
 
   /// They wait only for rank 0.
   void broadcast(int root_line, int line) {
+    const Tally tally = with(everyone, "MPI_Bcast");
     for (const int rank : everyone) {
-      call(rank, with(everyone, "MPI_Bcast"), rank == 0 ? root_line : line, clocks_[0]);
+      call(rank, tally, rank == 0 ? root_line : line, clocks_[0]);
     }
   }
 
@@ -92,7 +96,10 @@ class Simulation {
 
   void count_messages(int from, int to, std::uint64_t messages, std::uint64_t bytes_each) {
     RankProfile& sender = job.ranks[from];
-    sender.flows.push_back({to, messages, messages * bytes_each});
+    auto flow = std::ranges::find(sender.flows, to, &Flow::to);
+    flow = flow != sender.flows.end() ? flow : sender.flows.insert(flow, {.to = to});
+    flow->messages += messages;
+    flow->bytes += messages * bytes_each;
     sender.sizes.resize(65);
     sender.sizes[std::bit_width(bytes_each)] += messages;
   }

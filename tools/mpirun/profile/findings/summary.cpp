@@ -58,6 +58,7 @@ void add_calls(const RankSummary& rank, JobSummary& job) {
   for (const auto& [number, sums] : rank.sums) {
     Origin& origin = job.origins[number];
     origin.sums.add(sums);
+    origin.share += share_of(sums.seconds * rank.per_thread, job.rank_seconds);
     if (++origin.ranks == 1 || sums.seconds > origin.most_seconds) {
       origin.most_seconds = sums.seconds;
       origin.slowest_rank = rank.profile->rank;
@@ -120,7 +121,6 @@ JobSummary::JobSummary(const JobProfile& job) : number(job.number), ranks(std::m
       continue;
     }
     ranks[rank.rank] = summarise_rank(rank, numbers);
-    add_calls(ranks[rank.rank], *this);
     add_traffic(rank, *this);
     host_names.insert(rank.host);
     if (const std::string name(base_name(rank.program)); !has_name(programs, name)) {
@@ -133,6 +133,7 @@ JobSummary::JobSummary(const JobProfile& job) : number(job.number), ranks(std::m
   hosts = host_names.size();
   for (int rank = 0; rank < job.size; ++rank) {
     (has(rank) ? present : missing).push_back(rank);
+    add_calls(ranks[rank], *this);
     if (has(rank) && !ranks[rank].profile->finalized) {
       cut_short.push_back(rank);
     }

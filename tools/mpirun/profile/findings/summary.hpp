@@ -33,6 +33,8 @@ struct Origin {
   const CallSite* site = nullptr;
   /// Over the ranks.
   CallSums sums;
+  /// Of all their runs.
+  double share = 0;
   int ranks = 0;
   int slowest_rank = 0;
   double most_seconds = 0;

@@ -6,6 +6,7 @@
 #include "command/command.hpp"
 #include "profile/findings/wording.hpp"
 #include "profile/reports/json.hpp"
+#include "profile/reports/page.hpp"
 #include "profile/reports/screen.hpp"
 #include "profile/reports/trace.hpp"
 
@@ -21,6 +22,7 @@ std::vector<ReportFile> files_of(const ProfileOutput& output) {
   std::vector<ReportFile> files;
   if (!output.prefix.empty()) {
     files.push_back({output.prefix + ".json", write_json});
+    files.push_back({output.prefix + ".html", write_page});
   }
   if (!output.trace_file.empty()) {
     files.push_back({output.trace_file, write_trace});

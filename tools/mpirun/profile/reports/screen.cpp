@@ -109,21 +109,14 @@ struct CallRow {
 
 /// For each function a row for its sum, and then one for each origin. Both are in order of cost.
 std::vector<std::vector<CallRow>> rows_by_call(const JobSummary& job) {
-  std::vector<double> shares(job.origins.size());
-  for (const RankSummary& rank : job.ranks) {
-    for (const auto& [origin, sums] : rank.sums) {
-      shares[origin] += share_of(sums.seconds * rank.per_thread, job.rank_seconds);
-    }
-  }
   std::map<std::string_view, std::vector<CallRow>> by_name;
-  for (std::size_t index = 0; index < shares.size(); ++index) {
-    const Origin& origin = job.origins[index];
+  for (const Origin& origin : job.origins) {
     std::vector<CallRow>& rows = by_name.try_emplace(origin.call, 1).first->second;
-    rows.push_back({"", origin.sums, shares[index],
+    rows.push_back({"", origin.sums, origin.share,
                     origin.site == nullptr ? "unknown" : site_in_words(*origin.site, 33)});
     rows.front().call = origin.call;
     rows.front().sums.add(origin.sums);
-    rows.front().share += shares[index];
+    rows.front().share += origin.share;
   }
   std::vector<std::vector<CallRow>> calls;
   for (auto& [name, rows] : by_name) {

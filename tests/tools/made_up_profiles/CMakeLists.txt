@@ -1,0 +1,5 @@
+add_executable(made_up_profile made_up_profile.cpp)
+target_compile_options(made_up_profile PRIVATE ${WEFT_TEST_OPTIMISATION})
+target_include_directories(made_up_profile PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(made_up_profile PRIVATE weft_mpirun_profile weft_mca)
+add_dependencies(tool_test_programs made_up_profile)
