@@ -56,6 +56,7 @@ class Job {
   Rank* find_running(pid_t pid);
   const Board& board() const { return *board_; }
   Board& board() { return *board_; }
+  JobProfile profile() const { return {number_, static_cast<int>(size()), board_->profiles()}; }
   NodeJob as_watched() const;
   Origin origin_of(int index) const;
 

@@ -17,6 +17,7 @@
 #include "mca/report.hpp"
 #include "placement/machine.hpp"
 #include "placement/this_machine.hpp"
+#include "profile/publish.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "supervisor.hpp"
 #include "support/prefix.hpp"
@@ -109,6 +110,7 @@ int run_command(const std::vector<std::string>& words) {
   if (!apply_settings(*command)) {
     return wrong_usage;
   }
+  check_writable(wanted_profile_output());
   follow_foreign_settings(*command);
   if (needs_cluster(*command)) {
     leave_outer_job();

@@ -11,6 +11,8 @@
 
 #include "admission.hpp"
 #include "machine/streams.hpp"
+#include "mca/profile_settings.hpp"
+#include "profile/publish.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 
 namespace weft::mpirun {
@@ -74,6 +76,7 @@ int Supervisor::run() {
   while (jobs_remain()) {
     wait_for_events();
   }
+  const bool published = publish_profiles();
 
   bool flushed = false;
   output_.finish([codes = routing_.exit_codes()] { return codes; },
@@ -84,13 +87,41 @@ int Supervisor::run() {
     }
     wait_for_events();
   }
-  return ending_.status();
+  return ending_.status() == 0 && !published ? failed : ending_.status();
+}
+
+void Supervisor::keep_profile(const Job& job) {
+  if (JobProfile profile = job.profile(); !profile.ranks.empty()) {
+    profiles_.push_back(std::move(profile));
+  }
+}
+
+bool Supervisor::publish_profiles() {
+  std::ranges::for_each(jobs_, [&](const Job& job) { keep_profile(job); });
+  if (profiles_.empty()) {
+    if (profile_is_wanted() && !site_.command.singleton_socket) {
+      output_.say("weft: there is no profile: no rank got through MPI_Init");
+    }
+    return true;
+  }
+  std::ranges::sort(profiles_, {}, &JobProfile::number);
+  // The files are the singleton's own.
+  const Publication publication = publish_profile(
+      profiles_, site_.command.singleton_socket ? ProfileOutput() : wanted_profile_output());
+  output_.say(publication.screen);
+  return publication.files_are_whole;
 }
 
 /// Forgets the jobs that are over. What ranks leave behind is waited for only while it is being
 /// ended, so a process that a rank detached may outlive a job that ends well.
 bool Supervisor::jobs_remain() {
-  jobs_.remove_if([](Job& job) { return !job.has_processes(); });
+  jobs_.remove_if([&](Job& job) {
+    const bool is_over = !job.has_processes();
+    if (is_over) {
+      keep_profile(job);
+    }
+    return is_over;
+  });
   if ((singleton_ && !ending_.since()) || ending_.is_undecided()) {
     return true;
   }

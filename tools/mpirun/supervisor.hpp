@@ -58,6 +58,9 @@ class Supervisor final : private Listener {
   void update_watched();
   void reap();
   bool jobs_remain();
+  void keep_profile(const Job& job);
+  /// Returns false if a file is missing.
+  bool publish_profiles();
   void signal_all(int number) const;
   void fail_jobs(const Failure& failure) { ending_.report(report_of(failure)); }
   void hurry();
@@ -69,6 +72,8 @@ class Supervisor final : private Listener {
   Output output_;
   std::list<Job> jobs_;
   int jobs_started_ = 0;
+  /// Of the jobs that are over.
+  std::vector<JobProfile> profiles_;
   std::optional<Singleton> singleton_;
 
   Ending ending_{jobs_, output_};

@@ -25,7 +25,8 @@ class Places {
     std::uint32_t place;
   };
 
-  /// The first that is no adapter's. The last two arguments are those of `Entrance::enter`.
+  /// The first that is no adapter's. The call returns to `caller`, and its binding's frame starts
+  /// at `frame`.
   [[gnu::no_sanitize_address]] const Site& site_of(Ledger& ledger, const char* call,
                                                    const void* caller, const void* frame) {
     const auto* stack = static_cast<const void* const*>(frame);

@@ -243,13 +243,13 @@ ThreadState* thread_in_call() {
              : nullptr;
 }
 
-[[gnu::flatten]] void enter_counted(const char* outer_call, const void* caller, const void* frame) {
+[[gnu::flatten]] void enter_counted(const char* outer_call, const void* caller) {
   const Ticks now = recorder->ledger().ticker.now();
   if (gate_mode != GateMode::open) {
     enter_gate(outer_call);
   }
   if (profiling) {
-    recorder->open_call(now, caller, frame);
+    recorder->open_call(now, caller, __builtin_dwarf_cfa());
   }
 }
 

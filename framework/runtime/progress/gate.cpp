@@ -60,8 +60,7 @@ class Handshake {
 constinit Handshake handshake;
 constinit GateLock gate_lock;
 
-[[gnu::flatten]] void enter_uncounted(const char* outer_call, const void* /*caller*/,
-                                      const void* /*frame*/) {
+[[gnu::flatten]] void enter_uncounted(const char* outer_call, const void* /*caller*/) {
   enter_gate(outer_call);
 }
 

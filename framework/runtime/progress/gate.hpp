@@ -53,8 +53,8 @@ inline constinit bool profiling = false;
 /// that is off costs them no test of its own.
 struct Entrance {
   bool attended = false;
-  /// The call returns to `caller`, and `frame` is where the caller's stack ends.
-  void (*enter)(const char* outer_call, const void* caller, const void* frame);
+  /// The call returns to `caller`.
+  void (*enter)(const char* outer_call, const void* caller);
   void (*leave)(const char* outer_call);
 };
 [[gnu::visibility("hidden")]] extern constinit Entrance entrance;
@@ -65,7 +65,7 @@ class ProgramCall {
   [[gnu::always_inline]] explicit ProgramCall(const char* call) : outer_(current_call) {
     current_call = call;
     if (entrance.attended) [[unlikely]] {
-      entrance.enter(outer_, __builtin_return_address(0), __builtin_dwarf_cfa());
+      entrance.enter(outer_, __builtin_return_address(0));
     }
   }
   ProgramCall(const ProgramCall&) = delete;

@@ -3,7 +3,8 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(weft_mpirun_profile STATIC ${sources})
 target_link_libraries(weft_mpirun_profile
-  PUBLIC weft_mpirun_machine weft_observe weft_system PRIVATE nlohmann_json::nlohmann_json)
+  PUBLIC weft_mpirun_machine weft_mpirun_symbols weft_observe weft_system
+  PRIVATE nlohmann_json::nlohmann_json)
 # Each folder is one unit. Reports are made once, so compile time counts for more than speed.
 set_target_properties(weft_mpirun_profile PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(folder findings reports)

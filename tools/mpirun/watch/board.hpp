@@ -7,6 +7,7 @@
 
 #include "observe/board.hpp"
 #include "observe/board_address.hpp"
+#include "profile/reading.hpp"
 
 namespace weft::mpirun {
 
@@ -27,6 +28,7 @@ class Board {
   /// That of the process which called MPI_Init, or 0 if it is not known.
   pid_t pid_of(int rank) const { return notices_[rank].pid; }
   void note_end(int rank) { notices_[rank].ended = true; }
+  std::vector<RankProfile> profiles() const { return read_profiles(file_.get(), notices_); }
   /// Lines to follow the news of its death, each after a line end. Empty if it left none.
   std::string crash(int rank) const;
 
