@@ -93,11 +93,12 @@ std::unique_ptr<Request> start_own_send(const Buffer& buffer, int tag, Communica
   if (dest == MPI_PROC_NULL) [[unlikely]] {
     return nullptr;
   }
+  const Envelope envelope = envelope_of(comm, tag);
   if (stays_here(dest, comm)) [[unlikely]] {
     return start_own_send(buffer, tag, comm, mode);
   }
   const Sent so_far = mode == SendMode::standard
-                          ? send_at_once(comm.peer(dest), envelope_of(comm, tag), buffer)
+                          ? send_at_once(comm.peer(dest), envelope, buffer)
                           : Sent::not_at_all;
   return so_far == Sent::wholly ? nullptr
                                 : start_send_request(so_far, buffer, dest, tag, comm, mode);
