@@ -138,6 +138,10 @@ struct Standstill {
   std::uint64_t frames_received = 0;
   /// Whether another thread, or something outside the jobs, may yet end a wait.
   bool open_ended = false;
+  /// Whether a wait is for a send that `mpi_check` does not buffer, or for a collective that it
+  /// keeps from ending early.
+  bool held_send = false;
+  bool held_collective = false;
   /// Those that it is connected to.
   FixedList<std::uint64_t, 16> other_jobs{};
   FixedList<WaitRecord, 8> waits{};

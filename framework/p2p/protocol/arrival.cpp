@@ -31,9 +31,12 @@ void deliver_signed_message(Peer& sender, FrameKind kind, Envelope envelope, Byt
   message->signature = Channel::of(sender).take_signature();
   if (ReceiveRequest* request = ReceiveRequest::match(envelope)) {
     request->accept(*message);
-  } else {
-    unexpected_messages->add(std::move(message));
+    return;
   }
+  if (message->signature && on_early_message != nullptr) {
+    on_early_message(*message);
+  }
+  unexpected_messages->add(std::move(message));
 }
 
 /// If a receive has matched the send, its own answer is on the way.

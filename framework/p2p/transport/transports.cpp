@@ -7,6 +7,7 @@
 #include "mca/answers.hpp"
 #include "mca/framework.hpp"
 #include "mca/report.hpp"
+#include "p2p/message/settings.hpp"
 #include "p2p/transport/loopback.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/lending.hpp"
@@ -55,6 +56,7 @@ void write_own_record() {
                 .machine = job().machine,
                 .view = job().view,
                 .collectives = supply_of("coll"),
+                .checks = checking(),
                 .host_name = job().host_name,
                 .doorbell = own_doorbell_location(),
                 .lender = lending_address(),

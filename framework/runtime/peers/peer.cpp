@@ -49,6 +49,7 @@ std::vector<std::byte> Record::encode() const {
       .value(machine)
       .value(view)
       .value(collectives)
+      .value<std::uint8_t>(checks ? 1 : 0)
       .text(host_name);
   writer.value(doorbell).value(lender);
   writer.value<std::uint32_t>(warnings.size());
@@ -72,6 +73,7 @@ Record Record::decode(std::span<const std::byte> bytes) {
   record.machine = reader.value<std::uint64_t>();
   record.view = reader.value<std::uint64_t>();
   record.collectives = reader.value<std::uint64_t>();
+  record.checks = reader.value<std::uint8_t>() != 0;
   record.host_name = reader.text();
   record.doorbell = reader.value<weft_shared>();
   record.lender = reader.value<SocketAddress>();

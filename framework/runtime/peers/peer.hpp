@@ -42,6 +42,7 @@ struct Record {
   std::uint64_t machine = 0;
   std::uint64_t view = 0;
   std::uint64_t collectives = 0;  ///< The `supply_of` coll components.
+  bool checks = false;            ///< Whether `mpi_check` is on.
   std::string host_name;
   weft_shared doorbell{};
   SocketAddress lender{};
