@@ -9,6 +9,9 @@ install(CODE [[
   endif()
 ]])
 
+configure_file(valgrind.supp ${PROJECT_BINARY_DIR}/lib/weft/valgrind.supp COPYONLY)
+install(FILES valgrind.supp DESTINATION lib/weft)
+
 # Makes FOLDER/NAME.pc for each name that follows.
 function(weft_add_pkg_config folder libraries)
   cmake_path(RELATIVE_PATH PROJECT_BINARY_DIR BASE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}

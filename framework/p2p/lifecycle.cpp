@@ -79,6 +79,10 @@ void start_messages(Ties ties) {
   message_settings = {.eager_credit = eager_credit(),
                       .single_copy_run = integer_setting("p2p_single_copy_run"),
                       .check = integer_setting("mpi_check") != 0};
+  message_settings.watch = checking() || under_checker();
+  if (under_checker()) {
+    recycler.keep_nothing();
+  }
   open_loopback(deliver_frame);
   open_transports();
 }

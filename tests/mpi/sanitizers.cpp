@@ -1,9 +1,9 @@
 // What the sanitizers are to overlook in other people's libraries.
 
-/// PMIx loses a few bytes at each start, and UCX drops its tables at exit while its worker lives. A
-/// stack ends at the C library, where only PMIx calls `vasprintf`.
+/// UCX keeps pointers where the leak check does not look. An ordinary build excuses all that a btl
+/// allocates in its progress, but this one is to find what ours lose there.
 extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
-  return "leak:libpmix.so\nleak:libucs.so\nleak:vasprintf";
+  return "leak:libucs.so";
 }
 extern "C" [[gnu::visibility("default")]] const char* __lsan_default_options() {
   return "print_suppressions=0";

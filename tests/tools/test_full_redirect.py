@@ -52,7 +52,7 @@ def test_mpich_linked_into_the_program_does_not_run_as_serial_copies(weft: Weft)
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])
 def test_a_program_with_a_sanitizer_runs(weft: Weft, sanitizer: str) -> None:
     program = build(weft, "program", "Open MPI", *SUM, f"-fsanitize={sanitizer}")
-    assert_sums(weft.mpirun("-n", 2, "-x", "ASAN_OPTIONS=detect_leaks=0", program, "sum"), 2, 2)
+    assert_sums(weft.mpirun("-n", 2, program, "sum"), 2, 2)
 
 
 def test_valgrind_finds_no_fault_that_the_program_does_not_have(weft: Weft) -> None:

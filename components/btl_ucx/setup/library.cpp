@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <memory>
 #include <weft/error.hpp>
+#include <weft/thread_storage.hpp>
 
 namespace weft::ucx {
 namespace {
@@ -64,6 +65,7 @@ std::string load_library(const std::string& folder) {
   void* library = dlopen(top_library, RTLD_LAZY | RTLD_NOLOAD);
   if (library == nullptr) {
     library = open_libraries(folder);
+    keep_sanitizer_from_thread_storage();
   }
 #define WEFT_FIND(name) find_function(library, "ucp_" #name, ucp.name);
   WEFT_UCP_FUNCTIONS(WEFT_FIND)

@@ -3,6 +3,7 @@
 
 #include "mca/answers.hpp"
 #include "mpi/base/requests.hpp"
+#include "mpi/collective/watched_call.hpp"
 #include "mpi/operation/operation.hpp"
 #include "mpi/request/users_functions.hpp"
 
@@ -91,6 +92,22 @@ void perform_holding(Communicator& communicator, const weft_coll_call& call, For
     request->start();
   }
   *form.request = publish(std::move(request));
+}
+
+void perform_watched(Communicator& communicator, const weft_coll_call& call, Form form) {
+  const std::shared_ptr<Watch> watch = under_checker() ? watch_for(communicator, call) : nullptr;
+  if (watch && form.mode != Form::persistent) {
+    watch->begin();
+  }
+  if (checking()) {
+    check_collective(communicator, call, form);
+  }
+  perform_holding(communicator, call, form);
+  if (watch && form.mode == Form::blocking) {
+    watch->end();
+  } else if (watch) {
+    or_fatal([&] { set_watch(request_from(*form.request), watch); });
+  }
 }
 
 }  // namespace weft

@@ -13,10 +13,14 @@ namespace weft {
 /// As `perform`, and keeps the call's types and operation alive while it needs them.
 void perform_holding(Communicator& communicator, const weft_coll_call& call, Form form);
 
+/// As `perform`, while `watching()`.
+[[gnu::cold]] void perform_watched(Communicator& communicator, const weft_coll_call& call,
+                                   Form form);
+
 /// Runs a blocking call; makes the request of any other.
 inline void perform(Communicator& communicator, const weft_coll_call& call, Form form) {
-  if (checking()) [[unlikely]] {
-    check_collective(communicator, call, form);
+  if (watching()) [[unlikely]] {
+    return perform_watched(communicator, call, form);
   }
   if (profiling) [[unlikely]] {
     note_collective_bytes(communicator, call);

@@ -28,6 +28,7 @@
 #include "p2p/lifecycle.hpp"
 #include "p2p/transport/parting.hpp"
 #include "p2p/waiting/wait.hpp"
+#include "runtime/checkers/checkers.hpp"
 #include "runtime/launcher/crash.hpp"
 #include "runtime/launcher/exchange.hpp"
 #include "runtime/launcher/job.hpp"
@@ -101,6 +102,7 @@ void audit_settings_in_job() {
 }
 
 void start_library(int thread_level) {
+  find_checker();
   // Once a spawned process has joined its job, its failure ends its parents too.
   if (std::getenv(parent_port_variable) != nullptr) {
     require_valid_settings();

@@ -6,7 +6,9 @@
 
 #include "calls/environment.hpp"
 #include "mpi/info/info.hpp"
+#include "runtime/checkers/checkers.hpp"
 #include "runtime/launcher/job.hpp"
+#include "runtime/memory/guarded_memory.hpp"
 #include "runtime/memory/shared_memory.hpp"
 
 namespace weft {
@@ -30,12 +32,14 @@ void calls::alloc_mem(Count size, const Info* info, void* baseptr) {
     fail(MPI_ERR_ARG, "size is {}, and may not be negative", size);
   }
   const std::size_t alignment = info != nullptr ? hinted_alignment(*info) : 1;
-  void* memory = allocate_for_program(std::max<Count>(size, 1), alignment);
+  const std::size_t bytes = std::max<Count>(size, 1);
+  void* memory =
+      under_checker() ? allocate_checked(bytes, alignment) : allocate_for_program(bytes, alignment);
   std::memcpy(baseptr, &memory, sizeof memory);
 }
 
 void calls::free_mem(void* base) {
-  if (base != nullptr && !free_for_program(base)) {
+  if (base != nullptr && !free_for_program(base) && !free_checked(base)) {
     fail(MPI_ERR_BASE, "base is not memory from MPI_Alloc_mem, or was freed before");
   }
 }

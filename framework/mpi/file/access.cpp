@@ -92,7 +92,7 @@ Count Access::deliver() {
     fail_result(file_->any_entry(), "read' or 'start_read",
                 fmt::format("{} bytes where {} were asked for", moved_, bytes_->size()));
   }
-  return writing_ ? bytes_->memory_size() : bytes_->deliver(moved_);
+  return writing_ ? bytes_->conclude_write() : bytes_->deliver(moved_);
 }
 
 Count access(File& file, Direction direction, Company company, Start start, const Buffer& memory) {

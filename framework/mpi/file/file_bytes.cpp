@@ -6,6 +6,8 @@
 #include <cstring>
 #include <weft/plugin.hpp>
 
+#include "data/checked_memory.hpp"
+
 namespace weft {
 
 FileBytes::FileBytes(const Buffer& memory, const Representation& representation,
@@ -19,12 +21,17 @@ FileBytes::FileBytes(const Buffer& memory, const Representation& representation,
       layout_(memory.layout),
       direction_(direction),
       stage_limit_(stage_limit) {
+  // With a stage, a memory checker finds a fault on the program's thread, and before it does harm.
+  // A read may ask for more than its memory holds, as long as the file ends in time.
+  if (under_checker() && !is_addressable(memory)) {
+    stage_limit_ = all_bytes;
+  }
   if (!representation.is_native()) {
     converter_.emplace(memory, representation);
-  } else if (memory.dense()) {
+  } else if (memory.dense() && (!under_checker() || size() > stage_limit_)) {
     return;
   }
-  streaming_ = size() > stage_limit;
+  streaming_ = size() > stage_limit_;
   if (!streaming_) {
     converter_ ? begin_batch() : make_room(size());
   }
@@ -56,6 +63,7 @@ void FileBytes::begin_batch() {
 }
 
 void FileBytes::fill() {
+  show_to_checker(memory_, Touch::read);
   if (streaming_ || !stage_) {
     return;
   }
@@ -101,15 +109,25 @@ Count FileBytes::deliver(Count bytes) {
   if (streaming_ && bytes != passed_) {
     fail(MPI_ERR_INTERN, "an io has read {} bytes, but passed {} to their stream", bytes, passed_);
   }
-  if (!converter_ || bytes == 0) {
-    unpack(memory_, 0, {stage_.get(), stage_ ? static_cast<std::size_t>(bytes) : 0});
-    return bytes;
+  const bool converting = converter_ && bytes != 0;
+  const Converter::Mark last =
+      converting ? converter_->mark_within(bytes, Converter::Pairs::may_be_cut) : Converter::Mark();
+  const Count delivered = converting ? converter_->memory_bytes(last) : bytes;
+  if (under_checker()) {
+    require_addressable(memory_, Touch::write, delivered);
   }
-  const Converter::Mark last = converter_->mark_within(bytes, Converter::Pairs::may_be_cut);
-  if (last.elements > batch_begin_.elements && bytes > batch_begin_.file_bytes) {
+  if (!converting) {
+    unpack(memory_, 0, {stage_.get(), stage_ ? static_cast<std::size_t>(bytes) : 0});
+  } else if (last.elements > batch_begin_.elements && bytes > batch_begin_.file_bytes) {
     converter_->decode(batch_begin_, last, stage_.get());
   }
-  return converter_->memory_bytes(last);
+  mark_defined(memory_, delivered);
+  return delivered;
+}
+
+Count FileBytes::conclude_write() const {
+  show_to_checker(memory_, Touch::read);
+  return memory_.size();
 }
 
 }  // namespace weft

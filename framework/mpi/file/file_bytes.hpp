@@ -22,13 +22,14 @@ class FileBytes : private weft_io_stream {
   FileBytes(const FileBytes&) = delete;
 
   Count size() const { return converter_ ? converter_->end().file_bytes : memory_.size(); }
-  Count memory_size() const { return memory_.size(); }
   /// The two that an io gets.
   weft_run run() const;
   weft_io_stream* stream() { return streaming_ ? this : nullptr; }
 
   /// Before a write.
   void fill();
+  /// After a write. Returns the bytes of the buffer.
+  Count conclude_write() const;
   /// After a read of so many bytes. Returns how many they make in the buffer.
   Count deliver(Count bytes);
 

@@ -7,6 +7,7 @@
 #include "mca/answers.hpp"
 #include "mpi/base/requests.hpp"
 #include "mpi/request/users_functions.hpp"
+#include "mpi/watch/watch.hpp"
 
 namespace weft {
 namespace {
@@ -81,7 +82,12 @@ class AccessRequest final : public Request, private weft_completion, private wef
 }  // namespace
 
 MPI_Request start_access(File& file, Direction direction, Start start, const Buffer& memory) {
-  return publish(std::make_unique<AccessRequest>(file, direction, start, memory));
+  auto request = std::make_unique<AccessRequest>(file, direction, start, memory);
+  if (under_checker()) {
+    const auto role = direction == Direction::write ? Watch::Role::sent : Watch::Role::received;
+    or_fatal([&] { new_watch(*request).add(memory, role).begin(); });
+  }
+  return publish(std::move(request));
 }
 
 }  // namespace weft

@@ -1,5 +1,6 @@
 // The MPI calls on operations.
 #include "calls/operation.hpp"
+#include "data/checked_memory.hpp"
 #include "mpi/operation/operation.hpp"
 
 namespace weft::calls {
@@ -44,6 +45,8 @@ void reduce_local(const void* inbuf, void* inoutbuf, Count count, Datatype& data
   if (inbuf == inoutbuf && to.size() != 0) {
     fail(MPI_ERR_BUFFER, "inbuf and inoutbuf are the same buffer");
   }
+  show_to_checker(from, Touch::read);
+  show_to_checker(to, Touch::write);
   op.reduce_openly(from, to);
 }
 

@@ -56,6 +56,13 @@ PartitionedRequest::PartitionedRequest(Side side, const Buffer& whole, int parti
       layout_(whole.layout) {
   persistent = true;
   owner = &comm;
+  if (under_checker() && peer != MPI_PROC_NULL) {
+    new_watch(*this).add(whole, side == Side::sending ? Watch::Role::sent : Watch::Role::received);
+  }
+}
+
+PartitionedRequest::~PartitionedRequest() {
+  drop_watch(*this);
 }
 
 void PartitionedRequest::cancel() {
@@ -275,6 +282,9 @@ void PartitionedReceive::post_receives() {
 
 void PartitionedReceive::conclude() {
   const Count size = std::min(sender_->cut.partitions * sender_->cut.partition_size, whole_.size());
+  if (under_checker() && !stage_.empty()) {
+    require_addressable(whole_, Touch::write, size);
+  }
   unpack(whole_, 0, std::span(stage_).first(stage_.empty() ? 0 : size));
   outcome = peer_ == MPI_PROC_NULL ? outcome_from_nobody : Outcome{peer_, tag_, size};
 }

@@ -26,6 +26,7 @@ class PartitionedRequest : public Request {
   /// `whole` holds every partition. `peer` may be MPI_PROC_NULL.
   PartitionedRequest(Side side, const Buffer& whole, int partitions, int peer, int tag,
                      Communicator& comm);
+  ~PartitionedRequest() override;
 
   void cancel() override;
   void require_partition(int partition) const;

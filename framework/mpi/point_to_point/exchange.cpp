@@ -100,7 +100,18 @@ MPI_Request start_exchange(std::optional<PackedCopy> copy, const Buffer& sendbuf
   make_room_for_request();
   auto exchange = std::make_unique<Exchange>(std::move(copy));
   exchange->owner = &comm;
+  const std::optional<Transfer> incoming = under_checker() ? receive->transfer() : std::nullopt;
   exchange->begin(start_send(sendbuf, dest, sendtag, comm, SendMode::standard), std::move(receive));
+  if (under_checker()) [[unlikely]] {
+    or_fatal([&] {
+      Watch& watch = new_watch(*exchange);
+      watch.add(sendbuf, Watch::Role::sent, dest != MPI_PROC_NULL ? all_bytes : 0);
+      if (incoming) {
+        watch.add(incoming->buffer, Watch::Role::received);
+      }
+      watch.begin();
+    });
+  }
   return publish(std::move(exchange));
 }
 

@@ -8,6 +8,7 @@
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/profile/notes.hpp"
+#include "mpi/watch/watch.hpp"
 #include "p2p/protocol/own_messages.hpp"
 #include "p2p/protocol/receive.hpp"
 #include "p2p/protocol/send.hpp"
@@ -49,14 +50,18 @@ class ProgramReceive : public ReceiveRequest {
   void check_signature(const Message& message) const override { check_message(message, buffer()); }
 };
 
+/// These come, while `watching()`, before a send and before a request that has a handle starts.
+[[gnu::cold]] void inspect_send(Peer& to, const Buffer& buffer);
+[[gnu::cold]] void inspect_start(const Request& request);
+
 /// As `continue_send`, for the program. With `mpi_check` the message follows its signature.
 [[gnu::always_inline]] inline std::unique_ptr<Request> continue_program_send(Sent so_far, Peer& to,
                                                                              Envelope envelope,
                                                                              const Buffer& buffer,
                                                                              Communicator& comm,
                                                                              SendMode mode) {
-  if (checking()) [[unlikely]] {
-    send_signature(to, signature_of(buffer));
+  if (watching()) [[unlikely]] {
+    inspect_send(to, buffer);
   }
   std::unique_ptr<Request> request = continue_send(so_far, to, envelope, buffer, mode);
   request->owner = &comm;
@@ -78,9 +83,9 @@ class Persistent final : public Base {
 std::unique_ptr<Request> start_send_request(Sent so_far, const Buffer& buffer, int dest, int tag,
                                             Communicator& comm, SendMode mode);
 
-/// With `mpi_check`, a message to this very process travels like any other.
+/// While `watching()`, a message to this very process travels like any other.
 inline bool stays_here(int dest, const Communicator& comm) {
-  return dest == comm.rank() && !comm.is_inter() && !checking();
+  return dest == comm.rank() && !comm.is_inter() && !watching();
 }
 
 std::unique_ptr<Request> start_own_send(const Buffer& buffer, int tag, Communicator& comm,
@@ -136,6 +141,7 @@ class PackedCopy {
  public:
   explicit PackedCopy(const Buffer& original)
       : size_(original.size()), bytes_(std::make_unique_for_overwrite<std::byte[]>(size_)) {
+    show_to_checker(original, Touch::read);
     pack(original, 0, std::span(bytes_.get(), size_));
     layout_ = checking() ? static_cast<Layout*>(new SignedBytes(original)) : &Datatype::byte();
   }

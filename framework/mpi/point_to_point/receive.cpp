@@ -30,8 +30,8 @@ void calls::irecv(const Buffer& buf, int source, int tag, Communicator& comm,
   auto made = std::make_unique<ProgramReceive>(pattern_of(comm, source, tag), buf, comm);
   ProgramReceive& receive = *made;
   request = publish(std::move(made));
-  if (checking()) [[unlikely]] {
-    or_fatal([&] { check_start(receive); });
+  if (watching()) [[unlikely]] {
+    inspect_start(receive);
   }
   receive.activate();
   receive.ReceiveRequest::start();  // Spares a virtual call.

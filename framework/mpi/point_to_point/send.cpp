@@ -14,8 +14,8 @@ MPI_Request send_with_handle(const Buffer& buffer, int dest, int tag, Communicat
   if (!request) {
     return publish_completed();
   }
-  if (checking()) [[unlikely]] {
-    or_fatal([&] { check_start(*request); });
+  if (watching()) [[unlikely]] {
+    inspect_start(*request);
   }
   return publish(std::move(request));
 }
@@ -51,6 +51,24 @@ MPI_Request persistent_send(const Buffer& buffer, int dest, int tag, Communicato
 }
 
 }  // namespace
+
+[[gnu::noinline]] void inspect_send(Peer& to, const Buffer& buffer) {
+  show_to_checker(buffer, Touch::read);
+  if (checking()) {
+    send_signature(to, signature_of(buffer));
+  }
+}
+
+[[gnu::noinline]] void inspect_start(const Request& request) {
+  or_fatal([&] {
+    if (checking()) {
+      check_start(request);
+    }
+    if (under_checker()) {
+      begin_watch(request);
+    }
+  });
+}
 
 [[gnu::noinline]] std::unique_ptr<Request> start_send_request(Sent so_far, const Buffer& buffer,
                                                               int dest, int tag, Communicator& comm,

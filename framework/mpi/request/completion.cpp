@@ -14,6 +14,7 @@
 #include "mpi/request/generalized.hpp"
 #include "mpi/request/scan.hpp"
 #include "mpi/request/users_functions.hpp"
+#include "mpi/watch/watch.hpp"
 #include "p2p/waiting/records.hpp"
 #include "p2p/waiting/wait.hpp"
 
@@ -51,6 +52,15 @@ void report_empty(MPI_Status* status) {
   }
 }
 
+[[gnu::cold, gnu::noinline]] void inspect_end(const Request& request) {
+  if (under_checker()) {
+    end_watch(request);
+  }
+  if (checking()) {
+    check_end(request);
+  }
+}
+
 /// Reports on a complete request. Through a handle that may be changed, it also ends the request.
 template <class Handle>
 [[gnu::always_inline]] inline Result conclude(Handle& handle, Request& request,
@@ -64,8 +74,8 @@ template <class Handle>
   } else {
     report_outcome(request.outcome, status);
   }
-  if (checking()) [[unlikely]] {
-    check_end(request);
+  if (watching()) [[unlikely]] {
+    inspect_end(request);
   }
   Result result = request.failure() != nullptr ? mishap_of(request) : nullptr;
   if constexpr (ends) {

@@ -7,6 +7,7 @@
 #include "mpi/profile/notes.hpp"
 #include "mpi/request/freed.hpp"
 #include "mpi/request/generalized.hpp"
+#include "mpi/watch/watch.hpp"
 
 namespace weft {
 namespace {
@@ -28,8 +29,13 @@ Request& startable(MPI_Request handle) {
 void start_one(MPI_Request request) {
   Request& found = startable(request);
   on_behalf_of(found, [&] {
-    if (checking()) [[unlikely]] {
-      check_start(found);
+    if (watching()) [[unlikely]] {
+      if (under_checker()) {
+        begin_watch(found);
+      }
+      if (checking()) {
+        check_start(found);
+      }
     }
     found.activate();
     try {
@@ -74,8 +80,11 @@ void calls::cancel(MPI_Request& request) {
 
 void calls::request_free(MPI_Request& request) {
   Request& found = request_from(request);
-  if (checking()) [[unlikely]] {
-    check_end(found);
+  if (watching()) [[unlikely]] {
+    drop_watch(found);
+    if (checking()) {
+      check_end(found);
+    }
   }
   if (!found.generalized) {
     std::unique_ptr<Request> owned = withdraw(request, found);

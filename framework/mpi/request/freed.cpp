@@ -7,6 +7,7 @@
 
 #include "mca/report.hpp"
 #include "mpi/base/requests.hpp"
+#include "mpi/watch/watch.hpp"
 #include "p2p/waiting/wait.hpp"
 #include "runtime/launcher/fatal.hpp"
 #include "support/immortal.hpp"
@@ -56,6 +57,7 @@ void end_transfers(const RequestFilter& chosen) {
   };
   for (MPI_Request handle : request_handles.live()) {
     if (Request& request = request_from(handle); is_open(request)) {
+      drop_watch(request);
       let_run(withdraw(handle, request), &ignore_end);
     }
   }

@@ -11,6 +11,8 @@
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/communicator/levels.hpp"
 #include "mpi/window/hints.hpp"
+#include "runtime/checkers/checkers.hpp"
+#include "runtime/memory/guarded_memory.hpp"
 #include "runtime/memory/shared_memory.hpp"
 #include "runtime/peers/shared_mappings.hpp"
 
@@ -79,10 +81,19 @@ Demand agree_on_demand(Communicator& communicator, WindowMemory::Shape shape,
   return demand;
 }
 
+void* allocate_for_window(std::size_t size, std::size_t alignment, AtFork at_fork) {
+  return under_checker() ? allocate_guarded(size, alignment, at_fork)
+                         : allocate_shareable(size, alignment, at_fork);
+}
+
 }  // namespace
 
 void WindowMemory::Free::operator()(void* memory) const {
-  free_shareable(memory);
+  if (under_checker()) {
+    free_guarded(memory);
+  } else {
+    free_shareable(memory);
+  }
 }
 
 void WindowMemory::Unmap::operator()(void* memory) const {
@@ -146,7 +157,7 @@ void WindowMemory::allocate_apart(Communicator& communicator, Shape shape, std::
     if (shape.size > 0) {
       // Memory that was asked for as shared stays so in a forked child, as mmap's does.
       const AtFork at_fork = flavor_ == MPI_WIN_FLAVOR_SHARED ? AtFork::shared : AtFork::copied;
-      allocation_.reset(allocate_shareable(shape.size, alignment, at_fork));
+      allocation_.reset(allocate_for_window(shape.size, alignment, at_fork));
     }
   });
   base_ = allocation_.get();
@@ -171,7 +182,7 @@ void WindowMemory::allocate_in_one_piece(Communicator& communicator,
   weft_shared piece{};
   fail_together(&communicator, [&] {
     if (self == owner) {
-      allocation_.reset(allocate_shareable(total, alignment, AtFork::shared));
+      allocation_.reset(allocate_for_window(total, alignment, AtFork::shared));
       piece = locate_shareable(allocation_.get(), total).value_or(piece);
     }
   });

@@ -5,6 +5,7 @@
 #include "calls/window.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/profile/notes.hpp"
+#include "mpi/window/checker_osc.hpp"
 #include "mpi/window/window.hpp"
 #include "p2p/waiting/wait.hpp"
 
@@ -60,8 +61,8 @@ void flush_every(Window& window) {
   window.pace();
 }
 
-/// In the order of the ranks. In any other, fair queues would let two holders of shared locks wait
-/// for each other behind exclusive requests.
+/// In the order of the ranks. In any other, fair queues would let two holders of shared locks
+/// wait for each other behind exclusive requests.
 void lock_each_rank(Window& window) {
   for (int& locked = window.epochs.locked_in_turn; locked < window.ranks(); ++locked) {
     window.call<&weft_osc::lock>(locked, WEFT_OSC_SHARED);
@@ -88,6 +89,7 @@ void win_fence(int assertions, Window& win) {
   if (profiling) [[unlikely]] {
     note_party(win.communicator());
   }
+  synchronize_with_checker(win);
   win.call<&weft_osc::fence>();
 }
 
@@ -97,6 +99,7 @@ void win_post(Group& group, int assertions, Window& win) {
   check_assertions(assertions, MPI_MODE_NOCHECK | MPI_MODE_NOSTORE | MPI_MODE_NOPUT);
   const std::vector<int> origins = ranks_in_window(win, group);
   win.notices.connect(origins);
+  synchronize_with_checker(win);
   win.epochs.post();
   win.notices.post(origins);
 }
@@ -128,6 +131,7 @@ void win_wait(Window& win) {
   win.epochs.require_posted();
   wait_until("an origin to call MPI_Win_complete", [&] { return win.notices.all_completed(); });
   win.epochs.end_post();
+  synchronize_with_checker(win);
 }
 
 void win_test(Window& win, int& flag) {
@@ -138,6 +142,7 @@ void win_test(Window& win, int& flag) {
   flag = win.notices.all_completed() ? 1 : 0;
   if (flag != 0) {
     win.epochs.end_post();
+    synchronize_with_checker(win);
   } else if (profiling) [[unlikely]] {
     note_in_vain();
   }
@@ -231,8 +236,9 @@ void win_flush_local_all(Window& win) {
 }
 
 /// Programs spin on this while they watch their own memory, in or out of an epoch.
-void win_sync(Window& /*win*/) {
+void win_sync(Window& win) {
   poll();
+  synchronize_with_checker(win);
   std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 

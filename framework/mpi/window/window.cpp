@@ -11,6 +11,7 @@
 #include "mpi/collective/common_candidates.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/datatype/datatype.hpp"
+#include "mpi/window/checker_osc.hpp"
 #include "mpi/window/lifecycle.hpp"
 
 namespace weft {
@@ -52,6 +53,10 @@ void Window::choose_osc() {
       declined += fmt::format("; {} declined: {}", candidate.name, host->report->reason());
     } else {
       views_ = osc_.views != nullptr ? osc_.views(state_) : nullptr;
+      if (under_checker()) {
+        or_fatal([&] { show_osc_to_checker(*this, osc_, state_); });
+        views_ = nullptr;
+      }
       // The other ranks already rely on this one.
       or_fatal([&] { make_tables(std::move(gathered)); });
       hints.set_osc(candidate.name);

@@ -3,6 +3,7 @@
 #include "mpi/base/text.hpp"
 #include "mpi/collective/internal.hpp"
 #include "mpi/communicator/communicator.hpp"
+#include "mpi/window/checker_osc.hpp"
 #include "mpi/window/window.hpp"
 
 namespace weft::calls {
@@ -70,6 +71,7 @@ void win_create_dynamic(const Info* info, Communicator& comm, MPI_Win& win) {
 void win_free(MPI_Win& win) {
   const Ref<Window> window = &Window::from(win);
   window->epochs.require_closed();
+  synchronize_with_checker(*window);
   window->attributes.clear(win);
   window->close();
   win = MPI_WIN_NULL;

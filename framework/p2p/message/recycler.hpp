@@ -42,6 +42,14 @@ class Recycler {
     --shelf.room;
   }
 
+  /// For a leak checker, to which a kept block's old pointers would make lost memory look used.
+  void keep_nothing() {
+    learns_ = false;
+    for (Shelf& shelf : shelves_) {
+      shelf.room = 0;
+    }
+  }
+
  private:
   static constexpr std::size_t step = 64;
   static constexpr std::size_t largest = 511;
@@ -60,8 +68,8 @@ class Recycler {
     std::size_t turned_away;
   };
 
-  static void* make_block(Shelf& shelf, std::size_t size) {
-    if (first_room != 0 && shelf.turned_away != 0) {
+  void* make_block(Shelf& shelf, std::size_t size) {
+    if (learns_ && shelf.turned_away != 0) {
       --shelf.turned_away;
       ++shelf.room;
     }
@@ -69,6 +77,7 @@ class Recycler {
   }
 
   std::array<Shelf, largest / step + 1> shelves_{};
+  bool learns_ = first_room != 0;
 };
 
 inline constinit Recycler recycler;

@@ -137,6 +137,7 @@ class ComponentRequest : public Request, private weft_completion {
  public:
   ComponentRequest();
   weft_completion* completion() { return this; }
+  static ComponentRequest& of(weft_completion& own) { return static_cast<ComponentRequest&>(own); }
   /// Takes WEFT_PENDING or WEFT_OK. The request is then active or complete.
   void started(weft_status status);
 

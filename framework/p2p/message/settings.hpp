@@ -9,6 +9,7 @@ struct MessageSettings {
   Count eager_credit = 0;
   Count single_copy_run = 0;
   bool check = false;
+  bool watch = false;
 };
 
 /// Written once, when the layer starts.
@@ -17,6 +18,11 @@ inline constinit MessageSettings message_settings;
 /// Whether `mpi_check` is on.
 inline bool checking() {
   return message_settings.check;
+}
+
+/// Whether `mpi_check` is on or the program is `under_checker()`. Hot paths ask only this.
+inline bool watching() {
+  return message_settings.watch;
 }
 
 }  // namespace weft

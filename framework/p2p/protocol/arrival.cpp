@@ -105,6 +105,8 @@ void cancel_announcement(Peer& sender, RequestId send) {
   if (Channel::of(sender).drops_frames()) {
     return false;
   }
+  // An adapter may have written it.
+  mark_defined({const_cast<std::byte*>(payload.data()), payload.size()});
   if (kind != FrameKind::eager && kind != FrameKind::announcement) {
     return deliver_other(sender, kind, header, payload);
   }

@@ -41,7 +41,8 @@ void keep_part(Message::Pointer& message, Count size, Count offset, Bytes data) 
 }  // namespace
 
 void begin_assembly(Channel& channel, Envelope envelope, Bytes data) {
-  if (ReceiveRequest* request = ReceiveRequest::match(envelope)) {
+  // A memory checker must hear of the whole size before any part is stored.
+  if (ReceiveRequest* request = under_checker() ? nullptr : ReceiveRequest::match(envelope)) {
     request->store_what_fits(0, data);
     channel.assembly = {.receive = request, .envelope = envelope};
   } else {

@@ -1,7 +1,9 @@
 // Receiving by rendezvous, and from the unexpected queue.
 #include "p2p/protocol/receive.hpp"
 
+#include "data/checked_memory.hpp"
 #include "mca/answers.hpp"
+#include "mca/report.hpp"
 #include "observe/under_way.hpp"
 #include "p2p/protocol/own_messages.hpp"
 
@@ -70,10 +72,26 @@ void ReceiveRequest::truncate() {
   outcome.bytes = buffer_.size();
 }
 
+/// A count that is larger than the memory does no harm until a message is too, so only now can a
+/// memory checker judge. The stack may show any call by then, so a line says which receive it is.
+void ReceiveRequest::inspect(const Message& message) const {
+  if (message.signature) {
+    check_signature(message);
+  }
+  if (const Count size = message.outcome().bytes;
+      under_checker() && !is_addressable(buffer_, size)) {
+    warn(
+        fmt::format("a message of {} bytes from rank {} with tag {} has matched a receive whose "
+                    "memory is too short for it, or is gone",
+                    size, message.envelope().source, message.envelope().tag));
+    require_addressable(buffer_, Touch::write, size);
+  }
+}
+
 void ReceiveRequest::accept(const Message& message) {
   or_fatal([&] {
-    if (message.signature) [[unlikely]] {
-      check_signature(message);
+    if (watching()) [[unlikely]] {
+      inspect(message);
     }
     if (message.lender != nullptr) {
       message.lender->hand_to(*this);

@@ -146,6 +146,7 @@ class ReceiveRequest : public Request, private PostedEntry, protected weft_compl
     }
   }
 
+  [[gnu::cold, gnu::noinline]] void inspect(const Message& message) const;
   [[gnu::cold]] void truncate();
   void fetch(Bytes ticket);
   void on_fetched(weft_status status);

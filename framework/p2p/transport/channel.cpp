@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "mca/answers.hpp"
+#include "runtime/checkers/leak_excuses.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launcher.hpp"
 
@@ -66,7 +67,8 @@ Channel::Channel(Peer& peer)
                              },
                          .descriptor = -1},
       credit_(message_settings.eager_credit),
-      wary_(peer.failure() != nullptr || channels->phase == MessagePhase::stopped),
+      wary_(peer.failure() != nullptr || channels->phase == MessagePhase::stopped ||
+            under_checker()),
       credit_return_(std::min(message_settings.eager_credit / 4, largest_credit_return)),
       peer_(peer) {
   channels->live_.insert(this);
@@ -127,7 +129,7 @@ void Channel::keep_signature(const Signature& signature) {
 }
 
 std::unique_ptr<Signature> Channel::take_signature() {
-  wary_ = drops_frames();
+  wary_ = drops_frames() || under_checker();
   return std::move(next_signature_);
 }
 
@@ -178,6 +180,13 @@ void Channel::return_credit() {
   if (parting.may_volunteer()) {
     post(FrameKind::credit, {{static_cast<std::uint64_t>(std::exchange(owed_, 0)), 0}});
   }
+}
+
+bool Channel::send_copy(FrameKind kind, weft_frame_header header, Bytes payload) {
+  std::vector<std::byte> copy(payload.begin(), payload.end());
+  mark_defined({copy.data(), copy.size()});
+  const LeakExcuse excuse;
+  return hand_over(kind, header, copy);
 }
 
 bool Channel::pack_and_send(FrameKind kind, weft_frame_header header, const Buffer& buffer,

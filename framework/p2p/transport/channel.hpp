@@ -17,6 +17,7 @@
 #include "p2p/transport/output.hpp"
 #include "p2p/transport/parting.hpp"
 #include "p2p/transport/transports.hpp"
+#include "runtime/checkers/checkers.hpp"
 
 namespace weft {
 
@@ -63,7 +64,8 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   /// Lets go of what waits for room, and returns the requests behind it.
   std::vector<Request*> drop_backlog();
 
-  /// Whether the next frame to arrive has a signature, or is to be dropped.
+  /// Whether the next frame to arrive has a signature, is to be dropped, or is for a memory
+  /// checker.
   bool wary() const { return wary_; }
   bool drops_frames() const {
     return failure() != nullptr || channels->phase == MessagePhase::stopped;
@@ -76,7 +78,9 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   bool try_eager(Envelope envelope, const Buffer& buffer) {
     const Count size = buffer.size();
     if (size > eager_limit_now_ || credit_ < cost_of(size) ||
-        !send_part(FrameKind::eager, envelope.header(), buffer, 0, size)) [[unlikely]] {
+        !(buffer.dense()
+              ? hand_over(FrameKind::eager, envelope.header(), Bytes(buffer.start(), size))
+              : pack_and_send(FrameKind::eager, envelope.header(), buffer, 0, size))) [[unlikely]] {
       return false;
     }
     credit_ -= cost_of(size);
@@ -120,12 +124,7 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   /// Sends `preface` and the whole of a buffer as one frame now, or a copy of them later.
   void post_with_data(FrameKind kind, weft_frame_header header, Bytes preface, const Buffer& data);
   bool send_now(FrameKind kind, weft_frame_header header, Bytes payload) {
-    if (call_entry<WEFT_RETRY>(send_, route_.endpoint, static_cast<std::uint32_t>(kind), header,
-                               payload.data(), payload.size()) != WEFT_OK) [[unlikely]] {
-      return false;
-    }
-    count_sent(payload.size());
-    return true;
+    return under_checker() ? send_copy(kind, header, payload) : hand_over(kind, header, payload);
   }
 
   /// The channel must not have failed.
@@ -166,15 +165,25 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   static Channel& create(Peer& peer);
 
   void connect();
-  /// With `mpi_check` no send may skip its request.
+  /// While `watching()`, no send may skip its request.
   void allow_eager() {
     const auto one_frame = static_cast<Count>(std::min(route_.eager_limit, route_.fragment_size));
-    eager_limit_now_ = checking() || failure() != nullptr ? -1 : one_frame;
+    eager_limit_now_ = watching() || failure() != nullptr ? -1 : one_frame;
   }
   void count_sent(std::size_t size) {
     ++traffic_.sent_frames;
     traffic_.sent_bytes += size;
   }
+  bool hand_over(FrameKind kind, weft_frame_header header, Bytes payload) {
+    if (call_entry<WEFT_RETRY>(send_, route_.endpoint, static_cast<std::uint32_t>(kind), header,
+                               payload.data(), payload.size()) != WEFT_OK) [[unlikely]] {
+      return false;
+    }
+    count_sent(payload.size());
+    return true;
+  }
+  /// Under a memory checker a btl sees no uninitialised byte, and no address of the program's.
+  [[gnu::cold]] bool send_copy(FrameKind kind, weft_frame_header header, Bytes payload);
   bool pack_and_send(FrameKind kind, weft_frame_header header, const Buffer& buffer, Count offset,
                      Count size);
   /// The btl must have that entry.

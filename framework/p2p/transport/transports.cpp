@@ -9,6 +9,8 @@
 #include "mca/report.hpp"
 #include "p2p/message/settings.hpp"
 #include "p2p/transport/loopback.hpp"
+#include "runtime/checkers/checkers.hpp"
+#include "runtime/checkers/leak_excuses.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/lending.hpp"
 #include "runtime/memory/lasting_memory.hpp"
@@ -25,20 +27,41 @@ namespace {
 constinit Immortal<std::vector<std::unique_ptr<Transport>>> transports;
 constinit const Transport* in_connect = nullptr;
 
+/// A memory checker sees neither a peer nor an adapter touch our memory. So under one, all data
+/// travels by `send`, and peers are told so in the ways that any btl may tell them.
+weft_btl with_frames_only(weft_btl btl) {
+  btl.reserve = nullptr;
+  btl.send_packed = nullptr;
+  btl.offer = nullptr;
+  btl.expose = nullptr;
+  btl.fetch = [](auto...) -> weft_status { return WEFT_DECLINED; };
+  btl.put = btl.get = [](auto...) -> weft_status { return WEFT_DECLINED; };
+  return btl;
+}
+
+int poll_btl(weft_progress_hook* hook) {
+  polled_transport = static_cast<Transport*>(hook);
+  return static_cast<Transport*>(hook)->btl.progress();
+}
+
+/// A network's library keeps its pointers in memory that it maps itself, where LeakSanitizer does
+/// not look. So whatever a btl allocates as it connects, sends or polls is excused.
+int poll_excused(weft_progress_hook* hook) {
+  const LeakExcuse excuse;
+  return poll_btl(hook);
+}
+
 bool open_transport(Candidate& candidate) {
   if (!open_component(candidate)) {
     return false;
   }
   const auto btl = candidate.table<weft_btl>();
   Transport& transport = *transports->emplace_back(std::make_unique<Transport>());
-  transport.btl = btl;
+  transport.btl = under_checker() ? with_frames_only(btl) : btl;
   transport.own_table = candidate.descriptor->table;
   transport.name = candidate.name;
   transport.priority = candidate.priority;
-  transport.poll = [](weft_progress_hook* self) {
-    polled_transport = static_cast<Transport*>(self);
-    return static_cast<Transport*>(self)->btl.progress();
-  };
+  transport.poll = under_checker() ? poll_excused : poll_btl;
   transport.descriptor = btl.descriptor != nullptr ? btl.descriptor() : -1;
   if (btl.arm != nullptr) {
     transport.arm = [](weft_progress_hook* self) {
@@ -135,6 +158,7 @@ std::vector<Option> options_for(Peer& peer, std::string& losers) {
 bool try_to_connect(Peer& peer, const Option& option, Route& route) {
   const std::vector<std::byte>& address = option.address->bytes;
   const weft_run run{const_cast<std::byte*>(address.data()), address.size()};
+  const LeakExcuse excuse;
   const Transport* const outer = std::exchange(in_connect, option.transport);
   const weft_status status = option.transport->btl.connect(&peer, run, &route);
   in_connect = outer;

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "mca/report.hpp"
+#include "runtime/checkers/leak_excuses.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/pmix.hpp"
@@ -96,6 +97,7 @@ pmix_status_t meet_in_fence(Spread spread) {
 
 void share(const char* key, std::span<const std::byte> bytes, Spread spread) {
   const Outside outside;
+  const LeakExcuse excuse;
   const bool attends = number(meeting_key).has_value();
   if (attends) {
     put(attendance_key, std::array{std::byte{1}});
@@ -111,6 +113,7 @@ void share(const char* key, std::span<const std::byte> bytes, Spread spread) {
 }
 
 std::vector<std::byte> shared_by(int rank, const char* key) {
+  const LeakExcuse excuse;
   const pmix_proc_t owner = pmix_process(name_space(), rank);
   PmixInfo directives;
   if (fetches_from_afar) {

@@ -14,6 +14,7 @@
 
 #include "mca/report.hpp"
 #include "observe/board.hpp"
+#include "runtime/checkers/leak_excuses.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/lending.hpp"
 #include "runtime/launcher/pmix.hpp"
@@ -47,6 +48,7 @@ constexpr pmix_status_t call_to_lend_event = PMIX_EXTERNAL_ERR_BASE - 1;
 
 /// Launchers differ in whether a key sits at the job or at the rank.
 PmixValue fact(const char* key) {
+  const LeakExcuse excuse;
   PmixInfo directives;
   directives.flag(PMIX_OPTIONAL);
   for (const pmix_rank_t rank : {client->own_process.rank, pmix_rank_t{PMIX_RANK_WILDCARD}}) {
@@ -91,8 +93,10 @@ void on_event(std::size_t /*handler*/, pmix_status_t event, const pmix_proc_t* /
 void open_connection() {
   const Outside outside;
   const LibraryStart start(client->pmix_variables);
-  const pmix_status_t status =
-      on_roomy_stack([] { return PMIx_Init(&client->own_process, nullptr, 0); });
+  const pmix_status_t status = on_roomy_stack([] {
+    const LeakExcuse excuse;
+    return PMIx_Init(&client->own_process, nullptr, 0);
+  });
   if (status != PMIX_SUCCESS) {
     fail(WEFT_ERR_OTHER,
          "cannot reach the launcher that PMIX_NAMESPACE names (PMIx: {}); if that job has ended, "
@@ -162,6 +166,7 @@ void ignore_loss() {
 void disconnect() {
   ignore_loss();
   if (client->is_connected.exchange(false)) {
+    const LeakExcuse excuse;
     PMIx_Finalize(nullptr, 0);
   }
 }

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <string>
 
+#include "runtime/checkers/leak_excuses.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/pmix.hpp"
 #include "support/text.hpp"
@@ -24,6 +25,7 @@ std::vector<int> sorted_ranks(const std::string& list) {
 }
 
 std::vector<int> ranks_on_host(const std::string& host) {
+  const LeakExcuse excuse;
   const pmix_proc_t nobody = pmix_process(name_space(), PMIX_RANK_UNDEF);
   PmixInfo directives;
   directives.flag(PMIX_NODE_INFO).text(PMIX_HOSTNAME, host).flag(PMIX_OPTIONAL);

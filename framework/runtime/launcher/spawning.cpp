@@ -10,6 +10,7 @@
 
 #include "mca/components/selection.hpp"
 #include "mca/parameters/foreign.hpp"
+#include "runtime/checkers/leak_excuses.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/own_launcher.hpp"
@@ -77,6 +78,7 @@ class Application {
 };
 
 std::optional<std::string> look_up_key(const std::string& key) {
+  const LeakExcuse excuse;
   pmix_pdata_t entry{};
   key.copy(entry.key, PMIX_MAX_KEYLEN);
   std::optional<std::string> text;
@@ -130,6 +132,7 @@ void spawn(std::span<const weft_program> programs, const char* parent_port) {
 
   pmix_nspace_t started{};
   const pmix_status_t status = on_roomy_stack([&] {
+    const LeakExcuse excuse;
     return PMIx_Spawn(directives.data(), directives.size(), applications.data(),
                       applications.size(), started);
   });
@@ -141,6 +144,7 @@ void spawn(std::span<const weft_program> programs, const char* parent_port) {
 bool publish(const std::string& service, const std::string& port) {
   PmixInfo entry;
   entry.text(key_of_service(service).c_str(), port);
+  const LeakExcuse excuse;
   return is_foreign() && PMIx_Publish(entry.data(), entry.size()) == PMIX_SUCCESS;
 }
 
@@ -151,6 +155,7 @@ std::optional<std::string> lookup(const std::string& service) {
 bool unpublish(const std::string& service) {
   std::string key = key_of_service(service);
   std::array<char*, 2> keys{key.data(), nullptr};
+  const LeakExcuse excuse;
   return is_foreign() && PMIx_Unpublish(keys.data(), nullptr, 0) == PMIX_SUCCESS;
 }
 

@@ -5,6 +5,7 @@
 #include <weft/naming.hpp>
 
 #include "mca/report.hpp"
+#include "runtime/checkers/leak_excuses.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/peers/peer.hpp"
 #include "support/immortal.hpp"
@@ -72,6 +73,8 @@ constinit Immortal<JobWarnings> job_warnings;
 }  // namespace
 
 bool open_component(Candidate& candidate) {
+  // A library that it starts may drop its tables at exit, while what they point to lives.
+  const LeakExcuse excuse;
   const bool open = open_quietly(candidate);
   job_warnings->collect();
   return open;
