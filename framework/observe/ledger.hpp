@@ -98,6 +98,7 @@ struct Ledger {
     std::int32_t peers = 0;
     std::uint64_t frames = 0;
     std::uint64_t bytes = 0;
+    std::int32_t detours = 0;
   };
 
   struct Event {

@@ -22,7 +22,8 @@ void take_census(std::span<Ledger::Transport> transports) {
   auto next = transports.begin();
   for (const std::string_view btl : or_fatal([] { return channels->carriers(); })) {
     if (const Traffic traffic = channels->traffic_over(btl); next != transports.end()) {
-      *next++ = {btl, channels->peers_over(btl), traffic.sent_frames, traffic.sent_bytes};
+      *next++ = {btl, channels->peers_over(btl), traffic.sent_frames, traffic.sent_bytes,
+                 channels->detours_over(btl)};
     }
   }
 }

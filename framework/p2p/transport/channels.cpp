@@ -46,6 +46,14 @@ int Channels::peers_over(std::string_view btl) const {
   }));
 }
 
+int Channels::detours_over(std::string_view btl) const {
+  return static_cast<int>(std::ranges::count_if(live_, [&](Channel* channel) {
+    return channel->carrier() == btl && channel->traffic().sent_frames != 0 &&
+           channel->endpoint() != nullptr && channel->btl().reach == WEFT_BTL_NETWORK &&
+           channel->peer().on_this_node();
+  }));
+}
+
 std::set<std::string_view> Channels::carriers() const {
   std::set<std::string_view> names;
   for (const Channel* channel : live_) {

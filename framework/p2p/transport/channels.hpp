@@ -39,6 +39,8 @@ class Channels {
 
   /// Of the open channels, how many have sent anything by that btl.
   int peers_over(std::string_view btl) const;
+  /// Of those, how many stay on this node although the btl is one for networks.
+  int detours_over(std::string_view btl) const;
   /// The btls that have carried any frame.
   std::set<std::string_view> carriers() const;
 

@@ -36,6 +36,8 @@ struct ThreadState {
   std::uint64_t last_event;
   /// Calls that are nested too deeply to be counted.
   int too_deep;
+  /// Whether its latest call was a poll in vain.
+  bool is_polling;
   std::array<PrivateCall, std::tuple_size_v<decltype(Ledger::Thread::calls)>> calls;
 };
 
@@ -173,7 +175,10 @@ void Recorder::close_call(ThreadState& thread, Ticks now) {
   ++tally.count;
   tally.bytes += account.bytes;
   tally.ticks += now - open.start - open.ticks_nested;
-  tally.ticks_before += open.ticks_before;
+  // What came before the first of several polls in vain was work, and not waiting.
+  const bool starts_polling = !std::exchange(thread.is_polling, account.in_vain) && account.in_vain;
+  ledger_->tallies[starts_polling ? tally_for(place, open.dependence, false) : index]
+      .ticks_before += open.ticks_before;
   if (account.shipment) {
     count_shipment(*account.shipment);
   }

@@ -27,12 +27,15 @@ struct Tally {
   int party_ranks = 0;
   /// Whether they are tests or probes that found nothing.
   bool in_vain = false;
+  /// Whether it is the one call that a thread was in when the rank ended.
+  bool under_way = false;
 
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
   /// Summed over the threads. A call that was under way when the rank ended counts until then.
   double seconds = 0;
-  /// The time that their threads spent outside MPI just before them.
+  /// The time that their threads spent outside MPI just before them. That before the first of
+  /// several polls in vain counts for the site's other tally, so such polls have only their gaps.
   double seconds_before = 0;
 };
 
@@ -50,6 +53,8 @@ struct TransportUse {
   int peers = 0;
   std::uint64_t frames = 0;
   std::uint64_t bytes = 0;
+  /// Of `peers`, those on the rank's own node, if the btl is one for networks.
+  int detours = 0;
 };
 
 struct TraceEvent {

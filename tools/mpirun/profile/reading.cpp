@@ -152,6 +152,7 @@ class LedgerReader {
                    .count = 1,
                    .ticks = std::exchange(until, call.start) - call.start - call.ticks_nested,
                    .ticks_before = call.ticks_before});
+        profile_.tallies.back().under_way = depth + 1 == thread.depth;
         if (has_trace()) {
           add_event({static_cast<std::uint16_t>(profile_.tallies.size() - 1),
                      static_cast<std::uint16_t>(index), call.start, end, 0});
@@ -173,7 +174,7 @@ class LedgerReader {
     for (const Ledger::Transport& each : ledger_.transports) {
       if (each.frames != 0) {
         profile_.transports.push_back(
-            {std::string(each.name.view()), each.peers, each.frames, each.bytes});
+            {std::string(each.name.view()), each.peers, each.frames, each.bytes, each.detours});
       }
     }
   }

@@ -105,11 +105,54 @@ void find_missing_ranks(const JobSummary& job, std::vector<Finding>& findings) {
   }
 }
 
+/// One for each call that ranks were in, and one for the ranks that were in none. The rarest come
+/// first, since it is mostly one rank that stops the many.
 void find_cut_short(const JobSummary& job, std::vector<Finding>& findings) {
-  if (!job.cut_short.empty()) {
-    findings.push_back({.kind = "cut_short",
-                        .ranks = job.cut_short,
-                        .text = subject_of(job, job.cut_short) + " did not finish MPI_Finalize"});
+  std::map<std::optional<int>, Finding> by_origin;
+  for (const int number : job.cut_short) {
+    const RankSummary& rank = job.ranks[number];
+    const std::vector<Tally>& tallies = rank.profile->tallies;
+    const auto open = std::ranges::find(tallies, true, &Tally::under_way);
+    const bool in_call = open != tallies.end();
+    Finding& finding =
+        by_origin[in_call ? std::optional(rank.origins[open - tallies.begin()]) : std::nullopt];
+    finding.ranks.push_back(number);
+    finding.share += in_call ? share_of(open->seconds, rank.profile->seconds) : 0;
+  }
+  const auto first = std::ssize(findings);
+  for (auto& [origin, finding] : by_origin) {
+    finding.kind = "cut_short";
+    finding.origin = origin;
+    finding.share /= finding.ranks.size();
+    finding.text = fmt::format("{} {} cut short {}", subject_of(job, finding.ranks),
+                               finding.ranks.size() == 1 ? "was" : "were",
+                               origin ? "in " + job.in_words(*origin) : "outside MPI");
+    if (finding.share >= 0.05) {
+      finding.text +=
+          fmt::format(", after {} of the run in that call", share_in_words(finding.share));
+    }
+    findings.push_back(std::move(finding));
+  }
+  std::ranges::stable_sort(findings.begin() + first, findings.end(), {},
+                           [](const Finding& finding) { return finding.ranks.size(); });
+}
+
+void find_detours(const JobSummary& job, std::vector<Finding>& findings) {
+  std::map<std::string_view, std::vector<int>> by_transport;
+  for (const int rank : job.present) {
+    for (const TransportUse& use : job.ranks[rank].profile->transports) {
+      if (use.detours > 0) {
+        by_transport[use.name].push_back(rank);
+      }
+    }
+  }
+  for (const auto& [name, ranks] : by_transport) {
+    findings.push_back(
+        {.kind = "network_within_host",
+         .ranks = ranks,
+         .text = fmt::format("{} used the network (btl {}) to reach ranks of the same host",
+                             subject_of(job, ranks), printable(name, 20)),
+         .detail = "shared memory is faster; --explain says why it was not chosen"});
   }
 }
 
@@ -152,6 +195,7 @@ JudgedJob::JudgedJob(const JobProfile& profile) : summary(profile) {
     findings.push_back(balance_of(summary));
   }
   std::ranges::move(imbalance, std::back_inserter(findings));
+  find_detours(summary, findings);
   find_tiny_messages(summary, findings);
   find_vain_polling(summary, findings);
   find_missing_lines(summary, findings);

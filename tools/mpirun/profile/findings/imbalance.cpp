@@ -241,34 +241,50 @@ std::optional<Finding> finding_of(const JobSummary& job, int origin, bool came_l
 }
 
 /// If even the quickest member spent far longer than the calls can cost, every member waited.
-std::optional<Finding> shared_wait_in(const Gathering& gathering, const JobSummary& job) {
+bool all_waited_in(const Gathering& gathering, const JobSummary& job) {
   constexpr double slow_call_seconds = 1e-3;
   constexpr double slow_bytes_a_second = 50e6;
-  const Gathering::Member& first = gathering.members.front();
-  if (!gathering.holds_everyone || !gathering.is_whole || gathering.members.size() < 2 ||
-      first.sums.count < 2) {
-    return std::nullopt;
-  }
-  Finding finding{.kind = "no_one_late", .origin = first.origin};
+  const std::uint64_t calls = gathering.members.front().sums.count;
   double bytes = 0;
   for (const auto& [rank, origin, sums] : gathering.members) {
-    const double seconds = gathering.least * job.ranks[rank].per_thread;
-    if (!matters(seconds, job.ranks[rank], 0.25) || sums.held() > 1.5 * gathering.least) {
-      return std::nullopt;
+    if (!matters(gathering.least * job.ranks[rank].per_thread, job.ranks[rank], 0.25) ||
+        sums.held() > 1.5 * gathering.least) {
+      return false;
     }
     bytes += sums.bytes;
-    finding.ranks.push_back(rank);
-    finding.share += share_of(seconds, job.ranks[rank].profile->seconds) / gathering.members.size();
   }
-  if (gathering.least < 2 * (first.sums.count * slow_call_seconds + bytes / slow_bytes_a_second)) {
-    return std::nullopt;
+  return gathering.holds_everyone && gathering.is_whole && gathering.members.size() > 1 &&
+         calls > 1 &&
+         gathering.least > 2 * (calls * slow_call_seconds + bytes / slow_bytes_a_second);
+}
+
+void find_shared_waits(const JobSummary& job, const JobDelays& delays,
+                       std::vector<Finding>& findings) {
+  std::map<int, std::map<int, CallSums>> by_origin;
+  for (const Gathering& gathering : delays.gatherings) {
+    if (all_waited_in(gathering, job)) {
+      for (const auto& [rank, origin, sums] : gathering.members) {
+        by_origin[origin][rank].add(sums);
+      }
+    }
   }
-  finding.text = fmt::format("{} in {}, and no one rank is to blame",
-                             spending_in_words(job, finding), job.in_words(first.origin));
-  finding.detail =
-      fmt::format("a call took {}, too long for its size: ranks are late in turn, or share cores",
-                  time_in_words(gathering.least / first.sums.count));
-  return finding;
+  for (const auto& [origin, by_rank] : by_origin) {
+    Finding finding{.kind = "no_one_late", .origin = origin};
+    CallSums all;
+    for (const auto& [number, sums] : by_rank) {
+      const RankSummary& rank = job.ranks[number];
+      finding.ranks.push_back(number);
+      finding.share +=
+          share_of(sums.seconds * rank.per_thread, rank.profile->seconds) / by_rank.size();
+      all.add(sums);
+    }
+    finding.text = fmt::format("{} in {}, and no one rank is to blame",
+                               spending_in_words(job, finding), job.in_words(origin));
+    finding.detail =
+        fmt::format("a call took {}, too long for its size: ranks are late in turn, or share cores",
+                    time_in_words(share_of(all.seconds, all.count)));
+    findings.push_back(std::move(finding));
+  }
 }
 
 }  // namespace
@@ -281,11 +297,7 @@ std::vector<Finding> find_imbalance(const JobSummary& job) {
       findings.push_back(std::move(*finding));
     }
   }
-  for (const Gathering& gathering : delays.gatherings) {
-    if (std::optional<Finding> finding = shared_wait_in(gathering, job)) {
-      findings.push_back(std::move(*finding));
-    }
-  }
+  find_shared_waits(job, delays, findings);
   return findings;
 }
 

@@ -129,9 +129,21 @@ std::vector<std::vector<CallRow>> rows_by_call(const JobSummary& job) {
   return calls;
 }
 
+/// The least share for which a site has a row, so that all of them take no more than `room`.
+double least_share_of_a_site(std::span<const std::vector<CallRow>> calls, std::size_t room) {
+  std::vector<double> shares;
+  for (const std::vector<CallRow>& rows : calls) {
+    for (std::size_t index = 1; rows.size() > 2 && index < rows.size(); ++index) {
+      shares.push_back(rows[index].share);
+    }
+  }
+  std::ranges::sort(shares, std::greater());
+  return shares.size() > room ? shares[room - 1] : 0;
+}
+
 void show_calls(const JobSummary& job, Names& lines) {
   constexpr std::size_t most_rows = 12;
-  constexpr std::size_t most_sites = 3;
+  constexpr std::size_t most_calls = 6;
   constexpr std::string_view layout = "  {:<24}{:>5}{:>10}{:>14}{:>10}  {}";
   const auto add_row = [&](const CallRow& row) {
     lines.push_back(fmt::format(
@@ -139,23 +151,26 @@ void show_calls(const JobSummary& job, Names& lines) {
         time_in_words(row.sums.seconds / job.present.size()), count_in_words(row.sums.count),
         row.sums.bytes == 0 ? "" : size_in_words(row.sums.bytes), row.site));
   };
+  const std::vector<std::vector<CallRow>> calls = rows_by_call(job);
+  const std::span named(calls.data(), calls.size() > most_calls + 1 ? most_calls : calls.size());
+  std::size_t room = most_rows - std::min(calls.size(), most_calls + 1);
+  const double least_share = least_share_of_a_site(named, room);
   lines.push_back(fmt::format(layout, "call", "run", "a rank", "count", "bytes", "site"));
-  const std::size_t end = lines.size() + most_rows;
-  CallRow rest{.call = "the others"};
-  std::size_t others = 0;
-  for (const std::vector<CallRow>& rows : rows_by_call(job)) {
-    const std::size_t sites = rows.size() == 2             ? 0
-                              : rows.front().share >= 0.01 ? std::min(rows.size() - 1, most_sites)
-                                                           : 1;
-    if (others == 0 && lines.size() + 1 + sites < end) {
-      std::for_each_n(rows.begin(), 1 + sites, add_row);
-    } else {
-      rest.sums.add(rows.front().sums);
-      rest.share += rows.front().share;
-      rest.site = counted(++others, "function");
+  for (const std::vector<CallRow>& rows : named) {
+    add_row(rows.front());
+    for (const CallRow& site : std::span(rows).subspan(rows.size() > 2 ? 1 : 2)) {
+      if (room > 0 && site.share >= least_share) {
+        add_row(site);
+        --room;
+      }
     }
   }
-  if (others > 0) {
+  if (named.size() < calls.size()) {
+    CallRow rest{.call = "the others", .site = counted(calls.size() - named.size(), "function")};
+    for (const std::vector<CallRow>& rows : std::span(calls).subspan(named.size())) {
+      rest.sums.add(rows.front().sums);
+      rest.share += rows.front().share;
+    }
     add_row(rest);
   }
 }

@@ -69,6 +69,13 @@ class HeatMap {
     this.draw();
   }
 
+  /** A last row and column with few ranks in them would look like a pattern in the traffic. */
+  evenPart(least) {
+    const lack = (part) => (Math.ceil(this.view.side / part) * part - this.view.side) / part;
+    const parts = Array.from({length: Math.ceil(least / 2) + 1}, (_, more) => least + more);
+    return parts.reduce((best, part) => (lack(part) < lack(best) ? part : best));
+  }
+
   addUp() {
     const {from, to, side} = this.view;
     this.messages = new Float64Array(this.cells ** 2);
@@ -97,7 +104,7 @@ class HeatMap {
     }
     [this.left, this.top] = [54, 38];
     const room = clamp(this.canvas.clientWidth - this.left - 14, 40, 520);
-    this.inCell = Math.ceil(this.view.side / (room / 4));
+    this.inCell = this.evenPart(Math.ceil(this.view.side / (room / 4)));
     this.cells = Math.ceil(this.view.side / this.inCell);
     this.pitch = Math.min(room / this.cells, 84);
     this.addUp();

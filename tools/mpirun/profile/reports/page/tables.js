@@ -33,14 +33,14 @@ class CallTable {
   static columns = [
     {name: "call", kind: "call", value: (row) => row.call},
     {name: "site", kind: "site", value: (row) => row.site, show: CallTable.siteOf},
-    {name: "share of the run", kind: "share", value: (row) => row.share, show: shareBar},
+    {name: "share", kind: "share", value: (row) => row.share, show: shareBar},
     {name: "time", value: (row) => row.seconds, show: timeInWords},
     {name: "count", value: (row) => row.count, show: countInWords},
     {name: "a call", value: (row) => row.seconds / Math.max(row.count, 1), show: timeInWords},
     {name: "bytes", value: (row) => row.bytes, show: (bytes) => (bytes ? sizeInWords(bytes) : "")},
     {name: "ranks", value: (row) => row.ranks, show: countInWords},
     {name: "most on one rank", value: (row) => row.mostSeconds,
-     show: (seconds, row) => `${timeInWords(seconds)} on ${row.slowestRank}`},
+     show: (seconds, row) => `${timeInWords(seconds)}, rank ${row.slowestRank}`},
   ];
 
   static siteOf(site, row) {

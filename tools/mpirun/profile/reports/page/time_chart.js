@@ -1,8 +1,8 @@
 // A column for each rank, stacked from what its time went into.
 
 class TimeChart {
-  // Neighbours differ in lightness as well as in hue, for readers who see few colours.
-  static callColours = ["#0063a3", "#f0a818", "#00785a", "#e49bc4"];
+  // They differ in lightness as well as in hue, for readers who see few colours.
+  static callColours = ["#0063a3", "#ffc233", "#c4500a", "#4fbfa8"];
 
   constructor(job) {
     this.canvas = byId("time");
@@ -11,7 +11,7 @@ class TimeChart {
       ...job.namedCalls.map((name, index) => (
         {name, colour: TimeChart.callColours[index], of: (rank) => rank.inCalls[index]})),
       {name: "other calls", colour: "#2d3340", of: (rank) => rank.inCalls.at(-1)},
-      {name: "between polls", colour: "#8fd0f5", of: (rank) => rank.betweenPolls},
+      {name: "between polls", colour: "#c9a0e8", of: (rank) => rank.betweenPolls},
     ];
     const present = job.ranks.filter(Boolean);
     this.job = job;
@@ -89,14 +89,17 @@ class TimeChart {
     const step = roundStep(this.longest / 5);
     for (let seconds = 0; seconds <= this.longest; seconds += step) {
       fillBox(pen, rule, this.left - 4, yOf(seconds), right, yOf(seconds) + 1);
-      write(pen, timeInWords(seconds).replace(/\.0+ /, " "), this.left - 8, yOf(seconds), "right");
+      const label = timeInWords(seconds).replace(/[\d.]+/, Number);
+      write(pen, label, this.left - 8, yOf(seconds), "right");
     }
     const half = this.pitch >= 8 ? this.pitch * 0.4 : this.pitch / 2;
     for (const number of this.shown) {
       const [rank, x] = [this.job.ranks[number], middleOf(number)];
       let below = 0;
       for (const part of rank ? this.parts : []) {
-        fillBox(pen, part.colour, x - half, yOf(below + part.of(rank)), x + half, yOf(below));
+        const [from, to] = [yOf(below + part.of(rank)), yOf(below)];
+        const seam = to - from > 4 && below > 0 ? 1 : 0;
+        fillBox(pen, part.colour, x - half, from, x + half, to - seam);
         below += part.of(rank);
       }
       if (this.late.has(number)) {
@@ -109,7 +112,8 @@ class TimeChart {
     }
     write(pen, "rank", (this.left + right) / 2, bottom + 31, "center");
     const mark = Math.max(half, 4);
-    fillBox(pen, ink, middleOf(this.chosen) - mark, bottom + 3, middleOf(this.chosen) + mark, bottom + 7);
+    const chosen = middleOf(this.chosen);
+    fillBox(pen, ink, chosen - mark, bottom + 3, chosen + mark, bottom + 7);
 
     byId("time-note").textContent =
       `${shareInWords(this.job.mpiShare)} of the time was spent in MPI. ` +
@@ -124,7 +128,8 @@ class TimeChart {
       return `Rank ${this.chosen} left no profile.`;
     }
     const parts = this.parts.filter((part) => part.of(rank) > 0).map((part) =>
-      `${part.name} ${timeInWords(part.of(rank))} (${shareInWords(part.of(rank) / this.runOf(rank))})`);
+      [part.name, timeInWords(part.of(rank)), `(${shareInWords(part.of(rank) / this.runOf(rank))})`]
+        .join(" ").replaceAll(" ", "\u00a0"));
     return `Rank ${this.chosen} on ${rank.host}${rank.finalized ? "" : ", cut short"}: ` +
       parts.join(", ");
   }

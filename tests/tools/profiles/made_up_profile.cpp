@@ -1,5 +1,5 @@
 // Publishes the profile of a job that was never run, since a test cannot start 1,000 ranks or give
-// a call site any name. Usage: made_up_profile STORY RANKS PREFIX TRACE [unchecked]
+// a call site any name. Usage: made_up_profile STORY RANKS PREFIX TRACE
 #include <cmath>
 #include <csignal>
 #include <iostream>
@@ -115,7 +115,7 @@ Jobs long_trace(int size) {
 }  // namespace
 }  // namespace weft::mpirun
 
-int main(int count, char** words) {
+int main(int /*count*/, char** words) {
   using namespace weft::mpirun;
   const std::map<std::string, Jobs (*)(int)> stories = {
       {"grid", [](int size) { return Jobs{grid(size)}; }},
@@ -127,9 +127,7 @@ int main(int count, char** words) {
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     const ProfileOutput output{words[3], words[4]};
-    if (count == 5) {
-      check_writable(output);
-    }
+    check_writable(output);
     const Publication publication =
         publish_profile(stories.at(words[1])(std::stoi(words[2])), output);
     std::cerr << publication.screen << '\n';
