@@ -1,5 +1,6 @@
 /* Steps in which every rank sleeps for a moment, and one of them longer. Usage: delayed PATTERN
- * LATE_RANK MILLISECONDS. The tests find a call's line by the comment at its end. */
+ * LATE_RANK MILLISECONDS, where rank -1 is all of them. The tests find a call's line by the comment
+ * at its end. */
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,7 @@ static int in;
 static int out;
 
 static void work(void) {
-  usleep(1000 * (5 + (rank == late_rank ? delay : 0)));
+  usleep(1000 * (5 + (rank == late_rank || late_rank < 0 ? delay : 0)));
 }
 
 static void allreduce(void) {
@@ -71,16 +72,15 @@ static void halo(void) {
   MPI_Waitall(4, requests, MPI_STATUSES_IGNORE); /* halo */
 }
 
-/* The work lies between the start of the call and its first test. */
 static void polled(void) {
   MPI_Request request;
-  MPI_Ibarrier(MPI_COMM_WORLD, &request);
+  const int left = (rank + size - 1) % size;
+  MPI_Irecv(&in, 1, MPI_INT, left, 0, MPI_COMM_WORLD, &request);
   work();
-  for (int done = 0; !done; usleep(200)) {
-    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
-  }
-  MPI_Iallreduce(&out, &in, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
-  for (int done = 0; !done; usleep(200)) {
+  int done = 0;
+  MPI_Test(&request, &done, MPI_STATUS_IGNORE); /* first test */
+  MPI_Send(&out, 1, MPI_INT, (rank + 1) % size, 0, MPI_COMM_WORLD);
+  for (; !done; usleep(200)) {
     MPI_Test(&request, &done, MPI_STATUS_IGNORE); /* poll */
   }
 }
@@ -97,7 +97,7 @@ static void master_and_workers(void) {
   } else {
     MPI_Recv(&in, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* task */
     work();
-    MPI_Send(&out, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    MPI_Send(&out, 1, MPI_INT, 0, 0, MPI_COMM_WORLD); /* hand in */
   }
 }
 
@@ -127,7 +127,7 @@ static void abort_late(void) {
   MPI_Barrier(MPI_COMM_WORLD);
   work();
   if (rank == late_rank) {
-    MPI_Abort(MPI_COMM_WORLD, 3); /* abort */
+    MPI_Abort(MPI_COMM_WORLD, 3);
   }
   MPI_Barrier(MPI_COMM_WORLD); /* stranded */
 }

@@ -17,7 +17,7 @@ std::string said_of(const JobProfile& job) {
   return joined(lines, "\n");
 }
 
-const std::string balanced = "no imbalance found: no rank kept the others waiting for long";
+const std::string balanced = "no imbalance found: no one rank held up the others";
 
 TEST(Findings, NameTheRankThatComesLateToACollective) {
   Simulation run(8);
@@ -127,8 +127,9 @@ TEST(Findings, AreNotMadeOfCollectivesThatAreSlowByTheirSize) {
     run.reduce(20, 0.3);
     run.meet(run.everyone, "MPI_Barrier", 30);
   }
-  const std::string said = said_of(run.finalize());
-  EXPECT_EQ(said, balanced);
+  EXPECT_EQ(said_of(run.finalize()), balanced +
+                                         "; the costliest call is MPI_Allreduce at solver.c:10, "
+                                         "with 49% of the run and 300 ms a call");
 }
 
 TEST(Findings, AreNotMadeOfAPingPongOrALongTransfer) {
@@ -140,7 +141,10 @@ TEST(Findings, AreNotMadeOfAPingPongOrALongTransfer) {
     run.message(1, 0, 20);
   }
   run.message(0, 1, 30, 2, 1U << 31);
-  EXPECT_EQ(said_of(run.finalize()), balanced);
+  const JobProfile job = run.finalize();
+  const std::vector<Finding> findings = JudgedJob(job).findings;
+  ASSERT_EQ(findings.size(), 1U);
+  EXPECT_EQ(findings.front().kind, "balanced");
 }
 
 TEST(Findings, TellAWaitFromATransferBetweenTheSameRanks) {
@@ -225,8 +229,36 @@ TEST(Findings, PointAtVeryManyTinyMessages) {
   EXPECT_EQ(
       said_of(run.finalize()),
       balanced +
-          "\nrank 0 sent 2.00 million messages of under 128 B, most with MPI_Send at "
+          "; the costliest call is MPI_Send at solver.c:10, with 50% of the run and 500 ns a "
+          "call\nrank 0 sent 2.00 million messages of under 128 B, most with MPI_Send at "
           "solver.c:10; each has a fixed cost, so fewer and larger ones would take less time");
+}
+
+TEST(Findings, BlameARankThatNeverReachedTheCallInWhichTheOthersWereCutShort) {
+  Simulation run(4);
+  for (const int rank : {0, 1, 3}) {
+    Tally barrier = Simulation::with(run.everyone, "MPI_Barrier");
+    barrier.under_way = true;
+    run.call(rank, barrier, 70, 10);
+  }
+  run.job.ranks[2].seconds = 10;
+  EXPECT_EQ(said_of(run.job),
+            "rank 2 was cut short outside MPI, or in MPI_Abort\n"
+            "ranks 0-1,3 were cut short in MPI_Barrier at solver.c:70, after 100% of the run in "
+            "that call\n"
+            "ranks 0-1,3 spent 100% of the run in MPI_Barrier at solver.c:70, waiting for rank 2; "
+            "rank 2 computed 10.0 s longer, and was cut short");
+}
+
+TEST(Findings, BlameNoOneForAWaitOnAMissingRank) {
+  Simulation run(3);
+  for (int step = 0; step < 4; ++step) {
+    run.compute(2, 1);
+    run.allreduce(88);
+  }
+  JobProfile job = run.finalize();
+  job.ranks.pop_back();
+  EXPECT_EQ(said_of(job), "rank 2 left no profile: MPI_Init did not finish, or a node was lost");
 }
 
 TEST(Findings, AskForDebuggingInformationWhereSitesHaveNoLines) {

@@ -147,7 +147,7 @@ std::vector<Blame> blame_for(int waiter, const JobSummary& job, const JobDelays&
 }
 
 bool matters(double seconds, const RankSummary& rank, double least_share) {
-  constexpr double scheduling_noise = 0.02;
+  constexpr double scheduling_noise = 0.03;
   return seconds >= least_share * rank.profile->seconds + scheduling_noise;
 }
 

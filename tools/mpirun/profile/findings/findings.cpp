@@ -124,9 +124,10 @@ void find_cut_short(const JobSummary& job, std::vector<Finding>& findings) {
     finding.kind = "cut_short";
     finding.origin = origin;
     finding.share /= finding.ranks.size();
-    finding.text = fmt::format("{} {} cut short {}", subject_of(job, finding.ranks),
-                               finding.ranks.size() == 1 ? "was" : "were",
-                               origin ? "in " + job.in_words(*origin) : "outside MPI");
+    finding.text =
+        fmt::format("{} {} cut short {}", subject_of(job, finding.ranks),
+                    finding.ranks.size() == 1 ? "was" : "were",
+                    origin ? "in " + job.in_words(*origin) : "outside MPI, or in MPI_Abort");
     if (finding.share >= 0.05) {
       finding.text +=
           fmt::format(", after {} of the run in that call", share_in_words(finding.share));
@@ -174,14 +175,23 @@ void find_missing_lines(const JobSummary& job, std::vector<Finding>& findings) {
   }
 }
 
+/// A balanced job may still be slow, as when its ranks take turns.
 Finding balance_of(const JobSummary& job) {
-  return {
-      .kind = "balanced",
-      .ranks = job.present,
-      .text = job.present.size() == 1 && job.missing.empty()
-                  ? "a job of one rank has no imbalance"
-                  : fmt::format("no imbalance found{}: no rank kept the others waiting for long",
-                                job.number == 1 ? "" : " among the ranks" + job.label())};
+  Finding finding{.kind = "balanced", .ranks = job.present};
+  finding.text = job.present.size() == 1
+                     ? "a job of one rank has no imbalance"
+                     : fmt::format("no imbalance found{}: no one rank held up the others",
+                                   job.number == 1 ? "" : " among the ranks" + job.label());
+  const auto costliest = std::ranges::max_element(job.origins, {}, &Origin::share);
+  if (costliest != job.origins.end() && costliest->share >= 0.25) {
+    finding.origin = costliest - job.origins.begin();
+    finding.share = costliest->share;
+    finding.detail =
+        fmt::format("the costliest call is {}, with {} of the run and {} a call",
+                    job.in_words(*finding.origin), share_in_words(finding.share),
+                    time_in_words(share_of(costliest->sums.seconds, costliest->sums.count)));
+  }
+  return finding;
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "profile/findings/blame.hpp"
+#include "profile/findings/shared_waits.hpp"
 #include "profile/findings/wording.hpp"
 
 namespace weft::mpirun {
@@ -42,34 +43,49 @@ void add_blame(Charge& charge, int waiter, const Blame& blame, const JobSummary&
   }
 }
 
-/// Delays that matter only in their sum go under the costliest of them in the job.
+/// Delays that are small by themselves matter if one rank is at fault for enough of them. They go
+/// under the origin that is the costliest in the job, so that all waiters choose alike.
+void add_small_blames(Charges& charges, int waiter, std::vector<Blame> small,
+                      const JobSummary& job) {
+  std::vector<double> blamed(job.ranks.size());
+  for (const Blame& blame : small) {
+    for (const int rank : blame.late_ranks) {
+      blamed[rank] += blame.seconds;
+    }
+  }
+  for (Blame& blame : small) {
+    std::erase_if(blame.late_ranks,
+                  [&](int rank) { return !matters(blamed[rank], job.ranks[waiter], 0.1); });
+  }
+  std::erase_if(small, [](const Blame& blame) { return blame.late_ranks.empty(); });
+  if (small.empty()) {
+    return;
+  }
+  const auto cost = [&](const Blame& blame) {
+    return job.origins[blame.delay->origin].sums.held();
+  };
+  const int origin = std::ranges::max_element(small, {}, cost)->delay->origin;
+  Charge& charge = charges[{origin, false}];
+  for (const Blame& blame : small) {
+    add_blame(charge, waiter, blame, job);
+    charge.other_origins.insert(blame.delay->origin);
+  }
+  charge.other_origins.erase(origin);
+}
+
 Charges charges_of(const JobSummary& job, const JobDelays& delays) {
   Charges charges;
   for (const int waiter : job.present) {
     std::vector<Blame> small;
-    double small_seconds = 0;
     for (Blame& blame : blame_for(waiter, job, delays)) {
       if (matters(blame.seconds, job.ranks[waiter])) {
         const bool came_last = blame.ground == Blame::Ground::came_last;
         add_blame(charges[{blame.delay->origin, came_last}], waiter, blame, job);
       } else {
-        small_seconds += blame.seconds;
         small.push_back(std::move(blame));
       }
     }
-    if (!matters(small_seconds, job.ranks[waiter], 0.1)) {
-      continue;
-    }
-    const auto cost = [&](const Blame& blame) {
-      return job.origins[blame.delay->origin].sums.held();
-    };
-    const int origin = std::ranges::max_element(small, {}, cost)->delay->origin;
-    Charge& charge = charges[{origin, false}];
-    for (const Blame& blame : small) {
-      add_blame(charge, waiter, blame, job);
-      charge.other_origins.insert(blame.delay->origin);
-    }
-    charge.other_origins.erase(origin);
+    add_small_blames(charges, waiter, std::move(small), job);
   }
   return charges;
 }
@@ -238,53 +254,6 @@ std::optional<Finding> finding_of(const JobSummary& job, int origin, bool came_l
           : " and " + counted(charge.other_origins.size(), "other call site"),
       listed_ranks(finding.late_ranks));
   return finding;
-}
-
-/// If even the quickest member spent far longer than the calls can cost, every member waited.
-bool all_waited_in(const Gathering& gathering, const JobSummary& job) {
-  constexpr double slow_call_seconds = 1e-3;
-  constexpr double slow_bytes_a_second = 50e6;
-  const std::uint64_t calls = gathering.members.front().sums.count;
-  double bytes = 0;
-  for (const auto& [rank, origin, sums] : gathering.members) {
-    if (!matters(gathering.least * job.ranks[rank].per_thread, job.ranks[rank], 0.25) ||
-        sums.held() > 1.5 * gathering.least) {
-      return false;
-    }
-    bytes += sums.bytes;
-  }
-  return gathering.holds_everyone && gathering.is_whole && gathering.members.size() > 1 &&
-         calls > 1 &&
-         gathering.least > 2 * (calls * slow_call_seconds + bytes / slow_bytes_a_second);
-}
-
-void find_shared_waits(const JobSummary& job, const JobDelays& delays,
-                       std::vector<Finding>& findings) {
-  std::map<int, std::map<int, CallSums>> by_origin;
-  for (const Gathering& gathering : delays.gatherings) {
-    if (all_waited_in(gathering, job)) {
-      for (const auto& [rank, origin, sums] : gathering.members) {
-        by_origin[origin][rank].add(sums);
-      }
-    }
-  }
-  for (const auto& [origin, by_rank] : by_origin) {
-    Finding finding{.kind = "no_one_late", .origin = origin};
-    CallSums all;
-    for (const auto& [number, sums] : by_rank) {
-      const RankSummary& rank = job.ranks[number];
-      finding.ranks.push_back(number);
-      finding.share +=
-          share_of(sums.seconds * rank.per_thread, rank.profile->seconds) / by_rank.size();
-      all.add(sums);
-    }
-    finding.text = fmt::format("{} in {}, and no one rank is to blame",
-                               spending_in_words(job, finding), job.in_words(origin));
-    finding.detail =
-        fmt::format("a call took {}, too long for its size: ranks are late in turn, or share cores",
-                    time_in_words(share_of(all.seconds, all.count)));
-    findings.push_back(std::move(finding));
-  }
 }
 
 }  // namespace
