@@ -10,7 +10,8 @@ namespace {
 /// outlive it.
 class Volley : private weft_completion {
  public:
-  Volley() : weft_completion{landed} {}
+  explicit Volley(const weft_communicator* communicator)
+      : weft_completion{landed}, communicator_(communicator) {}
   Volley(const Volley&) = delete;
   Volley& operator=(const Volley&) = delete;
   ~Volley() { await_landing(); }
@@ -18,7 +19,8 @@ class Volley : private weft_completion {
   /// `start` begins an update with the completion that it is given.
   template <class Start>
   void add(Start start) {
-    wait_for("earlier atomic updates to finish", [&] { return flying_ < most_flying; });
+    wait_within(communicator_, "earlier atomic updates to finish",
+                [&] { return flying_ < most_flying; });
     weft_status status = WEFT_RETRY;
     while ((status = start(static_cast<weft_completion*>(this))) == WEFT_RETRY) {
       host->progress->poll();
@@ -41,7 +43,7 @@ class Volley : private weft_completion {
   static constexpr int most_flying = 64;
 
   void await_landing() {
-    wait_for("atomic updates to finish", [&] { return flying_ == 0; });
+    wait_within(communicator_, "atomic updates to finish", [&] { return flying_ == 0; });
   }
   static void landed(weft_completion* self, weft_status status) {
     auto& volley = *static_cast<Volley*>(self);
@@ -54,12 +56,14 @@ class Volley : private weft_completion {
     }
   }
 
+  const weft_communicator* communicator_;
   int flying_ = 0;
   std::optional<Error> failure_;
 };
 
 /// The two ways to a rank's elements.
 struct Ways {
+  const weft_communicator* communicator;
   int rank;
   weft_access* access;
   const UpdateByOwner& by_owner;
@@ -75,7 +79,7 @@ void update_words(const weft_osc_update& update, const weft_datatype& element,
     host->data->pack(update.operand, 0, {operands.data(), operands.size() * sizeof(Word)});
   }
   std::vector<Word> before(update.result != nullptr ? addresses.size() : operands.size());
-  Volley volley;
+  Volley volley(ways.communicator);
   const auto start_unaligned = [&](std::size_t index) {
     const bool changes = index < operands.size();
     const weft_buffer operand{changes ? &operands[index] : nullptr, 1, &element};
@@ -182,7 +186,7 @@ weft_access* BtlAtomics::access_to(int rank) {
   if (std::none_of(addresses.begin(), addresses.end(), aligned)) {
     return false;
   }
-  const Ways ways{target.rank, access_to(target.rank), by_owner_};
+  const Ways ways{communicator_, target.rank, access_to(target.rank), by_owner_};
   if (ways.access == nullptr) {
     fail(WEFT_ERR_OTHER,
          "the btl's atomics, by which this window is updated, do not reach rank {}; create the "

@@ -80,7 +80,8 @@ weft_status Partner::send(const Access& access, const weft_buffer& target,
   for (std::int64_t offset = 0; offset < size;) {
     if (!has_room()) {
       outbox.send();
-      wait_for("the target of a one-sided operation to catch up", [&] { return has_room(); });
+      wait_within(outbox.communicator(), "the target of a one-sided operation to catch up",
+                  [&] { return has_room(); });
     }
     Access piece = access;
     if (offset >= operand_size) {
@@ -216,7 +217,7 @@ void Partner::take_answer(const std::byte* data, std::size_t size) {
   outbox.add(record, Departure::now);
   await(0);
   const std::uint64_t mark = answered_ + awaited_.size();
-  wait_for(what, [&] { return answered_ >= mark; });
+  wait_within(outbox.communicator(), what, [&] { return answered_ >= mark; });
 }
 
 struct Partner::Transfer : weft_completion {
@@ -240,7 +241,8 @@ struct Partner::Transfer : weft_completion {
                                                 weft_completion* completion) {
   const auto under_way = [&] { return std::max(transfers_, long_messages.unreceipted()); };
   if (under_way() >= most_transfers) [[unlikely]] {
-    wait_for("earlier puts and gets to finish", [&] { return under_way() < most_transfers; });
+    wait_within(outbox.communicator(), "earlier puts and gets to finish",
+                [&] { return under_way() < most_transfers; });
   }
   std::unique_ptr<Transfer> transfer(new Transfer{{Transfer::finished}, *this, completion});
   transferred_since_flush_ = true;
@@ -329,7 +331,7 @@ void Partner::finish_flush(Reach reach) {
   const std::uint64_t mark = flushed_;
   std::int64_t turns = 0;
   std::int64_t due = 0;
-  wait_for("one-sided operations to finish at their target", [&] {
+  wait_within(outbox.communicator(), "one-sided operations to finish at their target", [&] {
     if (++turns == turns_of_a_slow_answer) {
       due = contest_clock();
     }
@@ -341,7 +343,8 @@ void Partner::finish_flush(Reach reach) {
 }
 
 void Partner::finish_transfers() {
-  wait_for("puts and gets to finish", [&] { return transfers_are_over(Reach::target); });
+  wait_within(outbox.communicator(), "puts and gets to finish",
+              [&] { return transfers_are_over(Reach::target); });
 }
 
 void Partner::report_failure() {

@@ -1,5 +1,6 @@
 // The board: memory that mpirun shares with a job's ranks. Each rank has a notice on it, where it
-// says what it has long been waiting for, or how it crashed. A rank that is busy never touches it.
+// says what it has long been waiting for, how it crashed, and when it is asked, what it is doing. A
+// rank that is busy never touches it.
 #pragma once
 
 #include <array>
@@ -9,7 +10,7 @@
 #include <utility>
 #include <weft/descriptor.hpp>
 
-#include "observe/records.hpp"
+#include "observe/statement.hpp"
 
 namespace weft {
 
@@ -17,6 +18,23 @@ namespace weft {
 inline constexpr const char* board_variable = "WEFT_LAUNCHER_BOARD";
 /// Where there is no board: the time, in seconds since 1970, at which the job will be ended.
 inline constexpr const char* deadline_variable = "WEFT_LAUNCHER_DEADLINE";
+
+/// Room for a statement. Only the pages that it fills take memory.
+class StatementSlot {
+ public:
+  /// One that is too long loses the ends of its lists.
+  void write(Statement statement);
+  /// Any thread may do this at any time.
+  void withdraw() { shown_ = false; }
+  std::optional<Statement> read() const;
+
+ private:
+  /// Odd while the rank changes the bytes.
+  std::atomic<std::uint32_t> edition_;
+  std::atomic<bool> shown_;
+  std::uint32_t size_;
+  std::array<std::byte, 24'000> bytes_;
+};
 
 /// It starts as zeros. One thread of its rank writes at a time, and any process may read.
 class alignas(4096) Notice {
@@ -32,10 +50,20 @@ class alignas(4096) Notice {
   std::atomic<bool> lost_peer;
   /// Of the process that uses MPI. It stays 0 if mpirun is in another PID namespace.
   std::atomic<int> pid;
-  /// The one member that mpirun writes: the rank has finalized and exited.
+  /// Written by mpirun: the rank has finalized and exited.
   std::atomic<bool> ended;
   /// Where in the board's file the rank's ledger lies, or 0 if it keeps none.
   std::atomic<std::uint64_t> ledger_offset;
+
+  /// Whether the rank has a thread that answers questions.
+  enum class Hearing : std::uint8_t { unready, listening, no_thread };
+  std::atomic<Hearing> hearing;
+  /// That thread sleeps on this count. Whoever has news for it, a monitor or the rank, rings.
+  std::atomic<std::uint32_t> bell;
+  void ring();
+  /// Monitors count their questions, and the rank says how many had come when it began `answer`.
+  std::atomic<std::uint32_t> asked;
+  std::atomic<std::uint32_t> answered;
 
  private:
   /// Odd while the rank changes `standstill_`.
@@ -43,6 +71,9 @@ class alignas(4096) Notice {
   Standstill standstill_;
 
  public:
+  /// What the rank says unasked, for as long as it has a standstill or keeps polling.
+  StatementSlot posted;
+  StatementSlot answer;
   /// Lines that end with a null character. It is read only after the rank's death.
   std::array<char, 6000> crash;
 };

@@ -1,5 +1,5 @@
-// What a rank says about its long waits. It is plain data of a fixed size, which other processes
-// read from shared memory. Text in it is only ever printed, apart from the name of a call.
+// The parts of what a rank says about itself, as plain data of a fixed size. Text in them is only
+// ever printed, apart from the name of a call.
 #pragma once
 
 #include <algorithm>
@@ -29,14 +29,13 @@ template <class Item, std::size_t capacity>
 class FixedList {
  public:
   void add(const Item& item) {
-    if (!full()) {
+    if (count_ < capacity) {
       items_[count_] = item;
     }
     ++count_;
   }
   /// Counts an item for which there is no room.
   void skip() { ++count_; }
-  bool full() const { return count_ >= capacity; }
   std::span<const Item> kept() const { return {items_.data(), std::min(count_, capacity)}; }
   std::size_t left_out() const { return count_ - kept().size(); }
 
@@ -58,7 +57,15 @@ struct ProcessRecord {
 };
 
 struct ObjectRecord {
-  enum class Kind : std::uint8_t { none, world, self, intracommunicator, intercommunicator };
+  enum class Kind : std::uint8_t {
+    none,
+    world,
+    self,
+    intracommunicator,
+    intercommunicator,
+    window,
+    file
+  };
 
   Kind kind = Kind::none;
   /// The same on every rank of the object.
@@ -67,6 +74,8 @@ struct ObjectRecord {
   std::int32_t remote_ranks = 0;
   /// The program's name for it, if any.
   FixedText<128> name{};
+  /// Of a window, on this rank; -1 for a dynamic one, and for any other object.
+  std::int64_t bytes = -1;
 };
 
 /// Where a message, or whatever else is awaited, comes from or goes to. Any part may be missing.
@@ -79,35 +88,44 @@ struct EnvelopeRecord {
   std::int32_t tag = no_tag;
 };
 
-/// One thread's wait.
+/// What a thread may wait for: a request, a lock or a condition. It also serves for a message that
+/// has come, and for a lock that is held.
 struct WaitRecord : EnvelopeRecord {
   enum class Kind : std::uint8_t {
     receive,
     send,
     collective,
+    one_sided,
+    file_access,
+    generalized,
+    lock,      ///< Of the peer's part of a window; with `anybody`, of every part.
     condition  ///< Anything else, which only `what` explains.
   };
 
   Kind kind = Kind::condition;
-  /// "MPI_Recv".
-  FixedText<64> call{};
+  /// Of a message or an access; of a receive, as many as it has room for. -1 if there are none.
+  std::int64_t bytes = -1;
+  /// For a collective, one-sided or file request: the call that made it, such as "MPI_Ibarrier".
+  FixedText<48> made_by{};
+  /// The waiter's own words. Completes "waits for ...".
+  FixedText<160> what{};
+  bool persistent = false;
+  /// Whether it is under way though the program has no request for it.
+  bool freed = false;
   /// Whether the call cannot end before every rank of the job has made it.
   bool needs_whole_job = false;
   /// For a send that would have gone at once but for those before it, `p2p_eager_credit`; or -1.
   std::int64_t spent_credit = -1;
   /// For a send: whether it cannot leave yet, since the connection to its peer is pending.
   bool unconnected = false;
-  /// The waiter's own words. Completes "waits for ...".
-  FixedText<160> what{};
   /// For a message: whether it is a partitioned one, and how many partitions this rank has yet to
   /// mark as ready.
   bool partitioned = false;
   std::int32_t unready_partitions = 0;
   /// For a collective: whether a rank may have started it and gone on to something else.
   bool nonblocking = false;
-  /// How many other requests would end the wait as well, and whether any has another peer.
-  std::int32_t alternatives = 0;
-  bool other_peers_suffice = false;
+  /// For a lock.
+  bool exclusive = false;
 };
 
 /// A wait that only words explain.
@@ -117,18 +135,13 @@ inline WaitRecord record_of_words(std::string_view what) {
   return record;
 }
 
-/// A message of the program's that no receive has matched.
-struct MessageRecord : EnvelopeRecord {
-  std::int64_t bytes = 0;
-};
-
 /// A connection that a btl has begun, and has neither made nor given up.
 struct ConnectionRecord {
   ProcessRecord peer{};
   FixedText<64> btl{};
 };
 
-/// The state of a rank in which a thread has been waiting for a while.
+/// What a verdict needs of a rank in which a thread has been waiting for a while.
 struct Standstill {
   /// Differs from one standstill to the next, and is 0 while there is none.
   std::uint64_t number = 0;
@@ -144,9 +157,6 @@ struct Standstill {
   bool held_collective = false;
   /// Those that it is connected to.
   FixedList<std::uint64_t, 16> other_jobs{};
-  FixedList<WaitRecord, 8> waits{};
-  FixedList<MessageRecord, 4> unmatched{};
-  FixedList<ConnectionRecord, 4> pending_connections{};
 };
 
 }  // namespace weft

@@ -9,10 +9,11 @@
 #include <string>
 #include <vector>
 
-#include "observe/records.hpp"
+#include "observe/statement.hpp"
 
 namespace weft {
 
+/// It has lists, so `encode` is its way to another process.
 struct RankSnapshot {
   enum class Stage : std::uint8_t {
     outside_mpi,  ///< It has yet to start MPI, or has aborted.
@@ -20,9 +21,23 @@ struct RankSnapshot {
     finalized
   };
 
+  /// What came of asking it for a statement.
+  enum class Answer : std::uint8_t {
+    not_asked,
+    given,
+    stopped,
+    ended,
+    unready,  ///< It is starting or ending MPI.
+    none
+  };
+
   Stage stage = Stage::outside_mpi;
   bool running = false;
+  /// With the two above, it is all that a verdict needs. The rest is for reports: see `inquire`.
   std::optional<Standstill> standstill{};
+  Answer answer = Answer::not_asked;
+  /// Unless the answer was `given`, it is the one that the rank had posted unasked.
+  std::optional<Statement> statement{};
 };
 
 struct JobSnapshot {
@@ -34,6 +49,14 @@ struct JobSnapshot {
 };
 
 using Jobs = std::span<const JobSnapshot>;
+
+struct RankOfJob {
+  const JobSnapshot* job;
+  int rank;
+
+  const RankSnapshot& snapshot() const { return job->ranks[rank]; }
+  bool operator==(const RankOfJob&) const = default;
+};
 
 /// Null if it is none of these.
 inline const JobSnapshot* find_job(Jobs jobs, std::uint64_t id) {

@@ -1,7 +1,5 @@
-// Deciding from snapshots that jobs can never go on, and who waits for whom.
+// Deciding from snapshots that jobs can never go on.
 #pragma once
-
-#include <vector>
 
 #include "observe/snapshot.hpp"
 
@@ -15,18 +13,5 @@ enum class Verdict : std::uint8_t {
 
 /// While it is `undecided`, ask again with the same `earlier`.
 Verdict judge(Jobs earlier, Jobs later);
-
-struct RankOfJob {
-  const JobSnapshot* job;
-  int rank;
-
-  bool operator==(const RankOfJob&) const = default;
-};
-
-/// Ranks of which each waits for the next, and the last for the first.
-using Cycle = std::vector<RankOfJob>;
-
-/// At most one for each job, though it may pass through others.
-std::vector<Cycle> find_cycles(Jobs jobs);
 
 }  // namespace weft

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <fstream>
@@ -33,13 +34,8 @@ Thread classify(const std::string& folder) {
 }
 
 std::size_t count_threads(Thread kind) {
-  const std::string tasks = "/proc/self/task/";
-  const std::unique_ptr<DIR, int (*)(DIR*)> threads(opendir(tasks.c_str()), closedir);
-  std::size_t count = 0;
-  while (const dirent* entry = threads ? readdir(threads.get()) : nullptr) {
-    count += entry->d_name[0] != '.' && classify(tasks + entry->d_name) == kind ? 1 : 0;
-  }
-  return count;
+  return std::ranges::count(
+      thread_ids(), kind, [](int id) { return classify("/proc/self/task/" + std::to_string(id)); });
 }
 
 void* await_last_thread(void* is_idle) {
@@ -62,6 +58,23 @@ void on_thread_end(void* is_idle) {
 }
 
 }  // namespace
+
+int own_thread_id() {
+  [[gnu::tls_model("initial-exec")]] static constinit thread_local int id = 0;
+  return id = id != 0 ? id : gettid();
+}
+
+std::vector<int> thread_ids() {
+  const std::unique_ptr<DIR, int (*)(DIR*)> threads(opendir("/proc/self/task"), closedir);
+  std::vector<int> ids;
+  while (const dirent* entry = threads ? readdir(threads.get()) : nullptr) {
+    if (entry->d_name[0] != '.') {
+      ids.push_back(static_cast<int>(std::strtol(entry->d_name, nullptr, 10)));
+    }
+  }
+  std::ranges::sort(ids);
+  return ids;
+}
 
 std::size_t count_program_threads() {
   return count_threads(Thread::programs);

@@ -2,8 +2,14 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 namespace weft {
+
+/// The system's number for the calling thread. Only the first call asks it.
+int own_thread_id();
+/// Of all threads, in order. There are none where /proc is hidden.
+std::vector<int> thread_ids();
 
 /// Those that are alive, or 0 where /proc is hidden.
 std::size_t count_program_threads();

@@ -53,7 +53,8 @@ def test_a_report_says_who_waits_for_what(weft: Weft) -> None:
         "rank 1 waits in MPI_Finalize for the other ranks",
         "the cycle of ranks: 0 -> 1 -> 0",
     ]
-    assert "and in another thread in MPI_Recv" in report_of(threads)[0]
+    assert all("waits in MPI_Recv" in line and line.endswith(f"(thread {number})")
+               for number, line in enumerate(report_of(threads)[:2], 1))
     parent, child, *_ = report_of(family)
     assert "from rank 0 of spawned job 2 " in parent
     assert child.startswith("rank 0 of spawned job 2 waits in MPI_Probe")
@@ -61,7 +62,7 @@ def test_a_report_says_who_waits_for_what(weft: Weft) -> None:
 
 def test_a_report_counts_the_messages_on_a_hundred_thousand_communicators(weft: Weft) -> None:
     job = start(weft, 2, "many_unmatched", "--mca", "p2p_eager_credit", "64m")
-    assert sum(line.endswith("; and 99996 more") for line in report_of(job)) == 2
+    assert "each of ranks 0-1 holds 99984 more unmatched messages" in report_of(job)
 
 
 @pytest.mark.usefixtures("each_transport")
@@ -116,7 +117,7 @@ def test_a_parameter_makes_it_a_warning_or_nothing(weft: Weft) -> None:
 
 def test_a_time_limit_tells_the_busy_from_the_blocked(weft: Weft) -> None:
     job = start(weft, 2, "slow_rank", "--timeout", 2)
-    assert finish(job)[2].splitlines()[1:] == [
-        "  rank 0 is not blocked in MPI",
+    assert [line.split(" (")[0] for line in finish(job)[2].splitlines()[1:]] == [
+        "  rank 0 is outside MPI",
         "  rank 1 waits in MPI_Recv for a message from rank 0 with tag 7 on MPI_COMM_WORLD",
     ]

@@ -43,7 +43,7 @@ def test_a_report_has_the_peer_and_tag_that_a_component_names(weft: Weft) -> Non
 
 def test_a_report_names_the_target_that_has_not_posted(weft: Weft) -> None:
     expect_circle(play(weft, 3, "start"), 3,
-                  "MPI_Win_start for a target to call MPI_Win_post (rank {})")
+                  "MPI_Win_start for a target to call MPI_Win_post (rank {}) on a dynamic window")
 
 
 def test_a_report_names_a_receive_on_a_freed_communicator(weft: Weft) -> None:
@@ -59,7 +59,7 @@ ENDS = "rank {} with tag 5 on MPI_COMM_WORLD"
     ("precv", f"MPI_Wait for a partitioned message from {ENDS}"),
     ("exchange", f"MPI_Wait for a message from {ENDS}"),
     ("flush", f"MPI_Wait for its message to {ENDS} to be received"),
-    ("any_of_one", f"MPI_Waitany for a message from {ENDS}, or for any of 2 other requests"),
+    ("any_of_one", f"MPI_Waitany for 3 messages from {ENDS} (room for 0 bytes each)"),
 ], ids=lambda value: value.split()[0])
 def test_a_report_names_the_peer_of_each_kind_of_request(weft: Weft, kind: str, wait: str) -> None:
     expect_circle(play(weft, 3, kind), 3, wait)
@@ -68,9 +68,10 @@ def test_a_report_names_the_peer_of_each_kind_of_request(weft: Weft, kind: str, 
 @pytest.mark.parametrize("kind, wait", [
     ("unready", f"MPI_Wait for MPI_Pready on 3 partitions of its message to {ENDS}"),
     ("generalized", "MPI_Wait for a call of MPI_Grequest_complete"),
-    ("any_of_two", f"MPI_Waitany for a message from {ENDS}, or for any of 2 other requests"),
+    ("any_of_two", f"MPI_Waitany for 2 messages from {ENDS} (room for 0 bytes each)"),
 ], ids=lambda value: value.split()[0])
 def test_a_wait_that_needs_no_one_rank_is_in_no_cycle(weft: Weft, kind: str, wait: str) -> None:
     result = play(weft, 3, kind)
     assert result.returncode == 1 and "cycle" not in result.stderr
-    assert result.stderr.splitlines()[1].endswith(f" waits in {wait.format(1)}")
+    assert any(line.endswith(f" waits in {wait.format(1)}")
+               for line in result.stderr.splitlines()[1:3])

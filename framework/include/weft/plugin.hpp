@@ -93,6 +93,15 @@ void wait_for(const char* what, Condition over, Ending ending = Ending::within_j
   }
 }
 
+/// The same, for reports to name the communicator, or the window whose own it is.
+template <class Condition>
+void wait_within(const weft_communicator* communicator, const char* what, Condition over) {
+  if (!over()) {
+    const weft_wait wait = make_wait(what, over);
+    host->progress->wait_on(&wait, communicator, nullptr, WEFT_NO_TAG);
+  }
+}
+
 /// The same for a wait that only this rank of the communicator can end. Throws if that rank fails.
 template <class Condition>
 void wait_for_rank(const weft_communicator* communicator, int rank, const char* what,

@@ -46,7 +46,7 @@ class KeyvalFor : public Keyval {
  private:
   template <class Function, class... Arguments>
   void run(const char* purpose, Function* function, Arguments... arguments) const {
-    const Outside outside;
+    const Outside outside(Pause::users_function);
     if (const int code = function(arguments...); code != MPI_SUCCESS) {
       fail(code, "the {} callback of keyval {} returned {}", purpose, number(), code);
     }

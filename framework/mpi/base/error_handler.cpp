@@ -67,7 +67,7 @@ int ErrorHandler::invoke(void* target_handle, int code, std::string_view line) c
     // The function may replace or free its own handler, so `this` is not used once it runs.
     // Every kind of handle is a pointer.
     const auto function = reinterpret_cast<void (*)(void**, int*, ...)>(function_);
-    const Outside outside;
+    const Outside outside(Pause::users_function);
     const AnytimeLock::Pause pause;
     function(&target_handle, &code);
   }

@@ -65,6 +65,7 @@ class CollectiveRequest final : public ComponentRequest {
   }
   std::optional<WaitRecord> record() const override {
     WaitRecord record{{.object = owner->record()}, WaitRecord::Kind::collective};
+    record.made_by = std::string_view(made_by_);
     record.nonblocking = true;
     return record;
   }
@@ -74,6 +75,7 @@ class CollectiveRequest final : public ComponentRequest {
 
   Holdings holdings_;
   Selection::Planned planned_;
+  const char* made_by_ = current_call;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include "mpi/communicator/identifier.hpp"
 #include "mpi/communicator/link.hpp"
 #include "mpi/tool/events.hpp"
-#include "observe/words.hpp"
+#include "observe/report/words.hpp"
 
 namespace weft {
 

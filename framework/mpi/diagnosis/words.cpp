@@ -2,7 +2,7 @@
 #include "mpi/diagnosis/words.hpp"
 
 #include "mca/report.hpp"
-#include "observe/words.hpp"
+#include "observe/report/words.hpp"
 #include "p2p/waiting/records.hpp"
 #include "runtime/launcher/fatal.hpp"
 

@@ -21,12 +21,14 @@
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/dynamic/lifecycle.hpp"
 #include "mpi/environment/finishing.hpp"
+#include "mpi/environment/inventory.hpp"
 #include "mpi/environment/leaks.hpp"
 #include "mpi/info/lifecycle.hpp"
 #include "mpi/operation/lifecycle.hpp"
 #include "mpi/profile/lifecycle.hpp"
 #include "p2p/lifecycle.hpp"
 #include "p2p/transport/parting.hpp"
+#include "p2p/waiting/answering.hpp"
 #include "p2p/waiting/wait.hpp"
 #include "runtime/checkers/checkers.hpp"
 #include "runtime/launcher/crash.hpp"
@@ -112,6 +114,7 @@ void start_library(int thread_level) {
   set_memory_aside();
   audit_settings_in_job();
   explain_abis();
+  offer_inventory();
   start_wait_reports();
   start_crash_reports();
   start_progress(job().ranks_on_machine,
@@ -123,6 +126,7 @@ void start_library(int thread_level) {
   start_communicators();
   start_info(thread_level);
   start_dynamic();
+  start_answering();
   start_profile();
 }
 
@@ -133,6 +137,7 @@ void rest() {
   pause_recording();
   // A spawned job that has used only sessions is still connected to its parents.
   if (!Link::any_left()) {
+    stop_answering();
     launcher::step_back();
     stop_crash_reports();
   }
@@ -147,11 +152,13 @@ void wake() {
   launcher::step_in();
   start_crash_reports();
   resume_background();
+  start_answering();
   resume_recording();
 }
 
 /// Nothing can start after this.
 void stop_library() {
+  stop_answering();
   stop_dynamic();
   stop_communicators();
   stop_operations();

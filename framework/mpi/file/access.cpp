@@ -96,6 +96,8 @@ Count Access::deliver() {
 }
 
 Count access(File& file, Direction direction, Company company, Start start, const Buffer& memory) {
+  const Concerning concerning(
+      file, company == Company::collective ? Concern::all_ranks : Concern::own_work);
   Access whole(file, direction, company, start, memory);
   whole.step([&] { whole.perform(); });
   whole.settle_pointer(true);

@@ -22,6 +22,7 @@ void begin_split(File& file, Direction direction, Start start, const Buffer& mem
   if (file.split) {
     fail(MPI_ERR_IO, "a split collective on '{}' has begun and not yet ended", file.path);
   }
+  const Concerning concerning(file, Concern::all_ranks);
   auto split = std::make_unique<SplitAccess>(file, direction, start, memory);
   split->begin();
   file.split = std::move(split);
@@ -31,6 +32,7 @@ void end_split(File& file, MPI_Status* status) {
   if (!file.split) {
     fail(MPI_ERR_IO, "no split collective on '{}' has begun", file.path);
   }
+  const Concerning concerning(file, Concern::all_ranks);
   report_moved(std::exchange(file.split, nullptr)->end(), status);
 }
 

@@ -83,7 +83,7 @@ Count Converter::room_for(Mark from, Mark to) const {
 void Converter::call_program(const Representation::Conversion& function, Mark from, Mark to,
                              std::byte* file) const {
   const Publication published(&const_cast<Datatype&>(type_));
-  const Outside outside;
+  const Outside outside(Pause::users_function);
   if (function(memory_.base, published.handle(), to.elements - from.elements, file,
                from.elements) != MPI_SUCCESS) {
     fail(MPI_ERR_CONVERSION, "a conversion function of '{}' failed", representation_.name);

@@ -58,6 +58,25 @@ File::File(Ref<Communicator> communicator, std::string file_path, int file_mode,
 
 File::~File() = default;
 
+ObjectRecord record_of_file(std::string_view path, const Communicator& communicator) {
+  constexpr std::size_t longest = 124;
+  const std::string name = path.size() <= longest
+                               ? std::string(path)
+                               : "..." + std::string(path.substr(path.size() - longest));
+  return {.kind = ObjectRecord::Kind::file,
+          .id = communicator.context(),
+          .ranks = communicator.size(),
+          .name = std::string_view(name)};
+}
+
+ObjectRecord File::record() const {
+  return record_of_file(path, *communicator_);
+}
+
+ProcessRecord File::record_of_source(int rank) const {
+  return communicator_->record_of_source(rank);
+}
+
 ErrorTarget& File::null_target() {
   static Immortal<NullFile> target;
   return *target;
@@ -69,17 +88,17 @@ MPI_File publish(const Ref<File>& file) {
   return file->handle_;
 }
 
-Ref<File> File::withdraw() {
-  Ref<File> alive(this);
+void File::withdraw() {
   file_handles.remove(handle_);
   release();
   pending.await_delivery();
   split.reset();
-  return alive;
 }
 
 void File::close() {
-  const Ref<File> alive = withdraw();
+  const Ref<File> alive(this);
+  const Concerning concerning(*this, Concern::all_ranks);
+  withdraw();
   // It also keeps this rank's io open for as long as another rank may need it.
   shared_pointer.close();
   try {
@@ -103,7 +122,8 @@ void File::close_and_remove() {
 }
 
 void File::abandon() {
-  const Ref<File> alive = withdraw();
+  const Ref<File> alive(this);
+  withdraw();
   shared_pointer.abandon();
   if (ask<&weft_io::close>() != WEFT_OK) {
     warn(host->report->reason());

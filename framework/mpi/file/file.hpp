@@ -9,6 +9,7 @@
 #include "mpi/file/pending.hpp"
 #include "mpi/file/shared_pointer.hpp"
 #include "mpi/file/view.hpp"
+#include "p2p/waiting/wait.hpp"
 
 namespace weft {
 
@@ -26,6 +27,8 @@ class File : public ErrorTarget {
 
   void* handle_value() const override { return handle_; }
   const Counted* origin() const override { return communicator_->origin(); }
+  ObjectRecord record() const override;
+  ProcessRecord record_of_source(int rank) const override;
   /// Collective. Gives back the handle, even if it fails.
   void close();
   /// At the end of MPI, for a file that the program has left open.
@@ -75,8 +78,8 @@ class File : public ErrorTarget {
 
   /// Collective. Rank 0 closes last.
   void close_and_remove();
-  /// Gives back the handle, and waits for the pending accesses.
-  Ref<File> withdraw();
+  /// Gives back the handle, and waits for the pending accesses. The caller holds a Ref.
+  void withdraw();
 
   Ref<Communicator> communicator_;
   weft_io_file* served_;
@@ -90,6 +93,9 @@ inline constinit HandleTable<File, MPI_File> file_handles{HandleKind::file};
 inline File& File::from(MPI_File handle, const char* argument) {
   return find_or_fail(file_handles, HandleKind::file, handle, argument);
 }
+
+/// Of the file at `path`, for those ranks. A long path loses its start.
+ObjectRecord record_of_file(std::string_view path, const Communicator& communicator);
 
 MPI_File publish(const Ref<File>& file);
 /// Closes the files of that origin which the program did not close.

@@ -43,6 +43,7 @@ void check_mode(int mode) {
 
 template <auto entry>
 void change_size(File& file, Count size) {
+  const Concerning concerning(file, Concern::all_ranks);
   file.require_writable();
   file.require_random_access();
   file.pending.await_io();
@@ -56,6 +57,19 @@ void change_size(File& file, Count size) {
     }
   });
 }
+
+/// Stands in reports for a file that is being opened.
+class FileToOpen final : public Owner {
+ public:
+  FileToOpen(const char* path, const Communicator& communicator)
+      : path_(path), communicator_(communicator) {}
+
+  ObjectRecord record() const override { return record_of_file(path_, communicator_); }
+
+ private:
+  const char* path_;
+  const Communicator& communicator_;
+};
 
 Count own_position(const File& file) {
   file.pending.await_own_pointer();
@@ -100,6 +114,8 @@ void file_open(Communicator& comm, const char* filename, int amode, const Info* 
                MPI_File& fh) {
   fh = MPI_FILE_NULL;
   comm.require_intra();
+  const FileToOpen file(filename, comm);
+  const Concerning concerning(file, Concern::all_ranks);
   Hints hints(info);
   const Ref<Communicator> own = duplicate_for_components(comm);
   require_same(*own, amode, "amode");
@@ -127,10 +143,12 @@ void file_preallocate(File& fh, Count size) {
 }
 
 void file_get_size(File& fh, Count& size) {
+  const Concerning concerning(fh, Concern::own_work);
   size = fh.size();
 }
 
 void file_sync(File& fh) {
+  const Concerning concerning(fh, Concern::own_work);
   fh.pending.await_io();
   if (!fh.has_mode(MPI_MODE_RDONLY)) {
     fh.call<&weft_io::sync>();
@@ -146,6 +164,7 @@ void file_get_amode(File& fh, int& amode) {
 }
 
 void file_set_info(File& fh, const Info* info) {
+  const Concerning concerning(fh, Concern::all_ranks);
   fh.set_hints(info);
 }
 
@@ -157,6 +176,7 @@ void file_get_info(File& fh, MPI_Info& info_used) {
 }
 
 void file_set_atomicity(File& fh, int flag) {
+  const Concerning concerning(fh, Concern::all_ranks);
   fh.pending.await_io();
   require_same(fh.communicator(), flag != 0 ? 1 : 0, "flag");
   fh.atomic = flag != 0;
@@ -168,6 +188,7 @@ void file_get_atomicity(File& fh, int& flag) {
 
 void file_set_view(File& fh, Count disp, Datatype& etype, Datatype& filetype, const char* datarep,
                    const Info* info) {
+  const Concerning concerning(fh, Concern::all_ranks);
   const Ref<Info> hints = Info::copy_of(info);
   const Ref<Datatype> held_etype(&etype);
   const Ref<Datatype> held_filetype(&filetype);
@@ -209,16 +230,19 @@ void file_get_byte_offset(File& fh, Count offset, Count& disp) {
 }
 
 void file_seek(File& fh, Count offset, int whence) {
+  const Concerning concerning(fh, Concern::own_work);
   fh.require_random_access();
   fh.pointer.move_to(seek_target(fh, offset, whence, [&] { return own_position(fh); }));
 }
 
 void file_get_position(File& fh, Count& offset) {
+  const Concerning concerning(fh, Concern::own_work);
   fh.require_random_access();
   offset = own_position(fh);
 }
 
 void file_seek_shared(File& fh, Count offset, int whence) {
+  const Concerning concerning(fh, Concern::all_ranks);
   fh.require_random_access();
   fh.shared_pointer.move_to([&] {
     return seek_target(fh, offset, whence, [&] { return fh.shared_pointer.advance(0); });
@@ -226,6 +250,7 @@ void file_seek_shared(File& fh, Count offset, int whence) {
 }
 
 void file_get_position_shared(File& fh, Count& offset) {
+  const Concerning concerning(fh, Concern::own_work);
   offset = fh.shared_pointer.advance(0);
 }
 

@@ -20,6 +20,7 @@ class AccessRequest final : public Request, private weft_completion, private wef
         }},
         weft_errand{.run = [](weft_errand* self) { static_cast<AccessRequest*>(self)->deliver(); }},
         file_(file),
+        bytes_(memory.size()),
         access_(std::in_place, file, direction, Company::alone, start, memory) {
     owner = &file;
     make_room_for_request();
@@ -47,7 +48,8 @@ class AccessRequest final : public Request, private weft_completion, private wef
   /// It is always too late.
   void cancel() override {}
   std::optional<WaitRecord> record() const override {
-    return record_of_words("a file access to end");
+    return WaitRecord{
+        {file_.record()}, WaitRecord::Kind::file_access, bytes_, std::string_view(made_by_)};
   }
 
  private:
@@ -74,6 +76,8 @@ class AccessRequest final : public Request, private weft_completion, private wef
   }
 
   File& file_;
+  Count bytes_;
+  const char* made_by_ = current_call;
   /// It goes when the request completes, as it may hold a copy of the data.
   std::optional<Access> access_;
   PendingAccesses::Ticket ticket_ = 0;
@@ -82,6 +86,7 @@ class AccessRequest final : public Request, private weft_completion, private wef
 }  // namespace
 
 MPI_Request start_access(File& file, Direction direction, Start start, const Buffer& memory) {
+  const Concerning concerning(file, Concern::own_work);
   auto request = std::make_unique<AccessRequest>(file, direction, start, memory);
   if (under_checker()) {
     const auto role = direction == Direction::write ? Watch::Role::sent : Watch::Role::received;

@@ -72,7 +72,7 @@ Count RemoteCounter::advance(Count amount) {
   std::list<std::optional<Count>*> asker{&answer};
   send(0, amount);
   askers_.splice(askers_.end(), asker);
-  wait_for("rank 0 to move a file's shared pointer", [&] { return answer.has_value(); });
+  wait_for("the file's first rank to move the shared pointer", [&] { return answer.has_value(); });
   return *answer;
 }
 

@@ -149,7 +149,7 @@ Ref<Datatype> Representation::image_of(Datatype& type) const {
 Count Representation::size_of_predefined(const Datatype& type) const {
   MPI_Aint size = type.external_size();
   const auto ask_program = [&] {
-    const Outside outside;
+    const Outside outside(Pause::users_function);
     return extent(type.predefined->handle, &size, state);
   };
   if (kind == Kind::users && (ask_program() != MPI_SUCCESS || size < 0)) {

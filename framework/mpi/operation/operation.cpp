@@ -164,7 +164,7 @@ void Operation::call_user_function(const Buffer& from, const Buffer& to, Gate ga
   const Publication type(const_cast<Datatype*>(&Datatype::of(*to.layout)));
   std::optional<Outside> outside;
   if (gate == Gate::open) {
-    outside.emplace();
+    outside.emplace(Pause::users_function);
   }
   const Count most = large_function_ != nullptr ? to.count : INT_MAX;
   for (Count done = 0; done < to.count; done += most) {

@@ -4,6 +4,7 @@
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/partitioned/requests.hpp"
 #include "mpi/profile/notes.hpp"
+#include "p2p/waiting/polls.hpp"
 
 namespace weft {
 namespace {
@@ -26,6 +27,15 @@ void with_request(MPI_Request handle, const char* maker, Action action) {
     }
     action(*found);
   });
+}
+
+/// The request stays active when a partition has come, so it cannot say when the polling ends.
+void note_look_at_partition(const Request& receive, bool has_arrived) {
+  if (has_arrived && poll_watch.remembers_polls()) {
+    note_poll_ended(PollSubject::of(&receive));
+  } else if (!has_arrived && poll_watch.wants_sample()) [[unlikely]] {
+    note_poll(PollSubject::of(&receive), [&] { return std::vector{record_request(receive)}; });
+  }
 }
 
 }  // namespace
@@ -73,6 +83,7 @@ void parrived(MPI_Request request, int partition, int& flag) {
       if (flag == 0 && profiling) [[unlikely]] {
         note_in_vain({&request, 1});
       }
+      note_look_at_partition(receive, flag != 0);
     });
   }
 }

@@ -79,7 +79,8 @@ WaitRecord PartitionedRequest::record_as(WaitRecord::Kind kind) const {
   WaitRecord record{
       {comm_.record(), peer_ != MPI_PROC_NULL ? comm_.peer(peer_).as_record() : ProcessRecord(),
        tag_},
-      kind};
+      kind,
+      whole_.size()};
   record.partitioned = true;
   return record;
 }

@@ -5,7 +5,6 @@
 #include "calls/point_to_point.hpp"
 #include "mpi/base/requests.hpp"
 #include "mpi/point_to_point/operations.hpp"
-#include "p2p/waiting/records.hpp"
 #include "p2p/waiting/wait.hpp"
 
 namespace weft {
@@ -45,8 +44,10 @@ class Exchange final : public Request {
     }
   }
 
-  std::optional<WaitRecord> record() const override {
-    return record_request(*(sending_.request != nullptr ? sending_ : receiving_).request);
+  std::vector<const Request*> parts() const override {
+    std::vector<const Request*> halves{sending_.request, receiving_.request};
+    std::erase(halves, nullptr);
+    return halves;
   }
 
  private:
@@ -127,6 +128,17 @@ MPI_Request start_exchange(std::optional<PackedCopy> copy, const Buffer& sendbuf
   send.throw_if_failed();
 }
 
+/// For reports on a blocking exchange, while it waits for its send.
+class BothHalves final : public AwaitedRequests {
+ public:
+  BothHalves(const Request& send, const Request& receive) : receive_(receive) { next = &send; }
+
+  std::vector<const Request*> all() const override { return {next, &receive_}; }
+
+ private:
+  const Request& receive_;
+};
+
 /// Whether a receive, if it were posted now, would be the oldest and would find no message.
 bool nothing_waits() {
   return posted_receives->empty() && unexpected_messages->size() == 0;
@@ -152,9 +164,11 @@ void calls::sendrecv(const Buffer& sendbuf, int dest, int sendtag, const Buffer&
   receive.activate();
   receive.start();
   if (send) {
-    wait_until(
-        "its message to be received", [&] { return !send->active() || has_lost_peer(receive); },
-        send.get());
+    auto over = [&] { return !send->active() || has_lost_peer(receive); };
+    if (!over() && !spin_briefly(over)) {
+      BothHalves halves(*send, receive);
+      weft::wait(condition_of("its message to be received", over), &halves);
+    }
     if (send->active() || send->failure() != nullptr) [[unlikely]] {
       return finish_failed(*send, receive, status);
     }

@@ -3,6 +3,7 @@
 #include "calls/request.hpp"
 #include "mpi/base/requests.hpp"
 #include "mpi/point_to_point/operations.hpp"
+#include "p2p/waiting/polls.hpp"
 #include "p2p/waiting/wait.hpp"
 
 namespace weft {
@@ -14,6 +15,17 @@ struct ProbedMessage : Recycled {
 };
 
 constinit HandleTable<ProbedMessage, MPI_Message> message_handles{HandleKind::message};
+
+PollSubject subject_of(Envelope pattern) {
+  return std::bit_cast<PollSubject>(pattern);
+}
+
+[[gnu::noinline, gnu::cold]] void note_probe(Envelope pattern, Communicator& comm) {
+  note_poll(subject_of(pattern), [&] {
+    return std::vector{
+        record_request(ProgramReceive(pattern, {nullptr, 0, Datatype::byte()}, comm))};
+  });
+}
 
 /// Looks for a message, and fills in the status if there is one. With `handle`, takes the message.
 bool look(bool waits, int source, int tag, Communicator& comm, MPI_Message* handle,
@@ -46,9 +58,15 @@ bool look(bool waits, int source, int tag, Communicator& comm, MPI_Message* hand
       note_peer(comm, source);
       note_in_vain();
     }
+    if (poll_watch.wants_sample()) [[unlikely]] {
+      note_probe(pattern, comm);
+    }
     return false;
   }
   report_outcome(message->outcome(), status);
+  if (poll_watch.remembers_polls()) {
+    note_poll_ended(subject_of(pattern));
+  }
   if (profiling) [[unlikely]] {
     note_peer(comm, message->outcome().source);
   }

@@ -3,7 +3,6 @@
 
 #include "mpi/point_to_point/operations.hpp"
 #include "mpi/request/freed.hpp"
-#include "p2p/waiting/records.hpp"
 #include "p2p/waiting/wait.hpp"
 #include "support/immortal.hpp"
 
@@ -37,19 +36,24 @@ class SendBuffer::Copy : public weft_completion, public Recycled {
   Count size_;
 };
 
-/// Waits for the oldest message, among others. While it is active there is one, which keeps the
-/// buffer alive.
+/// While it is active there is a message before it, which keeps the buffer alive.
 class SendBuffer::FlushRequest final : public Request {
  public:
-  explicit FlushRequest(const SendBuffer& home) : home_(home) {}
+  explicit FlushRequest(const SendBuffer& home) : home_(home), before_(home.next_number_) {}
 
-  std::optional<WaitRecord> record() const override {
-    const Request* oldest = home_.in_flight_.begin()->second->send;
-    return oldest != nullptr ? std::optional(record_request(*oldest)) : std::nullopt;
+  std::vector<const Request*> parts() const override {
+    std::vector<const Request*> sends;
+    for (const auto& [number, copy] : home_.in_flight_) {
+      if (number < before_ && copy->send != nullptr) {
+        sends.push_back(copy->send);
+      }
+    }
+    return sends;
   }
 
  private:
   const SendBuffer& home_;
+  std::uint64_t before_;
 };
 
 void SendBuffer::attach(void* memory, Count size) {

@@ -12,10 +12,10 @@
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/profile/notes.hpp"
 #include "mpi/request/generalized.hpp"
+#include "mpi/request/lists.hpp"
 #include "mpi/request/scan.hpp"
 #include "mpi/request/users_functions.hpp"
 #include "mpi/watch/watch.hpp"
-#include "p2p/waiting/records.hpp"
 #include "p2p/waiting/wait.hpp"
 
 namespace weft {
@@ -187,37 +187,6 @@ auto after_completions(Condition over) {
   };
 }
 
-/// Stands in a report for requests of which any one would end a wait.
-class AnyRequest final : public Request {
- public:
-  explicit AnyRequest(ReadHandles handles) : handles_(handles) {}
-
-  std::optional<WaitRecord> record() const override {
-    std::optional<WaitRecord> first;
-    for (MPI_Request handle : handles_) {
-      const Request* request = request_handles.find(handle);
-      if (request == nullptr || !request->active()) {
-        continue;
-      }
-      if (!first) {
-        first = record_request(*request);
-        continue;
-      }
-      ++first->alternatives;
-      first->other_peers_suffice = first->other_peers_suffice || !needs_peer_of(*first, *request);
-    }
-    return first;
-  }
-
- private:
-  static bool needs_peer_of(const WaitRecord& first, const Request& request) {
-    const WaitRecord other = record_request(request);
-    return first.peer.rank >= 0 && other.peer == first.peer && other.unready_partitions == 0;
-  }
-
-  ReadHandles handles_;
-};
-
 std::optional<int> await_first(Patience patience, ReadHandles handles) {
   std::optional<int> first = first_complete(handles);
   if (!first) {
@@ -225,11 +194,11 @@ std::optional<int> await_first(Patience patience, ReadHandles handles) {
     const auto any_complete =
         after_completions([&] { return (first = first_complete(handles)).has_value(); });
     if (patience == Patience::wait) {
-      const AnyRequest any(handles);
+      ListedRequests any(handles);
       wait_until("any of its requests", any_complete, &any);
     } else {
-      if (!await(patience, "", any_complete) && profiling) [[unlikely]] {
-        note_in_vain(handles);
+      if (!await(patience, "", any_complete)) {
+        note_fruitless(handles);
       }
     }
   }
@@ -248,9 +217,7 @@ void complete_one(Patience patience, Handle& handle, int& flag, MPI_Status* stat
     raise(conclude(handle, *request, status));
   } else {
     flag = 0;
-    if (profiling) [[unlikely]] {
-      note_in_vain({&handle, 1});
-    }
+    note_fruitless({&handle, 1});
   }
 }
 
@@ -304,16 +271,16 @@ void complete_all(Patience patience, std::span<Handle> handles, int& flag, MPI_S
     flag = await(patience, "", none_active) ? 1 : 0;
   }
   if (flag == 0) {
-    if (profiling) [[unlikely]] {
-      note_in_vain(handles);
-    }
+    note_fruitless(handles);
     return;
   }
   StatusList list(statuses);
+  Nanoseconds since = 0;
   for (Handle& handle : handles) {
     if (Request* request = pending(handle)) {
-      wait_until(
-          "all of its requests", [&] { return !request->active(); }, request);
+      if (auto over = [&] { return !request->active(); }; !over() && !spin_briefly(over)) {
+        await_among(*request, handles, since);
+      }
       list.add(conclude(handle, *request, list.next()), list.filled());
     } else {
       report_empty(list.next());

@@ -44,6 +44,14 @@ void let_run(std::unique_ptr<Request> request, weft_completion* completion) {
   request.release()->detach(&freed);
 }
 
+std::vector<const Request*> all_freed() {
+  std::vector<const Request*> requests;
+  for (const Freed& freed : *freed_requests) {
+    requests.push_back(freed.request);
+  }
+  return requests;
+}
+
 void await_freed(const RequestFilter& chosen) {
   wait_until("buffered sends, or operations whose requests were freed", [&] {
     return std::ranges::none_of(*freed_requests,

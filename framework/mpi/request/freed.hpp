@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "p2p/message/request.hpp"
 
@@ -12,6 +13,8 @@ namespace weft {
 /// Takes an active request, whose `owner` is null or an ErrorTarget. Its end goes to `completion`;
 /// with none, its failure ends the job.
 void let_run(std::unique_ptr<Request> request, weft_completion* completion = nullptr);
+
+std::vector<const Request*> all_freed();
 
 using RequestFilter = std::function<bool(const Request&)>;
 

@@ -13,7 +13,7 @@ namespace {
 
 template <class Function, class... Arguments>
 int call_outside(Function* function, Arguments... arguments) {
-  const Outside outside;
+  const Outside outside(Pause::users_function);
   return function != nullptr ? function(arguments...) : MPI_SUCCESS;
 }
 

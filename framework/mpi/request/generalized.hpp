@@ -23,7 +23,7 @@ class GeneralizedRequest final : public Request {
   void free();
   void cancel() override;
   std::optional<WaitRecord> record() const override {
-    return record_of_words("a call of MPI_Grequest_complete");
+    return WaitRecord{{}, WaitRecord::Kind::generalized};
   }
 
   /// Set by MPI_Request_free while active. The handle then stays, for MPI_Grequest_complete.

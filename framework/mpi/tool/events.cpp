@@ -74,7 +74,7 @@ Registration& registration_from(MPI_T_event_registration handle) {
 
 template <class Function, class... Arguments>
 void call_outside(Function* function, Arguments... arguments) {
-  const Outside outside;
+  const Outside outside(Pause::users_function);
   const AnytimeLock::Pause pause;
   function(arguments...);
 }

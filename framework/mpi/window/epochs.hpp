@@ -18,6 +18,8 @@ class Epochs {
   Epochs() = default;
   explicit Epochs(ByRank<Hold> holds) : holds_(std::move(holds)) {}
 
+  const ByRank<Hold>& holds() const { return holds_; }
+
   /// Whether `admit` would have nothing to do. Only if the holds are in a table.
   bool admits(int rank) const {
     return access_ >= Access::fence || holds_.in_table(rank) >= Hold::started;

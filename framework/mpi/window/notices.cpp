@@ -16,7 +16,8 @@ Notices::Notices(Communicator& communicator)
         return guarded([&] { static_cast<Notices*>(self)->take(source, static_cast<Kind>(tag)); });
       }},
       communicator_(communicator.private_duplicate()),
-      posts_(&communicator) {
+      posts_(&communicator),
+      exposures_(&communicator) {
   message_services.listen(communicator_.get(), this);
 }
 
@@ -39,6 +40,9 @@ void Notices::connect(const std::vector<int>& ranks) const {
 }
 
 void Notices::post(const std::vector<int>& origins) {
+  for (const int rank : origins) {
+    exposures_[rank] = 1;
+  }
   open_origins_ += static_cast<int>(origins.size());
   send(origins, Kind::posted);
 }
@@ -56,6 +60,16 @@ void Notices::await_posts(const std::vector<int>& targets) {
 
 void Notices::complete(const std::vector<int>& targets) {
   send(targets, Kind::completed);
+}
+
+std::vector<int> Notices::open_origins() const {
+  std::vector<int> origins;
+  exposures_.for_each([&](int rank, int open) {
+    if (open != 0) {
+      origins.push_back(rank);
+    }
+  });
+  return origins;
 }
 
 void Notices::send(const std::vector<int>& ranks, Kind kind) {
@@ -77,6 +91,7 @@ void Notices::take(int source, Kind kind) {
   if (kind == Kind::posted) {
     ++posts_[source];
   } else {
+    exposures_[source] = 0;
     --open_origins_;
   }
 }

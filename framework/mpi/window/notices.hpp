@@ -32,6 +32,8 @@ class Notices : private weft_listener {
   void complete(const std::vector<int>& targets);
   /// Whether every origin of the last `post` has completed.
   bool all_completed() const { return open_origins_ == 0; }
+  /// Those that have not, in no set order.
+  std::vector<int> open_origins() const;
 
   /// Stops listening. It is part of freeing the window.
   void close();
@@ -45,6 +47,8 @@ class Notices : private weft_listener {
   Ref<Communicator> communicator_;
   /// Posts that no start has used yet.
   ByRank<int> posts_;
+  /// 1 for each origin that has yet to complete.
+  ByRank<int> exposures_;
   int open_origins_ = 0;
 };
 

@@ -5,16 +5,10 @@
 #include "mpi/base/requests.hpp"
 #include "mpi/operation/operation.hpp"
 #include "mpi/window/direct_access.hpp"
+#include "mpi/window/window_request.hpp"
 
 namespace weft::calls {
 namespace {
-
-class WindowRequest final : public ComponentRequest {
-  const void* any_entry() const override { return static_cast<const Window&>(*owner).any_entry(); }
-  std::optional<WaitRecord> record() const override {
-    return record_of_words("a one-sided operation to end");
-  }
-};
 
 [[noreturn, gnu::cold]] void refuse_range(Window& window, int rank, Count displacement,
                                           Bounds bytes) {
@@ -245,14 +239,13 @@ weft_status fetch_and_accumulate(Window& window, const void* base, Count count, 
 /// `start` begins the operation with the completion that it is given. The handle comes first, since
 /// nothing may fail once the operation is under way.
 template <class Start>
-MPI_Request with_request(Window& window, int rank, Start start) {
+MPI_Request with_request(Window& window, int rank, Count items, const Datatype& type, Start start) {
   if (rank != MPI_PROC_NULL) {
     window.epochs.require_lock(rank);
   }
   window.pace();
-  auto made = std::make_unique<WindowRequest>();
+  auto made = std::make_unique<WindowRequest>(window, rank, items, type);
   ComponentRequest& request = *made;
-  request.owner = &window;
   MPI_Request handle = publish(std::move(made));
   try {
     request.started(start(request.completion()));
@@ -285,7 +278,7 @@ void get(void* base, Count count, Datatype& type, int rank, Count displacement, 
 
 void rput(const void* base, Count count, Datatype& type, int rank, Count displacement,
           Count target_count, Datatype& target_type, Window& win, MPI_Request& request) {
-  request = with_request(win, rank, [&](weft_completion* completion) {
+  request = with_request(win, rank, target_count, target_type, [&](weft_completion* completion) {
     return transfer<Direction::put>(win, {base, count, type},
                                     {rank, displacement, target_count, target_type}, completion);
   });
@@ -293,7 +286,7 @@ void rput(const void* base, Count count, Datatype& type, int rank, Count displac
 
 void rget(void* base, Count count, Datatype& type, int rank, Count displacement, Count target_count,
           Datatype& target_type, Window& win, MPI_Request& request) {
-  request = with_request(win, rank, [&](weft_completion* completion) {
+  request = with_request(win, rank, target_count, target_type, [&](weft_completion* completion) {
     return transfer<Direction::get>(win, {base, count, type},
                                     {rank, displacement, target_count, target_type}, completion);
   });
@@ -312,7 +305,7 @@ void accumulate(const void* base, Count count, Datatype& type, int rank, Count d
 void raccumulate(const void* base, Count count, Datatype& type, int rank, Count displacement,
                  Count target_count, Datatype& target_type, Operation& op, Window& win,
                  MPI_Request& request) {
-  request = with_request(win, rank, [&](weft_completion* completion) {
+  request = with_request(win, rank, target_count, target_type, [&](weft_completion* completion) {
     return accumulate_to(base, count, type, rank, displacement, target_count, target_type, win, op,
                          completion);
   });
@@ -335,7 +328,7 @@ void rget_accumulate(const void* base, Count count, MPI_Datatype type, void* res
                      Count result_count, Datatype& result_type, int rank, Count displacement,
                      Count target_count, Datatype& target_type, Operation& op, Window& win,
                      MPI_Request& request) {
-  request = with_request(win, rank, [&](weft_completion* completion) {
+  request = with_request(win, rank, target_count, target_type, [&](weft_completion* completion) {
     return fetch_and_accumulate(win, base, count, type, {result, result_count, result_type},
                                 {rank, displacement, target_count, target_type}, op, completion);
   });

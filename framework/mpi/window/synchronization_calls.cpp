@@ -7,6 +7,7 @@
 #include "mpi/profile/notes.hpp"
 #include "mpi/window/checker_osc.hpp"
 #include "mpi/window/window.hpp"
+#include "p2p/waiting/polls.hpp"
 #include "p2p/waiting/wait.hpp"
 
 namespace weft::calls {
@@ -34,6 +35,8 @@ std::vector<int> ranks_in_window(const Window& window, const Group& group) {
 /// `rank` may be WEFT_OSC_ALL_RANKS.
 template <auto entry>
 [[gnu::noinline]] void flush_by_osc(Window& window, int rank) {
+  const Concerning concerning(window, Concern::own_work,
+                              rank == WEFT_OSC_ALL_RANKS ? ProcessRecord::nobody : rank);
   window.call<entry>(rank);
   if (window.views() != nullptr && entry == &weft_osc::flush) {
     window.stores.finish();
@@ -65,11 +68,13 @@ void flush_every(Window& window) {
 /// wait for each other behind exclusive requests.
 void lock_each_rank(Window& window) {
   for (int& locked = window.epochs.locked_in_turn; locked < window.ranks(); ++locked) {
+    const Concerning concerning(window, Concern::shared_lock, locked);
     window.call<&weft_osc::lock>(locked, WEFT_OSC_SHARED);
   }
 }
 
 void release_all_locks(Window& window) {
+  const Concerning concerning(window, Concern::own_work);
   if (window.epochs.locks_of_all == Epochs::LocksOfAll::by_osc) {
     window.call<&weft_osc::unlock_all>();
     window.stores.forget();
@@ -78,6 +83,18 @@ void release_all_locks(Window& window) {
     window.call<&weft_osc::unlock>(locked - 1, WEFT_OSC_SHARED);
   }
   window.epochs.end_lock_all();
+}
+
+constexpr const char* completion_awaited = "an origin to call MPI_Win_complete";
+
+std::vector<WaitRecord> records_of_origins(const Owner& window) {
+  std::vector<WaitRecord> records;
+  for (const int origin : static_cast<const Window&>(window).notices.open_origins()) {
+    records.push_back(record_of_words(completion_awaited));
+    records.back().object = window.record();
+    records.back().peer = window.record_of_source(origin);
+  }
+  return records;
 }
 
 }  // namespace
@@ -90,6 +107,7 @@ void win_fence(int assertions, Window& win) {
     note_party(win.communicator());
   }
   synchronize_with_checker(win);
+  const Concerning concerning(win, Concern::all_ranks);
   win.call<&weft_osc::fence>();
 }
 
@@ -110,6 +128,7 @@ void win_start(Group& group, int assertions, Window& win) {
   win.notices.connect(targets);
   win.epochs.start(targets);
   try {
+    const Concerning concerning(win, Concern::own_work);
     win.notices.await_posts(targets);
   } catch (const Error&) {
     win.epochs.complete();
@@ -120,6 +139,7 @@ void win_start(Group& group, int assertions, Window& win) {
 void win_complete(Window& win) {
   win.epochs.require_started();
   if (win.osc_has<&weft_osc::complete>()) {
+    const Concerning concerning(win, Concern::own_work);
     win.call<&weft_osc::complete>();
   } else {
     flush_by_osc<&weft_osc::flush>(win, WEFT_OSC_ALL_RANKS);
@@ -129,7 +149,9 @@ void win_complete(Window& win) {
 
 void win_wait(Window& win) {
   win.epochs.require_posted();
-  wait_until("an origin to call MPI_Win_complete", [&] { return win.notices.all_completed(); });
+  wait_until(
+      completion_awaited, [&] { return win.notices.all_completed(); },
+      Awaited{.object = &win, .records = records_of_origins});
   win.epochs.end_post();
   synchronize_with_checker(win);
 }
@@ -143,8 +165,16 @@ void win_test(Window& win, int& flag) {
   if (flag != 0) {
     win.epochs.end_post();
     synchronize_with_checker(win);
-  } else if (profiling) [[unlikely]] {
+    if (poll_watch.remembers_polls()) {
+      note_poll_ended(PollSubject::of(&win));
+    }
+    return;
+  }
+  if (profiling) [[unlikely]] {
     note_in_vain();
+  }
+  if (poll_watch.wants_sample()) [[unlikely]] {
+    note_poll(PollSubject::of(&win), [&] { return records_of_origins(win); });
   }
 }
 
@@ -163,6 +193,8 @@ void win_lock(int lock_type, int rank, int assertions, Window& win) {
   }
   const bool exclusive = lock_type == MPI_LOCK_EXCLUSIVE;
   try {
+    const Concerning concerning(win, exclusive ? Concern::exclusive_lock : Concern::shared_lock,
+                                rank);
     win.call<&weft_osc::lock>(rank, exclusive ? WEFT_OSC_EXCLUSIVE : WEFT_OSC_SHARED);
   } catch (const Error&) {
     win.epochs.end_lock(rank);
@@ -180,6 +212,7 @@ void win_unlock(int rank, Window& win) {
     if (hold == Hold::unchecked) {
       flush_by_osc<&weft_osc::flush>(win, rank);
     } else {
+      const Concerning concerning(win, Concern::own_work, rank);
       win.call<&weft_osc::unlock>(rank,
                                   hold == Hold::exclusive ? WEFT_OSC_EXCLUSIVE : WEFT_OSC_SHARED);
     }
@@ -202,6 +235,7 @@ void win_lock_all(int assertions, Window& win) {
     if (!win.osc_has<&weft_osc::lock_all>()) {
       return lock_each_rank(win);
     }
+    const Concerning concerning(win, Concern::shared_lock, ProcessRecord::anybody);
     win.call<&weft_osc::lock_all>();
     win.epochs.locks_of_all = Epochs::LocksOfAll::by_osc;
   } catch (const Error&) {

@@ -13,6 +13,7 @@
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/window/checker_osc.hpp"
 #include "mpi/window/lifecycle.hpp"
+#include "p2p/waiting/wait.hpp"
 
 namespace weft {
 
@@ -29,6 +30,7 @@ Window::Window(Ref<Communicator> communicator, WindowMemory window_memory, Windo
                                  : MPI_UNDEFINED;
   facts_.flavor = memory.flavor();
   facts_.model = MPI_WIN_UNIFIED;
+  const Concerning concerning(*this, Concern::all_ranks);
   choose_osc();
 }
 
@@ -95,8 +97,11 @@ const weft_osc_member& Window::fetch_member(int rank) {
 
 void Window::close() {
   notices.close();
-  call<&weft_osc::fence>();
-  osc_.destroy(state_);
+  {
+    const Concerning concerning(*this, Concern::all_ranks);
+    call<&weft_osc::fence>();
+    osc_.destroy(state_);
+  }
   memory.release();
   communicator_ = nullptr;
   window_handles.remove(handle_);
@@ -126,6 +131,42 @@ void Window::get_attribute(int keyval, void* value, int& found) {
 
 const Counted* Window::origin() const {
   return communicator_->origin();
+}
+
+/// The parts of a split communicator have one context, and their first ranks tell them apart.
+ObjectRecord Window::record() const {
+  return {.kind = ObjectRecord::Kind::window,
+          .id = communicator_ ? communicator_->context() * 0x9e3779b97f4a7c15 +
+                                    communicator_->group().name(0).rank
+                              : 0,
+          .ranks = ranks_,
+          .name = std::string_view(name),
+          .bytes = memory.flavor() == MPI_WIN_FLAVOR_DYNAMIC ? -1 : facts_.size};
+}
+
+ProcessRecord Window::record_of_source(int rank) const {
+  return communicator_ ? communicator_->record_of_source(rank) : ProcessRecord();
+}
+
+std::vector<WaitRecord> Window::held_locks() const {
+  std::vector<WaitRecord> locks;
+  const auto add = [&](ProcessRecord target, bool exclusive) {
+    locks.push_back({{record(), target}, WaitRecord::Kind::lock});
+    locks.back().exclusive = exclusive;
+  };
+  if (epochs.locks_of_all == Epochs::LocksOfAll::by_osc || epochs.locked_in_turn == ranks_) {
+    add({ProcessRecord::anybody}, false);
+    return locks;
+  }
+  for (int rank = 0; rank < epochs.locked_in_turn; ++rank) {
+    add(record_of_source(rank), false);
+  }
+  epochs.holds().for_each([&](int rank, Epochs::Hold hold) {
+    if (hold >= Epochs::Hold::shared) {
+      add(record_of_source(rank), hold == Epochs::Hold::exclusive);
+    }
+  });
+  return locks;
 }
 
 /// Every process closes its windows in the order of their contexts, so none waits in a cycle.

@@ -32,6 +32,9 @@ class Window : public ErrorTarget {
   static Window& from(MPI_Win handle, const char* argument = nullptr);
   void* handle_value() const override { return handle_; }
   const Counted* origin() const override;
+  ObjectRecord record() const override;
+  ProcessRecord record_of_source(int rank) const override;
+  std::vector<WaitRecord> held_locks() const;
   /// Collective. Gives back the memory and the handle; a request may keep the rest a while longer.
   void close();
 

@@ -17,6 +17,7 @@ void Request::deactivate() {
   state_ = State::inactive;
   clear_mark();
   outcome = {};
+  poller = 0;
   failure_.reset();
 }
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "data/layout.hpp"
 #include "p2p/message/envelope.hpp"
@@ -62,6 +63,8 @@ class Request : public Recycled {
   virtual std::optional<Transfer> transfer() const { return std::nullopt; }
   /// What a wait for it is for, where `transfer` does not say. Reports ask, until it is complete.
   virtual std::optional<WaitRecord> record() const { return std::nullopt; }
+  /// For reports: the requests that an active one is waiting for, if it only stands for others.
+  virtual std::vector<const Request*> parts() const { return {}; }
 
   State state() const { return state_; }
   bool active() const { return state_ == State::active; }
@@ -104,6 +107,9 @@ class Request : public Recycled {
   bool generalized = false;
   /// A collective with a user's operation.
   bool calls_users_function = false;
+  /// For p2p/waiting/polls.cpp: who polls for it, or 0, and since when.
+  mutable std::uint8_t poller = 0;
+  mutable std::uint32_t polled_since = 0;
   /// The communicator or window that the request belongs to: kept alive, and told of errors.
   Ref<const Owner> owner;
 

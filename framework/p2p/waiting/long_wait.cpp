@@ -9,11 +9,10 @@
 #include "mca/report.hpp"
 #include "mca/settings.hpp"
 #include "observe/board.hpp"
-#include "observe/pending_connections.hpp"
+#include "observe/report/words.hpp"
 #include "observe/under_way.hpp"
-#include "observe/words.hpp"
-#include "p2p/waiting/directory.hpp"
-#include "p2p/waiting/records.hpp"
+#include "p2p/waiting/polls.hpp"
+#include "p2p/waiting/statements.hpp"
 #include "runtime/launcher/fatal.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/peers/peer.hpp"
@@ -43,16 +42,22 @@ class WaitReporter {
       notice->withdraw();
     }
   }
-  void report();
+  void report(Nanoseconds now);
+  void report_poll(Nanoseconds duration, Nanoseconds now);
 
  private:
+  void post_statement(Notice& notice, Nanoseconds now);
   bool may_end_by_itself() const;
-  void take_stock(Standstill& standstill) const;
+  Standstill take_stock() const;
 
   std::vector<const LongWait*> waits_;
   Nanoseconds interval_ = forever;
   std::uint64_t changes_ = 0;
   std::uint64_t heartbeats_ = 0;
+  /// The value of `changes_` at the last statement, and the time before which it needs no other.
+  std::uint64_t stated_changes_ = 0;
+  Nanoseconds next_statement_ = 0;
+  bool has_stated_polls_ = false;
   /// 0 unless this rank has yet to say, before a time limit ends it, what it waits for.
   std::time_t deadline_ = 0;
 };
@@ -78,6 +83,13 @@ Nanoseconds patience_left(Nanoseconds idle) {
   return patience - idle;
 }
 
+/// The processor time of this thread, which does not grow while others have its CPU.
+Nanoseconds thread_time() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec * one_second + time.tv_nsec;
+}
+
 }  // namespace
 
 void WaitReporter::start() {
@@ -94,20 +106,42 @@ void WaitReporter::start() {
   }
 }
 
-void WaitReporter::report() {
+void WaitReporter::report(Nanoseconds now) {
   // A thread that is held up, as by a signal's handler, may have missed the end of its wait.
   const auto has_looked = [&](const LongWait* each) { return each->looked_after_ == heartbeats_; };
   heartbeats_ += std::ranges::all_of(waits_, has_looked) ? 1 : 0;
-  // It is too large for the stacks of some programs' threads.
-  const auto standstill = std::make_unique<Standstill>();
-  take_stock(*standstill);
   if (Notice* notice = rank_board.own_notice()) {
-    notice->post(*standstill);
+    if (stated_changes_ != changes_ || now >= next_statement_) {
+      post_statement(*notice, now);
+    }
+    notice->post(take_stock());
   }
   if (deadline_ != 0 && std::time(nullptr) >= deadline_ - 1) {
     deadline_ = 0;
-    warn("at the time limit, it " + waits_in_words(*standstill));
+    warn("at the time limit, it " + threads_in_words(take_statement({})));
   }
+}
+
+void WaitReporter::report_poll(Nanoseconds duration, Nanoseconds now) {
+  // What was posted of an earlier poll must give way, even to a short one.
+  if ((duration >= interval_ || has_stated_polls_) && now >= next_statement_) {
+    post_statement(*rank_board.own_notice(), now);
+  }
+}
+
+/// A rank may have millions of requests, so the time between statements follows their cost.
+void WaitReporter::post_statement(Notice& notice, Nanoseconds now) {
+  constexpr int time_for_each_spent = 200;
+  const Nanoseconds start = thread_time();
+  Statement statement = take_statement({});
+  statement.threads_known = false;
+  has_stated_polls_ = std::ranges::any_of(statement.threads, [&](const ThreadRecord& thread) {
+    return thread.activity == ThreadRecord::Activity::polls && thread.nanoseconds >= interval_;
+  });
+  has_stated_polls_ || !waits_.empty() ? notice.posted.write(std::move(statement))
+                                       : notice.posted.withdraw();
+  stated_changes_ = changes_;
+  next_statement_ = now + std::max(poll_tick / 2, time_for_each_spent * (thread_time() - start));
 }
 
 /// Whether anything but another rank may yet end one of the waits.
@@ -126,7 +160,8 @@ bool WaitReporter::may_end_by_itself() const {
          (threads_matter && count_program_threads() != waits_.size());
 }
 
-void WaitReporter::take_stock(Standstill& standstill) const {
+Standstill WaitReporter::take_stock() const {
+  Standstill standstill;
   standstill.number = changes_ + under_way.retries;
   standstill.heartbeat = heartbeats_;
   standstill.open_ended = may_end_by_itself();
@@ -136,20 +171,49 @@ void WaitReporter::take_stock(Standstill& standstill) const {
   for (const std::uint64_t other : Peer::other_jobs()) {
     standstill.other_jobs.add(other);
   }
-  for (const LongWait* each : waits_) {
-    standstill.waits.add(each->record());
-  }
-  record_unmatched(standstill);
-  for (const ConnectionRecord& connection : pending_connections->all()) {
-    standstill.pending_connections.add(connection);
-  }
+  return standstill;
 }
 
 void start_wait_reports() {
   wait_reporter->start();
 }
 
+Nanoseconds report_interval() {
+  return wait_reporter->interval();
+}
+
+void report_poll(Nanoseconds duration, Nanoseconds now) {
+  wait_reporter->report_poll(duration, now);
+}
+
+LongWait::LongWait(const weft_wait& condition, const Request* request, const Awaited& awaited,
+                   AwaitedRequests* requests) noexcept
+    : condition_(condition),
+      request_(request),
+      awaited_(awaited),
+      requests_(requests),
+      older_(std::exchange(newest, this)),
+      call_(current_call != nullptr ? current_call : "MPI"),
+      notes_(call_notes),
+      thread_(own_thread_id()) {}
+
+LongWait::~LongWait() {
+  note_activity();
+  LongWait** link = &newest;
+  while (*link != this) {
+    link = &(*link)->older_;
+  }
+  *link = older_;
+}
+
 Nanoseconds LongWait::note_idle(Nanoseconds idle, Nanoseconds now) noexcept {
+  if (since_ == 0) {
+    since_ =
+        requests_ != nullptr && requests_->since != 0 ? requests_->since : notes_.since(call_, now);
+    if (requests_ != nullptr) {
+      requests_->since = since_;
+    }
+  }
   return std::min(or_fatal([&] { return patience_left(idle); }), report_if_long(idle, now));
 }
 
@@ -168,45 +232,21 @@ Nanoseconds LongWait::report_if_long(Nanoseconds idle, Nanoseconds now) noexcept
 }
 
 void LongWait::report(Nanoseconds now) {
-  if (call_ == nullptr) {
+  if (!posted_) {
     wait_reporter->add(*this);
-    call_ = current_call != nullptr ? current_call : "MPI";
-    notes_ = call_notes;
+    posted_ = true;
     last_report_ = 0;
   }
   looked_after_ = wait_reporter->heartbeats();
   if (now - last_report_ >= wait_reporter->interval() / 2) {
     last_report_ = now;
-    wait_reporter->report();
+    wait_reporter->report(now);
   }
 }
 
 void LongWait::withdraw() noexcept {
-  call_ = nullptr;
+  posted_ = false;
   wait_reporter->remove(*this);
-}
-
-WaitRecord LongWait::record() const {
-  WaitRecord record = request_ != nullptr ? record_request(*request_) : record_condition(awaited_);
-  record.unconnected =
-      record.kind == WaitRecord::Kind::send && pending_connections->any_to(record.peer);
-  record.call = std::string_view(call_);
-  if (record.what.view().empty()) {
-    record.what = std::string_view(condition_.what != nullptr ? condition_.what : "something");
-  }
-  if (record.kind == WaitRecord::Kind::send || record.kind == WaitRecord::Kind::receive) {
-    return record;
-  }
-  if (const Owner* communicator = notes_.collective_call == call_
-                                      ? context_directory->find(notes_.collective_context)
-                                      : nullptr) {
-    record.kind = WaitRecord::Kind::collective;
-    record.object = communicator->record();
-  }
-  record.needs_whole_job =
-      notes_.finalizing_call == call_ ||
-      (record.kind == WaitRecord::Kind::collective && record.object.ranks == job().ranks);
-  return record;
 }
 
 }  // namespace weft

@@ -1,8 +1,11 @@
 // From contexts and peers to the objects and processes that the program knows.
 #include "p2p/waiting/records.hpp"
 
+#include "observe/folding.hpp"
+#include "observe/pending_connections.hpp"
 #include "p2p/matching/matching.hpp"
 #include "p2p/waiting/directory.hpp"
+#include "p2p/waiting/statements.hpp"
 
 namespace weft {
 namespace {
@@ -29,6 +32,22 @@ const Owner* programs_communicator(const Request& request, Context context) {
   return is_owners ? request.owner.get() : context_directory->find(context);
 }
 
+WaitRecord record_transfer(const Request& request, const Transfer& transfer) {
+  const Owner* communicator = programs_communicator(request, transfer.envelope.context);
+  if (communicator == nullptr) {
+    // The core's own exchanges are those of collective calls.
+    return {{.object = request.owner ? request.owner->record() : ObjectRecord()},
+            WaitRecord::Kind::collective};
+  }
+  WaitRecord record{record_envelope_on(communicator, transfer)};
+  record.kind =
+      transfer.destination != nullptr ? WaitRecord::Kind::send : WaitRecord::Kind::receive;
+  // One that has not started stands for a probe.
+  record.bytes = request.active() ? transfer.buffer.size() : -1;
+  record.spent_credit = transfer.spent_credit.value_or(-1);
+  return record;
+}
+
 }  // namespace
 
 EnvelopeRecord record_envelope(Envelope envelope) {
@@ -42,28 +61,22 @@ EnvelopeRecord record_envelope(const Transfer& transfer) {
 }
 
 WaitRecord record_request(const Request& request) {
+  // Another thread may ask before the waiter has seen that its request is complete.
+  const bool has_ended = request.state() == Request::State::complete;
   const std::optional<Transfer> transfer = request.transfer();
-  if (!transfer) {
-    // Another thread may ask before the waiter has seen that its request is complete.
-    const bool has_ended = request.state() == Request::State::complete;
-    return has_ended ? WaitRecord() : request.record().value_or(WaitRecord());
-  }
-  if (const Owner* communicator = programs_communicator(request, transfer->envelope.context)) {
-    WaitRecord record{record_envelope_on(communicator, *transfer)};
-    record.kind =
-        transfer->destination != nullptr ? WaitRecord::Kind::send : WaitRecord::Kind::receive;
-    record.spent_credit = transfer->spent_credit.value_or(-1);
-    return record;
-  }
-  // The core's own exchanges are those of collective calls.
-  return {{.object = request.owner ? request.owner->record() : ObjectRecord()},
-          WaitRecord::Kind::collective};
+  WaitRecord record = transfer    ? record_transfer(request, *transfer)
+                      : has_ended ? WaitRecord()
+                                  : request.record().value_or(WaitRecord());
+  record.persistent = request.persistent;
+  record.unconnected =
+      record.kind == WaitRecord::Kind::send && pending_connections->any_to(record.peer);
+  return record;
 }
 
 WaitRecord record_condition(const Awaited& awaited) {
   WaitRecord record;
   if (awaited.object != nullptr) {
-    record.object = awaited.object->record();
+    record.object = inventory->user_of(*awaited.object).record();
   }
   if (awaited.peer != nullptr) {
     record.peer = awaited.peer->as_record();
@@ -72,19 +85,25 @@ WaitRecord record_condition(const Awaited& awaited) {
   return record;
 }
 
-void record_unmatched(Standstill& standstill) {
-  for (const Message* message : unexpected_messages->all()) {
-    if (context_directory->find(message->envelope().context) == nullptr) {
-      continue;
-    }
-    if (standstill.unmatched.full()) {
-      standstill.unmatched.skip();
-      continue;
-    }
-    MessageRecord record{record_envelope(message->envelope()), message->outcome().bytes};
-    record.peer = message->sender().as_record();
-    standstill.unmatched.add(record);
+std::vector<const Request*> active_parts(const Request& request) {
+  if (!request.active()) {
+    return {};
   }
+  const std::vector<const Request*> parts = request.parts();
+  return parts.empty() ? std::vector{&request} : parts;
+}
+
+Batches record_unmatched() {
+  Folding unmatched;
+  for (const Message* message : unexpected_messages->all()) {
+    if (context_directory->find(message->envelope().context) != nullptr) {
+      WaitRecord record{record_envelope(message->envelope()), WaitRecord::Kind::receive,
+                        message->outcome().bytes};
+      record.peer = message->sender().as_record();
+      unmatched.add(record);
+    }
+  }
+  return unmatched.batches();
 }
 
 }  // namespace weft

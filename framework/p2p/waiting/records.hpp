@@ -1,7 +1,10 @@
 // Making records of messages and of what waits are for.
 #pragma once
 
-#include "observe/records.hpp"
+#include <unordered_set>
+#include <vector>
+
+#include "observe/statement.hpp"
 #include "p2p/waiting/wait.hpp"
 
 namespace weft {
@@ -14,7 +17,11 @@ EnvelopeRecord record_envelope(const Transfer& transfer);
 WaitRecord record_request(const Request& request);
 WaitRecord record_condition(const Awaited& awaited);
 
-/// Adds the program's messages that no receive has matched.
-void record_unmatched(Standstill& standstill);
+using RequestSet = std::unordered_set<const Request*>;
+/// What stands in a report for a request: its parts, or itself, or nothing unless it is active.
+std::vector<const Request*> active_parts(const Request& request);
+
+/// The program's messages that no receive has matched.
+Batches record_unmatched();
 
 }  // namespace weft

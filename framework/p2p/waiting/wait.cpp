@@ -35,6 +35,14 @@ void wait(const weft_wait& condition, const Request* request) {
   drive_progress(condition, onlooker);
 }
 
+void wait(const weft_wait& condition, AwaitedRequests* requests) {
+  if (profiling && requests->next != nullptr) [[unlikely]] {
+    note_awaited(*requests->next);
+  }
+  LongWait onlooker(condition, requests->next, nothing_named, requests);
+  drive_progress(condition, onlooker);
+}
+
 void wait(const weft_wait& condition, const Awaited& awaited) {
   LongWait onlooker(condition, nullptr, awaited);
   if (awaited.peer == nullptr) {

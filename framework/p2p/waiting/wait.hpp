@@ -6,6 +6,7 @@
 
 #include "observe/records.hpp"
 #include "p2p/message/request.hpp"
+#include "runtime/progress/call_notes.hpp"
 #include "runtime/progress/errands.hpp"
 #include "runtime/progress/gate.hpp"
 #include "runtime/progress/progress.hpp"
@@ -22,11 +23,29 @@ struct Awaited {
   const Owner* object = nullptr;
   int tag = EnvelopeRecord::no_tag;
   Enders enders = Enders::callers_of_mpi;
+  /// For a wait on several peers: gives a record of each that `object` still needs.
+  std::vector<WaitRecord> (*records)(const Owner& object) = nullptr;
+};
+
+/// The requests of a call that has several.
+class AwaitedRequests {
+ public:
+  /// Reports ask, and pass over those that are not active.
+  virtual std::vector<const Request*> all() const = 0;
+
+  /// The one that this wait is for, or null if any would end it.
+  const Request* next = nullptr;
+  /// When the call first waited, or 0. The first wait sets it.
+  Nanoseconds since = 0;
+
+ protected:
+  ~AwaitedRequests() = default;
 };
 
 /// Each drives progress until the wait is over, as `drive_progress` does. This one is for
 /// `request`, or with null for nothing that a record can name. A request holds its own failure.
 void wait(const weft_wait& condition, const Request* request);
+void wait(const weft_wait& condition, AwaitedRequests* requests);
 /// Throws WEFT_ERR_PROC_ABORTED if the peer is marked as failed while the condition is false. It
 /// has no other failure.
 void wait(const weft_wait& condition, const Awaited& awaited);
@@ -47,13 +66,18 @@ template <class Condition>
   return false;
 }
 
-/// `what` completes "waits for ...", and `subject` is the second argument of either `wait`.
+/// `what` completes "waits for ...". `over` must outlive the result.
+template <class Condition>
+weft_wait condition_of(const char* what, Condition& over) {
+  return {[](void* context) -> int { return (*static_cast<Condition*>(context))() ? 1 : 0; }, &over,
+          what};
+}
+
+/// `subject` is the second argument of any `wait`.
 template <class Condition, class Subject = const Request*>
 void wait_until(const char* what, Condition over, Subject subject = nullptr) {
   if (!over() && !spin_briefly(over)) {
-    wait({[](void* context) -> int { return (*static_cast<Condition*>(context))() ? 1 : 0; }, &over,
-          what},
-         subject);
+    wait(condition_of(what, over), subject);
   }
 }
 
@@ -64,24 +88,32 @@ inline void finish_request(Request& request, const char* what) {
   request.throw_if_failed();
 }
 
-/// What a call has said about all the waits within it, which may be a component's. A note holds
-/// while its `call` is this thread's `current_call`.
-struct CallNotes {
-  const char* collective_call;
-  Context collective_context;
-  const char* finalizing_call;
-};
-[[gnu::tls_model("initial-exec")]] inline constinit thread_local CallNotes call_notes{};
-
 /// This call is collective over the communicator of that context.
 inline void note_collective(Context context) {
   call_notes.collective_call = current_call;
   call_notes.collective_context = context;
+  call_notes.collective_since = 0;
 }
 /// This call may need every rank of the job to make it.
 inline void note_finalizing() {
   call_notes.finalizing_call = current_call;
 }
+
+/// While it lives, this call's waits and pauses are on a window or a file, though they may be a
+/// component's. `rank` is the one rank of it on which the call depends, if any.
+class Concerning {
+ public:
+  Concerning(const Owner& object, Concern concern, int rank = ProcessRecord::nobody) {
+    call_notes.object = &object;
+    call_notes.object_call = current_call;
+    call_notes.object_since = 0;
+    call_notes.object_rank = rank;
+    call_notes.concern = concern;
+  }
+  Concerning(const Concerning&) = delete;
+  Concerning& operator=(const Concerning&) = delete;
+  ~Concerning() { call_notes.object = nullptr; }
+};
 
 /// From now on, long waits are told to the launcher.
 void start_wait_reports();

@@ -7,7 +7,7 @@
 #include <weft/wire.hpp>
 
 #include "observe/board.hpp"
-#include "observe/words.hpp"
+#include "observe/report/words.hpp"
 #include "runtime/launcher/binding.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launcher.hpp"

@@ -2,14 +2,18 @@
 // two plain stores while the background thread runs, and a lock under MPI_THREAD_MULTIPLE.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+
+#include "runtime/progress/call_notes.hpp"
 
 namespace weft {
 
 enum class GateMode : std::uint8_t {
-  open,    ///< The application calls from one thread at a time, and there is no other.
-  biased,  ///< The same, beside the background thread, which pays for all the synchronisation.
-  locked   ///< Any thread may call at any time.
+  open,     ///< The application calls from one thread at a time, and there is no other.
+  visited,  ///< The same, during a Visit.
+  biased,   ///< The same, beside the background thread, which pays for all the synchronisation.
+  locked    ///< Any thread may call at any time.
 };
 
 inline constinit GateMode gate_mode = GateMode::open;
@@ -17,6 +21,17 @@ inline constinit GateMode gate_mode = GateMode::open;
 /// The MPI call that this thread is in, or null. A thread inside a call holds the gate, except
 /// while it waits or runs a user's callback.
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local const char* current_call = nullptr;
+
+/// While the gate is open, `current_call` is all that shows a Visit that a thread is inside. So the
+/// compiler must keep its stores round all else that a call does, which takes no instruction.
+inline void note_entry(const char* call) {
+  current_call = call;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+}
+inline void note_exit(const char* outer_call) {
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  current_call = outer_call;
+}
 
 /// These do nothing within an `outer_call`, which holds the gate. That test is out of line, or the
 /// compiler makes it in every call of a program that has no gate.
@@ -28,7 +43,7 @@ void leave_gate(const char* outer_call = nullptr);
 class Inside {
  public:
   explicit Inside(const char* call) : outer_(current_call) {
-    current_call = call;
+    note_entry(call);
     if (gate_mode != GateMode::open) [[unlikely]] {
       enter_gate(outer_);
     }
@@ -39,7 +54,7 @@ class Inside {
     if (gate_mode != GateMode::open) [[unlikely]] {
       leave_gate(outer_);
     }
-    current_call = outer_;
+    note_exit(outer_);
   }
 
  private:
@@ -63,7 +78,7 @@ struct Entrance {
 class ProgramCall {
  public:
   [[gnu::always_inline]] explicit ProgramCall(const char* call) : outer_(current_call) {
-    current_call = call;
+    note_entry(call);
     if (entrance.attended) [[unlikely]] {
       entrance.enter(outer_, __builtin_return_address(0));
     }
@@ -74,7 +89,7 @@ class ProgramCall {
     if (entrance.attended) [[unlikely]] {
       entrance.leave(outer_);
     }
-    current_call = outer_;
+    note_exit(outer_);
   }
 
  private:
@@ -85,23 +100,14 @@ class ProgramCall {
 /// afterwards must be held by a Ref. Not for use during progress.
 class Outside {
  public:
-  Outside() : call_(current_call) {
-    if (gate_mode != GateMode::open && call_ != nullptr) {
-      leave_gate();
-    }
-    current_call = nullptr;
-  }
+  explicit Outside(Pause why = Pause::system) noexcept;
   Outside(const Outside&) = delete;
   Outside& operator=(const Outside&) = delete;
-  ~Outside() {
-    current_call = call_;
-    if (gate_mode != GateMode::open && call_ != nullptr) {
-      enter_gate();
-    }
-  }
+  ~Outside();
 
  private:
   const char* call_;
+  CallNotes::Paused outer_pause_;
 };
 
 /// Registers with the kernel for the biased mode, which is slow once the process has threads.

@@ -47,6 +47,18 @@ void GateLock::offer() {
   offered_.store(false, std::memory_order_relaxed);
 }
 
+bool GateLock::try_lock_until(Nanoseconds deadline) {
+  waiters_.fetch_add(1, std::memory_order_relaxed);
+  claims_.fetch_add(1, std::memory_order_relaxed);
+  bool taken = false;
+  for (Backoff backoff; !(taken = try_lock()) && monotonic_time() < deadline;) {
+    backoff.wait();
+  }
+  claims_.fetch_sub(1, std::memory_order_relaxed);
+  waiters_.fetch_sub(1, std::memory_order_relaxed);
+  return taken;
+}
+
 void GateLock::wait_for_turn() {
   waiters_.fetch_add(1, std::memory_order_relaxed);
   if (!enter_in_a_lull()) {

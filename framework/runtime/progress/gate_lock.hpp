@@ -18,6 +18,8 @@ class GateLock {
     }
   }
   bool try_lock() { return (moves_.fetch_or(held, std::memory_order_acquire) & held) == 0; }
+  /// For a visitor, who goes first. The deadline is on the monotonic clock.
+  bool try_lock_until(std::int64_t deadline);
   void unlock() { moves_.store(moves() + 1, std::memory_order_release); }
 
   bool contended() const { return waiters_.load(std::memory_order_relaxed) != 0; }

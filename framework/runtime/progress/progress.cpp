@@ -49,7 +49,7 @@ bool yields_at_once() {
 /// Yields, and learns from how long that takes. Returns the time.
 Nanoseconds yield_cpu(Nanoseconds before) {
   {
-    const Outside outside;
+    const Outside outside(Pause::wait);
     sched_yield();
   }
   const Nanoseconds after = monotonic_time();
@@ -61,7 +61,7 @@ Nanoseconds yield_cpu(Nanoseconds before) {
 }
 
 void let_other_threads_in() {
-  if (gate_mode == GateMode::locked && gate_contended()) [[unlikely]] {
+  if (gate_mode != GateMode::open && gate_contended()) [[unlikely]] {
     pass_gate();
   }
 }
@@ -100,7 +100,7 @@ bool sleep_once(const weft_wait& awaited, Nanoseconds limit, bool& busy) {
     return true;
   }
   if (!busy && sleep.arm()) {
-    const Outside outside;
+    const Outside outside(Pause::wait);
     sleep.block();
   }
   return false;

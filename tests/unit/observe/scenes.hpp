@@ -3,35 +3,70 @@
 
 #include <initializer_list>
 
+#include "observe/folding.hpp"
 #include "observe/snapshot.hpp"
 
 namespace weft::test {
 
 inline constexpr int dozen = 12;
 inline const ObjectRecord world{.kind = ObjectRecord::Kind::world, .id = 400, .ranks = dozen};
+inline const ObjectRecord halo{
+    .kind = ObjectRecord::Kind::window, .id = 9, .ranks = dozen, .name = {"halo"}, .bytes = 64};
 
-inline WaitRecord receiving(int source, int tag = 7) {
-  return {{world, {source}, tag}, WaitRecord::Kind::receive, {"MPI_Recv"}};
-}
-
-inline WaitRecord in_collective(std::string_view call, const ObjectRecord& object = world) {
-  return {{object}, WaitRecord::Kind::collective, call, object.ranks == dozen};
-}
-
-inline WaitRecord finalizing() {
-  return {{}, WaitRecord::Kind::collective, {"MPI_Finalize"}, true};
-}
-
-inline RankSnapshot waiting(std::initializer_list<WaitRecord> waits) {
-  Standstill standstill{.number = 1};
-  for (const WaitRecord& wait : waits) {
-    standstill.waits.add(wait);
+inline Batches folded(const std::vector<WaitRecord>& records) {
+  Folding folding;
+  for (const WaitRecord& record : records) {
+    folding.add(record);
   }
-  return {RankSnapshot::Stage::in_mpi, true, standstill};
+  return folding.batches();
+}
+
+inline WaitRecord receive(int source, int tag = 7, std::int64_t bytes = -1) {
+  return {{world, {source}, tag}, WaitRecord::Kind::receive, bytes};
+}
+
+inline WaitRecord lock_of(int target, bool exclusive) {
+  WaitRecord lock{{halo, {target}}, WaitRecord::Kind::lock};
+  lock.exclusive = exclusive;
+  return lock;
+}
+
+inline ThreadRecord in_wait(std::string_view call, const std::vector<WaitRecord>& awaited) {
+  return {ThreadRecord::Activity::waits, call, folded(awaited)};
+}
+
+/// The first thing that it waits for.
+inline Batch& first_of(ThreadRecord& thread) {
+  return thread.awaited.kept.at(0);
+}
+
+inline ThreadRecord receiving(int source, int tag = 7) {
+  return in_wait("MPI_Recv", {receive(source, tag)});
+}
+
+inline ThreadRecord in_collective(std::string_view call, const ObjectRecord& object = world) {
+  WaitRecord record{{object}, WaitRecord::Kind::collective};
+  record.needs_whole_job = object.ranks == dozen || object.kind == ObjectRecord::Kind::none;
+  return in_wait(call, {record});
+}
+
+inline ThreadRecord finalizing() {
+  return in_collective("MPI_Finalize", {});
+}
+
+/// It has answered, and has no standstill.
+inline RankSnapshot saying(Statement statement) {
+  return {RankSnapshot::Stage::in_mpi, true, {}, RankSnapshot::Answer::given, std::move(statement)};
+}
+
+inline RankSnapshot waiting(std::initializer_list<ThreadRecord> threads) {
+  RankSnapshot rank = saying({threads});
+  rank.standstill = {.number = 1};
+  return rank;
 }
 
 inline RankSnapshot computing() {
-  return {RankSnapshot::Stage::in_mpi, true};
+  return saying({});
 }
 
 inline RankSnapshot exited() {
@@ -47,7 +82,7 @@ inline JobSnapshot ring_of(int ranks, std::uint64_t id = 1) {
   return job;
 }
 
-inline JobSnapshot all_in(const WaitRecord& wait) {
+inline JobSnapshot all_in(const ThreadRecord& wait) {
   return {.id = 1, .ranks = std::vector(dozen, waiting({wait}))};
 }
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <numeric>
 
+#include "observe/report/blame.hpp"
 #include "scenes.hpp"
 
 namespace weft::test {
@@ -122,8 +123,8 @@ TEST(Cycles, LeaveOutTheRanksThatLeadToThem) {
 }
 
 TEST(Cycles, AreBrokenByAWaitForNoOneRankOfTheJob) {
-  WaitRecord other_job = receiving(6);
-  other_job.peer.other_job = 2;
+  ThreadRecord other_job = receiving(6);
+  first_of(other_job).peer.other_job = 2;
   for (const RankSnapshot& breaker :
        {computing(), exited(), waiting({receiving(ProcessRecord::anybody)}), waiting({other_job}),
         waiting({receiving(1000)})}) {
@@ -136,7 +137,7 @@ TEST(Cycles, AreBrokenByAWaitForNoOneRankOfTheJob) {
 TEST(Cycles, LeadFromACallOfTheWholeJobToTheFirstRankThatIsElsewhere) {
   ObjectRecord copy = world;
   copy.id = 800;
-  for (const WaitRecord& stray :
+  for (const ThreadRecord& stray :
        {finalizing(), in_collective("MPI_Bcast"), in_collective("MPI_Barrier", copy)}) {
     JobSnapshot job = all_in(in_collective("MPI_Barrier"));
     EXPECT_EQ(find_cycle(job), std::vector<int>());
@@ -146,8 +147,8 @@ TEST(Cycles, LeadFromACallOfTheWholeJobToTheFirstRankThatIsElsewhere) {
 }
 
 TEST(Cycles, FollowThePeerThatACollectiveNames) {
-  WaitRecord barrier = in_collective("MPI_Barrier");
-  barrier.peer = {10};
+  ThreadRecord barrier = in_collective("MPI_Barrier");
+  first_of(barrier).peer = {10};
   JobSnapshot job = all_in(barrier);
   job.ranks[7] = job.ranks[10] = waiting({receiving(3)});
   EXPECT_EQ(find_cycle(job), (std::vector{10, 3}));
@@ -155,29 +156,55 @@ TEST(Cycles, FollowThePeerThatACollectiveNames) {
 
 TEST(Cycles, PassThroughAWaitForAnyRequestOnlyIfAllHaveOnePeer) {
   JobSnapshot job = ring_of(2);
-  WaitRecord any = receiving(1);
-  any.alternatives = 19;
+  ThreadRecord any = in_wait("MPI_Waitany", {receive(1, 3), receive(1, 4)});
+  any.any_suffices = true;
   job.ranks[0] = waiting({any});
   EXPECT_EQ(find_cycle(job), (std::vector{0, 1}));
-  any.other_peers_suffice = true;
+  any.awaited = folded({receive(1), receive(ProcessRecord::anybody)});
   job.ranks[0] = waiting({any});
   EXPECT_EQ(find_cycle(job), std::vector<int>());
+}
+
+TEST(Cycles, PassThroughAnyRequestOfAWaitForAll) {
+  JobSnapshot job = ring_of(4);
+  job.ranks[0] = waiting({in_wait("MPI_Waitall", {receive(1), receive(2)})});
+  job.ranks[1] = waiting({receiving(ProcessRecord::anybody)});
+  EXPECT_EQ(find_cycle(job), (std::vector{0, 2, 3}));
+}
+
+TEST(Cycles, PassThroughTheHolderOfALock) {
+  JobSnapshot job = ring_of(4);
+  job.ranks[1] = waiting({in_wait("MPI_Win_lock", {lock_of(2, false)})});
+  EXPECT_EQ(find_cycle(job), std::vector<int>());
+  job.ranks[3].statement->locks = folded({lock_of(2, false), lock_of(1, true)});
+  EXPECT_EQ(find_cycle(job), std::vector<int>());
+  job.ranks[3].statement->locks = folded({lock_of(2, true)});
+  EXPECT_EQ(find_cycle(job), (std::vector{0, 1, 3}));
+}
+
+TEST(Cycles, LeaveOutPollsAndYoungWaits) {
+  JobSnapshot young = ring_of(3);
+  young.ranks[1].standstill.reset();
+  EXPECT_EQ(find_cycle(young), std::vector<int>());
+  JobSnapshot polling = ring_of(3);
+  polling.ranks[1].statement->threads[0].activity = ThreadRecord::Activity::polls;
+  EXPECT_EQ(find_cycle(polling), std::vector<int>());
 }
 
 TEST(Cycles, DoNotBlameTheReceiverOfPartitionsThatAreNotReady) {
   JobSnapshot job = ring_of(2);
-  WaitRecord send{{world, {1}, 3}, WaitRecord::Kind::send, {"MPI_Wait"}};
+  WaitRecord send{{world, {1}, 3}, WaitRecord::Kind::send};
   send.partitioned = true;
-  job.ranks[0] = waiting({send});
+  job.ranks[0] = waiting({in_wait("MPI_Wait", {send})});
   EXPECT_EQ(find_cycle(job), (std::vector{0, 1}));
   send.unready_partitions = 3;
-  job.ranks[0] = waiting({send});
+  job.ranks[0] = waiting({in_wait("MPI_Wait", {send})});
   EXPECT_EQ(find_cycle(job), std::vector<int>());
 }
 
 TEST(Cycles, LeadFromANonblockingCollectiveOnlyToARankThatIsFinalizing) {
-  WaitRecord started = in_collective("MPI_Wait");
-  started.nonblocking = true;
+  ThreadRecord started = in_collective("MPI_Wait");
+  first_of(started).nonblocking = true;
   JobSnapshot job = all_in(started);
   started.call = {"MPI_Waitall"};
   job.ranks[1] = waiting({started});
@@ -189,15 +216,15 @@ TEST(Cycles, LeadFromANonblockingCollectiveOnlyToARankThatIsFinalizing) {
 
 TEST(Cycles, DoNotDependOnWords) {
   JobSnapshot job = all_in(in_collective("MPI_Barrier"));
-  WaitRecord reworded = in_collective("MPI_Barrier");
-  reworded.what = {"slower ranks"};
-  reworded.object.name = {"everybody"};
+  ThreadRecord reworded = in_collective("MPI_Barrier");
+  first_of(reworded).what = {"slower ranks"};
+  first_of(reworded).object.name = {"everybody"};
   job.ranks[2] = waiting({reworded});
   job.ranks[7] = waiting({receiving(0)});
   EXPECT_EQ(find_cycle(job), (std::vector{0, 7}));
 
-  WaitRecord lookalike = finalizing();
-  lookalike.needs_whole_job = false;
+  ThreadRecord lookalike = finalizing();
+  first_of(lookalike).needs_whole_job = false;
   job.ranks[7] = waiting({lookalike});
   EXPECT_EQ(find_cycle(job), std::vector<int>());
 }

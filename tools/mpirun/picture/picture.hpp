@@ -26,7 +26,6 @@ struct RankPicture {
   std::string host;
   /// On that host. 0 if it is not known.
   int pid = 0;
-  /// Trivially copyable.
   RankSnapshot state;
   /// Whether a signal or a debugger has stopped it.
   bool stopped = false;

@@ -1,11 +1,9 @@
 // The layout of a picture. The words for a rank's waits are those of framework/observe.
 #include "picture/text.hpp"
 
-#include "observe/words.hpp"
-
 namespace weft::mpirun {
 
-std::vector<std::string> picture_in_words(const Picture& picture) {
+std::vector<std::string> picture_in_words(const Picture& picture, Occasion occasion) {
   std::vector<JobSnapshot> jobs;
   for (const JobPicture& job : picture) {
     jobs.push_back({job.id, job_label(job.number), std::vector<RankSnapshot>(job.size)});
@@ -13,7 +11,7 @@ std::vector<std::string> picture_in_words(const Picture& picture) {
       jobs.back().ranks.at(rank.rank) = rank.state;
     }
   }
-  return report_on(jobs);
+  return report_on(jobs, occasion);
 }
 
 }  // namespace weft::mpirun

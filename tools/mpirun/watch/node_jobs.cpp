@@ -2,6 +2,7 @@
 #include "watch/node_jobs.hpp"
 
 #include "command/hosts.hpp"
+#include "observe/inquiry.hpp"
 
 namespace weft::mpirun {
 namespace {
@@ -17,19 +18,23 @@ pid_t program_of(const NodeRank& rank) {
 
 }  // namespace
 
-Picture take_picture(std::span<const NodeJob> jobs, const PictureRequest& /*request*/) {
+Picture take_picture(std::span<const NodeJob> jobs, const PictureRequest& request) {
   const std::string host = own_host_name();
   Picture picture;
+  std::vector<Respondent> asked;
   for (const NodeJob& job : jobs) {
     picture.push_back({job.id, job.number, job.size, {}});
+    picture.back().ranks.reserve(job.ranks.size());
     for (const NodeRank& rank : job.ranks) {
       RankPicture& taken = picture.back().ranks.emplace_back();
       taken.rank = rank.rank;
       taken.host = host;
       taken.pid = program_of(rank);
       taken.state = snapshot_of(rank);
+      asked.push_back({rank.notice, taken.pid, &taken.state});
     }
   }
+  inquire(asked, request.patience);
   return picture;
 }
 

@@ -40,14 +40,14 @@ void Root::judge_until_stopped(bool ends_jobs) {
       earlier = std::move(now);
       reported = false;
     } else if (verdict == Verdict::deadlock && !std::exchange(reported, true)) {
-      plan_.on_deadlock(
-          {"deadlock: every rank waits in MPI, and nothing can wake any of them" + describe(),
-           ends_jobs});
+      plan_.on_deadlock({"deadlock: every rank waits in MPI, and nothing can wake any of them" +
+                             describe(Occasion::deadlock),
+                         ends_jobs});
     }
   }
 }
 
-std::string Root::describe() {
+std::string Root::describe(Occasion occasion) {
   struct Outcome {
     std::mutex mutex;
     std::condition_variable done;
@@ -56,9 +56,9 @@ std::string Root::describe() {
   const auto outcome = std::make_shared<Outcome>();
   const PictureRequest request{.stacks = plan_.stacks,
                                .patience = plan_.stacks ? last_patience_for_stacks : last_patience};
-  in_background([this, outcome, request] {
+  in_background([this, outcome, request, occasion] {
     std::string text;
-    for (const std::string& line : picture_in_words(jobs_.picture(request))) {
+    for (const std::string& line : picture_in_words(jobs_.picture(request), occasion)) {
       text += "\n  " + line;
     }
     const std::lock_guard lock(outcome->mutex);

@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 
+#include "observe/report/words.hpp"
 #include "watch/watched_jobs.hpp"
 
 namespace weft::mpirun {
@@ -35,7 +36,7 @@ class Root {
 
   /// What each rank is doing: lines, each after a line end, to follow the news that the jobs are
   /// being ended. It returns within a second, or a few with stacks, whatever the jobs do.
-  std::string describe();
+  std::string describe(Occasion occasion = Occasion::any);
   /// For when the jobs are being ended.
   void stop_judging() { judging_ = false; }
 

@@ -25,6 +25,17 @@ class ByRank {
   /// Only if there is a table.
   const T& in_table(int rank) const { return table_[rank]; }
 
+  /// Calls `visit` with each rank that has a value, and that value, in no set order.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (int rank = 0; rank < tabled_; ++rank) {
+      visit(rank, table_[rank]);
+    }
+    for (const auto& [rank, value] : used_) {
+      visit(rank, value);
+    }
+  }
+
  private:
   [[gnu::noinline]] T& search(int rank) {
     if (rank != last_rank_) {

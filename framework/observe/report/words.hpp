@@ -11,7 +11,7 @@ namespace weft {
 /// "rank 3", "rank 0 of job 5f3a9c01" or "any rank". Here and below, a job that is one of `jobs`
 /// has the name that a report on them gives it: "rank 0 of spawned job 2".
 std::string in_words(const ProcessRecord& process, Jobs jobs = {});
-/// "MPI_COMM_WORLD", "communicator 'rows'" or "a communicator of 4 ranks".
+/// "MPI_COMM_WORLD", "communicator 'rows'", "a window of 64 bytes" or "file 'out'".
 std::string in_words(const ObjectRecord& object);
 /// "with tag 7 on MPI_COMM_WORLD".
 std::string envelope_in_words(const EnvelopeRecord& message);
@@ -20,10 +20,13 @@ std::string receive_in_words(const EnvelopeRecord& message, Jobs jobs = {});
 /// "its message to rank 2 with tag 7 on MPI_COMM_WORLD".
 std::string send_in_words(const EnvelopeRecord& message, Jobs jobs = {});
 /// "waits in MPI_Recv for ...", for all of a rank's threads.
-std::string waits_in_words(const Standstill& standstill, Jobs jobs = {});
+std::string threads_in_words(const Statement& statement);
 
-/// Lines on what each rank is doing, with like ranks on one, and then on the cycles among them.
-/// There are none if no rank is between MPI_Init and MPI_Finalize.
-std::vector<std::string> report_on(Jobs jobs);
+/// In a deadlock, time says nothing, and a wait for one thing needs no size to tell it from others.
+enum class Occasion : std::uint8_t { any, deadlock };
+
+/// Lines on what each rank is doing, on its requests, locks and unmatched messages, and then on the
+/// cycles. Like ranks share a line. There are none if no rank is between MPI_Init and MPI_Finalize.
+std::vector<std::string> report_on(Jobs jobs, Occasion occasion = Occasion::any);
 
 }  // namespace weft
