@@ -20,7 +20,8 @@ OVERRUNS = ["receive_past_end", "receive_gapped", "receive_allocated", "send_pas
             "origin_put", "origin_get", "origin_sum", "window_past_end", "file_write", "file_read",
             "local_pack", "local_unpack", "local_reduce"]
 FREED = ["receive_freed", "send_freed", "send_freed_early", "send_persistent",
-         "collective_freed_early", "origin_freed_early", "window_freed", "file_freed_early"]
+         "collective_freed_early", "origin_freed_early", "window_freed", "file_freed_early",
+         "collective_result_freed", "window_result_freed"]
 BESIDE_WINDOWS = ["origin_past_window", "origin_after_window"]
 UNINITIALISED = ["receive_unfilled", "receive_gap", "send_unset", "collective_gap",
                  "collective_unset", "file_unfilled"]
@@ -37,6 +38,14 @@ def valgrind() -> list[Word]:
 def test_a_correct_program_passes_a_sanitizer(weft: Weft, sanitizer: str) -> None:
     program = build(weft, "correct.c", *SANITIZERS[sanitizer])
     assert_clean(weft.mpirun("-n", 3, program, *EVERYTHING, timeout=PATIENCE), EVERYTHING)
+
+
+@pytest.mark.usefixtures("each_transport")
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_threads_that_meet_at_the_gate_do_not_race(weft: Weft, compiler: str) -> None:
+    program = build(weft, "correct.c", f"-cc={compiler}", "-fsanitize=thread")
+    for parts in (["messages", "windows", "files", "threads"], ["windows", "files", "session"]):
+        assert_clean(weft.mpirun("-n", 2, program, *parts, timeout=PATIENCE), parts)
 
 
 @needs_ucx
@@ -104,7 +113,9 @@ def test_addresssanitizer_reports_each_mistake(weft: Weft, sanitizer: str, count
                               (BESIDE_WINDOWS, "use-after-poison"),
                               (["receive_out_of_scope"] * (count == SHORT), "use-after-scope")]:
         for mistake in mistakes:
-            assert_reported(weft.mpirun("-n", 2, program, mistake, count), mistake, heading)
+            result = weft.mpirun("-n", 2, program, mistake, count)
+            assert_reported(result, mistake, heading)
+            assert "SUMMARY: AddressSanitizer" in result.stderr, result.stderr
 
 
 @pytest.mark.parametrize("mistakes, heading", [
@@ -125,7 +136,8 @@ def test_valgrind_reports_each_mistake(weft: Weft, mistakes: list[str], heading:
 def test_the_programs_own_leaks_are_reported(weft: Weft, sanitizer: str) -> None:
     program = build(weft, "mistakes.c", *SANITIZERS[sanitizer])
     for mistake in LEAKS:
-        for count in (SHORT, LONG):
+        # With no quarantine, an old pointer can hide one of the much reused smallest blocks.
+        for count in (250, LONG):
             assert_reported(weft.mpirun("-n", 2, program, mistake, count, env=WHOLE_STACKS),
                             mistake, "Direct leak")
 

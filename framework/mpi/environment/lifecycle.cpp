@@ -26,6 +26,7 @@
 #include "mpi/info/lifecycle.hpp"
 #include "mpi/operation/lifecycle.hpp"
 #include "mpi/profile/lifecycle.hpp"
+#include "mpi/watch/watch.hpp"
 #include "p2p/lifecycle.hpp"
 #include "p2p/transport/parting.hpp"
 #include "p2p/waiting/answering.hpp"
@@ -122,6 +123,7 @@ void start_library(int thread_level) {
   start_datatypes();
   start_operations();
   start_requests();
+  start_watches();
   start_messages({.is_connected = Link::binds, .can_outlive = program_can_outlive});
   start_communicators();
   start_info(thread_level);

@@ -23,8 +23,9 @@ FileBytes::FileBytes(const Buffer& memory, const Representation& representation,
       stage_limit_(stage_limit) {
   // With a stage, a memory checker finds a fault on the program's thread, and before it does harm.
   // A read may ask for more than its memory holds, as long as the file ends in time.
-  if (under_checker() && !is_addressable(memory)) {
-    stage_limit_ = all_bytes;
+  if (under_checker()) {
+    constexpr Count roomy_stage = Count{256} << 20;
+    stage_limit_ = is_addressable(memory) ? std::max(stage_limit, roomy_stage) : all_bytes;
   }
   if (!representation.is_native()) {
     converter_.emplace(memory, representation);

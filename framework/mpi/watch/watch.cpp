@@ -3,12 +3,28 @@
 
 #include <unordered_map>
 
+#include "runtime/progress/progress.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {
 namespace {
 
 Immortal<std::unordered_map<const Request*, std::shared_ptr<Watch>>> request_watches;
+
+/// A sanitizer keeps its record of a freed block in the block, and could not finish its report once
+/// a component had written there. So these are looked at before every turn of progress.
+Immortal<std::vector<std::weak_ptr<Watch>>> components_watches;
+
+constinit weft_progress_hook before_components{
+    .poll =
+        [](weft_progress_hook* /*self*/) {
+          std::erase_if(*components_watches, [](const auto& watch) { return watch.expired(); });
+          for (const std::weak_ptr<Watch>& watch : *components_watches) {
+            watch.lock()->require_room();
+          }
+          return 0;
+        },
+    .descriptor = -1};
 
 Touch touch_of(Watch::Role role) {
   return role == Watch::Role::sent || role == Watch::Role::shared ? Touch::read : Touch::write;
@@ -34,6 +50,18 @@ void Watch::begin() {
   }
 }
 
+void Watch::require_room() const {
+  // valgrind sees the component's own stores.
+  if (!under_way_ || disowned_ || tracks_definedness()) {
+    return;
+  }
+  for (const Use& use : uses_) {
+    if (use.role == Role::written) {
+      require_addressable(use.buffer, Touch::write, 1);
+    }
+  }
+}
+
 void Watch::end(Count received, bool succeeded) {
   unveil();
   if (!std::exchange(under_way_, false) || !succeeded) {
@@ -50,7 +78,14 @@ void Watch::end(Count received, bool succeeded) {
   }
 }
 
+void start_watches() {
+  if (under_checker()) {
+    add_watch(before_components);
+  }
+}
+
 void set_watch(const Request& request, std::shared_ptr<Watch> watch) {
+  components_watches->push_back(watch);
   (*request_watches)[&request] = std::move(watch);
 }
 

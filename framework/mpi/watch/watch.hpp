@@ -26,6 +26,8 @@ class Watch {
   void begin();
   /// For an operation that has read its buffers, though the program may not know yet.
   void unveil() { veil_.reset(); }
+  /// Has the checker report a buffer that is still to be written, and has been freed.
+  void require_room() const;
   /// Does nothing unless the operation has begun and not ended. One that failed may have written
   /// anything or nothing.
   void end(Count received = 0, bool succeeded = true);
@@ -47,9 +49,13 @@ class Watch {
   bool disowned_ = false;
 };
 
-/// The watch that goes with a request of the program's, for as long as that has a handle.
+/// Comes before any btl or component has a progress hook.
+void start_watches();
+
+/// The watch that goes with a request which a component carries out, for as long as that has a
+/// handle.
 void set_watch(const Request& request, std::shared_ptr<Watch> watch);
-/// The same with a new one, for the caller to fill in and to begin.
+/// The same for one that the core carries out. The caller fills it in.
 Watch& new_watch(const Request& request);
 
 /// A request starts. A send or a receive gets its watch now, and any other must have it already.

@@ -64,6 +64,7 @@ class CheckerOsc {
     std::list<Started> finished;
     for (auto next = started_.begin(); next != started_.end();) {
       if (const auto each = next++; rank == WEFT_OSC_ALL_RANKS || each->rank == rank) {
+        each->watch->require_room();
         finished.splice(finished.end(), started_, each);
       }
     }

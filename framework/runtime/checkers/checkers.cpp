@@ -10,6 +10,7 @@
 #include <weft/thread_storage.hpp>
 
 #include "runtime/checkers/leak_excuses.hpp"
+#include "runtime/checkers/thread_order.hpp"
 #include "support/prefix.hpp"
 
 #ifdef WEFT_HAS_VALGRIND
@@ -96,6 +97,7 @@ void find_checker() {
     memcheck_found = true;
     give_suppressions_to_valgrind();
   }
+  races_are_sought = WEFT_IS_SANITIZED == 0 && __tsan_acquire != nullptr;
   const bool leaks_are_sought = excuse_library_threads();
   checker_found = WEFT_IS_SANITIZED == 0 &&
                   (memcheck_found || leaks_are_sought || __asan_region_is_poisoned != nullptr);

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "runtime/checkers/thread_order.hpp"
 #include "runtime/progress/gate_lock.hpp"
 #include "runtime/progress/progress.hpp"
 #include "runtime/progress/sleep.hpp"
@@ -155,12 +156,14 @@ void prepare_gate() {
 void enter_gate(const char* outer_call) {
   if (outer_call == nullptr) {
     gate_mode == GateMode::locked ? gate_lock.lock() : handshake.enter();
+    note_gate_entered();
   }
 }
 
 void leave_gate(const char* outer_call) {
   if (outer_call == nullptr) {
     share_news();
+    note_leaving_gate();
     gate_mode == GateMode::locked ? gate_lock.unlock() : handshake.leave();
   }
 }
@@ -214,12 +217,17 @@ void pass_gate() {
 }
 
 bool try_enter_gate_from_background() {
-  return gate_mode == GateMode::locked ? gate_lock.try_lock()
-                                       : handshake.try_enter_from_background();
+  const bool entered =
+      gate_mode == GateMode::locked ? gate_lock.try_lock() : handshake.try_enter_from_background();
+  if (entered) {
+    note_gate_entered();
+  }
+  return entered;
 }
 
 void leave_gate_from_background() {
   share_news();
+  note_leaving_gate();
   gate_mode == GateMode::locked ? gate_lock.unlock() : handshake.leave_from_background();
 }
 

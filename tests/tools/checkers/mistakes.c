@@ -120,6 +120,10 @@ static void collectives(void) {
     MPI_Ibcast(sound, count, MPI_INT, 1, WORLD, &request);
     lose(&sound);
     MPI_Wait(&request, IGNORE); /* collective_freed_early */
+  } else if (is("collective_result_freed")) {
+    MPI_Iallreduce(spaced, sound, count, MPI_INT, MPI_SUM, WORLD, &request);
+    lose(&sound);
+    MPI_Wait(&request, IGNORE); /* collective_result_freed */
   } else if (is("collective_gap")) {
     MPI_Bcast(wrong ? unset : spaced, 1, gapped, 0, WORLD);
     branch_on(wrong ? &unset[1] : sound); /* collective_gap */
@@ -170,6 +174,11 @@ static void windows(void) {
     lose(&sound);
   }
   MPI_Win_fence(0, window); /* window_freed */
+  if (is("window_result_freed")) {
+    MPI_Get(spaced, count, MPI_INT, !wrong, 0, count, MPI_INT, window);
+    lose(&spaced);
+  }
+  MPI_Win_fence(0, window); /* window_result_freed */
   MPI_Win_free(&window);
 }
 
