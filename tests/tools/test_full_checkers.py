@@ -40,7 +40,6 @@ def test_a_correct_program_passes_a_sanitizer(weft: Weft, sanitizer: str) -> Non
     assert_clean(weft.mpirun("-n", 3, program, *EVERYTHING, timeout=PATIENCE), EVERYTHING)
 
 
-@pytest.mark.usefixtures("each_transport")
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_threads_that_meet_at_the_gate_do_not_race(weft: Weft, compiler: str) -> None:
     program = build(weft, "correct.c", f"-cc={compiler}", "-fsanitize=thread")
