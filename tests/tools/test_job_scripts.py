@@ -53,7 +53,7 @@ HONOURED = [
 
     ("-np 2 --mca btl openib,self,vader", "ignoring 'openib'"),
     ("-np 2 --mca pml cm --mca mtl psm2", "ignoring pml = 'cm'"),
-    ("-np 2 --timeout 10 --report-state-on-timeout", IN_ORDER),
+    ("-np 2 --timeout 10 --report-state-on-timeout --get-stack-traces", IN_ORDER),
     ("-n 2 -genvnone", "^mark= "),
     pytest.param("-n 2 -iface lo --explain", "btl_ucx_tcp_interfaces = '?lo", marks=needs_ucx),
     ("-n 2 -launcher fork --explain", "runtime_launcher = '?local"),
@@ -79,7 +79,6 @@ def test_a_line_runs_one_job_of_two_ranks(weft: Weft, options: str, evidence: st
 
 
 @pytest.mark.parametrize(("options", "advice"), [
-    ("--timeout 10 --get-stack-traces", "--timeout by itself"),
     ("-binding pin=enable;cell=core", "use --bind-to core or none for pin="),
     ("--map-by dist:span", "use --map-by numa"),
     ("--slot-list 0:0", "use --cpu-list"),

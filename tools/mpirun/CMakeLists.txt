@@ -13,6 +13,7 @@ add_library(weft_mpirun_machine STATIC ${machine_sources})
 target_link_libraries(weft_mpirun_machine PUBLIC weft_mpirun_placement Threads::Threads)
 
 add_subdirectory(symbols)
+add_subdirectory(ps)
 add_subdirectory(watch)
 add_subdirectory(profile)
 add_subdirectory(cluster)

@@ -29,9 +29,10 @@ Supervisor::Supervisor(const Site& site)
     : site_(site),
       routing_(site.command.output),
       output_([this](Output::Fault) { mailbox_.post([this] { ending_.note_lost_output(); }); }),
-      root_(watched_, {.on_deadlock = [this](const Deadlock& deadlock) {
-              mailbox_.post([this, deadlock] { on_deadlock(deadlock); });
-            }}) {
+      root_(watched_,
+            {.stacks = site.command.stacks, .on_deadlock = [this](const Deadlock& deadlock) {
+               mailbox_.post([this, deadlock] { on_deadlock(deadlock); });
+             }}) {
   // What a wrapper script leaves behind becomes our child, so that we see it end.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   if (site.command.timeout) {
@@ -177,10 +178,9 @@ void Supervisor::wait_for_events() {
   }
   if (time_limit_ && now >= *time_limit_) {
     time_limit_.reset();
-    update_watched();
     hurry();
     fail_jobs(Failure(timed_out, fmt::format("the job passed its time limit of {} s{}",
-                                             site_.command.timeout->count(), root_.describe())));
+                                             site_.command.timeout->count(), last_picture())));
   }
 }
 
@@ -195,6 +195,15 @@ void Supervisor::update_watched() {
   if (ending_.since()) {
     root_.stop_judging();
   }
+}
+
+/// To follow the news that ends the jobs. Only the first such news is told.
+std::string Supervisor::last_picture() {
+  if (ending_.since()) {
+    return "";
+  }
+  update_watched();
+  return root_.describe();
 }
 
 void Supervisor::on_deadlock(const Deadlock& deadlock) {
@@ -219,6 +228,12 @@ void Supervisor::reap() {
 }
 
 void Supervisor::on_exit(Job& job, Rank& rank, int wait_status) {
+  // A scheduler at its limit may signal the ranks before us. A shell passes that on as a status.
+  const bool is_terminated = WIFSIGNALED(wait_status)
+                                 ? WTERMSIG(wait_status) == SIGTERM
+                                 : WEXITSTATUS(wait_status) == signalled + SIGTERM;
+  const std::string picture =
+      is_terminated && rank.stage == Rank::Stage::in_mpi ? last_picture() : "";
   rank.running = false;
   const int index = static_cast<int>(&rank - &job.rank(0));
   routing_.note_exit(job.origin_of(index), wait_status);
@@ -234,8 +249,9 @@ void Supervisor::on_exit(Job& job, Rank& rank, int wait_status) {
     job.call_off(fmt::format("{} before MPI_Init was over",
                              failure ? failure->what() : job.describe(rank) + " exited"));
   } else if (failure) {
-    const Report report =
+    Report report =
         report_of_exit(*failure, rank.pid, wait_status, job.board().has_lost_peer(index));
+    report.line += picture;
     // After MPI_Finalize nobody waits for this rank, and the others may have results to write.
     const bool ends_jobs = rank.stage != Rank::Stage::finalized || !WIFEXITED(wait_status);
     ends_jobs ? ending_.report(report) : ending_.note_failure(report);
@@ -279,9 +295,11 @@ void Supervisor::on_signal(int number) {
         ending_.kill_rest();
         output_limit_ = output_limit_ ? std::optional(Clock::now()) : std::nullopt;
       }
+      // SIGTERM is a scheduler's, and the last chance to see the job. Ctrl-C wants the prompt back.
       ending_.report(
-          {signalled + number, fmt::format("weft: {} ends the job", signal_name(number))}, number,
-          site_.command.kill_after);
+          {signalled + number, fmt::format("weft: {} ends the job{}", signal_name(number),
+                                           number == SIGTERM ? last_picture() : "")},
+          number, site_.command.kill_after);
   }
 }
 

@@ -56,6 +56,7 @@ class Supervisor final : private Listener {
   std::optional<Clock::time_point> next_deadline() const;
   void wait_for_events();
   void update_watched();
+  std::string last_picture();
   void reap();
   bool jobs_remain();
   void keep_profile(const Job& job);

@@ -203,11 +203,15 @@ std::string circumstances_of(const RankSnapshot& rank) {
                                                    : "is not blocked in MPI";
 }
 
-void report_on_ranks(const JobSnapshot& job, const Narrator& narrator, Names& lines) {
+void report_on_ranks(const JobSnapshot& job, const Narrator& narrator, std::span<const int> chosen,
+                     Names& lines) {
   Sentences states(job);
   Sentences holdings(job);
   Sentences unmatched(job);
   for (int index = 0; index < std::ssize(job.ranks); ++index) {
+    if (!is_chosen(index, chosen)) {
+      continue;
+    }
     const RankSnapshot& rank = job.ranks[index];
     const auto add = [&](Sentences& section, const Names& predicates) {
       for (const std::string& each : predicates) {
@@ -278,12 +282,16 @@ std::string threads_in_words(const Statement& statement) {
   return without_marks(joined(narrator.on_threads(statement, std::nullopt), ", and "));
 }
 
-std::vector<std::string> report_on(Jobs jobs, Occasion occasion) {
+bool is_chosen(int rank, std::span<const int> chosen) {
+  return chosen.empty() || std::ranges::binary_search(chosen, rank);
+}
+
+std::vector<std::string> report_on(Jobs jobs, Occasion occasion, std::span<const int> chosen) {
   const Narrator narrator(jobs, occasion);
   Names lines;
   for (const JobSnapshot& job : jobs) {
     if (std::ranges::any_of(job.ranks, is_in_mpi)) {
-      report_on_ranks(job, narrator, lines);
+      report_on_ranks(job, narrator, chosen, lines);
     }
   }
   for (const Cycle& cycle : find_cycles(jobs)) {

@@ -25,8 +25,13 @@ std::string threads_in_words(const Statement& statement);
 /// In a deadlock, time says nothing, and a wait for one thing needs no size to tell it from others.
 enum class Occasion : std::uint8_t { any, deadlock };
 
-/// Lines on what each rank is doing, on its requests, locks and unmatched messages, and then on the
-/// cycles. Like ranks share a line. There are none if no rank is between MPI_Init and MPI_Finalize.
-std::vector<std::string> report_on(Jobs jobs, Occasion occasion = Occasion::any);
+/// `chosen` has ranks in order. If it has none, all are meant.
+bool is_chosen(int rank, std::span<const int> chosen);
+
+/// Lines on what each chosen rank is doing, on its requests, locks and unmatched messages, and then
+/// on the cycles. Like ranks share a line. There are none if no rank is between MPI_Init and
+/// MPI_Finalize.
+std::vector<std::string> report_on(Jobs jobs, Occasion occasion = Occasion::any,
+                                   std::span<const int> chosen = {});
 
 }  // namespace weft

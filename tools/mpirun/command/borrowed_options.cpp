@@ -94,10 +94,9 @@ constexpr Refusal refusal_table[] = {
     {"max-restarts", no_survivors, "0"},
     {"report-child-jobs-separately", "the first failure in any job decides the exit status"},
 
-    {"get-stack-traces", "--timeout by itself says what each rank waits for"},
     {"xterm", "use 'xterm -e PROGRAM' as the program, or --output-filename"},
     {"debug,debugger,tv,gdb,gdba,gdb-args,stop-on-exec,stop-in-init,stop-in-app",
-     "use 'xterm -e gdb PROGRAM' as the program, or attach to a rank"},
+     "use 'xterm -e gdb PROGRAM' as the program, or attach to a rank that weft_ps shows"},
     {"gtool,gtoolfile,aps,mps,trace-imbalance,trace_imbalance,check,check-mpi,check_mpi",
      "use --profile or --mca mpi_check 1; or put the tool before the program, or load it with -x "
      "LD_PRELOAD=LIBRARY"},

@@ -89,6 +89,7 @@ struct Command {
   std::optional<int> input_rank = 0;  ///< Who reads standard input.
   OutputPlan output;
   std::optional<std::chrono::seconds> timeout;
+  bool stacks = false;  ///< Whether a report on a deadlock, a time limit or SIGTERM has them.
   std::chrono::seconds kill_after{2};  ///< How long ranks have to obey a signal that we pass on.
 
   /// Set when a program with no launcher started us in order to spawn: our socket to it.

@@ -160,6 +160,8 @@ constexpr Option general_table[] = {
 
     {"timeout", one, "SECONDS", "end the job after this long, with status 110",
      [](Reading& in) { in.command.timeout = std::chrono::seconds(number_given(in, 0)); }},
+    {"get-stack-traces", nothing, "", "show stacks at a time limit, SIGTERM or a deadlock",
+     [](Reading& in) { in.command.stacks = true; }},
     {"kill-after", one, "SECONDS", "how long ranks have to obey a signal (default: 2)",
      [](Reading& in) { in.command.kill_after = std::chrono::seconds(number_given(in, 0)); }},
 

@@ -55,6 +55,8 @@ struct Birth {
   // because Linux schedules each session as a unit, and a yield would not reach the other ranks.
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // Under Yama this lets our reader of stacks in. Without Yama it fails, harmlessly.
+  prctl(PR_SET_PTRACER, birth.parent, 0, 0, 0);
   if (getppid() != birth.parent) {
     _exit(failed);
   }

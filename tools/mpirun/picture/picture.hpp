@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,13 @@ struct JobPicture {
 
 using Picture = std::vector<JobPicture>;
 
+/// For weft_ps's list.
+struct Census {
+  /// Of all jobs that are running.
+  long ranks = 0;
+  std::vector<std::string> hosts;
+};
+
 struct PictureRequest {
   bool stacks = false;
   /// In order. If there are any, only the ranks of each job with these numbers give their stacks.
@@ -54,6 +62,10 @@ struct PictureRequest {
   /// What has not come by then is left out.
   std::chrono::milliseconds patience{};
 };
+
+/// `chosen` is as the ranks of a PictureRequest.
+std::vector<const RankPicture*> chosen_ranks(const JobPicture& job, std::span<const int> chosen);
+std::vector<int> missing_ranks(const JobPicture& job, std::span<const int> chosen);
 
 /// What follows a rank's number in a report: nothing, or " of spawned job 2".
 inline std::string job_label(int number) {

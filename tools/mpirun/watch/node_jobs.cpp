@@ -3,9 +3,13 @@
 
 #include "command/hosts.hpp"
 #include "observe/inquiry.hpp"
+#include "observe/report/words.hpp"
+#include "watch/stack_reader.hpp"
 
 namespace weft::mpirun {
 namespace {
+
+constexpr std::chrono::milliseconds longest_inquiry{2000};
 
 RankSnapshot snapshot_of(const NodeRank& rank) {
   return {rank.stage, rank.running, rank.notice->standstill()};
@@ -16,9 +20,27 @@ pid_t program_of(const NodeRank& rank) {
   return posted > 0 ? posted : rank.pid;
 }
 
+void add_stacks(Picture& picture, std::span<const int> chosen, Deadline deadline) {
+  std::vector<RankPicture*> ranks;
+  for (JobPicture& job : picture) {
+    for (RankPicture& rank : job.ranks) {
+      if (!is_chosen(rank.rank, chosen) || !rank.state.running) {
+        continue;
+      }
+      if (rank.pid > 0) {
+        ranks.push_back(&rank);
+      } else {
+        rank.why_no_stacks = "its process is not known";
+      }
+    }
+  }
+  read_stacks(ranks, deadline);
+}
+
 }  // namespace
 
 Picture take_picture(std::span<const NodeJob> jobs, const PictureRequest& request) {
+  const Deadline deadline = deadline_in(request.patience);
   const std::string host = own_host_name();
   Picture picture;
   std::vector<Respondent> asked;
@@ -34,7 +56,12 @@ Picture take_picture(std::span<const NodeJob> jobs, const PictureRequest& reques
       asked.push_back({rank.notice, taken.pid, &taken.state});
     }
   }
-  inquire(asked, request.patience);
+  // A rank that does not answer must leave time for its stack, which is then all there is.
+  inquire(asked,
+          request.stacks ? std::min(request.patience / 4, longest_inquiry) : request.patience);
+  if (request.stacks) {
+    add_stacks(picture, request.ranks, deadline);
+  }
   return picture;
 }
 

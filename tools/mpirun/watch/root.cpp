@@ -10,6 +10,7 @@
 #include "mca/settings.hpp"
 #include "observe/verdict.hpp"
 #include "picture/text.hpp"
+#include "watch/answering.hpp"
 #include "watch/background.hpp"
 
 namespace weft::mpirun {
@@ -28,6 +29,7 @@ Root::Root(WatchedJobs& jobs, RootPlan plan) : jobs_(jobs), plan_(std::move(plan
   if (const std::string policy = text_setting("runtime_deadlock"); policy != "off") {
     in_background([this, ends_jobs = policy != "warn"] { judge_until_stopped(ends_jobs); });
   }
+  start_answering(jobs_, plan_.command);
 }
 
 void Root::judge_until_stopped(bool ends_jobs) {
@@ -58,7 +60,7 @@ std::string Root::describe(Occasion occasion) {
                                .patience = plan_.stacks ? last_patience_for_stacks : last_patience};
   in_background([this, outcome, request, occasion] {
     std::string text;
-    for (const std::string& line : picture_in_words(jobs_.picture(request), occasion)) {
+    for (const std::string& line : picture_in_words(jobs_.picture(request), {}, occasion)) {
       text += "\n  " + line;
     }
     const std::lock_guard lock(outcome->mutex);

@@ -10,13 +10,6 @@
 
 namespace weft::mpirun {
 
-/// For weft_ps's list.
-struct Census {
-  /// Of all jobs that are running.
-  long ranks = 0;
-  std::vector<std::string> hosts;
-};
-
 /// A Root calls these from threads of its own, several at once, and never from its owner's loop. So
 /// they may wait for other machines, though not for ever.
 class WatchedJobs {
