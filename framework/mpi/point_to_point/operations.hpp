@@ -102,9 +102,8 @@ std::unique_ptr<Request> start_own_send(const Buffer& buffer, int tag, Communica
   if (stays_here(dest, comm)) [[unlikely]] {
     return start_own_send(buffer, tag, comm, mode);
   }
-  const Sent so_far = mode == SendMode::standard
-                          ? send_at_once(comm.peer(dest), envelope, buffer)
-                          : Sent::not_at_all;
+  const Sent so_far = mode == SendMode::standard ? send_at_once(comm.peer(dest), envelope, buffer)
+                                                 : Sent::not_at_all;
   return so_far == Sent::wholly ? nullptr
                                 : start_send_request(so_far, buffer, dest, tag, comm, mode);
 }
