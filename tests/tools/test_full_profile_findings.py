@@ -21,6 +21,11 @@ def test_a_planted_delay_is_found(
     check_blame(weft, pattern, late, waited_at, computed_before)
 
 
+def test_the_screen_sets_the_time_between_polls_apart(weft: Weft) -> None:
+    result, _ = profile(weft, 3, "polled", 2, 100)
+    assert "% between polls\n" in result.stderr and "of the run polling with" in result.stderr
+
+
 def test_no_one_is_blamed_when_ranks_are_late_in_turn(weft: Weft) -> None:
     result, findings = profile(weft, 6, "in_turn", 0, 80)
     assert (findings[0]["kind"], findings[0]["site"]["text"]) == ("no_one_late", site("in turn"))

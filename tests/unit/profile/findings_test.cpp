@@ -216,9 +216,10 @@ TEST(Findings, TakeTheMeanOverARanksThreads) {
       tally.seconds_before *= 4;
     }
   }
-  EXPECT_EQ(said_of(job),
-            "rank 0 spent 50% of its threads' time in MPI_Recv at solver.c:11, waiting for rank 1; "
-            "rank 1 computed 1.00 s longer before MPI_Send at solver.c:10");
+  EXPECT_EQ(
+      said_of(job),
+      "rank 0 spent 50% of its threads' time in MPI_Recv at solver.c:11, waiting for rank 1; "
+      "rank 1 computed 4.00 s longer before MPI_Send at solver.c:10 (summed over its threads)");
 }
 
 TEST(Findings, PointAtVeryManyTinyMessages) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <tuple>
 
 namespace weft::mpirun {
 namespace {
@@ -12,19 +13,21 @@ constexpr std::size_t most_delays_of_a_rank = 32;
 constexpr double least_share_of_a_delay = 0.005;
 
 /// What a rank's calls at one origin depended on: a party, or else a peer.
-struct Dependence {
+struct Counterpart {
   int origin = 0;
   std::uint64_t party = 0;
   int peer = Tally::none;
 
-  auto operator<=>(const Dependence&) const = default;
+  bool operator<(const Counterpart& other) const {
+    return std::tie(origin, party, peer) < std::tie(other.origin, other.party, other.peer);
+  }
 };
 
-using Dependences = std::map<Dependence, CallSums>;
+using SumsByCounterpart = std::map<Counterpart, CallSums>;
 
 /// A poll in vain may not know what it was for. It counts for what its origin found in the end.
-Dependences dependences_of(const JobSummary& job, const RankSummary& rank) {
-  Dependences all;
+SumsByCounterpart counterparts_of(const JobSummary& job, const RankSummary& rank) {
+  SumsByCounterpart all;
   std::map<int, CallSums> aimless;
   std::map<int, double> aimed_count;
   for (std::size_t index = 0; index < rank.origins.size(); ++index) {
@@ -37,9 +40,9 @@ Dependences dependences_of(const JobSummary& job, const RankSummary& rank) {
       aimless[origin].add(tally);
     }
   }
-  for (auto& [dependence, sums] : all) {
-    if (const auto polls = aimless.find(dependence.origin); polls != aimless.end()) {
-      const double part = share_of(sums.count - sums.in_vain, aimed_count[dependence.origin]);
+  for (auto& [counterpart, sums] : all) {
+    if (const auto polls = aimless.find(counterpart.origin); polls != aimless.end()) {
+      const double part = share_of(sums.count - sums.in_vain, aimed_count[counterpart.origin]);
       sums.seconds += part * polls->second.seconds;
       sums.between_polls += part * polls->second.between_polls;
     }
@@ -73,7 +76,7 @@ struct Party {
 };
 
 std::map<std::uint64_t, Party> parties_of(const JobSummary& job,
-                                          const std::vector<Dependences>& dependences) {
+                                          const std::vector<SumsByCounterpart>& counterparts) {
   std::map<std::uint64_t, Party> parties;
   for (const int rank : job.present) {
     for (const Tally& tally : job.ranks[rank].profile->tallies) {
@@ -81,7 +84,7 @@ std::map<std::uint64_t, Party> parties_of(const JobSummary& job,
         parties[tally.party].size = tally.party_ranks;
       }
     }
-    for (const auto& [on, sums] : dependences[rank]) {
+    for (const auto& [on, sums] : counterparts[rank]) {
       if (on.party != 0) {
         Party& party = parties[on.party];
         party.ranks.insert(rank);
@@ -141,9 +144,9 @@ Gathering gather(std::uint64_t number, const Party& party, std::string_view fami
 /// Ranks may reach one collective call from different sites. Which of those met is not known, so
 /// they are taken together.
 std::vector<Gathering> gatherings_of(const JobSummary& job,
-                                     const std::vector<Dependences>& dependences) {
+                                     const std::vector<SumsByCounterpart>& counterparts) {
   std::vector<Gathering> gatherings;
-  for (const auto& [number, party] : parties_of(job, dependences)) {
+  for (const auto& [number, party] : parties_of(job, counterparts)) {
     for (const auto& [family, by_origin] : party.calls) {
       std::vector<int> mixed;
       for (const auto& [origin, calls] : by_origin) {
@@ -171,10 +174,10 @@ struct Exchange {
 
 using ExchangesByPeer = std::map<int, std::vector<Exchange>>;
 
-ExchangesByPeer exchanges_of(const RankSummary& rank, const Dependences& dependences) {
+ExchangesByPeer exchanges_of(const RankSummary& rank, const SumsByCounterpart& counterparts) {
   constexpr double bytes_worth_a_call = 1000;
   ExchangesByPeer exchanges;
-  for (const auto& [on, sums] : dependences) {
+  for (const auto& [on, sums] : counterparts) {
     if (on.party == 0 && on.peer != rank.profile->rank) {
       const double moved = bytes_worth_a_call * (sums.count - sums.in_vain) + sums.bytes;
       exchanges[on.peer].push_back(
@@ -225,13 +228,13 @@ const Gathering::Member* Gathering::member(int rank) const {
 }
 
 JobDelays::JobDelays(const JobSummary& job) : of_rank(job.ranks.size()) {
-  std::vector<Dependences> dependences(job.ranks.size());
+  std::vector<SumsByCounterpart> counterparts(job.ranks.size());
   std::vector<ExchangesByPeer> exchanges(job.ranks.size());
   for (const int rank : job.present) {
-    dependences[rank] = dependences_of(job, job.ranks[rank]);
-    exchanges[rank] = exchanges_of(job.ranks[rank], dependences[rank]);
+    counterparts[rank] = counterparts_of(job, job.ranks[rank]);
+    exchanges[rank] = exchanges_of(job.ranks[rank], counterparts[rank]);
   }
-  gatherings = gatherings_of(job, dependences);
+  gatherings = gatherings_of(job, counterparts);
   for (const Gathering& gathering : gatherings) {
     for (const auto& [rank, origin, sums] : gathering.members) {
       const double seconds = (sums.held() - gathering.least) * job.ranks[rank].per_thread;

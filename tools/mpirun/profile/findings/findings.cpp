@@ -213,7 +213,7 @@ JudgedJob::JudgedJob(const JobProfile& profile) : summary(profile) {
 
 std::string spending_in_words(const JobSummary& job, const Finding& finding) {
   const bool has_threads = std::ranges::any_of(
-      finding.ranks, [&](int rank) { return job.ranks[rank].per_thread < 0.95; });
+      finding.ranks, [&](int rank) { return job.ranks[rank].has_busy_threads(); });
   return fmt::format("{} spent {} of {}", subject_of(job, finding.ranks),
                      share_in_words(finding.share),
                      !has_threads                ? "the run"

@@ -157,6 +157,10 @@ std::string latest_in_words(const JobSummary& job, const Finding& finding, int l
                      finding.late_ranks.size() > 1 ? ", the latest," : "");
 }
 
+std::string_view threads_in_words(const RankSummary& rank) {
+  return rank.has_busy_threads() ? " (summed over its threads)" : "";
+}
+
 /// Says how much longer the latest rank computed, and before which call.
 void explain_computing(const JobSummary& job, const Charge& charge, Finding& finding) {
   const auto lateness = [&](int rank) {
@@ -173,18 +177,22 @@ void explain_computing(const JobSummary& job, const Charge& charge, Finding& fin
   }
   const Excess most =
       all.origin ? all : excess_before_calls(all.seconds, job, latest, finding.ranks);
-  finding.late_seconds = all.seconds;
+  // A mean over threads is a time that none of them may have taken, so their sum is given.
+  const RankSummary& rank = job.ranks[latest];
+  finding.late_seconds = share_of(all.seconds, rank.per_thread);
   finding.detail = fmt::format("{} computed {} longer", latest_in_words(job, finding, latest),
-                               time_in_words(all.seconds));
+                               time_in_words(finding.late_seconds));
   if (most.origin && most.seconds >= 0.2 * all.seconds) {
     finding.late_origin = most.origin;
-    finding.detail += fmt::format(
-        "{} before {}",
-        most.seconds >= 0.8 * all.seconds ? "" : ", " + time_in_words(most.seconds) + " of it",
-        job.in_words(*most.origin));
-  } else if (!job.ranks[latest].profile->finalized) {
+    if (most.seconds < 0.8 * all.seconds) {
+      finding.detail +=
+          fmt::format(", {} of it", time_in_words(share_of(most.seconds, rank.per_thread)));
+    }
+    finding.detail += " before " + job.in_words(*most.origin);
+  } else if (!rank.profile->finalized) {
     finding.detail += ", and was cut short";
   }
+  finding.detail += threads_in_words(rank);
 }
 
 /// Says what kept a rank that came last. Uneven times in the same party's other collective calls
@@ -210,13 +218,14 @@ bool explain_coming_last(const JobSummary& job, const Charge& charge, Finding& f
   }
   finding.kind = computed ? "late_rank" : "held_up";
   finding.late_origin = cause.origin;
-  finding.late_seconds = cause.seconds;
+  finding.late_seconds = share_of(cause.seconds, rank.per_thread);
   finding.detail = fmt::format("{} {} {} longer {} {}", latest_in_words(job, finding, latest),
-                               computed ? "computed" : "spent", time_in_words(cause.seconds),
+                               computed ? "computed" : "spent", time_in_words(finding.late_seconds),
                                computed                             ? "before"
                                : rank.at(*cause.origin).in_vain > 0 ? "in and between calls of"
                                                                     : "in",
                                job.in_words(*cause.origin));
+  finding.detail += threads_in_words(rank);
   return true;
 }
 

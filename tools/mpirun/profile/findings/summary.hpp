@@ -54,6 +54,7 @@ struct RankSummary {
   /// Zeros if it made no such call.
   CallSums at(int origin) const;
   double mpi_share() const;
+  bool has_busy_threads() const { return per_thread < 0.95; }
 };
 
 /// It points into the profile, which must outlive it.

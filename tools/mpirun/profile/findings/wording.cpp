@@ -44,6 +44,21 @@ bool acts_on_display(char32_t code) {
          code == 0x200F || (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
 }
 
+/// A C++ name loses what it has in brackets, and then its outer scopes until it fits.
+std::string shortened_function(std::string_view function, std::size_t room) {
+  std::string name;
+  int depth = 0;
+  for (const char letter : function) {
+    depth += letter == '(' || letter == '<' ? 1 : 0;
+    name.append(depth == 0 ? 1 : 0, letter);
+    depth -= depth > 0 && (letter == ')' || letter == '>') ? 1 : 0;
+  }
+  while (name.starts_with("::") || (name.size() > room && name.find("::") != std::string::npos)) {
+    name.erase(0, name.find("::") + 2);
+  }
+  return name.empty() || depth > 0 ? std::string(function) : name;
+}
+
 /// Three significant digits.
 std::string rounded(double number) {
   return fmt::format("{:.{}f}", number, number >= 99.95 ? 0 : number >= 9.995 ? 1 : 2);
@@ -98,14 +113,17 @@ std::string site_in_words(const CallSite& site, std::size_t most_columns) {
     const std::string line = fmt::format(":{}", site.line);
     return printable(base_name(site.file), most_columns - line.size()) + line;
   }
-  const std::string offset = fmt::format("{}{:#x}", site.module.empty() ? "" : "+", site.offset);
-  const std::size_t room = std::max(most_columns, offset.size() + 3) - offset.size() - 3;
+  const std::string offset = fmt::format("{:#x}", site.offset);
+  const std::size_t room = std::max(most_columns, offset.size() + 4) - offset.size() - 4;
+  const std::string module =
+      site.module.empty() ? "" : printable(base_name(site.module), room) + "+";
   if (site.function.empty()) {
-    return printable(base_name(site.module), room) + offset;
+    return module + offset;
   }
-  const std::string module = printable(base_name(site.module), room / 2);
-  return fmt::format("{} ({}{})", printable(site.function, room - columns_of(module)), module,
-                     offset);
+  // The function tells a reader more than the module does.
+  const std::string function = printable(shortened_function(site.function, room), room);
+  const bool both_fit = columns_of(function) + columns_of(module) <= room + 1;
+  return fmt::format("{} ({}{})", function, both_fit ? module : "", offset);
 }
 
 std::string listed_ranks(const std::vector<int>& ranks) {

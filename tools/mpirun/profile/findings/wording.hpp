@@ -17,7 +17,8 @@ std::string printable(std::string_view text, std::size_t most_columns = 200);
 std::size_t columns_of(std::string_view text);
 
 std::string_view base_name(std::string_view path);
-/// "solver.c:88", or without a line "solve (solver+0x11a3)". It is printable.
+/// "solver.c:88", or without a line "solve (solver+0x11a3)", or with little room "solve (0x11a3)".
+/// It is printable.
 std::string site_in_words(const CallSite& site, std::size_t most_columns = 40);
 
 /// "rank 3", "ranks 0-2,5" or, in place of a long list, "ranks 0,2,4 and 497 more". They must be in

@@ -19,6 +19,7 @@ std::vector<std::string_view> costliest_calls(const JobSummary& job) {
     seconds[origin.call] += origin.sums.seconds;
   }
   std::vector<std::string_view> calls;
+  calls.reserve(seconds.size());
   for (const auto& [call, sum] : seconds) {
     calls.push_back(call);
   }

@@ -42,10 +42,19 @@ void add_topic(Names& lines, std::string_view topic, std::string_view text) {
 void show_time(const JobSummary& job, Names& lines) {
   const double in_mpi = share_of(job.mpi_seconds, job.rank_seconds);
   const auto mean = [&](double sum) { return time_in_words(sum / job.present.size()); };
+  double between_polls = 0;
+  for (const int rank : job.present) {
+    for (const auto& [origin, sums] : job.ranks[rank].sums) {
+      between_polls += share_of(sums.between_polls * job.ranks[rank].per_thread, job.rank_seconds);
+    }
+  }
   add_topic(lines, "time",
-            fmt::format("{} in MPI ({}{}), {} outside ({})", share_in_words(in_mpi),
+            fmt::format("{} in MPI ({}{}), {} outside ({}){}", share_in_words(in_mpi),
                         mean(job.mpi_seconds), job.present.size() > 1 ? " a rank" : "",
-                        share_in_words(1 - in_mpi), mean(job.rank_seconds - job.mpi_seconds)));
+                        share_in_words(1 - in_mpi), mean(job.rank_seconds - job.mpi_seconds),
+                        between_polls < 0.01 ? ""
+                                             : fmt::format(", including {} between polls",
+                                                           share_in_words(between_polls))));
   if (job.present.size() > 1) {
     const auto computing = [&](int rank) { return job.ranks[rank].computing; };
     std::vector<int> order = job.present;
@@ -79,9 +88,10 @@ void show_messages(const JobSummary& job, Names& lines) {
     const std::string to = size_in_words(least_bytes_of(end));
     if (count > 0) {
       bands.push_back(fmt::format("{} {}", share_in_words(share_of(count, job.messages)),
-                                  first == 0                ? "under " + to
-                                  : end == band_ends.back() ? "of " + from + " or more"
-                                                            : "of " + from + " to " + to));
+                                  first == 0 ? "under " + to
+                                  : end == band_ends.back()
+                                      ? fmt::format("of {} or more", from)
+                                      : fmt::format("of {} to {}", from, to)));
     }
     first = end;
   }
