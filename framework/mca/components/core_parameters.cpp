@@ -40,7 +40,13 @@ constexpr std::array core_table{
                    "separated by commas, or 'none'. The leftmost wins."},
     weft_parameter{"mpi_check", WEFT_PARAMETER_BOOLEAN, 1, "false",
                    "Check that the ranks' calls agree, that buffers are left alone while in use, "
-                   "and that everything is freed. It is slow."},
+                   "that every message is received without the help of buffering, and that "
+                   "everything is freed. It is slow."},
+    weft_parameter{"mpi_check_patience", WEFT_PARAMETER_INTEGER, 4, "10000",
+                   "Milliseconds for which mpi_check keeps a send from being buffered, or a "
+                   "collective call from ending early. It then warns, and lets the program go on. "
+                   "With 0 it holds neither back.",
+                   0, INT_MAX},
     weft_parameter{"mpi_file_stage", WEFT_PARAMETER_INTEGER, 6, "256k",
                    "A file access packs or converts a buffer whole up to this many bytes, and a "
                    "view keeps a list of up to this many pieces. More are taken a part at a time.",

@@ -1,224 +1,224 @@
-// Holding the ranks' collective calls against each other. Each rank tells its right neighbour what
-// it has called, which needs no waiting. A blocking call then also compares every block's two ends.
+// A checked collective ends only once its comparison has, so no rank goes on past a mistake, and
+// none before all have made the call. A blocking one does not even begin before.
 #include "mpi/collective/check.hpp"
 
-#include "mca/report.hpp"
-#include "mpi/base/text.hpp"
-#include "mpi/collective/selection.hpp"
-#include "mpi/datatype/datatype.hpp"
+#include "mpi/base/requests.hpp"
+#include "mpi/collective/collective_request.hpp"
+#include "mpi/collective/comparison.hpp"
+#include "mpi/collective/watched_call.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
-#include "mpi/diagnosis/words.hpp"
-#include "p2p/protocol/receive.hpp"
-#include "p2p/protocol/send.hpp"
+#include "mpi/diagnosis/holds.hpp"
 #include "p2p/waiting/wait.hpp"
-#include "runtime/launcher/fatal.hpp"
 
 namespace weft {
 namespace {
 
-constexpr std::array<const char*, WEFT_OP_COUNT> operation_names{"an operation of the program's",
-                                                                 "MPI_SUM",
-                                                                 "MPI_PROD",
-                                                                 "MPI_MIN",
-                                                                 "MPI_MAX",
-                                                                 "MPI_BAND",
-                                                                 "MPI_BOR",
-                                                                 "MPI_BXOR",
-                                                                 "MPI_LAND",
-                                                                 "MPI_LOR",
-                                                                 "MPI_LXOR",
-                                                                 "MPI_MINLOC",
-                                                                 "MPI_MAXLOC",
-                                                                 "MPI_REPLACE",
-                                                                 "MPI_NO_OP"};
-
-struct Block {
-  Count items = 0;
-  Count size = 0;
-  Signature signature;
-
-  Block() = default;
-  explicit Block(const weft_buffer& buffer)
-      : items(buffer.count),
-        size(buffer.type != nullptr ? Buffer(buffer).size() : 0),
-        signature(signature_of(Buffer(buffer))) {}
-};
-
-/// What is the same on every rank.
-struct Summary {
-  std::array<char, 48> call{};
-  int root = 0;
-  int operation = 0;
-  /// Empty if the ranks' blocks may differ.
-  Block block;
-};
-
-bool has_varying_blocks(weft_coll_kind kind) {
-  return kind == WEFT_COLL_GATHERV || kind == WEFT_COLL_SCATTERV || kind == WEFT_COLL_ALLGATHERV ||
-         kind == WEFT_COLL_ALLTOALLV || kind == WEFT_COLL_REDUCE_SCATTER ||
-         kind == WEFT_COLL_NEIGHBORS;
-}
-
-Summary summarise(const weft_coll_call& call) {
-  Summary summary{.root = call.root,
-                  .operation = call.operation != nullptr ? call.operation->id : 0};
-  const std::string_view name = current_call;
-  copy_text(name.substr(0, name.size() - (name.ends_with("_c") ? 2 : 0)), summary.call.data(),
-            summary.call.size());
-  if (!has_varying_blocks(call.kind)) {
-    summary.block = Block(call.kind == WEFT_COLL_SCATTER ? call.receive.buffer : call.send.buffer);
-  }
-  return summary;
-}
-
-/// The two ends, in words, are such as "rank 0 passes".
-void compare_blocks(const std::string& where, const std::string& one, const Block& first,
-                    const std::string& other, const Block& second) {
-  if (const std::optional<Disagreement> found =
-          compare_signatures(first.signature, second.signature)) {
-    report_mistake(MPI_ERR_TYPE, fmt::format("{}: the datatype differs: {} {}, but {} {}", where,
-                                             one, found->first_type, other, found->second_type));
-  }
-  if (first.size != second.size) {
-    report_mistake(
-        MPI_ERR_COUNT,
-        fmt::format("{}: the count differs: {} {} ({} bytes), but {} {} ({} bytes)", where, one,
-                    first.items, first.size, other, second.items, second.size));
+void add_blocks(std::vector<Buffer>& buffers, const weft_coll_side& side, int blocks) {
+  for (int index = 0; index < blocks && (side.blocks != nullptr || side.buffer.type != nullptr);
+       ++index) {
+    if (const Buffer block(weft_coll_block(&side, index)); block.size() != 0) {
+      buffers.push_back(block);
+    }
   }
 }
 
-/// Lives until its neighbour's summary has come.
-class Comparison : private weft_completion {
- public:
-  Comparison(Communicator& communicator, const Summary& own, Form form)
-      : communicator_(&communicator), own_(own) {
-    const int left = (communicator.rank() + communicator.size() - 1) % communicator.size();
-    neighbour_ = communicator.peer(left).describe();
-    auto receive = std::make_unique<PeerReceive>(
-        communicator.peer(left), Envelope{communicator.context_for(ContextUse::checks), left},
-        Buffer(&theirs_, sizeof theirs_, Datatype::byte()));
-    receive->activate();
-    receive->start();
-    done = [](weft_completion* self, weft_status /*status*/) {
-      or_fatal([&] { std::unique_ptr<Comparison>(static_cast<Comparison*>(self))->compare(); });
-    };
-    if (form.mode == Form::blocking) {
-      finish_request(*receive, "the other ranks");
-    }
-    pending_ = std::move(receive);
+Claim claim_of(const Communicator& communicator, const weft_coll_call& call) {
+  Claim claim{.operation = fmt::format("{} on {}", current_call, communicator.label())};
+  const int written = blocks_written(communicator, call);
+  const bool is_overwritten = call.in_place != 0 && (written != 0 || call.kind == WEFT_COLL_EXSCAN);
+  add_blocks(claim.sent, call.send, is_overwritten ? 0 : blocks_read(communicator, call));
+  add_blocks(claim.received, call.receive, written);
+  for (const weft_coll_edge& edge : std::span(call.edges, call.edge_count)) {
+    add_blocks(edge.incoming != 0 ? claim.received : claim.sent, {edge.buffer}, 1);
   }
-
-  /// May destroy this object.
-  void conclude() { pending_->active() ? pending_.release()->detach(this) : done(this, WEFT_OK); }
-
- private:
-  void compare() const {
-    const std::string self = Peer::self().describe();
-    if (own_.call != theirs_.call) {
-      report_mistake(MPI_ERR_NOT_SAME,
-                     fmt::format("the collective calls on {} differ: {} calls {}, but {} calls {}",
-                                 communicator_->label(), neighbour_, theirs_.call.data(), self,
-                                 own_.call.data()));
-    }
-    const std::string where = fmt::format("{} on {}", own_.call.data(), communicator_->label());
-    if (own_.root != theirs_.root) {
-      report_mistake(MPI_ERR_ROOT,
-                     fmt::format("{}: the root differs: {} passes {}, but {} passes {}", where,
-                                 neighbour_, theirs_.root, self, own_.root));
-    }
-    if (own_.operation != theirs_.operation) {
-      report_mistake(MPI_ERR_OP,
-                     fmt::format("{}: the op differs: {} passes {}, but {} passes {}", where,
-                                 neighbour_, operation_names.at(theirs_.operation), self,
-                                 operation_names.at(own_.operation)));
-    }
-    compare_blocks(where, neighbour_ + " passes", theirs_.block, self + " passes", own_.block);
-  }
-
-  Ref<Communicator> communicator_;
-  std::string neighbour_;
-  Summary own_;
-  Summary theirs_;
-  std::unique_ptr<Request> pending_;
-};
-
-void tell_right_neighbour(Communicator& communicator, const Summary& summary) {
-  static_assert(sizeof summary <= WEFT_BTL_MIN_PAYLOAD);
-  Peer& right = communicator.peer((communicator.rank() + 1) % communicator.size());
-  if (const std::string* loss = right.failure()) {
-    fatal(MPI_ERR_PROC_ABORTED, *loss);
-  }
-  Channel::of(right).post_eager({communicator.context_for(ContextUse::checks), communicator.rank()},
-                                bytes_of(summary));
+  return claim;
 }
 
-/// The block that goes from `sender` to `receiver`, as the given side of the call has it.
-Block block_between(const weft_coll_call& call, bool sending, int sender, int receiver) {
-  const weft_coll_side& side = sending ? call.send : call.receive;
-  const auto block = [&](bool moves, int index) {
-    return moves ? Block(weft_coll_block(&side, index)) : Block();
+/// What a wait for the call amounts to. It is an ordinary one if this rank needs all others anyway,
+/// or a root that is held itself if it has come.
+Held held_by(const Communicator& communicator, const weft_coll_call& call, const Claim& claim) {
+  const auto held_if = [](bool may_end_early) {
+    return may_end_early ? Held::collective : Held::nothing;
   };
   switch (call.kind) {
-    case WEFT_COLL_GATHER:
-    case WEFT_COLL_GATHERV:
-      return block(receiver == call.root, sending ? 0 : sender);
+    case WEFT_COLL_BARRIER:
+      return Held::nothing;
+    case WEFT_COLL_BROADCAST:
     case WEFT_COLL_SCATTER:
     case WEFT_COLL_SCATTERV:
-      return block(sender == call.root, sending ? receiver : 0);
+      return held_if(is_root(communicator, call) || claim.received.empty());
+    case WEFT_COLL_GATHER:
+    case WEFT_COLL_REDUCE:
     case WEFT_COLL_ALLGATHER:
-    case WEFT_COLL_ALLGATHERV:
-      return block(true, sending ? 0 : sender);
     case WEFT_COLL_ALLTOALL:
-    case WEFT_COLL_ALLTOALLV:
-      return block(true, sending ? receiver : sender);
+    case WEFT_COLL_ALLREDUCE:
+      return held_if(claim.received.empty());
     default:
-      return block(call.kind == WEFT_COLL_REDUCE_SCATTER, sending ? receiver : 0);
+      return Held::collective;
   }
 }
 
-void compare_both_ends(Communicator& communicator, const weft_coll_call& call) {
-  std::vector<Block> sent(communicator.size());
-  std::vector<Block> coming(communicator.size());
-  for (int rank = 0; rank < communicator.size(); ++rank) {
-    sent[rank] = block_between(call, true, communicator.rank(), rank);
+std::string others_in_words(const Communicator& communicator, std::string_view call) {
+  return fmt::format("the other ranks of {} to call {}", communicator.label(), call);
+}
+
+/// A blocking call's waits for its comparison.
+class HeldCall final : public Request, public Hold {
+ public:
+  HeldCall(Communicator& communicator, const weft_coll_call& call, Held held)
+      : communicator_(communicator),
+        held_(held),
+        comparison_(Comparison::of_call(communicator, call)) {
+    activate();
   }
-  const auto side = [](std::vector<Block>& blocks) {
-    return weft_coll_side{{blocks.data(), sizeof(Block), &Datatype::byte()}};
-  };
-  Selection::run(communicator,
-                 {.kind = WEFT_COLL_ALLTOALL, .send = side(sent), .receive = side(coming)});
-  for (int rank = 0; rank < communicator.size(); ++rank) {
-    // Naming a rank makes its peer, so that is done only for a mistake.
-    const Block room = block_between(call, false, rank, communicator.rank());
-    if (coming[rank].size != room.size ||
-        compare_signatures(coming[rank].signature, room.signature)) {
-      compare_blocks(fmt::format("{} on {}", current_call, communicator.label()),
-                     communicator.peer(rank).describe() + " sends", coming[rank],
-                     Peer::self().describe() + " receives", room);
+  ~HeldCall() override { Comparison::leave(std::move(comparison_)); }
+
+  /// Gives up in silence, since the call itself may well have to wait for the missing ranks.
+  void before_call() { await(); }
+  /// If it had to, then the comparison is about to end.
+  void after_call() {
+    constexpr int part_of_patience = 10;
+    call_has_ended_ = true;
+    patience_.renew(part_of_patience);
+    await();
+  }
+
+  Held look(const Vigil& vigil) override {
+    if (!patience_.is_spent()) {
+      return held_;
+    }
+    if (call_has_ended_) {
+      patience_.give_up(vigil, others_in_words(communicator_, vigil.call()));
+    }
+    let_go();
+    return Held::nothing;
+  }
+  void let_go() override { complete(); }
+
+ private:
+  void await() {
+    if (comparison_->active()) {
+      activate();
+      note_collective(communicator_.context());
+      const Vigil vigil(*this);
+      wait_until(
+          "the other ranks", [&] { return !active() || !comparison_->active(); },
+          comparison_.get());
     }
   }
-}
+
+  Communicator& communicator_;
+  Held held_;
+  std::unique_ptr<Comparison> comparison_;
+  HoldPatience patience_{Held::collective};
+  bool call_has_ended_ = false;
+};
+
+class CheckedCollective final : public CollectiveRequest, public Hold {
+ public:
+  CheckedCollective(Communicator& communicator, const weft_coll_call& call, Holdings holdings,
+                    bool restartable)
+      : CollectiveRequest(communicator, call, std::move(holdings), restartable),
+        communicator_(communicator),
+        claim_(claim_of(communicator, call)),
+        held_(held_by(communicator, call, claim_)),
+        // Ranks may start persistent collectives in different orders.
+        context_of_starts_(restartable ? communicator.next_nonblocking_id() : 0) {}
+  ~CheckedCollective() override { Comparison::leave(std::move(comparison_)); }
+
+  void start() override { start_beside(Comparison::of_start(communicator_, context_of_starts_)); }
+
+  void start_beside(std::unique_ptr<Comparison> comparison) {
+    Comparison::leave(std::exchange(comparison_, std::move(comparison)));
+    check_claim(*this, claim_);
+    patience_.reset();
+    is_running_ = true;
+    try {
+      is_running_ = start_plan(&end_) == WEFT_PENDING;
+    } catch (const std::exception&) {
+      check_free(*this);
+      throw;
+    }
+    activate();
+    comparison_->on_end = [this] { end_if_due(); };
+    end_if_due();
+  }
+
+  Held look(const Vigil& vigil) override {
+    if (is_running_) {
+      return Held::nothing;
+    }
+    if (!patience_.is_spent()) {
+      return held_;
+    }
+    patience_.give_up(vigil, others_in_words(communicator_, call_));
+    let_go();
+    return Held::nothing;
+  }
+  void let_go() override {
+    Comparison::leave(std::move(comparison_));
+    end_if_due();
+  }
+
+ private:
+  struct End : ::weft_completion {
+    CheckedCollective* request;
+  };
+
+  static void on_end(::weft_completion* self, weft_status status) {
+    CheckedCollective& request = *static_cast<End*>(self)->request;
+    if (status != WEFT_OK) {
+      const Error failure = failure_in_completion(status, request.any_entry());
+      request.set_failure(failure.error_class(), failure.what());
+    }
+    request.is_running_ = false;
+    request.end_if_due();
+  }
+
+  void end_if_due() {
+    if (active() && !is_running_ &&
+        (!comparison_ || !comparison_->active() || !patience_.is_any())) {
+      Comparison::leave(std::move(comparison_));
+      complete();
+    }
+  }
+
+  Communicator& communicator_;
+  const char* call_ = current_call;
+  Claim claim_;
+  Held held_;
+  Context context_of_starts_;
+  std::unique_ptr<Comparison> comparison_;
+  End end_{{on_end}, this};
+  /// Whether the component is at work.
+  bool is_running_ = false;
+  HoldPatience patience_{Held::collective};
+};
 
 }  // namespace
 
-void check_collective(Communicator& communicator, const weft_coll_call& call, Form form) {
-  if (communicator.is_inter()) {
+void perform_checked(Communicator& communicator, const weft_coll_call& call, Form form) {
+  Holdings holdings(communicator, call);
+  if (form.mode == Form::blocking) {
+    const Claim claim = claim_of(communicator, call);
+    check_claim(claim);
+    HeldCall held(communicator, call, held_by(communicator, call, claim));
+    held.before_call();
+    Selection::run(communicator, call);
+    held.after_call();
     return;
   }
-  note_collective(communicator.context());
-  const Summary own = summarise(call);
-  tell_right_neighbour(communicator, own);
-  (new Comparison(communicator, own, form))->conclude();
-  if (form.mode == Form::blocking) {
-    // No rank gets past a barrier while another has found a mistake.
-    const weft_coll_call barrier{.kind = WEFT_COLL_BARRIER};
-    Selection::run(communicator, barrier);
-    if (call.kind >= WEFT_COLL_GATHER &&
-        (call.kind <= WEFT_COLL_ALLTOALLV || call.kind == WEFT_COLL_REDUCE_SCATTER)) {
-      compare_both_ends(communicator, call);
-      Selection::run(communicator, barrier);
-    }
+  Selection::prepare(communicator);
+  make_room_for_request();
+  auto request = std::make_unique<CheckedCollective>(communicator, call, std::move(holdings),
+                                                     form.mode == Form::persistent);
+  std::unique_ptr<Comparison> comparison = Comparison::of_call(communicator, call);
+  if (form.mode == Form::nonblocking) {
+    request->start_beside(std::move(comparison));
+  } else {
+    Comparison::leave(std::move(comparison));
   }
+  *form.request = publish(std::move(request));
 }
 
 }  // namespace weft

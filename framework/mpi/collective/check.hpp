@@ -1,4 +1,4 @@
-// The check that `mpi_check` makes of each collective call.
+// Collective calls under `mpi_check`.
 #pragma once
 
 #include <weft/coll.h>
@@ -8,7 +8,7 @@
 
 namespace weft {
 
-/// Collective. Ends the job unless every rank makes the same call with arguments that agree.
-void check_collective(Communicator& communicator, const weft_coll_call& call, Form form);
+/// As `perform`. The job ends unless every rank makes the same call with arguments that agree.
+void perform_checked(Communicator& communicator, const weft_coll_call& call, Form form);
 
 }  // namespace weft

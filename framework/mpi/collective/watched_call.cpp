@@ -16,29 +16,6 @@ bool is_one_of(const weft_coll_call& call, std::uint64_t kinds) {
   return (WEFT_COLL_BIT(call.kind) & kinds) != 0;
 }
 
-bool is_broadcast_root(const Communicator& communicator, const weft_coll_call& call) {
-  return call.root == (communicator.is_inter() ? int{WEFT_COLL_ROOT_HERE} : communicator.rank());
-}
-
-int blocks_read(const Communicator& communicator, const weft_coll_call& call) {
-  if (call.kind == WEFT_COLL_BROADCAST) {
-    return is_broadcast_root(communicator, call) ? 1 : 0;
-  }
-  if (call.kind == WEFT_COLL_REDUCE_SCATTER) {
-    return communicator.size();
-  }
-  return is_one_of(call, scattering_kinds | personal_kinds) ? communicator.peer_count() : 1;
-}
-
-int blocks_written(const Communicator& communicator, const weft_coll_call& call) {
-  if ((call.kind == WEFT_COLL_BROADCAST && is_broadcast_root(communicator, call)) ||
-      (call.kind == WEFT_COLL_EXSCAN && communicator.rank() == 0) ||
-      (is_one_of(call, scattering_kinds) && call.in_place != 0)) {
-    return 0;
-  }
-  return is_one_of(call, gathering_kinds | personal_kinds) ? communicator.peer_count() : 1;
-}
-
 void add_block(Watch& watch, const weft_coll_side& side, int index, Watch::Role role) {
   if (side.blocks == nullptr && side.buffer.type == nullptr) {
     return;
@@ -49,6 +26,25 @@ void add_block(Watch& watch, const weft_coll_side& side, int index, Watch::Role 
 }
 
 }  // namespace
+
+int blocks_read(const Communicator& communicator, const weft_coll_call& call) {
+  if (call.kind == WEFT_COLL_BROADCAST) {
+    return is_root(communicator, call) ? 1 : 0;
+  }
+  if (call.kind == WEFT_COLL_REDUCE_SCATTER) {
+    return communicator.size();
+  }
+  return is_one_of(call, scattering_kinds | personal_kinds) ? communicator.peer_count() : 1;
+}
+
+int blocks_written(const Communicator& communicator, const weft_coll_call& call) {
+  if ((call.kind == WEFT_COLL_BROADCAST && is_root(communicator, call)) ||
+      (call.kind == WEFT_COLL_EXSCAN && communicator.rank() == 0) ||
+      (is_one_of(call, scattering_kinds) && call.in_place != 0)) {
+    return 0;
+  }
+  return is_one_of(call, gathering_kinds | personal_kinds) ? communicator.peer_count() : 1;
+}
 
 std::shared_ptr<Watch> watch_for(const Communicator& communicator, const weft_coll_call& call) {
   auto watch = std::make_shared<Watch>();

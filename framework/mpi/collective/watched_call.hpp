@@ -1,4 +1,4 @@
-// The buffers of a collective call, for a memory checker.
+// The buffers of a collective call, for a memory checker and for `mpi_check`.
 #pragma once
 
 #include <weft/coll.h>
@@ -7,6 +7,16 @@
 #include "mpi/watch/watch.hpp"
 
 namespace weft {
+
+/// For a call that has a root.
+inline bool is_root(const Communicator& communicator, const weft_coll_call& call) {
+  return call.root == (communicator.is_inter() ? int{WEFT_COLL_ROOT_HERE} : communicator.rank());
+}
+
+/// How many blocks of its send side the call reads, and of its receive side it writes, where that
+/// side means anything.
+int blocks_read(const Communicator& communicator, const weft_coll_call& call);
+int blocks_written(const Communicator& communicator, const weft_coll_call& call);
 
 /// Has every block that the call reads or writes on this rank. It has not begun.
 std::shared_ptr<Watch> watch_for(const Communicator& communicator, const weft_coll_call& call);

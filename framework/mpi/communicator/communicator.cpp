@@ -1,10 +1,12 @@
 // A communicator's label, its children's ids and its handle.
 #include "mpi/communicator/communicator.hpp"
 
+#include "mpi/communicator/freed_names.hpp"
 #include "mpi/communicator/identifier.hpp"
 #include "mpi/communicator/link.hpp"
 #include "mpi/tool/events.hpp"
 #include "observe/report/words.hpp"
+#include "p2p/message/settings.hpp"
 
 namespace weft {
 
@@ -87,6 +89,9 @@ void Communicator::withdraw() {
     return;
   }
   context_directory->remove(listing_);
+  if (checking()) {
+    freed_communicators->emplace(context_, name);
+  }
   if (communicator_handles.predefined(handle)) {
     communicator_handles.predefine(handle, nullptr);
   } else {

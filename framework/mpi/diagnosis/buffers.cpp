@@ -4,26 +4,102 @@
 #include <unordered_map>
 
 #include "mpi/diagnosis/diagnosis.hpp"
+#include "mpi/diagnosis/holds.hpp"
 #include "mpi/diagnosis/words.hpp"
+#include "runtime/checkers/checkers.hpp"
 #include "runtime/progress/gate.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {
 namespace {
 
-struct Watches {
-  struct Taken {
-    std::intptr_t end;
-    const Request* request;
+/// What one request has claimed.
+struct Tenure {
+  struct Sent {
+    Buffer buffer;
+    std::size_t checksum;
+    Ref<const Layout> layout{buffer.layout};
   };
 
-  std::unordered_map<const Request*, std::size_t> checksums;
-  /// The memory of pending receives, by its start. No two ranges overlap.
-  std::map<std::intptr_t, Taken> taken;
-  std::unordered_multimap<const Request*, std::intptr_t> taken_by;
+  const Request* request = nullptr;
+  /// Empty if the request's transfer says it.
+  std::string operation{};
+  std::vector<Sent> sent{};
+  /// The starts of its ranges in `taken`.
+  std::vector<std::intptr_t> ranges{};
+
+  std::string describe() const {
+    return operation.empty() ? describe_transfer(*request->transfer()) : operation;
+  }
 };
 
-Immortal<Watches> watches;
+struct Tenures {
+  struct Taken {
+    std::intptr_t end;
+    const Tenure* tenure;
+  };
+
+  std::unordered_map<const Request*, Tenure> by_request;
+  /// The memory that pending operations receive into, by its start. No two ranges overlap.
+  std::map<std::intptr_t, Taken> taken;
+  std::unordered_map<const weft_completion*, std::function<void()>> last_checks;
+};
+
+Immortal<Tenures> tenures;
+
+[[noreturn]] void report_overlap(const Tenure& tenure, const Tenure& other, const void* address) {
+  report_mistake(
+      MPI_ERR_BUFFER,
+      fmt::format("{}: the {} {} overlaps {}, at {}", current_call,
+                  tenure.operation.empty() ? "buffer for" : "receive buffer of", tenure.describe(),
+                  &other == &tenure         ? "itself"
+                  : other.operation.empty() ? "that of the pending receive of " + other.describe()
+                                            : "that of the pending " + other.describe(),
+                  address));
+}
+
+void take_memory(Tenure& tenure, const Buffer& buffer) {
+  for (const weft_run& run : long_runs(buffer, 0)) {
+    const auto begin = reinterpret_cast<std::intptr_t>(run.base);
+    const std::intptr_t end = begin + static_cast<std::intptr_t>(run.size);
+    const auto after = tenures->taken.lower_bound(end);
+    if (after != tenures->taken.begin() && std::prev(after)->second.end > begin) {
+      report_overlap(tenure, *std::prev(after)->second.tenure, run.base);
+    }
+    tenures->taken.emplace_hint(after, begin, Tenures::Taken{end, &tenure});
+    tenure.ranges.push_back(begin);
+  }
+}
+
+void give_memory_back(const Tenure& tenure) {
+  for (const std::intptr_t begin : tenure.ranges) {
+    tenures->taken.erase(begin);
+  }
+}
+
+void end_tenure(const Request& request, bool compares) {
+  if (const auto* lent = dynamic_cast<const ComponentRequest*>(&request)) {
+    const auto check =
+        tenures->last_checks.extract(const_cast<ComponentRequest*>(lent)->completion());
+    if (check && compares) {
+      check.mapped()();
+    }
+  }
+  if (compares) {
+    check_unchanged(request);
+  }
+  if (const auto found = tenures->by_request.extract(&request)) {
+    give_memory_back(found.mapped());
+  }
+}
+
+/// A persistent request whose start has failed has left its tenure behind.
+Tenure& begin_tenure(const Request& request) {
+  end_tenure(request, false);
+  return tenures->by_request[&request] = {.request = &request};
+}
+
+}  // namespace
 
 std::size_t checksum_of(const Buffer& buffer) {
   std::size_t sum = 0;
@@ -33,53 +109,70 @@ std::size_t checksum_of(const Buffer& buffer) {
     pack(buffer, offset, std::as_writable_bytes(part));
     sum = sum * 31 + std::hash<std::string_view>()({part.data(), part.size()});
   }
+  // A buffer may have padding, or have yet to be written.
+  if (under_checker()) {
+    mark_defined(weft_run{&sum, sizeof sum});
+  }
   return sum;
 }
 
-void take_memory(const Request& request, const Transfer& transfer) {
-  for (const weft_run& run : long_runs(transfer.buffer, 0)) {
-    const auto begin = reinterpret_cast<std::intptr_t>(run.base);
-    const std::intptr_t end = begin + static_cast<std::intptr_t>(run.size);
-    const auto after = watches->taken.lower_bound(end);
-    if (after != watches->taken.begin() && std::prev(after)->second.end > begin) {
-      const Request& other = *std::prev(after)->second.request;
-      report_mistake(MPI_ERR_BUFFER,
-                     fmt::format("{}: the buffer for {} overlaps {}, at {}", current_call,
-                                 describe_transfer(transfer),
-                                 &other == &request ? "itself"
-                                                    : "that of the pending receive of " +
-                                                          describe_transfer(*other.transfer()),
-                                 run.base));
+void check_start(const Request& request) {
+  if (const std::optional<Transfer> transfer = request.transfer()) {
+    Tenure& tenure = begin_tenure(request);
+    if (transfer->destination != nullptr) {
+      tenure.sent.push_back({transfer->buffer, checksum_of(transfer->buffer)});
+    } else {
+      take_memory(tenure, transfer->buffer);
     }
-    watches->taken.emplace_hint(after, begin, Watches::Taken{end, &request});
-    watches->taken_by.emplace(&request, begin);
   }
 }
 
-}  // namespace
+void check_claim(const Request& request, const Claim& claim) {
+  Tenure& tenure = begin_tenure(request);
+  tenure.operation = claim.operation;
+  for (const Buffer& buffer : claim.sent) {
+    tenure.sent.push_back({buffer, checksum_of(buffer)});
+  }
+  for (const Buffer& buffer : claim.received) {
+    take_memory(tenure, buffer);
+  }
+}
 
-void check_start(const Request& request) {
-  if (const std::optional<Transfer> transfer = request.transfer()) {
-    if (transfer->destination != nullptr) {
-      watches->checksums[&request] = checksum_of(transfer->buffer);
-    } else {
-      take_memory(request, *transfer);
-    }
+void check_claim(const Claim& claim) {
+  Tenure tenure{.operation = claim.operation};
+  for (const Buffer& buffer : claim.received) {
+    take_memory(tenure, buffer);
+  }
+  give_memory_back(tenure);
+}
+
+void check_at_end(const weft_completion& completion, std::function<void()> check) {
+  tenures->last_checks[&completion] = std::move(check);
+}
+
+void check_unchanged(const Request& request) {
+  const auto found = tenures->by_request.find(&request);
+  const auto has_changed = [](const Tenure::Sent& sent) {
+    return sent.checksum != checksum_of(sent.buffer);
+  };
+  if (found != tenures->by_request.end() && std::ranges::any_of(found->second.sent, has_changed)) {
+    const Tenure& tenure = found->second;
+    report_mistake(MPI_ERR_BUFFER,
+                   fmt::format("{}: the send buffer of {} was changed while the {} was in flight",
+                               current_call, tenure.describe(),
+                               tenure.operation.empty() ? "send" : "operation"));
   }
 }
 
 void check_end(const Request& request) {
-  const auto [first, last] = watches->taken_by.equal_range(&request);
-  std::for_each(first, last, [](const auto& entry) { watches->taken.erase(entry.second); });
-  watches->taken_by.erase(first, last);
+  end_tenure(request, true);
+}
 
-  const auto checksum = watches->checksums.extract(&request);
-  // The program may have learnt in another way that a request which it frees is over.
-  if (checksum && std::string_view(current_call) != "MPI_Request_free" &&
-      checksum.mapped() != checksum_of(request.transfer()->buffer)) {
-    report_mistake(MPI_ERR_BUFFER,
-                   fmt::format("{}: the send buffer of {} was changed while the send was in flight",
-                               current_call, describe_transfer(*request.transfer())));
+/// The program may have learnt in another way that a request which it frees is over.
+void check_free(Request& request) {
+  end_tenure(request, false);
+  if (Hold* hold = Hold::of(&request)) {
+    hold->let_go();
   }
 }
 

@@ -2,6 +2,7 @@
 #include "mpi/datatype/predefined.hpp"
 #include "mpi/datatype/signature.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
+#include "mpi/diagnosis/receipts.hpp"
 #include "mpi/diagnosis/words.hpp"
 
 namespace weft {
@@ -74,6 +75,7 @@ void check_message(const Message& message, const Buffer& buffer) {
                     message.sender().describe(), found->first_type, Peer::self().describe(),
                     found->second_type, found->element, describe_envelope(message.envelope())));
   }
+  note_received(message);
 }
 
 }  // namespace weft

@@ -4,16 +4,19 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <optional>
 
 #include "calls/environment.hpp"
 #include "mca/report.hpp"
 #include "mpi/base/state.hpp"
 #include "mpi/base/thread_level.hpp"
 #include "mpi/communicator/lifecycle.hpp"
+#include "mpi/diagnosis/receipts.hpp"
 #include "mpi/environment/finishing.hpp"
 #include "mpi/environment/lifecycle.hpp"
 #include "mpi/point_to_point/send_buffer.hpp"
 #include "mpi/profile/notes.hpp"
+#include "p2p/message/settings.hpp"
 #include "p2p/waiting/wait.hpp"
 #include "runtime/launcher/fatal.hpp"
 #include "runtime/progress/gate.hpp"
@@ -77,8 +80,10 @@ void calls::finalize() {
     note_party(Communicator::world());
   }
   free_self_attributes();
-  if (is_last_user()) {
+  std::optional<LastCall> last_call;
+  if (is_last_user() && checking()) {
     check_leaks_once();
+    last_call.emplace(LastCall::Of::world);
   }
   end_job_on_loss(finish_world);
   process_send_buffer().lapse();

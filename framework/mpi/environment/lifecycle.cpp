@@ -19,6 +19,8 @@
 #include "mpi/communicator/survival.hpp"
 #include "mpi/datatype/lifecycle.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
+#include "mpi/diagnosis/holds.hpp"
+#include "mpi/diagnosis/receipts.hpp"
 #include "mpi/dynamic/lifecycle.hpp"
 #include "mpi/environment/finishing.hpp"
 #include "mpi/environment/inventory.hpp"
@@ -26,6 +28,7 @@
 #include "mpi/info/lifecycle.hpp"
 #include "mpi/operation/lifecycle.hpp"
 #include "mpi/profile/lifecycle.hpp"
+#include "mpi/request/users_functions.hpp"
 #include "mpi/watch/watch.hpp"
 #include "p2p/lifecycle.hpp"
 #include "p2p/transport/parting.hpp"
@@ -127,6 +130,11 @@ void start_library(int thread_level) {
   start_messages({.is_connected = Link::binds, .can_outlive = program_can_outlive});
   start_communicators();
   start_info(thread_level);
+  if (checking()) {
+    ++reasons_to_note_waits;
+    start_holds();
+    start_receipts();
+  }
   start_dynamic();
   start_answering();
   start_profile();
@@ -181,6 +189,11 @@ void prepare_exit() {
   if (Link::any_left()) {
     Link::end_all(nullptr);
     rest();
+  }
+  if (checking()) {
+    // A message may have come since the last finalize.
+    const LastCall last_call(LastCall::Of::session);
+    progress();
   }
   check_leaks_once();
   launcher::disconnect();

@@ -1,11 +1,15 @@
 // MPI_Session_init and MPI_Session_finalize.
+#include <optional>
+
 #include "calls/session.hpp"
 #include "mpi/base/thread_level.hpp"
+#include "mpi/diagnosis/receipts.hpp"
 #include "mpi/environment/finishing.hpp"
 #include "mpi/environment/lifecycle.hpp"
 #include "mpi/info/info.hpp"
 #include "mpi/point_to_point/send_buffer.hpp"
 #include "mpi/session/session.hpp"
+#include "p2p/message/settings.hpp"
 #include "p2p/waiting/wait.hpp"
 
 namespace weft {
@@ -42,6 +46,10 @@ void calls::session_init(const Info* info, ErrorHandler& errhandler, MPI_Session
 void calls::session_finalize(MPI_Session& handle) {
   note_finalizing();
   Session& session = Session::from(handle);
+  std::optional<LastCall> last_call;
+  if (is_last_user() && checking()) {
+    last_call.emplace(LastCall::Of::session);
+  }
   const auto finish = [&] { finish_session(session); };
   is_last_user() ? end_job_on_loss(finish) : finish();
   session_handles.remove(std::exchange(handle, MPI_SESSION_NULL));
@@ -50,6 +58,9 @@ void calls::session_finalize(MPI_Session& handle) {
     process_send_buffer().lapse();
   }
   leave_library();
+  if (last_call) {
+    check_unseen_messages();
+  }
 }
 
 }  // namespace weft

@@ -31,7 +31,7 @@ class AccessRequest final : public Request, private weft_completion, private wef
       activate();
       ++file.pending.undelivered;
       calls_users_function = access_->delivery_calls_users_function();
-      requests_with_users_function += calls_users_function ? 1 : 0;
+      reasons_to_note_waits += calls_users_function ? 1 : 0;
       thread = calls_users_function ? pthread_self() : 0;
       return;
     }
@@ -71,7 +71,7 @@ class AccessRequest final : public Request, private weft_completion, private wef
     }
     access_.reset();
     --file_.pending.undelivered;
-    requests_with_users_function -= calls_users_function ? 1 : 0;
+    reasons_to_note_waits -= calls_users_function ? 1 : 0;
     complete();
   }
 

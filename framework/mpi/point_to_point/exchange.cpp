@@ -4,6 +4,7 @@
 
 #include "calls/point_to_point.hpp"
 #include "mpi/base/requests.hpp"
+#include "mpi/diagnosis/holds.hpp"
 #include "mpi/point_to_point/operations.hpp"
 #include "p2p/waiting/wait.hpp"
 
@@ -22,7 +23,7 @@ bool has_lost_peer(const Request& request) {
 }
 
 /// Completes when both of its halves have, with the outcome of the receive.
-class Exchange final : public Request {
+class Exchange final : public Request, public Hold {
  public:
   explicit Exchange(std::optional<PackedCopy> copy) : copy_(std::move(copy)) {}
 
@@ -48,6 +49,28 @@ class Exchange final : public Request {
     std::vector<const Request*> halves{sending_.request, receiving_.request};
     std::erase(halves, nullptr);
     return halves;
+  }
+
+  /// For `mpi_check`, before the receive starts.
+  void claim(const Buffer& sent, int dest, const Request& receive) {
+    Claim claim{.operation = fmt::format("{} on {}", current_call,
+                                         static_cast<const Communicator&>(*owner).label())};
+    if (dest != MPI_PROC_NULL) {
+      claim.sent.push_back(sent);
+    }
+    if (const std::optional<Transfer> transfer = receive.transfer()) {
+      claim.received.push_back(transfer->buffer);
+    }
+    check_claim(*this, claim);
+  }
+  Held look(const Vigil& vigil) override {
+    Hold* send = Hold::of(sending_.request);
+    return send != nullptr ? send->look(vigil) : Held::nothing;
+  }
+  void let_go() override {
+    if (Hold* send = Hold::of(sending_.request)) {
+      send->let_go();
+    }
   }
 
  private:
@@ -102,7 +125,11 @@ MPI_Request start_exchange(std::optional<PackedCopy> copy, const Buffer& sendbuf
   auto exchange = std::make_unique<Exchange>(std::move(copy));
   exchange->owner = &comm;
   const std::optional<Transfer> incoming = under_checker() ? receive->transfer() : std::nullopt;
-  exchange->begin(start_send(sendbuf, dest, sendtag, comm, SendMode::standard), std::move(receive));
+  std::unique_ptr<Request> send = start_send(sendbuf, dest, sendtag, comm, SendMode::standard);
+  if (checking()) [[unlikely]] {
+    or_fatal([&] { exchange->claim(sendbuf, dest, *receive); });
+  }
+  exchange->begin(std::move(send), std::move(receive));
   if (under_checker()) [[unlikely]] {
     or_fatal([&] {
       Watch& watch = new_watch(*exchange);
@@ -166,6 +193,7 @@ void calls::sendrecv(const Buffer& sendbuf, int dest, int sendtag, const Buffer&
   if (send) {
     auto over = [&] { return !send->active() || has_lost_peer(receive); };
     if (!over() && !spin_briefly(over)) {
+      const std::unique_ptr<Vigil> vigil = checking() ? std::make_unique<Vigil>(*send) : nullptr;
       BothHalves halves(*send, receive);
       weft::wait(condition_of("its message to be received", over), &halves);
     }

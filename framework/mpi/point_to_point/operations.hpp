@@ -108,10 +108,13 @@ std::unique_ptr<Request> start_own_send(const Buffer& buffer, int tag, Communica
                                 : start_send_request(so_far, buffer, dest, tag, comm, mode);
 }
 
+/// Waits for the request of a blocking send, and throws its failure.
+void finish_send(Request& request);
+
 [[gnu::always_inline]] inline void send_and_wait(const Buffer& buffer, int dest, int tag,
                                                  Communicator& comm, SendMode mode) {
   if (const std::unique_ptr<Request> request = start_send(buffer, dest, tag, comm, mode)) {
-    finish_request(*request, "its message to be received");
+    finish_send(*request);
   }
 }
 

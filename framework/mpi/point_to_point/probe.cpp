@@ -97,8 +97,8 @@ std::unique_ptr<Request> receive_probed(const Buffer& buffer, MPI_Message& handl
   if (profiling) [[unlikely]] {
     note_bytes(std::min(probed->message->outcome().bytes, buffer.size()));
   }
-  if (under_checker()) [[unlikely]] {
-    begin_watch(*request);
+  if (watching()) [[unlikely]] {
+    inspect_start(*request);
   }
   request->activate();
   request->accept(*probed->message);

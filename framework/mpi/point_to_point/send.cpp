@@ -1,6 +1,8 @@
 // Standard and synchronous sends. A ready send is a standard one.
 #include "calls/point_to_point.hpp"
 #include "mpi/base/requests.hpp"
+#include "mpi/diagnosis/holds.hpp"
+#include "mpi/point_to_point/checked_send.hpp"
 #include "mpi/point_to_point/operations.hpp"
 #include "p2p/waiting/wait.hpp"
 
@@ -20,18 +22,6 @@ MPI_Request send_with_handle(const Buffer& buffer, int dest, int tag, Communicat
   return publish(std::move(request));
 }
 
-/// A persistent send under `mpi_check`.
-class SignedSend final : public SendRequest {
- public:
-  using SendRequest::SendRequest;
-
-  void start() override {
-    const std::optional<Transfer> what = transfer();
-    send_signature(*what->destination, signature_of(what->buffer));
-    SendRequest::start();
-  }
-};
-
 MPI_Request persistent_send(const Buffer& buffer, int dest, int tag, Communicator& comm,
                             SendMode mode) {
   std::unique_ptr<Request> request;
@@ -40,7 +30,7 @@ MPI_Request persistent_send(const Buffer& buffer, int dest, int tag, Communicato
   } else if (stays_here(dest, comm)) {
     request = std::make_unique<OwnSend>(envelope_of(comm, tag), buffer, mode);
   } else if (checking()) {
-    request = std::make_unique<SignedSend>(comm.peer(dest), envelope_of(comm, tag), buffer, mode);
+    request = make_checked_send(buffer, dest, tag, comm, mode);
   } else {
     request = std::make_unique<Persistent<SendRequest>>(buffer, comm.peer(dest),
                                                         envelope_of(comm, tag), buffer, mode);
@@ -75,7 +65,24 @@ MPI_Request persistent_send(const Buffer& buffer, int dest, int tag, Communicato
                                                               SendMode mode) {
   Peer& peer = comm.peer(dest);
   collect_credit(peer);
-  return continue_program_send(so_far, peer, envelope_of(comm, tag), buffer, comm, mode);
+  if (watching()) [[unlikely]] {
+    show_to_checker(buffer, Touch::read);
+    if (checking()) {
+      return start_checked_send(buffer, dest, tag, comm, mode);
+    }
+  }
+  std::unique_ptr<Request> request =
+      continue_send(so_far, peer, envelope_of(comm, tag), buffer, mode);
+  request->owner = &comm;
+  return request;
+}
+
+[[gnu::noinline]] void finish_send(Request& request) {
+  if (checking()) [[unlikely]] {
+    const Vigil vigil(request);
+    return finish_request(request, "its message to be received");
+  }
+  finish_request(request, "its message to be received");
 }
 
 [[gnu::noinline]] std::unique_ptr<Request> start_own_send(const Buffer& buffer, int tag,

@@ -1,6 +1,7 @@
 // Keeping the copies of buffered messages until they have gone.
 #include "mpi/point_to_point/send_buffer.hpp"
 
+#include "mpi/point_to_point/checked_send.hpp"
 #include "mpi/point_to_point/operations.hpp"
 #include "mpi/request/freed.hpp"
 #include "p2p/waiting/wait.hpp"
@@ -92,7 +93,8 @@ void SendBuffer::send(const Buffer& buffer, int dest, int tag, Communicator& com
   }
   auto copy = std::make_unique<Copy>(*this, buffer);
   std::unique_ptr<Request> request =
-      start_send(copy->packed.buffer(), dest, tag, comm, SendMode::standard);
+      checking() ? start_checked_buffered_send(copy->packed.buffer(), dest, tag, comm)
+                 : start_send(copy->packed.buffer(), dest, tag, comm, SendMode::standard);
   if (request && request->active()) {
     copy->send = request.get();
     let_run(std::move(request), copy.release());

@@ -83,7 +83,7 @@ void calls::request_free(MPI_Request& request) {
   if (watching()) [[unlikely]] {
     drop_watch(found);
     if (checking()) {
-      check_end(found);
+      check_free(found);
     }
   }
   if (!found.generalized) {

@@ -196,6 +196,7 @@ void WindowMemory::allocate_in_one_piece(Communicator& communicator,
   for (int rank = 0; rank < communicator.size(); ++rank) {
     views_[rank] = static_cast<std::byte*>(start) + offsets[rank];
   }
+  in_view_.push_back({start, static_cast<std::size_t>(total)});
   base_ = views_[self];
   piece.offset += offsets[self];
   describe(communicator, shape, &piece);
@@ -226,7 +227,22 @@ void* WindowMemory::view(Communicator& communicator, int rank, const weft_osc_me
   if (member.shareable == 0 || !communicator.peer(rank).shares_memory()) {
     return nullptr;
   }
-  return views_[rank] = mappings_.emplace_back(map_shared(member.shared, member.size)).get();
+  void* const start = mappings_.emplace_back(map_shared(member.shared, member.size)).get();
+  in_view_.push_back({start, member.size});
+  return views_[rank] = start;
+}
+
+bool WindowMemory::overlaps(std::intptr_t low, std::intptr_t high) const {
+  const auto meets = [&](std::uintptr_t start, std::size_t size) {
+    return size != 0 && static_cast<std::intptr_t>(start) < high &&
+           low < static_cast<std::intptr_t>(start + size);
+  };
+  return (flavor_ != MPI_WIN_FLAVOR_DYNAMIC && meets(own_.address, own_.size)) ||
+         std::ranges::any_of(areas_,
+                             [&](const auto& area) { return meets(area.first, area.second); }) ||
+         std::ranges::any_of(in_view_, [&](weft_run part) {
+           return meets(reinterpret_cast<std::uintptr_t>(part.base), part.size);
+         });
 }
 
 void WindowMemory::require_dynamic() const {

@@ -39,6 +39,9 @@ class WindowMemory {
   /// Where this process can load and store the part of `rank`, or null if it cannot.
   void* view(Communicator& communicator, int rank, const weft_osc_member& member);
 
+  /// Whether any address from `low` to before `high` is of this rank's part, or of one in view.
+  bool overlaps(std::intptr_t low, std::intptr_t high) const;
+
   /// These keep the list of attached areas. `detach` returns the size that was attached.
   void attach(void* base, MPI_Aint size);
   std::size_t detach(const void* base);
@@ -69,6 +72,7 @@ class WindowMemory {
   std::unique_ptr<void, Free> allocation_;
   std::vector<std::unique_ptr<void, Unmap>> mappings_;
   std::map<int, void*> views_;
+  std::vector<weft_run> in_view_;
   /// Sizes by address. Empty areas overlap nothing, so they are kept apart.
   std::map<std::uintptr_t, std::size_t> areas_;
   std::multiset<std::uintptr_t> empty_areas_;

@@ -12,7 +12,9 @@
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/window/checker_osc.hpp"
+#include "mpi/window/lending_osc.hpp"
 #include "mpi/window/lifecycle.hpp"
+#include "p2p/message/settings.hpp"
 #include "p2p/waiting/wait.hpp"
 
 namespace weft {
@@ -54,6 +56,9 @@ void Window::choose_osc() {
     if (call_entry<WEFT_DECLINED>(osc_.create, &setup, &state_) == WEFT_DECLINED) {
       declined += fmt::format("; {} declined: {}", candidate.name, host->report->reason());
     } else {
+      if (checking()) {
+        or_fatal([&] { check_loans_to_osc(*this, osc_, state_); });
+      }
       views_ = osc_.views != nullptr ? osc_.views(state_) : nullptr;
       if (under_checker()) {
         or_fatal([&] { show_osc_to_checker(*this, osc_, state_); });

@@ -9,6 +9,7 @@
 #include "mca/report.hpp"
 #include "mca/settings.hpp"
 #include "observe/board.hpp"
+#include "observe/held.hpp"
 #include "observe/report/words.hpp"
 #include "observe/under_way.hpp"
 #include "p2p/waiting/polls.hpp"
@@ -165,6 +166,8 @@ Standstill WaitReporter::take_stock() const {
   standstill.number = changes_ + under_way.retries;
   standstill.heartbeat = heartbeats_;
   standstill.open_ended = may_end_by_itself();
+  standstill.held_send = held_waits.for_sends != 0;
+  standstill.held_collective = held_waits.for_collectives != 0;
   const Traffic traffic = Peer::traffic_with_all();
   standstill.frames_sent = traffic.sent_frames;
   standstill.frames_received = traffic.received_frames;

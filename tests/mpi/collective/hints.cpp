@@ -6,6 +6,8 @@
 #include <numeric>
 #include <vector>
 
+#include "support/checking.hpp"
+
 namespace weft::test {
 namespace {
 
@@ -59,8 +61,10 @@ void expect_scatter(MPI_Comm communicator, const std::string& wanted) {
   const unsigned others = ranks() - 1;
   if (rank() == 0) {
     const unsigned messages = wanted == "direct" ? others : std::bit_width(others);
-    EXPECT_GE(fewest, messages);
-    EXPECT_LE(fewest, messages + 1);  // `mpi_check` sends one more.
+    // `mpi_check` tells a neighbour of the call, and then has a barrier on a tree.
+    const unsigned for_check = is_checked() ? 1 + std::bit_width(others) : 0;
+    EXPECT_GE(fewest, messages + for_check);
+    EXPECT_LE(fewest, messages + for_check + 1);
   }
 }
 

@@ -1,31 +1,17 @@
-// Messages from a process to itself.
+// Messages from a process to itself. Under `mpi_check` they travel like any other, so they arrive
+// only with progress, and are not buffered.
 #include <algorithm>
 #include <numeric>
 #include <thread>
 
 #include "messages.hpp"
+#include "support/checking.hpp"
 
 namespace weft::test {
 namespace {
 
-/// Under `mpi_check` these messages travel like any other, so they arrive only with progress.
-bool travel_as_frames() {
-  int provided = 0;
-  int index = 0;
-  int count = 0;
-  int value = 0;
-  MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
-  OK(MPI_T_init_thread(MPI_THREAD_SINGLE, &provided));
-  OK(MPI_T_cvar_get_index("mpi_check", &index));
-  OK(MPI_T_cvar_handle_alloc(index, nullptr, &handle, &count));
-  OK(MPI_T_cvar_read(handle, &value));
-  OK(MPI_T_cvar_handle_free(&handle));
-  OK(MPI_T_finalize());
-  return value != 0;
-}
-
 TEST(OwnMessages, GoStraightIntoAPostedReceive) {
-  const bool direct = !travel_as_frames();
+  const bool direct = !is_checked();
   for (const auto send : {MPI_Send, MPI_Ssend, MPI_Rsend}) {
     for (const int size : message_sizes) {
       const Bytes sent = pattern(size, size);
@@ -44,7 +30,7 @@ TEST(OwnMessages, GoStraightIntoAPostedReceive) {
 }
 
 TEST(OwnMessages, AreTakenFromTheSendersBufferByALaterReceive) {
-  if (travel_as_frames()) {
+  if (is_checked()) {
     return;
   }
   for (const int size : {5000, 40'000, 300'000}) {
@@ -61,6 +47,9 @@ TEST(OwnMessages, AreTakenFromTheSendersBufferByALaterReceive) {
 }
 
 TEST(OwnMessages, AreBufferedInOrderWhenTheirSendsAreWaitedForFirst) {
+  if (is_checked()) {
+    return;
+  }
   constexpr std::array sizes{5000, 8, 65'536, 0, 40'000, 3000, 2000};
   std::vector<Bytes> sent;
   std::array<MPI_Request, sizes.size()> requests{};
@@ -85,6 +74,9 @@ TEST(OwnMessages, AreBufferedInOrderWhenTheirSendsAreWaitedForFirst) {
 }
 
 TEST(OwnMessages, DoNotOvertakeAnOlderMessageOrReceiveInAnExchange) {
+  if (is_checked()) {
+    return;
+  }
   const std::array<int, 3> sent{1, 2, 3};
   std::array<int, 3> got{};
   MPI_Request request = MPI_REQUEST_NULL;
@@ -154,6 +146,7 @@ TEST(OwnMessages, CannotBeCancelledOnceAProbeHasMatchedThem) {
 }
 
 TEST(Pressure, CreditForMessagesToOneselfComesBack) {
+  const bool buffered = !is_checked();
   Bytes sent = pattern(4000, 1);
   Bytes got(sent.size());
   for (int round = 0; round < 3000; ++round) {
@@ -161,7 +154,7 @@ TEST(Pressure, CreditForMessagesToOneselfComesBack) {
     sent[0] = static_cast<unsigned char>(round);
     MPI_Request request = MPI_REQUEST_NULL;
     OK(MPI_Isend(sent.data(), size, MPI_BYTE, 0, 0, MPI_COMM_SELF, &request));
-    if (round % 3 == 0) {
+    if (buffered && round % 3 == 0) {
       OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
     }
     OK(MPI_Recv(got.data(), size, MPI_BYTE, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE));

@@ -83,10 +83,9 @@ void circulate_with_pauses(int rounds) {
     while (MPI_Wtime() < until) {
     }
     ++token;
-    OK(MPI_Send(&token, 1, MPI_INT, right(), 0, MPI_COMM_WORLD));
-    if (rank() == 0) {
-      OK(MPI_Recv(&token, 1, MPI_INT, left(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
-    }
+    OK(rank() > 0 ? MPI_Send(&token, 1, MPI_INT, right(), 0, MPI_COMM_WORLD)
+                  : MPI_Sendrecv_replace(&token, 1, MPI_INT, right(), 0, left(), 0, MPI_COMM_WORLD,
+                                         MPI_STATUS_IGNORE));
   }
   EXPECT_EQ(token, (rounds - 1) * ranks() + (rank() == 0 ? ranks() : rank() + 1));
 }

@@ -63,9 +63,10 @@ TEST_F(Tool, CountersRunWhileStartedAndLevelsAlways) {
   const MPI_T_pvar_handle waiting = meter("p2p_unexpected_messages", MPI_T_PVAR_CLASS_LEVEL);
   EXPECT_EQ(MPI_T_pvar_stop(session, waiting), MPI_T_ERR_PVAR_NO_STARTSTOP);
   std::array<char, 2000> data{};
+  OK(MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0));
   for (int tag = 0; tag < 3; ++tag) {
     OK((tag == 1 ? MPI_T_pvar_start : MPI_T_pvar_stop)(session, MPI_T_PVAR_ALL_HANDLES));
-    OK(MPI_Send(data.data(), 2000, MPI_CHAR, 0, tag, MPI_COMM_SELF));
+    OK(MPI_Bsend(data.data(), 2000, MPI_CHAR, 0, tag, MPI_COMM_SELF));
   }
   OK(MPI_Probe(0, 2, MPI_COMM_SELF, MPI_STATUS_IGNORE));
   // One message, and with mpi_check its type signature.
@@ -76,6 +77,9 @@ TEST_F(Tool, CountersRunWhileStartedAndLevelsAlways) {
     OK(MPI_Recv(data.data(), 2000, MPI_CHAR, 0, tag, MPI_COMM_SELF, MPI_STATUS_IGNORE));
   }
   EXPECT_EQ(before - read(waiting), 3U);
+  void* memory = nullptr;
+  int size = 0;
+  OK(MPI_Buffer_detach(&memory, &size));
 }
 
 TEST_F(Tool, AnEventReachesItsCallbackUntilThatIsFreed) {

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "counter.hpp"
+#include "support/checking.hpp"
 #include "test_window.hpp"
 
 namespace weft::test {
@@ -13,6 +14,9 @@ class DirectAccess : public testing::Test {
   void SetUp() override {
     if (hint_of(window, "weft_osc") != "sm") {
       GTEST_SKIP() << "the osc gives no views";
+    }
+    if (is_checked()) {
+      GTEST_SKIP() << "mpi_check uses no views";
     }
   }
 

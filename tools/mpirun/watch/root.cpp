@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "mca/settings.hpp"
+#include "observe/held_words.hpp"
 #include "observe/verdict.hpp"
 #include "picture/text.hpp"
 #include "watch/answering.hpp"
@@ -42,9 +43,7 @@ void Root::judge_until_stopped(bool ends_jobs) {
       earlier = std::move(now);
       reported = false;
     } else if (verdict == Verdict::deadlock && !std::exchange(reported, true)) {
-      plan_.on_deadlock({"deadlock: every rank waits in MPI, and nothing can wake any of them" +
-                             describe(Occasion::deadlock),
-                         ends_jobs});
+      plan_.on_deadlock({deadlock_headline(now) + describe(Occasion::deadlock), ends_jobs});
     }
   }
 }

@@ -1,0 +1,247 @@
+// An osc in front of the window's own. A result may arrive at any time before its operation is
+// completed, which a checksum could not tell from a store of the program's. So it arrives in a
+// place of ours, and is copied from there.
+#include "mpi/window/lending_osc.hpp"
+
+#include <algorithm>
+#include <list>
+#include <map>
+#include <optional>
+#include <weft/osc/bounds.hpp>
+#include <weft/osc/table.hpp>
+
+#include "mca/answers.hpp"
+#include "mpi/datatype/datatype.hpp"
+#include "mpi/diagnosis/diagnosis.hpp"
+#include "mpi/window/loans.hpp"
+#include "runtime/progress/gate.hpp"
+
+namespace weft {
+namespace {
+
+/// The operations of one window that no call has completed. A request may outlast the window.
+struct Unfinished {
+  /// The target, and the operation's number.
+  using Key = std::pair<int, std::uint64_t>;
+
+  std::map<Key, std::list<Loan>> loans;
+  /// Of one that has no request, for the next call that completes any.
+  std::optional<Error> failure;
+};
+
+/// Where the osc puts one result. It lives until the osc has said that the result is there.
+class Landing : public weft_completion {
+ public:
+  /// For `size` packed bytes, as items of `element`. `next` may be null.
+  Landing(const weft_buffer& result, Count size, const weft_datatype& element,
+          weft_completion* next, Unfinished& window)
+      : weft_completion{arrive},
+        result_(result),
+        layout_(result_.layout),
+        bytes_(size / element.size * element.extent),
+        place_{bytes_.data(), size / element.size, &element},
+        next_(next),
+        window_(window) {}
+
+  const weft_buffer& place() const { return place_; }
+
+  /// Takes what the osc has answered, and returns what the core is to hear.
+  static weft_status follow(std::unique_ptr<Landing> landing, weft_status status) {
+    if (status == WEFT_OK) {
+      Loan::deliver(Buffer(landing->place_), landing->result_);
+    }
+    if (status != WEFT_PENDING) {
+      return status;
+    }
+    return landing.release()->next_ != nullptr ? WEFT_PENDING : WEFT_OK;
+  }
+
+ private:
+  static void arrive(weft_completion* self, weft_status status) {
+    const std::unique_ptr<Landing> landing(static_cast<Landing*>(self));
+    if (status == WEFT_OK) {
+      or_fatal([&] { Loan::deliver(Buffer(landing->place_), landing->result_); });
+    }
+    if (landing->next_ != nullptr) {
+      landing->next_->done(landing->next_, status);
+    } else if (status != WEFT_OK) {
+      or_fatal([&] { landing->window_.failure.emplace(status, last_reason()); });
+    }
+  }
+
+  Buffer result_;
+  Ref<const Layout> layout_;
+  std::vector<std::byte> bytes_;
+  weft_buffer place_;
+  weft_completion* next_;
+  Unfinished& window_;
+};
+
+bool share_addresses(const weft_buffer& one, const weft_buffer& other) {
+  return bounds_of(one).low < bounds_of(other).high && bounds_of(other).low < bounds_of(one).high;
+}
+
+class LendingOsc {
+ public:
+  LendingOsc(const Window& window, const weft_osc& osc, weft_osc_window* state)
+      : window_(window), osc_(osc), state_(state) {}
+  LendingOsc(const LendingOsc&) = delete;
+  LendingOsc& operator=(const LendingOsc&) = delete;
+  ~LendingOsc() { osc_.destroy(state_); }
+
+  weft_status put(const weft_buffer* origin, const weft_osc_target* target,
+                  weft_completion* completion) {
+    const weft_status status = start(osc_.put, origin, target, completion);
+    if (status <= WEFT_OK) {
+      lend(target->rank, completion).emplace_back(window_, target->rank, Role::origin, *origin);
+    }
+    return status;
+  }
+
+  weft_status get(const weft_buffer* origin, const weft_osc_target* target,
+                  weft_completion* completion) {
+    auto landing = std::make_unique<Landing>(*origin, packed_size(target->buffer), Datatype::byte(),
+                                             completion, *unfinished_);
+    const weft_status answer = start(osc_.get, &landing->place(), target, landing.get());
+    const weft_status status = Landing::follow(std::move(landing), answer);
+    if (status <= WEFT_OK) {
+      lend(target->rank, completion).emplace_back(window_, target->rank, Role::result, *origin);
+    }
+    return status;
+  }
+
+  weft_status update(const weft_osc_update* asked, const weft_osc_target* target,
+                     weft_completion* completion) {
+    const weft_status status = asked->result != nullptr
+                                   ? fetch(*asked, *target, completion)
+                                   : start(osc_.update, asked, target, completion);
+    if (status > WEFT_OK) {
+      return status;
+    }
+    Loans& loans = lend(target->rank, completion);
+    const auto add = [&](Role role, const weft_buffer& buffer) {
+      // Programs fetch into the very place of an operand.
+      if (role == Role::result || asked->result == nullptr ||
+          !share_addresses(buffer, *asked->result)) {
+        loans.emplace_back(window_, target->rank, role, buffer);
+      }
+    };
+    if (asked->operand != nullptr) {
+      add(Role::origin, *asked->operand);
+    }
+    if (asked->compare != nullptr) {
+      add(Role::compare, {const_cast<void*>(asked->compare), 1, target->buffer.type});
+    }
+    if (asked->result != nullptr) {
+      add(Role::result, *asked->result);
+    }
+    return status;
+  }
+
+  template <auto entry, class... Arguments>
+  weft_status pass(Arguments... arguments) {
+    return relay_entry(osc_.*entry, state_, arguments...);
+  }
+  template <auto entry, class... Arguments>
+  weft_status complete_rank(int rank, Arguments... arguments) {
+    take_back(rank);
+    return with_failure(pass<entry>(rank, arguments...));
+  }
+  template <auto entry>
+  weft_status complete_all() {
+    take_back(WEFT_OSC_ALL_RANKS);
+    return with_failure(pass<entry>());
+  }
+
+ private:
+  using Role = Loan::Role;
+  using Loans = std::list<Loan>;
+
+  weft_status with_failure(weft_status status) {
+    const std::optional<Error> failure = std::exchange(unfinished_->failure, {});
+    return failure ? record_reason(failure->error_class(), failure->what()) : status;
+  }
+
+  template <class Entry, class Subject>
+  weft_status start(Entry& entry, Subject subject, const weft_osc_target* target,
+                    weft_completion* completion) {
+    return relay_entry<WEFT_PENDING>(entry, state_, subject, target, completion);
+  }
+
+  weft_status fetch(weft_osc_update update, const weft_osc_target& target,
+                    weft_completion* completion) {
+    auto landing =
+        std::make_unique<Landing>(*update.result, packed_size(target.buffer),
+                                  *update.result->type->element, completion, *unfinished_);
+    update.result = &landing->place();
+    const weft_status answer = start(osc_.update, &update, &target, landing.get());
+    return Landing::follow(std::move(landing), answer);
+  }
+
+  /// For the buffers of a new operation.
+  Loans& lend(int rank, const weft_completion* request) {
+    const Unfinished::Key key{rank, ++operations_};
+    if (request != nullptr) {
+      check_at_end(*request, [unfinished = unfinished_, key] {
+        if (const auto operation = unfinished->loans.extract(key)) {
+          std::ranges::for_each(operation.mapped(), &Loan::check);
+        }
+      });
+    }
+    return unfinished_->loans[key];
+  }
+
+  /// Comes before the osc lets other ranks go on. When MPI_Finalize closes a window, the buffers
+  /// of an epoch that was left open may be gone.
+  void take_back(int rank) {
+    auto& loans = unfinished_->loans;
+    const bool all = rank == WEFT_OSC_ALL_RANKS;
+    const auto first = all ? loans.begin() : loans.lower_bound({rank, 0});
+    const auto last = all ? loans.end() : loans.lower_bound({rank + 1, 0});
+    for (auto each = first; each != last && std::string_view(current_call).starts_with("MPI_Win_");
+         ++each) {
+      std::ranges::for_each(each->second, &Loan::check);
+    }
+    loans.erase(first, last);
+  }
+
+  const Window& window_;
+  weft_osc osc_;
+  weft_osc_window* state_;
+  std::uint64_t operations_ = 0;
+  std::shared_ptr<Unfinished> unfinished_ = std::make_shared<Unfinished>();
+};
+
+}  // namespace
+
+void check_loans_to_osc(const Window& window, weft_osc& table, weft_osc_window*& state) {
+  const weft_osc osc = table;
+  state = reinterpret_cast<weft_osc_window*>(new LendingOsc(window, osc, state));
+  table = {
+      .size = sizeof(weft_osc),
+      .create = osc.create,
+      .destroy = [](weft_osc_window* self) { delete reinterpret_cast<LendingOsc*>(self); },
+      .attach = OscEntry<&LendingOsc::pass<&weft_osc::attach, weft_run>>::call,
+      .detach = OscEntry<&LendingOsc::pass<&weft_osc::detach, weft_run>>::call,
+      .put = OscEntry<&LendingOsc::put>::call,
+      .get = OscEntry<&LendingOsc::get>::call,
+      .update = OscEntry<&LendingOsc::update>::call,
+      .flush = OscEntry<&LendingOsc::complete_rank<&weft_osc::flush>>::call,
+      .flush_local = OscEntry<&LendingOsc::complete_rank<&weft_osc::flush_local>>::call,
+      .fence = OscEntry<&LendingOsc::complete_all<&weft_osc::fence>>::call,
+      .lock = OscEntry<&LendingOsc::pass<&weft_osc::lock, int, weft_osc_lock>>::call,
+      .unlock = OscEntry<&LendingOsc::complete_rank<&weft_osc::unlock, weft_osc_lock>>::call,
+  };
+  if (osc.lock_all != nullptr) {
+    table.lock_all = OscEntry<&LendingOsc::pass<&weft_osc::lock_all>>::call;
+    table.unlock_all = OscEntry<&LendingOsc::complete_all<&weft_osc::unlock_all>>::call;
+  }
+  if (osc.complete != nullptr) {
+    table.complete = OscEntry<&LendingOsc::complete_all<&weft_osc::complete>>::call;
+  }
+  if (osc.member != nullptr) {
+    table.member = OscEntry<&LendingOsc::pass<&weft_osc::member, int, weft_osc_member*>>::call;
+  }
+}
+
+}  // namespace weft
