@@ -27,6 +27,8 @@ def lines_of(job: Popen[str], expected_status: int) -> list[str]:
 def test_a_time_limit_shows_what_each_rank_and_thread_does(weft: Weft) -> None:
     dozen = start(weft, 12, ["a_dozen_things"], "--timeout", 3)
     threads = start(weft, 2, ["threads"], "--timeout", 3)
+    slow = start(weft, 4, ["slow_calls", "out"], "--timeout", 3, "--mca", "osc", "rdma",
+                 "--mca", "osc_rdma_direct", "false", TEST_PRIVATE_WINDOW="1")
     lines = lines_of(dozen, 110)
     room = "room for 8 bytes"
     expected = [
@@ -68,6 +70,16 @@ def test_a_time_limit_shows_what_each_rank_and_thread_does(weft: Weft) -> None:
         "each of ranks 0-1 waits in MPI_Recv",
         "each of ranks 0-1 polls with MPI_Iprobe",
         "each of ranks 0-1 runs the program's own function in MPI_Comm_delete_attr",
+    ]
+    assert lines_of(slow, 110) == [
+        "rank 0 is busy in MPI_Pack",
+        "rank 1 is busy in MPI_File_write_at on file 'out' (for long)",
+        "rank 2 is outside MPI",
+        "rank 3 waits in MPI_Win_flush for one-sided operations to finish at their target (rank 0) "
+        f"on {WINDOW} (for long)",
+        "rank 0 has not paused to list its requests, locks and messages",
+        "rank 2 has a pending MPI_File_iwrite_at on file 'out' (1048576 bytes)",
+        f"rank 3 has a pending MPI_Rget at rank 0 on {WINDOW} (8 bytes)",
     ]
 
 

@@ -1,9 +1,11 @@
-/* doing SCENE [FILE]: no scene ends. In "a_dozen_things" and "threads", each rank or thread does
- * something else until the job's time limit. The others are deadlocks on windows and files. */
+/* doing SCENE [FILE]: no scene ends. In "a_dozen_things", "slow_calls" and "threads", each rank or
+ * thread does something else until the job's time limit. The others are deadlocks. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "expect.h"
@@ -136,6 +138,40 @@ static void do_one_of_a_dozen_things(void) {
   }
 }
 
+static void hang(int number) {
+  (void)number;
+  pause();
+}
+
+static void make_slow_calls(const char* path) {
+  MPI_Request request;
+  MPI_File_set_atomicity(file, 1);
+  if (rank == 0) {
+    const struct flock all = {.l_type = F_WRLCK};
+    EXPECT(fcntl(open(path, O_RDWR), F_OFD_SETLK, &all) == 0);
+  }
+  MPI_Win_lock_all(MPI_MODE_NOCHECK, window);
+  MPI_Get(data, 1, MPI_INT, 0, 0, 1, MPI_INT, window);
+  MPI_Win_flush(0, window);
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank == 0) {
+    /* The call keeps the gate for as long as its fault takes. */
+    int position = 0;
+    signal(SIGSEGV, hang);
+    MPI_Pack(mmap(NULL, 8, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 8, MPI_BYTE, data, 8,
+             &position, MPI_COMM_WORLD);
+  } else if (rank == 1) {
+    MPI_File_write_at(file, 0, data, 8, MPI_BYTE, MPI_STATUS_IGNORE);
+  } else if (rank == 2) {
+    MPI_File_iwrite_at(file, 0, data, long_message, MPI_BYTE, &request);
+    compute();
+  } else {
+    usleep(200000);
+    MPI_Rget(data, 2, MPI_INT, 0, 0, 2, MPI_INT, window, &request);
+    MPI_Win_flush(0, window);
+  }
+}
+
 static void* be_a_thread(void* role) {
   if (strcmp(role, "polls") == 0) {
     keep_polling(3);
@@ -198,7 +234,7 @@ int main(int count, char** words) {
     lock_in_a_cycle();
   } else {
     MPI_File_open(MPI_COMM_WORLD, words[2], MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
-    disagree_on_objects();
+    strcmp(words[1], "objects") == 0 ? disagree_on_objects() : make_slow_calls(words[2]);
   }
   return 3;
 }
