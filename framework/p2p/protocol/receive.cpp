@@ -88,8 +88,9 @@ void ReceiveRequest::inspect(const Message& message) const {
   }
 }
 
+/// Within `or_fatal`, the compiler would make a second call of it.
 void ReceiveRequest::accept(const Message& message) {
-  or_fatal([&] {
+  try {
     if (watching()) [[unlikely]] {
       inspect(message);
     }
@@ -100,7 +101,9 @@ void ReceiveRequest::accept(const Message& message) {
     } else {
       accept_announcement(message.sender(), message.envelope(), message.payload());
     }
-  });
+  } catch (const std::exception&) {
+    or_fatal([] { throw; });
+  }
 }
 
 void ReceiveRequest::accept_announcement(Peer& sender, Envelope envelope, Bytes payload) {

@@ -64,7 +64,7 @@ void tick(Notice& notice, Nanoseconds now) {
   poll_watch.take_samples();
 }
 
-void listen_on(Notice& notice) {
+[[gnu::cold]] void listen_on(Notice& notice) {
   Nanoseconds next_tick = forever;
   for (std::uint32_t rings = notice.bell; !answerer.ending; rings = notice.bell) {
     if (const std::uint32_t question = notice.asked; question != notice.answered) {

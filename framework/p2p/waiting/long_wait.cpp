@@ -107,7 +107,7 @@ void WaitReporter::start() {
   }
 }
 
-void WaitReporter::report(Nanoseconds now) {
+[[gnu::cold]] void WaitReporter::report(Nanoseconds now) {
   // A thread that is held up, as by a signal's handler, may have missed the end of its wait.
   const auto has_looked = [&](const LongWait* each) { return each->looked_after_ == heartbeats_; };
   heartbeats_ += std::ranges::all_of(waits_, has_looked) ? 1 : 0;
@@ -131,7 +131,7 @@ void WaitReporter::report_poll(Nanoseconds duration, Nanoseconds now) {
 }
 
 /// A rank may have millions of requests, so the time between statements follows their cost.
-void WaitReporter::post_statement(Notice& notice, Nanoseconds now) {
+[[gnu::cold]] void WaitReporter::post_statement(Notice& notice, Nanoseconds now) {
   constexpr int time_for_each_spent = 200;
   const Nanoseconds start = thread_time();
   Statement statement = take_statement({});

@@ -107,7 +107,7 @@ bool has_settled(const Poller& poller, std::span<const ThreadRecord> threads) {
 
 }  // namespace
 
-void note_poll(const AwaitedRequests& requests) noexcept {
+[[gnu::cold]] void note_poll(const AwaitedRequests& requests) noexcept {
   sample([&](Poller& poller, Nanoseconds now) {
     const std::vector<const Request*> all = requests.all();
     poll_watch.count_samples(all.size());
@@ -124,7 +124,7 @@ void note_poll(const AwaitedRequests& requests) noexcept {
   });
 }
 
-void note_poll(PollSubject subject, const PollRecords& awaited) noexcept {
+[[gnu::cold]] void note_poll(PollSubject subject, const PollRecords& awaited) noexcept {
   sample([&](Poller& poller, Nanoseconds now) {
     std::vector<Subject>& all = poller.subjects;
     auto known = std::ranges::find(all, subject, &Subject::key);
@@ -152,8 +152,8 @@ void note_poll_ended(PollSubject subject) noexcept {
   }
 }
 
-void record_polls(std::span<const Request* const> held, Nanoseconds now, RequestSet& listed,
-                  std::vector<ThreadRecord>& threads) {
+[[gnu::cold]] void record_polls(std::span<const Request* const> held, Nanoseconds now,
+                                RequestSet& listed, std::vector<ThreadRecord>& threads) {
   for (std::size_t index = 0; index < polls->pollers.size(); ++index) {
     const Poller& poller = polls->pollers[index];
     if (!poller.polls_at(now) || has_settled(poller, threads)) {

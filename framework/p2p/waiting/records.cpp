@@ -60,7 +60,7 @@ EnvelopeRecord record_envelope(const Transfer& transfer) {
   return record_envelope_on(context_directory->find(transfer.envelope.context), transfer);
 }
 
-WaitRecord record_request(const Request& request) {
+[[gnu::cold]] WaitRecord record_request(const Request& request) {
   // Another thread may ask before the waiter has seen that its request is complete.
   const bool has_ended = request.state() == Request::State::complete;
   const std::optional<Transfer> transfer = request.transfer();
@@ -85,7 +85,7 @@ WaitRecord record_condition(const Awaited& awaited) {
   return record;
 }
 
-std::vector<const Request*> active_parts(const Request& request) {
+[[gnu::cold]] std::vector<const Request*> active_parts(const Request& request) {
   if (!request.active()) {
     return {};
   }
@@ -93,7 +93,7 @@ std::vector<const Request*> active_parts(const Request& request) {
   return parts.empty() ? std::vector{&request} : parts;
 }
 
-Batches record_unmatched() {
+[[gnu::cold]] Batches record_unmatched() {
   Folding unmatched;
   for (const Message* message : unexpected_messages->all()) {
     if (context_directory->find(message->envelope().context) != nullptr) {

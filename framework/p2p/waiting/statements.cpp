@@ -87,7 +87,7 @@ void put_in_order(std::vector<ThreadRecord>& threads) {
 
 }  // namespace
 
-Statement take_statement(std::span<const ThreadInCall> threads) {
+[[gnu::cold]] Statement take_statement(std::span<const ThreadInCall> threads) {
   const Nanoseconds now = monotonic_time();
   const std::vector<const Request*> held = inventory->held_requests();
   Statement statement;
@@ -106,7 +106,7 @@ Statement take_statement(std::span<const ThreadInCall> threads) {
   return statement;
 }
 
-Statement statement_of_calls(std::span<const ThreadInCall> threads) {
+[[gnu::cold]] Statement statement_of_calls(std::span<const ThreadInCall> threads) {
   Statement statement{.lists_known = false};
   for (const ThreadInCall& thread : threads) {
     std::ranges::move(records_of(thread, monotonic_time()), std::back_inserter(statement.threads));

@@ -6,13 +6,14 @@
 
 namespace weft {
 
-void LongWait::record_all(Nanoseconds now, RequestSet& listed, std::vector<ThreadRecord>& threads) {
+[[gnu::cold]] void LongWait::record_all(Nanoseconds now, RequestSet& listed,
+                                        std::vector<ThreadRecord>& threads) {
   for (const LongWait* each = newest; each != nullptr; each = each->older_) {
     threads.push_back(each->record(now, listed));
   }
 }
 
-ThreadRecord LongWait::record(Nanoseconds now, RequestSet& listed) const {
+[[gnu::cold]] ThreadRecord LongWait::record(Nanoseconds now, RequestSet& listed) const {
   std::vector<const Request*> parts;
   for (const Request* request : requests_ != nullptr ? requests_->all() : std::vector{request_}) {
     if (request != nullptr) {
@@ -48,7 +49,7 @@ ThreadRecord LongWait::record(Nanoseconds now, RequestSet& listed) const {
   return thread;
 }
 
-WaitRecord LongWait::with_notes(WaitRecord record) const {
+[[gnu::cold]] WaitRecord LongWait::with_notes(WaitRecord record) const {
   using Kind = WaitRecord::Kind;
   if (record.kind != Kind::condition && record.kind != Kind::collective) {
     return record;
