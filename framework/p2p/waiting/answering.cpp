@@ -106,6 +106,7 @@ void start_answering() {
   if (notice == nullptr || answerer.thread) {
     return;
   }
+  prepare_for_visits();
   pthread_t thread{};
   answerer.ending = false;
   if (!start_thread(thread, *notice)) {

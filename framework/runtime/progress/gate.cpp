@@ -231,10 +231,18 @@ void leave_gate_from_background() {
   gate_mode == GateMode::locked ? gate_lock.unlock() : handshake.leave_from_background();
 }
 
+/// ThreadSanitizer cannot see the order that a visit to an open gate gets from the kernel.
+void prepare_for_visits() {
+  if (__tsan_acquire != nullptr) {
+    tighten_gate(GateMode::biased);
+  }
+}
+
 Visit::Visit(Nanoseconds patience) {
   const Nanoseconds deadline = monotonic_time() + patience;
   if (std::atomic_ref(gate_mode).load() == GateMode::locked) {
     way_ = gate_lock.try_lock_until(deadline) ? Way::lock : Way::none;
+    note_gate_entered();
     return;
   }
   handshake.visitor_waits = true;
@@ -245,6 +253,7 @@ Visit::Visit(Nanoseconds patience) {
   }
   if (has_flag && await_empty_gate(deadline)) {
     way_ = Way::handshake;
+    note_gate_entered();
   } else if (has_flag) {
     end_visit_by_handshake();
   }
@@ -252,6 +261,7 @@ Visit::Visit(Nanoseconds patience) {
 }
 
 Visit::~Visit() {
+  note_leaving_gate();
   if (way_ == Way::lock) {
     gate_lock.unlock();
   } else if (way_ == Way::handshake) {

@@ -6,6 +6,9 @@
 
 namespace weft {
 
+/// Is called inside the gate, before the first visit.
+void prepare_for_visits();
+
 /// One thread at a time may visit. The program's threads wait at the gate meanwhile, and one that
 /// is in a wait makes way. None is interrupted.
 class Visit {
