@@ -56,7 +56,8 @@ def test_a_report_names_a_pending_connection_and_draws_no_cycle_through_it(weft:
     result = connecting(weft, 2, "send", "never", *SLOW_ALONE, "--timeout", 3,
                         "--mca", "runtime_report_after", 100)
     assert ("rank 0 waits in MPI_Send for its message to rank 1 with tag 0 on MPI_COMM_WORLD to "
-            "leave; btl socket's connection to rank 1 is pending\n") in result.stderr
+            "leave (") in result.stderr
+    assert "); btl socket's connection to rank 1 is pending\n" in result.stderr
     assert "rank 1 waits in MPI_Recv for a message from rank 0" in result.stderr
     assert "cycle" not in result.stderr
 
