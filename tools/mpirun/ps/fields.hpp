@@ -20,7 +20,7 @@ inline Deadline deadline_in(std::chrono::milliseconds time) {
 template <class... Values>
 std::string as_fields(const Values&... values) {
   std::string bytes;
-  const auto add = [&](const std::string& text) { (bytes += text.c_str()) += '\0'; };
+  const auto add = [&](const std::string& text) { bytes.append(text, 0, text.find('\0')) += '\0'; };
   (add(fmt::format("{}", values)), ...);
   return bytes;
 }
