@@ -136,8 +136,8 @@ void start_library(int thread_level) {
     start_receipts();
   }
   start_dynamic();
-  start_answering();
   start_profile();
+  start_answering();
 }
 
 void rest() {

@@ -38,7 +38,8 @@ std::size_t printable_length(std::string_view text) {
     code = code << 6U | (next & 0x3fU);
   }
   const std::uint32_t least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
-  const bool steers = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  const bool steers = code == 0x61c || code == 0x200e || code == 0x200f ||
+                      (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
   const bool exists = code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
   return code >= least && exists && !steers ? length : 0;
 }

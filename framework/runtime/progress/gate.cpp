@@ -90,7 +90,8 @@ GateMode change_mode(GateMode from, GateMode to) {
   const std::lock_guard lock(changing_mode);
   if (gate_mode == from) {
     std::atomic_ref(gate_mode).store(to);
-    std::atomic_ref(entrance.attended).store(to != GateMode::open || profiling);
+    std::atomic_ref(entrance.attended)
+        .store(to != GateMode::open || entrance.enter != enter_uncounted);
   }
   return gate_mode;
 }

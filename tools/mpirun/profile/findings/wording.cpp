@@ -7,42 +7,10 @@
 #include <array>
 #include <bit>
 
+#include "observe/report/marks.hpp"
+
 namespace weft::mpirun {
 namespace {
-
-struct Character {
-  char32_t code = 0;
-  /// 0 if the text does not start with valid UTF-8.
-  std::size_t bytes = 0;
-};
-
-Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  const auto bytes = static_cast<std::size_t>(std::countl_one(lead));
-  if (bytes == 0) {
-    return {lead, 1};
-  }
-  if (bytes == 1 || bytes > 4 || bytes > text.size()) {
-    return {};
-  }
-  char32_t code = lead & (0x7FU >> bytes);
-  for (const char next : text.substr(1, bytes - 1)) {
-    if ((next & 0xC0) != 0x80) {
-      return {};
-    }
-    code = code << 6 | (next & 0x3F);
-  }
-  constexpr std::array<char32_t, 5> least_code = {0, 0, 0x80, 0x800, 0x10000};
-  const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code < least_code.at(bytes) || code > 0x10FFFF || is_surrogate ? Character{}
-                                                                        : Character{code, bytes};
-}
-
-/// Control characters, line separators and the marks that change the direction of writing.
-bool acts_on_display(char32_t code) {
-  return code < 0x20 || (code >= 0x7F && code <= 0x9F) || code == 0x61C || code == 0x200E ||
-         code == 0x200F || (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-}
 
 /// A C++ name loses what it has in brackets, and then its outer scopes until it fits.
 std::string shortened_function(std::string_view function, std::size_t room) {
@@ -68,15 +36,14 @@ std::string rounded(double number) {
 
 std::string printable(std::string_view text, std::size_t most_columns) {
   std::vector<std::string> pieces;
-  std::size_t columns = 0;
-  while (!text.empty()) {
-    const auto [code, bytes] = first_character(text);
-    const bool is_shown = bytes != 0 && !acts_on_display(code);
-    pieces.push_back(is_shown ? std::string(text.substr(0, bytes))
-                              : fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front())));
-    text.remove_prefix(is_shown ? bytes : 1);
-    columns += columns_of(pieces.back());
+  const std::string whole = weft::printable(text);
+  for (std::size_t at = 0; at < whole.size(); at += pieces.back().size()) {
+    const int length = whole.compare(at, 2, "\\x") == 0
+                           ? 4
+                           : std::countl_one(static_cast<unsigned char>(whole[at]));
+    pieces.push_back(whole.substr(at, std::max(length, 1)));
   }
+  const std::size_t columns = columns_of(whole);
   constexpr std::string_view gap = "...";
   const std::size_t each_end =
       columns <= most_columns ? columns : (std::max(most_columns, gap.size()) - gap.size()) / 2;
