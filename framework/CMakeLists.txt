@@ -51,3 +51,5 @@ endforeach()
 foreach(folder IN LISTS hot_folders)
   target_sources(weft_mpi_${folder} PRIVATE ${PROJECT_BINARY_DIR}/generated/symbols/${folder}.cpp)
 endforeach()
+# The vectoriser would pass a send's envelope through the stack, on its way between two registers.
+target_compile_options(weft_mpi_point_to_point PRIVATE -fno-tree-slp-vectorize)
