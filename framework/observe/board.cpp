@@ -74,10 +74,17 @@ std::optional<Standstill> Notice::standstill() const {
 
 void RankBoard::open(const char* address, int rank, int ranks) {
   Descriptor file = open_board(address);
-  void* memory =
-      mmap(nullptr, ranks * sizeof(Notice), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-  notices_ = memory != MAP_FAILED ? static_cast<Notice*>(memory) : nullptr;
-  rank_ = rank;
+  const auto map_part = [&](std::size_t offset, std::size_t size) -> void* {
+    const std::size_t lead = offset % getpagesize();
+    void* memory = mmap(nullptr, lead + size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(),
+                        static_cast<off_t>(offset - lead));
+    return memory != MAP_FAILED ? static_cast<char*>(memory) + lead : nullptr;
+  };
+  ended_ = static_cast<EndMark*>(map_part(ranks * sizeof(Notice), ranks * sizeof(EndMark)));
+  // Without the marks its counts of frames would be wrong.
+  if (ended_ != nullptr) {
+    notice_ = static_cast<Notice*>(map_part(rank * sizeof(Notice), sizeof(Notice)));
+  }
   file_ = file.release();
 }
 

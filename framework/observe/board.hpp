@@ -1,6 +1,6 @@
-// The board: memory that mpirun shares with a job's ranks. Each rank has a notice on it, where it
-// says what it has long been waiting for, how it crashed, and when it is asked, what it is doing. A
-// rank that is busy never touches it.
+// The board: memory that a monitor shares with a job's ranks. Each rank has a notice on it, where
+// it says what it has long been waiting for, how it crashed, and when it is asked, what it is
+// doing. A rank that is busy never touches it.
 #pragma once
 
 #include <array>
@@ -16,8 +16,6 @@ namespace weft {
 
 /// Where a rank finds its job's board: see board_address.hpp.
 inline constexpr const char* board_variable = "WEFT_LAUNCHER_BOARD";
-/// Where there is no board: the time, in seconds since 1970, at which the job will be ended.
-inline constexpr const char* deadline_variable = "WEFT_LAUNCHER_DEADLINE";
 
 /// Room for a statement. Only the pages that it fills take memory.
 class StatementSlot {
@@ -50,10 +48,10 @@ class alignas(4096) Notice {
   std::atomic<bool> lost_peer;
   /// Of the process that uses MPI. It stays 0 if mpirun is in another PID namespace.
   std::atomic<int> pid;
-  /// Written by mpirun: the rank has finalized and exited.
-  std::atomic<bool> ended;
   /// Where in the board's file the rank's ledger lies, or 0 if it keeps none.
   std::atomic<std::uint64_t> ledger_offset;
+  /// From a collector, which cannot end a job: the root has reported a deadlock, so the rank must.
+  std::atomic<bool> condemned;
 
   /// Whether the rank has a thread that answers questions.
   enum class Hearing : std::uint8_t { unready, listening, no_thread };
@@ -78,23 +76,31 @@ class alignas(4096) Notice {
   std::array<char, 6000> crash;
 };
 
-/// A rank's view of its job's board.
+/// A board is a notice for each rank of the job, and then one of these for each. The monitor sets
+/// it once that rank has finalized and exited.
+using EndMark = std::atomic<bool>;
+
+constexpr std::size_t board_size(std::size_t ranks) {
+  return ranks * (sizeof(Notice) + sizeof(EndMark));
+}
+
+/// A rank's view of its job's board. It maps no notice but its own, as a job may have very many.
 class RankBoard {
  public:
   /// `address` is the value of `board_variable`. A board that is out of reach is as none.
   void open(const char* address, int rank, int ranks);
 
-  /// Null if the launcher keeps no board.
-  Notice* own_notice() const { return notices_ != nullptr ? notices_ + rank_ : nullptr; }
-  /// Whether mpirun has seen that rank finalize and exit. Other launchers do not say.
-  bool has_ended(int rank) const { return notices_ != nullptr && notices_[rank].ended.load(); }
+  /// Null if neither mpirun nor a collector keeps a board.
+  Notice* own_notice() const { return notice_; }
+  /// Whether the monitor knows that the rank has finalized and exited.
+  bool has_ended(int rank) const { return ended_ != nullptr && ended_[rank].load(); }
   /// The board's file, which is open until this has been called. It is empty if there is no board.
   Descriptor take_file() { return Descriptor(std::exchange(file_, -1)); }
 
  private:
   int file_ = -1;
-  Notice* notices_ = nullptr;
-  int rank_ = 0;
+  Notice* notice_ = nullptr;
+  const EndMark* ended_ = nullptr;
 };
 
 inline constinit RankBoard rank_board;

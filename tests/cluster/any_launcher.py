@@ -5,6 +5,7 @@ import re
 
 import pytest
 from hosts import Cluster
+from launches import report_in
 from layouts import SURVEYOR, survey
 from processes import eventually
 from test_other_launchers import SHOW_PLACES
@@ -140,11 +141,10 @@ class AnyLauncher:
         assert (result.stderr, result.returncode) == ("", 0)
         assert (cluster.weft.scratch / "copy").read_text().split() == text.split()
 
-    def test_a_time_limit_shows_what_ranks_wait_for(self, cluster: Cluster) -> None:
-        wrong = cluster.weft.program("wrong")
-        result = cluster.mpirun("-H", "alpha,beta", "--timeout", 4, wrong, "receive_first")
-        assert "rank 1: at the time limit, it waits in MPI_Recv for a message" in result.stderr
-        assert result.returncode == 110
+    def test_a_deadlock_is_reported(self, cluster: Cluster) -> None:
+        result = cluster.mpirun(*BOTH, cluster.weft.program("wrong"), "receive_first")
+        assert report_in(result.stderr)[-1] == "the cycle of ranks: 0 -> 1 -> 2 -> 3 -> 0"
+        assert result.returncode == 1
 
     def test_a_missing_program_is_named(self, cluster: Cluster) -> None:
         result = cluster.mpirun("-H", "beta", "absent")

@@ -41,7 +41,7 @@ class Cluster:
     def __init__(self, weft: Weft, entry: list[str], allocate: tuple[Word, ...] = ()) -> None:
         self.weft = weft
         self._on_alpha = [*entry, "env", "-C", weft.scratch, SCRIPTS / "on-host", "alpha"]
-        self._allocate = allocate
+        self.allocate = allocate
         weft.environment.update(PATH=SYSTEM_PATH, TMPDIR="/run/tmp", UCX_NET_DEVICES="cable")
 
     def start(self, *command: Word, **options: Any) -> subprocess.Popen[Any]:
@@ -53,7 +53,7 @@ class Cluster:
         return self.weft.run(*self._on_alpha, *command, **options)
 
     def mpirun(self, *arguments: Word, **options: Any) -> Result:
-        return self.run(*self._allocate, self.weft.tool("mpirun"), *arguments, **options)
+        return self.run(*self.allocate, self.weft.tool("mpirun"), *arguments, **options)
 
 
 @contextlib.contextmanager

@@ -50,7 +50,7 @@ def run_lone_rank(weft: Weft, nodes: list[int], form: str, own: int = OWN,
     layout = weft.write("layout", "".join(",".join(ranks) + "\n" for ranks in lists.values()))
     (weft.scratch / "store").mkdir(exist_ok=True)
     settings = {"TMPDIR": weft.scratch / "store", f"WEFT_MCA_{SURVEYOR[1]}": SURVEYOR[2],
-                "WEFT_MCA_runtime_virtual_nodes": pretend}
+                "WEFT_MCA_runtime_virtual_nodes": pretend, "WEFT_MCA_runtime_collector": 0}
     result = weft.run(LARGE_JOB / "large_job_server", layout, form, own, weft.program("lone_rank"),
                       env={**settings, **(env or {})}, timeout=100)
     assert result.returncode == 0, result.stderr
@@ -91,9 +91,12 @@ def test_whole_maps_add_only_the_store_that_a_node_shares(weft: Weft) -> None:
     ("1", 199, "waits"), ("1", 200, "collects"), (None, 199, "collects")])
 def test_only_a_large_job_under_prrte_does_without_collecting(
         weft: Weft, prrte: str | None, limit: int, fence: str) -> None:
-    settings = {"PRTE_LAUNCHED": prrte, "WEFT_MCA_runtime_large_job": limit}
+    settings = {"PRTE_LAUNCHED": prrte, "WEFT_MCA_runtime_large_job": limit,
+                "WEFT_MCA_runtime_collector": 1}
     outcome = run_lone_rank(weft, [rank // 8 for rank in range(200)], "maps", 8, settings)
-    assert outcome.fences == [fence]
+    # A node's first rank learns from rank 0 where its collector is to report.
+    assert outcome.fences == ([fence, "waits"] if prrte else [fence])
+    assert outcome.fetched == [0, 199]
 
 
 def test_pretend_nodes_are_known_under_mpirun(weft: Weft) -> None:

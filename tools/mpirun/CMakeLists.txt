@@ -16,6 +16,7 @@ add_subdirectory(symbols)
 add_subdirectory(ps)
 add_subdirectory(watch)
 add_subdirectory(profile)
+add_subdirectory(collector)
 add_subdirectory(cluster)
 add_subdirectory(open_mpi)
 

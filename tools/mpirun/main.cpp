@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "cluster/cluster.hpp"
+#include "collector/role.hpp"
 #include "command/command.hpp"
 #include "foreign_settings.hpp"
 #include "job.hpp"
@@ -18,6 +19,7 @@
 #include "placement/machine.hpp"
 #include "placement/this_machine.hpp"
 #include "profile/publish.hpp"
+#include "runtime/collector/protocol.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "supervisor.hpp"
 #include "support/prefix.hpp"
@@ -129,6 +131,9 @@ int run(const std::vector<std::string>& words) {
   }
   guard_standard_streams();
   const RoomyThreads roomy;
+  if (!words.empty() && words.front() == collector::role_option) {
+    become_collector();
+  }
   return on_roomy_stack([&] { return run_command(words); });
 }
 

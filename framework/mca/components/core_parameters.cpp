@@ -84,8 +84,12 @@ constexpr std::array core_table{
                    "Once a rank has lost a peer, a blocking call in which nothing happens for this "
                    "many seconds ends the job. 0 sets no limit.",
                    0, 1000000},
+    weft_parameter{"runtime_collector", WEFT_PARAMETER_BOOLEAN, 4, "true",
+                   "Whether a job under prterun, srun or another launcher gets a collector on each "
+                   "node. Deadlock reports, weft_ps and the picture at a time limit need them. A "
+                   "profiled job always has them."},
     weft_parameter{"runtime_deadlock", WEFT_PARAMETER_CHOICE, 2, "abort",
-                   "What mpirun does when every rank waits and nothing can wake any of them.", 0, 0,
+                   "What Weft does when every rank waits and nothing can wake any of them.", 0, 0,
                    "abort,warn,off"},
     weft_parameter{
         "runtime_large_job", WEFT_PARAMETER_INTEGER, 6, "4096",
@@ -101,7 +105,7 @@ constexpr std::array core_table{
     weft_parameter{"runtime_prterun", WEFT_PARAMETER_TEXT, 2, "prterun",
                    "The name or path of PRRTE's launcher."},
     weft_parameter{"runtime_report_after", WEFT_PARAMETER_INTEGER, 6, "500",
-                   "Milliseconds after which an idle rank tells mpirun what it waits for, and "
+                   "Milliseconds after which an idle rank says what it waits for, and "
                    "between its reports.",
                    10, INT_MAX},
     weft_parameter{"runtime_spin_time", WEFT_PARAMETER_INTEGER, 4, "2000",

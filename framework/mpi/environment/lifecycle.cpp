@@ -35,12 +35,14 @@
 #include "p2p/waiting/answering.hpp"
 #include "p2p/waiting/wait.hpp"
 #include "runtime/checkers/checkers.hpp"
+#include "runtime/collector/collector.hpp"
 #include "runtime/launcher/crash.hpp"
 #include "runtime/launcher/exchange.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/memory/shared_memory.hpp"
+#include "runtime/peers/monitor.hpp"
 #include "runtime/profile/recorder.hpp"
 #include "runtime/progress/background.hpp"
 #include "runtime/progress/doorbell.hpp"
@@ -119,7 +121,7 @@ void start_library(int thread_level) {
   audit_settings_in_job();
   explain_abis();
   offer_inventory();
-  start_wait_reports();
+  seek_monitor();
   start_crash_reports();
   start_progress(job().ranks_on_machine,
                  allocate_shareable(doorbell_size, doorbell_size, AtFork::shared));
@@ -128,6 +130,10 @@ void start_library(int thread_level) {
   start_requests();
   start_watches();
   start_messages({.is_connected = Link::binds, .can_outlive = program_can_outlive});
+  meet_monitor();
+  start_wait_reports();
+  // Only now is it known whether the rank has a collector.
+  start_crash_reports();
   start_communicators();
   start_info(thread_level);
   if (checking()) {
@@ -215,6 +221,12 @@ void at_exit() {
       or_fatal(prepare_exit);
     }
   }
+}
+
+/// It runs after all exit handlers, any of which may yet finalize or start a session.
+[[gnu::destructor]] void announce_exit() {
+  collector::announce(library_stage == LibraryStage::running ? collector::Word::failing
+                                                             : collector::Word::leaving);
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ Ledger& add_ledger(const Descriptor& file) {
     fail(WEFT_ERR_OTHER, "it cannot reach the process that gathers the profile");
   }
   const std::uint64_t size = Ledger::size_for(job().ranks);
-  const std::uint64_t offset = (job().ranks * sizeof(Notice) / size + 1 + job().rank()) * size;
+  const std::uint64_t offset = (board_size(job().ranks) / size + 1 + job().rank()) * size;
   if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < offset + size) {
     fail(WEFT_ERR_OTHER, "it needs a file of {} bytes in memory; check 'ulimit -f'", offset + size);
   }

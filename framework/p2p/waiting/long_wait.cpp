@@ -1,8 +1,6 @@
 // The rank's side of the board. All that goes into a standstill is read from the layers below.
 #include "p2p/waiting/long_wait.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <vector>
 
@@ -10,7 +8,6 @@
 #include "mca/settings.hpp"
 #include "observe/board.hpp"
 #include "observe/held.hpp"
-#include "observe/report/words.hpp"
 #include "observe/under_way.hpp"
 #include "p2p/waiting/polls.hpp"
 #include "p2p/waiting/statements.hpp"
@@ -59,8 +56,6 @@ class WaitReporter {
   std::uint64_t stated_changes_ = 0;
   Nanoseconds next_statement_ = 0;
   bool has_stated_polls_ = false;
-  /// 0 unless this rank has yet to say, before a time limit ends it, what it waits for.
-  std::time_t deadline_ = 0;
 };
 
 namespace {
@@ -94,15 +89,7 @@ Nanoseconds thread_time() {
 }  // namespace
 
 void WaitReporter::start() {
-  if (const char* address = job().has_launcher ? std::getenv(board_variable) : nullptr) {
-    rank_board.open(address, job().rank(), job().ranks);
-    if (Notice* notice = rank_board.own_notice(); notice != nullptr && job().launcher_pid != 0) {
-      notice->pid = getpid();
-    }
-  } else if (const char* deadline = std::getenv(deadline_variable)) {
-    deadline_ = std::atoll(deadline);
-  }
-  if (rank_board.own_notice() != nullptr || deadline_ != 0) {
+  if (rank_board.own_notice() != nullptr) {
     interval_ = integer_setting("runtime_report_after") * millisecond;
   }
 }
@@ -116,10 +103,9 @@ void WaitReporter::start() {
       post_statement(*notice, now);
     }
     notice->post(take_stock());
-  }
-  if (deadline_ != 0 && std::time(nullptr) >= deadline_ - 1) {
-    deadline_ = 0;
-    warn("at the time limit, it " + threads_in_words(take_statement({})));
+    if (notice->condemned) {
+      fatal(1, "");
+    }
   }
 }
 

@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "observe/board.hpp"
+#include "runtime/collector/collector.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/progress/gate.hpp"
 
@@ -22,6 +23,7 @@ constexpr int most_frames = 24;
 struct CrashHandler {
   /// A forked child inherits the handler, and reports nothing.
   pid_t process = 0;
+  bool has_collector = false;
   std::atomic_flag crashing;
   /// By signal: what was to happen before we took it.
   std::array<struct sigaction, NSIG> earlier_actions{};
@@ -29,6 +31,12 @@ struct CrashHandler {
   alignas(64) std::array<char, 256 << 10> spare_stack{};
 };
 constinit CrashHandler crash_handler;
+
+/// Only mpirun knows how a rank died, and adds the report to that news. Under other launchers the
+/// rank prints it.
+Notice* notice_for_crash() {
+  return crash_handler.has_collector ? nullptr : rank_board.own_notice();
+}
 
 /// Each piece is published at once, as what the program has overwritten may crash the next step.
 class CrashReport {
@@ -89,7 +97,7 @@ class CrashReport {
                : 0;
   }
 
-  Notice* notice_ = rank_board.own_notice();
+  Notice* notice_ = notice_for_crash();
   decltype(Notice::crash) own_text_{};
   decltype(Notice::crash)& text_ = notice_ != nullptr ? notice_->crash : own_text_;
   std::uintptr_t last_left_out_ = 0;
@@ -101,7 +109,7 @@ class CrashReport {
 
 void report_crash(int number, const siginfo_t& details, const void* handlers_caller) {
   CrashReport report;
-  if (rank_board.own_notice() == nullptr) {
+  if (notice_for_crash() == nullptr) {
     report.add("weft: rank {} got SIG{}", job().rank(), sigabbrev_np(number));
   }
   report.add("\n  on {}, {}{}", job().host_name,
@@ -111,7 +119,7 @@ void report_crash(int number, const siginfo_t& details, const void* handlers_cal
     report.add(", touching the address {}", details.si_addr);
   }
   report.add_backtrace(handlers_caller);
-  if (rank_board.own_notice() == nullptr) {
+  if (notice_for_crash() == nullptr) {
     report.add("\n");
   }
 }
@@ -132,6 +140,7 @@ void on_fatal_signal(int number, siginfo_t* details, void* /*context*/) {
       sleep(5);
     } else {
       report_crash(number, *details, __builtin_return_address(0));
+      collector::announce(collector::Word::failing);
     }
   }
   // The first process of a PID namespace dies only of a fault, and not of a signal that is sent.
@@ -142,10 +151,35 @@ void on_fatal_signal(int number, siginfo_t* details, void* /*context*/) {
   raise(number);
 }
 
+/// A scheduler's SIGTERM may reach the ranks alone, and what they leave behind is killed with them.
+/// So the rank stays until the root has said what the job was doing.
+void on_termination(int number) {
+  // A handler that the program has set since may call the one that it replaced.
+  if (struct sigaction action{};
+      sigaction(number, nullptr, &action) != 0 || action.sa_handler != on_termination) {
+    return;
+  }
+  collector::announce(collector::Word::terminated);
+  std::signal(number, SIG_DFL);
+  raise(number);
+}
+
+void replace_termination_handler(void (*present)(int), void (*wanted)(int)) {
+  if (struct sigaction action{};
+      sigaction(SIGTERM, nullptr, &action) == 0 && action.sa_handler == present) {
+    std::signal(SIGTERM, wanted);
+  }
+}
+
 }  // namespace
 
 void start_crash_reports() {
   crash_handler.process = getpid();
+  crash_handler.has_collector = collector::is_joined();
+  // The first process of a PID namespace does not die of SIGTERM.
+  if (crash_handler.has_collector && getpid() != 1) {
+    replace_termination_handler(SIG_DFL, on_termination);
+  }
   if (stack_t stack{}; sigaltstack(nullptr, &stack) == 0 && stack.ss_flags == SS_DISABLE) {
     stack = {.ss_sp = crash_handler.spare_stack.data(),
              .ss_size = crash_handler.spare_stack.size()};
@@ -163,6 +197,7 @@ void start_crash_reports() {
 }
 
 void stop_crash_reports() {
+  replace_termination_handler(on_termination, SIG_DFL);
   for (const int number : fatal_signals) {
     if (struct sigaction action{};
         sigaction(number, nullptr, &action) == 0 && action.sa_sigaction == on_fatal_signal) {

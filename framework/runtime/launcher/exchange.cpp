@@ -32,6 +32,14 @@ void require(pmix_status_t status, const char* doing) {
   }
 }
 
+void require_meeting(pmix_status_t status) {
+  if (!pmix_succeeded(status)) {
+    // Launchers have many ways to say that a rank has died.
+    note_lost_peer();
+  }
+  require(status, "meet the other ranks");
+}
+
 void put(const char* key, std::span<const std::byte> bytes) {
   pmix_value_t value{};
   value.type = PMIX_BYTE_OBJECT;
@@ -104,12 +112,7 @@ void share(const char* key, std::span<const std::byte> bytes, Spread spread) {
   }
   put(key, bytes);
   require(PMIx_Commit(), "publish this rank's address");
-  const pmix_status_t status = attends ? meet_at_mpirun(key) : meet_in_fence(spread);
-  if (!pmix_succeeded(status)) {
-    // Launchers have many ways to say that a rank has died.
-    note_lost_peer();
-  }
-  require(status, "meet the other ranks");
+  require_meeting(attends ? meet_at_mpirun(key) : meet_in_fence(spread));
 }
 
 std::vector<std::byte> shared_by(int rank, const char* key) {
@@ -138,6 +141,15 @@ std::vector<std::byte> shared_by(int rank, const char* key) {
   }
   const auto* first = reinterpret_cast<const std::byte*>(value->data.bo.bytes);
   return {first, first + value->data.bo.size};
+}
+
+void await_fetches() {
+  if (!is_prrte()) {
+    return;
+  }
+  const Outside outside;
+  const pmix_proc_t everyone = pmix_process(name_space(), PMIX_RANK_WILDCARD);
+  require_meeting(PMIx_Fence(&everyone, 1, nullptr, 0));
 }
 
 }  // namespace weft::launcher

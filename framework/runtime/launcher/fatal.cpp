@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "mca/report_services.hpp"
+#include "runtime/collector/collector.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "support/spare_memory.hpp"
@@ -34,11 +35,15 @@ void fatal(int status, std::string_view text) {
   release_spare_memory();
   flush_if_free(stdout);
   flush_if_free(stderr);
-  const std::string line = labelled(text);
+  // After a deadlock the root has said why.
+  const std::string line = text.empty() ? "" : labelled(text);
   if (is_first && launcher::connected()) {
     launcher::end_job(status, line.c_str());
   }
-  print_line(line);
+  if (!line.empty()) {
+    print_line(line);
+  }
+  collector::announce(collector::Word::failing);
   _exit(exit_status_for(status));
 }
 

@@ -15,6 +15,7 @@
 #include "mca/report.hpp"
 #include "observe/board.hpp"
 #include "runtime/checkers/leak_excuses.hpp"
+#include "runtime/collector/collector.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/lending.hpp"
 #include "runtime/launcher/pmix.hpp"
@@ -183,9 +184,10 @@ void end_job(int status, const char* line) {
   if (!client->is_mpirun && (peer_aborted || client->has_lost_peer)) {
     std::this_thread::sleep_for(time_to_be_ended);
   }
-  if (shown) {
+  if (shown && *line != '\0') {
     std::fprintf(stderr, "%s\n", line);
   }
+  collector::announce(collector::Word::failing);
   if (std::getenv(relay_variable) != nullptr) {
     std::this_thread::sleep_for(time_for_relays);
   }
@@ -193,7 +195,7 @@ void end_job(int status, const char* line) {
   if (const int verdict = awaits_mpirun ? client->await_launcher_exit() : 0; verdict > 0) {
     _exit(verdict);
   }
-  if (!told && !shown) {
+  if (!told && !shown && *line != '\0') {
     std::fprintf(stderr, "%s\n", line);
   }
   if (told && !client->is_mpirun) {

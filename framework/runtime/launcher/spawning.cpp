@@ -11,6 +11,7 @@
 #include "mca/components/selection.hpp"
 #include "mca/parameters/foreign.hpp"
 #include "runtime/checkers/leak_excuses.hpp"
+#include "runtime/collector/collector.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/own_launcher.hpp"
@@ -51,6 +52,9 @@ class Application {
     take(environ, true);
     take(program.environment, false);
     variables[parent_port_variable] = fmt::format("{}={}", parent_port_variable, parent_port);
+    if (const auto root = is_foreign() ? collector::root_address() : std::nullopt) {
+      variables[collector::root_variable] = fmt::format("{}={}", collector::root_variable, *root);
+    }
     for (auto& [name, variable] : variables) {
       environment_.push_back(texts_.emplace_back(std::move(variable)).data());
     }

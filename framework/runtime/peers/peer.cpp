@@ -14,6 +14,7 @@
 #include "runtime/launcher/lending.hpp"
 #include "runtime/memory/segment.hpp"
 #include "runtime/memory/shared_memory.hpp"
+#include "runtime/peers/monitor.hpp"
 #include "runtime/peers/peer_segments.hpp"
 #include "runtime/peers/shared_mappings.hpp"
 #include "runtime/progress/doorbell.hpp"
@@ -233,7 +234,7 @@ void Peer::mark_failed(std::string reason) {
 
 void exchange_records(std::span<const std::byte> own) {
   Peer::self().set_record(Record::decode(own));
-  share_record(own);
+  share_record(with_collector(own));
 }
 
 weft_shared own_doorbell_location() {

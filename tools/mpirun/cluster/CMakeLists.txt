@@ -1,3 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(weft_mpirun_cluster STATIC ${sources})
-target_link_libraries(weft_mpirun_cluster PUBLIC weft_mpirun_watch)
+target_link_libraries(weft_mpirun_cluster PUBLIC weft_mpirun_collector)

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <ctime>
 
 #include "cluster/allocation.hpp"
 #include "cluster/batch.hpp"
@@ -13,10 +12,11 @@
 #include "cluster/relay.hpp"
 #include "command/hosts.hpp"
 #include "machine/process.hpp"
+#include "mca/profile_settings.hpp"
 #include "mca/report.hpp"
 #include "mca/settings.hpp"
-#include "observe/board.hpp"
 #include "placement/seats.hpp"
+#include "runtime/collector/protocol.hpp"
 
 namespace weft::mpirun {
 namespace {
@@ -170,6 +170,21 @@ void display_allocation(const Command& command) {
   }
 }
 
+/// Its address is in our own environment too, so that it passes to prterun by name alone.
+RootPort open_root_port(Command& command) {
+  if (integer_setting("runtime_collector") == 0 && !profile_is_wanted()) {
+    return {};
+  }
+  RootPort port = RootPort::open();
+  if (port) {
+    setenv(collector::root_variable, port.address().c_str(), 1);
+    command.environment.push_back({collector::root_variable, port.address()});
+  } else {
+    explain("mpirun cannot listen for the job's collectors: " + system_reason());
+  }
+  return port;
+}
+
 }  // namespace
 
 bool needs_cluster(Command& command) {
@@ -210,14 +225,11 @@ LauncherCall launcher_call(Command& command) {
   if (command.display.allocation) {
     display_allocation(command);
   }
-  if (command.timeout) {
-    command.environment.push_back(
-        {deadline_variable, std::to_string(std::time(nullptr) + command.timeout->count())});
-  }
   return launcher_command(command);
 }
 
 int hand_over(Command& command) {
+  RootPort port = open_root_port(command);
   const LauncherCall call = launcher_call(command);
   explain("handing the job over: " + joined(call.words, " "));
   for (const auto& [name, value] : read_environment(environ)) {
@@ -225,7 +237,7 @@ int hand_over(Command& command) {
       unsetenv(name.c_str());
     }
   }
-  return run_launcher(call, command);
+  return run_launcher(call, command, std::move(port));
 }
 
 }  // namespace weft::mpirun

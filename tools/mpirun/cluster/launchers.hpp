@@ -5,6 +5,7 @@
 #include <span>
 
 #include "cluster/cluster.hpp"
+#include "collector/wire/port.hpp"
 #include "command/command.hpp"
 #include "command/hosts.hpp"
 #include "support/text.hpp"
@@ -47,9 +48,9 @@ bool slots_decide_order(const Command& command);
 /// Whether -ppn leaves ranks over after one turn round so many hosts.
 bool goes_round_hosts(const Command& command, std::size_t hosts);
 
-/// Runs a launcher, passes signals on to it and holds it to the time limit. Returns the status for
-/// mpirun to exit with.
-int run_launcher(const LauncherCall& call, const Command& command);
+/// Runs a launcher, passes signals on to it, holds it to the time limit, and is the root of the
+/// collectors that call at `port`. Returns the status for mpirun to exit with.
+int run_launcher(const LauncherCall& call, const Command& command, RootPort port);
 
 /// A launcher's standard error, less PRRTE's complaints about things that do no harm.
 std::string without_false_alarms(std::string_view text);

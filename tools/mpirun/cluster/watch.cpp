@@ -13,8 +13,10 @@
 
 #include "cluster/launchers.hpp"
 #include "cluster/relay.hpp"
+#include "collector/root/cluster_root.hpp"
 #include "machine/output.hpp"
 #include "machine/streams.hpp"
+#include "mca/profile_settings.hpp"
 #include "mca/report.hpp"
 
 namespace weft::mpirun {
@@ -67,6 +69,7 @@ struct Passage {
   std::atomic<bool> inside_line = false;
   std::atomic<bool> daemon_lost = false;
   std::atomic<bool> job_ended = false;
+  std::atomic<bool> deadlocked = false;
   std::atomic<bool> lost = false;
   std::atomic<bool> flushed = false;
   std::atomic<bool> file_failed = false;
@@ -175,7 +178,7 @@ void execute(const std::string& path, const Names& words) {
   give_up(not_executable, "cannot run '{}': {}", path, system_reason());
 }
 
-int run_launcher(const LauncherCall& call, const Command& command) {
+int run_launcher(const LauncherCall& call, const Command& command, RootPort port) {
   const Names& words = call.words;
   sigset_t awaited;
   sigset_t inherited;
@@ -192,6 +195,13 @@ int run_launcher(const LauncherCall& call, const Command& command) {
   sigprocmask(SIG_BLOCK, &awaited, &inherited);
   static Passage& passage = *new Passage;
   const pid_t child = start_child(call, inherited, command, passage);
+  // It comes second, as the launcher must not inherit its limit on descriptors.
+  static ClusterRoot& root =
+      *new ClusterRoot(std::move(port), {},
+                       {.stacks = command.stacks,
+                        .is_profiled = profile_is_wanted(),
+                        .say = [](std::string lines) { passage.output.say(std::move(lines)); },
+                        .end_jobs = [] { Passage::tell(passage.deadlocked); }});
   alarm(command.timeout ? command.timeout->count() : 0);
 
   std::optional<int> verdict;
@@ -204,7 +214,8 @@ int run_launcher(const LauncherCall& call, const Command& command) {
   int ending = 0;
   bool is_last_wait = false;
   while (waitpid(child, &ending, WNOHANG) == 0) {
-    if (passage.lost && !verdict) {
+    if ((passage.lost || passage.deadlocked) && !verdict) {
+      root.conclude("");
       kill(child, SIGTERM);
       end_with(failed);
     }
@@ -218,21 +229,29 @@ int run_launcher(const LauncherCall& call, const Command& command) {
       warn(fmt::format("{} does not stop, and is killed; ranks may be left", words.front()));
       kill(child, SIGKILL);
     } else if (number == SIGALRM) {
-      warn("the job has passed its time limit, and is ended");
+      root.conclude(fmt::format("the job passed its time limit of {} s", command.timeout->count()));
       kill(child, SIGTERM);
       end_with(timed_out);
     } else if (number > 0 && number != SIGCHLD) {
+      const bool ends_job = number != SIGUSR1 && number != SIGUSR2;
+      if (ends_job && !verdict) {
+        number == SIGTERM ? root.note_termination() : root.conclude("");
+      }
       // What the terminal sends has reached the launcher already.
       if (details.si_code != SI_KERNEL) {
         kill(child, number);
       }
-      if (number != SIGUSR1 && number != SIGUSR2) {
+      if (ends_job) {
         end_with(signalled + number);
       }
     }
   }
-  flush(passage, awaited, verdict.has_value());
   const int status = WIFEXITED(ending) ? WEXITSTATUS(ending) : signalled + WTERMSIG(ending);
+  alarm(0);
+  if (!root.finish_after_launcher(status != 0)) {
+    passage.file_failed = true;
+  }
+  flush(passage, awaited, verdict.has_value());
   if (passage.daemon_lost && !verdict) {
     write_all(STDERR_FILENO, passage.inside_line ? "\n" : "");
     warn(

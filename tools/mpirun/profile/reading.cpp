@@ -188,10 +188,14 @@ class LedgerReader {
 
 }  // namespace
 
-std::vector<RankProfile> read_profiles(int file, std::span<const Notice> notices) {
+std::vector<RankProfile> read_profiles(int file, std::span<const Notice> notices,
+                                       std::span<const int> only) {
   std::vector<RankProfile> profiles;
   SiteNames names;
   for (const Notice& notice : notices) {
+    if (!only.empty() && !std::ranges::binary_search(only, &notice - notices.data())) {
+      continue;
+    }
     const auto offset = static_cast<off_t>(notice.ledger_offset.load());
     std::int32_t ranks = 0;
     struct stat status {};

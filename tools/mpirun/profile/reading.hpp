@@ -11,7 +11,8 @@
 namespace weft::mpirun {
 
 /// `file` is the board's. Ranks that keep no ledger are left out. One that has not finalized is
-/// taken to have run until now.
-std::vector<RankProfile> read_profiles(int file, std::span<const Notice> notices);
+/// taken to have run until now. If `only` has any ranks, in order, no other notice is touched.
+std::vector<RankProfile> read_profiles(int file, std::span<const Notice> notices,
+                                       std::span<const int> only = {});
 
 }  // namespace weft::mpirun

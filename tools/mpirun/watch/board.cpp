@@ -30,7 +30,7 @@ std::string with_plain_names(std::string text) {
 
 Board::Board(long ranks)
     : file_(memfd_create(BoardAddress{.lender = lender_.address()}.label().c_str(), MFD_CLOEXEC)) {
-  const std::size_t size = ranks * sizeof(Notice);
+  const std::size_t size = board_size(ranks);
   void* memory = file_ && ftruncate(file_.get(), static_cast<off_t>(size)) == 0
                      ? mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0)
                      : MAP_FAILED;
@@ -42,7 +42,7 @@ Board::Board(long ranks)
 }
 
 Board::~Board() {
-  munmap(notices_.data(), notices_.size_bytes());
+  munmap(notices_.data(), board_size(notices_.size()));
 }
 
 std::string Board::address() const {

@@ -27,8 +27,12 @@ class Board {
   bool has_lost_peer(int rank) const { return notices_[rank].lost_peer; }
   /// That of the process which called MPI_Init, or 0 if it is not known.
   pid_t pid_of(int rank) const { return notices_[rank].pid; }
-  void note_end(int rank) { notices_[rank].ended = true; }
-  std::vector<RankProfile> profiles() const { return read_profiles(file_.get(), notices_); }
+  void note_end(int rank) {
+    reinterpret_cast<EndMark*>(notices_.data() + notices_.size())[rank] = true;
+  }
+  std::vector<RankProfile> profiles(std::span<const int> only = {}) const {
+    return read_profiles(file_.get(), notices_, only);
+  }
   /// Lines to follow the news of its death, each after a line end. Empty if it left none.
   std::string crash(int rank) const;
 

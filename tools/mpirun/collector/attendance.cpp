@@ -1,0 +1,148 @@
+// The collector's side of its ranks' sockets.
+#include "collector/attendance.hpp"
+
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <array>
+
+#include "command/command.hpp"
+
+namespace weft::mpirun {
+namespace {
+
+/// Beyond one for each rank.
+constexpr std::size_t spare_callers = 64;
+
+bool shows(const Descriptor& descriptor, short event) {
+  pollfd awaited{descriptor.get(), event, 0};
+  return poll(&awaited, 1, 0) > 0;
+}
+
+}  // namespace
+
+void Attendee::answer(std::span<const std::byte> packet) const {
+  send(socket.get(), packet.data(), packet.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+void Attendee::let_go() {
+  for (; unanswered > 0; --unanswered) {
+    answer(std::array{std::byte{}});
+  }
+}
+
+Attendance::Attendance(const std::vector<int>& ranks, Descriptor starter, Listener listener)
+    : listener_(std::move(listener)),
+      socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
+  const bool has_address = getentropy(&address_, sizeof address_) == 0;
+  const AbstractAddress place = collector::place_of(address_);
+  if (!has_address || bind(socket_.get(), place.get(), place.size()) != 0 ||
+      listen(socket_.get(), SOMAXCONN) != 0) {
+    give_up(failed, "a collector cannot make its socket: {}", system_reason());
+  }
+  for (const int rank : ranks) {
+    all_.push_back({.rank = rank});
+  }
+  admit(all_.at(0), std::move(starter));
+}
+
+void Attendance::admit(Attendee& attendee, Descriptor socket) {
+  ucred far_end{};
+  socklen_t size = sizeof far_end;
+  getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &far_end, &size);
+  Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, far_end.pid, 0)));
+  // If the rank has gone already, its pid may be another's by now.
+  if (!shows(socket, POLLRDHUP)) {
+    attendee.pid = far_end.pid;
+    attendee.process = std::move(process);
+  }
+  attendee.socket = std::move(socket);
+  attendee.presence = Attendee::Presence::present;
+}
+
+void Attendance::add_awaited(std::vector<pollfd>& awaited) const {
+  awaited.push_back({socket_.get(), POLLIN, 0});
+  for (const Descriptor& caller : callers_) {
+    awaited.push_back({caller.get(), POLLIN, 0});
+  }
+  for (const Attendee& attendee : all_) {
+    awaited.push_back({attendee.socket.get(), POLLIN, 0});
+    awaited.push_back({attendee.process.get(), POLLIN, 0});
+  }
+}
+
+void Attendance::advance() {
+  for (std::size_t count = 0; count < all_.size(); ++count) {
+    Descriptor caller(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+    if (!caller) {
+      // With no descriptor to spare, callers would keep the loop awake.
+      socket_ = errno == EMFILE || errno == ENFILE ? Descriptor() : std::move(socket_);
+      break;
+    }
+    if (collector::leads_to_our_user(caller.get())) {
+      callers_.push_back(std::move(caller));
+    }
+  }
+  for (Descriptor& caller : std::exchange(callers_, {})) {
+    if (!hear_hello(caller)) {
+      callers_.push_back(std::move(caller));
+    }
+  }
+  while (callers_.size() > all_.size() + spare_callers) {
+    callers_.pop_front();
+  }
+
+  std::vector<pollfd> ready;
+  for (const Attendee& attendee : all_) {
+    ready.push_back({attendee.socket.get(), POLLIN, 0});
+    ready.push_back({attendee.process.get(), POLLIN, 0});
+  }
+  poll(ready.data(), ready.size(), 0);
+  for (std::size_t index = 0; index < all_.size(); ++index) {
+    Attendee& attendee = all_[index];
+    const bool has_exited = ready[2 * index + 1].revents != 0;
+    if (has_exited || ready[2 * index].revents != 0) {
+      hear(attendee);
+      if (has_exited || (!attendee.socket && !attendee.process)) {
+        attendee.socket = {};
+        attendee.process = {};
+        attendee.presence = Attendee::Presence::gone;
+        listener_.on_end(attendee);
+      }
+    }
+  }
+}
+
+bool Attendance::hear_hello(Descriptor& caller) {
+  std::array<std::byte, sizeof(collector::Word) + sizeof address_.secret + sizeof(int)> packet{};
+  if (recv(caller.get(), packet.data(), packet.size(), MSG_DONTWAIT) < 0 && errno == EAGAIN) {
+    return false;
+  }
+  WireReader reader(packet);
+  if (reader.value<collector::Word>() == collector::Word::hello &&
+      reader.value<SocketAddress::Secret>() == address_.secret) {
+    const auto attendee = std::ranges::find(all_, reader.value<int>(), &Attendee::rank);
+    if (attendee != all_.end() && attendee->presence == Attendee::Presence::awaited) {
+      admit(*attendee, std::move(caller));
+    }
+  }
+  return true;
+}
+
+void Attendance::hear(Attendee& attendee) {
+  std::vector<std::byte> packet(collector::longest_packet);
+  while (attendee.socket) {
+    const ssize_t size = recv(attendee.socket.get(), packet.data(), packet.size(), MSG_DONTWAIT);
+    if (size > 0) {
+      WireReader reader({packet.data(), static_cast<std::size_t>(size)});
+      listener_.on_word(attendee, reader.value<collector::Word>(), reader);
+    } else if (size < 0 && errno == EAGAIN) {
+      return;
+    } else if (size == 0 || errno != ECONNRESET) {
+      attendee.socket = {};
+    }
+  }
+}
+
+}  // namespace weft::mpirun

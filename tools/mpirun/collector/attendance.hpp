@@ -1,0 +1,69 @@
+// A collector's ranks: which have come, what they have announced, and which have gone. It is not
+// their parent, so it knows each by a socket and, where the system has them, a pidfd.
+#pragma once
+
+#include <poll.h>
+
+#include <deque>
+#include <functional>
+#include <weft/descriptor.hpp>
+
+#include "runtime/collector/protocol.hpp"
+
+namespace weft::mpirun {
+
+struct Attendee {
+  enum class Presence : std::uint8_t { awaited, present, gone };
+
+  int rank = 0;
+  Presence presence = Presence::awaited;
+  /// In our PID namespace, or 0.
+  pid_t pid = 0;
+  Descriptor socket{};
+  /// It shows the rank's end even while a fork of the rank keeps the socket.
+  Descriptor process{};
+  bool is_leaving = false;
+  /// How many of its announcements have yet to be answered.
+  int unanswered = 0;
+
+  /// One that is leaving has run its exit handlers, and so is done with MPI for good.
+  bool may_use_mpi() const { return presence == Presence::present && !is_leaving; }
+  /// Does not wait.
+  void answer(std::span<const std::byte> packet) const;
+  void let_go();
+};
+
+class Attendance {
+ public:
+  struct Listener {
+    /// `rest` is what follows the word.
+    std::function<void(Attendee&, collector::Word, WireReader& rest)> on_word;
+    std::function<void(Attendee&)> on_end;
+  };
+
+  /// `starter` leads to the first of `ranks`. Throws a Failure if there can be no socket.
+  Attendance(const std::vector<int>& ranks, Descriptor starter, Listener listener);
+
+  const SocketAddress& address() const { return address_; }
+  /// In order.
+  std::vector<Attendee>& all() { return all_; }
+
+  void add_awaited(std::vector<pollfd>& awaited) const;
+  /// Takes what has come, without waiting.
+  void advance();
+
+ private:
+  static void admit(Attendee& attendee, Descriptor socket);
+  /// Returns false while the caller has said nothing.
+  bool hear_hello(Descriptor& caller);
+  void hear(Attendee& attendee);
+
+  Listener listener_;
+  SocketAddress address_;
+  Descriptor socket_;
+  /// Processes of our user that have yet to show the secret. The oldest comes first.
+  std::deque<Descriptor> callers_;
+  std::vector<Attendee> all_;
+};
+
+}  // namespace weft::mpirun

@@ -1,0 +1,148 @@
+// The ways in which such a job ends, and what is printed at each.
+#include "collector/root/cluster_root.hpp"
+
+#include <algorithm>
+
+#include "profile/publish.hpp"
+#include "watch/background.hpp"
+
+namespace weft::mpirun {
+namespace {
+
+/// Within this time a launcher has killed all ranks, if it kills them at once.
+constexpr std::chrono::milliseconds time_to_kill_all{200};
+
+constexpr const char* termination_news = "SIGTERM ends the job";
+
+bool is_finalized(const JobProfile& job) {
+  return std::ssize(job.ranks) == job.size &&
+         std::ranges::all_of(job.ranks, &RankProfile::finalized);
+}
+
+}  // namespace
+
+ClusterRoot::ClusterRoot(RootPort port, Descriptor own_collector, ClusterPlan plan)
+    : plan_(std::move(plan)),
+      jobs_(std::move(port), std::move(own_collector)),
+      root_(jobs_, {.command = plan_.command,
+                    .stacks = plan_.stacks,
+                    .on_deadlock = [this](const Deadlock& deadlock) { on_deadlock(deadlock); }}) {
+  in_background([this] { attend_to_mishap(); });
+}
+
+void ClusterRoot::on_deadlock(const Deadlock& deadlock) {
+  const std::lock_guard lock(mutex_);
+  plan_.say("weft: " + deadlock.report);
+  if (deadlock.ends_jobs) {
+    root_.stop_judging();
+    let_ranks_go();
+    plan_.end_jobs ? plan_.end_jobs() : jobs_.condemn();
+  }
+}
+
+/// Only the first mishap is told of: the launcher answers it by ending the other ranks.
+void ClusterRoot::attend_to_mishap() {
+  const Mishap mishap = jobs_.await_mishap();
+  const std::lock_guard lock(mutex_);
+  if (is_concluded_) {
+    return;
+  }
+  if (mishap == Mishap::termination) {
+    has_told_of_termination_ = true;
+    report(termination_news);
+  }
+  const auto deadline = RemoteJobs::Clock::now() + time_to_kill_all;
+  let_ranks_go();
+  if (mishap == Mishap::death && jobs_.await_all_over(deadline - RemoteJobs::Clock::now()) &&
+      was_killed_while_waiting()) {
+    has_told_of_termination_ = true;
+    report("the job's ranks have been killed");
+  }
+}
+
+/// That is all that ranks see of a SIGTERM to srun.
+bool ClusterRoot::was_killed_while_waiting() {
+  return std::ranges::any_of(jobs_.picture({}), [](const JobPicture& job) {
+    return std::ranges::any_of(
+        job.ranks, [](const RankPicture& rank) { return rank.state.statement.has_value(); });
+  });
+}
+
+void ClusterRoot::conclude(const std::string& news) {
+  root_.stop_judging();
+  const std::lock_guard lock(mutex_);
+  if (!news.empty()) {
+    report(news);
+  }
+  let_ranks_go();
+}
+
+void ClusterRoot::note_termination() {
+  root_.stop_judging();
+  const std::lock_guard lock(mutex_);
+  if (!std::exchange(has_told_of_termination_, true)) {
+    report(termination_news);
+  }
+  let_ranks_go();
+}
+
+void ClusterRoot::report(const std::string& news) {
+  plan_.say("weft: " + news + root_.describe());
+}
+
+void ClusterRoot::let_ranks_go() {
+  is_concluded_ = true;
+  if (plan_.is_profiled && plan_.end_jobs) {
+    // They are kept, in case the collectors are killed with their ranks.
+    jobs_.profiles();
+  } else if (plan_.is_profiled) {
+    publish();
+  }
+  jobs_.release_ranks();
+}
+
+/// A program may catch SIGTERM and still finalize. Its whole profile then follows the first.
+bool ClusterRoot::publish() {
+  const std::vector<JobProfile> profiles = jobs_.profiles();
+  if (profiles.empty()) {
+    plan_.say("weft: there is no profile: no rank got through MPI_Init, or no node reached mpirun");
+    return true;
+  }
+  if (std::exchange(has_published_, true) && !std::ranges::all_of(profiles, is_finalized)) {
+    return true;
+  }
+  const Publication publication = publish_profile(profiles, wanted_profile_output());
+  plan_.say(publication.screen);
+  return publication.files_are_whole;
+}
+
+bool ClusterRoot::finish_after_launcher(bool has_failed) {
+  root_.stop_judging();
+  if (has_failed) {
+    jobs_.await_all_over(time_to_kill_all);
+  }
+  if (jobs_.has_had_mishap()) {
+    attend_to_mishap();
+  }
+  const std::lock_guard lock(mutex_);
+  is_concluded_ = true;
+  return !plan_.is_profiled || publish();
+}
+
+void ClusterRoot::finish_with_own_node() {
+  // The launcher waits for the root's standard error, and may end the other ranks only after that.
+  if (jobs_.await_own_node()) {
+    jobs_.await_other_nodes(plan_.is_profiled);
+  }
+  if (jobs_.has_had_mishap()) {
+    attend_to_mishap();
+  }
+  const std::lock_guard lock(mutex_);
+  is_concluded_ = true;
+  if (plan_.is_profiled) {
+    publish();
+  }
+  jobs_.dismiss_own_node();
+}
+
+}  // namespace weft::mpirun
