@@ -218,7 +218,7 @@ def test_weft_ps_shows_the_ranks_of_all_hosts(launch: Launch) -> None:
     assert re.search(rf"^ *{root} .*rounds wait", launch.cluster.run(tool).stdout, re.MULTILINE)
     shown = launch.cluster.run(tool, root).stdout
     assert re.search(r"ranks 0-10 waits? in MPI_Recv.* from rank 11 ", shown), shown
-    ranks = json.loads(launch.cluster.run(tool, "--json", root).stdout)["ranks"]
+    ranks = json.loads(launch.cluster.run(tool, "--json", root).stdout)["worlds"][0]["ranks"]
     assert [rank["host"] for rank in ranks] == ["alpha"] * 6 + ["beta"] * 6
     assert {str(rank["pid"]) for rank in ranks} == set(launch.pids("^[^ ]*/rounds wait"))
     launch.weft.write("go", "")
