@@ -38,7 +38,7 @@ def test_a_deadlock_of_a_dozen_ranks_is_reported_once(launch: Launch) -> None:
 
 def test_a_deadlock_of_threads_is_reported(launch: Launch) -> None:
     status, _, errors = finish(launch.start(4, "wrong", "all_threads_receive", **QUICKLY))
-    assert status == 1 and "another thread" in report_in(errors)[0]
+    assert (status, sum("(thread 2)" in line for line in report_in(errors))) == (1, 4), errors
 
 
 @pytest.mark.parametrize("profiled", [0, 1])
