@@ -51,6 +51,8 @@ struct Ledger {
   struct Text {
     std::uint32_t start = 0;
     std::uint32_t size = 0;
+
+    bool operator==(const Text&) const = default;
   };
 
   /// An MPI function, and where it is called from, if that is known.
@@ -146,6 +148,8 @@ struct Ledger {
   Nanoseconds started_calendar;
   /// 0 while the rank has MPI running.
   Ticks finalized;
+  /// MPI_Abort takes no gate, so it leaves only this.
+  std::atomic<bool> aborted;
 
   /// How many threads are in MPI, since when there has been one, and for how long before that.
   std::int32_t threads_inside;

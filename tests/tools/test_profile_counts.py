@@ -103,6 +103,7 @@ def test_a_job_that_is_cut_short_gives_what_it_has(weft, how, options, status):
         ("cut_short", (1, 44))] * 3
     assert lines(ranks[2], "MPI_Recv") == {place_of(KNOWN_TRAFFIC, "/* stuck */"): 1}
     assert ranks[2]["calls"]["MPI_Recv"]["seconds"] > 0.1
+    assert ["MPI_Abort" in rank["calls"] for rank in ranks] == [how == "abort", False, False]
 
 
 def test_a_program_that_was_rebuilt_meanwhile_gets_no_wrong_lines(weft):
@@ -110,6 +111,34 @@ def test_a_program_that_was_rebuilt_meanwhile_gets_no_wrong_lines(weft):
                        weft.program("known_traffic"), weft.program("steps"))
     assert {(each["site"]["line"], each["site"]["function"]) for each in ranks[0]["sites"]} == {
         (0, "")}
+
+
+RELOAD = """\
+#include <dlfcn.h>
+#include <mpi.h>
+#include <stdio.h>
+int main(int count, char** words) {
+  MPI_Init(0, 0);
+  for (int index = 1; index < count; ++index) {
+    void* library = dlopen(words[index], RTLD_NOW);
+    void (*meet)(void) = (void (*)(void))dlsym(library, "meet");
+    printf("%p\\n", (void*)meet);
+    meet();
+    dlclose(library);
+  }
+  return MPI_Finalize();
+}
+"""
+
+
+def test_a_library_that_takes_the_addresses_of_another_has_its_own_sites(weft):
+    for name in "ab":
+        weft.write(f"{name}.c", "#include <mpi.h>\nvoid meet(void) { MPI_Barrier(MPI_COMM_SELF); }")
+        succeeded(weft.run(weft.tool("mpicc"), "-g", "-shared", "-fPIC", f"{name}.c", "-o", name))
+    succeeded(weft.run(weft.tool("mpicc"), weft.write("reload.c", RELOAD), "-o", "reload"))
+    (rank,), result = profile(weft, "-n", 1, "./reload", "./a", "./b", "./a", "./b", "./a")
+    assert len(set(result.stdout.split()[-2:])) == 1
+    assert lines(rank, "MPI_Barrier") == {("a.c", 2): 3, ("b.c", 2): 2}
 
 
 def test_sums_stay_exact_when_the_sites_outgrow_the_ledger(weft):

@@ -19,6 +19,7 @@
 #include "p2p/message/settings.hpp"
 #include "p2p/waiting/wait.hpp"
 #include "runtime/launcher/fatal.hpp"
+#include "runtime/profile/recorder.hpp"
 #include "runtime/progress/gate.hpp"
 
 namespace weft {
@@ -93,6 +94,7 @@ void calls::finalize() {
 }
 
 void calls::abort(MPI_Comm /*comm*/, int errorcode) {
+  note_abort();
   fatal(errorcode, fmt::format("MPI_Abort was called with error code {}", errorcode));
 }
 

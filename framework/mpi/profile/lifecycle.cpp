@@ -46,8 +46,11 @@ Ledger& add_ledger(const Descriptor& file) {
   if (memory == MAP_FAILED) {
     fail(WEFT_ERR_OTHER, "it cannot have {} bytes of shared memory: {}", size, system_reason());
   }
-  // A script may run one program after another as this rank. The last is the one that counts.
+  // A script may run one program after another as this rank.
   if (notice->ledger_offset.exchange(offset) != 0) {
+    if (job().rank() == 0) {
+      warn("the profile starts again with this program; give each program an mpirun of its own");
+    }
     madvise(memory, size, MADV_REMOVE);
   }
   return *static_cast<Ledger*>(memory);

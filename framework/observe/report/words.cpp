@@ -196,7 +196,7 @@ std::string circumstances_of(const RankSnapshot& rank) {
     return "has ended" + source;
   }
   if (rank.answer == RankSnapshot::Answer::unready) {
-    return rank.statement ? "" : "is starting or ending MPI";
+    return rank.statement ? "" : "is starting MPI, as in MPI_Init, or ending it";
   }
   return rank.answer == RankSnapshot::Answer::none ? "has not answered" + source
          : rank.statement                          ? ""
@@ -289,8 +289,11 @@ bool is_chosen(int rank, std::span<const int> chosen) {
 std::vector<std::string> report_on(Jobs jobs, Occasion occasion, std::span<const int> chosen) {
   const Narrator narrator(jobs, occasion);
   Names lines;
+  const auto has_used_mpi = [](const RankSnapshot& rank) {
+    return is_in_mpi(rank) || (rank.running && rank.stage == RankSnapshot::Stage::finalized);
+  };
   for (const JobSnapshot& job : jobs) {
-    if (std::ranges::any_of(job.ranks, is_in_mpi)) {
+    if (std::ranges::any_of(job.ranks, has_used_mpi)) {
       report_on_ranks(job, narrator, chosen, lines);
     }
   }

@@ -29,8 +29,7 @@ enum class Occasion : std::uint8_t { any, deadlock };
 bool is_chosen(int rank, std::span<const int> chosen);
 
 /// Lines on what each chosen rank is doing, on its requests, locks and unmatched messages, and then
-/// on the cycles. Like ranks share a line. There are none if no rank is between MPI_Init and
-/// MPI_Finalize.
+/// on the cycles. Like ranks share a line. There are none unless a running rank has used MPI.
 std::vector<std::string> report_on(Jobs jobs, Occasion occasion = Occasion::any,
                                    std::span<const int> chosen = {});
 

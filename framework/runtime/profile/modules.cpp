@@ -96,6 +96,13 @@ std::optional<LoadedModule> module_at(const void* address) {
   return search.found;
 }
 
+std::uint32_t count_unloads() {
+  return dl_iterate_phdr([](dl_phdr_info* info, std::size_t,
+                            void*) { return static_cast<int>(info->dlpi_subs) + 1; },
+                         nullptr) -
+         1;
+}
+
 /// It reads the frames of other functions, with the gaps that the sanitizer keeps in them.
 [[gnu::no_sanitize_address]] std::optional<Caller> caller_beyond(const void* address,
                                                                  const void* frame) {

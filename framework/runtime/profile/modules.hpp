@@ -22,6 +22,8 @@ struct LoadedModule {
 };
 
 std::optional<LoadedModule> module_at(const void* address);
+/// How many libraries have been unloaded so far.
+std::uint32_t count_unloads();
 
 struct Caller {
   const void* address;

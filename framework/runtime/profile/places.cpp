@@ -18,7 +18,6 @@ namespace {
 Ledger::Text add_path(Ledger& ledger, const LoadedModule& module) {
   std::array<char, PATH_MAX> whole{};
   if (*module.path == '\0') {
-    // Unlike the path that it leads to, the link is there after the program has been rebuilt.
     const ssize_t size = readlink("/proc/self/exe", whole.data(), whole.size());
     return add_text(ledger, {whole.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))});
   }
@@ -26,7 +25,27 @@ Ledger::Text add_path(Ledger& ledger, const LoadedModule& module) {
                   realpath(module.path, whole.data()) != nullptr ? whole.data() : module.path);
 }
 
+Ledger::Place place_in(Ledger& ledger, const std::optional<LoadedModule>& module, const char* call,
+                       const void* caller) {
+  Ledger::Place place{.call = std::string_view(call)};
+  if (module) {
+    place.module = add_path(ledger, *module);
+    place.build_id = add_text(ledger, module->build_id);
+    // The address after a call may belong to the next line.
+    place.offset = reinterpret_cast<std::uintptr_t>(caller) - 1 - module->bias;
+  }
+  return place;
+}
+
+bool is_same_code(const Ledger::Place& one, const Ledger::Place& other) {
+  return one.module == other.module && one.build_id == other.build_id && one.offset == other.offset;
+}
+
 }  // namespace
+
+void Places::look_for_unloads() {
+  unloads_ = count_unloads();
+}
 
 Ledger::Text add_text(Ledger& ledger, std::string_view text) {
   const std::span<const char> known = ledger.text.all();
@@ -49,25 +68,22 @@ const Places::Site& Places::no_site(Ledger& ledger, const char* call) {
 const Places::Site& Places::unwind_to_site(Ledger& ledger, const char* call, const void* caller,
                                            const void* frame) {
   const auto* stack = static_cast<const void* const*>(frame);
-  while (!is_full()) {
+  while (!is_full(ledger)) {
     Site* known = sites_.find({call, caller});
-    if (known != nullptr && known->kind != Site::Kind::adapter) {
+    if (known != nullptr && is_current(*known)) {
       return *known;
     }
     const std::optional<LoadedModule> module = module_at(caller);
     const std::optional<Caller> next =
         module && module->is_adapter() ? caller_beyond(caller, stack) : std::nullopt;
     if (!next) {
-      Ledger::Place place{.call = std::string_view(call)};
-      if (module) {
-        place.module = add_path(ledger, *module);
-        place.build_id = add_text(ledger, module->build_id);
-        // The address after a call may belong to the next line.
-        place.offset = reinterpret_cast<std::uintptr_t>(caller) - 1 - module->bias;
-      }
+      const Ledger::Place place = place_in(ledger, module, call, caller);
+      const bool stays = known != nullptr && known->kind != Site::Kind::adapter &&
+                         is_same_code(ledger.places[known->place], place);
       const Site site{
           .kind = module && module->is_mpi4py() ? Site::Kind::mpi4py : Site::Kind::program,
-          .place = ledger.places.add(place)};
+          .place = stays ? known->place : ledger.places.add(place),
+          .unloads = unloads_};
       return known != nullptr ? *known = site : sites_.add({call, caller}, site);
     }
     const auto step =
@@ -96,7 +112,7 @@ std::uint32_t Places::place_in_python(Ledger& ledger, const char* call, std::uin
   }
   const Key key{call, line->code, line->line};
   PythonNames names;
-  if (sites_.find(key) == nullptr && !is_full()) {
+  if (sites_.find(key) == nullptr && !is_full(ledger)) {
     const Outside outside;
     const PythonLock lock;
     names = PythonLock::names_of(*line);
@@ -104,7 +120,7 @@ std::uint32_t Places::place_in_python(Ledger& ledger, const char* call, std::uin
   if (const Site* known = sites_.find(key)) {
     return known->place;
   }
-  if (is_full()) {
+  if (is_full(ledger)) {
     return otherwise;
   }
   const Ledger::Place place{.call = std::string_view(call),

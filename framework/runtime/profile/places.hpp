@@ -21,8 +21,9 @@ class Places {
     Kind kind;
     /// In an adapter: how many words up the stack its own caller's address lies, or `varies`.
     std::int32_t step;
-    /// Otherwise.
+    /// Otherwise: its place, which holds unless a library has been unloaded since `unloads` were.
     std::uint32_t place;
+    std::uint32_t unloads;
   };
 
   /// The first that is no adapter's. The call returns to `caller`, and its binding's frame starts
@@ -35,10 +36,12 @@ class Places {
       stack += site->step;
       site = sites_.find({call, *stack});
     }
-    return site != nullptr && site->kind != Site::Kind::adapter
-               ? *site
-               : unwind_to_site(ledger, call, caller, frame);
+    return site != nullptr && is_current(*site) ? *site
+                                                : unwind_to_site(ledger, call, caller, frame);
   }
+
+  /// Another library may come to lie where one was unloaded. Looking takes as long as a quick call.
+  void look_for_unloads();
 
   /// For a call from mpi4py, whose place is `otherwise`. It lets other threads in.
   std::uint32_t place_in_python(Ledger& ledger, const char* call, std::uint32_t otherwise);
@@ -58,12 +61,18 @@ class Places {
     int line = 0;
   };
 
-  bool is_full() const { return sites_.room() <= Ledger::functions; }
+  bool is_current(const Site& site) const {
+    return site.kind != Site::Kind::adapter && site.unloads == unloads_;
+  }
+  bool is_full(const Ledger& ledger) const {
+    return std::min<std::size_t>(sites_.room(), ledger.places.room()) <= Ledger::functions;
+  }
   const Site& no_site(Ledger& ledger, const char* call);
   [[gnu::cold]] const Site& unwind_to_site(Ledger& ledger, const char* call, const void* caller,
                                            const void* frame);
 
   BoundedMap<Key, Site, Ledger::most_places> sites_;
+  std::uint32_t unloads_;
 };
 
 }  // namespace weft

@@ -20,6 +20,8 @@ namespace {
 constexpr std::uint32_t events_in_a_trace = 1 << 20;
 /// About 50 ms.
 constexpr Ticks longest_between_censuses = 1 << 27;
+/// About 20 us, in which no library is unloaded and another loaded.
+constexpr Ticks quickest_reload = 50'000;
 
 struct PrivateCall {
   CallAccount account;
@@ -139,6 +141,9 @@ void Recorder::open_call(Ticks now, const void* caller, const void* frame) {
   if (depth >= thread->calls.size()) [[unlikely]] {
     ++thread->too_deep;
     return;
+  }
+  if (now - thread->last_return > quickest_reload) [[unlikely]] {
+    places_.look_for_unloads();
   }
   const Places::Site& site = places_.site_of(*ledger_, current_call, caller, frame);
   Ledger::OpenCall& open = thread->shared->calls[depth];
@@ -294,6 +299,12 @@ void count_shipment(Shipment shipment) {
 
 void credit_bytes(std::uint32_t place, std::int64_t bytes) {
   recorder->ledger().tallies[recorder->tally_for(place, {}, false)].bytes += bytes;
+}
+
+void note_abort() {
+  if (profiling) {
+    recorder->ledger().aborted = true;
+  }
 }
 
 void start_recording(Ledger& ledger, bool traces, TransportCensus census) {

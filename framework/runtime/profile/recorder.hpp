@@ -38,6 +38,9 @@ void count_shipment(Shipment shipment);
 /// Adds to the calls from that place what one of them has turned out to receive.
 void credit_bytes(std::uint32_t place, std::int64_t bytes);
 
+/// Any thread may call this at any time.
+void note_abort();
+
 /// Fills in what each btl has sent so far.
 using TransportCensus = void (*)(std::span<Ledger::Transport> transports);
 

@@ -135,12 +135,12 @@ TEST(Reports, SayWhatIsNotKnownOfARank) {
   job.ranks[3] = saying({.threads = {{.call = {"MPI_Pack"}}}, .lists_known = false});
   job.ranks[4] = saying({{in_collective("MPI_Barrier")}});
   job.ranks[4].running = false;
-  EXPECT_EQ(
-      report_on_job(job),
-      (Lines{"rank 0 is stopped", "rank 1 has not answered", "rank 2 is starting or ending MPI",
-             "rank 3 is busy in MPI_Pack", "rank 4 has ended; what it last posted follows",
-             "rank 4 waits in MPI_Barrier for the other ranks of MPI_COMM_WORLD",
-             "rank 3 has not paused to list its requests, locks and messages"}));
+  EXPECT_EQ(report_on_job(job),
+            (Lines{"rank 0 is stopped", "rank 1 has not answered",
+                   "rank 2 is starting MPI, as in MPI_Init, or ending it",
+                   "rank 3 is busy in MPI_Pack", "rank 4 has ended; what it last posted follows",
+                   "rank 4 waits in MPI_Barrier for the other ranks of MPI_COMM_WORLD",
+                   "rank 3 has not paused to list its requests, locks and messages"}));
 }
 
 TEST(Reports, ShowSixteenBatchesOfUnmatchedMessagesAndCountTheRest) {

@@ -78,8 +78,8 @@ void add_tune_file(Reading& in) {
 /// Intel MPI's -trace takes no value, and the program would be overwritten.
 void name_output(Reading& in, const char* parameter) {
   if (in.value.empty() || in.value.starts_with('-') || is_program(in.value)) {
-    give_up(wrong_usage, "{} needs the name of a file to write, not {}", in.option,
-            in_quotes(in.value));
+    give_up(wrong_usage, "{} needs the name of a file to write, but {} is {}", in.option,
+            in_quotes(in.value), is_program(in.value) ? "a program" : "none");
   }
   in.command.parameters.push_back({parameter, in.value});
 }

@@ -28,8 +28,6 @@ struct RankPicture {
   /// On that host. 0 if it is not known.
   int pid = 0;
   RankSnapshot state;
-  /// Whether a signal or a debugger has stopped it.
-  bool stopped = false;
   /// Empty unless they were asked for.
   std::vector<ThreadStack> stacks;
   /// Why there are none, though they were.

@@ -62,6 +62,9 @@ class LedgerReader {
     std::ranges::for_each(ledger_.tallies.all(), [&](const auto& each) { add_tally(each); });
     add_events();
     add_open_calls(end);
+    if (ledger_.aborted) {
+      profile_.tallies.push_back({.call = "MPI_Abort", .under_way = true, .count = 1});
+    }
     add_traffic(ranks);
     return std::move(profile_);
   }

@@ -47,7 +47,6 @@ class NodeJobs final : public WatchedJobs {
   Census census() override;
   std::vector<JobSnapshot> snapshot() override;
   Picture picture(const PictureRequest& request) override;
-  std::vector<JobProfile> profiles() override { return {}; }
 
  private:
   std::vector<NodeJob> current();

@@ -6,7 +6,6 @@
 
 #include "observe/snapshot.hpp"
 #include "picture/picture.hpp"
-#include "profile/profile.hpp"
 
 namespace weft::mpirun {
 
@@ -21,8 +20,6 @@ class WatchedJobs {
   virtual std::vector<JobSnapshot> snapshot() = 0;
   /// Asks the ranks. Returns within the request's patience, with what it has.
   virtual Picture picture(const PictureRequest& request) = 0;
-  /// Of every job so far, in order of starting. Empty unless they are profiled.
-  virtual std::vector<JobProfile> profiles() = 0;
 
  protected:
   ~WatchedJobs() = default;

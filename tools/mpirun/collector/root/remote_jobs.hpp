@@ -24,7 +24,8 @@ class RemoteJobs final : public WatchedJobs {
   std::vector<JobSnapshot> snapshot() override;
   Picture picture(const PictureRequest& request) override;
   /// Of a node that is over or lost, those that it sent last.
-  std::vector<JobProfile> profiles() override;
+  /// Of every job so far, in order of starting. Empty unless they are profiled.
+  std::vector<JobProfile> profiles();
 
   /// Waits for the first.
   Mishap await_mishap();

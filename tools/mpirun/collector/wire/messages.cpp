@@ -43,8 +43,8 @@ void list_members(Is<ThreadStack> auto& whole, auto& visit) {
 }
 
 void list_members(Is<RankPicture> auto& whole, auto& visit) {
-  auto& [rank, host, pid, state, stopped, stacks, why_no_stacks] = whole;
-  visit(rank, host, pid, state, stopped, stacks, why_no_stacks);
+  auto& [rank, host, pid, state, stacks, why_no_stacks] = whole;
+  visit(rank, host, pid, state, stacks, why_no_stacks);
 }
 
 void list_members(Is<PictureRequest> auto& whole, auto& visit) {
