@@ -14,6 +14,7 @@ pytestmark = pytest.mark.usefixtures("each_transport")
     ("polled", 7, "poll", "first test"),
     ("master", 0, "task", "hand out"),
     ("master", 7, "task", "hand in"),
+    ("lock", 7, "lock", "unlock"),
     ("fence", 7, "fence", "put")])
 def test_a_planted_delay_is_found(
     weft: Weft, pattern: str, late: int, waited_at: str, computed_before: str

@@ -58,7 +58,7 @@ def test_work_before_a_loop_of_polls_is_not_taken_for_waiting(weft: Weft) -> Non
 
 def test_an_aborted_job_says_where_each_rank_was(weft: Weft) -> None:
     result, _ = profile(weft, 3, "abort", 1, 300)
-    assert result.returncode == 3 and "* rank 1 was cut short outside MPI, or in" in result.stderr
+    assert result.returncode == 3 and "* rank 1 was cut short in MPI_Abort\n" in result.stderr
     assert f"* ranks 0,2 were cut short in MPI_Barrier at {site('stranded')}" in result.stderr
     assert f"in MPI_Barrier at {site('stranded')}, waiting for rank 1" in result.stderr
 

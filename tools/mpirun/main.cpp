@@ -18,7 +18,7 @@
 #include "mca/report.hpp"
 #include "placement/machine.hpp"
 #include "placement/this_machine.hpp"
-#include "profile/publish.hpp"
+#include "profile/reports/publish.hpp"
 #include "runtime/collector/protocol.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "supervisor.hpp"

@@ -12,7 +12,7 @@
 #include "admission.hpp"
 #include "machine/streams.hpp"
 #include "mca/profile_settings.hpp"
-#include "profile/publish.hpp"
+#include "profile/reports/publish.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 
 namespace weft::mpirun {

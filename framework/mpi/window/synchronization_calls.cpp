@@ -187,6 +187,9 @@ void win_lock(int lock_type, int rank, int assertions, Window& win) {
     return;
   }
   win.epochs.begin_lock(rank);
+  if (profiling) [[unlikely]] {
+    note_peer(win.communicator(), rank);
+  }
   if (assertions != 0) {
     win.epochs.locked(rank, Hold::unchecked);
     return;
@@ -208,6 +211,9 @@ void win_unlock(int rank, Window& win) {
     return;
   }
   const Hold hold = win.epochs.begin_unlock(rank);
+  if (profiling) [[unlikely]] {
+    note_peer(win.communicator(), rank);
+  }
   try {
     if (hold == Hold::unchecked) {
       flush_by_osc<&weft_osc::flush>(win, rank);

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "command/command.hpp"
-#include "profile/publish.hpp"
+#include "profile/reports/publish.hpp"
 #include "unit/profile/simulation.hpp"
 
 namespace weft::mpirun {

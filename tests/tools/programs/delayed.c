@@ -116,6 +116,22 @@ static void fence(void) {
   }
 }
 
+static void lock(void) {
+  MPI_Win window;
+  MPI_Win_create(&in, sizeof in, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+  if (rank == late_rank) {
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank == late_rank) {
+    work();
+  } else {
+    MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, window); /* lock */
+  }
+  MPI_Win_unlock(0, window); /* unlock */
+  MPI_Win_free(&window);
+}
+
 static void in_turn(void) {
   for (late_rank = 0; late_rank < size; ++late_rank) {
     work();
@@ -144,6 +160,7 @@ int main(int count, char** words) {
                   {"polled", polled},
                   {"master", master_and_workers},
                   {"fence", fence},
+                  {"lock", lock},
                   {"in_turn", in_turn},
                   {"abort", abort_late}};
   MPI_Init(&count, &words);

@@ -180,6 +180,119 @@ TEST(Findings, DoNotBlameABusyRankForAPingPongThatItHadNoPartIn) {
             "rank 2 computed 2.00 s longer before MPI_Finalize at solver.c:99");
 }
 
+/// Rank 2 locks rank 0's window, and computes for a second before a call that the others wait out.
+JobProfile with_a_held_lock(const Tally& call_after_computing) {
+  Simulation run(4);
+  run.call(2, {.call = "MPI_Win_lock", .peer = 0}, 10, 0);
+  run.compute(2, 1);
+  run.call(2, call_after_computing, 12, 0);
+  for (const int rank : run.everyone) {
+    if (rank != 2) {
+      run.call(rank, {.call = "MPI_Win_lock", .peer = 0}, 11, 1);
+    }
+    run.call(rank, {.call = "MPI_Win_unlock", .peer = 0}, 13, 0);
+  }
+  return run.finalize();
+}
+
+TEST(Findings, BlameTheRankThatComputesWhileItHoldsALock) {
+  EXPECT_EQ(said_of(with_a_held_lock({.call = "MPI_Put", .peer = 0})),
+            "ranks 0-1,3 spent 100% of the run in MPI_Win_lock at solver.c:11, waiting for rank 2; "
+            "rank 2 computed 1.00 s longer before MPI_Put at solver.c:12");
+}
+
+TEST(Findings, DoNotDenyAnImbalanceThatTheyCannotExplain) {
+  EXPECT_EQ(said_of(with_a_held_lock({.call = "MPI_Type_commit"})),
+            "ranks 0-1,3 spent 100% of the run in MPI_Win_lock at solver.c:11, and the profile "
+            "cannot tell who is at fault; rank 2 computed 1.00 s longer, but no wait leads to it");
+}
+
+TEST(Findings, DoNotCallAShortUnevenRunBalanced) {
+  Simulation run(2);
+  run.compute(1, 0.01);
+  EXPECT_TRUE(said_of(run.finalize()).starts_with("the run is too short to tell imbalance from"));
+}
+
+Simulation pipeline(int size) {
+  Simulation run(size);
+  for (const int rank : run.everyone) {
+    run.compute(rank, 1);
+    if (rank + 1 < size) {
+      run.message(rank, rank + 1, 40);
+    }
+  }
+  return run;
+}
+
+TEST(Findings, SeeAPipelineAndDoNotBlameItsLastStage) {
+  const std::string rest =
+      " of the run in MPI_Recv at solver.c:41, in a chain of waits that starts at rank 0; the "
+      "ranks work in turn: each waits while those before it compute";
+  EXPECT_EQ(said_of(pipeline(2).finalize()), "rank 1 spent 50%" + rest);
+  EXPECT_EQ(said_of(pipeline(4).finalize()), "ranks 1-3 spent 50%" + rest);
+  EXPECT_EQ(said_of(pipeline(12).finalize()), "ranks 1-11 spent 50%" + rest);
+}
+
+TEST(Findings, StillBlameAStageThatIsLateAfterAPipeline) {
+  Simulation run = pipeline(4);
+  run.allreduce(50);
+  run.compute(3, 2);
+  run.allreduce(60);
+  const std::string said = said_of(run.finalize());
+  EXPECT_NE(said.find("in MPI_Allreduce at solver.c:60, waiting for rank 3"), said.npos) << said;
+  EXPECT_NE(said.find("in a chain of waits"), said.npos) << said;
+}
+
+TEST(Findings, NameAllTheEqualWorkersOfAFarm) {
+  Simulation run(4);
+  for (int task = 0; task < 5; ++task) {
+    for (const int worker : {2, 1, 3}) {
+      run.compute(worker, 0.2);
+      run.message(worker, 0, 10);
+    }
+  }
+  EXPECT_EQ(said_of(run.finalize()),
+            "rank 0 spent 100% of the run in MPI_Recv at solver.c:11, waiting for ranks 1-3; "
+            "each of those computed 1.00 s longer before MPI_Send at solver.c:10");
+}
+
+TEST(Findings, DoNotNameAWorkerThatComputedOnlyAfterItHadSent) {
+  Simulation run(3);
+  run.message(2, 0, 10);
+  run.compute(2, 1);
+  run.compute(1, 1);
+  run.message(1, 0, 10);
+  EXPECT_EQ(said_of(run.finalize()),
+            "rank 0 spent 100% of the run in MPI_Recv at solver.c:11, waiting for rank 1; "
+            "rank 1 computed 1.00 s longer before MPI_Send at solver.c:10");
+}
+
+TEST(Findings, DoNotExplainAWaitByADelayThatCameAfterIt) {
+  Simulation run(2);
+  run.compute(1, 0.98);
+  run.message(1, 0, 10);
+  run.compute(1, 1.02);
+  run.meet(run.everyone, "MPI_Barrier", 20);
+  EXPECT_EQ(said_of(run.finalize()),
+            "rank 0 spent 51% of the run in MPI_Barrier at solver.c:20, waiting for rank 1; "
+            "rank 1 computed 1.02 s longer before MPI_Barrier at solver.c:20\n"
+            "rank 0 spent 49% of the run in MPI_Recv at solver.c:11, waiting for rank 1; "
+            "rank 1 computed 2.00 s longer, 980 ms of it before MPI_Send at solver.c:10");
+}
+
+TEST(Findings, NameNoCallWhereTwoDelaysFitAWait) {
+  Simulation run(2);
+  for (const int line : {10, 20}) {
+    run.compute(1, 1);
+    run.message(1, 0, line);
+  }
+  EXPECT_EQ(said_of(run.finalize()),
+            "rank 0 spent 50% of the run in MPI_Recv at solver.c:11, waiting for rank 1; "
+            "rank 1 computed 2.00 s longer\n"
+            "rank 0 spent 50% of the run in MPI_Recv at solver.c:21, waiting for rank 1; "
+            "rank 1 computed 2.00 s longer");
+}
+
 TEST(Findings, SayWhereARankWasHeldUpInsideMpi) {
   Simulation run(4);
   run.compute_on_all(1);
@@ -244,7 +357,7 @@ TEST(Findings, BlameARankThatNeverReachedTheCallInWhichTheOthersWereCutShort) {
   }
   run.job.ranks[2].seconds = 10;
   EXPECT_EQ(said_of(run.job),
-            "rank 2 was cut short outside MPI, or in MPI_Abort\n"
+            "rank 2 was cut short outside MPI\n"
             "ranks 0-1,3 were cut short in MPI_Barrier at solver.c:70, after 100% of the run in "
             "that call\n"
             "ranks 0-1,3 spent 100% of the run in MPI_Barrier at solver.c:70, waiting for rank 2; "

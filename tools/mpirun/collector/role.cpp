@@ -14,7 +14,7 @@
 #include "collector/root/cluster_root.hpp"
 #include "machine/streams.hpp"
 #include "mca/report.hpp"
-#include "profile/publish.hpp"
+#include "profile/reports/publish.hpp"
 #include "support/text.hpp"
 #include "watch/background.hpp"
 

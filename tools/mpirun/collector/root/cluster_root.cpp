@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "profile/publish.hpp"
+#include "profile/reports/publish.hpp"
 #include "watch/background.hpp"
 
 namespace weft::mpirun {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <set>
 #include <tuple>
 
@@ -187,9 +188,36 @@ ExchangesByPeer exchanges_of(const RankSummary& rank, const SumsByCounterpart& c
   return exchanges;
 }
 
+double computed_before_calls_to(int peer, const RankSummary& rank) {
+  double seconds = 0;
+  for (const Tally& tally : rank.profile->tallies) {
+    seconds += tally.peer == peer && !tally.in_vain ? tally.seconds_before : 0;
+  }
+  return seconds * rank.per_thread;
+}
+
+/// Of several ranks that are equally late, the first to be received from takes all the time. So
+/// the origin's other peers count too, if they computed as the longest awaited did.
+void add_equally_late(int waiter, const JobSummary& job, const ExchangesByPeer& exchanges,
+                      Delay& delay) {
+  const RankSummary& first = job.ranks[delay.peers.front()];
+  if (first.computing - job.ranks[waiter].computing < 0.25 * delay.seconds) {
+    return;
+  }
+  const std::set<int> known(delay.peers.begin(), delay.peers.end());
+  const double before = computed_before_calls_to(waiter, first);
+  for (const auto& [peer, own] : exchanges) {
+    if (!known.contains(peer) && std::ranges::count(own, delay.origin, &Exchange::origin) > 0 &&
+        std::abs(job.ranks[peer].computing - first.computing) <= 0.2 * delay.seconds &&
+        computed_before_calls_to(waiter, job.ranks[peer]) >= 0.6 * before) {
+      delay.peers.push_back(peer);
+    }
+  }
+}
+
 /// In a ping-pong or a long transfer both ends are in MPI, and neither is late. So the time that
 /// the peer spent on this rank is taken off this rank's time on the peer.
-void add_peer_delays(int rank, const std::vector<ExchangesByPeer>& all,
+void add_peer_delays(int rank, const JobSummary& job, const std::vector<ExchangesByPeer>& all,
                      std::vector<Delay>& delays) {
   std::map<int, std::vector<std::pair<double, int>>> peers_by_origin;
   for (auto [peer, exchanges] : all[rank]) {
@@ -216,7 +244,67 @@ void add_peer_delays(int rank, const std::vector<ExchangesByPeer>& all,
         delay.peers.push_back(peer);
       }
     }
+    add_equally_late(rank, job, all[rank], delay);
     delays.push_back(std::move(delay));
+  }
+}
+
+/// By target and then by rank: how long that rank computed while it had the target locked.
+using LockHolders = std::map<int, std::map<int, double>>;
+
+/// Only the time just before a call that needs the lock is known to lie within it.
+LockHolders lock_holders_of(const JobSummary& job,
+                            const std::vector<SumsByCounterpart>& counterparts) {
+  constexpr std::array<std::string_view, 7> within_a_lock = {
+      "MPI_Accumulate", "MPI_Compare_and_swap", "MPI_Fetch_and_op", "MPI_Get", "MPI_Get_accumulate",
+      "MPI_Put",        "MPI_Win_unlock"};
+  LockHolders holders;
+  for (const int rank : job.present) {
+    std::map<int, double> computed;
+    std::set<int> locked;
+    for (const auto& [on, sums] : counterparts[rank]) {
+      const std::string_view call = job.origins[on.origin].call;
+      if (call == "MPI_Win_lock") {
+        locked.insert(on.peer);
+      } else if (std::ranges::count(within_a_lock, call) > 0) {
+        computed[on.peer] += sums.computed_before * job.ranks[rank].per_thread;
+      }
+    }
+    for (const int target : locked) {
+      holders[target][rank] = computed[target];
+    }
+  }
+  return holders;
+}
+
+/// A lock's target need not be what kept it, so locks and unlocks are taken out of `counterparts`.
+/// A wait for a lock is a delay only if a rank is seen to have held it.
+void take_lock_delays(int rank, const JobSummary& job, const LockHolders& holders,
+                      SumsByCounterpart& counterparts, std::vector<Delay>& delays) {
+  std::map<int, double> seconds;
+  std::map<int, std::set<int>> awaited;
+  std::erase_if(counterparts, [&](const auto& entry) {
+    const auto& [on, sums] = entry;
+    const double waited = sums.held() * job.ranks[rank].per_thread;
+    const std::string_view call = job.origins[on.origin].call;
+    if (call != "MPI_Win_lock") {
+      return call == "MPI_Win_unlock";
+    }
+    if (waited <= least_share_of_a_delay * job.ranks[rank].profile->seconds) {
+      return true;
+    }
+    bool was_held = false;
+    for (const auto& [holder, computed] : holders.at(on.peer)) {
+      if (holder != rank && computed >= 0.25 * waited) {
+        awaited[on.origin].insert(holder);
+        was_held = true;
+      }
+    }
+    seconds[on.origin] += was_held ? waited : 0;
+    return true;
+  });
+  for (const auto& [origin, ranks] : awaited) {
+    delays.push_back({origin, seconds[origin], nullptr, {ranks.begin(), ranks.end()}});
   }
 }
 
@@ -232,6 +320,10 @@ JobDelays::JobDelays(const JobSummary& job) : of_rank(job.ranks.size()) {
   std::vector<ExchangesByPeer> exchanges(job.ranks.size());
   for (const int rank : job.present) {
     counterparts[rank] = counterparts_of(job, job.ranks[rank]);
+  }
+  const LockHolders holders = lock_holders_of(job, counterparts);
+  for (const int rank : job.present) {
+    take_lock_delays(rank, job, holders, counterparts[rank], of_rank[rank]);
     exchanges[rank] = exchanges_of(job.ranks[rank], counterparts[rank]);
   }
   gatherings = gatherings_of(job, counterparts);
@@ -243,7 +335,7 @@ JobDelays::JobDelays(const JobSummary& job) : of_rank(job.ranks.size()) {
   }
   for (const int rank : job.present) {
     std::vector<Delay>& delays = of_rank[rank];
-    add_peer_delays(rank, exchanges, delays);
+    add_peer_delays(rank, job, exchanges, delays);
     std::erase_if(delays, [&](const Delay& delay) {
       return !(delay.seconds > least_share_of_a_delay * job.ranks[rank].profile->seconds) ||
              delay.origin == Tally::none;

@@ -38,6 +38,7 @@ struct Delay {
   /// A part of the run: per thread.
   double seconds = 0;
   /// Null for messages and one-sided calls, which have `peers`, the longest awaited first.
+  /// For a lock, they are the ranks that held it.
   const Gathering* gathering = nullptr;
   std::vector<int> peers;
 

@@ -13,6 +13,9 @@
 namespace weft::mpirun {
 namespace {
 
+/// Of the run: a difference in computing that is not called balanced.
+constexpr double uneven_share = 0.1;
+
 std::string subject_of(const JobSummary& job, const std::vector<int>& ranks) {
   return listed_ranks(ranks) + job.label();
 }
@@ -124,10 +127,9 @@ void find_cut_short(const JobSummary& job, std::vector<Finding>& findings) {
     finding.kind = "cut_short";
     finding.origin = origin;
     finding.share /= finding.ranks.size();
-    finding.text =
-        fmt::format("{} {} cut short {}", subject_of(job, finding.ranks),
-                    finding.ranks.size() == 1 ? "was" : "were",
-                    origin ? "in " + job.in_words(*origin) : "outside MPI, or in MPI_Abort");
+    finding.text = fmt::format("{} {} cut short {}", subject_of(job, finding.ranks),
+                               finding.ranks.size() == 1 ? "was" : "were",
+                               origin ? "in " + job.in_words(*origin) : "outside MPI");
     if (finding.share >= 0.05) {
       finding.text +=
           fmt::format(", after {} of the run in that call", share_in_words(finding.share));
@@ -175,13 +177,53 @@ void find_missing_lines(const JobSummary& job, std::vector<Finding>& findings) {
   }
 }
 
-/// A balanced job may still be slow, as when its ranks take turns.
+/// For a job in which no wait leads to a rank, though the `busiest` computed longer than others.
+std::optional<Finding> unexplained_imbalance(const JobSummary& job, int busiest) {
+  Finding finding{.kind = "unexplained"};
+  std::map<int, double> shares;
+  double computed = 0;
+  for (const int number : job.present) {
+    const RankSummary& rank = job.ranks[number];
+    if (matters(job.ranks[busiest].computing - rank.computing, rank, uneven_share)) {
+      finding.ranks.push_back(number);
+      computed += rank.computing;
+      for (const auto& [origin, sums] : rank.sums) {
+        shares[origin] += share_of(sums.held() * rank.per_thread, rank.profile->seconds);
+      }
+    }
+  }
+  if (shares.empty()) {
+    return std::nullopt;
+  }
+  const auto [origin, share] =
+      *std::ranges::max_element(shares, {}, [](const auto& entry) { return entry.second; });
+  finding.origin = origin;
+  finding.share = share / finding.ranks.size();
+  finding.text = fmt::format("{} in {}, and the profile cannot tell who is at fault",
+                             spending_in_words(job, finding), job.in_words(origin));
+  finding.detail =
+      fmt::format("rank {}{} computed {} longer, but no wait leads to it", busiest, job.label(),
+                  time_in_words(job.ranks[busiest].computing - computed / finding.ranks.size()));
+  return finding;
+}
+
+/// What is said if no wait was found. A balanced job may still be slow, as in a ping-pong.
 Finding balance_of(const JobSummary& job) {
   Finding finding{.kind = "balanced", .ranks = job.present};
-  finding.text = job.present.size() == 1
-                     ? "a job of one rank has no imbalance"
-                     : fmt::format("no imbalance found{}: no one rank held up the others",
-                                   job.number == 1 ? "" : " among the ranks" + job.label());
+  const std::string among = job.number == 1 ? "" : " among the ranks" + job.label();
+  finding.text = fmt::format("no imbalance found{}: no one rank held up the others", among);
+  if (job.present.size() == 1) {
+    finding.text = "a job of one rank has no imbalance";
+  } else if (!job.present.empty()) {
+    const auto computing = [&](int rank) { return job.ranks[rank].computing; };
+    const auto [idlest, busiest] = std::ranges::minmax(job.present, {}, computing);
+    if (std::optional<Finding> unexplained = unexplained_imbalance(job, busiest)) {
+      return std::move(*unexplained);
+    }
+    if (computing(busiest) - computing(idlest) > uneven_share * job.seconds) {
+      finding.text = fmt::format("the run is too short to tell imbalance{} from noise", among);
+    }
+  }
   const auto costliest = std::ranges::max_element(job.origins, {}, &Origin::share);
   if (costliest != job.origins.end() && costliest->share >= 0.25) {
     finding.origin = costliest - job.origins.begin();

@@ -21,6 +21,8 @@ struct Charge {
   std::vector<double> blamed;
   /// Set if a rank was seen to come late to these very calls.
   std::map<int, const Gathering*> late_to;
+  /// Set if a rank only came last: how long it was in those calls.
+  std::map<int, double> last_held;
   /// Where the waiters lost more time in amounts too small to list.
   std::set<int> other_origins;
   std::set<std::uint64_t> parties;
@@ -36,6 +38,8 @@ void add_blame(Charge& charge, int waiter, const Blame& blame, const JobSummary&
     charge.blamed[rank] += blame.seconds;
     if (blame.ground == Blame::Ground::came_late) {
       charge.late_to.try_emplace(rank, blame.delay->gathering);
+    } else if (blame.ground == Blame::Ground::came_last) {
+      charge.last_held.try_emplace(rank, blame.delay->gathering->member(rank)->sums.held());
     }
   }
   if (blame.delay->gathering != nullptr) {
@@ -73,12 +77,23 @@ void add_small_blames(Charges& charges, int waiter, std::vector<Blame> small,
   charge.other_origins.erase(origin);
 }
 
-Charges charges_of(const JobSummary& job, const JobDelays& delays) {
+/// The last stages of a pipeline come late to whatever follows it, through no fault of their own.
+void excuse_stages(Blame& blame, int waiter, const JobSummary& job, const std::set<int>& stages) {
+  if (blame.ground != Blame::Ground::computed_longer && stages.contains(waiter)) {
+    std::erase_if(blame.late_ranks, [&](int rank) {
+      return stages.contains(rank) &&
+             job.ranks[rank].computing - job.ranks[waiter].computing < 0.25 * blame.seconds;
+    });
+  }
+}
+
+Charges charges_of(const JobSummary& job, const JobDelays& delays, const std::set<int>& stages) {
   Charges charges;
   for (const int waiter : job.present) {
     std::vector<Blame> small;
     for (Blame& blame : blame_for(waiter, job, delays)) {
-      if (matters(blame.seconds, job.ranks[waiter])) {
+      excuse_stages(blame, waiter, job, stages);
+      if (!blame.late_ranks.empty() && matters(blame.seconds, job.ranks[waiter])) {
         const bool came_last = blame.ground == Blame::Ground::came_last;
         add_blame(charges[{blame.delay->origin, came_last}], waiter, blame, job);
       } else {
@@ -94,6 +109,8 @@ Charges charges_of(const JobSummary& job, const JobDelays& delays) {
 struct Excess {
   std::optional<int> origin;
   double seconds = 0;
+  /// Whether another origin fits about as well.
+  bool has_rival = false;
 };
 
 /// At an origin that the waiters lack, all of the rank's time counts, though they may have spent
@@ -116,17 +133,45 @@ Excess excess_nearest(double lateness, const JobSummary& job, int late,
         measure(origin, sums) * job.ranks[late].per_thread - share_of(theirs, callers);
     const double match = share_of(std::min(seconds, lateness), std::max(seconds, lateness));
     if (match > best_match) {
+      nearest = {origin, seconds, best_match >= 0.9 * match};
       best_match = match;
-      nearest = {origin, seconds};
+    } else if (match >= 0.9 * best_match) {
+      nearest.has_rival = true;
     }
   }
   return nearest;
 }
 
+/// Whether what a rank computed before an origin was no cause of a finding's wait: it came after
+/// every other call, or the waiters sat it out in the same collective call.
+bool is_another_delay(int origin, const JobSummary& job, int late, const Finding& finding) {
+  if (origin == finding.origin) {
+    return false;
+  }
+  const RankSummary& rank = job.ranks[late];
+  const Tally& tally =
+      rank.profile->tallies[std::ranges::find(rank.origins, origin) - rank.origins.begin()];
+  const CallSums own = rank.at(origin);
+  CallSums theirs;
+  for (const int waiter : finding.ranks) {
+    theirs.add(job.ranks[waiter].at(origin));
+  }
+  const double later = own.computed_before - theirs.computed_before / finding.ranks.size();
+  const double waited = theirs.held() / finding.ranks.size() - own.held();
+  return tally.call == "MPI_Finalize" || (tally.party != 0 && waited >= 0.6 * later);
+}
+
 Excess excess_before_calls(double lateness, const JobSummary& job, int late,
-                           const std::vector<int>& waiters) {
-  return excess_nearest(lateness, job, late, waiters,
-                        [](int, const CallSums& sums) { return sums.computed_before; });
+                           const Finding& finding) {
+  std::set<int> others;
+  for (const auto& [origin, sums] : job.ranks[late].sums) {
+    if (is_another_delay(origin, job, late, finding)) {
+      others.insert(origin);
+    }
+  }
+  return excess_nearest(lateness, job, late, finding.ranks, [&](int origin, const CallSums& sums) {
+    return others.contains(origin) ? 0 : sums.computed_before;
+  });
 }
 
 Excess excess_before(const Gathering& gathering, const JobSummary& job, int late,
@@ -175,14 +220,19 @@ void explain_computing(const JobSummary& job, const Charge& charge, Finding& fin
   if (all.seconds <= 0) {
     return;
   }
-  const Excess most =
-      all.origin ? all : excess_before_calls(all.seconds, job, latest, finding.ranks);
-  // A mean over threads is a time that none of them may have taken, so their sum is given.
   const RankSummary& rank = job.ranks[latest];
+  const double waited = std::min(all.seconds, finding.share * rank.profile->seconds);
+  const Excess most = all.origin ? all : excess_before_calls(waited, job, latest, finding);
+  const bool are_equal =
+      finding.late_ranks.size() > 1 && std::ranges::all_of(finding.late_ranks, [&](int late) {
+        return lateness(late).seconds >= 0.95 * all.seconds;
+      });
+  // A mean over threads is a time that none of them may have taken, so their sum is given.
   finding.late_seconds = share_of(all.seconds, rank.per_thread);
-  finding.detail = fmt::format("{} computed {} longer", latest_in_words(job, finding, latest),
+  finding.detail = fmt::format("{} computed {} longer",
+                               are_equal ? "each of those" : latest_in_words(job, finding, latest),
                                time_in_words(finding.late_seconds));
-  if (most.origin && most.seconds >= 0.2 * all.seconds) {
+  if (most.origin && !most.has_rival && most.seconds >= 0.2 * waited) {
     finding.late_origin = most.origin;
     if (most.seconds < 0.8 * all.seconds) {
       finding.detail +=
@@ -198,8 +248,8 @@ void explain_computing(const JobSummary& job, const Charge& charge, Finding& fin
 /// Says what kept a rank that came last. Uneven times in the same party's other collective calls
 /// are only the shape of those calls. Returns false if nothing stands out.
 bool explain_coming_last(const JobSummary& job, const Charge& charge, Finding& finding) {
-  const int latest = *std::ranges::max_element(finding.late_ranks, {},
-                                               [&](int rank) { return charge.blamed[rank]; });
+  const int latest = *std::ranges::min_element(finding.late_ranks, {},
+                                               [&](int rank) { return charge.last_held.at(rank); });
   const RankSummary& rank = job.ranks[latest];
   std::set<int> shared;
   for (std::size_t index = 0; index < rank.origins.size(); ++index) {
@@ -212,7 +262,7 @@ bool explain_coming_last(const JobSummary& job, const Charge& charge, Finding& f
       waited, job, latest, finding.ranks,
       [&](int origin, const CallSums& sums) { return shared.contains(origin) ? 0 : sums.held(); });
   const bool computed = inside.seconds < 0.4 * waited;
-  const Excess cause = computed ? excess_before_calls(waited, job, latest, finding.ranks) : inside;
+  const Excess cause = computed ? excess_before_calls(waited, job, latest, finding) : inside;
   if (!cause.origin || cause.seconds < 0.4 * waited || (computed && cause.seconds > 2 * waited)) {
     return false;
   }
@@ -270,7 +320,8 @@ std::optional<Finding> finding_of(const JobSummary& job, int origin, bool came_l
 std::vector<Finding> find_imbalance(const JobSummary& job) {
   const JobDelays delays(job);
   std::vector<Finding> findings;
-  for (const auto& [key, charge] : charges_of(job, delays)) {
+  const std::set<int> stages = find_pipelines(job, delays, findings);
+  for (const auto& [key, charge] : charges_of(job, delays, stages)) {
     if (std::optional<Finding> finding = finding_of(job, key.first, key.second, charge)) {
       findings.push_back(std::move(*finding));
     }

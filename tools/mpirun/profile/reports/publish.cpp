@@ -1,5 +1,5 @@
 // The end of a profiled job: the screen, and the files that were asked for.
-#include "profile/publish.hpp"
+#include "profile/reports/publish.hpp"
 
 #include <filesystem>
 

@@ -13,6 +13,9 @@ namespace {
 
 constexpr std::size_t screen_columns = 100;
 constexpr std::size_t screen_lines = 40;
+/// In the table of calls, the least for a function's name and the most for a site.
+constexpr std::size_t name_columns = 24;
+constexpr std::size_t site_columns = 33;
 
 /// Breaks after a comma if one is near enough, so that a rank or a site stays beside its words.
 void add_wrapped(Names& lines, std::string lead, std::string_view text) {
@@ -122,8 +125,9 @@ std::vector<std::vector<CallRow>> rows_by_call(const JobSummary& job) {
   std::map<std::string_view, std::vector<CallRow>> by_name;
   for (const Origin& origin : job.origins) {
     std::vector<CallRow>& rows = by_name.try_emplace(origin.call, 1).first->second;
-    rows.push_back({"", origin.sums, origin.share,
-                    origin.site == nullptr ? "unknown" : site_in_words(*origin.site, 33)});
+    rows.push_back(
+        {"", origin.sums, origin.share,
+         origin.site == nullptr ? "unknown" : site_in_words(*origin.site, site_columns)});
     rows.front().call = origin.call;
     rows.front().sums.add(origin.sums);
     rows.front().share += origin.share;
@@ -151,21 +155,35 @@ double least_share_of_a_site(std::span<const std::vector<CallRow>> calls, std::s
   return shares.size() > room ? shares[room - 1] : 0;
 }
 
+/// Long names get the room that the sites leave.
+std::size_t columns_for_names(std::span<const std::vector<CallRow>> calls) {
+  std::size_t names = name_columns;
+  std::size_t sites = std::string_view("100 functions").size();
+  for (const std::vector<CallRow>& rows : calls) {
+    for (const CallRow& row : rows) {
+      names = std::max(names, columns_of(row.call));
+      sites = std::max(sites, columns_of(row.site));
+    }
+  }
+  return std::min(names, name_columns + site_columns - std::min(sites, site_columns));
+}
+
 void show_calls(const JobSummary& job, Names& lines) {
   constexpr std::size_t most_rows = 12;
   constexpr std::size_t most_calls = 6;
-  constexpr std::string_view layout = "  {:<24}{:>5}{:>10}{:>14}{:>10}  {}";
+  constexpr std::string_view layout = "  {:<{}}{:>5}{:>10}{:>14}{:>10}  {}";
+  const std::vector<std::vector<CallRow>> calls = rows_by_call(job);
+  const std::span named(calls.data(), calls.size() > most_calls + 1 ? most_calls : calls.size());
+  const std::size_t width = columns_for_names(named);
   const auto add_row = [&](const CallRow& row) {
     lines.push_back(fmt::format(
-        layout, printable(row.call, 24), share_in_words(row.share),
+        layout, printable(row.call, width), width, share_in_words(row.share),
         time_in_words(row.sums.seconds / job.present.size()), count_in_words(row.sums.count),
         row.sums.bytes == 0 ? "" : size_in_words(row.sums.bytes), row.site));
   };
-  const std::vector<std::vector<CallRow>> calls = rows_by_call(job);
-  const std::span named(calls.data(), calls.size() > most_calls + 1 ? most_calls : calls.size());
   std::size_t room = most_rows - std::min(calls.size(), most_calls + 1);
   const double least_share = least_share_of_a_site(named, room);
-  lines.push_back(fmt::format(layout, "call", "run", "a rank", "count", "bytes", "site"));
+  lines.push_back(fmt::format(layout, "call", width, "run", "a rank", "count", "bytes", "site"));
   for (const std::vector<CallRow>& rows : named) {
     add_row(rows.front());
     for (const CallRow& site : std::span(rows).subspan(rows.size() > 2 ? 1 : 2)) {

@@ -1,6 +1,6 @@
 // The files that the parameters ask for.
 #include "mca/settings.hpp"
-#include "profile/publish.hpp"
+#include "profile/reports/publish.hpp"
 
 namespace weft::mpirun {
 
