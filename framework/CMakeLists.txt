@@ -53,3 +53,5 @@ foreach(folder IN LISTS hot_folders)
 endforeach()
 # The vectoriser would pass a send's envelope through the stack, on its way between two registers.
 target_compile_options(weft_mpi_point_to_point PRIVATE -fno-tree-slp-vectorize)
+# A sanitizer follows frame pointers from MPI_Alloc_mem's malloc to the program's line.
+target_compile_options(weft_mpi_environment PRIVATE -fno-omit-frame-pointer)

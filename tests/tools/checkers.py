@@ -13,8 +13,10 @@ SHORT, LONG = 4, 262144
 
 
 def build(weft: Weft, source: str, *options: Word, wrapper: str = "mpicc") -> Path:
+    """The source is a file, or a folder of C files."""
     program = weft.scratch / Path(source).stem
-    succeeded(weft.run(weft.tool(wrapper), "-g", "-w", *options, SOURCES / source, "-o", program))
+    files = sorted((SOURCES / source).glob("*.c")) or [SOURCES / source]
+    succeeded(weft.run(weft.tool(wrapper), "-g", "-w", *options, *files, "-o", program))
     return program
 
 

@@ -10,8 +10,8 @@ from conftest import Weft, needs_ucx
 MESSAGES = "checked_messages"
 LONG = 1 << 20
 IN_SESSION = {"IN_SESSION": 1}
-BUFFERING = "works only because sends are buffered"
-EARLY_END = "works only because a collective call can end before every rank has made it"
+BUFFERING = "either the program relies on sends being buffered"
+EARLY_END = "relies on a collective call ending before every rank has made it"
 
 
 @pytest.mark.parametrize("scene, size, place", [
@@ -44,7 +44,7 @@ def test_so_is_one_in_a_session_even_if_its_receiver_has_left(weft: Weft) -> Non
 
 
 def test_a_deadlock_that_buffering_would_hide_is_put_down_to_that(weft: Weft) -> None:
-    cases = [(3, "unsafe", 4), (2, "unsafe", LONG), (1, "unsafe", LONG), (2, "unsafe_waited", 4),
+    cases = [(3, "unsafe", 4), (1, "unsafe", LONG), (2, "unsafe_waited", 4),
              (2, "unsafe_persistent", 4), (2, "unsafe_exchange", 4)]
     sends = [start(weft, ranks, MESSAGES, scene, size) for ranks, scene, size in cases]
     collectives = [start(weft, 2, MESSAGES, scene) for scene in ("early_blocking", "early_waited")]

@@ -24,7 +24,8 @@ FREED = ["receive_freed", "send_freed", "send_freed_early", "send_persistent",
          "collective_result_freed", "window_result_freed"]
 BESIDE_WINDOWS = ["origin_past_window", "origin_after_window"]
 UNINITIALISED = ["receive_unfilled", "receive_gap", "send_unset", "collective_gap",
-                 "collective_unset", "file_unfilled"]
+                 "collective_unset", "collective_sum_unset", "collective_max_unset",
+                 "file_unfilled"]
 LEAKS = ["send_and_leak", "collective_and_leak", "collective_callback_leak", "local_allocated_leak"]
 WHOLE_STACKS = {"LSAN_OPTIONS": "fast_unwind_on_malloc=0"}
 
@@ -36,27 +37,27 @@ def valgrind() -> list[Word]:
 @pytest.mark.usefixtures("each_transport")
 @pytest.mark.parametrize("sanitizer", SANITIZERS)
 def test_a_correct_program_passes_a_sanitizer(weft: Weft, sanitizer: str) -> None:
-    program = build(weft, "correct.c", *SANITIZERS[sanitizer])
+    program = build(weft, "correct", *SANITIZERS[sanitizer])
     assert_clean(weft.mpirun("-n", 3, program, *EVERYTHING, timeout=PATIENCE), EVERYTHING)
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_threads_that_meet_at_the_gate_do_not_race(weft: Weft, compiler: str) -> None:
-    program = build(weft, "correct.c", f"-cc={compiler}", "-fsanitize=thread")
+    program = build(weft, "correct", f"-cc={compiler}", "-fsanitize=thread")
     for parts in (["messages", "windows", "files", "threads"], ["windows", "files", "session"]):
         assert_clean(weft.mpirun("-n", 2, program, *parts, timeout=PATIENCE), parts)
 
 
 @needs_ucx
 def test_a_dozen_ranks_on_three_nodes_pass(weft: Weft) -> None:
-    program = build(weft, "correct.c", "-fsanitize=address")
+    program = build(weft, "correct", "-fsanitize=address")
     assert_clean(weft.mpirun("-n", 12, "--mca", "runtime_virtual_nodes", 3, "--mca", "mpi_check", 1,
                              program, *PARTS, timeout=PATIENCE), PARTS)
 
 
 @pytest.mark.usefixtures("each_transport")
 def test_a_correct_program_passes_valgrind(weft: Weft) -> None:
-    program = build(weft, "correct.c")
+    program = build(weft, "correct")
     assert_clean(weft.mpirun("-n", 2, *valgrind(), program, *EVERYTHING, timeout=PATIENCE),
                  EVERYTHING)
 
@@ -64,7 +65,7 @@ def test_a_correct_program_passes_valgrind(weft: Weft) -> None:
 @pytest.mark.parametrize("settings", ["btl shm", "btl_shm_copy single",
                                       pytest.param("runtime_virtual_nodes 2", marks=needs_ucx)])
 def test_one_rank_under_valgrind_passes_among_others(weft: Weft, settings: str) -> None:
-    program = build(weft, "correct.c")
+    program = build(weft, "correct")
     assert_clean(weft.mpirun("--mca", *settings.split(), "-n", 1, program, *PARTS, ":",
                              "-n", 1, *valgrind(), program, *PARTS, ":",
                              "-n", 2, program, *PARTS, timeout=PATIENCE), PARTS)
@@ -73,8 +74,8 @@ def test_one_rank_under_valgrind_passes_among_others(weft: Weft, settings: str) 
 @pytest.mark.parametrize("checker", ["valgrind", "address"])
 @pytest.mark.parametrize("launcher", ["none", "prterun"])
 def test_a_correct_program_passes_without_mpirun(weft: Weft, launcher: str, checker: str) -> None:
-    command: list[Word] = ([*valgrind(), build(weft, "correct.c")] if checker == "valgrind"
-                           else [build(weft, "correct.c", "-fsanitize=address")])
+    command: list[Word] = ([*valgrind(), build(weft, "correct")] if checker == "valgrind"
+                           else [build(weft, "correct", "-fsanitize=address")])
     parts = ["messages", "windows", "spawn"]
     assert_clean(weft.run(*(OPEN_MPI_5.launcher(2) if launcher == "prterun" else []), *command,
                           *parts, timeout=PATIENCE), parts)
@@ -139,6 +140,14 @@ def test_the_programs_own_leaks_are_reported(weft: Weft, sanitizer: str) -> None
         for count in (250, LONG):
             assert_reported(weft.mpirun("-n", 2, program, mistake, count, env=WHOLE_STACKS),
                             mistake, "Direct leak")
+
+
+@pytest.mark.parametrize("sanitizer", ["gcc address", "clang address"])
+def test_the_stacks_of_allocated_memory_reach_the_program(weft: Weft, sanitizer: str) -> None:
+    program = build(weft, "mistakes.c", *SANITIZERS[sanitizer])
+    for mistake, heading in [("local_allocated_leak", "Direct leak"),
+                             ("local_allocated_freed", "freed by thread")]:
+        assert_reported(weft.mpirun("-n", 2, program, mistake, 250), mistake, heading)
 
 
 def test_the_programs_own_suppressions_and_options_hold(weft: Weft) -> None:

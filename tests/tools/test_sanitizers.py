@@ -5,7 +5,7 @@ from conftest import Weft
 
 
 def test_a_correct_program_has_no_fault_and_no_leak(weft: Weft) -> None:
-    program = build(weft, "correct.c", "-fsanitize=address")
+    program = build(weft, "correct", "-fsanitize=address")
     parts = ["messages", "collectives", "windows", "session"]
     assert_clean(weft.mpirun("-n", 2, program, *parts), parts)
 

@@ -7,6 +7,7 @@
 #include "mpi/collective/comparison.hpp"
 
 #include <map>
+#include <unordered_set>
 #include <weft/coll/binomial_tree.hpp>
 
 #include "mpi/collective/watched_call.hpp"
@@ -15,9 +16,13 @@
 #include "p2p/protocol/receive.hpp"
 #include "p2p/protocol/send.hpp"
 #include "runtime/launcher/job.hpp"
+#include "support/immortal.hpp"
 
 namespace weft {
 namespace {
+
+/// The communicators that have had a neighbourhood collective.
+Immortal<std::unordered_set<Context>> compared_graphs;
 
 bool has_varying_blocks(weft_coll_kind kind) {
   return kind == WEFT_COLL_GATHERV || kind == WEFT_COLL_SCATTERV || kind == WEFT_COLL_ALLGATHERV ||
@@ -137,6 +142,9 @@ void Comparison::state_within_group(const weft_coll_call& call) {
     expect({(self + size - 1) % size, false, Relation::alike}, alike);
   }
   if (call.kind == WEFT_COLL_NEIGHBORS) {
+    if (compared_graphs->insert(communicator_.context()).second) {
+      state_graph(call);
+    }
     state_edges(call);
   } else if (has_varying_blocks(call.kind)) {
     state_blocks(call);
@@ -177,6 +185,23 @@ void Comparison::state_blocks(const weft_coll_call& call) {
   }
 }
 
+/// A summary goes between any two ranks, since only one of them may know of an edge.
+void Comparison::state_graph(const weft_coll_call& call) {
+  std::vector<Count> to(communicator_.size());
+  std::vector<Count> from(communicator_.size());
+  for (const weft_coll_edge& edge : std::span(call.edges, call.edge_count)) {
+    ++(edge.incoming != 0 ? from : to)[edge.rank];
+  }
+  CallSummary summary(call, nullptr);
+  for (int rank = 0; rank < communicator_.size(); ++rank) {
+    const Counterpart other{rank, false, Relation::edges};
+    summary.items = to[rank];
+    tell(other, summary);
+    summary.items = from[rank];
+    expect(other, summary);
+  }
+}
+
 void Comparison::state_edges(const weft_coll_call& call) {
   const std::span edges(call.edges, call.edge_count);
   std::map<int, int> from;
@@ -196,7 +221,10 @@ void Comparison::state_edges(const weft_coll_call& call) {
 }
 
 Comparison::Tag Comparison::tag_for(const Counterpart& other) {
-  return other.remote ? remote_tag : other.relation == Relation::alike ? alike_tag : sent_tag;
+  return other.remote                        ? remote_tag
+         : other.relation == Relation::alike ? alike_tag
+         : other.relation == Relation::edges ? edges_tag
+                                             : sent_tag;
 }
 
 void Comparison::tell(const Counterpart& other, const CallSummary& summary) {

@@ -32,7 +32,7 @@ class Comparison final : public Request, private weft_completion {
 
  private:
   enum class Stage : std::uint8_t { summaries, hearing_children, telling_parent, last };
-  enum Tag : int { alike_tag, sent_tag, remote_tag, ready_tag, go_tag };
+  enum Tag : int { alike_tag, sent_tag, remote_tag, edges_tag, ready_tag, go_tag };
 
   /// A summary that is to come, and what it must agree with.
   struct Expectation : weft_completion {
@@ -45,6 +45,7 @@ class Comparison final : public Request, private weft_completion {
   void state_within_group(const weft_coll_call& call);
   void state_between_groups(const weft_coll_call& call);
   void state_blocks(const weft_coll_call& call);
+  void state_graph(const weft_coll_call& call);
   void state_edges(const weft_coll_call& call);
 
   static Tag tag_for(const Counterpart& other);

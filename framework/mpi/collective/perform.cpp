@@ -24,7 +24,8 @@ void perform_holding(Communicator& communicator, const weft_coll_call& call, For
 }
 
 void perform_watched(Communicator& communicator, const weft_coll_call& call, Form form) {
-  const std::shared_ptr<Watch> watch = under_checker() ? watch_for(communicator, call) : nullptr;
+  const std::shared_ptr<Watch> watch =
+      under_checker() ? watch_for(communicator, call, form) : nullptr;
   if (watch && form.mode != Form::persistent) {
     watch->begin();
   }

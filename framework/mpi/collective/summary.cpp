@@ -1,6 +1,7 @@
 // The words for each way in which two ranks' collective calls can differ.
 #include "mpi/collective/summary.hpp"
 
+#include "mpi/base/leniency.hpp"
 #include "mpi/base/text.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/diagnosis/words.hpp"
@@ -29,6 +30,14 @@ bool has_root(weft_coll_kind kind) {
   return (kind >= WEFT_COLL_BROADCAST && kind <= WEFT_COLL_SCATTERV) || kind == WEFT_COLL_REDUCE;
 }
 
+/// MPI_Reduce_scatter and the scans leave the choice to each rank.
+bool is_in_place_on_all_or_none(weft_coll_kind kind, std::string_view call) {
+  return kind == WEFT_COLL_ALLREDUCE || kind == WEFT_COLL_ALLGATHER ||
+         kind == WEFT_COLL_ALLGATHERV || kind == WEFT_COLL_ALLTOALL ||
+         kind == WEFT_COLL_ALLTOALLV ||
+         (kind == WEFT_COLL_REDUCE_SCATTER && call.find("_block") != std::string_view::npos);
+}
+
 std::string root_in_words(int root) {
   return root == WEFT_COLL_ROOT_HERE     ? "MPI_ROOT"
          : root == WEFT_COLL_ROOT_BESIDE ? "MPI_PROC_NULL"
@@ -47,6 +56,11 @@ CallSummary::CallSummary(const weft_coll_call& described, const weft_buffer* blo
       operation(described.operation != nullptr ? described.operation->id : -1) {
   const std::string_view name = current_call;
   copy_text(name.substr(0, name.size() - (name.ends_with("_c") ? 2 : 0)), call.data(), call.size());
+  // In an adapted binary, one buffer that is passed twice counts as in place too.
+  if (is_in_place_on_all_or_none(described.kind, name) &&
+      (described.in_place == 0 || !serves_other_abi)) {
+    in_place = described.in_place != 0 ? 1 : 0;
+  }
   if (block != nullptr && block->type != nullptr) {
     items = block->count;
     size = Buffer(*block).size();
@@ -93,6 +107,19 @@ void compare_summaries(const Communicator& communicator, const CallSummary& own,
   if (own.operation != theirs.operation && own.operation >= 0 && theirs.operation >= 0) {
     differ(MPI_ERR_OP, "op", fmt::format("passes {}", operation_names.at(theirs.operation)),
            fmt::format("passes {}", operation_names.at(own.operation)));
+  }
+  if (own.in_place != theirs.in_place && own.in_place >= 0 && theirs.in_place >= 0) {
+    const auto passes = [](const CallSummary& summary) {
+      return std::string(summary.in_place != 0 ? "passes MPI_IN_PLACE" : "passes a buffer");
+    };
+    differ(MPI_ERR_BUFFER, "sendbuf", passes(theirs),
+           passes(own) + "; in this call, all ranks or none must pass MPI_IN_PLACE");
+  }
+  if (other.relation == Relation::edges && own.items != theirs.items) {
+    differ(MPI_ERR_TOPOLOGY, "graph",
+           fmt::format("has {} {} to {}", theirs.items, theirs.items == 1 ? "edge" : "edges",
+                       Peer::self().describe()),
+           fmt::format("has {} from {}", own.items, other.peer(communicator).describe()));
   }
   const std::string gives = other.relation == Relation::sent ? "sends" : "passes";
   const std::string takes = other.relation == Relation::sent ? "receives" : "passes";

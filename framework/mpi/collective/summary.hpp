@@ -21,6 +21,8 @@ struct CallSummary {
   int root = no_root;
   /// -1 if it has none on this rank.
   int operation = -1;
+  /// 1 for MPI_IN_PLACE and 0 without. -1 if the ranks may differ in that, or if it is not known.
+  int in_place = -1;
   Count items = 0;
   Count size = 0;
   Signature signature;
@@ -29,7 +31,8 @@ struct CallSummary {
 /// What the blocks of two summaries are to each other.
 enum class Relation : std::uint8_t {
   alike,  ///< Arguments that must be the same on both ranks.
-  sent    ///< The other rank sends, and this one receives.
+  sent,   ///< The other rank sends, and this one receives.
+  edges   ///< There are no blocks. `items` counts the graph's edges from the other rank to this.
 };
 
 /// The other of two ranks whose summaries are compared.

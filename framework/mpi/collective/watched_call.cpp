@@ -25,6 +25,38 @@ void add_block(Watch& watch, const weft_coll_side& side, int index, Watch::Role 
   }
 }
 
+/// Whether each element of this rank's result depends on the same element of its input, whatever
+/// the others give. An AND or an OR may mask it, and a function of the program's may ignore it.
+bool result_follows_input(const Communicator& communicator, const weft_coll_call& call) {
+  if (communicator.is_inter() ||
+      !(call.kind == WEFT_COLL_ALLREDUCE || call.kind == WEFT_COLL_SCAN ||
+        (call.kind == WEFT_COLL_REDUCE && is_root(communicator, call)))) {
+    return false;
+  }
+  const auto operation = call.operation->id;
+  return operation == WEFT_OP_SUM || operation == WEFT_OP_PROD || operation == WEFT_OP_MIN ||
+         operation == WEFT_OP_MAX;
+}
+
+/// When the watch is destroyed, the bits that were uninitialised in the input become so in the
+/// result. A copy carries their state to the result's place, where the veil takes it up.
+std::shared_ptr<Watch> new_reduction_watch(const weft_coll_call& call) {
+  struct Veiled {
+    Veil result;
+    Watch watch;
+  };
+  const auto veiled = std::make_shared<Veiled>();
+  const Buffer input(call.send.buffer);
+  const Buffer result(call.receive.buffer);
+  if (is_addressable(input) && is_addressable(result)) {
+    if (call.in_place == 0) {
+      copy(input, result);
+    }
+    cover(veiled->result, result);
+  }
+  return {veiled, &veiled->watch};
+}
+
 }  // namespace
 
 int blocks_read(const Communicator& communicator, const weft_coll_call& call) {
@@ -46,8 +78,12 @@ int blocks_written(const Communicator& communicator, const weft_coll_call& call)
   return is_one_of(call, gathering_kinds | personal_kinds) ? communicator.peer_count() : 1;
 }
 
-std::shared_ptr<Watch> watch_for(const Communicator& communicator, const weft_coll_call& call) {
-  auto watch = std::make_shared<Watch>();
+std::shared_ptr<Watch> watch_for(const Communicator& communicator, const weft_coll_call& call,
+                                 Form form) {
+  auto watch = tracks_definedness() && form.mode != Form::persistent &&
+                       result_follows_input(communicator, call)
+                   ? new_reduction_watch(call)
+                   : std::make_shared<Watch>();
   for (int index = 0; index < blocks_read(communicator, call); ++index) {
     add_block(*watch, call.send, index, Watch::Role::shared);
   }

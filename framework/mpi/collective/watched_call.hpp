@@ -3,6 +3,7 @@
 
 #include <weft/coll.h>
 
+#include "mpi/collective/form.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/watch/watch.hpp"
 
@@ -18,7 +19,9 @@ inline bool is_root(const Communicator& communicator, const weft_coll_call& call
 int blocks_read(const Communicator& communicator, const weft_coll_call& call);
 int blocks_written(const Communicator& communicator, const weft_coll_call& call);
 
-/// Has every block that the call reads or writes on this rank. It has not begun.
-std::shared_ptr<Watch> watch_for(const Communicator& communicator, const weft_coll_call& call);
+/// Has every block that the call reads or writes on this rank. It has not begun. It must be
+/// destroyed as soon as it has ended, unless the call is persistent.
+std::shared_ptr<Watch> watch_for(const Communicator& communicator, const weft_coll_call& call,
+                                 Form form);
 
 }  // namespace weft

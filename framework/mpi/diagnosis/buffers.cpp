@@ -5,6 +5,7 @@
 
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/diagnosis/holds.hpp"
+#include "mpi/diagnosis/mapped.hpp"
 #include "mpi/diagnosis/words.hpp"
 #include "runtime/checkers/checkers.hpp"
 #include "runtime/progress/gate.hpp"
@@ -152,15 +153,18 @@ void check_at_end(const weft_completion& completion, std::function<void()> check
 
 void check_unchanged(const Request& request) {
   const auto found = tenures->by_request.find(&request);
-  const auto has_changed = [](const Tenure::Sent& sent) {
-    return sent.checksum != checksum_of(sent.buffer);
-  };
-  if (found != tenures->by_request.end() && std::ranges::any_of(found->second.sent, has_changed)) {
-    const Tenure& tenure = found->second;
-    report_mistake(MPI_ERR_BUFFER,
-                   fmt::format("{}: the send buffer of {} was changed while the {} was in flight",
-                               current_call, tenure.describe(),
-                               tenure.operation.empty() ? "send" : "operation"));
+  if (found == tenures->by_request.end()) {
+    return;
+  }
+  const Tenure& tenure = found->second;
+  for (const Tenure::Sent& sent : tenure.sent) {
+    const bool is_freed = !is_mapped(sent.buffer);
+    if (is_freed || sent.checksum != checksum_of(sent.buffer)) {
+      report_mistake(MPI_ERR_BUFFER,
+                     fmt::format("{}: the send buffer of {} was {} while the {} was in flight",
+                                 current_call, tenure.describe(), is_freed ? "freed" : "changed",
+                                 tenure.operation.empty() ? "send" : "operation"));
+    }
   }
 }
 

@@ -8,7 +8,7 @@
 #include "mca/report.hpp"
 #include "mca/settings.hpp"
 #include "mpi/base/requests.hpp"
-#include "observe/held_words.hpp"
+#include "observe/report/held_words.hpp"
 #include "runtime/progress/gate.hpp"
 #include "runtime/progress/sleep.hpp"
 #include "support/immortal.hpp"
@@ -91,11 +91,10 @@ void HoldPatience::give_up(const Vigil& vigil, const std::string& awaited) const
   }
   const bool sends = kind_ == Held::send;
   warn(fmt::format(
-      "mpi_check: {} has waited {:g} s for {}. Unless {} only slow, the program {}: {}. From now "
-      "on "
-      "this rank's {}; if ranks are that slow, raise mpi_check_patience",
+      "mpi_check: {} has waited {:g} s for {}. Unless {} only slow, {}. What to do: {}. From "
+      "now on this rank's {}; if ranks are that slow, raise mpi_check_patience",
       vigil.call(), static_cast<double>(waited) / one_second, awaited,
-      sends ? "the receiver is" : "they are", sends ? reliance_on_sends : reliance_on_collectives,
+      sends ? "the receiver is" : "they are", sends ? causes_with_sends : causes_with_collectives,
       sends ? remedy_for_sends : remedy_for_collectives,
       sends ? "sends are buffered again" : "collectives may end early again"));
 }

@@ -29,7 +29,8 @@ FileBytes::FileBytes(const Buffer& memory, const Representation& representation,
   }
   if (!representation.is_native()) {
     converter_.emplace(memory, representation);
-  } else if (memory.dense() && (!under_checker() || size() > stage_limit_)) {
+  } else if (memory.dense() && !tracks_definedness() &&
+             (!under_checker() || size() > stage_limit_)) {
     return;
   }
   streaming_ = size() > stage_limit_;
@@ -70,6 +71,10 @@ void FileBytes::fill() {
   }
   converter_ ? converter_->encode(batch_begin_, batch_end_, stage_.get())
              : pack(memory_, 0, {stage_.get(), static_cast<std::size_t>(size())});
+  // Padding is no more a fault in a file than in a message.
+  if (tracks_definedness()) {
+    mark_defined(run());
+  }
 }
 
 void FileBytes::pass_part(std::span<std::byte> part) {
@@ -79,10 +84,13 @@ void FileBytes::pass_part(std::span<std::byte> part) {
   }
   if (converter_) {
     pass_converted(part);
-    return;
+  } else {
+    direction_ == Direction::write ? pack(memory_, passed_, part) : unpack(memory_, passed_, part);
+    passed_ += std::ssize(part);
   }
-  direction_ == Direction::write ? pack(memory_, passed_, part) : unpack(memory_, passed_, part);
-  passed_ += std::ssize(part);
+  if (tracks_definedness() && direction_ == Direction::write) {
+    mark_defined(weft_run{part.data(), part.size()});
+  }
 }
 
 void FileBytes::pass_converted(std::span<std::byte> part) {

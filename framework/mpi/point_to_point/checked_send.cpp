@@ -93,7 +93,7 @@ class CheckedSend final : public Request, public Hold, private Asker {
       return Held::nothing;
     }
     if (!patience_.is_spent() || !is_buffered()) {
-      return Held::send;
+      return is_buffered() ? Held::send : Held::nothing;
     }
     if (fate_ == Fate::refused || (to_.has_ended() && patience_.is_any())) {
       report();

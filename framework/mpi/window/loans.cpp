@@ -6,6 +6,7 @@
 #include <weft/osc/bounds.hpp>
 
 #include "mpi/diagnosis/diagnosis.hpp"
+#include "mpi/diagnosis/mapped.hpp"
 #include "mpi/diagnosis/words.hpp"
 #include "mpi/window/window.hpp"
 #include "runtime/progress/gate.hpp"
@@ -61,12 +62,16 @@ void Loan::end() {
 }
 
 void Loan::check() const {
-  if (!watched_ || checksum_of(buffer_) == checksum_ || lies_in_a_window(buffer_)) {
+  if (!watched_) {
+    return;
+  }
+  const bool is_freed = !is_mapped(buffer_);
+  if (!is_freed && (checksum_of(buffer_) == checksum_ || lies_in_a_window(buffer_))) {
     return;
   }
   report_mistake(
       MPI_ERR_BUFFER,
-      fmt::format("the {} buffer of its {} {} {} on {} was changed before the operation was "
+      fmt::format("the {} buffer of its {} {} {} on {} was {} before the operation was "
                   "complete; leave it alone until a fence, MPI_Win_complete, an unlock, a flush or "
                   "a wait on its request has returned",
                   role_ == Role::origin    ? "origin"
@@ -74,7 +79,8 @@ void Loan::check() const {
                                            : "result",
                   call_, role_ == Role::result ? "from" : "to",
                   window_.communicator().peer(rank_).describe(),
-                  window_.name.empty() ? "a window" : fmt::format("window '{}'", window_.name)));
+                  window_.name.empty() ? "a window" : fmt::format("window '{}'", window_.name),
+                  is_freed ? "freed" : "changed"));
 }
 
 std::vector<Loan*> Loan::results_sharing(const Buffer& buffer) {

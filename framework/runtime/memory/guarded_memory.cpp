@@ -28,6 +28,11 @@ std::uintptr_t disguised(const void* memory) {
   return ~reinterpret_cast<std::uintptr_t>(memory);
 }
 
+/// Gives the caller a frame pointer, which is all that a sanitizer follows from malloc and free.
+[[gnu::always_inline]] inline void keep_frame_pointer() {
+  asm volatile("" : : "r"(__builtin_frame_address(0)));
+}
+
 struct GuardedBlock {
   weft_run whole;
   weft_run usable;
@@ -68,6 +73,7 @@ void restore_guards() {
 }  // namespace
 
 void* allocate_checked(std::size_t size, std::size_t alignment) {
+  keep_frame_pointer();
   void* memory = nullptr;
   // A sanitizer ends the process rather than refuse.
   if (std::max(size, alignment) > memory_capacity() ||
@@ -81,6 +87,7 @@ void* allocate_checked(std::size_t size, std::size_t alignment) {
 }
 
 bool free_checked(void* memory) {
+  keep_frame_pointer();
   if (checked_addresses->erase(disguised(memory)) == 0) {
     return false;
   }

@@ -130,6 +130,13 @@ static void collectives(void) {
   } else if (is("collective_unset")) {
     MPI_Bcast(unset, count, MPI_INT, 1, WORLD);
     branch_on(unset); /* collective_unset */
+  } else if (is("collective_sum_unset")) {
+    MPI_Allreduce(wrong ? unset : spaced, sound, count, MPI_INT, MPI_SUM, WORLD);
+    branch_on(&sound[count - 1]); /* collective_sum_unset */
+  } else if (is("collective_max_unset")) {
+    MPI_Ireduce(wrong ? MPI_IN_PLACE : sound, unset, count, MPI_INT, MPI_MAX, 1, WORLD, &request);
+    MPI_Wait(&request, IGNORE);
+    branch_on(wrong ? unset : sound); /* collective_max_unset */
   } else if (is("collective_callback_leak")) {
     MPI_Op leaking;
     MPI_Op_create(leak_and_keep, 1, &leaking);
@@ -215,6 +222,11 @@ static void locally(void) {
   } else if (is("local_allocated_leak")) {
     void* memory = NULL;
     MPI_Alloc_mem(bytes, MPI_INFO_NULL, &memory); /* local_allocated_leak */
+  } else if (is("local_allocated_freed")) {
+    int* memory = NULL;
+    MPI_Alloc_mem(bytes, MPI_INFO_NULL, &memory);
+    MPI_Free_mem(memory); /* local_allocated_freed */
+    branch_on(memory);
   }
 }
 

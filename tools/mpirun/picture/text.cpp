@@ -10,7 +10,6 @@
 #include "support/text.hpp"
 
 namespace weft::mpirun {
-namespace {
 
 std::vector<JobSnapshot> snapshot_in(const Picture& picture) {
   std::vector<JobSnapshot> jobs;
@@ -22,8 +21,6 @@ std::vector<JobSnapshot> snapshot_in(const Picture& picture) {
   }
   return jobs;
 }
-
-}  // namespace
 
 Names picture_in_words(const Picture& picture, std::span<const int> chosen, Occasion occasion) {
   Names lines = report_on(snapshot_in(picture), occasion, chosen);

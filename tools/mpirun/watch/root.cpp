@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "mca/settings.hpp"
-#include "observe/held_words.hpp"
+#include "observe/report/held_words.hpp"
 #include "observe/verdict.hpp"
 #include "picture/text.hpp"
 #include "watch/answering.hpp"
@@ -24,9 +24,21 @@ constexpr std::chrono::milliseconds last_patience_for_stacks{5000};
 /// Beyond the patience, to put the picture into words.
 constexpr std::chrono::milliseconds time_to_word{300};
 
+std::vector<JobSnapshot> with_statements(std::vector<JobSnapshot> judged, Jobs pictured) {
+  for (JobSnapshot& job : judged) {
+    if (const JobSnapshot* same = find_job(pictured, job.id)) {
+      for (std::size_t rank = 0; rank < std::min(job.ranks.size(), same->ranks.size()); ++rank) {
+        job.ranks[rank].statement = same->ranks[rank].statement;
+      }
+    }
+  }
+  return judged;
+}
+
 }  // namespace
 
-Root::Root(WatchedJobs& jobs, RootPlan plan) : jobs_(jobs), plan_(std::move(plan)) {
+Root::Root(WatchedJobs& jobs, RootPlan plan)
+    : jobs_(jobs), plan_(std::move(plan)), is_checked_(integer_setting("mpi_check") != 0) {
   if (const std::string policy = text_setting("runtime_deadlock"); policy != "off") {
     in_background([this, ends_jobs = policy != "warn"] { judge_until_stopped(ends_jobs); });
   }
@@ -43,12 +55,12 @@ void Root::judge_until_stopped(bool ends_jobs) {
       earlier = std::move(now);
       reported = false;
     } else if (verdict == Verdict::deadlock && !std::exchange(reported, true)) {
-      plan_.on_deadlock({deadlock_headline(now) + describe(Occasion::deadlock), ends_jobs});
+      plan_.on_deadlock({describe(Occasion::deadlock, now), ends_jobs});
     }
   }
 }
 
-std::string Root::describe(Occasion occasion) {
+std::string Root::describe(Occasion occasion, const std::vector<JobSnapshot>& judged) {
   struct Outcome {
     std::mutex mutex;
     std::condition_variable done;
@@ -57,9 +69,13 @@ std::string Root::describe(Occasion occasion) {
   const auto outcome = std::make_shared<Outcome>();
   const PictureRequest request{.stacks = plan_.stacks,
                                .patience = plan_.stacks ? last_patience_for_stacks : last_patience};
-  in_background([this, outcome, request, occasion] {
-    std::string text;
-    for (const std::string& line : picture_in_words(jobs_.picture(request), {}, occasion)) {
+  const auto headline = [this, occasion](Jobs jobs) {
+    return occasion == Occasion::deadlock ? deadlock_headline(jobs, is_checked_) : "";
+  };
+  in_background([this, outcome, request, occasion, headline, judged] {
+    const Picture picture = jobs_.picture(request);
+    std::string text = headline(with_statements(judged, snapshot_in(picture)));
+    for (const std::string& line : picture_in_words(picture, {}, occasion)) {
       text += "\n  " + line;
     }
     const std::lock_guard lock(outcome->mutex);
@@ -69,7 +85,8 @@ std::string Root::describe(Occasion occasion) {
   std::unique_lock lock(outcome->mutex);
   outcome->done.wait_for(lock, request.patience + time_to_word,
                          [&] { return outcome->text.has_value(); });
-  return outcome->text.value_or("\n  what the ranks were doing could not be found out in time");
+  return outcome->text.value_or(headline(judged) +
+                                "\n  what the ranks were doing could not be found out in time");
 }
 
 }  // namespace weft::mpirun

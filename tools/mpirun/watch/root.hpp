@@ -5,6 +5,7 @@
 #include <atomic>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "observe/report/words.hpp"
 #include "watch/watched_jobs.hpp"
@@ -30,21 +31,24 @@ struct RootPlan {
 /// It and its jobs live until the process ends, like its threads. Those take no signals.
 class Root {
  public:
-  /// Reads the parameter `runtime_deadlock`.
+  /// Reads the parameters `runtime_deadlock` and `mpi_check`.
   Root(WatchedJobs& jobs, RootPlan plan);
   Root(const Root&) = delete;
 
   /// What each rank is doing: lines, each after a line end, to follow the news that the jobs are
   /// being ended. It returns within a second, or a few with stacks, whatever the jobs do.
-  std::string describe(Occasion occasion = Occasion::any);
+  std::string describe() { return describe(Occasion::any, {}); }
   /// For when the jobs are being ended.
   void stop_judging() { judging_ = false; }
 
  private:
   void judge_until_stopped(bool ends_jobs);
+  /// For a deadlock, it starts with the headline on the snapshot that was `judged`.
+  std::string describe(Occasion occasion, const std::vector<JobSnapshot>& judged);
 
   WatchedJobs& jobs_;
   RootPlan plan_;
+  bool is_checked_;
   std::atomic<bool> judging_ = true;
 };
 
