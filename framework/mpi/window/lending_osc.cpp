@@ -81,6 +81,14 @@ bool share_addresses(const weft_buffer& one, const weft_buffer& other) {
   return bounds_of(one).low < bounds_of(other).high && bounds_of(other).low < bounds_of(one).high;
 }
 
+/// A result's buffer may have more items than arrive, and the rest need not even exist.
+weft_buffer filled_part(weft_buffer result, const weft_osc_target& target) {
+  if (result.type->size != 0) {
+    result.count = std::min<Count>(result.count, packed_size(target.buffer) / result.type->size);
+  }
+  return result;
+}
+
 class LendingOsc {
  public:
   LendingOsc(const Window& window, const weft_osc& osc, weft_osc_window* state)
@@ -105,7 +113,8 @@ class LendingOsc {
     const weft_status answer = start(osc_.get, &landing->place(), target, landing.get());
     const weft_status status = Landing::follow(std::move(landing), answer);
     if (status <= WEFT_OK) {
-      lend(target->rank, completion).emplace_back(window_, target->rank, Role::result, *origin);
+      lend(target->rank, completion)
+          .emplace_back(window_, target->rank, Role::result, filled_part(*origin, *target));
     }
     return status;
   }
@@ -133,7 +142,7 @@ class LendingOsc {
       add(Role::compare, {const_cast<void*>(asked->compare), 1, target->buffer.type});
     }
     if (asked->result != nullptr) {
-      add(Role::result, *asked->result);
+      add(Role::result, filled_part(*asked->result, *target));
     }
     return status;
   }
