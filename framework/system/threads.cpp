@@ -76,6 +76,11 @@ std::vector<int> thread_ids() {
   return ids;
 }
 
+bool is_library_thread(int process, int thread) {
+  return classify("/proc/" + std::to_string(process) + "/task/" + std::to_string(thread)) ==
+         Thread::librarys;
+}
+
 std::size_t count_program_threads() {
   return count_threads(Thread::programs);
 }

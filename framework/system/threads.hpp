@@ -11,6 +11,9 @@ int own_thread_id();
 /// Of all threads, in order. There are none where /proc is hidden.
 std::vector<int> thread_ids();
 
+/// Whether Weft, or a library that it uses, has started that thread of any process.
+bool is_library_thread(int process, int thread);
+
 /// Those that are alive, or 0 where /proc is hidden.
 std::size_t count_program_threads();
 

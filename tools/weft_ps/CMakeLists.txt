@@ -5,11 +5,8 @@ target_link_libraries(weft_ps_stacks PUBLIC weft_mpirun_ps weft_mpirun_symbols)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(weft_ps ${sources})
-target_link_libraries(weft_ps PRIVATE weft_ps_stacks weft_mpirun_profile)
+target_link_libraries(weft_ps PRIVATE weft_ps_stacks weft_mpirun_profile weft_system)
 target_compile_definitions(weft_ps PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
-# It waits for other processes, so compile time counts for more than speed.
-target_compile_options(weft_ps PRIVATE $<$<CONFIG:Release>:-O1>)
-target_compile_options(weft_ps_stacks PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(weft_ps PROPERTIES INSTALL_RPATH "${hwloc_LIBDIR}")
 add_dependencies(weft_product weft_ps)
 install(TARGETS weft_ps DESTINATION bin)

@@ -1,4 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(weft_mpirun_ps STATIC ${sources})
 target_link_libraries(weft_mpirun_ps PUBLIC weft_mpirun_command)
-target_compile_options(weft_mpirun_ps PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -14,6 +14,7 @@
 #include <weft/error.hpp>
 
 #include "ps/process_facts.hpp"
+#include "system/threads.hpp"
 
 namespace weft::ps {
 namespace {
@@ -53,7 +54,8 @@ std::string why_forbidden(pid_t thread, int error) {
 ProcessCapture open_process(pid_t pid) {
   ProcessCapture process{.pid = pid};
   for (const pid_t thread : mpirun::threads_of(pid)) {
-    if (const auto facts = facts_of(thread); facts && !facts->has_ended()) {
+    if (const auto facts = facts_of(thread);
+        facts && !facts->has_ended() && (thread == pid || !is_library_thread(pid, thread))) {
       process.threads.push_back({.thread = thread});
     }
   }

@@ -26,11 +26,6 @@ bool is_in_python(const Address& address) {
   return is_in(address, {"python3", "libpython3"});
 }
 
-/// For the first call of a thread.
-bool is_in_library_thread(const Address& address) {
-  return is_in(address, {"libmpi_abi.so", "mca_", "libpmix.so", "libucs.so"});
-}
-
 /// From the outermost. A process's first thread starts in the program's own `_start`.
 std::vector<Address> without_start(const Unwound& unwound) {
   auto first = unwound.calls.rbegin();
@@ -73,11 +68,8 @@ std::string FrameNamer::mpi_call_at(const Address& address) {
   return "";
 }
 
-std::optional<std::vector<CallSite>> FrameNamer::frames_of(const Unwound& unwound) {
+std::vector<CallSite> FrameNamer::frames_of(const Unwound& unwound) {
   const std::vector<Address> calls = without_start(unwound);
-  if (!calls.empty() && is_in_library_thread(calls.front()) && mpi_call_at(calls.front()).empty()) {
-    return std::nullopt;
-  }
   std::vector<CallSite> frames;
   std::set<std::string> own_modules;
   bool inside_mpi = false;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <vector>
 
 #include "stacks/unwinding.hpp"
@@ -14,8 +13,7 @@ namespace weft::ps {
 class FrameNamer {
  public:
   /// From the innermost. An MPI call is one frame, and so is a stretch of Python's interpreter.
-  /// Nothing for a thread that is Weft's own, or a library's that it uses.
-  std::optional<std::vector<mpirun::CallSite>> frames_of(const Unwound& unwound);
+  std::vector<mpirun::CallSite> frames_of(const Unwound& unwound);
 
  private:
   struct File {

@@ -50,13 +50,11 @@ mpirun::ProcessStacks stacks_of(const ProcessCapture& process, FrameNamer& namer
   Unwinder unwinder(process);
   for (const ThreadCapture& thread : process.threads) {
     const Unwound unwound = unwinder.unwind(thread);
-    if (std::optional<std::vector<mpirun::CallSite>> frames = namer.frames_of(unwound)) {
-      const std::string problem = !thread.obstacle.empty() ? thread.obstacle
-                                  : unwound.calls.empty()
-                                      ? "it has ended"
-                                      : "they are too many, or cannot be unwound";
-      stacks.threads.push_back({thread.thread, std::move(*frames), unwound.whole ? "" : problem});
-    }
+    const std::string problem = !thread.obstacle.empty() ? thread.obstacle
+                                : unwound.calls.empty()  ? "it has ended"
+                                                        : "they are too many, or cannot be unwound";
+    stacks.threads.push_back(
+        {thread.thread, namer.frames_of(unwound), unwound.whole ? "" : problem});
     release_latecomers();
   }
   return stacks;
