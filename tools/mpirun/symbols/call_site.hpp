@@ -17,6 +17,7 @@ struct CallSite {
   std::string module;
   std::uint64_t offset = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it objects to the comparisons that the compiler writes.
   auto operator<=>(const CallSite&) const = default;
 };
 
