@@ -10,10 +10,7 @@ pkg_check_modules(pmix REQUIRED IMPORTED_TARGET pmix>=4.2.2)
 set_property(TARGET PkgConfig::pmix PROPERTY INTERFACE_LINK_OPTIONS "")
 find_library(WEFT_LTDL_LIBRARY ltdl REQUIRED)
 # Only the macros by which a program speaks to valgrind.
-find_path(WEFT_VALGRIND_HEADERS valgrind/memcheck.h)
-if(NOT WEFT_VALGRIND_HEADERS)
-  message(WARNING "Without valgrind's headers, it will report correct programs that use this build")
-endif()
+find_path(WEFT_VALGRIND_HEADERS valgrind/memcheck.h REQUIRED)
 # GCC brings libbacktrace. Its header lies among GCC's own, which another compiler must not see.
 find_library(WEFT_BACKTRACE_LIBRARY libbacktrace.a HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
 cmake_path(GET WEFT_BACKTRACE_LIBRARY PARENT_PATH backtrace_folder)

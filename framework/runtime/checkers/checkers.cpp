@@ -3,6 +3,7 @@
 #include "runtime/checkers/checkers.hpp"
 
 #include <unistd.h>
+#include <valgrind/memcheck.h>
 
 #include <algorithm>
 #include <array>
@@ -12,26 +13,6 @@
 #include "runtime/checkers/leak_excuses.hpp"
 #include "runtime/checkers/thread_order.hpp"
 #include "support/prefix.hpp"
-
-#ifdef WEFT_HAS_VALGRIND
-#include <valgrind/memcheck.h>
-#else
-// What the requests answer in a process that valgrind does not run.
-#define VALGRIND_GET_VBITS(...) weft::unanswered(__VA_ARGS__)
-#define VALGRIND_SET_VBITS VALGRIND_GET_VBITS
-#define VALGRIND_CHECK_MEM_IS_ADDRESSABLE VALGRIND_GET_VBITS
-#define VALGRIND_MAKE_MEM_NOACCESS VALGRIND_GET_VBITS
-#define VALGRIND_MAKE_MEM_DEFINED VALGRIND_GET_VBITS
-#define VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE VALGRIND_GET_VBITS
-#define VALGRIND_CLO_CHANGE VALGRIND_GET_VBITS
-#define VALGRIND_DISABLE_ERROR_REPORTING weft::unanswered()
-#define VALGRIND_ENABLE_ERROR_REPORTING weft::unanswered()
-namespace weft {
-static int unanswered(const auto&... /*arguments*/) {
-  return 0;
-}
-}  // namespace weft
-#endif
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 #pragma GCC visibility push(default)
