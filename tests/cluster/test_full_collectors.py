@@ -5,6 +5,7 @@ import re
 import time
 
 import pytest
+from conftest import Weft
 from hosts import Cluster
 from launches import HEADING, LATE_LINE, WAYS, Launch, check_profile, check_quiet_end, report_in
 from networks import Lab
@@ -205,10 +206,78 @@ def test_sigterm_shows_all_ranks_and_the_profile(launch: Launch, target: str) ->
     pids["all"] = [*pids["launcher"], *pids["ranks"], *launch.collectors()]
     launch.signal("TERM", *pids[target])
     status, _, errors = finish(job)
-    (heading,) = re.findall("SIGTERM ends the job|the job's ranks have been killed", errors)
+    (heading,) = re.findall("SIGTERM ends the job|ranks of the job have been killed", errors)
     assert status != 0 and re.search(WAITERS, "\n".join(report_in(errors, heading))), errors
     check_profile(launch, errors, 4)
     assert launch.leaves_no_collector()
+
+
+@pytest.mark.parametrize("target", ["launcher", "ranks", "all"])
+def test_sigterm_shows_what_ranks_without_a_handler_had_posted(launch: Launch, target: str) -> None:
+    job = launch.start_rounds("wait", **QUICKLY)
+    time.sleep(0.5)
+    pids = {"launcher": [launch.launcher()], "ranks": launch.pids("^[^ ]*/rounds wait")}
+    pids["all"] = [*pids["launcher"], *pids["ranks"], *launch.collectors()]
+    launch.signal("TERM", *pids[target])
+    status, _, errors = finish(job)
+    (heading,) = re.findall("SIGTERM ends the job|ranks of the job have been killed", errors)
+    picture = "\n".join(report_in(errors, heading))
+    waiters = re.findall(r"ranks? ([\d,-]+) .*MPI_Recv.* from rank 3 with tag 7", picture)
+    # Rank 2 may outlive its peers on alpha, and be woken by their loss.
+    assert status != 0 and waiters in (["0-2"], ["0-1", "2"], ["0-1"]), errors
+    assert launch.leaves_no_collector()
+
+
+def test_a_program_meets_no_signal_and_no_handler_of_ours(launch: Launch) -> None:
+    check_quiet_end(launch.start(4, "own_signals", "look"))
+
+
+def test_a_handler_that_is_called_in_a_chain_ends_the_process(weft: Weft) -> None:
+    result = weft.run(weft.program("own_signals"), "chain", env={"WEFT_MCA_mpi_profile": 1})
+    assert result.returncode == -15 and "MPI_Barrier" in result.stderr, result.stderr
+
+
+@under_prterun
+def test_a_job_that_handles_sigterm_is_not_said_to_end(launch: Launch) -> None:
+    job = launch.start(4, "own_signals", "go_on", mpi_profile_output="profile")
+    assert read_line(job) == "ready"
+    launch.signal("TERM", *launch.collectors(), *launch.pids("^[^ ]*/own_signals go_on"))
+    status, _, errors = finish(job)
+    assert (status, "SIGTERM" in errors, errors.count("profile.json")) == (0, False, 1), errors
+
+
+@pytest.mark.parametrize("launch", WAYS[1::2], indirect=True)
+def test_the_root_does_not_keep_the_standard_error_of_a_rank_that_has_left(launch: Launch) -> None:
+    """Rank 0's wrapper reads to the end of it. The last two ranks wait for each other."""
+    wrapper = ("sh", "-c", '[ $PMIX_RANK = 0 ] || exec "$0" "$@"; : $("$0" "$@" 2>&1); echo left')
+    job = launch.start(6, "rounds", "outstay", before=wrapper, runtime_deadlock="off")
+    assert read_line(job) == "left" and job.poll() is None
+    launch.signal("TERM", launch.launcher())
+    finish(job)
+
+
+@pytest.mark.parametrize("launch", WAYS[1:2], indirect=True)
+@pytest.mark.parametrize("host, words", [("alpha", "there is no profile: the collector on alpha"),
+                                         ("beta", "the profile may lack the ranks on beta")])
+def test_a_profiled_job_tells_of_a_lost_collector(launch: Launch, host: str, words: str) -> None:
+    job = launch.start_rounds("wait", mpi_profile=1)
+    launch.signal("KILL", launch.collector_on(host))
+    launch.weft.write("go", "")
+    status, _, errors = finish(job)
+    assert (status, errors.count(words)) == (0, 1), errors
+
+
+def test_a_trace_goes_to_standard_output_without_mpirun(weft: Weft) -> None:
+    result = weft.run(weft.program("rounds"), "finalize", env={"WEFT_MCA_mpi_trace": "/dev/stdout"})
+    events = json.loads(result.stdout.removeprefix("ready\n"))["traceEvents"]
+    assert sum(event["name"] == "MPI_Send" for event in events) == 10
+
+
+def test_the_profile_of_a_singleton_has_the_job_that_it_spawned(weft: Weft) -> None:
+    result = weft.run(weft.program("rounds"), "spawn", env={"WEFT_MCA_mpi_profile_output": "all"})
+    assert (result.returncode, result.stderr.count("profile of")) == (0, 1), result.stderr
+    (spawned,) = json.loads((weft.scratch / "all.json").read_text())["spawned"]
+    assert [rank["calls"]["MPI_Send"]["bytes"] for rank in spawned["ranks"]] == [10_000] * 2
 
 
 def test_weft_ps_shows_the_ranks_of_all_hosts(launch: Launch) -> None:

@@ -66,6 +66,7 @@ Environment environment_for_ranks(const Command& command) {
 [[noreturn]] void run_here(Command& command) {
   const Trap trap(command.abi);
   const ProcessStarter starter;
+  std::string root_of_singleton = read_environment(environ)[collector::root_variable];
   leave_outer_job();
   Site site{.command = command,
             .starter = starter,
@@ -89,7 +90,8 @@ Environment environment_for_ranks(const Command& command) {
   // It is never destroyed, since its threads run until the process ends.
   auto* supervisor = new Supervisor(site);
   if (command.singleton_socket) {
-    supervisor->serve_singleton(Descriptor(*command.singleton_socket));
+    supervisor->serve_singleton(Descriptor(*command.singleton_socket),
+                                std::move(root_of_singleton));
   } else {
     supervisor->start(layout.ranks);
   }

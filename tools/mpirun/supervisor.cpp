@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "admission.hpp"
+#include "collector/hand_in.hpp"
 #include "machine/streams.hpp"
 #include "mca/profile_settings.hpp"
 #include "profile/reports/publish.hpp"
@@ -62,7 +63,8 @@ void Supervisor::start(const std::vector<Cpus>& binding) {
   }
 }
 
-void Supervisor::serve_singleton(Descriptor socket) {
+void Supervisor::serve_singleton(Descriptor socket, std::string its_root) {
+  root_of_singleton_ = std::move(its_root);
   singleton_.emplace(std::move(socket));
   ending_.watch_parent(singleton_->pid);
   ++jobs_started_;
@@ -99,14 +101,18 @@ void Supervisor::keep_profile(const Job& job) {
 
 bool Supervisor::publish_profiles() {
   std::ranges::for_each(jobs_, [&](const Job& job) { keep_profile(job); });
+  std::ranges::sort(profiles_, {}, &JobProfile::number);
+  if (!root_of_singleton_.empty()) {
+    std::erase_if(profiles_,
+                  [&](const JobProfile& job) { return hand_in(job, root_of_singleton_); });
+  }
   if (profiles_.empty()) {
     if (profile_is_wanted() && !site_.command.singleton_socket) {
       output_.say("weft: there is no profile: no rank got through MPI_Init");
     }
     return true;
   }
-  std::ranges::sort(profiles_, {}, &JobProfile::number);
-  // The files are the singleton's own.
+  // The root of a singleton that has failed is gone by now, and has written the files.
   const Publication publication = publish_profile(
       profiles_, site_.command.singleton_socket ? ProfileOutput() : wanted_profile_output());
   output_.say(publication.screen);

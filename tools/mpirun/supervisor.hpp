@@ -27,7 +27,7 @@ class Supervisor final : private Listener {
   void start(const std::vector<Cpus>& binding);
 
   /// Instead of a job of our own, serves a process that has no launcher and wants to spawn.
-  void serve_singleton(Descriptor socket);
+  void serve_singleton(Descriptor socket, std::string its_root);
 
   /// Returns mpirun's exit status.
   int run();
@@ -76,6 +76,8 @@ class Supervisor final : private Listener {
   /// Of the jobs that are over.
   std::vector<JobProfile> profiles_;
   std::optional<Singleton> singleton_;
+  /// The address of the root that writes its profile, or empty.
+  std::string root_of_singleton_;
 
   Ending ending_{jobs_, output_};
   NodeJobs watched_;

@@ -1,20 +1,19 @@
-// Starting a collector, and the socket to it.
+// The socket to the collector.
 #include "runtime/collector/collector.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 
 #include "mca/report.hpp"
+#include "runtime/collector/process.hpp"
 #include "support/immortal.hpp"
 #include "support/prefix.hpp"
 #include "system/waiting.hpp"
@@ -24,8 +23,6 @@ namespace {
 
 /// For what a collector answers at once.
 constexpr Nanoseconds short_patience = 2 * one_second;
-/// For a picture with stacks.
-constexpr Nanoseconds patience_for_picture = 8 * one_second;
 constexpr Nanoseconds patience_for_profile = 60 * one_second;
 
 struct Connection {
@@ -34,8 +31,10 @@ struct Connection {
   pid_t owner = 0;
   ino_t inode = 0;
   bool is_profiled = false;
-  /// The process that this rank started, until that has forked the collector and been reaped.
-  pid_t child = 0;
+  bool is_starter = false;
+  bool leads_to_root = false;
+  /// What this rank has started, until that has answered.
+  Process starting{};
 };
 constinit Connection connection;
 constinit Immortal<std::vector<std::byte>> own_address;
@@ -78,57 +77,32 @@ std::vector<std::byte> receive_packet(Nanoseconds patience) {
   return packet;
 }
 
-/// Tools that are loaded into the program have no business in the collector.
-std::vector<char*> environment_for_collector() {
-  std::vector<char*> variables;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    const std::string_view variable = *entry;
-    if (!variable.starts_with("LD_PRELOAD=") && !variable.starts_with("LD_AUDIT=")) {
-      variables.push_back(*entry);
-    }
-  }
-  variables.push_back(nullptr);
-  return variables;
+bool has_hung_up() {
+  pollfd awaited{connection.socket, POLLRDHUP, 0};
+  return poll(&awaited, 1, 0) != 0;
 }
 
-/// A launcher waits for whoever holds a rank's pipes, so only the root gets one. Returns an errno.
-int spawn_collector(std::string path, int socket, bool is_root, pid_t& child) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, socket, starter_descriptor);
-  posix_spawn_file_actions_addclosefrom_np(&files, starter_descriptor + 1);
-  for (int stream = STDIN_FILENO; stream <= (is_root ? STDOUT_FILENO : STDERR_FILENO); ++stream) {
-    posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
-  }
-  // In a session of its own, it outlives what is sent to the rank's group.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-
-  std::string option = role_option;
-  const std::array<char*, 3> arguments{path.data(), option.data(), nullptr};
-  const int error = posix_spawn(&child, path.c_str(), &files, &attributes, arguments.data(),
-                                environment_for_collector().data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  return error;
+void warn_of_lost_profile() {
+  utsname system{};
+  uname(&system);
+  const char* const host = system.nodename;
+  warn(connection.leads_to_root
+           ? fmt::format(
+                 "there is no profile: the collector on {}, which was to write it, has died", host)
+           : fmt::format("the profile may lack the ranks on {}: their collector has died, or is "
+                         "cut off from the root",
+                         host));
 }
 
-/// The program may wait for all of its children, so the collector is not to be one. The child exits
-/// as soon as it has forked.
-void reap_child(bool has_forked) {
-  const pid_t child = std::exchange(connection.child, 0);
-  if (waitpid(child, nullptr, WNOHANG) == 0) {
-    // One that hangs in its file system may not even die.
-    kill(child, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(child, nullptr, has_forked ? 0 : WNOHANG));
+/// The root's node stays until the last rank of the last job has left. A collector that ends
+/// without an answer has failed, which one rank of its node says, or at most two.
+void leave_profiled_job() {
+  // The root may write a file to the same stream.
+  std::fflush(stdout);
+  std::array packet{static_cast<std::byte>(Word::leaving)};
+  if (send_packet(packet) ? receive_packet(packet, forever) == 0 : connection.is_starter) {
+    warn_of_lost_profile();
   }
-}
-
-bool adopts_orphans() {
-  int is_subreaper = 0;
-  prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
-  return getpid() == 1 || is_subreaper != 0;
 }
 
 }  // namespace
@@ -145,19 +119,25 @@ void start(const Charge& charge) {
   const std::string path = installation_prefix() + "/bin/mpirun";
   if (!theirs || !send_packet(charge.encode())) {
     give_up_collector("a socket cannot be made: " + system_reason());
-  } else if (const int error =
-                 spawn_collector(path, theirs.get(), charge.is_root, connection.child);
-             error != 0) {
-    connection.child = 0;
+    return;
+  }
+  connection.is_starter = true;
+  connection.leads_to_root = charge.is_root;
+  connection.starting = start_process(path, theirs.get(), charge);
+  if (const int error = connection.starting.error; error != 0) {
     give_up_collector(fmt::format("{} cannot be run: {}", path, system_reason(error)));
   }
 }
 
 std::vector<std::byte> address() {
-  if (connection.child != 0) {
+  if (const Process process = std::exchange(connection.starting, {}); process.pid != 0) {
     *own_address = receive_packet(connection.is_profiled ? patience_for_profile : short_patience);
-    reap_child(!own_address->empty());
+    reap(process, !own_address->empty());
     if (own_address->empty()) {
+      // While it holds the socket, the pid is still its own.
+      if (!process.is_child && !has_hung_up()) {
+        kill(process.pid, SIGKILL);
+      }
       give_up_collector("the one that was started has not answered");
     }
   }
@@ -198,18 +178,15 @@ std::optional<std::string> root_address() {
 }
 
 void announce(Word ending) noexcept {
-  if (ending == Word::leaving && !connection.is_profiled) {
+  if (ending == Word::leaving) {
+    if (connection.is_profiled && is_joined()) {
+      leave_profiled_job();
+    }
     return;
   }
   std::array packet{static_cast<std::byte>(ending)};
-  if (!send_packet(packet)) {
-    return;
-  }
-  if (connection.is_profiled) {
-    // The root's node stays until the last rank of the last job has left.
-    receive_packet(packet, ending == Word::leaving ? forever : patience_for_profile);
-  } else if (ending == Word::terminated) {
-    receive_packet(packet, patience_for_picture);
+  if (send_packet(packet) && connection.is_profiled) {
+    receive_packet(packet, patience_for_profile);
   }
 }
 

@@ -23,7 +23,7 @@ bool is_joined();
 std::optional<std::string> root_address();
 
 /// Says that this rank is about to end, and returns once the root has what it needs. A signal's
-/// handler may call it.
+/// handler may call it, but not with `leaving`.
 void announce(Word ending) noexcept;
 
 }  // namespace weft::collector

@@ -34,7 +34,7 @@ struct Charge {
   std::vector<int> ranks;
   /// Whether the collector is the root too.
   bool is_root = false;
-  /// If not, the job is this one process, and nobody else has to reach the root.
+  /// If not, the job is this one process, and only its own mpirun has to reach the root.
   bool has_launcher = false;
   bool is_profiled = false;
 
@@ -105,7 +105,7 @@ enum class Word : std::uint8_t {
   /// Each of the rest is answered once the rank may end. Launchers kill what a rank leaves behind,
   /// so the rank stays while the root still needs this node.
   failing,     ///< It is ending the job, and has said why.
-  terminated,  ///< It has got SIGTERM.
+  terminated,  ///< It is profiled, and SIGTERM is ending it.
   leaving      ///< It has finalized, and exits.
 };
 

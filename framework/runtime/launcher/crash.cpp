@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "mca/profile_settings.hpp"
 #include "observe/board.hpp"
 #include "runtime/collector/collector.hpp"
 #include "runtime/launcher/job.hpp"
@@ -152,16 +153,16 @@ void on_fatal_signal(int number, siginfo_t* details, void* /*context*/) {
 }
 
 /// A scheduler's SIGTERM may reach the ranks alone, and what they leave behind is killed with them.
-/// So the rank stays until the root has said what the job was doing.
-void on_termination(int number) {
-  // A handler that the program has set since may call the one that it replaced.
-  if (struct sigaction action{};
-      sigaction(number, nullptr, &action) != 0 || action.sa_handler != on_termination) {
-    return;
-  }
+/// So the rank stays until the root has its profile. This stands in for SIG_DFL, and so ends the
+/// process even when a later handler of the program's calls it.
+void on_termination(int /*number*/) {
   collector::announce(collector::Word::terminated);
-  std::signal(number, SIG_DFL);
-  raise(number);
+  std::signal(SIGTERM, SIG_DFL);
+  raise(SIGTERM);
+  sigset_t termination;
+  sigemptyset(&termination);
+  sigaddset(&termination, SIGTERM);
+  pthread_sigmask(SIG_UNBLOCK, &termination, nullptr);
 }
 
 void replace_termination_handler(void (*present)(int), void (*wanted)(int)) {
@@ -176,8 +177,9 @@ void replace_termination_handler(void (*present)(int), void (*wanted)(int)) {
 void start_crash_reports() {
   crash_handler.process = getpid();
   crash_handler.has_collector = collector::is_joined();
-  // The first process of a PID namespace does not die of SIGTERM.
-  if (crash_handler.has_collector && getpid() != 1) {
+  // Programs can tell a handler from SIG_DFL, so only one that asks for a profile gets it. The
+  // first process of a PID namespace does not die of SIGTERM.
+  if (crash_handler.has_collector && profile_is_wanted() && getpid() != 1) {
     replace_termination_handler(SIG_DFL, on_termination);
   }
   if (stack_t stack{}; sigaltstack(nullptr, &stack) == 0 && stack.ss_flags == SS_DISABLE) {

@@ -3,8 +3,8 @@
 
 namespace weft {
 
-/// Takes those fatal signals that the program has left at their default, and under a collector
-/// SIGTERM too. It may be called again.
+/// Takes those fatal signals that the program has left at their default, and SIGTERM too if it
+/// is profiled by a collector. It may be called again.
 void start_crash_reports();
 /// Gives back those that it has not taken since.
 void stop_crash_reports();

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdio>
@@ -15,6 +16,7 @@
 #include <weft/error.hpp>
 #include <weft/library_start.hpp>
 
+#include "runtime/collector/collector.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "support/prefix.hpp"
 #include "support/text.hpp"
@@ -29,6 +31,21 @@ struct OwnLauncher {
 };
 constinit OwnLauncher own_launcher;
 
+/// The profiles of the jobs that it runs go to this process's root, and not to an outer job's.
+Names environment_for_mpirun() {
+  const std::string root_setting = std::string(collector::root_variable) + "=";
+  Names variables;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    if (!std::string_view(*entry).starts_with(root_setting)) {
+      variables.emplace_back(*entry);
+    }
+  }
+  if (const std::optional<std::string> root = collector::root_address()) {
+    variables.push_back(root_setting + *root);
+  }
+  return variables;
+}
+
 pid_t start_mpirun(std::string path, int socket) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
@@ -42,8 +59,12 @@ pid_t start_mpirun(std::string path, int socket) {
 
   std::string option = "--serve-singleton=3";
   const std::array<char*, 3> arguments{path.data(), option.data(), nullptr};
+  Names variables = environment_for_mpirun();
+  std::vector<char*> environment(variables.size() + 1);
+  std::ranges::transform(variables, environment.begin(), [](std::string& it) { return it.data(); });
   pid_t pid = 0;
-  const int error = posix_spawn(&pid, path.c_str(), &files, &attributes, arguments.data(), environ);
+  const int error =
+      posix_spawn(&pid, path.c_str(), &files, &attributes, arguments.data(), environment.data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (error != 0) {

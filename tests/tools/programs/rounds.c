@@ -87,7 +87,11 @@ int main(int count, char** words) {
     printf("ready\n");
     fflush(stdout);
   }
-  if (strcmp(ending, "finalize") != 0 && strcmp(ending, "outstay") != 0) {
+  if (strcmp(ending, "spawn") == 0) {
+    MPI_Comm children = MPI_COMM_NULL;
+    MPI_Comm_spawn(words[0], (char*[]){"finalize", NULL}, 2, MPI_INFO_NULL, 0, MPI_COMM_WORLD,
+                   &children, MPI_ERRCODES_IGNORE);
+  } else if (strcmp(ending, "finalize") != 0 && strcmp(ending, "outstay") != 0) {
     rank == last ? play_last_rank(ending) : receive_from(last, MPI_COMM_WORLD);
     MPI_Barrier(MPI_COMM_WORLD);
   }

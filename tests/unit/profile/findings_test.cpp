@@ -372,7 +372,8 @@ TEST(Findings, BlameNoOneForAWaitOnAMissingRank) {
   }
   JobProfile job = run.finalize();
   job.ranks.pop_back();
-  EXPECT_EQ(said_of(job), "rank 2 left no profile: MPI_Init did not finish, or a node was lost");
+  EXPECT_EQ(said_of(job),
+            "rank 2 left no profile: MPI_Init did not finish, or a collector was lost or cut off");
 }
 
 TEST(Findings, AskForDebuggingInformationWhereSitesHaveNoLines) {

@@ -1,11 +1,13 @@
 // The collector's side of its ranks' sockets.
 #include "collector/attendance.hpp"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 
 #include "command/command.hpp"
 
@@ -30,6 +32,26 @@ void Attendee::let_go() {
   for (; unanswered > 0; --unanswered) {
     answer(std::array{std::byte{}});
   }
+}
+
+bool Attendee::was_ended_by(int signal) const {
+  // The last field is the status, as `wait` gives it.
+  std::ifstream file(fmt::format("/proc/{}/stat", pid));
+  std::string last;
+  for (std::string field; file >> field;) {
+    last = field;
+  }
+  return last == std::to_string(signal);
+}
+
+Descriptor Attendee::standard_error() const {
+  Descriptor copy(static_cast<int>(syscall(SYS_pidfd_getfd, process.get(), STDERR_FILENO, 0)));
+  if (copy) {
+    return copy;
+  }
+  // This needs no right to trace the rank, but cannot open a socket.
+  const std::string path = fmt::format("/proc/{}/fd/{}", pid, STDERR_FILENO);
+  return Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC));
 }
 
 Attendance::Attendance(const std::vector<int>& ranks, Descriptor starter, Listener listener)

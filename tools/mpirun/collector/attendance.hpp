@@ -31,6 +31,10 @@ struct Attendee {
   /// Does not wait.
   void answer(std::span<const std::byte> packet) const;
   void let_go();
+  /// For one that has gone. It is known only until its parent has reaped it.
+  bool was_ended_by(int signal) const;
+  /// Empty if this process may not have it.
+  Descriptor standard_error() const;
 };
 
 class Attendance {

@@ -8,6 +8,7 @@
 
 #include "collector/wire/port.hpp"
 #include "command/hosts.hpp"
+#include "machine/streams.hpp"
 #include "watch/background.hpp"
 
 namespace weft::mpirun {
@@ -22,6 +23,9 @@ constexpr auto look_interval = 500ms;
 constexpr auto patience_for_ranks = 1s;
 /// For a root that has yet to be reached when the ranks are waiting for it, or have gone.
 constexpr auto patience_for_root = 3s;
+/// A program may handle SIGTERM and go on, so the signal is only blamed for a mishap that follows
+/// it.
+constexpr auto aftermath_of_termination = 5s;
 
 /// See NodeState. It is 0 if the rank may go on by itself.
 std::uint64_t stillness_of(const RankSnapshot& rank) {
@@ -65,14 +69,19 @@ bool Node::serve(Signals& signals) {
 
   while (const std::optional<int> number = signals.next()) {
     if (number == SIGTERM) {
-      on_mishap(Mishap::termination);
+      terminated_at_ = Clock::now();
     }
   }
   attendance_.advance();
   const auto read = [this](std::span<const std::byte> bytes) {
     const ToCollector message = decode_for_collector(bytes);
-    const auto* question = std::get_if<Question>(&message);
-    question != nullptr ? on_question(*question) : on_order(std::get<Order>(message));
+    if (const auto* question = std::get_if<Question>(&message)) {
+      on_question(*question);
+    } else if (const auto* order = std::get_if<Order>(&message)) {
+      on_order(*order);
+    } else {
+      on_printout(std::get<Printout>(message));
+    }
   };
   if (awaited[0].revents != 0 && root_.is_attached() && !root_.advance(read)) {
     lose_root();
@@ -110,8 +119,13 @@ void Node::on_word(Attendee& attendee, Word word, WireReader& rest) {
 }
 
 void Node::on_end(Attendee& attendee) {
-  if (!attendee.is_leaving) {
-    board_->is_resting(attendee.rank) ? note_end(attendee.rank) : on_mishap(Mishap::death);
+  if (attendee.is_leaving) {
+    return;
+  }
+  if (board_->is_resting(attendee.rank)) {
+    note_end(attendee.rank);
+  } else {
+    on_mishap(attendee.was_ended_by(SIGTERM) ? Mishap::termination : Mishap::death);
   }
 }
 
@@ -124,7 +138,9 @@ void Node::note_end(int rank) {
 
 void Node::on_mishap(Mishap mishap) {
   if (!mishap_) {
-    mishap_ = mishap;
+    const bool follows_termination =
+        terminated_at_ && Clock::now() - *terminated_at_ < aftermath_of_termination;
+    mishap_ = follows_termination ? Mishap::termination : mishap;
     tell_mishap();
   }
 }
@@ -161,6 +177,15 @@ void Node::on_order(Order order) {
   const auto first = std::ranges::find_if(attendance_.all(), &Attendee::may_use_mpi);
   if (order == Order::condemn && first != attendance_.all().end()) {
     board_->notice(first->rank).condemned = true;
+  }
+}
+
+void Node::on_printout(const Printout& printout) {
+  for (const Attendee& attendee : attendance_.all()) {
+    const Descriptor stream = attendee.may_use_mpi() ? attendee.standard_error() : Descriptor();
+    if (stream && write_all(stream.get(), printout.lines + "\n")) {
+      return;
+    }
   }
 }
 
@@ -261,7 +286,7 @@ void Node::note_if_over() {
   if (std::exchange(is_ending_, true)) {
     return;
   }
-  if (has_said_hello_ && mishap_ == Mishap::death) {
+  if (has_said_hello_ && mishap_ && mishap_ != Mishap::failure) {
     root_.send(encode(picture_taker({})()));
   }
   if (has_said_hello_ && charge_.is_profiled) {

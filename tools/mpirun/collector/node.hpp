@@ -24,6 +24,8 @@ class Node {
   void introduce(const std::string& own_root_address);
   /// Waits for half a second at most. Returns false once there is nothing left to do.
   bool serve(Signals& signals);
+  bool starter_has_gone() { return attendance_.all().front().presence == Attendee::Presence::gone; }
+  bool has_had_mishap() const { return mishap_.has_value(); }
   /// Closes the connection to the root.
   void leave() { lose_root(); }
 
@@ -36,6 +38,7 @@ class Node {
   void on_mishap(Mishap mishap);
   void on_question(const Question& question);
   void on_order(Order order);
+  void on_printout(const Printout& printout);
   void seek_root(std::uint64_t run, std::string address);
   void lose_root();
 
@@ -64,6 +67,8 @@ class Node {
   /// Since when a rank has been waiting for the root, and since when no rank has been in MPI.
   std::optional<Clock::time_point> holding_since_;
   std::optional<Clock::time_point> empty_since_;
+  /// When this process last got SIGTERM.
+  std::optional<Clock::time_point> terminated_at_;
   /// The first.
   std::optional<Mishap> mishap_;
   bool has_said_hello_ = false;

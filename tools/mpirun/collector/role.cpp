@@ -1,6 +1,7 @@
 // Leaving the rank that started us, and running the node's part and perhaps the root's.
 #include "collector/role.hpp"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/socket.h>
 
@@ -53,6 +54,13 @@ collector::Charge read_charge(const Descriptor& starter) {
   return collector::Charge::decode(std::span(packet).first(size));
 }
 
+pid_t process_behind(const Descriptor& socket) {
+  ucred far_end{};
+  socklen_t size = sizeof far_end;
+  getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &far_end, &size);
+  return far_end.pid;
+}
+
 Names command_of(pid_t process) {
   std::ifstream file(fmt::format("/proc/{}/cmdline", process));
   Names words;
@@ -87,6 +95,7 @@ struct OwnRoot {
   Descriptor socket{};
   std::string address{};
   std::future<void> finished{};
+  ClusterRoot* root = nullptr;
 };
 
 OwnRoot start_root(const collector::Charge& charge, Names command) {
@@ -94,7 +103,7 @@ OwnRoot start_root(const collector::Charge& charge, Names command) {
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     give_up(failed, "a collector cannot make its socket: {}", system_reason());
   }
-  RootPort port = charge.has_launcher ? RootPort::open() : RootPort();
+  RootPort port = charge.has_launcher ? RootPort::open() : RootPort::open_on_loopback();
   OwnRoot own{Descriptor(ends[0]), port.address()};
   static auto* const root = new ClusterRoot(
       std::move(port), Descriptor(ends[1]),
@@ -103,9 +112,18 @@ OwnRoot start_root(const collector::Charge& charge, Names command) {
     warn_of_unwritable_files();
   }
   std::packaged_task<void()> finish([] { root->finish_with_own_node(); });
+  own.root = root;
   own.finished = finish.get_future();
   in_background(std::move(finish));
   return own;
+}
+
+/// Whoever reads rank 0's standard error waits for its end, which must not come later for our sake.
+void give_back_standard_error(ClusterRoot& root, bool after_mishap) {
+  in_background([&root, after_mishap] {
+    root.stop_printing(after_mishap);
+    dup2(Descriptor(open("/dev/null", O_WRONLY | O_CLOEXEC)).get(), STDERR_FILENO);
+  });
 }
 
 }  // namespace
@@ -113,8 +131,10 @@ OwnRoot start_root(const collector::Charge& charge, Names command) {
 void become_collector() {
   Descriptor starter(collector::starter_descriptor);
   const collector::Charge charge = read_charge(starter);
-  Names command = charge.is_root ? command_of(getppid()) : Names();
-  if (fork() != 0) {
+  const pid_t rank = process_behind(starter);
+  Names command = charge.is_root ? command_of(rank) : Names();
+  // The program may wait for all of its children.
+  if (getppid() == rank && fork() != 0) {
     _exit(0);
   }
   const Reviver reviver;
@@ -130,8 +150,13 @@ void become_collector() {
   OwnRoot root = charge.is_root ? start_root(charge, std::move(command)) : OwnRoot();
   static auto* const node = new Node(charge, std::move(starter), std::move(root.socket));
   node->introduce(root.address);
-  while (node->serve(signals)) {
+  bool borrows_stream = charge.is_root && !charge.is_profiled;
+  for (bool goes_on = true; goes_on;) {
+    goes_on = node->serve(signals);
     reviver.put_off();
+    if (node->starter_has_gone() && std::exchange(borrows_stream, false)) {
+      give_back_standard_error(*root.root, node->has_had_mishap());
+    }
   }
   node->leave();
   while (root.finished.valid() &&

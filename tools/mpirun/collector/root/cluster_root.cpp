@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "picture/text.hpp"
 #include "profile/reports/publish.hpp"
 #include "watch/background.hpp"
 
@@ -11,6 +12,10 @@ namespace {
 
 /// Within this time a launcher has killed all ranks, if it kills them at once.
 constexpr std::chrono::milliseconds time_to_kill_all{200};
+
+/// For a picture while no rank waits for the root. Once ranks have begun to die, prterun forwards
+/// output for a quarter of a second.
+constexpr std::chrono::milliseconds time_to_be_heard{120};
 
 constexpr const char* termination_news = "SIGTERM ends the job";
 
@@ -53,14 +58,15 @@ void ClusterRoot::attend_to_mishap() {
   }
   const auto deadline = RemoteJobs::Clock::now() + time_to_kill_all;
   let_ranks_go();
-  if (mishap == Mishap::death && jobs_.await_all_over(deadline - RemoteJobs::Clock::now()) &&
+  if (mishap == Mishap::death && jobs_.await_killing(deadline - RemoteJobs::Clock::now()) &&
       was_killed_while_waiting()) {
     has_told_of_termination_ = true;
-    report("the job's ranks have been killed");
+    report("ranks of the job have been killed");
   }
 }
 
-/// That is all that ranks see of a SIGTERM to srun.
+/// That is all that collectors see of a SIGTERM to srun, and may be all of one to ranks that are
+/// not profiled.
 bool ClusterRoot::was_killed_while_waiting() {
   return std::ranges::any_of(jobs_.picture({}), [](const JobPicture& job) {
     return std::ranges::any_of(
@@ -86,8 +92,25 @@ void ClusterRoot::note_termination() {
   let_ranks_go();
 }
 
+void ClusterRoot::stop_printing(bool after_mishap) {
+  if (after_mishap) {
+    attend_to_mishap();
+  }
+  const std::lock_guard lock(mutex_);
+  plan_.say = [this](std::string lines) { jobs_.relay({std::move(lines)}); };
+}
+
 void ClusterRoot::report(const std::string& news) {
-  plan_.say("weft: " + news + root_.describe());
+  if (plan_.end_jobs || plan_.is_profiled) {
+    plan_.say("weft: " + news + root_.describe());
+    return;
+  }
+  std::string lines = "weft: " + news;
+  for (const std::string& line :
+       picture_in_words(jobs_.picture({.patience = time_to_be_heard}), {}, Occasion::any)) {
+    lines += "\n  " + line;
+  }
+  plan_.say(std::move(lines));
 }
 
 void ClusterRoot::let_ranks_go() {
@@ -101,7 +124,7 @@ void ClusterRoot::let_ranks_go() {
   jobs_.release_ranks();
 }
 
-/// A program may catch SIGTERM and still finalize. Its whole profile then follows the first.
+/// Ranks may all finalize after a mishap. Their whole profile then follows the first.
 bool ClusterRoot::publish() {
   const std::vector<JobProfile> profiles = jobs_.profiles();
   if (profiles.empty()) {

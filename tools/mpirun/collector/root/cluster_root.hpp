@@ -35,6 +35,10 @@ class ClusterRoot {
   /// The same for SIGTERM, which may have reached the ranks too.
   void note_termination();
 
+  /// For a collector whose rank has gone. What there is to say of a mishap is said first, and later
+  /// reports are printed beside a rank that is left.
+  void stop_printing(bool after_mishap);
+
   /// For mpirun, once the launcher has ended. Returns false if a profile's file is missing.
   bool finish_after_launcher(bool has_failed);
   /// For a collector. Returns when the process may end.

@@ -255,6 +255,16 @@ bool RemoteJobs::await_all_over(Clock::duration patience) {
   return changed_.wait_for(lock, patience, [&] { return !shares_.any_is_live(); });
 }
 
+bool RemoteJobs::await_killing(Clock::duration patience) {
+  const auto is_wiped_out = [](const auto& each) {
+    return each.second->is_over && each.second->ranks.size() > each.second->ended + 1;
+  };
+  Lock lock(mutex_);
+  return changed_.wait_for(lock, patience, [&] {
+    return !shares_.any_is_live() || std::ranges::any_of(shares_.by_line(), is_wiped_out);
+  });
+}
+
 bool RemoteJobs::await_own_node() {
   Lock lock(mutex_);
   changed_.wait(lock, [&] { return own_node_is_over_; });
@@ -278,6 +288,18 @@ void RemoteJobs::release_ranks() {
   ranks_are_released_ = true;
   for (const auto& [line, share] : shares_.by_line()) {
     hub_.send(line, Order::release);
+  }
+}
+
+void RemoteJobs::relay(Printout printout) {
+  const Lock lock(mutex_);
+  // The same node is the first to be condemned, and so prints before its rank ends the job.
+  for (const SharedJob& job : shares_.jobs()) {
+    if (const auto share = std::ranges::find_if(job.shares, &Share::is_live);
+        share != job.shares.end()) {
+      hub_.send(share->line, std::move(printout));
+      return;
+    }
   }
 }
 

@@ -32,6 +32,8 @@ class RemoteJobs final : public WatchedJobs {
   bool has_had_mishap();
   /// Whether no node is live any more, or that comes within the time.
   bool await_all_over(Clock::duration patience);
+  /// The same, but it is enough that one node is over with several ranks that have not finalized.
+  bool await_killing(Clock::duration patience);
   /// Waits until this process's own node is over. Returns whether it had no mishap.
   bool await_own_node();
   /// Waits while any node is live and answers. With `for_late_ones`, it also waits a little for
@@ -41,6 +43,8 @@ class RemoteJobs final : public WatchedJobs {
   void release_ranks();
   void dismiss_own_node() { hub_.send(Hub::own_line, Order::dismiss); }
   void condemn();
+  /// Has one live node print it.
+  void relay(Printout printout);
 
  private:
   using Lock = std::unique_lock<std::mutex>;

@@ -72,6 +72,11 @@ void list_members(Is<Question> auto& whole, auto& visit) {
   visit(kind, number, ended, picture);
 }
 
+void list_members(Is<Printout> auto& whole, auto& visit) {
+  auto& [lines] = whole;
+  visit(lines);
+}
+
 /// Anything else must be plain data, which travels as its bytes.
 template <class Whole, class Visit>
 concept HasMembers = requires(Whole& whole, Visit& visit) {

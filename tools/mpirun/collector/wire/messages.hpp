@@ -39,7 +39,7 @@ struct NodeState {
 /// The first sign on a node that the job is coming to a bad end.
 enum class Mishap : std::uint8_t {
   failure,      ///< A rank has aborted, crashed, or exited without finalizing.
-  termination,  ///< SIGTERM has come.
+  termination,  ///< SIGTERM has ended a rank, or is ending one.
   death         ///< A rank has gone without a word.
 };
 
@@ -74,7 +74,12 @@ enum class Order : std::uint8_t {
   condemn   ///< A rank is to end the job, for a deadlock.
 };
 
-using ToCollector = std::variant<Question, Order>;
+/// For the standard error of a rank, from a root that has given up its own.
+struct Printout {
+  std::string lines;
+};
+
+using ToCollector = std::variant<Question, Order, Printout>;
 
 /// It differs between builds that could not understand each other.
 std::uint64_t wire_version();

@@ -131,7 +131,7 @@ Attempt call_at(const std::string& host, const std::string& port, const Password
 
 /// Returns the port's number in the network's order, or 0.
 template <class Address>
-in_port_t listen_anywhere(const Descriptor& socket, Address address, in_port_t Address::*port) {
+in_port_t listen_at(const Descriptor& socket, Address address, in_port_t Address::*port) {
   auto* const plain = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;
   const bool listens = socket && bind(socket.get(), plain, size) == 0 &&
@@ -160,28 +160,42 @@ Caller::Standing Caller::advance() {
              : Standing::refused;
 }
 
-RootPort RootPort::open() {
+RootPort RootPort::at(Descriptor socket, std::uint16_t port) {
   RootPort made;
-  made.socket_ = make_tcp_socket(AF_INET6);
-  set_option(made.socket_, IPPROTO_IPV6, IPV6_V6ONLY, 0);
-  in_port_t port = listen_anywhere(made.socket_, sockaddr_in6{.sin6_family = AF_INET6},
-                                   &sockaddr_in6::sin6_port);
-  if (port == 0) {
-    made.socket_ = make_tcp_socket(AF_INET);
-    port =
-        listen_anywhere(made.socket_, sockaddr_in{.sin_family = AF_INET}, &sockaddr_in::sin_port);
-  }
   if (port == 0 || getentropy(&made.passwords_, sizeof made.passwords_) != 0) {
     return {};
   }
+  made.socket_ = std::move(socket);
   made.address_ = fmt::format("{} {}", wire_version(), ntohs(port));
   for (const auto& word : {made.passwords_.call, made.passwords_.reply, made.passwords_.proof}) {
     made.address_ += fmt::format(" {} {}", word[0], word[1]);
   }
-  Names addresses = own_ip_addresses();
-  addresses.resize(std::min(addresses.size(), most_addresses));
-  made.address_ += " " + joined(addresses, " ");
   return made;
+}
+
+RootPort RootPort::open() {
+  Descriptor socket = make_tcp_socket(AF_INET6);
+  set_option(socket, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+  in_port_t port =
+      listen_at(socket, sockaddr_in6{.sin6_family = AF_INET6}, &sockaddr_in6::sin6_port);
+  if (port == 0) {
+    socket = make_tcp_socket(AF_INET);
+    port = listen_at(socket, sockaddr_in{.sin_family = AF_INET}, &sockaddr_in::sin_port);
+  }
+  RootPort made = at(std::move(socket), port);
+  if (made) {
+    Names addresses = own_ip_addresses();
+    addresses.resize(std::min(addresses.size(), most_addresses));
+    made.address_ += " " + joined(addresses, " ");
+  }
+  return made;
+}
+
+RootPort RootPort::open_on_loopback() {
+  Descriptor socket = make_tcp_socket(AF_INET);
+  const sockaddr_in loopback{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  const in_port_t port = listen_at(socket, loopback, &sockaddr_in::sin_port);
+  return at(std::move(socket), port);
 }
 
 Caller RootPort::accept() const {

@@ -44,6 +44,8 @@ class RootPort {
  public:
   /// Listens on all addresses. If the system refuses, the port is empty and errno is set.
   static RootPort open();
+  /// The same, for callers on this machine alone.
+  static RootPort open_on_loopback();
 
   explicit operator bool() const { return static_cast<bool>(socket_); }
   int descriptor() const { return socket_.get(); }
@@ -53,6 +55,9 @@ class RootPort {
   Caller accept() const;
 
  private:
+  /// For a socket that listens at `port`, which is in the network's order, or 0 after a failure.
+  static RootPort at(Descriptor socket, std::uint16_t port);
+
   Descriptor socket_;
   Passwords passwords_;
   std::string address_;

@@ -101,10 +101,11 @@ void find_vain_polling(const JobSummary& job, std::vector<Finding>& findings) {
 
 void find_missing_ranks(const JobSummary& job, std::vector<Finding>& findings) {
   if (!job.missing.empty()) {
-    findings.push_back({.kind = "missing",
-                        .ranks = job.missing,
-                        .text = subject_of(job, job.missing) +
-                                " left no profile: MPI_Init did not finish, or a node was lost"});
+    findings.push_back(
+        {.kind = "missing",
+         .ranks = job.missing,
+         .text = subject_of(job, job.missing) +
+                 " left no profile: MPI_Init did not finish, or a collector was lost or cut off"});
   }
 }
 
