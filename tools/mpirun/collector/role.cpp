@@ -10,6 +10,7 @@
 #include <ctime>
 #include <fstream>
 #include <future>
+#include <thread>
 
 #include "collector/node.hpp"
 #include "collector/root/cluster_root.hpp"
@@ -78,8 +79,11 @@ void shed_limits_of_rank() {
   allow_many_descriptors();
 }
 
+/// A rank's abort may follow, after which srun drops what is still on its way.
 void say(const std::string& lines) {
+  constexpr std::chrono::milliseconds time_to_forward{50};
   write_all(STDERR_FILENO, lines + "\n");
+  std::this_thread::sleep_for(time_to_forward);
 }
 
 /// The job has started, so all that can be done is to say it early.
