@@ -267,6 +267,15 @@ def test_a_profiled_job_tells_of_a_lost_collector(launch: Launch, host: str, wor
     assert (status, errors.count(words)) == (0, 1), errors
 
 
+@pytest.mark.parametrize("launch", WAYS[1:2], indirect=True)
+def test_valgrind_reports_nothing_of_a_job_with_collectors(launch: Launch) -> None:
+    valgrind = ("valgrind", "-q", "--leak-check=full")
+    job = launch.start(2, "rounds", "finalize", before=valgrind, mpi_profile_output="profile")
+    status, _, errors = finish(job)
+    assert (status, re.findall(r"==\d+==.*", errors)) == (0, []), errors
+    check_profile(launch, errors, 2)
+
+
 def test_a_trace_goes_to_standard_output_without_mpirun(weft: Weft) -> None:
     result = weft.run(weft.program("rounds"), "finalize", env={"WEFT_MCA_mpi_trace": "/dev/stdout"})
     events = json.loads(result.stdout.removeprefix("ready\n"))["traceEvents"]

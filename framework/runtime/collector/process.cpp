@@ -8,15 +8,12 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <valgrind/valgrind.h>
 
 #include <array>
 #include <csignal>
 #include <string_view>
 #include <vector>
-
-#ifdef WEFT_HAS_VALGRIND
-#include <valgrind/valgrind.h>
-#endif
 
 /// glibc's other name for `clone`. ThreadSanitizer takes any call of the usual one for a fork.
 extern "C" int unwatched_clone(int (*function)(void*), void* stack, int flags, void* argument,
@@ -47,15 +44,6 @@ int last_stream_withheld(const Charge& charge) {
     return STDERR_FILENO;
   }
   return charge.is_profiled ? STDIN_FILENO : STDOUT_FILENO;
-}
-
-/// With any of its tools.
-bool is_under_valgrind() {
-#ifdef WEFT_HAS_VALGRIND
-  return RUNNING_ON_VALGRIND != 0;
-#else
-  return false;
-#endif
 }
 
 /// Runs `work` in a process that shares our memory, while this thread waits. Returns false if there
@@ -113,7 +101,7 @@ Process start_process(std::string path, int socket, const Charge& charge) {
     process.pid = process.error == 0 ? pid : 0;
   };
   // valgrind would make a fork of the go-between, and report on its memory too.
-  process.is_child = is_under_valgrind() || adopts_orphans() || !run_in_go_between(spawn);
+  process.is_child = RUNNING_ON_VALGRIND != 0 || adopts_orphans() || !run_in_go_between(spawn);
   if (process.is_child) {
     spawn();
   }
