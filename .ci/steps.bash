@@ -34,21 +34,23 @@ test_variant() {
   ctest --test-dir "build-$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
 }
 
-# build_sanitized address|thread TARGETS
+# build_sanitized address|thread TARGETS [CHECKS_OF_UNDEFINED_BEHAVIOUR]
 # Each inlined copy of a function would be instrumented, which takes minutes in the hot paths.
 build_sanitized() {
   local flags="-O1 -g1 -fno-inline"
-  build_variant "$1" "$2" -DWEFT_SANITIZE="${1/address/address,undefined}" \
+  build_variant "$1" "$2" -DWEFT_SANITIZE="${1/address/address,${3:-undefined}}" \
     -DCMAKE_BUILD_TYPE=Sanitized -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags" \
     -DWEFT_TEST_TIMEOUT=600
 }
 
-# test_sample address|thread TEST... builds no more than those tests need, and runs them.
+# test_sample address|thread TEST... builds no more than those tests need, and runs them. It
+# leaves out the checks of each pointer's use, which take a quarter of the time to compile.
 test_sample() {
   local targets pattern
+  local checks=shift,integer-divide-by-zero,signed-integer-overflow,bounds,bool,enum,builtin,return
   targets=$(printf '%s\n' "${@:2}" |
     sed -E 's/^mpi\.(\w+).*/test_\1/; s/^mixed\..*/test_mixed/; s/^unit\./unit_/' | sort -u | xargs)
-  build_sanitized "$1" "weft_for_jobs $targets"
+  build_sanitized "$1" "weft_for_jobs $targets" "$checks"
   pattern="^($(IFS='|' && echo "${*:2}"))\$"
   if [[ $(test_variant "$1" --show-only --tests-regex "$pattern") != *"Tests: $(($# - 1))" ]]; then
     echo "Some of these tests do not exist: ${*:2}"

@@ -10,6 +10,11 @@ set(weft_test_environment UCX_NET_DEVICES=lo WEFT_MCA_mca_base_param_files=none)
 if(WEFT_PEERS)
   list(APPEND weft_test_environment WEFT_PEERS=${WEFT_PEERS})
 endif()
+if(WEFT_SANITIZE MATCHES address)
+  # Before gcc 14, the leak check now and then misreads a loaded library's thread-local storage, and
+  # crashes.
+  list(APPEND weft_test_environment ASAN_OPTIONS=intercept_tls_get_addr=0)
+endif()
 
 # What the tests of one ctest run leave behind. CTestCustom.cmake.in empties it first.
 set(weft_test_notes ${CMAKE_CURRENT_BINARY_DIR}/notes)
