@@ -80,6 +80,10 @@ void calls::cancel(MPI_Request& request) {
 
 void calls::request_free(MPI_Request& request) {
   Request& found = request_from(request);
+  if (profiling) [[unlikely]] {
+    // The handle will come round again, and its next request must not inherit this one's note.
+    note_request(request, {});
+  }
   if (watching()) [[unlikely]] {
     drop_watch(found);
     if (checking()) {
