@@ -8,6 +8,7 @@
 #include <weft/library_start.hpp>
 
 #include "observe/board.hpp"
+#include "p2p/waiting/long_wait.hpp"
 #include "p2p/waiting/polls.hpp"
 #include "p2p/waiting/statements.hpp"
 #include "runtime/progress/hooks.hpp"
@@ -57,7 +58,7 @@ void answer(Notice& notice, std::uint32_t question) {
 void tick(Notice& notice, Nanoseconds now) {
   if (now > poll_watch.ends_at) {
     poll_watch.ticking = false;
-    if (!notice.standstill()) {
+    if (!stands_still) {
       notice.posted.withdraw();
     }
   }
@@ -130,7 +131,7 @@ void stop_answering() {
   pthread_join(*std::exchange(answerer.thread, std::nullopt), nullptr);
   poll_watch.samples = 0;
   poll_watch.ticking = false;
-  if (!notice.standstill()) {
+  if (!stands_still) {
     notice.posted.withdraw();
   }
 }

@@ -37,6 +37,7 @@ class WaitReporter {
     std::erase(waits_, &wait);
     ++changes_;
     if (Notice* notice = rank_board.own_notice()) {
+      stands_still = false;
       notice->withdraw();
     }
   }
@@ -99,6 +100,7 @@ void WaitReporter::start() {
   const auto has_looked = [&](const LongWait* each) { return each->looked_after_ == heartbeats_; };
   heartbeats_ += std::ranges::all_of(waits_, has_looked) ? 1 : 0;
   if (Notice* notice = rank_board.own_notice()) {
+    stands_still = true;
     if (stated_changes_ != changes_ || now >= next_statement_) {
       post_statement(*notice, now);
     }

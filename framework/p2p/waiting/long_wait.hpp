@@ -1,6 +1,7 @@
 // Telling the monitor about waits that have gone on for long, so that it can find a deadlock.
 #pragma once
 
+#include <atomic>
 #include <vector>
 
 #include "p2p/waiting/records.hpp"
@@ -59,6 +60,8 @@ class LongWait final : public Onlooker {
 
 /// `runtime_report_after`, or for ever if nobody reads reports.
 Nanoseconds report_interval();
+/// Whether a standstill is on the board. It needs no gate.
+inline constinit std::atomic<bool> stands_still = false;
 /// This thread has just polled, and has done so in vain for that long.
 void report_poll(Nanoseconds duration, Nanoseconds now);
 
