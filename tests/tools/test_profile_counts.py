@@ -123,6 +123,7 @@ int main(int count, char** words) {
     void* library = dlopen(words[index], RTLD_NOW);
     void (*meet)(void) = (void (*)(void))dlsym(library, "meet");
     printf("%p\\n", (void*)meet);
+    MPI_Bcast(&index, 1, MPI_INT, 0, MPI_COMM_SELF);
     meet();
     dlclose(library);
   }

@@ -37,6 +37,14 @@ Ledger::Place place_in(Ledger& ledger, const std::optional<LoadedModule>& module
   return place;
 }
 
+Places::Site::Kind kind_of(const std::optional<LoadedModule>& module) {
+  using Kind = Places::Site::Kind;
+  if (module && *module->path == '\0') {
+    return Kind::program;
+  }
+  return module && module->is_mpi4py() ? Kind::mpi4py : Kind::library;
+}
+
 bool is_same_code(const Ledger::Place& one, const Ledger::Place& other) {
   return one.module == other.module && one.build_id == other.build_id && one.offset == other.offset;
 }
@@ -45,6 +53,7 @@ bool is_same_code(const Ledger::Place& one, const Ledger::Place& other) {
 
 void Places::look_for_unloads() {
   unloads_ = count_unloads();
+  may_have_unloads_ = false;
 }
 
 Ledger::Text add_text(Ledger& ledger, std::string_view text) {
@@ -80,10 +89,9 @@ const Places::Site& Places::unwind_to_site(Ledger& ledger, const char* call, con
       const Ledger::Place place = place_in(ledger, module, call, caller);
       const bool stays = known != nullptr && known->kind != Site::Kind::adapter &&
                          is_same_code(ledger.places[known->place], place);
-      const Site site{
-          .kind = module && module->is_mpi4py() ? Site::Kind::mpi4py : Site::Kind::program,
-          .place = stays ? known->place : ledger.places.add(place),
-          .unloads = unloads_};
+      const Site site{.kind = kind_of(module),
+                      .place = stays ? known->place : ledger.places.add(place),
+                      .unloads = unloads_};
       return known != nullptr ? *known = site : sites_.add({call, caller}, site);
     }
     const auto step =

@@ -16,7 +16,7 @@ Ledger::Text add_text(Ledger& ledger, std::string_view text);
 class Places {
  public:
   struct Site {
-    enum class Kind : std::uint8_t { program, adapter, mpi4py };
+    enum class Kind : std::uint8_t { program, library, adapter, mpi4py };
 
     Kind kind;
     /// In an adapter: how many words up the stack its own caller's address lies, or `varies`.
@@ -27,21 +27,23 @@ class Places {
   };
 
   /// The first that is no adapter's. The call returns to `caller`, and its binding's frame starts
-  /// at `frame`.
+  /// at `frame`. Only if the thread `has_paused` since its last call can a library have changed.
   [[gnu::no_sanitize_address]] const Site& site_of(Ledger& ledger, const char* call,
-                                                   const void* caller, const void* frame) {
+                                                   const void* caller, const void* frame,
+                                                   bool has_paused) {
     const auto* stack = static_cast<const void* const*>(frame);
     const Site* site = sites_.find({call, caller});
     while (site != nullptr && site->kind == Site::Kind::adapter && site->step != varies) {
       stack += site->step;
       site = sites_.find({call, *stack});
     }
+    may_have_unloads_ |= has_paused;
+    if (may_have_unloads_ && (site == nullptr || site->kind != Site::Kind::program)) {
+      look_for_unloads();
+    }
     return site != nullptr && is_current(*site) ? *site
                                                 : unwind_to_site(ledger, call, caller, frame);
   }
-
-  /// Another library may come to lie where one was unloaded. Looking takes as long as a quick call.
-  void look_for_unloads();
 
   /// For a call from mpi4py, whose place is `otherwise`. It lets other threads in.
   std::uint32_t place_in_python(Ledger& ledger, const char* call, std::uint32_t otherwise);
@@ -67,12 +69,15 @@ class Places {
   bool is_full(const Ledger& ledger) const {
     return std::min<std::size_t>(sites_.room(), ledger.places.room()) <= Ledger::functions;
   }
+  /// Another library may come to lie where one was unloaded. Looking takes as long as a quick call.
+  void look_for_unloads();
   const Site& no_site(Ledger& ledger, const char* call);
   [[gnu::cold]] const Site& unwind_to_site(Ledger& ledger, const char* call, const void* caller,
                                            const void* frame);
 
-  BoundedMap<Key, Site, Ledger::most_places> sites_;
   std::uint32_t unloads_;
+  bool may_have_unloads_;
+  BoundedMap<Key, Site, Ledger::most_places> sites_;
 };
 
 }  // namespace weft

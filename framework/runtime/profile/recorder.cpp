@@ -81,6 +81,8 @@ class Recorder {
   /// When the last thread left MPI.
   Ticks emptied_;
   pthread_key_t departure_;
+  /// By place. Most often its next call has the same tally.
+  std::array<std::uint16_t, Ledger::most_places> last_tallies_;
   Places places_;
   BoundedMap<TallyKey, std::uint32_t, Ledger::most_tallies> tallies_;
   std::array<ThreadState, std::tuple_size_v<decltype(Ledger::threads)>> threads_;
@@ -133,19 +135,17 @@ void Recorder::open_call(Ticks now, const void* caller, const void* frame) {
   }
   std::uint32_t& depth = thread->shared->depth;
   // An error handler may have left a call by longjmp.
-  while (depth > 0 && thread->calls[depth - 1].frame <= frame)
-    [[unlikely]] {
-      thread->too_deep = 0;
-      close_call(*thread, now);
-    }
+  while (depth > 0 && thread->calls[depth - 1].frame <= frame) {
+    thread->too_deep = 0;
+    close_call(*thread, now);
+  }
   if (depth >= thread->calls.size()) [[unlikely]] {
     ++thread->too_deep;
     return;
   }
-  if (now - thread->last_return > quickest_reload) [[unlikely]] {
-    places_.look_for_unloads();
-  }
-  const Places::Site& site = places_.site_of(*ledger_, current_call, caller, frame);
+  const bool has_paused = now - thread->last_return > quickest_reload;
+  const Places::Site& site = places_.site_of(*ledger_, current_call, caller, frame, has_paused);
+  __builtin_prefetch(&ledger_->tallies[last_tallies_[site.place]], 1);
   Ledger::OpenCall& open = thread->shared->calls[depth];
   open = {.place = site.place, .start = now};
   thread->calls[depth] = {.account = {.dependence = &open.dependence},
@@ -209,9 +209,15 @@ void Recorder::close_call(ThreadState& thread, Ticks now) {
 }
 
 std::uint32_t Recorder::tally_for(std::uint32_t place, const Dependence& dependence, bool in_vain) {
+  std::uint16_t& last = last_tallies_[place];
+  if (const Ledger::Tally& tally = ledger_->tallies[last];
+      tally.count != 0 && tally.place == place && tally.in_vain == in_vain &&
+      tally.dependence == dependence) {
+    return last;
+  }
   const TallyKey key{place, in_vain, dependence};
   const std::uint32_t* known = tallies_.find(key);
-  return known != nullptr ? *known : add_tally(key);
+  return last = known != nullptr ? *known : add_tally(key);
 }
 
 std::uint32_t Recorder::add_tally(TallyKey key) {
