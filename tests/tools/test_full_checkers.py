@@ -136,10 +136,13 @@ def test_valgrind_reports_each_mistake(weft: Weft, mistakes: list[str], heading:
 def test_the_programs_own_leaks_are_reported(weft: Weft, sanitizer: str) -> None:
     program = build(weft, "mistakes.c", *SANITIZERS[sanitizer])
     for mistake in LEAKS:
-        # With no quarantine, an old pointer can hide one of the much reused smallest blocks.
-        for count in (250, LONG):
-            assert_reported(weft.mpirun("-n", 2, program, mistake, count, env=WHOLE_STACKS),
-                            mistake, "Direct leak")
+        # With no quarantine, an old pointer can hide one of the much reused small blocks.
+        for count in (5000, LONG):
+            result = weft.mpirun("-n", 2, "-l", program, mistake, count, env=WHOLE_STACKS)
+            # Both ranks may report at once.
+            by_rank = sorted(result.stderr.splitlines(keepends=True), key=lambda line: line[:3])
+            result.stderr = "".join(line[4:] for line in by_rank)
+            assert_reported(result, mistake, "Direct leak")
 
 
 @pytest.mark.parametrize("sanitizer", ["gcc address", "clang address"])
