@@ -159,6 +159,8 @@ def test_a_rank_without_its_collector_rules_a_verdict_out(launch: Launch) -> Non
 
 
 def test_a_parameter_leaves_a_job_without_collectors(launch: Launch) -> None:
+    # Those of an earlier job end just after it.
+    assert launch.leaves_no_collector()
     job = launch.start_rounds("wait", runtime_collector=0)
     assert launch.collectors() == []
     launch.weft.write("go", "")
