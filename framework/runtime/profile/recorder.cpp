@@ -9,6 +9,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <new>
+#include <utility>
 
 #include "runtime/launcher/job.hpp"
 #include "runtime/profile/places.hpp"
