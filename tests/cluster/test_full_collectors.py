@@ -200,13 +200,18 @@ def test_a_time_limit_shows_all_ranks_and_their_stacks(launch: Launch) -> None:
     assert (status, errors.count("weft:")) == (110, 1)
 
 
-@pytest.mark.parametrize("target", ["launcher", "ranks", "all"])
-def test_sigterm_shows_all_ranks_and_the_profile(launch: Launch, target: str) -> None:
-    job = launch.start_rounds("wait", mpi_profile_output="profile", **QUICKLY)
+def terminate(launch: Launch, target: str) -> None:
+    """Once the ranks have posted their waits."""
     time.sleep(0.5)
     pids = {"launcher": [launch.launcher()], "ranks": launch.pids("^[^ ]*/rounds wait")}
     pids["all"] = [*pids["launcher"], *pids["ranks"], *launch.collectors()]
     launch.signal("TERM", *pids[target])
+
+
+@pytest.mark.parametrize("target", ["launcher", "ranks", "all"])
+def test_sigterm_shows_all_ranks_and_the_profile(launch: Launch, target: str) -> None:
+    job = launch.start_rounds("wait", mpi_profile_output="profile", **QUICKLY)
+    terminate(launch, target)
     status, _, errors = finish(job)
     (heading,) = re.findall("SIGTERM ends the job|ranks of the job have been killed", errors)
     assert status != 0 and re.search(WAITERS, "\n".join(report_in(errors, heading))), errors
@@ -217,10 +222,7 @@ def test_sigterm_shows_all_ranks_and_the_profile(launch: Launch, target: str) ->
 @pytest.mark.parametrize("target", ["launcher", "ranks", "all"])
 def test_sigterm_shows_what_ranks_without_a_handler_had_posted(launch: Launch, target: str) -> None:
     job = launch.start_rounds("wait", **QUICKLY)
-    time.sleep(0.5)
-    pids = {"launcher": [launch.launcher()], "ranks": launch.pids("^[^ ]*/rounds wait")}
-    pids["all"] = [*pids["launcher"], *pids["ranks"], *launch.collectors()]
-    launch.signal("TERM", *pids[target])
+    terminate(launch, target)
     status, _, errors = finish(job)
     (heading,) = re.findall("SIGTERM ends the job|ranks of the job have been killed", errors)
     picture = "\n".join(report_in(errors, heading))

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <span>
 
+#include "system/abi_names.hpp"
+
 namespace weft {
 namespace {
 
@@ -73,14 +75,10 @@ struct CallerSearch {
   const void* const* stack = nullptr;
 };
 
-std::string_view file_name(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
-
 }  // namespace
 
 bool LoadedModule::is_adapter() const {
-  const std::string_view name = file_name(path);
+  const std::string_view name = base_name(path);
   return std::ranges::any_of(std::array{"libmpi.so", "libmpich", "libmpifort", "libmpicxx.so",
                                         "libmpi_cxx.so", "libmpi_mpifh.so", "libmpi_usempi"},
                              [&](const char* start) { return name.starts_with(start); });

@@ -8,6 +8,7 @@
 
 #include "observe/report/sentences.hpp"
 #include "profile/findings/wording.hpp"
+#include "system/abi_names.hpp"
 
 namespace weft::mpirun {
 namespace {

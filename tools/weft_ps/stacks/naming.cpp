@@ -7,6 +7,7 @@
 #include <set>
 
 #include "support/text.hpp"
+#include "system/abi_names.hpp"
 
 namespace weft::ps {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 using mpirun::CallSite;
 
 bool is_in(const Address& address, std::initializer_list<std::string_view> starts) {
-  const auto file = std::string_view(address.module).substr(address.module.rfind('/') + 1);
+  const std::string_view file = base_name(address.module);
   return std::ranges::any_of(starts, [&](std::string_view each) { return file.starts_with(each); });
 }
 

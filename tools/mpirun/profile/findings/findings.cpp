@@ -9,6 +9,7 @@
 #include "profile/findings/blame.hpp"
 #include "profile/findings/imbalance.hpp"
 #include "profile/findings/wording.hpp"
+#include "system/abi_names.hpp"
 
 namespace weft::mpirun {
 namespace {

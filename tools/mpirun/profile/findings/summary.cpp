@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "profile/findings/wording.hpp"
+#include "system/abi_names.hpp"
 
 namespace weft::mpirun {
 namespace {

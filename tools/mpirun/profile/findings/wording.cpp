@@ -8,6 +8,7 @@
 #include <bit>
 
 #include "observe/report/marks.hpp"
+#include "system/abi_names.hpp"
 
 namespace weft::mpirun {
 namespace {
@@ -69,10 +70,6 @@ std::size_t columns_of(std::string_view text) {
     columns += ones == 1 ? 0 : ones >= 3 ? 2 : 1;
   }
   return columns;
-}
-
-std::string_view base_name(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
 }
 
 std::string site_in_words(const CallSite& site, std::size_t most_columns) {

@@ -16,7 +16,6 @@ std::string printable(std::string_view text, std::size_t most_columns = 200);
 /// At least as many as a terminal gives a printable text.
 std::size_t columns_of(std::string_view text);
 
-std::string_view base_name(std::string_view path);
 /// "solver.c:88", or without a line "solve (solver+0x11a3)", or with little room "solve (0x11a3)".
 /// It is printable.
 std::string site_in_words(const CallSite& site, std::size_t most_columns = 40);
