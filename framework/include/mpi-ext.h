@@ -23,6 +23,11 @@ extern "C" {
 #define MPIX_CXX_SHORT_FLOAT_COMPLEX ((MPI_Datatype)0x257)
 #define MPIX_BFLOAT16 ((MPI_Datatype)0x24e)
 
+/* The error classes of user-level fault mitigation. Their codes are the classes themselves. */
+#define MPIX_ERR_PROC_FAILED 101
+#define MPIX_ERR_PROC_FAILED_PENDING 102
+#define MPIX_ERR_REVOKED 103
+
 /* Whether buffers may lie in a GPU's memory. They may not. */
 #define MPIX_CUDA_AWARE_SUPPORT 0
 #define MPIX_ROCM_AWARE_SUPPORT 0

@@ -36,7 +36,7 @@ pthread_key_t reason_key() {
 }
 
 bool is_error_class(weft_status status) {
-  return status > 0 && status <= last_error_class;
+  return (status > 0 && status <= last_error_class) || status == WEFT_ERR_REVOKED;
 }
 
 /// `name_culprit` gives "the btl component x, in 'send',". It runs only if that is at fault.

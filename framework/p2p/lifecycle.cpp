@@ -2,13 +2,11 @@
 #include "p2p/lifecycle.hpp"
 
 #include <algorithm>
-#include <weft/coll/binomial_tree.hpp>
 
 #include "mca/settings.hpp"
 #include "p2p/matching/matching.hpp"
 #include "p2p/protocol/active_messages.hpp"
 #include "p2p/protocol/arrival.hpp"
-#include "p2p/protocol/messages.hpp"
 #include "p2p/transport/channel.hpp"
 #include "p2p/transport/loopback.hpp"
 #include "p2p/transport/registrations.hpp"
@@ -17,9 +15,6 @@
 
 namespace weft {
 namespace {
-
-/// Made when the layer starts.
-constinit Losses* losses = nullptr;
 
 /// Programs that send much before they receive are unsafe, but common. So by default the ranks of a
 /// machine may each fall behind one sender until an eighth of its memory is taken.
@@ -31,26 +26,6 @@ Count eager_credit() {
   return wanted >= 0 ? wanted : static_cast<Count>(std::clamp(share, least, most));
 }
 
-/// A barrier up and down a binomial tree, in which a rank meets two others on average.
-void meet_job(Context context, const Layout& byte) {
-  const int rank = job().rank();
-  const Buffer nothing(nullptr, 0, byte);
-  const auto peer = [](int other) {
-    return Peer::find({job().self.job, static_cast<std::uint64_t>(other)});
-  };
-  const auto tell = [&](int other) { send_blocking(*peer(other), {context, rank, 0}, nothing); };
-  const auto hear = [&](int other) {
-    receive_blocking(*peer(other), {context, other, 0}, nothing);
-  };
-  const BinomialTree tree(job().ranks, rank, 0);
-  tree.for_children(hear);
-  if (tree.has_parent()) {
-    tell(tree.parent());
-    hear(tree.parent());
-  }
-  tree.for_children(tell);
-}
-
 }  // namespace
 
 const weft_transport_services transport_services{
@@ -59,15 +34,15 @@ const weft_transport_services transport_services{
     .hold_output = [] { or_fatal([] { held_output->hold(every_endpoint); }); },
     .release_output = [] { or_fatal([] { held_output->release(every_endpoint); }); },
     .peer_failed = [](weft_peer* peer,
-                      const char* reason) { Losses::end_job(*static_cast<Peer*>(peer), reason); },
+                      const char* reason) { end_job_for_loss(*static_cast<Peer*>(peer), reason); },
     .hold_endpoint =
         [](weft_endpoint* endpoint) { or_fatal([&] { held_output->hold(endpoint); }); },
     .release_endpoint =
         [](weft_endpoint* endpoint) { or_fatal([&] { held_output->release(endpoint); }); },
-    .peer_left = [](weft_peer* peer) { return losses->excuse(*static_cast<Peer*>(peer)) ? 1 : 0; },
+    .peer_left = [](weft_peer* peer) { return excuse_peer(*static_cast<Peer*>(peer)) ? 1 : 0; },
     .connection_failed =
         [](weft_peer* peer, const char* reason) {
-          or_fatal([&] { losses->fail_channel(*static_cast<Peer*>(peer), reason); });
+          or_fatal([&] { note_failed_connection(*static_cast<Peer*>(peer), reason); });
         },
     .connected = [](weft_endpoint* endpoint) { or_fatal([&] { Connecting::conclude(endpoint); }); },
     .borrow_registration = borrow_registration,
@@ -75,7 +50,7 @@ const weft_transport_services transport_services{
 };
 
 void start_messages(Ties ties) {
-  losses = new Losses(ties);
+  start_losses(ties);
   message_settings = {.eager_credit = eager_credit(),
                       .single_copy_run = integer_setting("p2p_single_copy_run"),
                       .check = integer_setting("mpi_check") != 0};
@@ -87,15 +62,15 @@ void start_messages(Ties ties) {
   open_transports();
 }
 
-void part_from_job(Context context, const Layout& byte, void (*end_transfers)()) {
+void part_from_job(void (*meet_job)(), void (*end_transfers)(), void (*meet_job_again)()) {
   channels->phase = MessagePhase::finalizing;
   flush_channels();
-  meet_job(context, byte);
+  meet_job();
   // Every message has now arrived, so what has not been matched never will be.
   end_transfers();
   flush_channels();
   channels->phase = MessagePhase::running;
-  meet_job(context, byte);
+  meet_job_again();
   flush_channels();
 }
 

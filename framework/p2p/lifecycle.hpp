@@ -3,9 +3,7 @@
 
 #include <weft/services/transport.h>
 
-#include "data/layout.hpp"
 #include "p2p/losses.hpp"
-#include "p2p/message/envelope.hpp"
 
 namespace weft {
 
@@ -13,9 +11,9 @@ namespace weft {
 void start_messages(Ties ties);
 
 /// Returns once every rank of the job has called it, and none needs anything more of this one.
-/// `end_transfers` runs when all their messages have arrived, and they still answer. It takes a
-/// context for its own messages, and a type of one byte.
-void part_from_job(Context context, const Layout& byte, void (*end_transfers)());
+/// `end_transfers` runs when all their messages have arrived, and they still answer. The other two
+/// are barriers among the ranks that are alive.
+void part_from_job(void (*meet_job)(), void (*end_transfers)(), void (*meet_job_again)());
 
 /// Closes every channel, and drops what nobody received. The btls are closed next.
 void stop_messages();

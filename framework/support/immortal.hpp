@@ -8,6 +8,7 @@ namespace weft {
 template <class T>
 union Immortal {
   constexpr Immortal() : value_() {}
+  explicit constexpr Immortal(T value) : value_(static_cast<T&&>(value)) {}
   Immortal(const Immortal&) = delete;
   Immortal& operator=(const Immortal&) = delete;
   ~Immortal() {}  // NOLINT(modernize-use-equals-default): the default would be deleted.

@@ -54,7 +54,9 @@ enum {
   WEFT_ERR_SERVICE = 51,
   WEFT_ERR_SPAWN = 53,
   WEFT_ERR_UNSUPPORTED_OPERATION = 55,
-  WEFT_ERR_PROC_ABORTED = 58
+  /* A process has died. In a fault-tolerant job, the program sees MPIX_ERR_PROC_FAILED. */
+  WEFT_ERR_PROC_ABORTED = 58,
+  WEFT_ERR_REVOKED = 103 /* Since 1.1. */
 };
 
 /* How the starter of an operation learns of its end. The starter owns it, usually as a member of

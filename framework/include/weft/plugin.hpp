@@ -93,12 +93,13 @@ void wait_for(const char* what, Condition over, Ending ending = Ending::within_j
   }
 }
 
-/// The same, for reports to name the communicator, or the window whose own it is.
+/// The same for a wait that may depend on any rank of the communicator, which reports name, or the
+/// window whose own it is. Throws as `weft_progress_services.wait_on` fails.
 template <class Condition>
 void wait_within(const weft_communicator* communicator, const char* what, Condition over) {
   if (!over()) {
     const weft_wait wait = make_wait(what, over);
-    host->progress->wait_on(&wait, communicator, nullptr, WEFT_NO_TAG);
+    check(host->progress->wait_on(&wait, communicator, nullptr, WEFT_NO_TAG));
   }
 }
 

@@ -51,6 +51,9 @@ constexpr std::array core_table{
                    "A file access packs or converts a buffer whole up to this many bytes, and a "
                    "view keeps a list of up to this many pieces. More are taken a part at a time.",
                    1, 1 << 30},
+    weft_parameter{"mpi_ft_enable", WEFT_PARAMETER_BOOLEAN, 1, "false",
+                   "Whether the job goes on when a rank dies, as with mpirun --with-ft ulfm. Calls "
+                   "that need the dead rank then fail with MPIX_ERR_PROC_FAILED."},
     weft_parameter{.name = "mpi_initial_errhandler",
                    .type = WEFT_PARAMETER_CHOICE,
                    .level = 2,

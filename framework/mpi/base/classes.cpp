@@ -1,7 +1,7 @@
 // The names and meanings of the standard's error classes.
 #include "mpi/base/classes.hpp"
 
-#include <mpi.h>
+#include <mpi-ext.h>
 
 namespace weft {
 namespace {
@@ -73,6 +73,10 @@ constexpr ErrorClass standard_classes[] = {
     WEFT_CLASS(MPI_ERR_SESSION, "invalid session"),
     WEFT_CLASS(MPI_ERR_ERRHANDLER, "invalid error handler"),
     WEFT_CLASS(MPI_ERR_ABI, "the ABI's settings cannot be changed"),
+    WEFT_CLASS(MPIX_ERR_PROC_FAILED, "a process that the operation involves has failed"),
+    WEFT_CLASS(MPIX_ERR_PROC_FAILED_PENDING,
+               "a process that could have matched the receive has failed; it is still pending"),
+    WEFT_CLASS(MPIX_ERR_REVOKED, "the communicator has been revoked"),
     WEFT_CLASS(MPI_T_ERR_CANNOT_INIT, "the tool interface cannot be started now"),
     WEFT_CLASS(MPI_T_ERR_NOT_ACCESSIBLE, "that part of the tool interface is out of reach now"),
     WEFT_CLASS(MPI_T_ERR_NOT_INITIALIZED, "the tool interface is not started"),

@@ -1,6 +1,9 @@
 // The reasons behind recent error codes, and the classes and codes that the program has added.
 #include "mpi/base/codes.hpp"
 
+#include <mpi-ext.h>
+#include <weft/base.h>
+
 #include <array>
 #include <climits>
 #include <cstring>
@@ -11,6 +14,7 @@
 #include "mpi/base/classes.hpp"
 #include "mpi/base/locks.hpp"
 #include "mpi/base/text.hpp"
+#include "runtime/launcher/job.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {
@@ -21,6 +25,8 @@ namespace {
 constexpr int class_span = 64;
 constexpr int first_slot = 16;
 constexpr int slot_count = MPI_ERR_LASTCODE / class_span + 1 - first_slot;
+
+static_assert(MPIX_ERR_REVOKED == WEFT_ERR_REVOKED);
 
 struct AddedCode {
   int error_class = 0;
@@ -105,8 +111,13 @@ int make_error_code(int error_class, const std::string& reason) {
   if (!class_of(error_class)) {
     error_class = MPI_ERR_OTHER;
   }
-  // Programs compare a result with these two directly. A whole code came from a user's callback.
-  if (error_class == MPI_SUCCESS || error_class == MPI_ERR_IN_STATUS || error_class >= class_span) {
+  if (error_class == MPI_ERR_PROC_ABORTED && fault_tolerant()) {
+    return MPIX_ERR_PROC_FAILED;
+  }
+  // Programs compare a result with these directly, as with the classes of mpi-ext.h. A whole code
+  // came from a user's callback.
+  if (error_class == MPI_SUCCESS || error_class == MPI_ERR_IN_STATUS ||
+      error_class == MPI_ERR_PENDING || error_class >= class_span) {
     return error_class;
   }
   std::string line = failure_line(error_class, reason);

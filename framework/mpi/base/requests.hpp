@@ -45,6 +45,15 @@ inline MPI_Request publish_completed() {
   return request_handles.add(completed_request);
 }
 
+/// For a call that only starts something, and leaves it to the wait to report a failure.
+[[gnu::cold, gnu::noinline]] inline std::unique_ptr<Request> failed_request(
+    const ErrorTarget& owner, const Failure& failure) {
+  auto request = std::make_unique<Request>();
+  request->owner = &owner;
+  request->end_in(failure);
+  return request;
+}
+
 inline Request& request_from(MPI_Request handle) {
   return find_or_fail(request_handles, HandleKind::request, handle);
 }

@@ -6,7 +6,7 @@
 #include <weft/wire.hpp>
 
 #include "mpi/communicator/foreword.hpp"
-#include "mpi/communicator/identifier.hpp"
+#include "mpi/group/identifier.hpp"
 #include "p2p/protocol/active_messages.hpp"
 #include "runtime/launcher/fatal.hpp"
 #include "runtime/launcher/job.hpp"

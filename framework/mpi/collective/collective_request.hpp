@@ -44,7 +44,9 @@ class CollectiveRequest : public ComponentRequest {
  public:
   CollectiveRequest(Communicator& communicator, const weft_coll_call& call, Holdings holdings,
                     bool restartable)
-      : holdings_(std::move(holdings)), planned_(Selection::plan(communicator, call, restartable)) {
+      : health_(communicator.health),
+        holdings_(std::move(holdings)),
+        planned_(Selection::plan(communicator, call, restartable)) {
     persistent = restartable;
     owner = &communicator;
     calls_users_function = call.operation != nullptr && call.operation->user_defined != 0;
@@ -55,7 +57,25 @@ class CollectiveRequest : public ComponentRequest {
     planned_.table->discard(planned_.plan);
   }
 
-  void start() override { started(start_plan(completion())); }
+  void start() override {
+    if (const Failure* cause = health_.interruption(ContextUse::components)) [[unlikely]] {
+      return end_in(*cause);
+    }
+    spared_calls_ = health_.begin_started_call();
+    try {
+      started(start_plan(completion()));
+    } catch (const Error& error) {
+      const Failure cause{error.error_class(), error.what()};
+      health_.end_started_call(spared_calls_, &cause);
+      if (!is_setback(cause.error_class)) {
+        throw;
+      }
+      return end_in(cause);
+    }
+    if (!active()) {
+      health_.end_started_call(spared_calls_, nullptr);
+    }
+  }
   void cancel() override {
     fail(MPI_ERR_REQUEST, "a collective operation cannot be cancelled; wait for it instead");
   }
@@ -73,6 +93,10 @@ class CollectiveRequest : public ComponentRequest {
   const void* any_entry() const override { return address_of(planned_.table->start); }
 
  private:
+  void note_completion() noexcept override { health_.end_started_call(spared_calls_, failure()); }
+
+  Health& health_;
+  std::uint64_t spared_calls_ = 0;
   Holdings holdings_;
   Selection::Planned planned_;
   const char* made_by_ = current_call;

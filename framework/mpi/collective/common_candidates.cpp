@@ -7,7 +7,7 @@
 #include <tuple>
 #include <weft/agreement.hpp>
 
-#include "mpi/communicator/identifier.hpp"
+#include "mpi/group/identifier.hpp"
 #include "runtime/peers/opening.hpp"
 #include "runtime/progress/set_up.hpp"
 

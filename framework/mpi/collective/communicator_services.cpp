@@ -103,6 +103,21 @@ const weft_communicator_services communicator_services{
                                          completion);
           });
         },
+    .interruption =
+        [](const weft_communicator* plain) {
+          const Failure* failure = Communicator::of(plain).interruption(ContextUse::components);
+          return failure != nullptr
+                     ? host->report->fail(failure->error_class, failure->reason.c_str())
+                     : WEFT_OK;
+        },
+    .rank_of =
+        [](const weft_communicator* plain, const weft_peer* peer) {
+          const int rank = or_fatal([&] {
+            return Communicator::of(plain).peer_group().rank_of(
+                static_cast<const Peer*>(peer)->name());
+          });
+          return rank != MPI_UNDEFINED ? rank : -1;
+        },
 };
 
 }  // namespace weft

@@ -247,7 +247,7 @@ void Comparison::expect(const Counterpart& other, const CallSummary& own) {
 
 void Comparison::send(Peer& to, Tag tag, const Buffer& buffer) {
   std::unique_ptr<Request> request =
-      continue_send(Sent::not_at_all, to, {context_, communicator_.rank(), tag}, buffer);
+      continue_send(Sent::not_at_all, to, {context_, communicator_.rank(), tag}, buffer, nullptr);
   if (request->active()) {
     ++unfinished_;
     request.release()->detach(this);

@@ -140,11 +140,16 @@ Selection::Planned Selection::plan(Communicator& communicator, const weft_coll_c
   fail_unserved(communicator);
 }
 
-void Selection::fail_run(weft_status status, const Attachment& attachment) {
+void Selection::fail_run(Communicator& communicator, weft_status status,
+                         const Attachment& attachment) {
   absences->end_job_if_served();
   try {
     fail_answer(status, address_of(attachment.table.run));
   } catch (const Error& error) {
+    if (error.error_class() == MPI_ERR_PROC_ABORTED) {
+      communicator.health.break_down(error.what());
+    }
+    communicator.health.require_intact(ContextUse::components);
     if (!absences->others_may_have_more()) {
       throw;
     }

@@ -36,6 +36,7 @@ class Selection final : public Extension {
 
   /// Carries out a blocking call.
   [[gnu::always_inline]] static void run(Communicator& communicator, const weft_coll_call& call) {
+    const Health::Call counted(communicator.health);
     const Selection& selection = of(communicator);
     note_collective(selection.reported_);
     for (const Attachment& attachment : selection.attachments_) {
@@ -46,7 +47,7 @@ class Selection final : public Extension {
           return;
         }
         if (status != WEFT_DECLINED) [[unlikely]] {
-          fail_run(status, attachment);
+          fail_run(communicator, status, attachment);
         }
         --attachment.calls;
       }
@@ -78,7 +79,8 @@ class Selection final : public Extension {
 
   static void select(Communicator& communicator);
   void set_hints(Communicator& communicator, const Info& info) const;
-  [[noreturn, gnu::cold]] static void fail_run(weft_status status, const Attachment& attachment);
+  [[noreturn, gnu::cold]] static void fail_run(Communicator& communicator, weft_status status,
+                                               const Attachment& attachment);
   [[noreturn, gnu::cold]] static void fail_unserved(const Communicator& communicator);
 
   const Communicator& communicator_;

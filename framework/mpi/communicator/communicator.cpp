@@ -2,8 +2,8 @@
 #include "mpi/communicator/communicator.hpp"
 
 #include "mpi/communicator/freed_names.hpp"
-#include "mpi/communicator/identifier.hpp"
 #include "mpi/communicator/link.hpp"
+#include "mpi/group/identifier.hpp"
 #include "mpi/tool/events.hpp"
 #include "observe/report/words.hpp"
 #include "p2p/message/settings.hpp"
@@ -22,6 +22,31 @@ Communicator::~Communicator() {
   send_buffer.reset();
   collectives.reset();
   levels.reset();
+  if (local_side_) {
+    local_side_->health.lose_guardian();
+  }
+  health.end();
+}
+
+Ref<Group> Communicator::whole_group() const {
+  return is_inter() ? both_groups(*group_, *peers_) : group_;
+}
+
+void Communicator::regroup(Ref<Group> group, Ref<Group> peer_group) {
+  group_ = std::move(group);
+  peers_ = std::move(peer_group);
+  rank_ = group_->rank();
+  size_ = group_->size();
+  peer_count_ = peers_->size();
+}
+
+const std::string* Communicator::loss_of_member() const {
+  for (const Ref<Peer>& peer : failed_peers->all()) {
+    if (group_->contains(peer->name()) || peers_->contains(peer->name())) {
+      return peer->failure();
+    }
+  }
+  return nullptr;
 }
 
 std::string Communicator::label() const {
@@ -45,11 +70,16 @@ ProcessRecord Communicator::record_of_source(int source) const {
 }
 
 Context Communicator::next_id() {
+  health.require_intact(ContextUse::program);
   return derive_id(context_, ++children_);
 }
 
 Context Communicator::next_nonblocking_id() {
   return derive_id(derive_id(context_, "nonblocking"), ++nonblocking_children_);
+}
+
+Context Communicator::next_id_after_exchange() {
+  return derive_id(derive_id(context_, "exchange"), ++children_of_exchanges_);
 }
 
 Ref<Communicator> Communicator::private_duplicate() {
@@ -66,6 +96,7 @@ Communicator& Communicator::local_side() {
     // Children count from 1, which leaves 0 for the two sides.
     local_side_ =
         make_ref<Communicator>(derive_id(derive_id(context_, 0), group_->name(0)), group_);
+    local_side_->health.share_fate_of(&health);
   }
   return *local_side_;
 }
@@ -98,11 +129,6 @@ void Communicator::withdraw() {
     communicator_handles.remove(handle);
   }
   release();
-}
-
-bool Communicator::names(int source, const Peer& process) const {
-  return source == any_source ? peers_->contains(process.name())
-                              : same_process(peers_->name(source), process.name());
 }
 
 MPI_Comm publish(const Ref<Communicator>& communicator) {

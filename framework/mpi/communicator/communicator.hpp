@@ -11,6 +11,7 @@
 #include "mpi/attribute/attributes.hpp"
 #include "mpi/base/error_target.hpp"
 #include "mpi/base/extension.hpp"
+#include "mpi/communicator/health.hpp"
 #include "mpi/communicator/topology.hpp"
 #include "mpi/group/group.hpp"
 #include "mpi/info/info.hpp"
@@ -46,12 +47,14 @@ class Communicator : public weft_communicator, public ErrorTarget {
   /// That of the program's messages, which is also the communicator's id.
   Context context() const { return context_; }
   Context context_for(ContextUse use) const { return weft::context_for(context_, use); }
-  /// Whether a receive from `source`, which may be MPI_ANY_SOURCE, takes messages of that process.
-  bool names(int source, const Peer& process) const;
 
   Group& group() const { return *group_; }
   /// The remote group of an intercommunicator, and otherwise the only group.
   Group& peer_group() const { return *peers_; }
+  /// The members of both groups, in an order on which all of them agree.
+  Ref<Group> whole_group() const;
+  /// Replaces the groups of a communicator that has not been used.
+  void regroup(Ref<Group> group, Ref<Group> peer_group);
 
   /// MPI_COMM_NULL before `publish` and once the program has freed it.
   MPI_Comm handle() const { return handle_; }
@@ -61,12 +64,19 @@ class Communicator : public weft_communicator, public ErrorTarget {
   std::string label() const;
   ObjectRecord record() const override;
   ProcessRecord record_of_source(int source) const override;
+  const Failure* interruption(ContextUse use) const final { return health.interruption(use); }
+  const std::string* loss_of_member() const override;
+  void note_loss(const std::string& reason) const override { health.note_loss(reason); }
 
   /// The id for the next communicator made from this one. All ranks call it in the same order, as
-  /// they do a collective, and get the same answer with no communication.
+  /// they do a collective, and get the same answer with no communication. It throws if the
+  /// communicator is revoked.
   Context next_id();
   /// The same for a nonblocking call, which a blocking one may overtake on some ranks.
   Context next_nonblocking_id();
+  /// The same for a call that has exchanged messages, which a death may keep some ranks from
+  /// making.
+  Context next_id_after_exchange();
   /// The same groups in new contexts, with no handle, attributes, topology or error handler: for a
   /// window or a file. It counts as a collective call, but sends nothing and never waits.
   Ref<Communicator> private_duplicate();
@@ -95,11 +105,13 @@ class Communicator : public weft_communicator, public ErrorTarget {
   MPI_Comm handle_ = MPI_COMM_NULL;
   std::uint64_t children_ = 0;
   std::uint64_t nonblocking_children_ = 0;
+  std::uint64_t children_of_exchanges_ = 0;
   Ref<Communicator> local_side_;
   /// It is listed while it has a handle.
   Directory::Entry listing_;
 
  public:
+  mutable Health health{*this};
   /// These are destroyed first, while the communicator is still whole, and perhaps during progress.
   /// Duplicates do not inherit them.
   std::unique_ptr<Extension> collectives;
@@ -116,6 +128,11 @@ class Communicator : public weft_communicator, public ErrorTarget {
   /// The links between jobs that it keeps in use.
   std::vector<Ref<Counted>> links;
 };
+
+/// The members of two groups, in an order on which all of them agree.
+inline Ref<Group> both_groups(const Group& one, const Group& other) {
+  return precedes(one.name(0), other.name(0)) ? one.followed_by(other) : other.followed_by(one);
+}
 
 inline constinit HandleTable<Communicator, MPI_Comm> communicator_handles{HandleKind::communicator};
 

@@ -45,6 +45,10 @@ void calls::comm_idup_with_info(Communicator& parent, const Info* info, MPI_Comm
                                 MPI_Request& request) {
   made = MPI_COMM_NULL;
   make_room_for_request();
+  if (const Failure* failure = parent.interruption(ContextUse::program)) {
+    request = publish(failed_request(parent, *failure));
+    return;
+  }
   made = duplicate_communicator(&parent, parent.next_nonblocking_id(), info);
   request = publish_completed();
 }

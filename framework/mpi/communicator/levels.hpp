@@ -8,6 +8,8 @@ namespace weft {
 /// Every rank works out the same levels from where the ranks run, so making them sends nothing.
 class Levels final : public Extension {
  public:
+  ~Levels() override;
+
   /// Null if both levels would be smaller than `parent`. So neither has levels of its own.
   static const char* objection_to(const Communicator& parent);
   /// For a parent with no objection. They are made on first use, and end with it.

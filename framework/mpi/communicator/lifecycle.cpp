@@ -1,8 +1,11 @@
 // The predefined communicators.
 #include "mpi/communicator/lifecycle.hpp"
 
+#include "mpi/agreement/bulletins.hpp"
+#include "mpi/agreement/council.hpp"
 #include "mpi/communicator/communicator.hpp"
-#include "mpi/communicator/identifier.hpp"
+#include "mpi/communicator/link.hpp"
+#include "mpi/group/identifier.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/topology.hpp"
 
@@ -29,6 +32,9 @@ Communicator& Communicator::self() {
 
 void start_communicators() {
   start_groups();
+  start_letters(Link::reaches);
+  start_councils();
+  start_bulletins();
   make_predefined(MPI_COMM_WORLD, "MPI_COMM_WORLD", &Group::world());
   make_predefined(MPI_COMM_SELF, "MPI_COMM_SELF",
                   make_ref<Group>(Members(ProcessRange::of(job().self))));

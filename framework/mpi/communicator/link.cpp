@@ -1,15 +1,15 @@
-// The table of links, and the farewell: empty messages up a tree and down again.
+// The table of links. A farewell is the last round of the link's council.
 #include "mpi/communicator/link.hpp"
 
 #include <algorithm>
 #include <map>
-#include <weft/coll/binomial_tree.hpp>
 #include <weft/plugin.hpp>
 
-#include "mpi/communicator/identifier.hpp"
-#include "mpi/communicator/message_services.hpp"
-#include "mpi/datatype/datatype.hpp"
+#include "mpi/agreement/council.hpp"
+#include "mpi/group/identifier.hpp"
+#include "p2p/losses.hpp"
 #include "p2p/waiting/wait.hpp"
+#include "runtime/launcher/job.hpp"
 #include "runtime/progress/progress.hpp"
 #include "support/immortal.hpp"
 
@@ -17,6 +17,8 @@ namespace weft {
 namespace {
 
 Immortal<std::map<Context, Link>> live_links;
+/// The members of links that ended after a death. One of them may still ask about the farewell.
+constinit Immortal<std::vector<Ref<Group>>> bereaved_links;
 
 bool overlap(const Group& one, const Group& other) {
   return !one.ranks_within(other).empty();
@@ -39,15 +41,12 @@ class Link::Use : public Counted {
 };
 
 Link::Link(Context id, const Group& local, Ref<Group> remote)
-    : weft_completion{[](weft_completion* self, weft_status /*status*/) {
-        if (auto* link = static_cast<Link*>(self); --link->unfinished_ == 0) {
-          or_fatal([&] { link->advance(); });
-        }
-      }},
-      id_(id),
+    : id_(id),
       origin_(local.session),
       remote_(std::move(remote)),
-      members_(make_ref<Communicator>(derive_id(id, "link"), both_groups(local, *remote_))) {}
+      members_(both_groups(local, *remote_)) {
+  open_council(council(), members_);
+}
 
 Link::~Link() {
   if (on_end) {
@@ -70,62 +69,43 @@ bool Link::is_crossed_by(const Communicator& communicator) const {
 }
 
 bool Link::lies_within(const Group& group) const {
-  return members_->group().ranks_outside(group).empty();
+  return members_->ranks_outside(group).empty();
 }
 
 void Link::use_those_crossed_by(Communicator& communicator) {
   for (auto& [id, link] : *live_links) {
-    if (link.stage_ == Stage::in_use && link.is_crossed_by(communicator)) {
+    if (link.in_use_ && link.is_crossed_by(communicator)) {
       link.use_ = link.use_ != nullptr ? link.use_ : new Use(id);
       communicator.links.emplace_back(link.use_);
     }
   }
 }
 
+Context Link::council() const {
+  return derive_id(id_, "link");
+}
+
 void Link::begin_farewell() {
-  if (stage_ == Stage::in_use) {
-    advance();
+  if (std::exchange(in_use_, false)) {
+    close_council(council(), [this](const Ballot& /*decision*/) { end(); });
   }
 }
 
-void Link::count(weft_status status) {
-  unfinished_ += check(status) == WEFT_PENDING ? 1 : 0;
+void Link::dissolve() {
+  in_use_ = false;
+  dissolve_council(council());
+  end();
 }
 
-/// Goes through the stages until one has to wait. It may destroy the link.
-void Link::advance() {
-  const BinomialTree tree(members_->size(), members_->rank(), 0);
-  const weft_buffer nothing{nullptr, 0, &Datatype::byte()};
-  const auto hear = [&](int rank) {
-    count(message_services.receive(members_.get(), rank, 0, &nothing, this, nullptr));
-  };
-  const auto tell = [&](int rank) {
-    count(message_services.send(members_.get(), rank, 0, &nothing, this));
-  };
-  while (unfinished_ == 0) {
-    // Counting the stage itself keeps an early completion from starting the next one.
-    ++unfinished_;
-    switch (stage_) {
-      case Stage::in_use:
-        stage_ = Stage::hearing_children;
-        tree.for_children(hear);
-        break;
-      case Stage::hearing_children:
-        stage_ = Stage::telling_parent;
-        if (tree.has_parent()) {
-          hear(tree.parent());
-          tell(tree.parent());
-        }
-        break;
-      case Stage::telling_parent:
-        stage_ = Stage::telling_children;
-        tree.for_children(tell);
-        break;
-      case Stage::telling_children:
-        live_links->erase(Context{id_});
-        return;
-    }
-    --unfinished_;
+void Link::end() {
+  const auto is_member = [&](const Ref<Peer>& peer) { return members_->contains(peer->name()); };
+  if (fault_tolerant() && std::ranges::any_of(failed_peers->all(), is_member)) {
+    bereaved_links->push_back(members_);
+  }
+  live_links->erase(Context{id_});
+  if (fault_tolerant()) {
+    // A council that is closing may wait for a process that is now out of reach.
+    review_requests();
   }
 }
 
@@ -135,14 +115,15 @@ void Link::end_unused(const Meeting& members) {
   for (const auto& [id, link] : *live_links) {
     if (link.lies_within(members.group())) {
       within.push_back(id);
-      if (link.stage_ == Stage::in_use) {
+      if (link.in_use_) {
         own.value(id);
       }
     }
   }
-  Parcel used = own.take();
-  members.gather(used, 0);
-  members.broadcast(used, 0);
+  Word word{own.take()};
+  members.gather(word, 0);
+  members.broadcast(word, 0);
+  const Parcel used = word.take();
   for (WireReader reader(used); !reader.at_end();) {
     std::erase(within, reader.value<Context>());
   }
@@ -167,8 +148,15 @@ bool Link::any_left() {
 
 bool Link::binds(weft_process_name name) {
   return std::ranges::any_of(*live_links, [&](const auto& entry) {
-    return entry.second.stage_ == Stage::in_use && entry.second.members_->group().contains(name);
+    return entry.second.in_use_ && entry.second.members_->contains(name);
   });
+}
+
+bool Link::reaches(weft_process_name name) {
+  const auto has_it = [&](const Ref<Group>& members) { return members->contains(name); };
+  return std::ranges::any_of(*live_links, has_it,
+                             [](auto& entry) { return entry.second.members_; }) ||
+         std::ranges::any_of(*bereaved_links, has_it);
 }
 
 }  // namespace weft

@@ -4,8 +4,6 @@
 // that crosses the link. Finalizing waits for the farewells of its own links.
 #pragma once
 
-#include <weft/base.h>
-
 #include <functional>
 
 #include "mpi/communicator/communicator.hpp"
@@ -13,14 +11,10 @@
 
 namespace weft {
 
-/// The members of two groups, in an order on which all of them agree.
-inline Ref<Group> both_groups(const Group& one, const Group& other) {
-  return precedes(one.name(0), other.name(0)) ? one.followed_by(other) : other.followed_by(one);
-}
-
-class Link : private weft_completion {
+class Link {
  public:
   /// It counts as in use until a communicator that crosses it has been published and destroyed.
+  /// That may happen only once every living member is known to have made it.
   static Link& make(Context id, const Group& local, const Ref<Group>& remote);
   static void use_those_crossed_by(Communicator& communicator);
 
@@ -31,33 +25,36 @@ class Link : private weft_completion {
   static bool any_left();
   /// Whether a link to that process is in use. If not, it may have had its farewell and gone.
   static bool binds(weft_process_name name);
+  /// Whether that process can still be sent a letter.
+  static bool reaches(weft_process_name name);
 
   Link(Context id, const Group& local, Ref<Group> remote);
   Link(const Link&) = delete;
   ~Link();
+
+  /// Ends a link that is not yet used, with no farewell, since the introduction has failed here.
+  void dissolve();
 
   /// Runs when the link ends.
   std::function<void()> on_end;
 
  private:
   class Use;
-  enum class Stage { in_use, hearing_children, telling_parent, telling_children };
 
   static Link* find(Context id);
   bool is_crossed_by(const Communicator& communicator) const;
   bool lies_within(const Group& group) const;
+  Context council() const;
   void begin_farewell();
-  void advance();
-  void count(weft_status status);
+  void end();
 
   Context id_;
   Ref<Counted> origin_;
   Ref<Group> remote_;
   /// Both groups. It keeps their connections open until the farewell is over.
-  Ref<Communicator> members_;
+  Ref<Group> members_;
   Use* use_ = nullptr;
-  Stage stage_ = Stage::in_use;
-  int unfinished_ = 0;
+  bool in_use_ = true;
 };
 
 }  // namespace weft

@@ -25,29 +25,74 @@ Channel& channel_to(const weft_communicator* communicator, int rank) {
   return Channel::of(Communicator::of(communicator).peer(rank));
 }
 
-/// Leaves a started request to end by itself.
-weft_status hand_over(std::unique_ptr<Request> request, weft_communicator* communicator,
-                      weft_completion* completion) {
-  if (!request->active()) {
-    request->throw_if_failed();
-    return WEFT_OK;
+/// A component takes an error from the call itself to mean that its peer would wait for ever. So
+/// the failure of a request that has ended at once comes through its completion.
+class LateFailure final : private weft_progress_hook {
+ public:
+  LateFailure(std::unique_ptr<Request> request, weft_completion* completion)
+      : weft_progress_hook{.poll = report,
+                           .arm = [](weft_progress_hook*) { return 0; },
+                           .descriptor = -1},
+        request_(std::move(request)),
+        completion_(completion) {
+    add_hook(*this);
   }
-  request->owner = &Communicator::of(communicator);
-  request.release()->detach(completion);
-  return WEFT_PENDING;
+
+ private:
+  static int report(weft_progress_hook* hook) {
+    const std::unique_ptr<LateFailure> self(static_cast<LateFailure*>(hook));
+    remove_hook(*hook);
+    const Failure& failure = *self->request_->failure();
+    self->completion_->done(self->completion_,
+                            host->report->fail(failure.error_class, failure.reason.c_str()));
+    return 1;
+  }
+
+  std::unique_ptr<Request> request_;
+  weft_completion* completion_;
+};
+
+/// Leaves a started request to end by itself.
+weft_status hand_over(std::unique_ptr<Request> request, weft_completion* completion) {
+  if (request->active()) {
+    request.release()->detach(completion);
+    return WEFT_PENDING;
+  }
+  const Failure* failure = request->failure();
+  if (failure != nullptr && is_setback(failure->error_class)) {
+    new LateFailure(std::move(request), completion);
+    return WEFT_PENDING;
+  }
+  request->throw_if_failed();
+  return WEFT_OK;
 }
 
-weft_status send_for_component(weft_communicator* communicator, int rank, int tag,
-                               const weft_buffer* data, weft_completion* completion) {
-  return guarded([&]() -> weft_status {
-    Peer& peer = Communicator::of(communicator).peer(rank);
+/// Asking for a dead peer's record may fail, and so may connecting to it.
+void send_foreword(Peer& peer) {
+  try {
     foreword->precede_messages_with(peer);
-    const Envelope envelope = outgoing_envelope(communicator, tag);
+  } catch (const Error&) {
+    if (peer.failure() == nullptr) {
+      throw;
+    }
+  }
+}
+
+weft_status send_for_component(weft_communicator* plain, int rank, int tag, const weft_buffer* data,
+                               weft_completion* completion) {
+  return guarded([&]() -> weft_status {
+    const Communicator& communicator = Communicator::of(plain);
+    Peer& peer = communicator.peer(rank);
+    send_foreword(peer);
+    const Envelope envelope = outgoing_envelope(plain, tag);
     const Buffer buffer(*data);
-    const Sent so_far = send_at_once(peer, envelope, buffer);
+    const Sent so_far = communicator.interruption(ContextUse::components) == nullptr
+                            ? send_at_once(peer, envelope, buffer)
+                            : Sent::not_at_all;
     return so_far == Sent::wholly
                ? WEFT_OK
-               : hand_over(continue_send(so_far, peer, envelope, buffer), communicator, completion);
+               : hand_over(continue_send(so_far, peer, envelope, buffer, &communicator),
+                           completion);
   });
 }
 
@@ -59,7 +104,9 @@ class CountingReceive final : public ReceiveRequest {
       : ReceiveRequest(pattern, buffer),
         communicator_(communicator),
         completion_(completion),
-        received_(received) {}
+        received_(received) {
+    owner = &communicator;
+  }
 
   void report_size() const {
     if (received_ != nullptr) {
@@ -73,8 +120,8 @@ class CountingReceive final : public ReceiveRequest {
     CountingReceive* request;
   };
 
-  bool may_come_from(const Peer& peer) const override {
-    return communicator_.names(pattern().source, peer);
+  const Peer* lost_sender() const override {
+    return communicator_.health.lost_sender(pattern().source);
   }
 
   static void pass_on(weft_completion* self, weft_status status) {
@@ -93,7 +140,7 @@ weft_status receive_for_component(weft_communicator* communicator, int rank, int
                                   const weft_buffer* data, weft_completion* completion,
                                   Count* received) {
   return guarded([&] {
-    foreword->precede_messages_with(Communicator::of(communicator).peer(rank));
+    send_foreword(Communicator::of(communicator).peer(rank));
     auto request = std::make_unique<CountingReceive>(Communicator::of(communicator),
                                                      service_envelope(communicator, rank, tag),
                                                      Buffer(*data), completion, received);
@@ -101,7 +148,7 @@ weft_status receive_for_component(weft_communicator* communicator, int rank, int
     request->start();
     request->report_size();
     weft_completion* relay = request->relay();
-    return hand_over(std::move(request), communicator, relay);
+    return hand_over(std::move(request), relay);
   });
 }
 

@@ -6,6 +6,7 @@
 
 #include "mca/report.hpp"
 #include "runtime/launcher/fatal.hpp"
+#include "runtime/launcher/job.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {
@@ -29,6 +30,9 @@ bool program_can_outlive(const Peer& peer) {
 }
 
 void note_listener(const Communicator& communicator) {
+  if (fault_tolerant()) {
+    return;
+  }
   for (const Ref<Peer>& lost : failed_peers->all()) {
     if (communicator.peer_group().contains(lost->name())) {
       fatal(MPI_ERR_PROC_ABORTED, *lost->failure());

@@ -1,4 +1,4 @@
-// Whether the program can go on once it has lost a peer.
+// Whether the program can go on once it has lost a peer, in a job that is not fault tolerant.
 #pragma once
 
 #include "mpi/communicator/communicator.hpp"

@@ -1,8 +1,8 @@
 // Communicators over a given group that lies within a parent.
 #include "calls/communicator.hpp"
-#include "mpi/communicator/identifier.hpp"
 #include "mpi/communicator/meeting.hpp"
 #include "mpi/constructors/split.hpp"
+#include "mpi/group/identifier.hpp"
 
 namespace weft {
 namespace {
@@ -34,7 +34,7 @@ void calls::comm_create_group(Communicator& parent, Group& group, int tag, MPI_C
   made = MPI_COMM_NULL;
   if (group.rank() != MPI_UNDEFINED) {
     // The other ranks of the parent know nothing of this call, so it cannot take the next id.
-    const Meeting meeting(&group, derive_id(derive_id(parent.context(), "create"), tag));
+    const Meeting meeting(&group, derive_id(derive_id(parent.context(), "create"), tag), {&parent});
     made = publish(make_child(parent, meeting.agree_on_id(), &group));
   }
 }

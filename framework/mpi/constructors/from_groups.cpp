@@ -3,8 +3,8 @@
 
 #include "calls/communicator.hpp"
 #include "mpi/communicator/hints.hpp"
-#include "mpi/communicator/identifier.hpp"
 #include "mpi/constructors/introduction.hpp"
+#include "mpi/group/identifier.hpp"
 
 namespace weft {
 namespace {
@@ -21,7 +21,7 @@ Meeting meet_group(Group& group, Context occasion) {
   if (group.rank() == MPI_UNDEFINED) {
     fail(MPI_ERR_GROUP, "the calling process is not in the group");
   }
-  return {&group, occasion};
+  return {&group, occasion, {}};
 }
 
 Ref<ErrorHandler> communicator_handler(ErrorHandler& handler) {
@@ -61,7 +61,7 @@ void calls::intercomm_create_from_groups(Group& local, int local_leader, MPI_Gro
   const Context occasion = derive_id(occasion_of_tag(tag), "intercommunicator");
   const Meeting meeting = meet_group(local, occasion);
   const Introduction other = introduce_groups(meeting, local_leader, [&] {
-    return meet_leader(local, Group::from(remote_handle), remote_leader, occasion);
+    return meet_leader(local, Group::from(remote_handle), remote_leader, occasion, {});
   });
   made =
       publish_parentless(make_ref<Communicator>(other.id, &local, other.remote_group), info, held);

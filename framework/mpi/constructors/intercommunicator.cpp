@@ -1,22 +1,22 @@
 // Joining two intracommunicators into an intercommunicator, and merging its two sides.
 #include "calls/communicator.hpp"
 #include "mpi/communicator/communicator.hpp"
-#include "mpi/communicator/identifier.hpp"
 #include "mpi/constructors/introduction.hpp"
+#include "mpi/group/identifier.hpp"
 
 namespace weft {
 
 void calls::intercomm_create(Communicator& local, int local_leader, MPI_Comm bridge_handle,
                              int remote_leader, int tag, MPI_Comm& made) {
   local.require_intra();
-  const Meeting meeting(&local.group(), derive_id(local.context(), "intercommunicator"));
+  const Meeting meeting(&local.group(), derive_id(local.context(), "intercommunicator"), {&local});
   const Introduction other = introduce_groups(meeting, local_leader, [&] {
     const Communicator& bridge = Communicator::from(bridge_handle);
     if (tag < 0) {
       fail(MPI_ERR_TAG, "the tag is {}, but must not be negative", tag);
     }
     return meet_leader(local.group(), bridge.peer_group(), remote_leader,
-                       derive_id(derive_id(bridge.context(), "bridge"), tag));
+                       derive_id(derive_id(bridge.context(), "bridge"), tag), {&bridge});
   });
   made = publish(make_intercommunicator(local, other.remote_group, other.id));
 }
@@ -31,7 +31,7 @@ void calls::intercomm_merge(Communicator& parent, int high, MPI_Comm& made) {
   const bool local_first =
       ours != theirs.at(0) ? high == 0 : precedes(local.name(0), remote.name(0));
   const Ref<Group> merged = local_first ? local.followed_by(remote) : remote.followed_by(local);
-  made = publish(make_child(parent, parent.next_id(), merged));
+  made = publish(make_child(parent, parent.next_id_after_exchange(), merged));
 }
 
 }  // namespace weft

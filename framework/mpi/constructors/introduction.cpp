@@ -3,48 +3,27 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
 
-#include "mpi/communicator/identifier.hpp"
+#include "mpi/communicator/collectively.hpp"
+#include "mpi/group/identifier.hpp"
 #include "p2p/transport/transports.hpp"
 #include "runtime/launcher/job.hpp"
 
 namespace weft {
 namespace {
 
-Parcel joined_parcels(Parcel first, const Parcel& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-/// Gives our id, the other leader's, and then the ranges of its group.
+/// Gives our id, the other leader's, and then the members of its group.
 Parcel learn_other_group(const Trade& trade, const Group& group) {
-  const Context drawn = draw_id();
-  WireWriter writer;
-  writer.value(drawn);
-  group.members().for_each([&](ProcessRange processes, int /*start*/) {
-    const auto& [first, count, stride] = processes.ranks;
-    writer.value(processes.job).value(static_cast<int>(first)).value(count).value(stride);
-  });
-  return joined_parcels(WireWriter().value(drawn).take(), trade(writer.take()));
-}
-
-ProcessRange read_processes(WireReader& reader) {
-  const auto other_job = reader.value<std::uint64_t>();
-  const StridedRange ranks{reader.value<int>(), reader.value<int>(), reader.value<int>()};
-  if (ranks.count < 1 || ranks.stride == 0 || ranks.lowest() < 0 || ranks.highest() > INT_MAX) {
-    fail(MPI_ERR_OTHER, "a peer runs another version of Weft; use one version everywhere");
-  }
-  return {other_job, ranks};
+  Word all{WireWriter().value(draw_id()).take()};
+  Word ours = all;
+  ours.add({group.members().written()});
+  all.add(trade(ours));
+  return all.take();
 }
 
 Introduction read_other_group(WireReader reader, const Group& local) {
   const Context id = std::min({reader.value<Context>(), reader.value<Context>()});
-  Members members;
-  while (!reader.at_end()) {
-    members.add(read_processes(reader));
-  }
-  Ref<Group> remote = make_ref<Group>(std::move(members));
+  Ref<Group> remote = make_ref<Group>(Members::read(reader));
   if (const Ranges common = remote->ranks_within(local); !common.empty()) {
     fail(MPI_ERR_COMM, "the two groups must be disjoint, but local rank {} is remote rank {} too",
          local.rank_of(remote->name(static_cast<int>(common[0]))), common[0]);
@@ -76,31 +55,38 @@ std::uint64_t own_island() {
   return found ? derive_id(job().node, job().view) : 0;
 }
 
+enum class Whose { theirs, both_sides };
+
+/// Collective over both groups. Gives every member what the others have passed. If any has died
+/// without doing so, it fails on both sides.
+Parcel swap_parcels(const Meeting& local, int leader, const Trade& trade, Parcel own, Whose whose) {
+  Word ours{std::move(own)};
+  local.gather(ours, leader);
+  return hear_from_leader(local, leader, [&] {
+    Word theirs = trade(ours);
+    theirs.add(whose == Whose::both_sides ? ours : Word{{}, ours.failure});
+    return theirs.take();
+  });
+}
+
 /// Makes processes of different jobs known to each other.
 void swap_records(const Meeting& local, int leader, const Trade& trade) {
-  const auto swap = [&](Parcel parcel, bool with_our_own) {
-    local.gather(parcel, leader);
-    return hear_from_leader(local, leader, [&] {
-      return joined_parcels(trade(parcel), with_our_own ? parcel : Parcel());
-    });
-  };
-
   const std::uint64_t island = own_island();
-  const Parcel islands = swap(WireWriter().value(island).take(), true);
+  const Parcel islands =
+      swap_parcels(local, leader, trade, WireWriter().value(island).take(), Whose::both_sides);
   for (WireReader reader(islands); !reader.at_end();) {
     if (reader.value<std::uint64_t>() != island || island == 0) {
       open_network_transports();
       break;
     }
   }
-  adopt_records(WireReader(swap(own_named_record(), false)));
-  // Nobody may send before its receiver knows how to answer.
-  swap({}, false);
+  adopt_records(WireReader(swap_parcels(local, leader, trade, own_named_record(), Whose::theirs)));
 }
 
 }  // namespace
 
-Trade meet_leader(const Group& local, const Group& others, int rank, Context occasion) {
+Trade meet_leader(const Group& local, const Group& others, int rank, Context occasion,
+                  Patron patron) {
   if (rank < 0 || rank >= others.size()) {
     fail(MPI_ERR_RANK, "the remote leader is {}, but must be a rank from 0 to {}", rank,
          others.size() - 1);
@@ -114,35 +100,34 @@ Trade meet_leader(const Group& local, const Group& others, int rank, Context occ
   }
   Members both(ProcessRange::of(names[0]));
   both.add(ProcessRange::of(names[1]));
-  const Meeting leaders(make_ref<Group>(std::move(both)), derive_id(occasion, "leaders"));
-  return
-      [leaders](const Parcel& parcel) { return leaders.trade(1 - leaders.group().rank(), parcel); };
+  const Meeting leaders(make_ref<Group>(std::move(both)), derive_id(occasion, "leaders"), patron);
+  return [leaders](const Word& word) { return leaders.trade(1 - leaders.group().rank(), word); };
 }
 
 Parcel hear_from_leader(const Meeting& local, int leader, const std::function<Parcel()>& step) {
-  const bool leading = local.group().rank() == leader;
-  Parcel parcel;
-  if (leading) {
+  Word word;
+  std::optional<Failure> own_failure;
+  if (local.group().rank() == leader) {
     try {
-      parcel = WireWriter().value<int>(MPI_SUCCESS).block(step()).take();
+      word.parcel = step();
     } catch (const Error& error) {
-      parcel = WireWriter().value(error.error_class()).text(error.what()).take();
+      own_failure = {error.error_class(), error.what()};
+      word.failure = {error.error_class(),
+                      fmt::format("at the local leader, rank {}: {}", leader, error.what())};
     }
   }
-  local.broadcast(parcel, leader);
-  WireReader reader(parcel);
-  if (const int error_class = reader.value<int>(); error_class != MPI_SUCCESS) {
-    fail(error_class, "{}{}", leading ? "" : fmt::format("at the local leader, rank {}: ", leader),
-         reader.text());
-  }
-  const std::span<const std::byte> result = reader.block();
-  return {result.begin(), result.end()};
+  local.broadcast(word, leader);
+  return own_failure ? Word{{}, own_failure}.take() : word.take();
 }
 
-Parcel hear_other_side(const Communicator& both, std::span<const std::byte> ours) {
+Parcel hear_other_side(Communicator& both, std::span<const std::byte> ours) {
   const Context occasion = derive_id(both.context(), "sides");
-  return hear_from_leader(Meeting(&both.group(), occasion), 0, [&] {
-    return meet_leader(both.group(), both.peer_group(), 0, occasion)({ours.begin(), ours.end()});
+  const Patron patron{&both, ContextUse::components};
+  return collectively(both, [&] {
+    return hear_from_leader(Meeting(&both.group(), occasion, patron), 0, [&] {
+      const Trade trade = meet_leader(both.group(), both.peer_group(), 0, occasion, patron);
+      return trade({{ours.begin(), ours.end()}}).take();
+    });
   });
 }
 
@@ -162,6 +147,13 @@ Introduction introduce_groups(const Meeting& local, int leader,
   if (!group.members().all_of_own_job() || !other.remote_group->members().all_of_own_job()) {
     swap_records(local, leader, trade);
     other.link = &Link::make(other.id, group, other.remote_group);
+    try {
+      // Nobody may send before its receiver knows how to answer, and has the link.
+      swap_parcels(local, leader, trade, {}, Whose::theirs);
+    } catch (const Error&) {
+      other.link->dissolve();
+      throw;
+    }
   }
   return other;
 }

@@ -9,8 +9,8 @@
 
 namespace weft {
 
-/// Sends a parcel to the other group's leader, and returns the one that it sent.
-using Trade = std::function<Parcel(const Parcel&)>;
+/// Sends a word to the other group's leader, and returns the one that it sent.
+using Trade = std::function<Word(const Word&)>;
 
 struct Introduction {
   Context id = 0;
@@ -20,13 +20,14 @@ struct Introduction {
 };
 
 /// Trading between this process, the leader of `local`, and the one that has `rank` in `others`.
-Trade meet_leader(const Group& local, const Group& others, int rank, Context occasion);
+Trade meet_leader(const Group& local, const Group& others, int rank, Context occasion,
+                  Patron patron);
 
 /// Collective. Only the leader runs `step`; every member gets its result, or throws its error.
 Parcel hear_from_leader(const Meeting& local, int leader, const std::function<Parcel()>& step);
 
 /// Collective over an intercommunicator. Gives every rank what the other side's rank 0 has passed.
-Parcel hear_other_side(const Communicator& both, std::span<const std::byte> ours);
+Parcel hear_other_side(Communicator& both, std::span<const std::byte> ours);
 
 /// Collective over `local`, and over the other group. Only the leader runs `reach_other_leader`; if
 /// that throws, so does every member. When the two groups are not all of one job, every process

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "calls/communicator.hpp"
-#include "mpi/communicator/identifier.hpp"
+#include "mpi/group/identifier.hpp"
 
 namespace weft {
 namespace {
@@ -26,7 +26,7 @@ Ref<Group> ranks_of_colour(Group& group, std::span<const SplitChoice> choices,
 }  // namespace
 
 Ref<Communicator> make_part(Communicator& parent, std::span<const SplitChoice> choices) {
-  const Context id = parent.next_id();
+  const Context id = parent.next_id_after_exchange();
   const std::int64_t colour = choices[parent.rank()].colour;
   if (colour == no_colour) {
     return {};

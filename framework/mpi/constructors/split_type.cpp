@@ -6,8 +6,8 @@
 
 #include "calls/communicator.hpp"
 #include "mpi/communicator/hints.hpp"
-#include "mpi/communicator/identifier.hpp"
 #include "mpi/constructors/split.hpp"
+#include "mpi/group/identifier.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/locality.hpp"
 #include "runtime/launcher/topology.hpp"
@@ -163,7 +163,7 @@ Scope find_scope(Communicator& parent, bool takes_part, bool names_process_set) 
                      takes_part ? -node : INT_MIN};
   maximise(parent, highest);
   const auto [any_set, last_node, minus_first_node] = highest;
-  return {make_child(parent, derive_id(parent.next_id(), node),
+  return {make_child(parent, derive_id(parent.next_id_after_exchange(), node),
                      parent.group().subset(locality.ranks_of(node))),
           any_set != 0, last_node > node || minus_first_node > -node};
 }

@@ -7,9 +7,9 @@
 #include <unordered_set>
 
 #include "mpi/communicator/freed_names.hpp"
-#include "mpi/communicator/identifier.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/diagnosis/words.hpp"
+#include "mpi/group/identifier.hpp"
 #include "p2p/protocol/active_messages.hpp"
 #include "p2p/protocol/send.hpp"
 #include "runtime/launcher/job.hpp"

@@ -6,8 +6,8 @@
 #include "mca/framework.hpp"
 #include "mca/report.hpp"
 #include "mpi/base/text.hpp"
-#include "mpi/communicator/identifier.hpp"
 #include "mpi/constructors/introduction.hpp"
+#include "mpi/group/identifier.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/spawning.hpp"
 #include "runtime/peers/opening.hpp"
@@ -20,14 +20,14 @@ namespace {
 constinit weft_dpm dpm_table{};
 
 Meeting meeting_of(Communicator& communicator) {
-  return {&communicator.group(), derive_id(communicator.context(), "dynamic")};
+  return {&communicator.group(), derive_id(communicator.context(), "dynamic"), {&communicator}};
 }
 
-Parcel trade_over(weft_bridge& bridge, const Parcel& ours) {
+Word trade_over(weft_bridge& bridge, const Word& ours) {
+  Parcel written = ours.written();
   weft_run theirs{};
-  check(bridge.trade(&bridge, {const_cast<std::byte*>(ours.data()), ours.size()}, &theirs));
-  const auto* first = static_cast<const std::byte*>(theirs.base);
-  return {first, first + theirs.size};
+  check(bridge.trade(&bridge, {written.data(), written.size()}, &theirs));
+  return Word::read({static_cast<const std::byte*>(theirs.base), theirs.size});
 }
 
 void join_groups(Communicator& local, int root, weft_bridge* bridge, weft_communicator** result) {
@@ -35,7 +35,7 @@ void join_groups(Communicator& local, int root, weft_bridge* bridge, weft_commun
   std::unique_ptr<weft_bridge, decltype(close)> owned(bridge);
   const Introduction other = introduce_groups(meeting_of(local), root, [&]() -> Trade {
     check(bridge->reach(bridge));
-    return [&](const Parcel& ours) { return trade_over(*bridge, ours); };
+    return [&](const Word& ours) { return trade_over(*bridge, ours); };
   });
   if (other.link != nullptr && owned) {
     bridge->linked(bridge, &other.remote_group->peer(0));

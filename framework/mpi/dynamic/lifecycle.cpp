@@ -6,9 +6,9 @@
 #include "calls/communicator.hpp"
 #include "calls/dynamic.hpp"
 #include "mca/answers.hpp"
-#include "mpi/communicator/identifier.hpp"
 #include "mpi/communicator/link.hpp"
 #include "mpi/dynamic/component.hpp"
+#include "mpi/group/identifier.hpp"
 #include "mpi/request/freed.hpp"
 #include "mpi/session/session.hpp"
 #include "p2p/transport/parting.hpp"
@@ -51,8 +51,8 @@ void calls::comm_get_parent(MPI_Comm& parent) {
 
 void calls::comm_disconnect(MPI_Comm& handle) {
   const Communicator& communicator = Communicator::from(handle);
-  const Meeting members(both_groups(communicator.group(), communicator.peer_group()),
-                        derive_id(communicator.context(), "disconnect"));
+  const Meeting members(communicator.whole_group(), derive_id(communicator.context(), "disconnect"),
+                        {});
   await_freed([&](const Request& request) { return request.owner.get() == &communicator; });
   comm_free(handle);
   Link::end_unused(members);

@@ -1,13 +1,16 @@
 // What MPI_Finalize and MPI_Session_finalize wait for, and in which order.
 #include "mpi/environment/finishing.hpp"
 
+#include "mpi/agreement/bulletins.hpp"
+#include "mpi/agreement/council.hpp"
 #include "mpi/base/codes.hpp"
 #include "mpi/communicator/link.hpp"
-#include "mpi/datatype/datatype.hpp"
+#include "mpi/environment/lifecycle.hpp"
 #include "mpi/file/file.hpp"
 #include "mpi/request/freed.hpp"
 #include "mpi/window/lifecycle.hpp"
 #include "p2p/lifecycle.hpp"
+#include "p2p/waiting/wait.hpp"
 #include "runtime/launcher/fatal.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launcher.hpp"
@@ -33,6 +36,43 @@ void end_objects(const Counted* origin) {
   Link::end_all(origin);
 }
 
+void end_unmatched_transfers() {
+  end_transfers([](const Request& request) {
+    return descends_from(request, nullptr) && is_decided_by_job(request);
+  });
+}
+
+/// A round of the council of the job's last barriers.
+class LastBarrier final : public Request {
+ public:
+  static Context council() { return Communicator::world().context_for(ContextUse::finalize); }
+
+  Decided end() {
+    activate();
+    return [this](const Ballot& /*decision*/) { complete(); };
+  }
+  void await() { finish_request(*this, "a message"); }
+
+ private:
+  std::optional<WaitRecord> record() const override {
+    return WaitRecord{{}, WaitRecord::Kind::collective};
+  }
+};
+
+void meet_job() {
+  open_council(LastBarrier::council(), &Group::world());
+  LastBarrier barrier;
+  vote(LastBarrier::council(), {}, barrier.end());
+  barrier.await();
+  hush_bulletins(is_last_user());
+}
+
+void meet_job_again() {
+  LastBarrier barrier;
+  close_council(LastBarrier::council(), barrier.end());
+  barrier.await();
+}
+
 }  // namespace
 
 void finish_session(const Counted& session) {
@@ -45,11 +85,7 @@ void finish_world() {
     return descends_from(request, nullptr) && !is_decided_by_job(request);
   });
   end_objects(nullptr);
-  part_from_job(Communicator::world().context_for(ContextUse::finalize), Datatype::byte(), [] {
-    end_transfers([](const Request& request) {
-      return descends_from(request, nullptr) && is_decided_by_job(request);
-    });
-  });
+  part_from_job(meet_job, end_unmatched_transfers, meet_job_again);
 }
 
 void end_job_on_loss(const std::function<void()>& step) {

@@ -11,6 +11,7 @@
 
 #include "mca/framework.hpp"
 #include "mca/settings.hpp"
+#include "mpi/agreement/bulletins.hpp"
 #include "mpi/base/mixed_libraries.hpp"
 #include "mpi/base/requests.hpp"
 #include "mpi/base/state.hpp"
@@ -166,6 +167,7 @@ void wake() {
          "the program has closed MPI's descriptors since it finalized, so MPI cannot start again");
   }
   launcher::step_in();
+  hush_bulletins(false);
   start_crash_reports();
   resume_background();
   start_answering();

@@ -2,6 +2,7 @@
 #include "mpi/group/members.hpp"
 
 #include <algorithm>
+#include <climits>
 
 #include "runtime/launcher/job.hpp"
 
@@ -50,6 +51,28 @@ Ranges Members::indices_in(const Members& other, bool present) const {
     other.codes_.select(other.encode(range), present, start, found);
   });
   return found;
+}
+
+std::vector<std::byte> Members::written() const {
+  WireWriter writer;
+  for_each([&](ProcessRange processes, int /*start*/) {
+    const auto& [first, count, stride] = processes.ranks;
+    writer.value(processes.job).value(static_cast<int>(first)).value(count).value(stride);
+  });
+  return writer.take();
+}
+
+Members Members::read(WireReader reader) {
+  Members members;
+  while (!reader.at_end()) {
+    const auto their_job = reader.value<std::uint64_t>();
+    const StridedRange ranks{reader.value<int>(), reader.value<int>(), reader.value<int>()};
+    if (ranks.count < 1 || ranks.stride == 0 || ranks.lowest() < 0 || ranks.highest() > INT_MAX) {
+      fail(WEFT_ERR_OTHER, "a peer runs another version of Weft; use one version everywhere");
+    }
+    members.add({their_job, ranks});
+  }
+  return members;
 }
 
 }  // namespace weft

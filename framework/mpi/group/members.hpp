@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <vector>
+#include <weft/wire.hpp>
 
 #include "support/ranges.hpp"
 
@@ -32,6 +33,10 @@ class Members {
   void add(ProcessRange range);
   /// Adds those of `source` that have these indices.
   void add(const Members& source, const Ranges& indices);
+
+  /// For another process, which reads them to the end of its reader.
+  std::vector<std::byte> written() const;
+  static Members read(WireReader reader);
 
   int size() const { return codes_.size(); }
   bool all_of_own_job() const { return other_jobs_.empty(); }

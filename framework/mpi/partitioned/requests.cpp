@@ -6,9 +6,9 @@
 #include <map>
 #include <numeric>
 
-#include "mpi/communicator/identifier.hpp"
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/datatype/small_array.hpp"
+#include "mpi/group/identifier.hpp"
 #include "mpi/point_to_point/operations.hpp"
 
 namespace weft {

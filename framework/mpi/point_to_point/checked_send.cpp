@@ -41,7 +41,7 @@ class CheckedSend final : public Request, public Hold, private Asker {
     std::unique_ptr<Request> send;
     try {
       send = continue_send(Sent::not_at_all, to_, envelope_,
-                           carriage->copy ? carriage->copy->buffer() : buffer_, mode_);
+                           carriage->copy ? carriage->copy->buffer() : buffer_, owner.get(), mode_);
     } catch (const std::exception&) {
       settle(Reason::ended);
       throw;
@@ -206,9 +206,7 @@ std::unique_ptr<Request> start_checked_buffered_send(const Buffer& copy, int des
   const Envelope envelope = envelope_of(comm, tag);
   collect_credit(to);
   announce_checked(to, envelope, copy, nullptr);
-  std::unique_ptr<Request> request = continue_send(Sent::not_at_all, to, envelope, copy);
-  request->owner = &comm;
-  return request;
+  return continue_send(Sent::not_at_all, to, envelope, copy, &comm);
 }
 
 }  // namespace weft

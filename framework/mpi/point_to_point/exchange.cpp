@@ -12,7 +12,7 @@ namespace weft {
 namespace {
 
 bool has_lost_peer(const Request& request) {
-  return request.failure() != nullptr && request.failure()->error_class == MPI_ERR_PROC_ABORTED;
+  return request.failure() != nullptr && is_setback(request.failure()->error_class);
 }
 
 /// Once one half has lost its peer, the error must not wait for a match for the other.
@@ -181,7 +181,8 @@ void calls::sendrecv(const Buffer& sendbuf, int dest, int sendtag, const Buffer&
   }
   const Envelope pattern = pattern_of(comm, source, recvtag);
   ProgramReceive receive(pattern, recvbuf, comm);
-  if (stays_here(dest, comm) && nothing_waits() && matches(pattern, envelope_of(comm, sendtag))) {
+  if (stays_here(dest, comm) && nothing_waits() && matches(pattern, envelope_of(comm, sendtag)) &&
+      comm.interruption(ContextUse::program) == nullptr) {
     pass_to_self(envelope_of(comm, sendtag), sendbuf, receive);
     return finish_receive(receive, status);
   }

@@ -44,10 +44,19 @@ class ProgramReceive : public ReceiveRequest {
   }
 
  private:
-  bool may_come_from(const Peer& peer) const override {
-    return static_cast<const Communicator&>(*owner).names(pattern().source, peer);
+  const Peer* lost_sender() const override {
+    return static_cast<const Communicator&>(*owner).health.lost_sender(pattern().source);
   }
   void check_signature(const Message& message) const override { check_message(message, buffer()); }
+};
+
+/// One that the program has a handle to, so that it can wait again after acknowledging a failure.
+class HandledReceive : public ProgramReceive {
+ public:
+  using ProgramReceive::ProgramReceive;
+
+ private:
+  bool can_stall() const override { return true; }
 };
 
 /// These come, while `watching()`, before a send and before a request that has a handle starts.
@@ -63,9 +72,7 @@ class ProgramReceive : public ReceiveRequest {
   if (watching()) [[unlikely]] {
     inspect_send(to, buffer);
   }
-  std::unique_ptr<Request> request = continue_send(so_far, to, envelope, buffer, mode);
-  request->owner = &comm;
-  return request;
+  return continue_send(so_far, to, envelope, buffer, &comm, mode);
 }
 
 /// A send or receive that is started many times.
@@ -91,12 +98,20 @@ inline bool stays_here(int dest, const Communicator& comm) {
 std::unique_ptr<Request> start_own_send(const Buffer& buffer, int tag, Communicator& comm,
                                         SendMode mode);
 
+/// A request that has failed, or null.
+[[gnu::cold]] std::unique_ptr<Request> refuse_if_revoked(const Communicator& comm);
+
 /// Null if the send is complete already.
 [[gnu::always_inline]] inline std::unique_ptr<Request> start_send(const Buffer& buffer, int dest,
                                                                   int tag, Communicator& comm,
                                                                   SendMode mode) {
   if (dest == MPI_PROC_NULL) [[unlikely]] {
     return nullptr;
+  }
+  if (troubled) [[unlikely]] {
+    if (std::unique_ptr<Request> refused = refuse_if_revoked(comm)) {
+      return refused;
+    }
   }
   const Envelope envelope = envelope_of(comm, tag);
   if (stays_here(dest, comm)) [[unlikely]] {

@@ -3,6 +3,7 @@
 #include "calls/request.hpp"
 #include "mpi/base/requests.hpp"
 #include "mpi/point_to_point/operations.hpp"
+#include "p2p/losses.hpp"
 #include "p2p/waiting/polls.hpp"
 #include "p2p/waiting/wait.hpp"
 
@@ -45,11 +46,16 @@ bool look(bool waits, int source, int tag, Communicator& comm, MPI_Message* hand
   if (waits) {
     const ProgramReceive receive = sought();
     wait_until(
-        "a message", [&] { return found() || receive.loss() != nullptr; }, &receive);
+        "a message",
+        [&] {
+          return found() || receive.loss() != nullptr || receive.own_interruption() != nullptr;
+        },
+        &receive);
   } else if (!found()) {
     poll();
     found();
   }
+  comm.health.require_intact(ContextUse::program);
   if (message == nullptr) {
     if (const std::string* loss = failed_peers->any() ? sought().loss() : nullptr) {
       throw Error(MPI_ERR_PROC_ABORTED, *loss);
@@ -102,6 +108,9 @@ std::unique_ptr<Request> receive_probed(const Buffer& buffer, MPI_Message& handl
   }
   request->activate();
   request->accept(*probed->message);
+  if (request->active() && request->own_interruption() != nullptr) [[unlikely]] {
+    review_requests();  // The sender may have taken its message back.
+  }
   return request;
 }
 

@@ -27,7 +27,7 @@ void calls::irecv(const Buffer& buf, int source, int tag, Communicator& comm,
     request = request_handles.add(request_from_nobody);
     return;
   }
-  auto made = std::make_unique<ProgramReceive>(pattern_of(comm, source, tag), buf, comm);
+  auto made = std::make_unique<HandledReceive>(pattern_of(comm, source, tag), buf, comm);
   ProgramReceive& receive = *made;
   request = publish(std::move(made));
   if (watching()) [[unlikely]] {
@@ -44,7 +44,7 @@ void calls::recv_init(const Buffer& buf, int source, int tag, Communicator& comm
     receive = make_receive(buf, source, tag, comm);
   } else {
     receive =
-        std::make_unique<Persistent<ProgramReceive>>(buf, pattern_of(comm, source, tag), buf, comm);
+        std::make_unique<Persistent<HandledReceive>>(buf, pattern_of(comm, source, tag), buf, comm);
   }
   receive->persistent = true;
   request = publish(std::move(receive));

@@ -71,10 +71,12 @@ MPI_Request persistent_send(const Buffer& buffer, int dest, int tag, Communicato
       return start_checked_send(buffer, dest, tag, comm, mode);
     }
   }
-  std::unique_ptr<Request> request =
-      continue_send(so_far, peer, envelope_of(comm, tag), buffer, mode);
-  request->owner = &comm;
-  return request;
+  return continue_send(so_far, peer, envelope_of(comm, tag), buffer, &comm, mode);
+}
+
+[[gnu::noinline]] std::unique_ptr<Request> refuse_if_revoked(const Communicator& comm) {
+  const Failure* failure = comm.interruption(ContextUse::program);
+  return failure != nullptr ? failed_request(comm, *failure) : nullptr;
 }
 
 [[gnu::noinline]] void finish_send(Request& request) {

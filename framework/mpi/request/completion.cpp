@@ -1,5 +1,7 @@
 // The wait, test and get-status calls. Each looks for one, any, some or all of its requests to be
 // complete; they differ in whether they wait for that, and whether they then end the requests.
+#include <mpi-ext.h>
+
 #include <algorithm>
 #include <optional>
 #include <span>
@@ -36,6 +38,15 @@ using Result = std::unique_ptr<Mishap>;
       Mishap{*request.failure(), static_cast<const ErrorTarget*>(request.owner.get())});
 }
 
+/// For a request that a call has given up on. It stays active.
+[[gnu::cold, gnu::noinline]] Result mishap_of_active(const Request& request) {
+  const std::string* stall = request.stall();
+  return std::make_unique<Mishap>(Mishap{stall != nullptr
+                                             ? Failure{MPIX_ERR_PROC_FAILED_PENDING, *stall}
+                                             : Failure{MPI_ERR_PENDING, "it is still pending"},
+                                         static_cast<const ErrorTarget*>(request.owner.get())});
+}
+
 /// Null for a null handle and for an inactive request, which every call passes over.
 Request* pending(MPI_Request handle) {
   if (handle == MPI_REQUEST_NULL) {
@@ -61,11 +72,15 @@ void report_empty(MPI_Status* status) {
   }
 }
 
-/// Reports on a complete request. Through a handle that may be changed, it also ends the request.
+/// Reports on a complete request, or one that the call gives up on. Through a handle that may be
+/// changed, it also ends a complete one.
 template <class Handle>
 [[gnu::always_inline]] inline Result conclude(Handle& handle, Request& request,
                                               MPI_Status* status) {
   constexpr bool ends = !std::is_const_v<Handle>;
+  if (request.active()) [[unlikely]] {
+    return mishap_of_active(request);
+  }
   if (request.generalized) [[unlikely]] {
     static_cast<GeneralizedRequest&>(request).query(status);
     if constexpr (ends) {
@@ -131,7 +146,7 @@ class StatusList {
                               ? make_error_code(result->failure.error_class, result->failure.reason)
                               : MPI_SUCCESS;
     }
-    if (!first_) {
+    if (result && (!first_ || first_->failure.error_class == MPI_ERR_PENDING)) {
       first_ = std::move(result);
       first_index_ = index;
     }
@@ -152,6 +167,13 @@ bool await(Patience patience, const char* what, Condition over, const Request* s
     return over();
   }
   return true;
+}
+
+/// A program may wait again and again for a stalled receive, until a living process matches it.
+void match_stalled() {
+  if (requests_may_stall) [[unlikely]] {
+    poll();
+  }
 }
 
 /// Looks at every handle, so that a bad one is refused before anything is ended.
@@ -188,6 +210,7 @@ auto after_completions(Condition over) {
 }
 
 std::optional<int> await_first(Patience patience, ReadHandles handles) {
+  match_stalled();
   std::optional<int> first = first_complete(handles);
   if (!first) {
     const AwaitedFunctions functions(handles);
@@ -207,13 +230,16 @@ std::optional<int> await_first(Patience patience, ReadHandles handles) {
 
 template <class Handle>
 void complete_one(Patience patience, Handle& handle, int& flag, MPI_Status* status) {
+  match_stalled();
   Request* request = pending(handle);
   const AwaitedFunctions functions({&handle, 1});
   flag = 1;
   if (request == nullptr) {
     report_empty(status);
   } else if (await(
-                 patience, "its request", [&] { return !request->active(); }, request)) {
+                 patience, "its request",
+                 [&] { return !request->active() || request->stall() != nullptr; }, request)) {
+    flag = request->active() ? 0 : 1;
     raise(conclude(handle, *request, status));
   } else {
     flag = 0;
@@ -228,6 +254,7 @@ void complete_any(Patience patience, std::span<Handle> handles, int& index, int&
   flag = first ? 1 : 0;
   index = first.value_or(MPI_UNDEFINED);
   if (index != MPI_UNDEFINED) {
+    flag = request_from(handles[index]).active() ? 0 : 1;
     raise(conclude(handles[index], request_from(handles[index]), status));
   } else if (first) {
     report_empty(status);
@@ -259,7 +286,9 @@ void complete_some(Patience patience, std::span<Handle> handles, int& count, int
 /// Each request is ended as soon as its turn comes, while later ones are still on their way.
 template <class Handle>
 void complete_all(Patience patience, std::span<Handle> handles, int& flag, MPI_Status* statuses) {
+  match_stalled();
   const AwaitedFunctions functions(handles);
+  AwaitedList awaited(handles);
   flag = 1;
   if (patience == Patience::wait) {
     std::ranges::for_each(handles, pending);  // Refuses a bad handle before anything is ended.
@@ -268,20 +297,24 @@ void complete_all(Patience patience, std::span<Handle> handles, int& flag, MPI_S
       catch_up(handles);
       return !any_active(handles);
     });
-    flag = await(patience, "", none_active) ? 1 : 0;
+    flag = await(patience, "", none_active) || awaited.gives_up() ? 1 : 0;
   }
   if (flag == 0) {
     note_fruitless(handles);
     return;
   }
   StatusList list(statuses);
-  Nanoseconds since = 0;
   for (Handle& handle : handles) {
     if (Request* request = pending(handle)) {
       if (auto over = [&] { return !request->active(); }; !over() && !spin_briefly(over)) {
-        await_among(*request, handles, since);
+        awaited.await(*request);
+        flag = request->active() ? 0 : flag;
       }
-      list.add(conclude(handle, *request, list.next()), list.filled());
+      Result result = conclude(handle, *request, list.next());
+      if (result) [[unlikely]] {
+        awaited.note_ended(result->failure);
+      }
+      list.add(std::move(result), list.filled());
     } else {
       report_empty(list.next());
       list.add(nullptr, list.filled());

@@ -38,6 +38,9 @@ void start_one(MPI_Request request) {
       }
     }
     found.activate();
+    if (const Failure* failure = found.interruption(ContextUse::program)) [[unlikely]] {
+      return found.end_in(*failure);
+    }
     try {
       found.start();
     } catch (const std::exception&) {

@@ -10,6 +10,7 @@
 #include "mpi/watch/watch.hpp"
 #include "p2p/waiting/wait.hpp"
 #include "runtime/launcher/fatal.hpp"
+#include "runtime/launcher/job.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {
@@ -30,7 +31,8 @@ void note_end(weft_completion* self, weft_status status) {
   freed_requests->erase(static_cast<Freed*>(self)->place);
   if (next != nullptr) {
     next->done(next, status);
-  } else if (status != WEFT_OK) {
+  } else if (status != WEFT_OK && status != WEFT_ERR_REVOKED &&
+             (status != WEFT_ERR_PROC_ABORTED || !fault_tolerant())) {
     fatal(status, fmt::format("an operation failed after its request was freed: {}",
                               host->report->reason()));
   }

@@ -1,6 +1,8 @@
 // From handles to their active requests.
 #include "mpi/request/lists.hpp"
 
+#include "runtime/launcher/job.hpp"
+
 namespace weft {
 
 std::vector<const Request*> ListedRequests::all() const {
@@ -14,13 +16,32 @@ std::vector<const Request*> ListedRequests::all() const {
   return requests;
 }
 
-void await_among(const Request& request, std::span<const MPI_Request> handles, Nanoseconds& since) {
-  ListedRequests list(handles);
-  list.next = &request;
-  list.since = since;
-  auto over = [&] { return !request.active(); };
-  wait(condition_of("all of its requests", over), &list);
-  since = list.since;
+void AwaitedList::await(const Request& request) {
+  auto over = [&] { return !request.active() || gives_up(); };
+  if (!over()) {
+    ListedRequests list(handles_);
+    list.next = &request;
+    list.since = since_;
+    wait(condition_of("all of its requests", over), &list);
+    since_ = list.since;
+  }
+}
+
+void AwaitedList::note_ended(const Failure& failure) {
+  gave_up_ |= failure.error_class == MPI_ERR_PROC_ABORTED && fault_tolerant();
+}
+
+bool AwaitedList::look_for_loss() {
+  looked_at_ = bereft_requests;
+  for (MPI_Request handle : handles_) {
+    if (const Request* request = request_handles.find(handle)) {
+      if (request->state() == Request::State::complete && request->failure() != nullptr) {
+        note_ended(*request->failure());
+      }
+      gave_up_ |= request->stall() != nullptr;
+    }
+  }
+  return gave_up_;
 }
 
 void note_poll_of(std::span<const MPI_Request> handles) noexcept {

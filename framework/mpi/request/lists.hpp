@@ -20,9 +20,26 @@ class ListedRequests final : public AwaitedRequests {
   std::span<const MPI_Request> handles_;
 };
 
-/// One of the waits of a call that needs all of `handles`. They share `since`, which starts as 0.
-[[gnu::noinline]] void await_among(const Request& request, std::span<const MPI_Request> handles,
-                                   Nanoseconds& since);
+/// The waits of a call that needs all of `handles`. In a fault-tolerant job it gives up on the rest
+/// once one has lost a peer: they may never end unless the program does something about that.
+class AwaitedList {
+ public:
+  explicit AwaitedList(std::span<const MPI_Request> handles) : handles_(handles) {}
+
+  /// Returns once the request is complete, or the call has given up.
+  [[gnu::noinline]] void await(const Request& request);
+  bool gives_up() { return looked_at_ != bereft_requests ? look_for_loss() : gave_up_; }
+  /// For a request that has been ended, and is no longer in the list.
+  void note_ended(const Failure& failure);
+
+ private:
+  [[gnu::cold]] bool look_for_loss();
+
+  std::span<const MPI_Request> handles_;
+  Nanoseconds since_ = 0;
+  std::uint64_t looked_at_ = 0;
+  bool gave_up_ = false;
+};
 
 [[gnu::noinline, gnu::cold]] void note_poll_of(std::span<const MPI_Request> handles) noexcept;
 

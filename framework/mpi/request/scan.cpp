@@ -41,7 +41,25 @@ constinit Immortal<Marks> active_marks;
 
 }  // namespace
 
+int Scan::next_complete_or_stalled() {
+  while (next_ < handles_.size()) {
+    const MPI_Request handle = handles_[next_++];
+    const Request* request = handle != MPI_REQUEST_NULL ? &request_from(handle) : nullptr;
+    if (request == nullptr) {
+      continue;
+    }
+    if (request->state() == Request::State::complete || request->stall() != nullptr) {
+      return static_cast<int>(next_ - 1);
+    }
+    passed_ |= request->active() ? number_of(handle) : 0;
+  }
+  return MPI_UNDEFINED;
+}
+
 int Scan::next_complete() {
+  if (requests_may_stall) [[unlikely]] {
+    return next_complete_or_stalled();
+  }
   const std::span<std::uint32_t> marks = active_marks->all();
   const auto mark_of = [&](std::uintptr_t number) -> std::uint32_t& {
     return marks[number & (marks.size() - 1)];

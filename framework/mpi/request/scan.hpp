@@ -13,11 +13,14 @@ class Scan {
  public:
   explicit Scan(std::span<const MPI_Request> handles) : handles_(handles) {}
 
-  /// The index of the next complete request, or MPI_UNDEFINED at the end of the list.
+  /// The index of the next request that is complete or stalled, or MPI_UNDEFINED at the end of the
+  /// list.
   int next_complete();
   bool passed_active() const { return passed_ >= HandleSlots::first_free_index; }
 
  private:
+  [[gnu::cold, gnu::noinline]] int next_complete_or_stalled();
+
   std::span<const MPI_Request> handles_;
   std::size_t next_ = 0;
   /// The bits of all the null and active handles so far.

@@ -1,7 +1,7 @@
 // Cartesian topologies. Ranks fill a grid in row-major order, and all the calls are local.
 #include "calls/topology.hpp"
 #include "mpi/communicator/communicator.hpp"
-#include "mpi/communicator/identifier.hpp"
+#include "mpi/group/identifier.hpp"
 #include "mpi/topology/lists.hpp"
 #include "mpi/topology/publish.hpp"
 
@@ -97,7 +97,8 @@ void calls::cart_create(Communicator& parent, int axes, const int* extents, cons
   made = MPI_COMM_NULL;
   const int size = checked_grid_size(parent, axes, extents);
   made = publish_with_topology(
-      parent, size, new Grid(std::span(extents, axes), std::span(periods, axes), parent.rank()));
+      parent, parent.next_id(), size,
+      new Grid(std::span(extents, axes), std::span(periods, axes), parent.rank()));
 }
 
 void calls::cart_map(Communicator& communicator, int axes, const int* extents,

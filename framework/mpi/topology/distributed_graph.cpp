@@ -4,8 +4,8 @@
 
 #include "calls/topology.hpp"
 #include "mpi/communicator/communicator.hpp"
-#include "mpi/communicator/identifier.hpp"
 #include "mpi/communicator/meeting.hpp"
+#include "mpi/group/identifier.hpp"
 #include "mpi/topology/lists.hpp"
 #include "mpi/topology/publish.hpp"
 
@@ -70,8 +70,10 @@ struct EdgeEnd {
 /// communicator. Each step halves the range of ranks, and hands over the ends for the other half.
 void deliver_edge_ends(const Meeting& meeting, std::vector<EdgeEnd>& ends) {
   const int rank = meeting.group().rank();
-  const auto keep = [&](const Parcel& arrived) {
-    for (WireReader reader(arrived); !reader.at_end();) {
+  std::optional<Failure> failure;
+  const auto keep = [&](const Word& arrived) {
+    failure = failure ? failure : arrived.failure;
+    for (WireReader reader(arrived.parcel); !reader.at_end();) {
       ends.push_back(reader.value<EdgeEnd>());
     }
   };
@@ -89,15 +91,16 @@ void deliver_edge_ends(const Meeting& meeting, std::vector<EdgeEnd>& ends) {
     // The upper half may have one rank too many, which only sends, to the last of the lower half.
     const int odd_rank = middle + half;
     if (rank == odd_rank) {
-      meeting.send(middle - 1, writer.take());
+      meeting.send(middle - 1, {writer.take(), failure});
     } else {
-      keep(meeting.trade(lower ? rank + half : rank - half, writer.take()));
+      keep(meeting.trade(lower ? rank + half : rank - half, {writer.take(), failure}));
     }
     if (rank == middle - 1 && odd_rank < high) {
       keep(meeting.receive(odd_rank));
     }
     (lower ? high : low) = middle;
   }
+  Word{{}, failure}.take();
 }
 
 Ref<const Topology> graph_from_ends(std::vector<EdgeEnd> ends, bool weighted) {
@@ -136,7 +139,7 @@ void calls::dist_graph_create_adjacent(Communicator& parent, int in_degree, cons
   graph->destinations = checked_neighbours(parent, destinations, out_degree, "destinations");
   graph->source_weights = checked_weights(source_weights, in_degree, "sourceweights");
   graph->destination_weights = checked_weights(destination_weights, out_degree, "destweights");
-  made = publish_with_topology(parent, parent.size(), graph.get(), info);
+  made = publish_with_topology(parent, parent.next_id(), parent.size(), graph.get(), info);
 }
 
 void calls::dist_graph_create(Communicator& parent, int count, const int* sources,
@@ -163,8 +166,9 @@ void calls::dist_graph_create(Communicator& parent, int count, const int* source
       ends.push_back({to[edge], 1, from[node], edge_weights[edge]});
     }
   }
-  deliver_edge_ends(Meeting(&parent.group(), derive_id(parent.context(), "edges")), ends);
-  made = publish_with_topology(parent, parent.size(),
+  deliver_edge_ends(Meeting(&parent.group(), derive_id(parent.context(), "edges"), {&parent}),
+                    ends);
+  made = publish_with_topology(parent, parent.next_id_after_exchange(), parent.size(),
                                graph_from_ends(std::move(ends), weights != MPI_UNWEIGHTED), info);
 }
 

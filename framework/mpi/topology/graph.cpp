@@ -56,7 +56,8 @@ class Graph : public Topology {
 
 void calls::graph_create(Communicator& parent, int nodes, const int* index, const int* edges,
                          int /*reorder*/, MPI_Comm& made) {
-  made = publish_with_topology(parent, nodes, new Graph(parent, nodes, index, edges));
+  made = publish_with_topology(parent, parent.next_id(), nodes,
+                               new Graph(parent, nodes, index, edges));
 }
 
 void calls::graph_map(Communicator& communicator, int nodes, const int* index, const int* edges,

@@ -6,9 +6,8 @@
 
 namespace weft {
 
-MPI_Comm publish_with_topology(Communicator& parent, int size, const Ref<const Topology>& topology,
-                               const Info* info) {
-  const Context id = parent.next_id();
+MPI_Comm publish_with_topology(Communicator& parent, Context id, int size,
+                               const Ref<const Topology>& topology, const Info* info) {
   if (parent.rank() >= size) {
     return MPI_COMM_NULL;
   }

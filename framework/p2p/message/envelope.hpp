@@ -21,7 +21,7 @@ using Context = std::uint64_t;
 enum class ContextUse : Context {
   program,     ///< The program's own messages.
   components,  ///< Those of the message services.
-  finalize,    ///< The job's last barriers.
+  finalize,    ///< None, but it names the council of the job's last barriers.
   checks       ///< What `mpi_check` tells other ranks about collective calls.
 };
 inline constexpr Context contexts_per_communicator = 4;
@@ -32,6 +32,11 @@ constexpr Context context_for(Context id, ContextUse use) {
 
 constexpr ContextUse use_of(Context context) {
   return static_cast<ContextUse>(context % contexts_per_communicator);
+}
+
+/// The id of the communicator that owns the context.
+constexpr Context communicator_of(Context context) {
+  return context - context % contexts_per_communicator;
 }
 
 struct Envelope {

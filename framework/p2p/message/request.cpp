@@ -6,6 +6,7 @@
 #include "mca/answers.hpp"
 #include "mca/report.hpp"
 #include "runtime/launcher/fatal.hpp"
+#include "runtime/launcher/job.hpp"
 
 namespace weft {
 
@@ -23,14 +24,24 @@ void Request::deactivate() {
 
 void Request::set_failure(int error_class, std::string reason) {
   failure_ = std::make_unique<Failure>(Failure{error_class, std::move(reason)});
+  bereft_requests += error_class == WEFT_ERR_PROC_ABORTED ? 1 : 0;
 }
 
 void Request::abandon(const std::string& reason) {
   const std::optional<Transfer> what = transfer();
   if (what && use_of(what->envelope.context) != ContextUse::program) {
-    fatal(WEFT_ERR_PROC_ABORTED, reason);
+    if (!fault_tolerant()) {
+      fatal(WEFT_ERR_PROC_ABORTED, reason);
+    }
+    if (owner) {
+      owner->note_loss(reason);
+    }
   }
-  set_failure(WEFT_ERR_PROC_ABORTED, reason);
+  end_in({WEFT_ERR_PROC_ABORTED, reason});
+}
+
+void Request::end_in(const Failure& failure) {
+  set_failure(failure.error_class, failure.reason);
   complete();
 }
 
@@ -53,6 +64,7 @@ ComponentRequest::ComponentRequest()
           const Error failure = failure_in_completion(status, request.any_entry());
           request.set_failure(failure.error_class(), failure.what());
         }
+        request.note_completion();
         request.complete();
       }} {}
 

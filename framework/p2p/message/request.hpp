@@ -11,6 +11,7 @@
 
 #include "data/layout.hpp"
 #include "p2p/message/envelope.hpp"
+#include "p2p/message/failure.hpp"
 #include "p2p/message/owner.hpp"
 #include "p2p/message/recycler.hpp"
 #include "runtime/progress/progress.hpp"
@@ -25,12 +26,6 @@ struct Outcome {
   int tag = any_tag;
   Count bytes = 0;
   bool cancelled = false;
-};
-
-/// Why an operation failed.
-struct Failure {
-  int error_class = 0;
-  std::string reason;
 };
 
 /// What a send or a receive is about.
@@ -81,10 +76,19 @@ class Request : public Recycled {
   }
   /// Records a failure, for `complete` to follow.
   void set_failure(int error_class, std::string reason);
-  /// Ends an active request whose peer has been lost, with MPI_ERR_PROC_ABORTED. Only the program's
-  /// own messages can end so. Any other is a step of an exchange on which more processes wait, and
-  /// ends the job.
+  /// Ends an active request whose peer has been lost, with MPI_ERR_PROC_ABORTED. Any message but
+  /// the program's own is a step of an exchange on which more processes wait. Its owner is told, or
+  /// the job ends if it is not fault tolerant.
   [[gnu::cold]] void abandon(const std::string& reason);
+  /// Ends an active request in that failure.
+  [[gnu::cold]] void end_in(const Failure& failure);
+  /// The interruption of its owner's messages of that use, or null.
+  const Failure* interruption(ContextUse use) const {
+    return troubled && owner ? owner->interruption(use) : nullptr;
+  }
+  /// Null unless it is an active receive from any source that may wait in vain, since a process has
+  /// failed and the program has not acknowledged that. Then it is the reason.
+  const std::string* stall() const { return requests_may_stall ? find_stall() : nullptr; }
   const Failure* failure() const { return failure_.get(); }
 
   /// Gives up an active heap request: it calls `completion` and deletes itself when it ends.
@@ -124,6 +128,8 @@ class Request : public Recycled {
   }
 
  private:
+  virtual const std::string* find_stall() const { return nullptr; }
+
   void clear_mark() {
     if (mark_ != nullptr) {
       *std::exchange(mark_, nullptr) = 0;
@@ -150,6 +156,8 @@ class ComponentRequest : public Request, private weft_completion {
  private:
   /// A function of the component, by which to name it.
   virtual const void* any_entry() const = 0;
+  /// Comes just before the component's completion ends it.
+  virtual void note_completion() noexcept {}
 };
 
 }  // namespace weft

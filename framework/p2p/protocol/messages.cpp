@@ -6,6 +6,7 @@
 #include "p2p/protocol/send.hpp"
 #include "p2p/waiting/wait.hpp"
 #include "runtime/launcher/fatal.hpp"
+#include "runtime/launcher/job.hpp"
 
 namespace weft {
 namespace {
@@ -14,7 +15,7 @@ void finish_step(Request& request, const Peer& peer, const char* what) {
   try {
     finish_request(request, what);
   } catch (const Error& error) {
-    if (peer.failure() != nullptr) {
+    if (peer.failure() != nullptr && !fault_tolerant()) {
       fatal(error.error_class(), error.what());
     }
     throw;
@@ -23,15 +24,17 @@ void finish_step(Request& request, const Peer& peer, const char* what) {
 
 }  // namespace
 
-void send_blocking(Peer& to, Envelope envelope, const Buffer& buffer) {
+void send_blocking(Peer& to, Envelope envelope, const Buffer& buffer, const Owner* owner) {
   const Sent so_far = send_at_once(to, envelope, buffer);
   if (so_far != Sent::wholly) {
-    finish_step(*continue_send(so_far, to, envelope, buffer), to, "a message to be received");
+    finish_step(*continue_send(so_far, to, envelope, buffer, owner), to,
+                "a message to be received");
   }
 }
 
-Outcome receive_blocking(Peer& from, Envelope envelope, const Buffer& buffer) {
+Outcome receive_blocking(Peer& from, Envelope envelope, const Buffer& buffer, const Owner* owner) {
   PeerReceive request(from, envelope, buffer);
+  request.owner = owner;
   request.awaited = true;
   request.activate();
   request.start();

@@ -110,6 +110,21 @@ bool send_to_self_at_once(Envelope envelope, const Buffer& buffer, SendMode mode
   return true;
 }
 
+void OwnSend::end_interrupted() {
+  std::vector<OwnSend*> taken;
+  for (Message* message : unexpected_messages->all()) {
+    OwnSend* send = message->lender;
+    if (send != nullptr && !send->buffered() &&
+        send->interruption(ContextUse::program) != nullptr) {
+      unexpected_messages->take(*message);
+      taken.push_back(send);
+    }
+  }
+  for (OwnSend* send : taken) {
+    send->end_in(*send->interruption(ContextUse::program));
+  }
+}
+
 void OwnSend::start() {
   Channel& channel = own_channel();
   Peer& self = channel.peer();

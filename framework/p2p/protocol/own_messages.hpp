@@ -21,6 +21,9 @@ class OwnSend : public Request {
   OwnSend(Envelope envelope, const Buffer& buffer, SendMode mode)
       : envelope_(envelope), buffer_(buffer), layout_(buffer.layout), mode_(mode) {}
 
+  /// Ends those that wait for a receive and whose owners are interrupted.
+  static void end_interrupted();
+
   void start() override;
   /// Only a send that has to wait for its receive can be cancelled.
   void cancel() override;

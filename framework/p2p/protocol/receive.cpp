@@ -6,6 +6,7 @@
 #include "mca/report.hpp"
 #include "observe/under_way.hpp"
 #include "p2p/protocol/own_messages.hpp"
+#include "runtime/launcher/job.hpp"
 
 namespace weft {
 namespace {
@@ -19,7 +20,7 @@ ReceiveRequest* ReceiveRequest::cleared(const Channel& channel, RequestId id) {
   return request != nullptr && request->channel_ == &channel ? request : nullptr;
 }
 
-void ReceiveRequest::take_waiting(Channel& channel, std::vector<Request*>& taken) {
+void ReceiveRequest::take_matched(Channel& channel, std::vector<Request*>& taken) {
   if (Request* unfinished = std::exchange(channel.assembly, {}).receive) {
     taken.push_back(unfinished);
   }
@@ -29,31 +30,62 @@ void ReceiveRequest::take_waiting(Channel& channel, std::vector<Request*>& taken
       taken.push_back(&request);
     }
   });
+}
+
+void ReceiveRequest::end_hopeless() {
+  std::vector<std::pair<ReceiveRequest*, Failure>> interrupted;
+  std::vector<std::pair<ReceiveRequest*, const std::string*>> bereft;
+  cleared_receives->for_each([&](ReceiveRequest& request) {
+    if (const Failure* failure = request.own_interruption()) {
+      interrupted.emplace_back(&request, *failure);
+      cleared_receives->remove(request.id_);
+    }
+  });
+  requests_may_stall = false;
   for (PostedEntry* entry : posted_receives->all()) {
-    if (auto* request = static_cast<ReceiveRequest*>(entry);
-        request->may_come_from(channel.peer())) {
-      posted_receives->remove(*entry);
-      request->posted_ = false;
-      taken.push_back(request);
+    auto* request = static_cast<ReceiveRequest*>(entry);
+    if (const Failure* failure = request->own_interruption()) {
+      interrupted.emplace_back(request, *failure);
+    } else if (const std::string* reason = request->loss(); reason == nullptr) {
+      continue;
+    } else if (request->would_stall()) {
+      requests_may_stall = true;
+      ++bereft_requests;
+      ++completions;  // Waits for several requests look again only then.
+      continue;
+    } else {
+      bereft.emplace_back(request, reason);
     }
+    posted_receives->remove(*entry);
+    request->posted_ = false;
+  }
+  for (const auto& [request, reason] : bereft) {
+    request->abandon(*reason);
+  }
+  for (const auto& [request, failure] : interrupted) {
+    request->end_in(failure);
   }
 }
 
-const std::string* ReceiveRequest::find_loss() const {
-  for (const Ref<Peer>& peer : failed_peers->all()) {
-    if (may_come_from(*peer)) {
-      return peer->failure();
-    }
-  }
-  return nullptr;
+bool ReceiveRequest::would_stall() const {
+  return key.source == any_source && can_stall() && fault_tolerant();
 }
 
-void ReceiveRequest::post_unless_lost() noexcept {
-  if (const std::string* reason = find_loss()) {
-    or_fatal([&] { abandon(*reason); });
-  } else {
-    post();
-  }
+const std::string* ReceiveRequest::find_stall() const {
+  return posted_ && would_stall() && own_interruption() == nullptr ? loss() : nullptr;
+}
+
+void ReceiveRequest::start_warily() noexcept {
+  or_fatal([&] {
+    if (const Failure* failure = own_interruption()) {
+      return end_in(*failure);
+    }
+    // A message from a living sender may yet be in the btl, so it is judged after progress.
+    if (loss() != nullptr && unexpected_messages->oldest(key) == nullptr) {
+      channels->review_requests();
+    }
+    accept_or_post();
+  });
 }
 
 void ReceiveRequest::cancel() {

@@ -53,22 +53,27 @@ class ReceiveRequest : public Request, private PostedEntry, protected weft_compl
 
   /// The receive that has asked for fragments on that channel under that id, or null.
   static ReceiveRequest* cleared(const Channel& channel, RequestId id);
-  /// Moves the receives that wait for a message, or the rest of one, on that channel into `taken`.
-  static void take_waiting(Channel& channel, std::vector<Request*>& taken);
+  /// Moves the receives that wait for the rest of a message on that channel into `taken`.
+  static void take_matched(Channel& channel, std::vector<Request*>& taken);
+  /// Ends the receives whose owners are interrupted, and the posted ones that have lost a sender
+  /// and cannot stall.
+  static void end_hopeless();
 
   void start() noexcept override {
-    if (Message* message = unexpected_messages->oldest(key)) {
-      accept(*unexpected_messages->take(*message));
-    } else if (failed_peers->any()) [[unlikely]] {
-      post_unless_lost();
+    if (troubled) [[unlikely]] {
+      start_warily();
     } else {
-      post();
+      accept_or_post();
     }
   }
   void cancel() override;
   std::optional<Transfer> transfer() const override { return Transfer{key, buffer_}; }
   /// Why a process that the message may come from was lost, or null if none was.
-  const std::string* loss() const { return failed_peers->any() ? find_loss() : nullptr; }
+  const std::string* loss() const {
+    const Peer* sender = failed_peers->any() ? lost_sender() : nullptr;
+    return sender != nullptr ? sender->failure() : nullptr;
+  }
+  const Failure* own_interruption() const { return interruption(use_of(key.context)); }
 
   /// Each of these hands the request its message, and may complete it.
   void accept(const Message& message);
@@ -127,16 +132,24 @@ class ReceiveRequest : public Request, private PostedEntry, protected weft_compl
   const Buffer& buffer() const { return buffer_; }
 
  private:
-  virtual bool may_come_from(const Peer& peer) const = 0;
+  /// A failed process from which the message could have come, or null.
+  virtual const Peer* lost_sender() const = 0;
+  /// Whether it stays posted then, if it is from any source.
+  virtual bool can_stall() const { return false; }
+  const std::string* find_stall() const override;
   /// Comes before a message that has a signature is accepted.
   virtual void check_signature(const Message& /*message*/) const {}
 
-  void post() {
-    posted_ = true;
-    posted_receives->add(*this);
+  void accept_or_post() {
+    if (Message* message = unexpected_messages->oldest(key)) {
+      accept(*unexpected_messages->take(*message));
+    } else {
+      posted_ = true;
+      posted_receives->add(*this);
+    }
   }
-  [[gnu::cold]] void post_unless_lost() noexcept;
-  [[gnu::cold]] const std::string* find_loss() const;
+  [[gnu::noinline]] void start_warily() noexcept;
+  bool would_stall() const;
 
   void store(Count offset, Bytes data) {
     if (buffer_.dense()) {
@@ -170,7 +183,9 @@ class PeerReceive final : public ReceiveRequest {
       : ReceiveRequest(envelope, buffer), from_(&from) {}
 
  private:
-  bool may_come_from(const Peer& peer) const override { return &peer == from_.get(); }
+  const Peer* lost_sender() const override {
+    return from_->failure() != nullptr ? from_.get() : nullptr;
+  }
 
   Ref<Peer> from_;
 };

@@ -44,7 +44,38 @@ void SendRequest::take_announced(const Channel& channel, std::vector<Request*>& 
   });
 }
 
+void SendRequest::end_interrupted() {
+  std::vector<SendRequest*> taken;
+  announced_sends->for_each([&](SendRequest& request) {
+    if (request.own_interruption() != nullptr && !std::exchange(request.taken_back_, true)) {
+      request.cancel();
+      if (!request.offered_) {
+        request.withdraw();
+        taken.push_back(&request);
+      }
+    }
+  });
+  for (SendRequest* request : taken) {
+    request->end_in(*request->own_interruption());
+  }
+}
+
 void SendRequest::start() {
+  if (const Failure* failure = own_interruption()) [[unlikely]] {
+    return end_in(*failure);
+  }
+  try {
+    begin();
+  } catch (const Error&) {
+    // Connecting may be what shows that the peer has died.
+    if (channel_.failure() == nullptr) {
+      throw;
+    }
+    abandon(*channel_.failure());
+  }
+}
+
+void SendRequest::begin() {
   if (mode_ == SendMode::standard && channel_.try_eager(envelope_, buffer_)) {
     stage_ = Stage::eager;
     channel_.complete_once_sent(*this);
@@ -133,6 +164,9 @@ void SendRequest::on_finish(bool cancelled) {
     channel_.traffic().sent_bytes += buffer_.size();
   }
   withdraw();
+  if (const Failure* failure = cancelled && taken_back_ ? own_interruption() : nullptr) {
+    return end_in(*failure);
+  }
   outcome.cancelled = cancelled;
   complete();
 }
@@ -165,8 +199,9 @@ bool SendRequest::push(Channel& channel) {
 }
 
 std::unique_ptr<Request> continue_send(Sent so_far, Peer& to, Envelope envelope,
-                                       const Buffer& buffer, SendMode mode) {
+                                       const Buffer& buffer, const Owner* owner, SendMode mode) {
   auto request = std::make_unique<SendRequest>(to, envelope, buffer, mode);
+  request->owner = owner;
   request->activate();
   if (so_far == Sent::not_at_all) {
     request->start();

@@ -23,6 +23,9 @@ class SendRequest : public Request, private Outgoing {
   static SendRequest* announced(const Channel& channel, RequestId id);
   /// Moves all such sends into `taken`.
   static void take_announced(const Channel& channel, std::vector<Request*>& taken);
+  /// Takes back the announced sends whose owners are interrupted. One that has offered its buffer
+  /// ends only with the receiver's answer, since that may be reading it.
+  static void end_interrupted();
 
   void start() override;
   /// Only a rendezvous can be cancelled, and it takes the receiver's progress.
@@ -41,10 +44,12 @@ class SendRequest : public Request, private Outgoing {
   bool push(Channel& channel) override;
   void pushed(Channel& channel) override { channel.complete_once_sent(*this); }
   Request* dropped() override { return this; }
+  void begin();
   void announce();
   bool offer(weft_ticket& ticket);
   /// Takes back the id and the offer.
   void withdraw();
+  const Failure* own_interruption() const { return interruption(use_of(envelope_.context)); }
 
   Channel& channel_;
   Envelope envelope_;
@@ -53,6 +58,7 @@ class SendRequest : public Request, private Outgoing {
   SendMode mode_;
   Stage stage_ = Stage::eager;
   bool offered_ = false;
+  bool taken_back_ = false;
   weft_offer* offer_ = nullptr;
   RequestId id_;  ///< While it is announced.
   RequestId receive_ = 0;
@@ -79,7 +85,8 @@ inline Sent send_at_once(Peer& to, Envelope envelope, const Buffer& buffer) {
 
 /// Starts the request that a send needs when `send_at_once` did not get it out wholly.
 std::unique_ptr<Request> continue_send(Sent so_far, Peer& to, Envelope envelope,
-                                       const Buffer& buffer, SendMode mode = SendMode::standard);
+                                       const Buffer& buffer, const Owner* owner,
+                                       SendMode mode = SendMode::standard);
 
 /// Comes just before a send of the program's, when `checking()`.
 inline void send_signature(Peer& to, const Signature& signature) {

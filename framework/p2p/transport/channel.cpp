@@ -106,6 +106,7 @@ const Route& Channel::atomics_route(std::string_view btl) {
 
 void Channel::fail(std::string reason) {
   peer_.mark_failed(std::move(reason));
+  troubled = true;
   eager_limit_now_ = -1;
   wary_ = true;
 }
@@ -144,9 +145,12 @@ void Channel::connect() {
   }
   try {
     route_ = connect_to(peer_);
-  } catch (const Error&) {
+  } catch (const Error& error) {
     // A peer that has just died looks unreachable.
     launcher::note_lost_peer();
+    if (fault_tolerant() && error.error_class() == WEFT_ERR_PROC_ABORTED) {
+      channels->note_failed_connection(peer_, error.what());
+    }
     throw;
   }
   send_ = route_.transport->btl.send;

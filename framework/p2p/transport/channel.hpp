@@ -57,7 +57,7 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   bool congested() const { return first_ != nullptr; }
 
   /// From now on no frame goes out or comes in. The requests that depend on the channel are still
-  /// to be failed: see `Losses`.
+  /// to be failed: see losses.hpp.
   void fail(std::string reason);
   /// Why it has failed, or null.
   const std::string* failure() const { return peer_.failure(); }

@@ -16,6 +16,7 @@
 namespace weft {
 
 class Channel;
+class Peer;
 struct Transport;
 
 enum class MessagePhase {
@@ -45,6 +46,9 @@ class Channels {
   std::set<std::string_view> carriers() const;
 
   MessagePhase phase = MessagePhase::running;
+  /// The functions of losses.hpp, for the folders below it.
+  void (*note_failed_connection)(Peer& peer, std::string_view reason) = nullptr;
+  void (*review_requests)() = nullptr;
 
  private:
   friend class Channel;

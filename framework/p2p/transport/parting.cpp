@@ -7,13 +7,14 @@
 #include "p2p/transport/channel.hpp"
 #include "p2p/waiting/wait.hpp"
 #include "runtime/launcher/fatal.hpp"
+#include "runtime/launcher/job.hpp"
 
 namespace weft {
 namespace {
 
 /// A lost peer may be alive and waiting for us, and may have lost messages that it will never get.
 void end_job_after_loss() {
-  if (failed_peers->any()) {
+  if (failed_peers->any() && !fault_tolerant()) {
     fatal(WEFT_ERR_PROC_ABORTED,
           fmt::format("cannot finalize, having {}", *failed_peers->all().front()->failure()));
   }
@@ -37,7 +38,7 @@ bool needs_parting(const Channel* channel) {
 }  // namespace
 
 Parting::Whereabouts Parting::whereabouts() const {
-  if (channel_.peer().has_ended()) {
+  if (channel_.peer().has_ended() || channel_.failure() != nullptr) {
     return Whereabouts::ended;
   }
   const bool has_parted = peer_is_silent() && channel_.traffic().received_frames != 0;
@@ -65,7 +66,7 @@ bool Parting::peer_is_silent() const {
 }
 
 bool Parting::settled() const {
-  return peer_has_left_ ||
+  return peer_has_left_ || channel_.failure() != nullptr ||
          (!under_way() && peer_is_silent() && sent_ == channel_.traffic().sent_frames);
 }
 

@@ -56,8 +56,8 @@ class Parting final : private Outgoing {
 
 /// Asks the chosen ranks of the job, and does not wait.
 void begin_parting(const std::function<bool(weft_process_name)>& chosen);
-/// Returns once the other ranks of the job have been handed all that we sent before the call. It
-/// ends the job if a channel has failed.
+/// Returns once the other ranks of the job have been handed all that we sent before the call. If a
+/// channel has failed, it ends a job that is not fault tolerant.
 void flush_channels();
 /// The same, and every channel within the job is settled. No other thread may be sending.
 void settle_channels();

@@ -66,7 +66,8 @@ constinit Immortal<WaitReporter> wait_reporter;
 /// A lost peer, or a message that was lost with it, may stall the ranks that this one waits for.
 /// They need not know of the loss, and no count of frames will balance again.
 Nanoseconds patience_left(Nanoseconds idle) {
-  const std::int64_t seconds = failed_peers->any() ? integer_setting("p2p_wait_after_loss") : 0;
+  const bool may_be_stalled = failed_peers->any() && !fault_tolerant();
+  const std::int64_t seconds = may_be_stalled ? integer_setting("p2p_wait_after_loss") : 0;
   if (seconds == 0) {
     return forever;
   }

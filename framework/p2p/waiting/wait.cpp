@@ -1,10 +1,11 @@
-// How a wait ends: its condition comes true, or the peer that it depends on fails.
+// How a wait ends: its condition comes true, or what it depends on fails.
 #include "p2p/waiting/wait.hpp"
 
 #include <weft/error.hpp>
 
 #include "p2p/waiting/blame.hpp"
 #include "p2p/waiting/long_wait.hpp"
+#include "runtime/launcher/job.hpp"
 #include "runtime/peers/peer.hpp"
 
 namespace weft {
@@ -12,18 +13,42 @@ namespace {
 
 constexpr Awaited nothing_named{};
 
+const std::string* loss_of(const Awaited& awaited) {
+  if (awaited.peer != nullptr) {
+    return awaited.peer->failure();
+  }
+  return fault_tolerant() ? awaited.object->loss_of_member() : nullptr;
+}
+
+const Failure* interruption_of(const Awaited& awaited) {
+  return awaited.object != nullptr ? awaited.object->interruption(ContextUse::components) : nullptr;
+}
+
 /// What a peer did before it failed still counts, so the condition is asked first.
 struct ConditionOrFailure {
   static int over(void* context) {
     auto& self = *static_cast<ConditionOrFailure*>(context);
     self.came_true = self.condition.over(self.condition.context) != 0;
-    return self.came_true || self.peer.failure() != nullptr ? 1 : 0;
+    const bool is_hopeless =
+        troubled && (interruption_of(self.awaited) != nullptr || loss_of(self.awaited) != nullptr);
+    return self.came_true || is_hopeless ? 1 : 0;
   }
 
   const weft_wait& condition;
-  const Peer& peer;
+  const Awaited& awaited;
   bool came_true = false;
 };
+
+[[noreturn]] void fail_wait(const Awaited& awaited) {
+  if (const Failure* failure = interruption_of(awaited)) {
+    throw Error(failure->error_class, failure->reason);
+  }
+  const std::string& reason = *loss_of(awaited);
+  if (awaited.object != nullptr) {
+    awaited.object->note_loss(reason);
+  }
+  throw Error(WEFT_ERR_PROC_ABORTED, reason);
+}
 
 }  // namespace
 
@@ -45,17 +70,17 @@ void wait(const weft_wait& condition, AwaitedRequests* requests) {
 
 void wait(const weft_wait& condition, const Awaited& awaited) {
   LongWait onlooker(condition, nullptr, awaited);
-  if (awaited.peer == nullptr) {
+  if (awaited.peer == nullptr && awaited.object == nullptr) {
     drive_progress(condition, onlooker);
     return;
   }
-  if (profiling) [[unlikely]] {
+  if (profiling && awaited.peer != nullptr) [[unlikely]] {
     note_awaited(awaited.peer->as_record());
   }
-  ConditionOrFailure either{condition, *awaited.peer};
+  ConditionOrFailure either{condition, awaited};
   drive_progress({.over = ConditionOrFailure::over, .context = &either}, onlooker);
   if (!either.came_true) {
-    throw Error(WEFT_ERR_PROC_ABORTED, *awaited.peer->failure());
+    fail_wait(awaited);
   }
 }
 

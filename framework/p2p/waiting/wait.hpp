@@ -46,8 +46,9 @@ class AwaitedRequests {
 /// `request`, or with null for nothing that a record can name. A request holds its own failure.
 void wait(const weft_wait& condition, const Request* request);
 void wait(const weft_wait& condition, AwaitedRequests* requests);
-/// Throws WEFT_ERR_PROC_ABORTED if the peer is marked as failed while the condition is false. It
-/// has no other failure.
+/// While the condition is false, it throws WEFT_ERR_PROC_ABORTED if the peer is marked as failed,
+/// or if it names no peer and the object has lost a member in a fault-tolerant job. It throws the
+/// object's interruption too, and has no other failure.
 void wait(const weft_wait& condition, const Awaited& awaited);
 
 /// The first microsecond or so of a wait, in which most answers come. It lies in the caller, so

@@ -132,6 +132,7 @@ void join_job() {
   joined.host_name = system.nodename;
   joined.machine = identify_machine(joined);
   joined.view = process_view(open_lending());
+  joined.fault_tolerant = integer_setting("mpi_ft_enable") != 0 ? 1 : 0;
   joined.virtual_nodes = std::max<int>(1, integer_setting("runtime_virtual_nodes"));
   joined.is_large = joined.ranks > integer_setting("runtime_large_job");
   joined.node = node_of_local(joined.rank());

@@ -35,6 +35,11 @@ inline bool in_own_job(weft_process_name name) {
   return name.job == job().self.job;
 }
 
+/// Whether the job goes on when a process dies.
+inline bool fault_tolerant() {
+  return job().fault_tolerant != 0;
+}
+
 /// Connects to the launcher, or makes this process a job of one.
 void join_job();
 void leave_job();

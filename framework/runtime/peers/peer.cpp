@@ -14,6 +14,7 @@
 #include "runtime/launcher/lending.hpp"
 #include "runtime/memory/segment.hpp"
 #include "runtime/memory/shared_memory.hpp"
+#include "runtime/peers/failure_watches.hpp"
 #include "runtime/peers/monitor.hpp"
 #include "runtime/peers/peer_segments.hpp"
 #include "runtime/peers/shared_mappings.hpp"
@@ -165,7 +166,7 @@ ProcessRecord Peer::as_record() const {
 }
 
 bool Peer::has_ended() const {
-  return in_own_job(name_) && rank_board.has_ended(static_cast<int>(name_.rank));
+  return has_ended_ || (in_own_job(name_) && rank_board.has_ended(static_cast<int>(name_.rank)));
 }
 
 const Record& Peer::record() {
@@ -226,7 +227,6 @@ void Peer::mark_failed(std::string reason) {
   if (!failure_) {
     failure_ = std::make_unique<const std::string>(std::move(reason));
     failed_peers->peers_.emplace_back(this);
-    failed_peers->any_ = true;
     launcher::note_lost_peer();
     sleepers_have_news = true;
   }
@@ -267,6 +267,15 @@ const weft_peer_services peer_services = {
         },
     .binding =
         [](const weft_binding** binding) { return guarded([&] { *binding = &own_binding(); }); },
+    .failure = [](const weft_peer* peer) -> const char* {
+      const std::string* reason = static_cast<const Peer*>(peer)->failure();
+      return reason != nullptr ? reason->c_str() : nullptr;
+    },
+    .failed = [](std::size_t index) -> weft_peer* {
+      return index < failed_peers->all().size() ? failed_peers->all()[index].get() : nullptr;
+    },
+    .add_failure_watch = add_failure_watch,
+    .remove_failure_watch = remove_failure_watch,
 };
 
 }  // namespace weft

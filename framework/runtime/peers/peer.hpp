@@ -86,6 +86,7 @@ class Peer : public weft_peer, public Counted {
   ProcessRecord as_record() const;
   /// Whether it has finalized and exited. False where the launcher does not say.
   bool has_ended() const;
+  void mark_ended() { has_ended_ = true; }
 
   /// A peer of our own job is looked up on first use; any other must have been given its record.
   const Record& record();
@@ -116,6 +117,7 @@ class Peer : public weft_peer, public Counted {
   weft_process_name name_;
   std::unique_ptr<Record> record_;
   std::optional<bool> shares_memory_;
+  bool has_ended_ = false;
   weft_doorbell* doorbell_ = nullptr;
   std::int64_t groups_ = 0;
   std::unique_ptr<const std::string> failure_;
@@ -124,14 +126,12 @@ class Peer : public weft_peer, public Counted {
 /// The peers that are marked as failed, in that order.
 class FailedPeers {
  public:
-  /// Every receive asks, so this is one comparison.
-  bool any() const { return any_; }
+  bool any() const { return !peers_.empty(); }
   std::span<const Ref<Peer>> all() const { return peers_; }
 
  private:
   friend Peer;
 
-  bool any_ = false;
   std::vector<Ref<Peer>> peers_;
 };
 

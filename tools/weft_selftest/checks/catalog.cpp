@@ -10,7 +10,7 @@ namespace weft::selftest {
 
 // A service that is added needs a check below.
 static_assert(WEFT_ENDS_WITH(weft_host, files));
-static_assert(WEFT_ENDS_WITH(weft_communicator_services, start));
+static_assert(WEFT_ENDS_WITH(weft_communicator_services, rank_of));
 static_assert(WEFT_ENDS_WITH(weft_data_services, reduce_openly));
 static_assert(WEFT_ENDS_WITH(weft_dynamic_services, unpublish));
 static_assert(WEFT_ENDS_WITH(weft_file_services, next));
@@ -18,7 +18,7 @@ static_assert(WEFT_ENDS_WITH(weft_hint_services, take));
 static_assert(WEFT_ENDS_WITH(weft_memory_services, unmap));
 static_assert(WEFT_ENDS_WITH(weft_message_services, congested));
 static_assert(WEFT_ENDS_WITH(weft_parameter_services, foreign_variable));
-static_assert(WEFT_ENDS_WITH(weft_peer_services, binding));
+static_assert(WEFT_ENDS_WITH(weft_peer_services, remove_failure_watch));
 static_assert(WEFT_ENDS_WITH(weft_progress_services, sleep_briefly));
 static_assert(WEFT_ENDS_WITH(weft_remote_services, attach_atomics));
 static_assert(WEFT_ENDS_WITH(weft_report_services, fatal));

@@ -188,8 +188,21 @@ void check_lost_peer() {
   }
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Irecv(nullptr, 0, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, &request);
-  inside(MPI_COMM_SELF, [&](weft_communicator* /*self*/) {
+  inside(MPI_COMM_SELF, [&](weft_communicator* self) {
+    static bool watch_was_called = false;
+    weft_failure_watch watch{[](weft_failure_watch* /*watch*/) { watch_was_called = true; }};
+    const weft_peer_services& peers = *core().peers;
+    peers.add_failure_watch(&watch);
     core().transport->connection_failed(other, "the selftest says so");
+    core().progress->poll();
+    peers.remove_failure_watch(&watch);
+    require(watch_was_called, "a failure watch does not hear of a lost peer");
+    require(
+        peers.failure(other) != nullptr && peers.failed(0) == other && peers.failed(1) == nullptr,
+        "'failure' or 'failed' does not name the lost peer");
+    require(core().communicators->interruption(self) == WEFT_OK &&
+                core().communicators->rank_of(self, other) == -1,
+            "a communicator without the lost peer is said to have it, or to be interrupted");
     const weft_wait for_ever{[](void* /*nothing*/) { return 0; }, nullptr, "a lost peer"};
     require(
         core().progress->wait_on(&for_ever, nullptr, other, WEFT_NO_TAG) == WEFT_ERR_PROC_ABORTED,

@@ -65,6 +65,13 @@ typedef struct weft_communicator_services {
    * error. The communicator and the call's data, types and operation must live until it ends. */
   weft_status (*start)(weft_communicator* communicator, const struct weft_coll_call* call,
                        size_t size, weft_completion* completion);
+
+  /* WEFT_OK, or the error in which its collective calls and components' messages now end:
+   * WEFT_ERR_REVOKED, or WEFT_ERR_PROC_ABORTED once such a call has needed a dead process on any
+   * rank. That stays so, and every rank comes to find it. */
+  weft_status (*interruption)(const weft_communicator* communicator);
+  /* The rank that messages to this peer go to, or -1. */
+  int (*rank_of)(const weft_communicator* communicator, const weft_peer* peer);
 } weft_communicator_services;
 
 #endif

@@ -24,7 +24,8 @@ typedef struct weft_message_services {
   /* Matched messages, with MPI's ordering but no wildcards. Each
    * answers WEFT_OK, WEFT_PENDING or an error. The buffer's memory lives until completion; the core
    * holds on to its type. A message that is too long completes with WEFT_ERR_TRUNCATE. By then
-   * `*received`, unless that is NULL, holds the bytes that came. */
+   * `*received`, unless that is NULL, holds the bytes that came. The death of `rank`, and an
+   * interruption of the communicator, are always reported through the completion. */
   weft_status (*send)(weft_communicator* communicator, int rank, int tag, const weft_buffer* buffer,
                       weft_completion* completion);
   weft_status (*receive)(weft_communicator* communicator, int rank, int tag,

@@ -26,6 +26,8 @@ typedef struct weft_job {
   int local_rank;
   /* What `weft_peer_services.node` gives for this process. */
   uint64_t node;
+  /* Nonzero if the job goes on when a process dies. */
+  int fault_tolerant;
 } weft_job;
 
 /* Since 1.1. Where on its machine this process runs. */
@@ -41,6 +43,13 @@ typedef struct weft_binding {
   int l3_cache;
   int core;
 } weft_binding;
+
+/* Since 1.1. The component owns it, and keeps it alive while it is added. */
+typedef struct weft_failure_watch {
+  /* Called during progress, perhaps on the background thread, after a process has failed or a
+   * communicator has been interrupted. It may also be called when nothing has changed. */
+  void (*changed)(struct weft_failure_watch* self);
+} weft_failure_watch;
 
 typedef struct weft_peer_services {
   size_t size;
@@ -61,6 +70,14 @@ typedef struct weft_peer_services {
   /* The binding of the thread that asks first; valid for good. That call loads the machine's
    * topology and counts as "waits", so of all the `open` entries only a btl's may make it. */
   weft_status (*binding)(const weft_binding** binding);
+  /* NULL unless the peer has failed, and then why. That stays so. */
+  const char* (*failure)(const weft_peer* peer);
+  /* The peers that have failed, from index 0 in the order in which that became known, and then
+   * NULL. They are valid for good. */
+  weft_peer* (*failed)(size_t index);
+  /* Both may be called from a watch. */
+  void (*add_failure_watch)(weft_failure_watch* watch);
+  void (*remove_failure_watch)(weft_failure_watch* watch);
 } weft_peer_services;
 
 #endif

@@ -80,10 +80,11 @@ typedef struct weft_progress_services {
    * does not stand in the way of a deadlock report. `remove_hook` removes it. */
   void (*add_watch)(weft_progress_hook* hook);
   /* As `wait`, but it can fail, and says what it is about. `peer`, unless NULL, is the process that
-   * it depends on: if that is lost before `over` comes true, the answer is WEFT_ERR_PROC_ABORTED,
-   * and otherwise WEFT_OK. The peer, `communicator` unless NULL and `tag` unless WEFT_NO_TAG go on
-   * record for reports. A wait that a thread of the component's may end must be `open_ended`.
-   * Waits. */
+   * it depends on: if that is lost before `over` comes true, the answer is WEFT_ERR_PROC_ABORTED.
+   * A `communicator` that is not NULL ends it with its interruption, and in a fault-tolerant job,
+   * if `peer` is NULL, with the death of any member. Otherwise the answer is WEFT_OK. The two, and
+   * `tag` unless WEFT_NO_TAG, go on record for reports. A wait that a thread of the component's may
+   * end must be `open_ended`. Waits. */
   weft_status (*wait_on)(const weft_wait* wait, const weft_communicator* communicator,
                          weft_peer* peer, int tag);
   /* For an `arm`, of a hook or a btl, that cannot promise a wake-up but need not spin. It calls

@@ -1,5 +1,5 @@
 // Deriving an id from another, and drawing a new one.
-#include "mpi/communicator/identifier.hpp"
+#include "mpi/group/identifier.hpp"
 
 #include "runtime/launcher/job.hpp"
 

@@ -1,0 +1,43 @@
+// A bulletin says that a communicator has been revoked or broken, and reaches every living member
+// once any survivor has it.
+//
+// Each member passes it on to the first living members 1, 2, 4 ... places after itself, and does so
+// again when those die. It lists the members, so it also passes through one that has freed the
+// communicator or has yet to make it. For the same reasons it is kept for good.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "mpi/agreement/letters.hpp"
+#include "mpi/group/members.hpp"
+#include "p2p/message/failure.hpp"
+
+namespace weft {
+
+struct Bulletin {
+  static constexpr std::uint64_t never = UINT64_MAX;
+
+  bool revoked = false;
+  /// Collective calls fail once so many blocking ones have ended, with `breakdown`.
+  std::uint64_t spared_calls = never;
+  Failure breakdown;
+  /// These are for passing it on.
+  Parcel members;
+  std::vector<int> told;
+};
+
+void start_bulletins();
+/// While they are hushed, none is passed on: every rank of the job is finalizing, and may be gone.
+void hush_bulletins(bool hushed);
+
+/// Null if there is none on that communicator.
+const Bulletin* bulletin_on(Context id);
+
+/// Neither waits. The requests that they doom end at the next progress.
+void announce_revocation(Context id, const Members& members);
+void announce_breakdown(Context id, const Members& members, std::uint64_t spared_calls,
+                        const std::string& reason);
+
+}  // namespace weft

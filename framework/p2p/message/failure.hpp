@@ -1,0 +1,28 @@
+// Why an operation failed, and the flags by which the hot paths know that none has to.
+#pragma once
+
+#include <weft/base.h>
+
+#include <cstdint>
+#include <string>
+
+namespace weft {
+
+struct Failure {
+  int error_class = 0;
+  std::string reason;
+};
+
+/// Whether an error comes of a death or a revocation, and so of no mistake.
+constexpr bool is_setback(int error_class) {
+  return error_class == WEFT_ERR_PROC_ABORTED || error_class == WEFT_ERR_REVOKED;
+}
+
+/// Set for good once a peer has failed, or a communicator has been revoked or broken.
+inline constinit bool troubled = false;
+/// False unless some request may be `stalled`.
+inline constinit bool requests_may_stall = false;
+/// Grows whenever a request fails or stalls for the loss of a peer.
+inline constinit std::uint64_t bereft_requests = 0;
+
+}  // namespace weft
