@@ -4,7 +4,7 @@ set(generated ${PROJECT_BINARY_DIR}/generated)
 
 file(GLOB tables CONFIGURE_DEPENDS table/*.def)
 file(GLOB generator CONFIGURE_DEPENDS generator/*.py)
-set(headers ${include}/mpi.h ${generated}/unsupported_functions.hpp)
+set(headers ${include}/mpi.h ${include}/mpi-ext.h ${generated}/unsupported_functions.hpp)
 set(symbols)
 foreach(table IN LISTS tables)
   cmake_path(GET table STEM folder)
@@ -24,22 +24,20 @@ endforeach()
 list(TRANSFORM adapters PREPEND ${generated}/)
 
 add_custom_command(OUTPUT ${generated}/stamp
-  BYPRODUCTS ${headers} ${symbols} ${adapters} ${include}/mpif.h
+  BYPRODUCTS ${headers} ${symbols} ${adapters} ${include}/mpif.h ${include}/mpif-ext.h
   COMMAND Python3::Interpreter -B -m generator --adapters table ${include} ${generated}
   COMMAND ${CMAKE_COMMAND} -E touch ${generated}/stamp
   DEPENDS ${tables} ${generator} abi/mpich/abi.def abi/openmpi/abi.def
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Generating mpi.h and the bindings")
-# mpi.h has the project's version, and the adapters have the handles of mpi-ext.h.
-add_custom_command(OUTPUT ${generated}/stamp APPEND
-  DEPENDS ${PROJECT_SOURCE_DIR}/CMakeLists.txt ${PROJECT_SOURCE_DIR}/framework/include/mpi-ext.h)
+# mpi.h has the project's version.
+add_custom_command(OUTPUT ${generated}/stamp APPEND DEPENDS ${PROJECT_SOURCE_DIR}/CMakeLists.txt)
 add_custom_target(weft_generate DEPENDS ${generated}/stamp)
 
-# mpi.h, calls/<folder>.hpp and unsupported_functions.hpp.
+# mpi.h, mpi-ext.h, calls/<folder>.hpp and unsupported_functions.hpp.
 add_library(weft_mpi_header INTERFACE)
 target_include_directories(weft_mpi_header INTERFACE ${include} ${generated})
 add_dependencies(weft_mpi_header weft_generate)
-configure_file(../include/mpi-ext.h ${include}/mpi-ext.h COPYONLY)
 install(FILES ${include}/mpi.h ${include}/mpi-ext.h DESTINATION include)
 
 # The folders with `hot` or `quick` entries compile their symbols themselves, in one unit with the meanings.

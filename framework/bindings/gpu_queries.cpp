@@ -1,4 +1,4 @@
-// The functions of mpi-ext.h, which ask whether buffers may lie in a GPU's memory. They need no
+// The functions of mpi-ext.h that ask whether buffers may lie in a GPU's memory. They need no
 // running job.
 #include <mpi-ext.h>
 

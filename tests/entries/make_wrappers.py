@@ -20,4 +20,4 @@ def wrapper(symbol: Symbol) -> str:
 
 if __name__ == "__main__":
     wrappers = "".join(wrapper(symbol) for symbol in SYMBOLS if not symbol.large)
-    Path(sys.argv[1]).write_text('#include <mpi.h>\n\n#include "note.h"\n\n' + wrappers)
+    Path(sys.argv[1]).write_text('#include <mpi-ext.h>\n\n#include "note.h"\n\n' + wrappers)

@@ -102,8 +102,8 @@ def test_handles_constants_and_callbacks_despite_a_run_path_and_in_children(
 def test_extensions_answer_or_are_refused_by_name(weft: Weft, family: Family) -> None:
     result = weft.mpirun("-n", 2, family.compile(weft, SOURCES / "extensions.c"))
     assert result.stdout.count("MPI_Send: argument 'tag' is -5") == 2, result.stderr
-    assert re.search("MPIX_Comm_failure_ack: .* extension .*MPI_ERR_UNSUPPORTED_OPERATION",
-                     result.stderr)
+    name = {"mpich": "MPIX_Threadcomm_start", "openmpi": "OMPI_Comm_failure_inject"}[family.abi]
+    assert re.search(f"{name}: .* extension .*MPI_ERR_UNSUPPORTED_OPERATION", result.stderr)
     assert result.returncode != 0
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 from conftest import BUILD, Weft
-from families import MPICH_4, OPEN_MPI_5, QUICK, Family, succeeded
-from fortran_families import (INTERFACES, PROFILER, SOURCES, check_exports, check_program,
-                              expected_lines, program_in)
+from families import QUICK, Family, succeeded
+from fortran_families import (INTERFACES, PROFILER, check_exports, check_program, expected_lines,
+                              program_in)
 
 each_family = pytest.mark.parametrize("family", QUICK, ids=str)
 
@@ -25,10 +25,3 @@ def test_a_linked_profiler_sees_each_call_of_our_own_fortran_once(weft: Weft) ->
 @each_family
 def test_each_public_export_of_the_real_libraries_is_there(weft: Weft, family: Family) -> None:
     check_exports(weft, family)
-
-
-@pytest.mark.parametrize("family", [MPICH_4, OPEN_MPI_5], ids=str)
-def test_a_lacking_extension_is_refused_by_name(weft: Weft, family: Family) -> None:
-    result = weft.mpirun("-n", 1, family.compile(weft, SOURCES / "extensions.f90"))
-    assert (result.returncode != 0, result.stdout) == (True, "refused\n")
-    assert "MPIX_Comm_revoke" in result.stderr and "ERR_UNSUPPORTED_OPERATION" in result.stderr

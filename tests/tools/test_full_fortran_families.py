@@ -33,6 +33,12 @@ def test_each_public_export_of_the_real_library_is_there(weft: Weft, family: Fam
     check_exports(weft, family)
 
 
+def test_a_lacking_extension_is_refused_by_name(weft: Weft) -> None:
+    result = weft.mpirun("-n", 1, MPICH_5.compile(weft, SOURCES / "extensions.f90"))
+    assert (result.returncode != 0, result.stdout) == (True, "refused\n")
+    assert re.search("MPIX_Threadcomm_start: .*ERR_UNSUPPORTED_OPERATION", result.stderr)
+
+
 def test_each_public_export_of_intel_s_library_is_there(weft: Weft) -> None:
     check_exports(weft, INTEL_MPI, private=r"(?i)__I_MPI.*|\w+\._|\w+_toint_*|\w+_f08_proxy")
 

@@ -32,6 +32,16 @@ def test_one_entry_gives_both_forms_and_one_meaning(weft: Weft) -> None:
     assert meaning in written(weft, "calls/a.hpp")
 
 
+def test_an_extension_stays_out_of_the_standard_header(weft: Weft) -> None:
+    generate(weft, constants='int "Ranks" ROOT=-4\nextension int "Classes" ERR_ODD=101',
+             a="First(comm)\nextension Second(comm)")
+    assert "Second" not in written(weft, "mpi.h") and "ODD" not in written(weft, "mpi.h")
+    extensions = written(weft, "mpi-ext.h").splitlines()
+    assert {"int MPIX_Second(MPI_Comm comm);", "int PMPIX_Second(MPI_Comm comm);",
+            "#define MPIX_ERR_ODD 101"} <= set(extensions)
+    assert not any("First" in line or "ROOT" in line for line in extensions)
+
+
 def test_an_unsupported_function_is_listed_and_needs_no_header(weft: Weft) -> None:
     generate(weft, a="unsupported collective Meet(comm)", b="Built(comm)")
     assert written(weft, "unsupported_functions.hpp").split('"')[1::2] == [

@@ -16,14 +16,17 @@ def test_every_function_of_the_abi_is_exported_and_nothing_else(weft: Weft) -> N
     assert len(names) == 664
     assert sum(name.endswith("_c") for name in names) == 161
     variables = re.findall(r"\*(MPI_F\w+_IGNORE)", header)
-    extensions = re.findall(r"(MPIX_\w+)\(", (weft.prefix / "include" / "mpi-ext.h").read_text())
+    extensions = (weft.prefix / "include" / "mpi-ext.h").read_text()
+    with_twins = set(re.findall(r"P(MPIX_\w+)\(", extensions))
+    inquiries = set(re.findall(r"(MPIX_\w+)\(", extensions)) - with_twins
+    declared |= with_twins
     listing = weft.run("nm", "-D", "--defined-only", weft.prefix / "lib" / "libmpi_abi.so.1").stdout
     exported = {name: kind for _, kind, name in map(str.split, listing.splitlines())}
     # The adapters for other ABIs define the usual names themselves, and call us by private ones.
     assert exported == ({name: "W" for name in declared} | {"P" + name: "T" for name in declared}
-                        | {"weft_" + name: "T" for name in names}
+                        | {"weft_" + name: "T" for name in names | with_twins}
                         | {"weft_MPI_refuse": "T", "weft_MPI_serve_other_abi": "T"}
-                        | {name: "T" for name in extensions} | {name: "D" for name in variables})
+                        | {name: "T" for name in inquiries} | {name: "D" for name in variables})
 
 
 @pytest.mark.parametrize("language, standard", [("c", "c99"), ("c++", "c++11")])

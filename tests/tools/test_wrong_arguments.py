@@ -26,7 +26,7 @@ NUMBERS = {"count": ("-1", "COUNT"), "length": ("-1", "COUNT"), "natural": ("-1"
 EXEMPT = ("MPI_Comm_spawn_multiple", "MPI_Intercomm_create", "MPI_Neighbor_", "MPI_Ineighbor_")
 
 PROGRAM = r"""
-#include <mpi.h>
+#include <mpi-ext.h>
 #include <stdio.h>
 
 static MPI_Count in[512], out[4096];

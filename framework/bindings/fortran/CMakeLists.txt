@@ -53,4 +53,5 @@ target_compile_options(mpifort_abi PRIVATE $<$<COMPILE_LANGUAGE:Fortran>:-ffree-
 set_target_properties(mpifort_abi PROPERTIES SOVERSION 1 INSTALL_RPATH "$ORIGIN"
   Fortran_MODULE_DIRECTORY ${include} Fortran_PREPROCESS OFF)
 install(TARGETS mpifort_abi DESTINATION lib)
-install(FILES ${include}/mpif.h ${include}/mpi.mod ${include}/mpi_f08.mod DESTINATION include)
+install(FILES ${include}/mpif.h ${include}/mpi.mod ${include}/mpi_f08.mod ${include}/mpif-ext.h
+  ${include}/mpi_ext.mod ${include}/mpi_f08_ext.mod DESTINATION include)

@@ -21,6 +21,11 @@ Cells& cells() {
 }
 
 bool points_at_int(int keyval) {
+#ifndef WEFT_MPICH_ABI
+  if (keyval == MPI_FT) {
+    return true;
+  }
+#endif
   for (const int known :
        {MPI_TAG_UB, MPI_IO, MPI_HOST, MPI_WTIME_IS_GLOBAL, MPI_APPNUM, MPI_LASTUSEDCODE,
         MPI_UNIVERSE_SIZE, MPI_WIN_DISP_UNIT, MPI_WIN_CREATE_FLAVOR, MPI_WIN_MODEL}) {

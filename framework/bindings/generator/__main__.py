@@ -1,4 +1,4 @@
-"""python3 -m generator TABLE INCLUDE GENERATED: writes INCLUDE/mpi.h, and the rest to GENERATED."""
+"""python3 -m generator TABLE INCLUDE GENERATED: writes headers to INCLUDE, more to GENERATED."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import abi, abi_domains, fortran_library, fortran_modules
+from . import abi, abi_domains, fortran_extensions, fortran_library, fortran_modules
 from .abi_description import Abi, read_abis
 from .bindings import declarations, definitions, unsupported_list
+from .c_extensions import extension_header
 from .c_header import mpi_header
 from .model import TableError
 from .reader import read_table
@@ -18,7 +19,7 @@ ABI_FOLDER = Path(__file__).parents[1] / "abi"
 
 def generate(table_folder: Path, include: Path, generated: Path) -> None:
     table = read_table(table_folder)
-    files = {include / "mpi.h": mpi_header(table),
+    files = {include / "mpi.h": mpi_header(table), include / "mpi-ext.h": extension_header(table),
              generated / "unsupported_functions.hpp": unsupported_list(table)}
     for folder, functions in table.folders.items():
         files[generated / "calls" / f"{folder}.hpp"] = declarations(functions)
@@ -37,8 +38,10 @@ def generate_adapters(table_folder: Path, include: Path, generated: Path) -> Non
     for family in (Abi("weft", table), *abis.values()):
         write_all({generated / "fortran" / family.name / name: lines
                    for name, lines in fortran_library.files(family).items()})
-    write_all({generated / "fortran" / "modules.f90": fortran_modules.modules(table),
-               include / "mpif.h": fortran_modules.include_file(table)})
+    write_all({generated / "fortran" / "modules.f90": [*fortran_modules.modules(table),
+                                                       *fortran_extensions.modules(table)],
+               include / "mpif.h": fortran_modules.include_file(table),
+               include / "mpif-ext.h": fortran_extensions.include_file(table)})
 
 
 def write_all(files: dict[Path, list[str]]) -> None:

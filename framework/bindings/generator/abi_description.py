@@ -2,21 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .model import Constants, Table, TableError
 from .reader import read_entries
-
-EXTENSIONS = Path(__file__).parents[2] / "include" / "mpi-ext.h"
-
-
-def extension_handles() -> dict[str, int]:
-    """Those of mpi-ext.h, without MPIX_."""
-    found = re.findall(r"#define MPIX_(\w+) \(\(MPI_\w+\)(\w+)\)",
-                       EXTENSIONS.read_text(encoding="utf-8"))
-    return {name: int(value, 0) for name, value in found}
 
 
 @dataclass
@@ -26,7 +16,7 @@ class Abi:
     values: dict[str, int] = field(default_factory=dict)
     """The constants that differ, without MPI_. A handle that has an object has Fortran's value."""
     besides: dict[str, str] = field(default_factory=dict)
-    """The C types of the constants that the table does not have."""
+    """The C types of the constants that the standard does not have."""
     objects: dict[str, str] = field(default_factory=dict)
     """The symbols whose addresses are predefined handles."""
     data: dict[str, int] = field(default_factory=dict)
@@ -48,16 +38,16 @@ class Abi:
 
     def our_value(self, name: str) -> int:
         """A constant that Weft does not have keeps its number, which is nothing to Weft."""
-        if name in self.besides:
-            return extension_handles().get(name, self.values[name])
-        return next(group.values[name] for group in self.ours.constants if name in group.values)
+        groups = (*self.ours.constants, *self.ours.extension_constants)
+        ours = [group.values[name] for group in groups if name in group.values]
+        return ours[0] if ours else self.values[name]
 
-    def has_ours(self, name: str) -> bool:
+    def is_standard(self, name: str) -> bool:
         return any(name in group.values for group in self.ours.constants)
 
     def add_constant(self, text: str, c_type: str = "") -> str:
         name, _, value = text.partition("=")
-        if not self.has_ours(name):
+        if not self.is_standard(name):
             if not c_type:
                 raise TableError(f"the table has no constant {name}")
             self.besides[name] = c_type

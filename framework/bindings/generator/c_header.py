@@ -59,8 +59,8 @@ CLOSING = """
 
 def mpi_header(table: Table) -> list[str]:
     handles = [f"typedef struct MPI_ABI_{name[4:]}* {name};" for name in HANDLE_TYPES]
-    return [OPENING, *version_macros(), STATUS, *handles, *declarations(table), *conversions(),
-            *conversion_macros(), CLOSING]
+    return [OPENING, *version_macros(), STATUS, *handles, *declarations(table.standard),
+            *conversions(), *conversion_macros(), CLOSING]
 
 
 def version_macros() -> list[str]:
@@ -116,12 +116,12 @@ def declarations(table: Table) -> list[str]:
     return lines
 
 
-def define(constants: Constants) -> list[str]:
+def define(constants: Constants, prefix: str = "MPI_") -> list[str]:
     c_type, values = constants.c_type, constants.values.items()
     if c_type[4:] in ENUMERATIONS:
-        members = ",\n".join(f"  MPI_{name} = {value}" for name, value in values)
+        members = ",\n".join(f"  {prefix}{name} = {value}" for name, value in values)
         return [f"typedef enum {c_type} {{\n{members}\n}} {c_type};"]
     if c_type == "int":
-        return [f"#define MPI_{name} {value if value >= 0 else f'({value})'}"
+        return [f"#define {prefix}{name} {value if value >= 0 else f'({value})'}"
                 for name, value in values]
-    return [f"#define MPI_{name} (({c_type}){value:#x})" for name, value in values]
+    return [f"#define {prefix}{name} (({c_type}){value:#x})" for name, value in values]

@@ -57,7 +57,7 @@ class Family:
     handle_types: tuple[str, ...] = ()
     """The whole names of its own types of handle."""
     extensions: dict[str, int] = field(default_factory=dict)
-    """Those of the ABI's that Fortran has, less MPIX_, and how many arguments each has in C."""
+    """Fortran's that the table lacks, less MPIX_, and how many arguments each has in C."""
     extensions_with_buffers: dict[str, int] = field(default_factory=dict)
     handle_synonyms: dict[str, str] = field(default_factory=dict)
     """Further names of predefined handles."""
@@ -81,8 +81,6 @@ MPICH_BLOCKS = {
 BY_BITS = {**{f"int{bits}": bits // 8 for bits in (8, 16, 32, 64)},
            **{f"real{bits}": bits // 8 for bits in (32, 64, 128)},
            **{f"complex{bits}": bits // 4 for bits in (32, 64, 128)}}
-FAULT_TOLERANCE = dict(Comm_agree=2, Comm_failure_ack=1, Comm_failure_get_acked=2,
-                       Comm_get_failed=2, Comm_revoke=1, Comm_shrink=2)
 
 WEFT = Family(status_size=8, blocks=MPICH_BLOCKS, sizeof=fortran_sizeof.answers())
 
@@ -122,7 +120,7 @@ MPICH = Family(
     module_spellings=(GFORTRAN, INTEL_FORTRAN),
     handle_types=("MPIX_Stream",),
     extensions=dict(
-        FAULT_TOLERANCE, Comm_get_stream=3, Comm_test_threadcomm=2, Query_cuda_support=0,
+        Comm_get_stream=3, Comm_test_threadcomm=2, Query_cuda_support=0,
         Query_hip_support=0, Query_ze_support=0, Request_is_complete=1, GPU_query_support=2,
         Start_progress_thread=1, Stop_progress_thread=1, Stream_comm_create=3,
         Stream_comm_create_multiplex=4, Stream_create=2, Stream_free=1, Stream_progress=1,
@@ -151,7 +149,6 @@ OPEN_MPI = Family(
     modules=(OPEN_MPI_TYPES,
              replace(OPEN_MPI_TYPES, name="mpi_f08_types", pointer_types=True, constants=True),
              Module("mpi_f08_callbacks", procedures=CALLBACKS)),
-    extensions=dict(FAULT_TOLERANCE, Comm_ack_failed=3, Comm_iagree=3, Comm_is_revoked=2),
     handle_synonyms={"MPI_CXX_COMPLEX": "MPI_CXX_FLOAT_COMPLEX",
                      **{f"MPI_{sign}INT{bits}": f"MPI_{sign}INT{bits}_T"
                         for sign in ("", "U") for bits in (8, 16, 32, 64)}},

@@ -14,7 +14,7 @@ from . import fortran_entries, fortran_objects, fortran_sentinels, fortran_sizeo
 from .abi_description import Abi
 from .bindings import NOTICE
 from .fortran import Definition, functions_of, has_cptr_form, is_choice, specific_name
-from .fortran_families import FAMILIES, Family
+from .fortran_families import FAMILIES, WEFT, Family
 from .kinds import HANDLE_TYPES
 from .model import Symbol
 
@@ -141,8 +141,10 @@ def files(abi: Abi) -> dict[str, list[str]]:
     original = symbol_of("MPI_Conversion_fn_null")
     no_conversion = [original, *(name for name in aliases if aliases[name] == original)]
     headers = ["arguments", "callbacks", "text", *["sections"] * family.descriptors]
+    # Another ABI's mpi.h has the extensions too.
+    c_header = "mpi-ext.h" if family is WEFT else "mpi.h"
     return {
-        "family.hpp": [NOTICE, "#pragma once", "#include <mpi.h>",
+        "family.hpp": [NOTICE, "#pragma once", f"#include <{c_header}>",
                        *fortran_sentinels.header(family, no_conversion),
                        *object_tables(abi, handles)],
         "entries.cpp": source(headers, [line for definition, name in library.entries.items()

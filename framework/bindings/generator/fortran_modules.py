@@ -68,14 +68,18 @@ def is_in_fortran(constant: str) -> bool:
     return constant.startswith(("T_ERR_", "T_VERBOSITY_")) or not constant.startswith(("T_", "F_"))
 
 
-def constants(table: Table, f08: bool) -> list[str]:
+def constant(declaration: str, name: str, value: object) -> list[str]:
     """In a form that suits fixed and free source alike."""
+    return [f"      {declaration} {name}", f"      PARAMETER ({name}={value})"]
+
+
+def constants(table: Table, f08: bool) -> list[str]:
     lines = []
 
     def add(declaration: str, name: str, value: object) -> None:
-        lines.extend([f"      {declaration} MPI_{name}", f"      PARAMETER (MPI_{name}={value})"])
+        lines.extend(constant(declaration, f"MPI_{name}", value))
 
-    for name, value in OWN_CONSTANTS.items():
+    for name, value in {**OWN_CONSTANTS, **table.proposed_constants}.items():
         add("INTEGER", name, value)
     for name in ("SUBARRAYS_SUPPORTED", "ASYNC_PROTECTS_NONBLOCKING"):
         add("LOGICAL", name, ".FALSE.")
@@ -133,6 +137,9 @@ def declaration(parameter: Parameter, symbol: Symbol, f08: bool) -> str:
     name, kind = parameter.name, parameter.kind_name
     if is_choice(parameter):
         return untyped(name, buffer_attributes(parameter, symbol, f08), f08)
+    if kind == "bits":
+        # An INTEGER or a LOGICAL, since Open MPI and MPICH differ. A request writes it later.
+        return untyped(name, ", asynchronous, target" * keeps_buffers(symbol), False)
     if kind == "pointer":
         return untyped(name, "", False)
     if kind == "state" and symbol.function.name == "Grequest_start":

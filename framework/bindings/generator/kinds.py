@@ -57,7 +57,7 @@ CHOICES = {
     "distribution": "DISTRIBUTE_(NONE|BLOCK|CYCLIC)",
     "flavor": "WIN_FLAVOR_.*",
     "keyval": "KEYVAL_INVALID|TAG_UB|IO|HOST|WTIME_IS_GLOBAL|APPNUM|LASTUSEDCODE|UNIVERSE_SIZE|"
-              "WIN_(BASE|DISP_UNIT|SIZE|CREATE_FLAVOR|MODEL)",
+              "FT|WIN_(BASE|DISP_UNIT|SIZE|CREATE_FLAVOR|MODEL)",
     "lock_type": "LOCK_.*",
     "model": "WIN_UNIFIED|WIN_SEPARATE",
     "order": "ORDER_.*",
@@ -74,6 +74,7 @@ CHOICES = {
 KINDS = {
     "int": Kind("int"),
     "logical": Kind("int"),
+    "bits": Kind("int"),
     "double": Kind("double"),
     "natural": Kind("int", negative="MPI_ERR_ARG"),
     "length": Kind("int", negative="MPI_ERR_COUNT"),

@@ -56,7 +56,7 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Function:
-    """A function or a callback type. `name` lacks the MPI_ prefix."""
+    """A function or a callback type. `name` lacks the MPI_ or MPIX_ prefix."""
 
     name: str
     parameters: tuple[Parameter, ...]
@@ -66,6 +66,10 @@ class Function:
     meaning: str
     mode: str = ""
     """Which of a collective's three functions this is."""
+
+    @property
+    def is_extension(self) -> bool:
+        return "extension" in self.flags
 
     @property
     def symbols(self) -> list[Symbol]:
@@ -82,7 +86,8 @@ class Symbol:
 
     @property
     def name(self) -> str:
-        return f"MPI_{self.function.name}{'_c' if self.large else ''}"
+        prefix = "MPIX_" if self.function.is_extension else "MPI_"
+        return f"{prefix}{self.function.name}{'_c' if self.large else ''}"
 
     @property
     def parameters(self) -> list[Parameter]:
@@ -100,18 +105,34 @@ class Symbol:
 
 @dataclass(frozen=True)
 class Constants:
-    """Constants of one type and purpose. Their names lack the MPI_ prefix."""
+    """Constants of one type and purpose. Their names lack the MPI_ or MPIX_ prefix."""
 
     c_type: str
     title: str
     values: dict[str, int]
+    is_extension: bool = False
 
 
 @dataclass(frozen=True)
 class Table:
     constants: list[Constants]
+    """The standard's."""
+    extension_constants: list[Constants]
     callbacks: list[Function]
     folders: dict[str, list[Function]]
+
+    @property
+    def proposed_constants(self) -> dict[str, int]:
+        """The extensions' integers, which also have names with MPI_."""
+        return {name: value for group in self.extension_constants if group.c_type == "int"
+                for name, value in group.values.items()}
+
+    @property
+    def standard(self) -> Table:
+        folders = {folder: [function for function in functions if not function.is_extension]
+                   for folder, functions in self.folders.items()}
+        return Table(self.constants, [], self.callbacks,
+                     {folder: functions for folder, functions in folders.items() if functions})
 
     @property
     def functions(self) -> list[Function]:

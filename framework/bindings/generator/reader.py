@@ -13,11 +13,12 @@ from .model import Constants, Function, Parameter, Table, TableError
 T = TypeVar("T")
 
 FLAGS = {"hot", "unsupported", "anytime", "ungated", "returning", "told_form", "twin", "cast",
-         "collective", "on_file", "beside", "quick"}
+         "collective", "on_file", "beside", "quick", "extension"}
 ENTRY = re.compile(r"(?P<words>[\w ]+)\((?P<parameters>[^()]*)\)"
                    r"(?: -> (?P<result>\w+))?(?: means (?P<meaning>\w+))?")
 PARAMETER = re.compile(r"(?P<words>[\w. ]+?)(?:\[(?P<length>[\w*]+)\])?(?P<allows>(?: \| \w+)*)")
-CONSTANTS = re.compile(r'(?P<type>[\w *]+) "(?P<title>[^"]+)"(?P<values>(?: \w+=-?\w+)+)')
+CONSTANTS = re.compile(r'(?P<extension>extension )?(?P<type>[\w *]+) "(?P<title>[^"]+)"'
+                       r"(?P<values>(?: \w+=-?\w+)+)")
 
 
 def read_table(folder: Path) -> Table:
@@ -29,7 +30,9 @@ def read_table(folder: Path) -> Table:
         kinds[callback.name] = Kind(plain, "".join(large))
     reader = FunctionReader(kinds)
     paths = sorted(p for p in folder.glob("*.def") if p.stem not in ("constants", "callbacks"))
-    return Table(constants, callbacks, {path.stem: reader.read(path) for path in paths})
+    return Table([group for group in constants if not group.is_extension],
+                 [group for group in constants if group.is_extension], callbacks,
+                 {path.stem: reader.read(path) for path in paths})
 
 
 def read_entries(path: Path, parse: Callable[[str], T]) -> list[T]:
@@ -58,9 +61,10 @@ def match(pattern: re.Pattern[str], text: str, expected: str) -> re.Match[str]:
 
 
 def parse_constants(text: str) -> Constants:
-    found = match(CONSTANTS, text, 'TYPE "TITLE" NAME=VALUE...')
+    found = match(CONSTANTS, text, '[extension] TYPE "TITLE" NAME=VALUE...')
     pairs = (pair.split("=") for pair in found["values"].split())
-    return Constants(found["type"], found["title"], {name: int(value, 0) for name, value in pairs})
+    return Constants(found["type"], found["title"], {name: int(value, 0) for name, value in pairs},
+                     bool(found["extension"]))
 
 
 def parse_flags(words: list[str]) -> frozenset[str]:

@@ -33,8 +33,8 @@ constexpr std::array core_table{
                    "Print each choice of component, and where each setting came from, as mpirun "
                    "--explain does."},
     weft_parameter{"mca_base_foreign_variables", WEFT_PARAMETER_BOOLEAN, 2, "true",
-                   "Whether other MPI libraries' variables for placement and the network are "
-                   "followed, or else named. If not, they are ignored in silence."},
+                   "Whether other MPI libraries' variables for placement, the network and fault "
+                   "tolerance are followed, or else named. If not, they are ignored in silence."},
     weft_parameter{"mca_base_param_files", WEFT_PARAMETER_TEXT, 2, "",
                    "Parameter files to read in place of the user's and the installation's, "
                    "separated by commas, or 'none'. The leftmost wins."},
@@ -51,9 +51,14 @@ constexpr std::array core_table{
                    "A file access packs or converts a buffer whole up to this many bytes, and a "
                    "view keeps a list of up to this many pieces. More are taken a part at a time.",
                    1, 1 << 30},
-    weft_parameter{"mpi_ft_enable", WEFT_PARAMETER_BOOLEAN, 1, "false",
-                   "Whether the job goes on when a rank dies, as with mpirun --with-ft ulfm. Calls "
-                   "that need the dead rank then fail with MPIX_ERR_PROC_FAILED."},
+    weft_parameter{.name = "mpi_ft_enable",
+                   .type = WEFT_PARAMETER_BOOLEAN,
+                   .level = 1,
+                   .default_value = "false",
+                   .help = "Whether the job goes on when a rank dies, as with mpirun --with-ft "
+                           "ulfm. Calls that need the dead rank then fail with "
+                           "MPIX_ERR_PROC_FAILED.",
+                   .synonyms = "OMPI_MCA_mpi_ft_enable,MPIR_CVAR_ENABLE_FT"},
     weft_parameter{.name = "mpi_initial_errhandler",
                    .type = WEFT_PARAMETER_CHOICE,
                    .level = 2,

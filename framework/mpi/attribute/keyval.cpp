@@ -1,6 +1,8 @@
 // Keyvals of the three kinds, and the calls that create and free them.
 #include "mpi/attribute/keyval.hpp"
 
+#include <mpi-ext.h>
+
 #include <utility>
 
 #include "calls/attribute.hpp"
@@ -94,8 +96,8 @@ Keyval::~Keyval() {
 }
 
 bool Keyval::predefined(int number, HandleKind kind) {
-  return (kind == HandleKind::communicator && number >= MPI_TAG_UB &&
-          number <= MPI_UNIVERSE_SIZE) ||
+  return (kind == HandleKind::communicator &&
+          ((number >= MPI_TAG_UB && number <= MPI_UNIVERSE_SIZE) || number == MPIX_FT)) ||
          (kind == HandleKind::window && number >= MPI_WIN_BASE && number <= MPI_WIN_MODEL);
 }
 

@@ -1,4 +1,6 @@
 // The attributes of a communicator. Every communicator answers for the predefined ones.
+#include <mpi-ext.h>
+
 #include <limits>
 
 #include "calls/communicator.hpp"
@@ -33,6 +35,8 @@ std::optional<const int*> predefined_attribute(int keyval) {
       return if_known(job().application_number);
     case MPI_LASTUSEDCODE:
       return &last_used_error_code();
+    case MPIX_FT:
+      return fault_tolerant() ? &yes : &no;
     default:
       return std::nullopt;
   }

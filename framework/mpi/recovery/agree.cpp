@@ -1,9 +1,10 @@
 // MPIX_Comm_agree and MPIX_Comm_iagree.
 #include <algorithm>
 
+#include "calls/recovery.hpp"
 #include "mpi/base/requests.hpp"
+#include "mpi/communicator/communicator.hpp"
 #include "mpi/recovery/agreeing_request.hpp"
-#include "mpi/recovery/calls.hpp"
 
 namespace weft {
 namespace {

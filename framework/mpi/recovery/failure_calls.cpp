@@ -3,8 +3,8 @@
 #include <climits>
 #include <span>
 
+#include "calls/recovery.hpp"
 #include "mpi/communicator/communicator.hpp"
-#include "mpi/recovery/calls.hpp"
 #include "runtime/progress/progress.hpp"
 
 namespace weft {

@@ -1,10 +1,11 @@
 // MPIX_Comm_shrink and MPIX_Comm_ishrink: an agreement on who has failed.
 #include <algorithm>
 
+#include "calls/recovery.hpp"
 #include "mpi/base/requests.hpp"
+#include "mpi/communicator/communicator.hpp"
 #include "mpi/group/identifier.hpp"
 #include "mpi/recovery/agreeing_request.hpp"
-#include "mpi/recovery/calls.hpp"
 
 namespace weft {
 namespace {

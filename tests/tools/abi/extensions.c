@@ -12,10 +12,11 @@ __attribute__((weak)) int MPI_Abi_get_version(int* major, int* minor);
 __attribute__((weak)) int MPI_Comm_attach_buffer(MPI_Comm comm, void* buffer, int size);
 __attribute__((weak)) int MPI_Comm_detach_buffer(MPI_Comm comm, void* buffer, int* size);
 __attribute__((weak)) int MPIX_Barrier_init(MPI_Comm comm, MPI_Info info, MPI_Request* request);
-__attribute__((weak)) int MPIX_Comm_failure_ack(MPI_Comm comm);
 __attribute__((weak)) int MPIX_Query_cuda_support(void);
 
 #ifdef OPEN_MPI
+#define LACKING OMPI_Comm_failure_inject
+
 static void check_family(void) {
   int major = 0;
   int minor = 0;
@@ -35,6 +36,8 @@ static void check_family(void) {
   EXPECT(size_of(part) == 1);
 }
 #else
+#define LACKING MPIX_Threadcomm_start
+
 static void check_family(void) {
   void* buffer = NULL;
   int size = 0;
@@ -47,6 +50,8 @@ static void check_family(void) {
   EXPECT(buffer == MPI_BUFFER_AUTOMATIC);
 }
 #endif
+
+__attribute__((weak)) int LACKING(MPI_Comm comm);
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
@@ -62,9 +67,9 @@ int main(int argc, char** argv) {
   MPI_Comm patient;
   MPI_Comm_dup(MPI_COMM_WORLD, &patient);
   MPI_Comm_set_errhandler(patient, MPI_ERRORS_RETURN);
-  EXPECT(MPIX_Comm_failure_ack(patient) == MPI_ERR_UNSUPPORTED_OPERATION);
+  EXPECT(LACKING(patient) == MPI_ERR_UNSUPPORTED_OPERATION);
   print_error(MPI_Send(&major, 1, MPI_INT, 0, -5, patient));
   MPI_Barrier(MPI_COMM_WORLD);
-  MPIX_Comm_failure_ack(MPI_COMM_WORLD);
+  LACKING(MPI_COMM_WORLD);
   return MPI_Finalize();
 }

@@ -27,6 +27,10 @@ bool is_in_python(const Address& address) {
   return is_in(address, {"python3", "libpython3"});
 }
 
+bool is_c_call(std::string_view name) {
+  return name.starts_with("MPI_") || name.starts_with("MPIX_");
+}
+
 /// From the outermost. A process's first thread starts in the program's own `_start`.
 std::vector<Address> without_start(const Unwound& unwound) {
   auto first = unwound.calls.rbegin();
@@ -62,7 +66,8 @@ std::string FrameNamer::mpi_call_at(const Address& address) {
   const std::string name = sites_at(address).back().function;
   // An entry has several names, and the compiler may have split it, as into "NAME.cold".
   for (const std::string& prefix : Names{"", "p", "weft_"}) {
-    if (lower_case(name).starts_with(prefix + "mpi_")) {
+    if (const std::string lower = lower_case(name);
+        lower.starts_with(prefix + "mpi_") || lower.starts_with(prefix + "mpix_")) {
       return name.substr(prefix.size(), name.find('.') - prefix.size());
     }
   }
@@ -79,7 +84,7 @@ std::vector<CallSite> FrameNamer::frames_of(const Unwound& unwound) {
     inside_mpi = inside_mpi && !own_modules.contains(call.module);
     const std::string mpi_call = mpi_call_at(call);
     if (inside_mpi) {
-      if (mpi_call.starts_with("MPI_") && !frames.back().function.starts_with("MPI_")) {
+      if (is_c_call(mpi_call) && !is_c_call(frames.back().function)) {
         frames.back().function = mpi_call;
       }
     } else if (!mpi_call.empty()) {
