@@ -5,8 +5,9 @@ from pathlib import Path
 
 from conftest import Weft, Word
 from families import Family, run_on_weft, succeeded
+from surviving import SURVIVAL
 
-C_PROGRAM = Path(__file__).parent / "abi" / "recovery.c"
+C_PROGRAM = Path(__file__).parent / "survival" / "any_header.c"
 FORTRAN_PROGRAM = Path(__file__).parent / "fortran" / "recovery.F90"
 INTERFACES = {"mpif.h": ["-fallow-argument-mismatch"],
               "mpi": ["-DMODULE_NAME=mpi", "-DEXTENSION_NAME=mpi_ext"],
@@ -16,8 +17,9 @@ INTERFACES = {"mpif.h": ["-fallow-argument-mismatch"],
 def compiled(weft: Weft, family: Family | None, source: Path, *flags: str) -> str:
     if family is not None:
         return family.compile(weft, source, *flags)
-    succeeded(weft.run(weft.tool("mpicc" if source == C_PROGRAM else "mpifort"), source, *flags,
-                       timeout=100))
+    if source == C_PROGRAM:
+        return str(SURVIVAL / source.stem)
+    succeeded(weft.run(weft.tool("mpifort"), source, *flags, timeout=100))
     return "./a.out"
 
 

@@ -28,6 +28,9 @@ def read_names() -> list[Name]:
 
 
 NAMES = read_names()
+RECOVERY = [f"MPIX_Comm_{name}" for name in (
+    "revoke", "is_revoked", "shrink", "ishrink", "agree", "iagree", "get_failed", "ack_failed",
+    "failure_ack", "failure_get_acked")]
 
 
 def named(interface: str, *sorts: str) -> list[Name]:
@@ -76,7 +79,8 @@ def specific_names(interface: str) -> list[str]:
         return "" if interface != "mpi_f08" else "_f08ts" if "choice" in name.facts else "_f08"
 
     return with_twins([form + suffix(name) for name in named(interface, "procedure")
-                       for form in name.forms(interface)])
+                       for form in name.forms(interface)]
+                      + [name + "_f08" * (interface == "mpi_f08") for name in RECOVERY])
 
 
 def declarations(interface: str) -> list[str]:
@@ -91,7 +95,7 @@ def declarations(interface: str) -> list[str]:
 @needs_bindings
 @pytest.mark.parametrize("interface", OPENINGS)
 def test_fortran_has_every_name(weft: Weft, interface: str) -> None:
-    generics = with_twins([name.name for name in named(interface, "procedure")])
+    generics = with_twins([name.name for name in named(interface, "procedure")] + RECOVERY)
     if interface == "mpi_f08":
         generics += with_twins(["MPI_Op_create_c", "MPI_Register_datarep_c"])
     lines = [f"use {interface}, only: {name}" for name in generics if interface != "mpif.h"]

@@ -1,9 +1,13 @@
-"""The calls and classes of fault tolerance, through an adapter and from Fortran."""
+"""The calls and classes of fault tolerance, in C, through an adapter and from Fortran."""
 
 from conftest import Weft
 from families import OPEN_MPI_5
 from recovery_bindings import check_c, check_fortran
 from test_fortran import needs_bindings
+
+
+def test_each_call_works_after_a_death(weft: Weft) -> None:
+    check_c(weft, None, 3)
 
 
 def test_a_program_for_open_mpi_sees_failures_in_its_own_terms(weft: Weft) -> None:

@@ -75,7 +75,7 @@ std::span<const ForeignSetting> foreign_settings() {
        "OMPI_MCA_mca_base_env_list|OMPI_MCA_mca_base_env_list_delimiter",
        any_value, parameter, network},
       {"OMPI_MCA_mpi_ft_enable|MPIR_CVAR_ENABLE_FT", any_value, parameter},
-      {"mpi_ft_*", any_value, advice},
+      {"mpi_ft_detector*|mpi_ft_verbose|mpi_ft_reliable_bcast", any_value, advice},
 
       {"HYDRA_HOST_FILE|I_MPI_HYDRA_HOST_FILE|orte_default_hostfile|prte_default_hostfile",
        any_value, option, hosts, "--hostfile {}"},

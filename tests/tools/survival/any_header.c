@@ -110,6 +110,7 @@ static void check_agreement(MPI_Comm comm) {
   EXPECT(class_of(MPIX_Comm_agree(comm, &flag)) == MPIX_ERR_PROC_FAILED);
   EXPECT(flag == without_survivors);
   MPIX_Comm_failure_ack(comm);
+  EXPECT(MPIX_Comm_agree(comm, &flag) == MPI_SUCCESS && flag == without_survivors);
   MPI_Request request;
   flag = ~(1 << rank);
   EXPECT(MPIX_Comm_iagree(comm, &flag, &request) == MPI_SUCCESS);
