@@ -6,6 +6,7 @@
 #include <weft/services/peers.h>
 
 #include <utility>
+#include <weft/setback.hpp>
 
 namespace weft::basic {
 
@@ -57,7 +58,10 @@ bool Schedule::take_steps(Gate gate) {
   while (!waiting_ || transfers_ == 0) {
     if (waiting_) {
       waiting_ = false;
-      spoiled_ = failure_ != WEFT_OK;
+      if (failure_ != WEFT_OK) [[unlikely]] {
+        spoiled_ = true;
+        next_ = is_setback(failure_) ? steps_.size() : next_;
+      }
     }
     if (next_ == steps_.size()) {
       break;
@@ -127,7 +131,7 @@ void Schedule::end(const Step& step, weft_status status) {
 }
 
 void Schedule::note_failure(const Step& step, weft_status status) {
-  if (failure_ != WEFT_OK) {
+  if (failure_ != WEFT_OK && (is_setback(failure_) || !is_setback(status))) {
     return;
   }
   const bool receiving = step.action == Action::receive;

@@ -19,7 +19,8 @@ inline weft_buffer nothing() {
 /// a copy or a reduction is done at once.
 ///
 /// A failure does not stop a schedule, since other ranks count on its messages. From the next
-/// `wait` on it sends empty ones, so every rank whose result would have been wrong fails too.
+/// `wait` on it sends empty ones, so every rank whose result would have been wrong fails too. After
+/// a death or a revocation it does stop there, and the core tells the others.
 class Schedule {
  public:
   Schedule(int tag, const weft_operation* operation) : operation_(operation), tag_(tag) {}

@@ -21,18 +21,24 @@ void Outcome::keep(weft_status status) {
     // The part may not have begun, and then the other ranks would wait for it for ever.
     or_fatal([&] { check(status); });
   }
-  if (!failed()) {
+  if (!failed() || (is_setback(status) && !given_up())) {
     failure_ = status;
     reason_ = host->report->reason();
   }
 }
 
 void Runner::on_node(const weft_coll_call& call) {
+  if (outcome_.given_up()) {
+    return;
+  }
   const weft_coll_call part = marked(levels_.node, call);
   outcome_.note(host->communicators->run(levels_.node, &part, sizeof part));
 }
 
 void Runner::among_leaders(const weft_coll_call& call) {
+  if (outcome_.given_up()) {
+    return;
+  }
   const weft_coll_call part = marked(levels_.leaders, call);
   if (leaders_ == Leaders::awaited) {
     outcome_.note(host->communicators->run(levels_.leaders, &part, sizeof part));
@@ -46,11 +52,21 @@ void Runner::among_leaders(const weft_coll_call& call) {
 
 /// An empty message stands for data that is worthless.
 void Runner::pass(int from, int to, const weft_buffer& data) {
+  if (outcome_.given_up()) {
+    return;
+  }
   struct Transfer : weft_completion {
+    Outcome* outcome;
     weft_status status;
-  } transfer{{[](weft_completion* self, weft_status status) {
-    static_cast<Transfer*>(self)->status = status;
-  }}};
+  };
+  const auto end = [](weft_completion* self, weft_status status) {
+    Transfer& ended = *static_cast<Transfer*>(self);
+    ended.status = status;
+    if (is_setback(status)) {
+      or_fatal([&] { ended.outcome->note(status); });
+    }
+  };
+  Transfer transfer{{end}, &outcome_, WEFT_PENDING};
   Count received = size_of(data);
   const weft_buffer sent{data.base, outcome_.failed() ? 0 : data.count, data.type};
   transfer.status =
@@ -62,7 +78,7 @@ void Runner::pass(int from, int to, const weft_buffer& data) {
     or_fatal([&] { check(transfer.status); });  // The other rank would wait for ever.
   }
   wait_for(others, [&] { return transfer.status != WEFT_PENDING; });
-  if (transfer.status != WEFT_OK || received < size_of(data)) {
+  if (!outcome_.failed() && (transfer.status != WEFT_OK || received < size_of(data))) {
     outcome_.note(host->report->fail(
         transfer.status != WEFT_OK ? transfer.status : WEFT_ERR_COUNT,
         fmt::format("{} bytes did not pass between the root and its node's leader; the counts and "

@@ -3,13 +3,15 @@
 
 #include <string>
 #include <weft/coll/two_levels.hpp>
+#include <weft/setback.hpp>
 
 #include "levels.hpp"
 
 namespace weft::hierarchy {
 
 /// The first failure of a call. It stops nothing, since other ranks count on the later parts. Those
-/// are marked as failed, so every rank whose result would have been wrong fails too.
+/// are marked as failed, so every rank whose result would have been wrong fails too. Only a
+/// death or a revocation leaves them out, since the core then tells the others.
 class Outcome {
  public:
   /// The call may itself be a part of one that has failed.
@@ -25,6 +27,7 @@ class Outcome {
     }
   }
   bool failed() const { return failure_ != WEFT_OK; }
+  bool given_up() const { return is_setback(failure_); }
   weft_status status() const {
     return failed() ? host->report->fail(failure_, reason_.c_str()) : WEFT_OK;
   }

@@ -154,7 +154,8 @@ class Call {
     }
     return false;
   }
-  /// Throws if the rank that it depends on fails.
+  /// Throws if the rank that it depends on fails, or the communicator is interrupted. This rank
+  /// then posts no more, and the core tells those that wait for it.
   template <class Condition>
   [[gnu::noinline]] static void wait_long(const Lane& lane, Wake wake, int other, const char* what,
                                           Condition over) {

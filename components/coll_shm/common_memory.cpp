@@ -3,10 +3,12 @@
 
 #include <weft/services/communicators.h>
 #include <weft/services/memory.h>
+#include <weft/services/peers.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <span>
 #include <utility>
 #include <vector>
 #include <weft/agreement.hpp>
@@ -16,12 +18,22 @@
 
 namespace weft::shm {
 
+/// One for each rank follows the bytes that were asked for.
+struct CommonMemory::User {
+  weft_process_name name;
+  std::atomic<bool> present;
+};
+
 struct alignas(256) CommonMemory::Header {
-  std::atomic<int> users;
+  std::span<User> users() {
+    return {reinterpret_cast<User*>(reinterpret_cast<std::byte*>(this) + size) - ranks, ranks};
+  }
+
   /// The rounds that earlier users have counted.
   std::atomic<std::uint64_t> rounds;
-  /// These two are only for rank 0.
+  /// Only rank 0 writes these three.
   Count size;
+  std::size_t ranks;
   Header* next_retired;
   alignas(cleared_size) std::array<std::byte, cleared_size> cleared;
 };
@@ -48,14 +60,25 @@ void trace_refusal(const char* reason) {
       "coll", 1, fmt::format("shm leaves a communicator to other components: {}", reason).c_str());
 }
 
+bool has_died(weft_process_name name) {
+  for (std::size_t index = 0; const weft_peer* failed = host->peers->failed(index); ++index) {
+    if (const weft_process_name other = host->peers->name(failed);
+        other.job == name.job && other.rank == name.rank) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 std::unique_ptr<CommonMemory> CommonMemory::share(weft_communicator* communicator, Count size,
                                                   bool able, std::uint64_t plans) {
-  const Count total = size + Count{sizeof(Header)};
+  const int ranks = host->communicators->ranks(communicator);
+  const Count total = Count{sizeof(Header)} + size + ranks * Count{sizeof(User)};
   auto common = std::make_unique<CommonMemory>();
-  common->owned_ = host->communicators->rank(communicator) == 0;
-  if (common->owned_ && able) {
+  common->rank_ = host->communicators->rank(communicator);
+  if (common->owned() && able) {
     common->header_ = take_spare(total);
   }
   free_spares(count_ < tuning.max_communicators ? kept_in_spares : 0);
@@ -74,13 +97,17 @@ std::unique_ptr<CommonMemory> CommonMemory::share(weft_communicator* communicato
 
   void* memory = nullptr;
   Offer offer{};
-  if (common->owned_ && willing && common->header_ == nullptr && afford_new()) {
+  if (common->owned() && willing && common->header_ == nullptr && afford_new()) {
     const weft_status status = host->memory->allocate(total, page_size, &memory);
     adopt(status, memory);
   }
   if (Header* header = common->header_) {
-    header->users.store(host->communicators->ranks(communicator), std::memory_order_relaxed);
     header->size = total;
+    header->ranks = ranks;
+    for (int rank = 0; User & user : header->users()) {
+      user.name = host->peers->name(host->communicators->peer(communicator, rank++));
+      user.present.store(true, std::memory_order_relaxed);
+    }
     header->cleared = {};
     host->memory->locate(header, total, &offer.memory);
     offer.first_round = header->rounds.load(std::memory_order_relaxed) + 1;
@@ -89,36 +116,41 @@ std::unique_ptr<CommonMemory> CommonMemory::share(weft_communicator* communicato
   if (offer.memory.pid == 0) {
     return nullptr;
   }
-  if (!common->owned_ && willing) {
+  if (!common->owned() && willing) {
     const weft_status status = host->memory->map(&offer.memory, total, &memory);
     adopt(status, memory);
   }
 
   const Answer mine{plans, common->header_ != nullptr, host->progress->crowded() != 0};
+  common->stage_ = Stage::in_doubt;
   const std::vector<Answer> answers = gather_from_all(communicator, mine);
-  common->agreed_ = std::ranges::all_of(answers, [](Answer each) { return each.mapped; });
+  const bool agreed = std::ranges::all_of(answers, [](Answer each) { return each.mapped; });
+  common->stage_ = agreed ? Stage::agreed : Stage::unused;
   common->crowded_ = std::ranges::any_of(answers, [](Answer each) { return each.crowded; });
   common->plans_in_step_ =
       std::ranges::all_of(answers, [&](Answer each) { return each.plans == mine.plans; });
   common->first_round_ = offer.first_round;
-  return common->agreed_ ? std::move(common) : nullptr;
+  return agreed ? std::move(common) : nullptr;
 }
 
 CommonMemory::~CommonMemory() {
   if (header_ == nullptr) {
     return;
   }
-  if (agreed_) {
-    header_->users.fetch_sub(1, std::memory_order_release);
-  } else if (owned_) {
-    header_->users.store(0, std::memory_order_relaxed);
+  if (stage_ == Stage::agreed) {
+    header_->users()[rank_].present.store(false, std::memory_order_release);
   }
-  if (owned_) {
+  if (owned() && stage_ == Stage::agreed) {
     header_->next_retired = std::exchange(retired_, header_);
-    free_spares(agreed_ ? kept_in_spares : 0);
-  } else {
+    free_spares(kept_in_spares);
+    return;
+  }
+  --count_;
+  if (!owned()) {
     host->memory->unmap(header_);
-    --count_;
+  } else if (stage_ == Stage::unused) {
+    host->memory->free(header_);
+    free_spares(0);
   }
 }
 
@@ -148,9 +180,22 @@ bool CommonMemory::afford_new() {
   return true;
 }
 
+CommonMemory::Vacancy CommonMemory::vacancy_of(Header& header) {
+  Vacancy vacancy = Vacancy::spare;
+  for (const User& user : header.users()) {
+    if (user.present.load(std::memory_order_acquire)) {
+      if (!has_died(user.name)) {
+        return Vacancy::in_use;
+      }
+      vacancy = Vacancy::spoiled;
+    }
+  }
+  return vacancy;
+}
+
 CommonMemory::Header* CommonMemory::take_spare(Count size) {
   for (Header** link = &retired_; *link != nullptr; link = &(*link)->next_retired) {
-    if ((*link)->size == size && (*link)->users.load(std::memory_order_acquire) == 0) {
+    if ((*link)->size == size && vacancy_of(**link) == Vacancy::spare) {
       ++reuses;
       return std::exchange(*link, (*link)->next_retired);
     }
@@ -159,9 +204,11 @@ CommonMemory::Header* CommonMemory::take_spare(Count size) {
 }
 
 void CommonMemory::free_spares(Count kept) {
+  const bool any_died = host->peers->failed(0) != nullptr;
   for (Header** link = &retired_; *link != nullptr;) {
     Header* header = *link;
-    if (kept <= 0 && header->users.load(std::memory_order_acquire) == 0) {
+    const Vacancy vacancy = kept <= 0 || any_died ? vacancy_of(*header) : Vacancy::in_use;
+    if (vacancy == Vacancy::spoiled || (vacancy == Vacancy::spare && kept <= 0)) {
       *link = header->next_retired;
       host->memory->free(header);
       --count_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <weft/coll/buffers.hpp>
 
@@ -45,7 +46,19 @@ class CommonMemory {
 
  private:
   struct Header;
+  struct User;
+  enum class Stage : std::uint8_t {
+    unused,
+    /// The ranks' answers were interrupted, so some may be using it and others never say that they
+    /// are not. Rank 0 leaves it alone for good, and the others do not write to it.
+    in_doubt,
+    agreed
+  };
+  /// It is spoiled once only dead ranks have not let go: nobody knows which rounds those have used.
+  enum class Vacancy : std::uint8_t { in_use, spare, spoiled };
 
+  bool owned() const { return rank_ == 0; }
+  static Vacancy vacancy_of(Header& header);
   static bool afford_new();
   static Header* take_spare(Count size);
   static void free_spares(Count kept);
@@ -60,9 +73,9 @@ class CommonMemory {
 
   Header* header_ = nullptr;
   std::uint64_t first_round_ = 0;
+  int rank_ = 0;
+  Stage stage_ = Stage::unused;
   bool plans_in_step_ = false;
-  bool owned_ = false;
-  bool agreed_ = false;
   bool crowded_ = false;
 };
 

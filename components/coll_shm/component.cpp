@@ -195,6 +195,7 @@ weft_status open(const weft_host* given) {
               .pair_reduce_limit = setting("coll_shm_pair_reduce_limit"),
               .alltoall_limit = setting("coll_shm_alltoall_limit"),
               .stores = ways.at(setting("coll_shm_stores"))};
+    Queue::watch_for_failures();
   });
 }
 

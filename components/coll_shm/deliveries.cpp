@@ -67,10 +67,11 @@ void Deliveries::note_failure(weft_status status, const char* reason) noexcept {
   }
 }
 
-void Deliveries::end_job_if_under_way() const {
-  if (under_way_ != 0) {
+void Deliveries::await_interrupted() const {
+  if (under_way_ != 0 && host->communicators->interruption(members_.communicator) == WEFT_OK) {
     or_fatal([] { throw; });
   }
+  wait_for(Call::others, [this] { return under_way_ == 0; });
 }
 
 void Deliveries::wait_and_report() const {

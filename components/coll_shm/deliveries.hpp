@@ -40,13 +40,14 @@ class Deliveries {
   }
 
   /// Runs `body`, waits for its messages, and throws the first failure. If `body` throws while
-  /// messages are under way, the job ends: nobody may come for them.
+  /// messages are under way, only an interruption of the communicator is sure to end them. Without
+  /// one, the job ends.
   template <class Body>
   void complete(Body body) {
     try {
       body();
     } catch (const std::exception&) {
-      end_job_if_under_way();
+      await_interrupted();
       throw;
     }
     if (!messages_.empty() || reason_) [[unlikely]] {
@@ -66,7 +67,7 @@ class Deliveries {
   Message& add_message(int source, Count room);
   [[gnu::noinline]] void note_misfit(int source, bool longer, Count room) noexcept;
   [[gnu::noinline]] void note_failure(weft_status status, const char* reason) noexcept;
-  [[gnu::noinline]] void end_job_if_under_way() const;
+  [[gnu::noinline]] void await_interrupted() const;
   [[gnu::noinline]] void wait_and_report() const;
 
   const Members& members_;

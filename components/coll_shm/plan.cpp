@@ -2,6 +2,9 @@
 // rank rings the doorbell, so its hook is a watch.
 #include "plan.hpp"
 
+#include <weft/services/communicators.h>
+#include <weft/services/peers.h>
+
 #include <utility>
 
 namespace weft::shm {
@@ -10,6 +13,13 @@ Plan::~Plan() {
   if (departures != nullptr) {
     departures->fetch_add(1, std::memory_order_release);
   }
+}
+
+void Queue::watch_for_failures() {
+  static constinit weft_failure_watch watch{[](weft_failure_watch*) { troubled_ = true; }};
+  // An interruption that came earlier, and has yet to take effect, calls the watch when it does.
+  troubled_ = host->peers->failed(0) != nullptr;
+  host->peers->add_failure_watch(&watch);
 }
 
 weft_status Queue::start(Plan& plan, weft_completion* completion) {
@@ -57,7 +67,8 @@ bool Queue::post_next(Plan& plan) {
   Plan::State& state = plan.state_;
   const RoundNumber number = state.first + state.posted;
   const Lane::Place place = lane_.place_for(number, plan.share(state.posted));
-  if (lane_.laggard(place, state.first) >= 0) {
+  if (const int laggard = lane_.laggard(place, state.first); laggard >= 0) {
+    awaited_ = laggard;
     return false;
   }
   lane_.post(number, place, plan.outline().flow, plan.outline().signature, [&](std::byte* to) {
@@ -77,12 +88,13 @@ void Queue::post_first_rounds() {
 }
 
 /// Whether the round to be collected is all there. Fails unless its posts are of the same call.
-bool Queue::has_arrived(Plan& plan) const {
+bool Queue::has_arrived(Plan& plan) {
   Plan::State& state = plan.state_;
   const Round posts = lane_.round(state.first + state.collected);
   for (const int sources = plan.sources(state.collected); state.arrived < sources;
        ++state.arrived) {
     if (!posts.posted(state.arrived)) {
+      awaited_ = state.arrived;
       return false;
     }
     if (posts.signature(state.arrived) != plan.outline().signature) [[unlikely]] {
@@ -112,12 +124,27 @@ bool Queue::advance(Plan& plan) {
   return false;
 }
 
+/// Throws if the oldest plan, which has just been held up, would wait for ever.
+void Queue::require_hope() const {
+  check(host->communicators->interruption(lane_.communicator));
+  const weft_peer* peer = host->communicators->peer(lane_.communicator, awaited_);
+  if (const char* reason = host->peers->failure(peer)) {
+    fail(WEFT_ERR_PROC_ABORTED, "{}", reason);
+  }
+}
+
 /// Unless the answer is WEFT_PENDING, the plan has left the queue.
 weft_status Queue::advance_oldest() {
   Plan& plan = *oldest_;
   const weft_status status = guarded([&]() -> weft_status {
     post_first_rounds();
-    return advance(plan) ? WEFT_OK : WEFT_PENDING;
+    if (advance(plan)) {
+      return WEFT_OK;
+    }
+    if (troubled_) [[unlikely]] {
+      require_hope();
+    }
+    return WEFT_PENDING;
   });
   if (status != WEFT_PENDING) {
     oldest_ = plan.state_.next;

@@ -81,6 +81,9 @@ class Queue : private weft_progress_hook {
       : weft_progress_hook{.poll = poll_plans, .descriptor = -1},
         lane_(members, memory, piece, first) {}
 
+  /// Comes before the first is made.
+  static void watch_for_failures();
+
   const Lane& lane() const { return lane_; }
   /// Answers as `weft_coll.start` does.
   weft_status start(Plan& plan, weft_completion* completion);
@@ -89,15 +92,21 @@ class Queue : private weft_progress_hook {
   static int poll_plans(weft_progress_hook* self);
   bool post_next(Plan& plan);
   void post_first_rounds();
-  bool has_arrived(Plan& plan) const;
+  bool has_arrived(Plan& plan);
   bool advance(Plan& plan);
+  [[gnu::cold]] void require_hope() const;
   weft_status advance_oldest();
+
+  /// Set for good once a process has failed, or a communicator has been interrupted.
+  static inline constinit bool troubled_ = false;
 
   Lane lane_;
   Plan* oldest_ = nullptr;
   Plan* newest_ = nullptr;
   /// The oldest that has more to post.
   Plan* posting_ = nullptr;
+  /// The rank that has last held a plan up.
+  int awaited_ = 0;
   bool moved_ = false;
 };
 

@@ -56,7 +56,7 @@ Count offset_of_queue(int ranks, std::size_t index) {
 
 std::unique_ptr<Workspace> Workspace::open(weft_communicator* communicator, std::uint64_t plans) {
   static_assert(persistent_lanes * sizeof(Tenancy) <= CommonMemory::cleared_size);
-  // Once the ranks have agreed on a workspace, none may be left without it.
+  // Once the ranks have agreed on a workspace, none may be left without it while calls go on.
   std::vector<weft_doorbell*> doorbells;
   const bool reached = guarded([&] { doorbells = find_doorbells(communicator); }) == WEFT_OK;
   const int ranks = host->communicators->ranks(communicator);
@@ -65,11 +65,16 @@ std::unique_ptr<Workspace> Workspace::open(weft_communicator* communicator, std:
   if (!common) {
     return nullptr;
   }
-  return or_fatal([&] {
+  try {
     std::unique_ptr<Tree> tree = plant_tree(communicator, common->crowded());
     return std::make_unique<Workspace>(communicator, std::move(common), std::move(doorbells),
                                        std::move(tree));
-  });
+  } catch (const std::exception&) {
+    if (host->communicators->interruption(communicator) == WEFT_OK) {
+      or_fatal([] { throw; });
+    }
+    throw;
+  }
 }
 
 Workspace::Workspace(weft_communicator* communicator, std::unique_ptr<CommonMemory> common,

@@ -134,7 +134,7 @@ class CheckedCollective final : public CollectiveRequest, public Hold {
     patience_.reset();
     is_running_ = true;
     try {
-      is_running_ = start_plan(&end_) == WEFT_PENDING;
+      is_running_ = start_plan(&end_);
     } catch (const std::exception&) {
       check_free(*this);
       throw;
@@ -171,13 +171,15 @@ class CheckedCollective final : public CollectiveRequest, public Hold {
       const Error failure = failure_in_completion(status, request.any_entry());
       request.set_failure(failure.error_class(), failure.what());
     }
+    request.note_completion();
     request.is_running_ = false;
     request.end_if_due();
   }
 
   void end_if_due() {
+    const bool given_up = failure() != nullptr && is_setback(failure()->error_class);
     if (active() && !is_running_ &&
-        (!comparison_ || !comparison_->active() || !patience_.is_any())) {
+        (given_up || !comparison_ || !comparison_->active() || !patience_.is_any())) {
       Comparison::leave(std::move(comparison_));
       complete();
     }

@@ -57,25 +57,7 @@ class CollectiveRequest : public ComponentRequest {
     planned_.table->discard(planned_.plan);
   }
 
-  void start() override {
-    if (const Failure* cause = health_.interruption(ContextUse::components)) [[unlikely]] {
-      return end_in(*cause);
-    }
-    spared_calls_ = health_.begin_started_call();
-    try {
-      started(start_plan(completion()));
-    } catch (const Error& error) {
-      const Failure cause{error.error_class(), error.what()};
-      health_.end_started_call(spared_calls_, &cause);
-      if (!is_setback(cause.error_class)) {
-        throw;
-      }
-      return end_in(cause);
-    }
-    if (!active()) {
-      health_.end_started_call(spared_calls_, nullptr);
-    }
-  }
+  void start() override { start_plan(completion()) ? activate() : complete(); }
   void cancel() override {
     fail(MPI_ERR_REQUEST, "a collective operation cannot be cancelled; wait for it instead");
   }
@@ -87,14 +69,32 @@ class CollectiveRequest : public ComponentRequest {
   }
 
  protected:
-  weft_status start_plan(::weft_completion* end) {
-    return call_entry<WEFT_PENDING>(planned_.table->start, planned_.plan, end);
+  /// Returns whether the plan is under way, and then `note_completion` must come at its end. A
+  /// death or a revocation becomes the request's failure, and any other error is thrown.
+  bool start_plan(::weft_completion* end) {
+    if (const Failure* cause = health_.interruption(ContextUse::components)) [[unlikely]] {
+      set_failure(cause->error_class, cause->reason);
+      return false;
+    }
+    spared_calls_ = health_.begin_started_call();
+    try {
+      if (call_entry<WEFT_PENDING>(planned_.table->start, planned_.plan, end) == WEFT_PENDING) {
+        return true;
+      }
+    } catch (const Error& error) {
+      if (!is_setback(error.error_class())) {
+        note_completion();
+        throw;
+      }
+      set_failure(error.error_class(), error.what());
+    }
+    note_completion();
+    return false;
   }
+  void note_completion() noexcept final { health_.end_started_call(spared_calls_, failure()); }
   const void* any_entry() const override { return address_of(planned_.table->start); }
 
  private:
-  void note_completion() noexcept override { health_.end_started_call(spared_calls_, failure()); }
-
   Health& health_;
   std::uint64_t spared_calls_ = 0;
   Holdings holdings_;

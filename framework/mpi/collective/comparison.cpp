@@ -4,6 +4,8 @@
 //
 // Summaries go when their call is made, and so match in order. Those of the barrier may be taken
 // for an earlier call's, which does no harm: their senders have made that one too.
+//
+// A message that a death or an interruption ends is passed over, and the rest goes on without it.
 #include "mpi/collective/comparison.hpp"
 
 #include <map>
@@ -233,10 +235,12 @@ void Comparison::tell(const Counterpart& other, const CallSummary& summary) {
 }
 
 void Comparison::expect(const Counterpart& other, const CallSummary& own) {
-  const auto compare = [](weft_completion* self, weft_status /*status*/) {
+  const auto compare = [](weft_completion* self, weft_status status) {
     const auto& met = *static_cast<Expectation*>(self);
     or_fatal([&] {
-      compare_summaries(met.comparison->communicator_, met.own, met.other, met.theirs);
+      if (!is_setback(status)) {
+        compare_summaries(met.comparison->communicator_, met.own, met.other, met.theirs);
+      }
       met.comparison->count_down();
     });
   };
@@ -246,8 +250,8 @@ void Comparison::expect(const Counterpart& other, const CallSummary& own) {
 }
 
 void Comparison::send(Peer& to, Tag tag, const Buffer& buffer) {
-  std::unique_ptr<Request> request =
-      continue_send(Sent::not_at_all, to, {context_, communicator_.rank(), tag}, buffer, nullptr);
+  std::unique_ptr<Request> request = continue_send(
+      Sent::not_at_all, to, {context_, communicator_.rank(), tag}, buffer, &communicator_);
   if (request->active()) {
     ++unfinished_;
     request.release()->detach(this);
@@ -258,10 +262,14 @@ void Comparison::receive(Peer& from, int rank, Tag tag, const Buffer& buffer,
                          weft_completion& completion) {
   auto request = std::make_unique<PeerReceive>(from, Envelope{context_, rank, tag}, buffer);
   ++unfinished_;
+  request->owner = &communicator_;
   request->activate();
   request->start();
-  request->active() ? request.release()->detach(&completion)
-                    : completion.done(&completion, WEFT_OK);
+  if (request->active()) {
+    return request.release()->detach(&completion);
+  }
+  const Failure* failure = request->failure();
+  completion.done(&completion, failure != nullptr ? failure->error_class : WEFT_OK);
 }
 
 void Comparison::count_down() {

@@ -7,7 +7,7 @@
 
 namespace weft {
 
-/// Answers WEFT_OK, or WEFT_PENDING and later calls the completion.
+/// Answers WEFT_OK, an error, or WEFT_PENDING and later calls the completion.
 weft_status start_components_call(Communicator& communicator, const weft_coll_call& call,
                                   weft_completion* completion);
 
