@@ -46,6 +46,8 @@ class alignas(4096) Notice {
   std::atomic<bool> resting;
   /// The rank has lost or failed to reach another process, which may be why it fails in turn.
   std::atomic<bool> lost_peer;
+  /// The rank has crashed, and none of its threads will do more than report that.
+  std::atomic<bool> halted;
   /// Of the process that uses MPI. It stays 0 if mpirun is in another PID namespace.
   std::atomic<int> pid;
   /// Where in the board's file the rank's ledger lies, or 0 if it keeps none.

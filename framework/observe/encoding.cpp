@@ -49,11 +49,11 @@ void members(auto& archive, Either<Statement> auto& it) {
 
 void members(auto& archive, Either<Standstill> auto& it) {
   archive(it.number, it.heartbeat, it.frames_sent, it.frames_received, it.open_ended, it.held_send,
-          it.held_collective, it.other_jobs);
+          it.held_collective, it.awaits_end_in_other_job, it.deaths_heard, it.other_jobs);
 }
 
 void members(auto& archive, Either<RankSnapshot> auto& it) {
-  archive.choice(it.stage, RankSnapshot::Stage::finalized);
+  archive.choice(it.stage, RankSnapshot::Stage::dead);
   archive.choice(it.answer, RankSnapshot::Answer::none);
   archive(it.running, it.standstill, it.statement);
 }

@@ -155,6 +155,10 @@ struct Standstill {
   /// keeps from ending early.
   bool held_send = false;
   bool held_collective = false;
+  /// Whether it has asked to be told when some process of another job ends.
+  bool awaits_end_in_other_job = false;
+  /// How many deaths it has had word of from its warden, and has acted on.
+  std::uint64_t deaths_heard = 0;
   /// Those that it is connected to.
   FixedList<std::uint64_t, 16> other_jobs{};
 };

@@ -18,7 +18,8 @@ struct RankSnapshot {
   enum class Stage : std::uint8_t {
     outside_mpi,  ///< It has yet to start MPI, or has aborted.
     in_mpi,
-    finalized
+    finalized,
+    dead  ///< Its job goes on without it.
   };
 
   /// What came of asking it for a statement.
@@ -46,6 +47,8 @@ struct JobSnapshot {
   /// What follows a rank's number in a report: nothing, or " of spawned job 2".
   std::string label{};
   std::vector<RankSnapshot> ranks{};
+  /// How many deaths, in all jobs, its ranks have been sent word of.
+  std::uint64_t deaths_told = 0;
 };
 
 using Jobs = std::span<const JobSnapshot>;

@@ -11,6 +11,19 @@ bool has_ended(const JobSnapshot& job) {
   return std::ranges::none_of(job.ranks, &RankSnapshot::running);
 }
 
+bool has_left(const RankSnapshot& rank) {
+  return !rank.running && rank.stage == RankSnapshot::Stage::finalized;
+}
+
+/// Word of a death or an end is no frame, so the counts do not show that it is on its way.
+bool may_yet_hear(Jobs jobs, const JobSnapshot& own, const Standstill& standstill) {
+  const auto has_lost_a_rank = [&](const JobSnapshot& job) {
+    return &job != &own && std::ranges::any_of(job.ranks, has_left);
+  };
+  return standstill.deaths_heard != own.deaths_told ||
+         (standstill.awaits_end_in_other_job && std::ranges::any_of(jobs, has_lost_a_rank));
+}
+
 bool is_connected_only_to(Jobs jobs, const Standstill& standstill) {
   const auto is_watched = [&](std::uint64_t id) {
     return std::ranges::any_of(
@@ -22,7 +35,8 @@ bool is_connected_only_to(Jobs jobs, const Standstill& standstill) {
 
 /// Every rank's standstill, or none if anything may still happen. Only a rank that waits proves
 /// anything, since one that has finalized may start a session. Before one ends, the ranks of its
-/// job have had all its frames, and then leave them out of their counts.
+/// job have had all its frames, and then leave them out of their counts, as they do those of a dead
+/// rank once they have heard of it.
 std::vector<const Standstill*> standstills_of(Jobs jobs) {
   std::vector<const Standstill*> all;
   std::uint64_t on_their_way = 0;
@@ -31,11 +45,12 @@ std::vector<const Standstill*> standstills_of(Jobs jobs) {
       continue;
     }
     for (const RankSnapshot& rank : job.ranks) {
-      if (!rank.running && rank.stage == RankSnapshot::Stage::finalized) {
+      if (has_left(rank) || rank.stage == RankSnapshot::Stage::dead) {
         continue;
       }
       if (!rank.running || !rank.standstill || rank.standstill->open_ended ||
-          !is_connected_only_to(jobs, *rank.standstill)) {
+          !is_connected_only_to(jobs, *rank.standstill) ||
+          may_yet_hear(jobs, job, *rank.standstill)) {
         return {};
       }
       on_their_way += rank.standstill->frames_sent - rank.standstill->frames_received;

@@ -10,6 +10,7 @@
 #include "runtime/launcher/fatal.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/peers/failure_watches.hpp"
+#include "runtime/peers/news.hpp"
 
 namespace weft {
 namespace {
@@ -111,6 +112,7 @@ int run_review(weft_progress_hook* hook) {
 
 void start_losses(Ties ties) {
   losses->ties = ties;
+  start_news({note_death, note_end});
   channels->note_failed_connection = note_failed_connection;
   channels->review_requests = review_requests;
 }
@@ -124,6 +126,7 @@ bool excuse_peer(Peer& peer) {
 }
 
 void note_failed_connection(Peer& peer, std::string_view reason) {
+  denounce(peer, reason);
   fail_peer(peer, describe_loss(peer, reason));
 }
 
@@ -143,6 +146,7 @@ void note_hearsay(Peer& peer) {
     warn("the other ranks have lost their connection to this one and gone on, so it ends");
     _exit(WEFT_ERR_PROC_ABORTED);
   }
+  denounce(peer, "an agreement has left it out");
   fail_peer(peer, fmt::format("{} has failed", peer.describe()));
 }
 

@@ -84,9 +84,7 @@ def test_a_line_runs_one_job_of_two_ranks(weft: Weft, options: str, evidence: st
     ("--slot-list 0:0", "use --cpu-list"),
     ("-tune /bin/sh", "if it is Intel MPI's, leave it out"),
     ("--xterm 0", "xterm -e PROGRAM"),
-    ("--with-ft ulfm", "restart from a checkpoint"),
-    ("--enable-recovery", "restart from a checkpoint"),
-    ("-disable-auto-cleanup", "restart from a checkpoint"),
+    ("--continuous", "the program can spawn another"),
 ])
 def test_a_line_that_asks_for_what_weft_lacks_starts_nothing(
         weft: Weft, options: str, advice: str) -> None:

@@ -101,7 +101,7 @@ def test_a_host_files_choice_of_network_is_named_once(weft: Weft, line: str, for
         ("--hostfile absent true", "cannot read absent: No such file"),
         ("--hostfile bad true", "bad:2: cannot use 'slot=2'"),
         ("--xterm 0 true", "--xterm is not supported: use 'xterm -e PROGRAM'"),
-        ("--with-ft=ulfm true", "--with-ft is not supported: a rank that dies ends the job"),
+        ("--with-ft=cr true", "--with-ft takes ulfm or no, but not 'cr'"),
         ("-launcher manual true", "use fork, ssh"),
         ("-launcher fork -H far true", "'far' is another machine"),
         ("-prepend-pattern %z true", "knows %r, %g, %h, %p, %t and %%, but not '%z'"),

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstring>
 #include <utility>
 #include <weft/naming.hpp>
 
@@ -28,8 +27,11 @@ std::vector<int> program_of_each_rank(const std::vector<Program>& programs) {
   return numbers;
 }
 
-RankSnapshot::Stage stage_in_snapshot(Rank::Stage stage) {
-  switch (stage) {
+RankSnapshot::Stage stage_in_snapshot(const Rank& rank) {
+  if (rank.is_dead) {
+    return RankSnapshot::Stage::dead;
+  }
+  switch (rank.stage) {
     case Rank::Stage::in_mpi:
       return RankSnapshot::Stage::in_mpi;
     case Rank::Stage::finalized:
@@ -39,18 +41,6 @@ RankSnapshot::Stage stage_in_snapshot(Rank::Stage stage) {
   }
 }
 
-std::string describe_death(int wait_status) {
-  const int number = WTERMSIG(wait_status);
-  std::string text = fmt::format("was killed by {} ({})", signal_name(number), strsignal(number));
-  if (WCOREDUMP(wait_status)) {
-    text += " and dumped core";
-  }
-  if (number == SIGKILL) {
-    text += "; if nobody sent that, the system ran out of memory";
-  }
-  return text;
-}
-
 }  // namespace
 
 Job::Job(int number, std::vector<Program> programs, const Site& site, int universe_size)
@@ -58,6 +48,7 @@ Job::Job(int number, std::vector<Program> programs, const Site& site, int univer
       site_(site),
       programs_(std::move(programs)),
       name_space_(program_of_each_rank(programs_), universe_size),
+      id_(stable_hash(name_space_.name())),
       board_(std::make_shared<Board>(count_ranks(programs_))) {
   for (const Program& program : programs_) {
     ranks_.insert(ranks_.end(), *program.ranks, {.program = static_cast<int>(paths_.size())});
@@ -150,16 +141,19 @@ Rank* Job::find_running(pid_t pid) {
 
 void Job::signal(int number, std::span<const pid_t> spared) const {
   for (const Rank& rank : ranks_) {
-    if (std::ranges::count(spared, rank.pid) != 0) {
-      continue;
+    if (std::ranges::count(spared, rank.pid) == 0) {
+      signal(rank, number);
     }
-    // A rank that has moved to another group is still ours.
-    if (rank.running && getpgid(rank.pid) != rank.pid) {
-      kill(rank.pid, number);
-    }
-    if (rank.group_exists) {
-      killpg(rank.pid, number);
-    }
+  }
+}
+
+void Job::signal(const Rank& rank, int number) {
+  // A rank that has moved to another group is still ours.
+  if (rank.running && getpgid(rank.pid) != rank.pid) {
+    kill(rank.pid, number);
+  }
+  if (rank.group_exists) {
+    killpg(rank.pid, number);
   }
 }
 
@@ -167,7 +161,7 @@ std::vector<pid_t> Job::dying_ranks() const {
   std::vector<pid_t> dying;
   for (int index = 0; index < size(); ++index) {
     const Rank& rank = ranks_[index];
-    if (!rank.running || rank.stage == Rank::Stage::aborted) {
+    if (!rank.running || rank.is_dead || rank.stage == Rank::Stage::aborted) {
       continue;
     }
     // Behind a script or a container's runtime, the program is another process. If we cannot tell
@@ -179,6 +173,11 @@ std::vector<pid_t> Job::dying_ranks() const {
     }
   }
   return dying;
+}
+
+void Job::note_death(int index) {
+  ranks_.at(index).is_dead = true;
+  name_space_.note_death(index);
 }
 
 bool Job::is_running() const {
@@ -196,12 +195,12 @@ bool Job::has_processes() {
 }
 
 NodeJob Job::as_watched() const {
-  NodeJob job{stable_hash(name_space()), number_, static_cast<int>(size()), board_};
+  NodeJob job{id_, number_, static_cast<int>(size()), board_};
   job.ranks.reserve(size());
   for (int index = 0; index < size(); ++index) {
     const Rank& rank = ranks_[index];
-    job.ranks.push_back(
-        {index, &board_->notice(index), rank.pid, stage_in_snapshot(rank.stage), rank.running});
+    job.ranks.push_back({index, &board_->notice(index), rank.pid, stage_in_snapshot(rank),
+                         rank.running && !rank.is_dead});
   }
   return job;
 }
@@ -255,11 +254,9 @@ std::optional<Failure> Job::judge_absence() const {
                                      describe(*absent)));
 }
 
-void Job::note_arrival() {
-  const bool all_arrived = std::none_of(ranks_.begin(), ranks_.end(), [](const Rank& rank) {
-    return rank.stage == Rank::Stage::started;
-  });
-  if (answer_ && all_arrived) {
+void Job::note_arrival(int index) {
+  ranks_.at(index).has_arrived = true;
+  if (answer_ && std::ranges::all_of(ranks_, &Rank::has_arrived)) {
     std::exchange(answer_, std::nullopt)->started();
   }
 }

@@ -38,6 +38,9 @@ struct Rank {
   pid_t pid = 0;  ///< Also the number of its process group.
   Stage stage = Stage::started;
   bool running = false;
+  /// The other ranks have been told so. A script may outlive its program, and still be running.
+  bool is_dead = false;
+  bool has_arrived = false;   ///< See `await_arrival`.
   bool group_exists = false;  ///< It, or a process that it started, is still there.
 };
 
@@ -51,6 +54,9 @@ class Job {
              std::optional<int> input_rank);
 
   const std::string& name_space() const { return name_space_.name(); }
+  std::uint64_t id() const { return id_; }
+  weft_process_name name_of(int index) const { return {id_, static_cast<std::uint64_t>(index)}; }
+  int number() const { return number_; }
   long size() const { return static_cast<long>(ranks_.size()); }
   Rank& rank(int index) { return ranks_.at(index); }
   Rank* find_running(pid_t pid);
@@ -62,9 +68,11 @@ class Job {
 
   /// Signals every rank, and the processes that it started.
   void signal(int number, std::span<const pid_t> spared = {}) const;
+  static void signal(const Rank& rank, int number);
   /// The pids of the ranks that have yet to be reaped, but whose programs have died or are dying.
   std::vector<pid_t> dying_ranks() const;
   bool is_running() const;
+  void note_death(int index);
   /// Whether anything is left in the ranks' process groups.
   bool has_processes();
 
@@ -78,11 +86,12 @@ class Job {
   /// The failure of a job in which some ranks wait in MPI_Init for one that has left.
   std::optional<Failure> judge_absence() const;
 
-  /// A spawned job is its parent's concern until every rank has reached MPI_Init: a failure before
-  /// that is an error from MPI_Comm_spawn, and ends no other job.
+  /// A spawned job is its parent's concern until every rank has reached MPI_Init, or in a job that
+  /// outlives deaths is through its meetings. A failure before that is an error from
+  /// MPI_Comm_spawn, and ends no other job.
   void await_arrival(SpawnAnswer answer) { answer_ = std::move(answer); }
   bool is_on_probation() const { return answer_ || called_off_; }
-  void note_arrival();
+  void note_arrival(int index);
   void call_off(const std::string& problem);
 
  private:
@@ -95,6 +104,7 @@ class Job {
   std::vector<std::string> paths_;
   std::vector<Rank> ranks_;
   Namespace name_space_;
+  std::uint64_t id_;  ///< As in a `weft_process_name`.
   std::shared_ptr<Board> board_;
   std::optional<SpawnAnswer> answer_;
   bool called_off_ = false;

@@ -103,13 +103,27 @@ pmix_status_t spawn_job(const pmix_proc_t* process, const pmix_info_t* /*directi
   return PMIX_SUCCESS;
 }
 
-pmix_status_t look_up(const pmix_proc_t* process, char** keys, const pmix_info_t* /*directives*/,
-                      std::size_t /*directive_count*/, pmix_lookup_cbfunc_t done, void* context) {
+void take_plea(const Client& client, std::span<const std::byte> bytes) {
+  try {
+    the_mailbox->post(
+        [client, plea = Plea::decode(bytes)] { the_listener->on_plea(client, plea); });
+  } catch (const Error&) {
+    // It is from no rank of this version.
+  }
+}
+
+pmix_status_t look_up(const pmix_proc_t* process, char** keys, const pmix_info_t* directives,
+                      std::size_t directive_count, pmix_lookup_cbfunc_t done, void* context) {
   const std::string_view key = keys != nullptr && keys[0] != nullptr ? keys[0] : "";
   if (key == meeting_key) {
     meetings->arrive(process->nspace, static_cast<int>(process->rank), [=](bool all_have_come) {
       done(all_have_come ? PMIX_OPERATION_SUCCEEDED : PMIX_ERR_UNREACH, nullptr, 0, context);
     });
+    return PMIX_SUCCESS;
+  }
+  if (key == plea_key) {
+    take_plea(client_of(process), bytes_in({directives, directive_count}, plea_key));
+    done(PMIX_OPERATION_SUCCEEDED, nullptr, 0, context);
     return PMIX_SUCCESS;
   }
   if (key != spawn_problem_key) {
@@ -197,6 +211,21 @@ void start_server(Listener& listener, Mailbox& mailbox) {
   guard_listening_socket(opened_before);
 }
 
+void tell_fates(std::span<const Fate> fates, const Client* hearer) {
+  // PMIx copies these. A rank that connects later asks for what it has missed.
+  PmixInfo details;
+  details.bytes(fates_key, encode_fates(fates));
+  details.flag(PMIX_EVENT_NON_DEFAULT).flag(PMIX_EVENT_DO_NOT_CACHE);
+  if (hearer != nullptr) {
+    const pmix_proc_t process = pmix_process(hearer->name_space, hearer->rank);
+    details.add(PMIX_EVENT_CUSTOM_RANGE, &process, PMIX_PROC);
+  }
+  const pmix_proc_t source = pmix_process("weft-warden", 0);
+  PMIx_Notify_event(
+      fates_event, &source, hearer != nullptr ? PMIX_RANGE_CUSTOM : PMIX_RANGE_LOCAL,
+      details.data(), details.size(), [](pmix_status_t, void*) {}, nullptr);
+}
+
 Namespace::Namespace(const std::vector<int>& program_of_rank, int universe_size)
     : name_("weft-" + random_token()) {
   const auto ranks = static_cast<std::uint32_t>(program_of_rank.size());
@@ -227,6 +256,20 @@ Namespace::~Namespace() {
         meetings->remove_job(*name);
       },
       std::make_unique<std::string>(name_).release());
+}
+
+/// An event that nobody hears is the way onto PMIx's thread.
+void Namespace::note_death(int rank) const {
+  const pmix_proc_t source = pmix_process("weft-warden", 0);
+  PmixInfo details;
+  details.flag(PMIX_EVENT_NON_DEFAULT).flag(PMIX_EVENT_DO_NOT_CACHE);
+  PMIx_Notify_event(
+      fates_event, &source, PMIX_RANGE_PROC_LOCAL, details.data(), details.size(),
+      [](pmix_status_t, void* context) {
+        const std::unique_ptr<Client> dead(static_cast<Client*>(context));
+        meetings->note_death(dead->name_space, dead->rank);
+      },
+      new Client{name_, rank});
 }
 
 Environment Namespace::admit(int rank) const {

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "command/command.hpp"
 #include "machine/mailbox.hpp"
 #include "machine/process.hpp"
+#include "runtime/launcher/fates.hpp"
 
 namespace weft::mpirun {
 
@@ -33,11 +35,15 @@ class Listener {
   virtual void on_finalized(const Client& client) = 0;
   virtual void on_abort(const Client& client, int status, const std::string& line) = 0;
   virtual void on_spawn(const std::vector<Program>& programs, const SpawnAnswer& answer) = 0;
+  virtual void on_plea(const Client& client, const Plea& plea) = 0;
 };
 
 /// There is one server in a process. It keeps no files, and is never stopped: after refusing a
 /// client, PMIx can deadlock on the way out.
 void start_server(Listener& listener, Mailbox& mailbox);
+
+/// To one rank, or with null to all that are connected. It does not wait.
+void tell_fates(std::span<const Fate> fates, const Client* hearer);
 
 /// A job as the server knows it.
 class Namespace {
@@ -52,6 +58,8 @@ class Namespace {
 
   /// Lets a rank connect, and returns the variables by which it finds the server.
   Environment admit(int rank) const;
+  /// The other ranks no longer wait for it in MPI_Init.
+  void note_death(int rank) const;
 
  private:
   std::string name_;

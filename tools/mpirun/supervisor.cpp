@@ -67,6 +67,7 @@ void Supervisor::serve_singleton(Descriptor socket, std::string its_root) {
   root_of_singleton_ = std::move(its_root);
   singleton_.emplace(std::move(socket));
   ending_.watch_parent(singleton_->pid);
+  warden_.serve_singleton(singleton_->name_space.name());
   ++jobs_started_;
   std::string variables;
   for (const auto& [name, value] : singleton_->name_space.admit(0)) {
@@ -78,6 +79,9 @@ void Supervisor::serve_singleton(Descriptor socket, std::string its_root) {
 int Supervisor::run() {
   while (jobs_remain()) {
     wait_for_events();
+  }
+  if (const std::optional<Failure> failure = warden_.judge_survivors()) {
+    ending_.note_failure(report_of(*failure));
   }
   const bool published = publish_profiles();
 
@@ -139,7 +143,8 @@ bool Supervisor::jobs_remain() {
 
 std::optional<Clock::time_point> Supervisor::next_deadline() const {
   std::optional<Clock::time_point> earliest;
-  for (const auto& time : {ending_.kill_time(), time_limit_, output_limit_}) {
+  for (const auto& time :
+       {ending_.kill_time(), time_limit_, output_limit_, warden_.next_deadline()}) {
     earliest = time && (!earliest || time < earliest) ? time : earliest;
   }
   return earliest;
@@ -159,6 +164,7 @@ void Supervisor::wait_for_events() {
   for (const Job& job : jobs_) {
     awaited.push_back({job.board().requests(), POLLIN, 0});
   }
+  warden_.add_awaited(awaited);
   awaited.push_back({singleton_ ? singleton_->socket.get() : -1, POLLIN, 0});
   poll(awaited.data(), awaited.size(), timeout);
 
@@ -174,6 +180,7 @@ void Supervisor::wait_for_events() {
     on_signal(*number);
   }
   mailbox_.run();
+  warden_.advance(mailbox_);
   if (awaited.back().revents != 0) {
     on_singleton_exit();
   }
@@ -195,6 +202,7 @@ void Supervisor::update_watched() {
   for (const Job& job : jobs_) {
     if (job.is_running()) {
       running.push_back(job.as_watched());
+      running.back().deaths_told = warden_.deaths();
     }
   }
   watched_.update(std::move(running));
@@ -231,6 +239,7 @@ void Supervisor::reap() {
     }
     ending_.note_exit(pid);
   }
+  warden_.look_for_crashes();
 }
 
 void Supervisor::on_exit(Job& job, Rank& rank, int wait_status) {
@@ -239,7 +248,9 @@ void Supervisor::on_exit(Job& job, Rank& rank, int wait_status) {
                                  ? WTERMSIG(wait_status) == SIGTERM
                                  : WEXITSTATUS(wait_status) == signalled + SIGTERM;
   const std::string picture =
-      is_terminated && rank.stage == Rank::Stage::in_mpi ? last_picture() : "";
+      is_terminated && rank.stage == Rank::Stage::in_mpi && !warden_.outlives_deaths()
+          ? last_picture()
+          : "";
   rank.running = false;
   const int index = static_cast<int>(&rank - &job.rank(0));
   routing_.note_exit(job.origin_of(index), wait_status);
@@ -250,6 +261,9 @@ void Supervisor::on_exit(Job& job, Rank& rank, int wait_status) {
     rank.stage = Rank::Stage::finalized;
     job.board().note_end(index);
   }
+  if (warden_.on_exit(job, index, wait_status)) {
+    return;
+  }
   const std::optional<Failure> failure = job.judge_exit(rank, wait_status);
   if (job.is_on_probation()) {
     job.call_off(fmt::format("{} before MPI_Init was over",
@@ -257,7 +271,9 @@ void Supervisor::on_exit(Job& job, Rank& rank, int wait_status) {
   } else if (failure) {
     Report report =
         report_of_exit(*failure, rank.pid, wait_status, job.board().has_lost_peer(index));
-    report.line += picture;
+    report.line += warden_.outlives_deaths() && rank.stage == Rank::Stage::started
+                       ? "\nweft: a job does not survive a death that comes before MPI_Init"
+                       : picture;
     // After MPI_Finalize nobody waits for this rank, and the others may have results to write.
     const bool ends_jobs = rank.stage != Rank::Stage::finalized || !WIFEXITED(wait_status);
     ends_jobs ? ending_.report(report) : ending_.note_failure(report);
@@ -270,7 +286,8 @@ void Supervisor::on_singleton_exit() {
   const bool finalized = singleton_->finalized;
   const pid_t pid = singleton_->pid;
   singleton_.reset();
-  if (!finalized && (!jobs_.empty() || ending_.is_undecided())) {
+  if (!warden_.on_singleton_exit(finalized) && !finalized &&
+      (!jobs_.empty() || ending_.is_undecided())) {
     ending_.report(
         {.status = failed,
          .line =
@@ -324,7 +341,9 @@ Job* Supervisor::job_of(const Client& client) {
 void Supervisor::on_connected(const Client& client) {
   if (Job* job = job_of(client)) {
     job->rank(client.rank).stage = Rank::Stage::in_mpi;
-    job->note_arrival();
+    if (!warden_.outlives_deaths()) {
+      job->note_arrival(client.rank);
+    }
     if (const std::optional<Failure> absence = job->judge_absence();
         absence && !job->is_on_probation()) {
       fail_jobs(*absence);
@@ -337,6 +356,7 @@ void Supervisor::on_connected(const Client& client) {
 void Supervisor::on_finalized(const Client& client) {
   if (Job* job = job_of(client)) {
     job->rank(client.rank).stage = Rank::Stage::finalized;
+    warden_.on_finalized(*job, client.rank);
   } else if (singleton_ && singleton_->name_space.name() == client.name_space) {
     singleton_->finalized = true;
   }

@@ -13,6 +13,7 @@
 #include "machine/output.hpp"
 #include "machine/signals.hpp"
 #include "server.hpp"
+#include "warden.hpp"
 #include "watch/node_jobs.hpp"
 #include "watch/root.hpp"
 
@@ -46,6 +47,7 @@ class Supervisor final : private Listener {
   void on_finalized(const Client& client) override;
   void on_abort(const Client& client, int status, const std::string& line) override;
   void on_spawn(const std::vector<Program>& programs, const SpawnAnswer& answer) override;
+  void on_plea(const Client& client, const Plea& plea) override { warden_.on_plea(client, plea); }
   void on_signal(int number);
   void on_deadlock(const Deadlock& deadlock);
   void on_singleton_exit();
@@ -80,6 +82,7 @@ class Supervisor final : private Listener {
   std::string root_of_singleton_;
 
   Ending ending_{jobs_, output_};
+  Warden warden_{jobs_, output_, ending_};
   NodeJobs watched_;
   Root root_;
   std::optional<Clock::time_point> time_limit_;

@@ -11,6 +11,7 @@
 #include "p2p/losses.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/peers/failure_watches.hpp"
+#include "runtime/peers/news.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {
@@ -18,6 +19,9 @@ namespace {
 
 using RoundNumber = std::uint64_t;
 constexpr RoundNumber last_round = UINT64_MAX;
+
+/// A member that has not answered by then may have finalized and gone.
+constexpr Nanoseconds time_to_answer = 20 * millisecond;
 
 enum class Speech : std::uint64_t { report, question, decision };
 
@@ -130,9 +134,14 @@ Ballot known_failures(const Group& members) {
 }
 
 /// Reports to a member or asks it, once.
-void rely_on(const Group& members, Round& round, int place, Speech speech) {
+void rely_on(const Group& members, const LivingTree& tree, Round& round, int place, Speech speech) {
   if (std::ranges::find(round.addressed, place) == round.addressed.end()) {
     round.addressed.push_back(place);
+    // Only a parent that this process has always had is sure to wait for it.
+    if (speech == Speech::question || !tree.is_born_neighbour(place) ||
+        !in_own_job(members.name(place))) {
+      watch_for_end(members.peer(place), time_to_answer);
+    }
     council_mailbox->send(members.name(place),
                           compose({round.council, round.number, speech},
                                   speech == Speech::report ? round.ballot : Ballot()));
@@ -154,7 +163,7 @@ void advance(const Council& council, Round& round) {
     if (!is_among(round.reporters, members.name(child))) {
       all_have_reported = false;
       if (asks_all || !tree.is_born_neighbour(child)) {
-        rely_on(members, round, child, Speech::question);
+        rely_on(members, tree, round, child, Speech::question);
       }
     }
   }
@@ -163,7 +172,7 @@ void advance(const Council& council, Round& round) {
   }
   round.ballot.add(known_failures(members));
   if (const std::optional<int> parent = tree.parent()) {
-    rely_on(members, round, *parent, Speech::report);
+    rely_on(members, tree, round, *parent, Speech::report);
   } else {
     decide(council, round, round.ballot);
   }

@@ -24,13 +24,13 @@ void predefine_handlers() {
   }
 }
 
+}  // namespace
+
 /// A shell gives the statuses from 126 up meanings of its own.
-int exit_status(int code) {
+int ErrorHandler::exit_status(int code) {
   const int error_class = class_of(code).value_or(MPI_ERR_OTHER);
   return error_class > MPI_SUCCESS && error_class < 126 ? error_class : MPI_ERR_OTHER;
 }
-
-}  // namespace
 
 ErrorHandler::ErrorHandler(HandleKind serves, Function* function)
     : serves_(serves), function_(function), handle_(error_handler_handles.add(this)) {}

@@ -31,6 +31,9 @@ class ErrorHandler : public Counted {
   bool serves(HandleKind kind) const { return function_ == nullptr || kind == serves_; }
 
   bool ends_job() const { return function_ == nullptr && handle_ != MPI_ERRORS_RETURN; }
+  bool aborts() const { return handle_ == MPI_ERRORS_ABORT; }
+  /// With which such a handler ends processes.
+  static int exit_status(int code);
   /// Ends the job with `line`, does nothing, or runs the user's function outside the gate.
   /// Returns the code as that function has left it.
   int invoke(void* target_handle, int code, std::string_view line) const;

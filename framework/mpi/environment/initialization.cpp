@@ -10,6 +10,7 @@
 #include "mca/report.hpp"
 #include "mpi/base/state.hpp"
 #include "mpi/base/thread_level.hpp"
+#include "mpi/communicator/abort.hpp"
 #include "mpi/communicator/lifecycle.hpp"
 #include "mpi/diagnosis/receipts.hpp"
 #include "mpi/environment/finishing.hpp"
@@ -18,7 +19,6 @@
 #include "mpi/profile/notes.hpp"
 #include "p2p/message/settings.hpp"
 #include "p2p/waiting/wait.hpp"
-#include "runtime/launcher/fatal.hpp"
 #include "runtime/profile/recorder.hpp"
 #include "runtime/progress/gate.hpp"
 
@@ -93,9 +93,9 @@ void calls::finalize() {
   world.phase = Phase::after;
 }
 
-void calls::abort(MPI_Comm /*comm*/, int errorcode) {
+void calls::abort(MPI_Comm comm, int errorcode) {
   note_abort();
-  fatal(errorcode, fmt::format("MPI_Abort was called with error code {}", errorcode));
+  abort_members(comm, errorcode, fmt::format("MPI_Abort was called with error code {}", errorcode));
 }
 
 void calls::initialized(int& flag) {

@@ -39,11 +39,14 @@
 #include "runtime/collector/collector.hpp"
 #include "runtime/launcher/crash.hpp"
 #include "runtime/launcher/exchange.hpp"
+#include "runtime/launcher/fatal.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
+#include "runtime/launcher/recovery.hpp"
 #include "runtime/memory/shared_memory.hpp"
 #include "runtime/peers/monitor.hpp"
+#include "runtime/peers/news.hpp"
 #include "runtime/profile/recorder.hpp"
 #include "runtime/progress/background.hpp"
 #include "runtime/progress/doorbell.hpp"
@@ -117,6 +120,7 @@ void start_library(int thread_level) {
     require_valid_settings();
   }
   join_job();
+  fails_alone = launcher::outlives_deaths() && std::getenv(parent_port_variable) != nullptr;
   refuse_mixed_libraries();
   set_memory_aside();
   audit_settings_in_job();
@@ -145,6 +149,7 @@ void start_library(int thread_level) {
   start_dynamic();
   start_profile();
   start_answering();
+  fails_alone = false;
 }
 
 void rest() {
@@ -167,6 +172,7 @@ void wake() {
          "the program has closed MPI's descriptors since it finalized, so MPI cannot start again");
   }
   launcher::step_in();
+  resume_news();
   hush_bulletins(false);
   start_crash_reports();
   resume_background();
@@ -227,6 +233,12 @@ void at_exit() {
 
 /// It runs after all exit handlers, any of which may yet finalize or start a session.
 [[gnu::destructor]] void announce_exit() {
+  if (library_stage == LibraryStage::running && launcher::outlives_deaths()) {
+    if (getpid() == library.owner) {
+      launcher::die_for_prrte();
+    }
+    return;
+  }
   collector::announce(library_stage == LibraryStage::running ? collector::Word::failing
                                                              : collector::Word::leaving);
 }

@@ -5,6 +5,7 @@
 #include "mpi/base/codes.hpp"
 #include "mpi/base/locks.hpp"
 #include "mpi/base/mixed_libraries.hpp"
+#include "mpi/communicator/abort.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/file/file.hpp"
 #include "mpi/profile/notes.hpp"
@@ -59,6 +60,7 @@ ErrorHandler& initial_handler() {
 struct Recipient {
   Ref<ErrorHandler> handler;
   void* handle;
+  bool is_communicator = false;
 };
 
 Recipient recipient_with_no_object() {
@@ -69,7 +71,7 @@ Recipient recipient_with_no_object() {
   }
   // Before MPI 4.0 such errors went to the world's handler, and many programs set only that.
   const Communicator* target = self->handler_was_set ? self : world;
-  return {&target->handler(), target->handle_value()};
+  return {&target->handler(), target->handle_value(), true};
 }
 
 /// `target`, if there is one, outranks `site`.
@@ -77,7 +79,8 @@ Recipient recipient_of(ErrorSite site, const ErrorTarget* target) {
   const TablesLock lock;
   target = target != nullptr ? target : target_at(site);
   if (target != nullptr) {
-    return {&target->handler(), target->handle_value()};
+    return {&target->handler(), target->handle_value(),
+            dynamic_cast<const Communicator*>(target) != nullptr};
   }
   if (ErrorHandler* given = handler_at(site)) {
     return {given, given->serves(HandleKind::communicator) ? static_cast<void*>(MPI_COMM_NULL)
@@ -99,6 +102,10 @@ int raise_code(ErrorSite site, const ErrorTarget* target, int code, const std::s
   }
   raise_event(Event::error_raised, {error_class, code});
   const Recipient recipient = recipient_of(site, target);
+  if (recipient.is_communicator && recipient.handler->aborts()) {
+    abort_members(static_cast<MPI_Comm>(recipient.handle), ErrorHandler::exit_status(code),
+                  failure_line(code, reason));
+  }
   return recipient.handler->invoke(recipient.handle, code, failure_line(code, reason));
 }
 

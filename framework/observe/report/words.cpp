@@ -186,6 +186,9 @@ std::string circumstances_of(const RankSnapshot& rank) {
   if (rank.stage == RankSnapshot::Stage::finalized) {
     return "has finalized";
   }
+  if (rank.stage == RankSnapshot::Stage::dead) {
+    return "has died";
+  }
   if (rank.answer == RankSnapshot::Answer::stopped) {
     return "is stopped" + source;
   }

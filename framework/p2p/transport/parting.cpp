@@ -8,9 +8,13 @@
 #include "p2p/waiting/wait.hpp"
 #include "runtime/launcher/fatal.hpp"
 #include "runtime/launcher/job.hpp"
+#include "runtime/peers/news.hpp"
 
 namespace weft {
 namespace {
+
+/// A peer that has not answered by then may have left its last session and gone.
+constexpr Nanoseconds time_to_answer = 100 * millisecond;
 
 /// A lost peer may be alive and waiting for us, and may have lost messages that it will never get.
 void end_job_after_loss() {
@@ -25,6 +29,10 @@ void await_answers(std::vector<Channel*> awaited) {
     end_job_after_loss();
     while (!awaited.empty() && !awaited.back()->parting.keeps_us()) {
       awaited.pop_back();
+    }
+    // No rank leaves MPI_Finalize before this one has come to its barrier.
+    if (!awaited.empty() && channels->phase != MessagePhase::finalizing) {
+      watch_for_end(awaited.back()->peer(), time_to_answer);
     }
     return awaited.empty();
   });

@@ -13,6 +13,7 @@
 #include "p2p/waiting/statements.hpp"
 #include "runtime/launcher/fatal.hpp"
 #include "runtime/launcher/job.hpp"
+#include "runtime/peers/news.hpp"
 #include "runtime/peers/peer.hpp"
 #include "runtime/progress/errands.hpp"
 #include "runtime/progress/hooks.hpp"
@@ -154,7 +155,10 @@ Standstill WaitReporter::take_stock() const {
   Standstill standstill;
   standstill.number = changes_ + under_way.retries;
   standstill.heartbeat = heartbeats_;
-  standstill.open_ended = may_end_by_itself();
+  const NewsStock news_stock = take_stock_of_news();
+  standstill.open_ended = may_end_by_itself() || news_stock.is_due;
+  standstill.awaits_end_in_other_job = news_stock.awaits_end_in_other_job;
+  standstill.deaths_heard = news_stock.deaths_heard;
   standstill.held_send = held_waits.for_sends != 0;
   standstill.held_collective = held_waits.for_collectives != 0;
   const Traffic traffic = Peer::traffic_with_all();

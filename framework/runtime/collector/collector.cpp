@@ -2,6 +2,7 @@
 #include "runtime/collector/collector.hpp"
 
 #include <poll.h>
+#include <pthread.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -11,11 +12,13 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <weft/library_start.hpp>
 
 #include "mca/report.hpp"
 #include "runtime/collector/process.hpp"
 #include "support/immortal.hpp"
 #include "support/prefix.hpp"
+#include "system/file_identity.hpp"
 #include "system/waiting.hpp"
 
 namespace weft::collector {
@@ -38,6 +41,43 @@ struct Connection {
 };
 constinit Connection connection;
 constinit Immortal<std::vector<std::byte>> own_address;
+
+/// Its thread ends with the collector.
+struct FateLine {
+  SocketAddress address{};
+  int socket = -1;
+  void (*hear)(std::span<const std::byte>) = nullptr;
+};
+constinit FateLine fate_line;
+
+/// Empty if that fails.
+Descriptor call_collector(const SocketAddress& address, Word greeting, int rank) {
+  const AbstractAddress place = place_of(address);
+  Descriptor line =
+      above_standard_streams(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  const std::vector packet = WireWriter().value(greeting).value(address.secret).value(rank).take();
+  const bool is_through = connect(line.get(), place.get(), place.size()) == 0 &&
+                          leads_to_our_user(line.get()) &&
+                          send(line.get(), packet.data(), packet.size(), MSG_NOSIGNAL) >= 0;
+  return is_through ? std::move(line) : Descriptor();
+}
+
+void* hear_fates(void* /*nothing*/) {
+  pthread_setname_np(pthread_self(), "weft fates");
+  std::array<std::byte, longest_fates> packet{};
+  // A program may close the socket and use its number again, which only a later look would notice.
+  const FileIdentity identity(fate_line.socket);
+  for (pollfd awaited{fate_line.socket, POLLIN, 0};;) {
+    poll(&awaited, 1, -1);
+    const ssize_t size =
+        identity.still_holds() ? recv(fate_line.socket, packet.data(), packet.size(), 0) : 0;
+    if (size > 0) {
+      fate_line.hear(std::span(packet).first(size));
+    } else if (size == 0 || errno != EAGAIN) {
+      return nullptr;
+    }
+  }
+}
 
 void adopt(Descriptor socket, bool is_profiled) {
   struct stat facts {};
@@ -145,17 +185,14 @@ std::vector<std::byte> address() {
 }
 
 void send_to_root(std::uint64_t run, const std::string& root) {
+  fate_line.address = Address::decode(*own_address).socket;
   send_packet(WireWriter().value(Word::root).value(run).text(root).take());
 }
 
 void join(const SocketAddress& socket_address, int rank, bool is_profiled) {
-  const AbstractAddress place = place_of(socket_address);
-  adopt(above_standard_streams(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)),
-        is_profiled);
-  if (connect(connection.socket, place.get(), place.size()) != 0 ||
-      !leads_to_our_user(connection.socket) ||
-      !send_packet(
-          WireWriter().value(Word::hello).value(socket_address.secret).value(rank).take())) {
+  fate_line.address = socket_address;
+  adopt(call_collector(socket_address, Word::hello, rank), is_profiled);
+  if (connection.socket < 0) {
     give_up_collector("this rank cannot reach it: " + system_reason());
   }
 }
@@ -177,6 +214,28 @@ std::optional<std::string> root_address() {
   return std::string(reinterpret_cast<const char*>(answer.data()), answer.size());
 }
 
+bool listen(int rank, void (*hear)(std::span<const std::byte>)) {
+  if (fate_line.socket >= 0 || !is_joined()) {
+    return fate_line.socket >= 0;
+  }
+  Descriptor line = call_collector(fate_line.address, Word::listen, rank);
+  fate_line.socket = line.get();
+  fate_line.hear = hear;
+  const RoomyThreads roomy;
+  const LibrarySignals signals;
+  pthread_t thread{};
+  if (!line || pthread_create(&thread, nullptr, hear_fates, nullptr) != 0) {
+    fate_line.socket = -1;
+    return false;
+  }
+  pthread_detach(thread);
+  return line.release() >= 0;
+}
+
+bool plead(std::span<const std::byte> plea) {
+  return send_packet(WireWriter().value(Word::plea).block(plea).take());
+}
+
 void announce(Word ending) noexcept {
   if (ending == Word::leaving) {
     if (connection.is_profiled && is_joined()) {
@@ -185,7 +244,7 @@ void announce(Word ending) noexcept {
     return;
   }
   std::array packet{static_cast<std::byte>(ending)};
-  if (send_packet(packet) && connection.is_profiled) {
+  if (send_packet(packet) && connection.is_profiled && ending != Word::halted) {
     receive_packet(packet, patience_for_profile);
   }
 }

@@ -22,6 +22,10 @@ bool is_joined();
 /// The value of `root_variable` for a job that this rank spawns.
 std::optional<std::string> root_address();
 
+/// Sees to it that a thread gives `hear` the encoded fates that come. Returns whether one does.
+bool listen(int rank, void (*hear)(std::span<const std::byte> fates));
+bool plead(std::span<const std::byte> plea);
+
 /// Says that this rank is about to end, and returns once the root has what it needs. A signal's
 /// handler may call it, but not with `leaving`.
 void announce(Word ending) noexcept;

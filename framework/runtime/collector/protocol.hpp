@@ -25,6 +25,8 @@ inline constexpr int starter_descriptor = 3;
 inline constexpr const char* root_variable = "WEFT_LAUNCHER_ROOT";
 
 inline constexpr std::size_t longest_packet = 1 << 16;
+/// A collector sends fates one at a time, with few words on each.
+inline constexpr std::size_t longest_fates = 256;
 
 /// The first packet to a collector.
 struct Charge {
@@ -37,10 +39,12 @@ struct Charge {
   /// If not, the job is this one process, and only its own mpirun has to reach the root.
   bool has_launcher = false;
   bool is_profiled = false;
+  bool outlives_deaths = false;
 
   std::vector<std::byte> encode() const {
     WireWriter writer;
     writer.value(job).value(size).value(is_root).value(has_launcher).value(is_profiled);
+    writer.value(outlives_deaths);
     for (const int rank : ranks) {
       writer.value(rank);
     }
@@ -54,7 +58,8 @@ struct Charge {
                   .ranks = {},
                   .is_root = reader.value<bool>(),
                   .has_launcher = reader.value<bool>(),
-                  .is_profiled = reader.value<bool>()};
+                  .is_profiled = reader.value<bool>(),
+                  .outlives_deaths = reader.value<bool>()};
     while (!reader.at_end()) {
       charge.ranks.push_back(reader.value<int>());
     }
@@ -102,6 +107,10 @@ enum class Word : std::uint8_t {
   root,   ///< From the starter. The run and the root's address follow.
   /// The answer is the value for `root_variable`.
   ask_for_root,
+  /// As `hello`, but on a second socket, on which the collector then sends nothing but fates.
+  listen,
+  plea,    ///< A Plea follows, for the root.
+  halted,  ///< As `Notice::halted`.
   /// Each of the rest is answered once the rank may end. Launchers kill what a rank leaves behind,
   /// so the rank stays while the root still needs this node.
   failing,     ///< It is ending the job, and has said why.

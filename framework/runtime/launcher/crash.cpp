@@ -12,7 +12,9 @@
 #include "mca/profile_settings.hpp"
 #include "observe/board.hpp"
 #include "runtime/collector/collector.hpp"
+#include "runtime/launcher/halting.hpp"
 #include "runtime/launcher/job.hpp"
+#include "runtime/launcher/recovery.hpp"
 #include "runtime/progress/gate.hpp"
 
 namespace weft {
@@ -25,6 +27,7 @@ struct CrashHandler {
   /// A forked child inherits the handler, and reports nothing.
   pid_t process = 0;
   bool has_collector = false;
+  bool is_outlived = false;  ///< Whether the job goes on after this process's death.
   std::atomic_flag crashing;
   /// By signal: what was to happen before we took it.
   std::array<struct sigaction, NSIG> earlier_actions{};
@@ -133,12 +136,31 @@ bool is_left_to_us(const struct sigaction& action) {
           std::strstr(module.dli_fname, "libgfortran") != nullptr);
 }
 
+void on_fatal_signal(int number, siginfo_t* details, void* context);
+
+void tell_warden_of_crash() {
+  if (struct sigaction action{}; sigaction(SIGSEGV, nullptr, &action) != 0 ||
+                                 action.sa_sigaction != on_fatal_signal || !halt_other_threads()) {
+    return;
+  }
+  if (crash_handler.has_collector) {
+    collector::announce(collector::Word::halted);
+  } else if (Notice* notice = rank_board.own_notice();
+             notice != nullptr && job().launcher_pid != 0) {
+    notice->halted = true;
+    kill(job().launcher_pid, SIGCHLD);
+  }
+}
+
 /// The signal's earlier action follows, so a core file shows the place of the fault.
 void on_fatal_signal(int number, siginfo_t* details, void* /*context*/) {
   if (getpid() == crash_handler.process) {
     if (crash_handler.crashing.test_and_set()) {
       // Another thread is writing the report, and will end the process.
-      sleep(5);
+      stay_halted();
+    } else if (crash_handler.is_outlived) {
+      tell_warden_of_crash();
+      report_crash(number, *details, __builtin_return_address(0));
     } else {
       report_crash(number, *details, __builtin_return_address(0));
       collector::announce(collector::Word::failing);
@@ -177,9 +199,11 @@ void replace_termination_handler(void (*present)(int), void (*wanted)(int)) {
 void start_crash_reports() {
   crash_handler.process = getpid();
   crash_handler.has_collector = collector::is_joined();
+  crash_handler.is_outlived = launcher::outlives_deaths();
   // Programs can tell a handler from SIG_DFL, so only one that asks for a profile gets it. The
   // first process of a PID namespace does not die of SIGTERM.
-  if (crash_handler.has_collector && profile_is_wanted() && getpid() != 1) {
+  if (crash_handler.has_collector && profile_is_wanted() && getpid() != 1 &&
+      !crash_handler.is_outlived) {
     replace_termination_handler(SIG_DFL, on_termination);
   }
   if (stack_t stack{}; sigaltstack(nullptr, &stack) == 0 && stack.ss_flags == SS_DISABLE) {

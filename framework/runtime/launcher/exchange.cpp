@@ -9,9 +9,12 @@
 
 #include "mca/report.hpp"
 #include "runtime/checkers/leak_excuses.hpp"
+#include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/pmix.hpp"
+#include "runtime/launcher/recovery.hpp"
+#include "runtime/launcher/warden.hpp"
 #include "runtime/progress/gate.hpp"
 
 namespace weft::launcher {
@@ -25,6 +28,12 @@ constexpr int seconds_to_fetch = 60;
 
 constinit bool fetches_from_afar = false;
 
+using Answer = std::promise<pmix_status_t>;
+
+void give_answer(pmix_status_t status, void* answer) {
+  std::unique_ptr<Answer>(static_cast<Answer*>(answer))->set_value(status);
+}
+
 void require(pmix_status_t status, const char* doing) {
   if (!pmix_succeeded(status)) {
     fail(WEFT_ERR_OTHER, "cannot {} through the launcher (PMIx: {})", doing,
@@ -36,6 +45,10 @@ void require_meeting(pmix_status_t status) {
   if (!pmix_succeeded(status)) {
     // Launchers have many ways to say that a rank has died.
     note_lost_peer();
+    if (fault_tolerant()) {
+      fail(WEFT_ERR_OTHER,
+           "a rank has died before MPI_Init was over, which a job does not survive");
+    }
   }
   require(status, "meet the other ranks");
 }
@@ -66,9 +79,8 @@ void require_next_rank_to_attend(const char* key) {
 }
 
 pmix_status_t meet_at_mpirun(const char* key) {
-  using Answer = std::promise<pmix_status_t>;
   const auto on_answer = [](pmix_status_t status, pmix_pdata_t*, std::size_t, void* context) {
-    std::unique_ptr<Answer>(static_cast<Answer*>(context))->set_value(status);
+    give_answer(status, context);
   };
   auto* answer = new Answer;
   std::future<pmix_status_t> answered = answer->get_future();
@@ -86,19 +98,35 @@ pmix_status_t meet_at_mpirun(const char* key) {
   return answered.get();
 }
 
-/// A Slurm step may have inherited PRRTE's variable.
-bool is_prrte() {
-  return std::getenv("PRTE_LAUNCHED") != nullptr &&
-         !std::string_view(name_space()).starts_with("slurm");
+/// A PRRTE that recovers would let a fence wait for a dead rank for ever. But one that has been
+/// through it may die before the news of the fence's end has come here.
+pmix_status_t fence(PmixInfo directives) {
+  const pmix_proc_t everyone = pmix_process(name_space(), PMIX_RANK_WILDCARD);
+  if (!prrte_recovers()) {
+    return PMIx_Fence(&everyone, 1, directives.data(), directives.size());
+  }
+  auto* answer = new Answer;
+  std::future<pmix_status_t> answered = answer->get_future();
+  if (const pmix_status_t status =
+          PMIx_Fence_nb(&everyone, 1, directives.data(), directives.size(), give_answer, answer);
+      status != PMIX_SUCCESS) {
+    give_answer(status, answer);
+  }
+  for (bool is_last = false; !is_last;) {
+    is_last = prrte_has_told_of_death();
+    if (answered.wait_for(look_interval) == std::future_status::ready) {
+      return answered.get();
+    }
+  }
+  return PMIX_ERR_UNREACH;
 }
 
 pmix_status_t meet_in_fence(Spread spread) {
   // Under Slurm only a collecting fence of the wildcard rank is a barrier.
-  const pmix_proc_t everyone = pmix_process(name_space(), PMIX_RANK_WILDCARD);
-  fetches_from_afar = spread == Spread::on_demand && is_prrte();
+  fetches_from_afar = spread == Spread::on_demand && is_prrte() && !prrte_recovers();
   PmixInfo directives;
   directives.flag(PMIX_COLLECT_DATA, !fetches_from_afar);
-  return PMIx_Fence(&everyone, 1, directives.data(), directives.size());
+  return fence(std::move(directives));
 }
 
 }  // namespace
@@ -148,8 +176,7 @@ void await_fetches() {
     return;
   }
   const Outside outside;
-  const pmix_proc_t everyone = pmix_process(name_space(), PMIX_RANK_WILDCARD);
-  require_meeting(PMIx_Fence(&everyone, 1, nullptr, 0));
+  require_meeting(fence({}));
 }
 
 }  // namespace weft::launcher

@@ -5,9 +5,11 @@
 
 #include <atomic>
 #include <cstdio>
+#include <vector>
 
 #include "mca/report_services.hpp"
 #include "runtime/collector/collector.hpp"
+#include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "support/spare_memory.hpp"
@@ -26,6 +28,14 @@ void flush_if_free(std::FILE* stream) {
 }  // namespace
 
 void fatal(int status, std::string_view text) {
+  std::vector<weft_process_name> processes;
+  for (int rank = 0; fails_alone && rank < job().ranks; ++rank) {
+    processes.push_back({job().self.job, static_cast<std::uint64_t>(rank)});
+  }
+  fatal_for(processes, status, text);
+}
+
+void fatal_for(std::span<const weft_process_name> processes, int status, std::string_view text) {
   static constinit std::atomic<pid_t> ending_thread = 0;
   pid_t first = 0;
   const bool is_first = ending_thread.compare_exchange_strong(first, gettid());
@@ -38,6 +48,9 @@ void fatal(int status, std::string_view text) {
   // After a deadlock the root has said why.
   const std::string line = text.empty() ? "" : labelled(text);
   if (is_first && launcher::connected()) {
+    if (!processes.empty()) {
+      launcher::end_processes({processes.begin(), processes.end()}, status, line.c_str());
+    }
     launcher::end_job(status, line.c_str());
   }
   if (!line.empty()) {

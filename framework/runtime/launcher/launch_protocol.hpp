@@ -23,12 +23,21 @@ inline constexpr const char* parent_port_variable = "WEFT_LAUNCHER_PARENT_PORT";
 inline constexpr const char* relay_variable = "WEFT_LAUNCHER_RELAY";
 inline constexpr std::chrono::milliseconds time_for_relays{300};
 
+/// Set for the ranks and relays of a job that mpirun has handed to a prterun that recovers.
+inline constexpr const char* recovery_variable = "WEFT_LAUNCHER_RECOVERS";
+inline constexpr const char* prrte_recovery_options = "recoverable,notifyerrors";
+
 /// A launcher that gives this as a fact of the job answers a lookup of it, with
 /// PMIX_OPERATION_SUCCEEDED, once every rank has made one. Ranks then use that and no fence.
 inline constexpr const char* meeting_key = "weft.meeting";
 
 /// What a rank looks up, after mpirun has refused its spawn, to learn why.
 inline constexpr const char* spawn_problem_key = "weft.spawn.problem";
+
+/// A rank's lookup of the first carries a Plea under that key, and mpirun's `fates_event` carries
+/// fates under the second.
+inline constexpr const char* plea_key = "weft.plea";
+inline constexpr const char* fates_key = "weft.fates";
 
 /// The exit status for an abort code. Only eight bits survive, and a failure must stay one.
 constexpr int exit_status_for(int code) {

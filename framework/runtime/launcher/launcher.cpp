@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
@@ -19,6 +20,8 @@
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/lending.hpp"
 #include "runtime/launcher/pmix.hpp"
+#include "runtime/launcher/recovery.hpp"
+#include "runtime/launcher/warden.hpp"
 #include "runtime/progress/gate.hpp"
 #include "support/immortal.hpp"
 #include "system/roomy_stack.hpp"
@@ -45,7 +48,6 @@ constinit Immortal<Client> client;
 constexpr std::chrono::seconds time_to_be_ended{1};
 /// PMIx 4.2 loses 160 KB with each connection, so one of them has to be the last.
 constexpr int most_reconnections = 16;
-constexpr pmix_status_t call_to_lend_event = PMIX_EXTERNAL_ERR_BASE - 1;
 
 /// Launchers differ in whether a key sits at the job or at the rank.
 PmixValue fact(const char* key) {
@@ -69,11 +71,13 @@ int count_in(const char* variable) {
 
 /// Runs on PMIx's thread. With no launcher, nobody else would ever end this process.
 void on_event(std::size_t /*handler*/, pmix_status_t event, const pmix_proc_t* /*source*/,
-              pmix_info_t* /*details*/, std::size_t /*detail_count*/, pmix_info_t* /*results*/,
+              pmix_info_t* details, std::size_t detail_count, pmix_info_t* /*results*/,
               std::size_t /*result_count*/, pmix_event_notification_cbfunc_fn_t done,
               void* context) {
   if (event == call_to_lend_event) {
     answer_call_to_lend();
+  } else if (event == fates_event) {
+    hear_warden(bytes_in({details, detail_count}, fates_key));
   } else if (client->loss_is_fatal) {
     // An mpirun that ends with a status has said why.
     if (const int status =
@@ -106,8 +110,25 @@ void open_connection() {
   }
   client->loss_is_fatal = client->is_connected = true;
   // Handlers fire only for codes that are listed.
-  std::array<pmix_status_t, 2> events{PMIX_ERR_LOST_CONNECTION, call_to_lend_event};
+  std::array<pmix_status_t, 3> events{PMIX_ERR_LOST_CONNECTION, call_to_lend_event, fates_event};
   PMIx_Register_event_handler(events.data(), events.size(), nullptr, 0, on_event, nullptr, nullptr);
+}
+
+/// Such a PRRTE only tells this job's other ranks, which then exit. The warden ends the rest.
+[[noreturn]] void end_recovering_job(int status, const char* line) {
+  // Where all ranks fail alike, the first one's abort ends most before they print.
+  std::this_thread::sleep_for(client->has_lost_peer ? std::chrono::milliseconds(rank() % 32 * 10)
+                                                    : std::chrono::milliseconds(0));
+  if (*line != '\0') {
+    std::fprintf(stderr, "%s\n", line);
+  }
+  plead({.kind = Plea::Kind::abort, .number = status});
+  collector::announce(collector::Word::failing);
+  if (number(PMIX_JOB_SIZE) != 1) {
+    PMIx_Abort(status, line, nullptr, 0);
+    std::this_thread::sleep_for(time_for_relays);
+  }
+  _exit(status);
 }
 
 }  // namespace
@@ -145,6 +166,7 @@ void step_in() {
   if (!client->is_connected && !client->pmix_variables.empty()) {
     ++client->reconnections;
     open_connection();
+    listen_to_prrte();
   }
   client->loss_is_fatal = client->is_connected.load();
 }
@@ -181,6 +203,9 @@ void end_job(int status, const char* line) {
   const bool shown =
       !client->is_mpirun || (client->await_launcher_exit != nullptr && !awaits_mpirun);
   client->loss_is_fatal = false;
+  if (prrte_recovers()) {
+    end_recovering_job(exit_status, line);
+  }
   if (!client->is_mpirun && (peer_aborted || client->has_lost_peer)) {
     std::this_thread::sleep_for(time_to_be_ended);
   }
@@ -205,12 +230,36 @@ void end_job(int status, const char* line) {
   _exit(exit_status);
 }
 
+// A singleton's mpirun does not kill it, and would print the line after it has gone.
+void end_processes(std::vector<weft_process_name> processes, int status, const char* line) {
+  const bool is_singleton = client->await_launcher_exit != nullptr;
+  const bool shown = !client->is_mpirun || is_singleton;
+  if (shown) {
+    std::fprintf(stderr, "%s\n", line);
+  }
+  const int exit_status = exit_status_for(status);
+  if (plead({Plea::Kind::abort, std::move(processes), shown ? "" : line, exit_status})) {
+    std::this_thread::sleep_for(is_singleton ? time_for_relays : 2 * time_to_be_ended);
+  }
+  // With no collector to say so, only a signal makes it a death.
+  if (!client->is_mpirun) {
+    kill(getpid(), SIGKILL);
+  }
+  _exit(exit_status);
+}
+
 bool connected() {
   return client->is_connected;
 }
 
 bool is_foreign() {
   return client->is_connected && !client->is_mpirun;
+}
+
+/// A Slurm step may have inherited PRRTE's variable.
+bool is_prrte() {
+  return is_foreign() && std::getenv("PRTE_LAUNCHED") != nullptr &&
+         !std::string_view(name_space()).starts_with("slurm");
 }
 
 const char* name_space() {

@@ -1,8 +1,11 @@
 // The connection to the launcher's PMIx server: mpirun's, PRRTE's or Slurm's.
 #pragma once
 
+#include <weft/services/peers.h>
+
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace weft::launcher {
 
@@ -24,9 +27,13 @@ bool has_lost_peer();
 
 /// Has the launcher end the job and show the line. There must be a connection.
 [[noreturn]] void end_job(int status, const char* line);
+/// The same for some processes of a job that outlives deaths. This one is among them.
+[[noreturn]] void end_processes(std::vector<weft_process_name> processes, int status,
+                                const char* line);
 bool connected();
 /// Whether we are connected to a launcher other than mpirun.
 bool is_foreign();
+bool is_prrte();
 
 const char* name_space();
 int rank();

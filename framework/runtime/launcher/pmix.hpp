@@ -5,10 +5,16 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace weft {
+
+/// Weft's own events.
+inline constexpr pmix_status_t call_to_lend_event = PMIX_EXTERNAL_ERR_BASE - 1;
+inline constexpr pmix_status_t fates_event = PMIX_EXTERNAL_ERR_BASE - 2;
 
 /// An array of PMIx attributes. Values are copied in.
 class PmixInfo {
@@ -30,6 +36,11 @@ class PmixInfo {
   PmixInfo& text(const char* key, const std::string& value) {
     return add(key, value.c_str(), PMIX_STRING);
   }
+  PmixInfo& bytes(const char* key, std::span<const std::byte> value) {
+    const pmix_byte_object_t object{const_cast<char*>(reinterpret_cast<const char*>(value.data())),
+                                    value.size()};
+    return add(key, &object, PMIX_BYTE_OBJECT);
+  }
 
   pmix_info_t* data() { return items_.empty() ? nullptr : items_.data(); }
   std::size_t size() const { return items_.size(); }
@@ -37,6 +48,23 @@ class PmixInfo {
  private:
   std::vector<pmix_info_t> items_;
 };
+
+/// Null unless the key is there, with that type.
+inline const pmix_value_t* value_in(std::span<const pmix_info_t> items, std::string_view key,
+                                    pmix_data_type_t type) {
+  for (const pmix_info_t& item : items) {
+    if (item.key == key && item.value.type == type) {
+      return &item.value;
+    }
+  }
+  return nullptr;
+}
+
+inline std::span<const std::byte> bytes_in(std::span<const pmix_info_t> items, const char* key) {
+  const pmix_value_t* value = value_in(items, key, PMIX_BYTE_OBJECT);
+  return value != nullptr ? std::as_bytes(std::span(value->data.bo.bytes, value->data.bo.size))
+                          : std::span<const std::byte>();
+}
 
 struct ReleasePmixValue {
   void operator()(pmix_value_t* value) const { PMIX_VALUE_RELEASE(value); }

@@ -16,6 +16,8 @@
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/own_launcher.hpp"
 #include "runtime/launcher/pmix.hpp"
+#include "runtime/launcher/recovery.hpp"
+#include "runtime/launcher/warden.hpp"
 #include "runtime/progress/gate.hpp"
 #include "runtime/progress/set_up.hpp"
 #include "system/roomy_stack.hpp"
@@ -125,6 +127,7 @@ void spawn(std::span<const weft_program> programs, const char* parent_port) {
     const SetUpTurn turn;
     if (!connected()) {
       start_own_launcher();
+      listen_for_deaths();
     }
     for (const weft_program& program : programs) {
       applications.push_back(storage.emplace_back(program, parent_port).describe());
@@ -133,6 +136,9 @@ void spawn(std::span<const weft_program> programs, const char* parent_port) {
   // PRRTE hangs if it finds no free slot, and would bind the new ranks to cores that are in use.
   PmixInfo directives;
   directives.text(PMIX_MAPBY, "slot:OVERSUBSCRIBE").text(PMIX_BINDTO, "none");
+  if (prrte_recovers()) {
+    directives.text(PMIX_RUNTIME_OPTIONS, prrte_recovery_options);
+  }
 
   pmix_nspace_t started{};
   const pmix_status_t status = on_roomy_stack([&] {

@@ -13,13 +13,15 @@
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/machine_map.hpp"
+#include "runtime/launcher/recovery.hpp"
+#include "runtime/launcher/warden.hpp"
 #include "runtime/peers/peer.hpp"
 
 namespace weft {
 namespace {
 
 bool wants_collector() {
-  return profile_is_wanted() ||
+  return profile_is_wanted() || launcher::prrte_recovers() ||
          (launcher::is_foreign() && integer_setting("runtime_collector") != 0);
 }
 
@@ -62,6 +64,7 @@ void meet_collector() {
 }  // namespace
 
 void seek_monitor() {
+  launcher::prepare_recovery();
   if (job().has_launcher && !launcher::is_foreign()) {
     if (const char* address = std::getenv(board_variable)) {
       rank_board.open(address, job().rank(), job().ranks);
@@ -69,13 +72,15 @@ void seek_monitor() {
     if (Notice* notice = rank_board.own_notice(); notice != nullptr && job().launcher_pid != 0) {
       notice->pid = getpid();
     }
+    launcher::listen_for_deaths();
   } else if (wants_collector() && ranks_of_collector().front() == job().rank()) {
     collector::start({.job = job().self.job,
                       .size = job().ranks,
                       .ranks = ranks_of_collector(),
                       .is_root = job().rank() == 0 && given_root() == nullptr,
                       .has_launcher = job().has_launcher,
-                      .is_profiled = profile_is_wanted()});
+                      .is_profiled = profile_is_wanted(),
+                      .outlives_deaths = launcher::prrte_recovers()});
   }
 }
 
@@ -87,10 +92,14 @@ std::vector<std::byte> with_collector(std::span<const std::byte> record) {
 
 void meet_monitor() {
   if (job().has_launcher && !launcher::is_foreign()) {
+    if (fault_tolerant()) {
+      launcher::plead({Plea::Kind::ready});
+    }
     return;
   }
   if (wants_collector()) {
     meet_collector();
+    launcher::listen_for_deaths();
   }
   if (job().ranks_on_machine < job().ranks) {
     launcher::await_fetches();

@@ -140,7 +140,8 @@ Ref<Peer> Peer::owner_of(std::uint64_t segment) {
 std::vector<std::uint64_t> Peer::other_jobs() {
   std::vector<std::uint64_t> jobs;
   for (const auto& [name, peer] : *known_peers) {
-    if (!in_own_job(name) && (jobs.empty() || jobs.back() != name.job)) {
+    if (!in_own_job(name) && !(peer->failure_ && fault_tolerant()) &&
+        (jobs.empty() || jobs.back() != name.job)) {
       jobs.push_back(name.job);
     }
   }
@@ -150,7 +151,7 @@ std::vector<std::uint64_t> Peer::other_jobs() {
 Traffic Peer::traffic_with_all() {
   Traffic sum;
   for (const auto& [name, peer] : *known_peers) {
-    if (peer->connection && !peer->has_ended()) {
+    if (peer->connection && !peer->has_ended() && !(peer->failure_ && fault_tolerant())) {
       sum.add(peer->connection->traffic());
     }
   }

@@ -1,6 +1,7 @@
 // Choosing between this machine, prterun and srun.
 #include "cluster/cluster.hpp"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,11 +13,13 @@
 #include "cluster/relay.hpp"
 #include "command/hosts.hpp"
 #include "machine/process.hpp"
+#include "machine/streams.hpp"
 #include "mca/profile_settings.hpp"
 #include "mca/report.hpp"
 #include "mca/settings.hpp"
 #include "placement/seats.hpp"
 #include "runtime/collector/protocol.hpp"
+#include "runtime/launcher/launch_protocol.hpp"
 
 namespace weft::mpirun {
 namespace {
@@ -85,6 +88,38 @@ void keep_daemons_in_sight(Command& command) {
   }
 }
 
+/// What it prints for --version, as in "prterun (PRRTE) 3.0.14". Nothing if that is unclear.
+std::optional<int> major_version_of(const std::string& prterun) {
+  Pipe pipe = make_pipe();
+  const pid_t child = fork();
+  if (child == 0) {
+    dup2(pipe.writer.get(), STDOUT_FILENO);
+    execl(prterun.c_str(), prterun.c_str(), "--version", nullptr);
+    _exit(failed);
+  }
+  pipe.writer = {};
+  std::string text(256, '\0');
+  text.resize(std::max<ssize_t>(read(pipe.reader.get(), text.data(), text.size()), 0));
+  pipe.reader = {};
+  if (child > 0) {
+    waitpid(child, nullptr, 0);
+  }
+  const std::size_t digit = text.find_first_of("0123456789", text.find(')'));
+  return digit != std::string::npos ? std::optional(std::atoi(&text[digit])) : std::nullopt;
+}
+
+void prepare_recovery(Command& command, const std::string& prterun) {
+  constexpr int first_to_recover = 3;
+  if (major_version_of(prterun).value_or(first_to_recover) < first_to_recover) {
+    give_up(failed,
+            "{} is too old to let a job outlive a rank; install PRRTE {} or later, or leave out "
+            "--with-ft",
+            prterun, first_to_recover);
+  }
+  command.output.needs_statuses = true;
+  command.environment.push_back({recovery_variable, "1"});
+}
+
 LauncherCall launcher_command(Command& command) {
   const std::string& wanted = text_setting("runtime_launcher");
   if (wanted == "srun" || (wanted == "auto" && in_slurm())) {
@@ -101,6 +136,9 @@ LauncherCall launcher_command(Command& command) {
   const auto prterun = wanted == "srun" ? std::nullopt : installed(text_setting("runtime_prterun"));
   if (!prterun) {
     explain_missing_launcher(command, wanted);
+  }
+  if (integer_setting("mpi_ft_enable") != 0) {
+    prepare_recovery(command, *prterun);
   }
   keep_daemons_in_sight(command);
   // A daemon that starts ranks on other threads can miss the end of a short one, and wait for ever.
@@ -172,7 +210,8 @@ void display_allocation(const Command& command) {
 
 /// Its address is in our own environment too, so that it passes to prterun by name alone.
 RootPort open_root_port(Command& command) {
-  if (integer_setting("runtime_collector") == 0 && !profile_is_wanted()) {
+  if (integer_setting("runtime_collector") == 0 && !profile_is_wanted() &&
+      integer_setting("mpi_ft_enable") == 0) {
     return {};
   }
   RootPort port = RootPort::open();

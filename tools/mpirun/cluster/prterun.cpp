@@ -9,6 +9,7 @@
 #include "command/policies.hpp"
 #include "machine/process.hpp"
 #include "placement/shares.hpp"
+#include "runtime/launcher/launch_protocol.hpp"
 
 namespace weft::mpirun {
 namespace {
@@ -238,6 +239,9 @@ Names prterun_arguments(const Command& command) {
   Names words = {"--personality", "ompi", "--allow-run-as-root"};
   for (const Assignment& parameter : command.prrte_parameters) {
     append(words, {"--prtemca", parameter.name, parameter.value});
+  }
+  if (command.output.needs_statuses) {
+    append(words, {"--runtime-options", prrte_recovery_options});
   }
   const bool as_sequence = needs_sequence(command);
   place_ranks(words, command, as_sequence);

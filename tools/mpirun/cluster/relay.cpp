@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <thread>
+#include <weft/naming.hpp>
 
 #include "cluster/allocation.hpp"
 #include "cluster/cluster.hpp"
@@ -173,7 +174,8 @@ int relay_until_exit(FrameWriter& relay, pid_t rank) {
       fmt::format("{} {} {} {}", variable_or("OMPI_COMM_WORLD_SIZE", "1"), rank,
                   is_slurm_task() ? variable_or("SLURM_NODEID", "-1") : "-1", own_host_name()));
   const int wait_status = relay_until_exit(relay, rank);
-  relay.send(FrameKind::exit, std::to_string(wait_status));
+  relay.send(FrameKind::exit,
+             fmt::format("{} {}", wait_status, stable_hash(variable_text("PMIX_NAMESPACE"))));
   // What the rank has left running may still write, for as long as the launcher lets it.
   if (relay.is_open() && fork() == 0) {
     while (relay.is_open()) {
@@ -181,6 +183,11 @@ int relay_until_exit(FrameWriter& relay, pid_t rank) {
       relay.pass_on();
     }
     _exit(0);
+  }
+  // PRRTE 3.0 counts a rank twice that exits with another status than 0, and then ends too early.
+  if (wait_status != 0 && !variable_text(recovery_variable).empty()) {
+    await_empty_pipe();
+    raise(SIGKILL);
   }
   if (wait_status != 0) {
     std::this_thread::sleep_for(time_for_relays);

@@ -7,6 +7,7 @@
 // from a pipe, 4096 bytes at a time, and so never stops inside a frame.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -28,7 +29,7 @@ enum class FrameKind : char {
   output = 'o',  ///< Bytes, or none at the stream's end.
   errors = 'e',
   pause = 'p',  ///< The rank has left a line unfinished for a while. It may be a prompt.
-  exit = 'x'    ///< The wait status.
+  exit = 'x'    ///< "WAIT_STATUS JOB_ID". The second is as in a `weft_process_name`.
 };
 
 /// In a frame's text each of the first stands as a backslash and its twin in the second.
@@ -44,8 +45,10 @@ std::vector<Assignment> relay_parameters(const Command& command);
 /// Takes the launcher's standard error apart, on the output thread.
 class Unframer {
  public:
+  using ExitReader = std::function<void(const Origin&, std::uint64_t job_id, int wait_status)>;
+
   /// `reader` sees what is no frame. Throws a Failure if the files will have no folder.
-  Unframer(const Command& command, Output& output, Output::Reader reader);
+  Unframer(const Command& command, Output& output, Output::Reader reader, ExitReader on_exit = {});
 
   /// No bytes mean the end.
   void take(std::string_view bytes);
@@ -78,6 +81,7 @@ class Unframer {
 
   Output& output_;
   Output::Reader reader_;
+  ExitReader on_exit_;
   Routing routing_;
   Names hosts_;
   std::map<std::tuple<int, int>, Rank> ranks_;  ///< By job and rank.

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t longest_line = 1 << 20;
 
 /// Takes a number, and the blank after it if there is one, off the start of `text`.
-bool take_number(std::string_view& text, int& number) {
+bool take_number(std::string_view& text, auto& number) {
   const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
   text.remove_prefix(std::min<std::size_t>(end - text.data() + 1, text.size()));
   return problem == std::errc();
@@ -52,8 +52,12 @@ void Unframer::RankStream::release(std::size_t size) {
   }
 }
 
-Unframer::Unframer(const Command& command, Output& output, Output::Reader reader)
-    : output_(output), reader_(std::move(reader)), routing_(command.output) {
+Unframer::Unframer(const Command& command, Output& output, Output::Reader reader,
+                   ExitReader on_exit)
+    : output_(output),
+      reader_(std::move(reader)),
+      on_exit_(std::move(on_exit)),
+      routing_(command.output) {
   for (const Program& program : command.programs) {
     for (const Host& host : hosts_of(program, command)) {
       if (!has_name(hosts_, host.name)) {
@@ -113,6 +117,10 @@ bool Unframer::take_frame(std::string_view frame) {
   }
   if (int wait_status = 0; kind == FrameKind::exit && take_number(text, wait_status)) {
     routing_.note_exit(rank->second.origin, wait_status);
+    if (std::uint64_t job_id = 0; on_exit_ && take_number(text, job_id)) {
+      rank->second.release();
+      on_exit_(rank->second.origin, job_id, wait_status);
+    }
     return true;
   }
   if (kind == FrameKind::pause) {

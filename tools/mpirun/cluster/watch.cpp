@@ -9,6 +9,7 @@
 #include <atomic>
 #include <csignal>
 #include <filesystem>
+#include <future>
 #include <utility>
 
 #include "cluster/launchers.hpp"
@@ -53,6 +54,14 @@ struct Passage {
     kill(getpid(), SIGCHLD);
   }
 
+  void say(std::string lines) {
+    if (flushed) {
+      write_all(STDERR_FILENO, lines + "\n");
+    } else {
+      output.say(std::move(lines));
+    }
+  }
+
   void read_errors(std::string_view text) {
     inside_line = !text.ends_with('\n');
     for (const std::string_view sign : signs_of_a_lost_daemon) {
@@ -76,6 +85,8 @@ struct Passage {
   Output output{
       [this](Output::Fault fault) { tell(fault == Output::Fault::file ? file_failed : lost); }};
   std::optional<Unframer> unframer;
+  /// It is made after the launcher has started, which may be quick to report.
+  std::promise<ClusterRoot*> root;
 };
 
 /// Returns what the launcher gets for its standard output, which is empty if it may keep ours.
@@ -102,7 +113,16 @@ Descriptor take_errors(Passage& passage, const Command& command) {
                                             "SLURM_STDERRMODE,SRUN_OUTPUT,SRUN_ERROR")) {
     unsetenv(name.c_str());
   }
-  Unframer& unframer = passage.unframer.emplace(command, passage.output, reader);
+  const auto on_exit = [root = passage.root.get_future().share()](
+                           const Origin& origin, std::uint64_t job_id, int wait_status) {
+    root.get()->warden().note_exit(
+        {job_id, static_cast<std::uint64_t>(origin.rank)},
+        fmt::format("rank {}{} on {}", origin.rank, job_label(origin.job), origin.host),
+        wait_status);
+  };
+  Unframer& unframer =
+      passage.unframer.emplace(command, passage.output, reader,
+                               command.output.needs_statuses ? on_exit : Unframer::ExitReader());
   Pipe pipe = make_pipe();
   passage.output.divert(std::move(pipe.reader),
                         [&unframer](std::string_view bytes) { unframer.take(bytes); });
@@ -200,8 +220,10 @@ int run_launcher(const LauncherCall& call, const Command& command, RootPort port
       *new ClusterRoot(std::move(port), {},
                        {.stacks = command.stacks,
                         .is_profiled = profile_is_wanted(),
-                        .say = [](std::string lines) { passage.output.say(std::move(lines)); },
-                        .end_jobs = [] { Passage::tell(passage.deadlocked); }});
+                        .say = [](std::string lines) { passage.say(std::move(lines)); },
+                        .end_jobs = [] { Passage::tell(passage.deadlocked); },
+                        .has_relays = command.output.needs_statuses});
+  passage.root.set_value(&root);
   alarm(command.timeout ? command.timeout->count() : 0);
 
   std::optional<int> verdict;
@@ -259,6 +281,13 @@ int run_launcher(const LauncherCall& call, const Command& command, RootPort port
                     "ranks with it. The daemon was killed, or the host is down or cut off",
                     std::filesystem::path(words.front()).filename().string()));
     return status != 0 ? status : failed;
+  }
+  if (const auto failure = command.output.needs_statuses ? root.warden().judge() : std::nullopt;
+      failure && (!verdict || *failure->what() == '\0')) {
+    if (*failure->what() != '\0') {
+      warn(failure->what());
+    }
+    return failure->status();
   }
   const bool loss_came_first = status == 0 ? passage.lost || passage.file_failed
                                            : passage.lost && status == signalled + SIGPIPE;

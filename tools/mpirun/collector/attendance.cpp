@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <fstream>
 
 #include "command/command.hpp"
@@ -14,7 +15,7 @@
 namespace weft::mpirun {
 namespace {
 
-/// Beyond one for each rank.
+/// Beyond two for each rank.
 constexpr std::size_t spare_callers = 64;
 
 bool shows(const Descriptor& descriptor, short event) {
@@ -32,6 +33,20 @@ void Attendee::let_go() {
   for (; unanswered > 0; --unanswered) {
     answer(std::array{std::byte{}});
   }
+}
+
+void Attendee::tell() {
+  for (; fate_line && !untold.empty(); untold.pop_front()) {
+    const std::vector<std::byte> packet = encode_fates({&untold.front(), 1});
+    if (send(fate_line.get(), packet.data(), packet.size(), MSG_DONTWAIT | MSG_NOSIGNAL) < 0) {
+      fate_line = errno == EAGAIN ? std::move(fate_line) : Descriptor();
+      return;
+    }
+  }
+}
+
+void Attendee::kill() const {
+  syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0);
 }
 
 bool Attendee::was_ended_by(int signal) const {
@@ -91,11 +106,12 @@ void Attendance::add_awaited(std::vector<pollfd>& awaited) const {
   for (const Attendee& attendee : all_) {
     awaited.push_back({attendee.socket.get(), POLLIN, 0});
     awaited.push_back({attendee.process.get(), POLLIN, 0});
+    awaited.push_back({attendee.untold.empty() ? -1 : attendee.fate_line.get(), POLLOUT, 0});
   }
 }
 
 void Attendance::advance() {
-  for (std::size_t count = 0; count < all_.size(); ++count) {
+  for (std::size_t count = 0; count < 2 * all_.size(); ++count) {
     Descriptor caller(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (!caller) {
       // With no descriptor to spare, callers would keep the loop awake.
@@ -111,7 +127,7 @@ void Attendance::advance() {
       callers_.push_back(std::move(caller));
     }
   }
-  while (callers_.size() > all_.size() + spare_callers) {
+  while (callers_.size() > 2 * all_.size() + spare_callers) {
     callers_.pop_front();
   }
 
@@ -129,6 +145,7 @@ void Attendance::advance() {
       if (has_exited || (!attendee.socket && !attendee.process)) {
         attendee.socket = {};
         attendee.process = {};
+        attendee.fate_line = {};
         attendee.presence = Attendee::Presence::gone;
         listener_.on_end(attendee);
       }
@@ -142,12 +159,17 @@ bool Attendance::hear_hello(Descriptor& caller) {
     return false;
   }
   WireReader reader(packet);
-  if (reader.value<collector::Word>() == collector::Word::hello &&
-      reader.value<SocketAddress::Secret>() == address_.secret) {
-    const auto attendee = std::ranges::find(all_, reader.value<int>(), &Attendee::rank);
-    if (attendee != all_.end() && attendee->presence == Attendee::Presence::awaited) {
-      admit(*attendee, std::move(caller));
-    }
+  const auto greeting = reader.value<collector::Word>();
+  const bool knows_secret = reader.value<SocketAddress::Secret>() == address_.secret;
+  const auto attendee = std::ranges::find(all_, reader.value<int>(), &Attendee::rank);
+  if (!knows_secret || attendee == all_.end()) {
+    return true;
+  }
+  if (greeting == collector::Word::hello && attendee->presence == Attendee::Presence::awaited) {
+    admit(*attendee, std::move(caller));
+  } else if (greeting == collector::Word::listen &&
+             attendee->presence != Attendee::Presence::gone) {
+    attendee->fate_line = std::move(caller);
   }
   return true;
 }

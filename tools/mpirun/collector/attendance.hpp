@@ -9,6 +9,7 @@
 #include <weft/descriptor.hpp>
 
 #include "runtime/collector/protocol.hpp"
+#include "runtime/launcher/fates.hpp"
 
 namespace weft::mpirun {
 
@@ -23,14 +24,22 @@ struct Attendee {
   /// It shows the rank's end even while a fork of the rank keeps the socket.
   Descriptor process{};
   bool is_leaving = false;
+  /// The other ranks have been told so, though it may still be writing its core.
+  bool is_dead = false;
+  /// On which it hears of fates, and those that it has had no room for.
+  Descriptor fate_line{};
+  std::deque<Fate> untold{};
   /// How many of its announcements have yet to be answered.
   int unanswered = 0;
 
   /// One that is leaving has run its exit handlers, and so is done with MPI for good.
-  bool may_use_mpi() const { return presence == Presence::present && !is_leaving; }
+  bool may_use_mpi() const { return presence == Presence::present && !is_leaving && !is_dead; }
   /// Does not wait.
   void answer(std::span<const std::byte> packet) const;
   void let_go();
+  /// Sends as much of `untold` as there is room for.
+  void tell();
+  void kill() const;
   /// For one that has gone. It is known only until its parent has reaped it.
   bool was_ended_by(int signal) const;
   /// Empty if this process may not have it.

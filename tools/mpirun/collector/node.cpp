@@ -30,14 +30,14 @@ constexpr auto aftermath_of_termination = 5s;
 /// See NodeState. It is 0 if the rank may go on by itself.
 std::uint64_t stillness_of(const RankSnapshot& rank) {
   if (!rank.running) {
-    return rank.stage == RankSnapshot::Stage::finalized ? 1 : 0;
+    return rank.stage >= RankSnapshot::Stage::finalized ? 1 : 0;
   }
   if (!rank.standstill || rank.standstill->open_ended) {
     return 0;
   }
   const Standstill& still = *rank.standstill;
-  return stable_hash(
-      fmt::format("{} {} {}", still.number, still.frames_sent, still.frames_received));
+  return stable_hash(fmt::format("{} {} {} {}", still.number, still.frames_sent,
+                                 still.frames_received, still.deaths_heard));
 }
 
 }  // namespace
@@ -79,6 +79,10 @@ bool Node::serve(Signals& signals) {
       on_question(*question);
     } else if (const auto* order = std::get_if<Order>(&message)) {
       on_order(*order);
+    } else if (const auto* fates = std::get_if<Fates>(&message)) {
+      on_fates(*fates);
+    } else if (const auto* execution = std::get_if<Execution>(&message)) {
+      on_execution(*execution);
     } else {
       on_printout(std::get<Printout>(message));
     }
@@ -91,8 +95,9 @@ bool Node::serve(Signals& signals) {
   }
   mailbox_.run();
 
+  std::ranges::for_each(attendance_.all(), &Attendee::tell);
   note_if_over();
-  if (Clock::now() >= next_look_ || is_over_) {
+  if (Clock::now() >= next_look_ || is_over_ || !dead_.empty()) {
     next_look_ = Clock::now() + look_interval / 2;
     tell_state();
   }
@@ -108,6 +113,13 @@ void Node::on_word(Attendee& attendee, Word word, WireReader& rest) {
     // An empty packet would pass for the socket's end.
     const std::string address = root_address_ + " ";
     attendee.answer(std::as_bytes(std::span(address)));
+  } else if (word == Word::plea) {
+    // What a rank has missed is waiting for it here.
+    if (const Plea plea = Plea::decode(rest.block()); plea.kind != Plea::Kind::listen) {
+      has_said_hello_ ? root_.send(encode(plea)) : early_pleas_.push_back(plea);
+    }
+  } else if (word == Word::halted) {
+    note_death(attendee);
   } else {
     ++attendee.unanswered;
     if (word != Word::leaving) {
@@ -119,11 +131,13 @@ void Node::on_word(Attendee& attendee, Word word, WireReader& rest) {
 }
 
 void Node::on_end(Attendee& attendee) {
-  if (attendee.is_leaving) {
+  if (attendee.is_leaving || attendee.is_dead) {
     return;
   }
   if (board_->is_resting(attendee.rank)) {
     note_end(attendee.rank);
+  } else if (charge_.outlives_deaths) {
+    note_death(attendee);
   } else {
     on_mishap(attendee.was_ended_by(SIGTERM) ? Mishap::termination : Mishap::death);
   }
@@ -133,6 +147,38 @@ void Node::note_end(int rank) {
   if (board_->is_resting(rank)) {
     board_->note_end(rank);
     ended_.push_back(rank);
+  }
+}
+
+/// The root tells the ranks of this node too, so that it knows all that they have heard.
+void Node::note_death(Attendee& attendee) {
+  if (!std::exchange(attendee.is_dead, true)) {
+    dead_.push_back(attendee.rank);
+  }
+}
+
+void Node::on_fates(const Fates& fates) {
+  for (Attendee& attendee : attendance_.all()) {
+    if ((fates.hearer == Fates::everybody || fates.hearer == attendee.rank) &&
+        attendee.presence != Presence::gone) {
+      attendee.untold.insert(attendee.untold.end(), fates.fates.begin(), fates.fates.end());
+    }
+  }
+}
+
+void Node::on_execution(const Execution& execution) {
+  for (Attendee& attendee : attendance_.all()) {
+    if (execution.rank != Execution::everybody && execution.rank != attendee.rank) {
+      continue;
+    }
+    if (attendee.presence == Presence::awaited) {
+      // Nobody would accuse a rank that has yet to come, unless it has died on the way.
+      attendee.presence = Presence::gone;
+      note_death(attendee);
+    } else if (!attendee.is_dead &&
+               (execution.even_at_rest || !board_->is_resting(attendee.rank))) {
+      attendee.kill();
+    }
   }
 }
 
@@ -193,6 +239,9 @@ void Node::seek_root(std::uint64_t run, std::string address) {
   root_address_ = std::move(address);
   has_said_hello_ = true;
   root_.send(encode(Hello{charge_.job, run, charge_.size, own_host_name(), charge_.ranks}));
+  for (const Plea& plea : std::exchange(early_pleas_, {})) {
+    root_.send(encode(plea));
+  }
   tell_mishap();
   const auto call = [this, address = root_address_] {
     mailbox_.post([this, socket = std::make_shared<Descriptor>(call_root(address))] {
@@ -213,10 +262,12 @@ NodeJob Node::as_watched() {
   NodeJob job{charge_.job, 1, charge_.size, board_};
   for (const Attendee& attendee : attendance_.all()) {
     using Stage = RankSnapshot::Stage;
-    const Stage stage = board_->is_resting(attendee.rank) ? Stage::finalized : Stage::in_mpi;
-    job.ranks.push_back({attendee.rank, &board_->notice(attendee.rank), attendee.pid,
-                         attendee.presence == Presence::awaited ? Stage::outside_mpi : stage,
-                         attendee.presence != Presence::gone && !attendee.is_leaving});
+    const Stage stage = attendee.is_dead                         ? Stage::dead
+                        : attendee.presence == Presence::awaited ? Stage::outside_mpi
+                        : board_->is_resting(attendee.rank)      ? Stage::finalized
+                                                                 : Stage::in_mpi;
+    job.ranks.push_back({attendee.rank, &board_->notice(attendee.rank), attendee.pid, stage,
+                         attendee.presence == Presence::awaited || attendee.may_use_mpi()});
   }
   return job;
 }
@@ -300,8 +351,10 @@ void Node::tell_state() {
   if (!has_said_hello_) {
     return;
   }
-  NodeState state{read_board(0, false).stillness, std::exchange(ended_, {}), is_over_};
-  if (state.stillness != told_.stillness || !state.ended.empty() || is_over_ != told_.is_over) {
+  NodeState state{read_board(0, false).stillness, std::exchange(ended_, {}), is_over_,
+                  std::exchange(dead_, {})};
+  if (state.stillness != told_.stillness || !state.ended.empty() || !state.dead.empty() ||
+      is_over_ != told_.is_over) {
     root_.send(encode(state));
     told_ = std::move(state);
   }

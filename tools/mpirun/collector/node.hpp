@@ -35,6 +35,9 @@ class Node {
   void on_word(Attendee& attendee, collector::Word word, WireReader& rest);
   void on_end(Attendee& attendee);
   void note_end(int rank);
+  void note_death(Attendee& attendee);
+  void on_fates(const Fates& fates);
+  void on_execution(const Execution& execution);
   void on_mishap(Mishap mishap);
   void on_question(const Question& question);
   void on_order(Order order);
@@ -63,6 +66,9 @@ class Node {
   NodeState told_;
   /// Ranks whose end the root has yet to hear of.
   std::vector<int> ended_;
+  std::vector<int> dead_;
+  /// Those that came before the root's address.
+  std::vector<Plea> early_pleas_;
   Clock::time_point next_look_;
   /// Since when a rank has been waiting for the root, and since when no rank has been in MPI.
   std::optional<Clock::time_point> holding_since_;

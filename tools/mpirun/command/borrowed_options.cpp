@@ -48,6 +48,21 @@ void report_pid(Reading& in) {
   }
 }
 
+void survive_deaths(Reading& in) {
+  in.command.parameters.push_back({"mpi_ft_enable", "true"});
+}
+
+void choose_fault_tolerance(Reading& in) {
+  const std::string value = lower_case(in.value);
+  if (has_name(list_items("ulfm,mpi,yes,true,1"), value)) {
+    survive_deaths(in);
+  } else if (has_name(list_items("no,false,0"), value)) {
+    in.command.parameters.push_back({"mpi_ft_enable", "false"});
+  } else {
+    give_up(wrong_usage, "{} takes ulfm or no, but not {}", in.option, in_quotes(in.value));
+  }
+}
+
 constexpr Option borrowed_table[] = {
     // What these ask of other launchers, ours does anyway, or it tunes what ours does not have.
     {"allow-run-as-root,genvall,envall,export,export-all,q,quiet,v,verbose,"
@@ -82,16 +97,18 @@ constexpr Option borrowed_table[] = {
        // The parameter is the one that has Hydra's variable for this option as a synonym.
        in.command.parameters.push_back({"HYDRA_IFACE", in.value});
      }},
+    {"with-ft", one, "ulfm|no", "let the job go on when a rank dies", choose_fault_tolerance},
+    {"enable-recovery,disable-auto-cleanup,dac", nothing, "", nullptr, survive_deaths},
     {"pmixmca,gpmixmca", two, "", nullptr, set_pmix_parameter},
     {"report-pid", one, "", nullptr, report_pid},
 };
 
-constexpr const char* no_survivors = "a rank that dies ends the job, so restart from a checkpoint";
+constexpr const char* no_restarts =
+    "a dead rank is not started again; with --with-ft ulfm the program can spawn another";
 
 constexpr Refusal refusal_table[] = {
-    {"enable-recovery,continuous,disable-auto-cleanup,dac,sparehosts", no_survivors},
-    {"with-ft", no_survivors, "no,false,0"},
-    {"max-restarts", no_survivors, "0"},
+    {"continuous,sparehosts", no_restarts},
+    {"max-restarts", no_restarts, "0"},
     {"report-child-jobs-separately", "the first failure in any job decides the exit status"},
 
     {"xterm", "use 'xterm -e PROGRAM' as the program, or --output-filename"},

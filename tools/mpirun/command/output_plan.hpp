@@ -19,6 +19,8 @@ struct OutputPlan {
   bool merge_errors = false;
   std::optional<int> only_rank;  ///< The others' output is not wanted.
   bool lists_exit_codes = false;
+  /// The job outlives deaths, and only relays can tell how each rank has ended.
+  bool needs_statuses = false;
   bool relayed = false;  ///< For a rank of another launcher: mpirun follows the plan, from afar.
 
   std::string label() const {
@@ -28,7 +30,9 @@ struct OutputPlan {
   bool has_files() const { return !files[0].empty() || !files[1].empty() || only_rank; }
 
   /// Whether it can be followed without knowing which rank wrote what.
-  bool is_plain() const { return label().empty() && !has_files() && !lists_exit_codes; }
+  bool is_plain() const {
+    return label().empty() && !has_files() && !lists_exit_codes && !needs_statuses;
+  }
 };
 
 }  // namespace weft::mpirun

@@ -2,6 +2,7 @@
 #include "machine/signals.hpp"
 
 #include <sys/signalfd.h>
+#include <sys/wait.h>
 
 #include <csignal>
 #include <cstring>
@@ -45,6 +46,18 @@ std::optional<int> Signals::next() {
 std::string signal_name(int number) {
   const char* name = sigabbrev_np(number);
   return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", number);
+}
+
+std::string describe_death(int wait_status) {
+  const int number = WTERMSIG(wait_status);
+  std::string text = fmt::format("was killed by {} ({})", signal_name(number), strsignal(number));
+  if (WCOREDUMP(wait_status)) {
+    text += " and dumped core";
+  }
+  if (number == SIGKILL) {
+    text += "; if nobody sent that, the system ran out of memory";
+  }
+  return text;
 }
 
 }  // namespace weft::mpirun

@@ -21,5 +21,7 @@ class Signals {
 
 /// "SIGTERM".
 std::string signal_name(int number);
+/// "was killed by SIGSEGV (Segmentation fault)", for a status from waitpid.
+std::string describe_death(int wait_status);
 
 }  // namespace weft::mpirun

@@ -64,7 +64,7 @@ class RecordWriter {
         {"rank", std::to_string(rank.rank)},
         {"host", json_string(rank.host)},
         {"pid", rank.pid > 0 ? std::to_string(rank.pid) : null},
-        {"stage", name_of(state.stage, {"before_mpi", "in_mpi", "finalized"})},
+        {"stage", name_of(state.stage, {"before_mpi", "in_mpi", "finalized", "dead"})},
         {"answer", name_of(state.answer, {"none", "given", "stopped", "ended", "none"})}};
     add_statement(state.statement ? &*state.statement : nullptr, members);
     members.push_back(

@@ -86,7 +86,8 @@ Census NodeJobs::census() {
 std::vector<JobSnapshot> NodeJobs::snapshot() {
   std::vector<JobSnapshot> snapshot;
   for (const NodeJob& job : current()) {
-    snapshot.push_back({job.id, job_label(job.number), std::vector<RankSnapshot>(job.size)});
+    snapshot.push_back(
+        {job.id, job_label(job.number), std::vector<RankSnapshot>(job.size), job.deaths_told});
     for (const NodeRank& rank : job.ranks) {
       snapshot.back().ranks[rank.rank] = snapshot_of(rank);
     }

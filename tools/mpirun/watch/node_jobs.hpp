@@ -33,6 +33,8 @@ struct NodeJob {
   std::shared_ptr<const void> board{};
   /// In order.
   std::vector<NodeRank> ranks{};
+  /// As in a JobSnapshot.
+  std::uint64_t deaths_told = 0;
 };
 
 /// Has the ranks of this node alone. It may take all of the request's patience, so a loop leaves it

@@ -28,11 +28,19 @@ bool is_finalized(const JobProfile& job) {
 
 ClusterRoot::ClusterRoot(RootPort port, Descriptor own_collector, ClusterPlan plan)
     : plan_(std::move(plan)),
-      jobs_(std::move(port), std::move(own_collector)),
+      jobs_(std::move(port), std::move(own_collector), plan_warden()),
       root_(jobs_, {.command = plan_.command,
                     .stacks = plan_.stacks,
                     .on_deadlock = [this](const Deadlock& deadlock) { on_deadlock(deadlock); }}) {
   in_background([this] { attend_to_mishap(); });
+}
+
+/// A collector's standard error is rank 0's, which the launcher stops reading if that rank dies.
+WardenPlan ClusterRoot::plan_warden() {
+  if (plan_.end_jobs) {
+    return {plan_.say, plan_.has_relays, plan_.end_jobs};
+  }
+  return {[this](std::string line) { jobs_.relay({std::move(line)}); }};
 }
 
 void ClusterRoot::on_deadlock(const Deadlock& deadlock) {
@@ -115,6 +123,7 @@ void ClusterRoot::report(const std::string& news) {
 
 void ClusterRoot::let_ranks_go() {
   is_concluded_ = true;
+  warden().fall_silent();
   if (plan_.is_profiled && plan_.end_jobs) {
     // They are kept, in case the collectors are killed with their ranks.
     jobs_.profiles();
@@ -141,7 +150,7 @@ bool ClusterRoot::publish() {
 
 bool ClusterRoot::finish_after_launcher(bool has_failed) {
   root_.stop_judging();
-  if (has_failed) {
+  if (has_failed || plan_.has_relays) {
     jobs_.await_all_over(time_to_kill_all);
   }
   if (jobs_.has_had_mishap()) {

@@ -22,6 +22,8 @@ struct ClusterPlan {
   /// Has the launcher end the jobs, after a deadlock's report. A root that has this outlives the
   /// jobs. One that has not may be killed with them, and so publishes their profile at a mishap.
   std::function<void()> end_jobs{};
+  /// As in a WardenPlan.
+  bool has_relays = false;
 };
 
 /// It lives until the process ends. Its threads take no signals.
@@ -29,6 +31,8 @@ class ClusterRoot {
  public:
   /// As for a Hub.
   ClusterRoot(RootPort port, Descriptor own_collector, ClusterPlan plan);
+
+  RemoteWarden& warden() { return jobs_.warden(); }
 
   /// Before the owner has the jobs ended. The news is printed with a picture, unless it is empty.
   void conclude(const std::string& news);
@@ -45,6 +49,7 @@ class ClusterRoot {
   void finish_with_own_node();
 
  private:
+  WardenPlan plan_warden();
   void attend_to_mishap();
   void on_deadlock(const Deadlock& deadlock);
   bool was_killed_while_waiting();

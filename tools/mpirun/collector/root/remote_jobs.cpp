@@ -20,7 +20,7 @@ constexpr auto patience_for_late_ones = 3s;
 constexpr int quick_looks = 6;
 constexpr int most_doublings = 6;
 
-/// Ranks that have finalized and exited need no collector to speak for them.
+/// Ranks that have ended or died need no collector to speak for them.
 std::vector<RankPicture> picture_without_answer(const Share& share) {
   if (!share.has_ended()) {
     return share.last_picture;
@@ -29,14 +29,17 @@ std::vector<RankPicture> picture_without_answer(const Share& share) {
   for (std::size_t index = 0; index < ranks.size(); ++index) {
     ranks[index].rank = share.ranks[index];
     ranks[index].host = share.host;
-    ranks[index].state.stage = RankSnapshot::Stage::finalized;
+    ranks[index].state.stage = share.job->dead.contains(share.ranks[index])
+                                   ? RankSnapshot::Stage::dead
+                                   : RankSnapshot::Stage::finalized;
   }
   return ranks;
 }
 
 }  // namespace
 
-RemoteJobs::RemoteJobs(RootPort port, Descriptor own_collector) {
+RemoteJobs::RemoteJobs(RootPort port, Descriptor own_collector, WardenPlan plan)
+    : warden_(hub_, std::move(plan)) {
   hub_.start(std::move(port), std::move(own_collector),
              {[this](Hub::Line line, ToRoot message) { on_message(line, std::move(message)); },
               [this](Hub::Line line) { on_close(line); }});
@@ -46,7 +49,7 @@ void RemoteJobs::on_message(Hub::Line line, ToRoot message) {
   const Lock lock(mutex_);
   changed_.notify_all();
   if (auto* hello = std::get_if<Hello>(&message)) {
-    shares_.add(line, std::move(*hello));
+    warden_.on_hello(line, *hello, shares_.add(line, *hello).job->number);
     if (ranks_are_released_) {
       hub_.send(line, Order::release);
     }
@@ -58,8 +61,11 @@ void RemoteJobs::on_message(Hub::Line line, ToRoot message) {
   } else if (const auto* mishap = std::get_if<Mishap>(&message)) {
     mishap_ = mishap_.value_or(*mishap);
     own_node_had_mishap_ |= line == Hub::own_line;
+  } else if (const auto* plea = std::get_if<Plea>(&message)) {
+    warden_.on_plea(*plea);
   } else {
     Shares::update(share, std::get<NodeState>(message));
+    warden_.on_state(line, std::get<NodeState>(message));
     ++changes_;
     idle_looks_ = 0;
     if (share.is_over && line == Hub::own_line) {
@@ -175,7 +181,11 @@ std::vector<JobSnapshot> RemoteJobs::snapshot() {
     if (job.has_ended()) {
       continue;
     }
-    jobs.push_back({job.id, job_label(job.number), std::vector<RankSnapshot>(job.size)});
+    jobs.push_back(
+        {job.id, job_label(job.number), std::vector<RankSnapshot>(job.size), warden_.deaths()});
+    for (const int rank : job.dead) {
+      jobs.back().ranks[rank].stage = RankSnapshot::Stage::dead;
+    }
     for (const int rank : job.ended) {
       jobs.back().ranks[rank].stage = RankSnapshot::Stage::finalized;
     }

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 
+#include "collector/root/remote_warden.hpp"
 #include "collector/root/shares.hpp"
 #include "watch/watched_jobs.hpp"
 
@@ -17,7 +18,9 @@ class RemoteJobs final : public WatchedJobs {
   using Clock = std::chrono::steady_clock;
 
   /// As for a Hub.
-  RemoteJobs(RootPort port, Descriptor own_collector);
+  RemoteJobs(RootPort port, Descriptor own_collector, WardenPlan plan);
+
+  RemoteWarden& warden() { return warden_; }
 
   Census census() override;
   /// It is empty, and costs no traffic, unless every node has said that it is still.
@@ -76,6 +79,7 @@ class RemoteJobs final : public WatchedJobs {
   bool own_node_is_over_ = false;
   bool ranks_are_released_ = false;
   Hub hub_;
+  RemoteWarden warden_;
 };
 
 }  // namespace weft::mpirun

@@ -48,6 +48,11 @@ void Shares::update(Share& share, const NodeState& state) {
     share.job->ended.push_back(rank);
     ++share.ended;
   }
+  for (const int rank : state.dead) {
+    require_sense(std::ranges::binary_search(share.ranks, rank) && !share.has_ended() &&
+                  share.job->dead.insert(rank).second);
+    ++share.ended;
+  }
   share.stillness = state.stillness;
   share.is_over = state.is_over;
 }

@@ -3,6 +3,7 @@
 
 #include <list>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "collector/root/hub.hpp"
@@ -20,7 +21,8 @@ struct Share {
   /// As in the last NodeState.
   std::uint64_t stillness = 0;
   bool is_over = false;
-  /// How many of its own ranks are in the job's `ended`, and how much of that it has been told.
+  /// How many of its own ranks are in the job's `ended` or `dead`, and how much of the first it
+  /// has been told.
   std::size_t ended = 0;
   std::size_t told_ended = 0;
   std::vector<RankPicture> last_picture{};
@@ -42,9 +44,10 @@ struct SharedJob {
   int shared_ranks = 0;
   /// Those that have finalized and exited, as the news came.
   std::vector<int> ended{};
+  std::set<int> dead{};
 
   bool is_whole() const { return shared_ranks == size; }
-  bool has_ended() const { return std::ssize(ended) == size; }
+  bool has_ended() const { return std::ssize(ended) + std::ssize(dead) == size; }
 };
 
 /// Nothing is ever removed, so pointers stay valid. Both `add` and `update` throw if the message

@@ -58,8 +58,28 @@ void list_members(Is<Hello> auto& whole, auto& visit) {
 }
 
 void list_members(Is<NodeState> auto& whole, auto& visit) {
-  auto& [stillness, ended, is_over] = whole;
-  visit(stillness, ended, is_over);
+  auto& [stillness, ended, is_over, dead] = whole;
+  visit(stillness, ended, is_over, dead);
+}
+
+void list_members(Is<Plea> auto& whole, auto& visit) {
+  auto& [kind, processes, text, number, from] = whole;
+  visit(kind, processes, text, number, from);
+}
+
+void list_members(Is<Fate> auto& whole, auto& visit) {
+  auto& [kind, process, how] = whole;
+  visit(kind, process, how);
+}
+
+void list_members(Is<Fates> auto& whole, auto& visit) {
+  auto& [hearer, fates] = whole;
+  visit(hearer, fates);
+}
+
+void list_members(Is<Execution> auto& whole, auto& visit) {
+  auto& [rank, even_at_rest] = whole;
+  visit(rank, even_at_rest);
 }
 
 void list_members(Is<Answer> auto& whole, auto& visit) {
@@ -201,8 +221,8 @@ void decode_any(std::span<const std::byte> bytes, std::variant<Kinds...>& messag
 }  // namespace
 
 std::uint64_t wire_version() {
-  return stable_hash(fmt::format("{} {} {} {}", WEFT_VERSION, sizeof(RankPicture),
-                                 sizeof(RankProfile), sizeof(Tally)));
+  return stable_hash(fmt::format("{} {} {} {} {}", WEFT_VERSION, std::variant_size_v<ToCollector>,
+                                 sizeof(RankPicture), sizeof(RankProfile), sizeof(Tally)));
 }
 
 Bytes encode(const ToRoot& message) {

@@ -9,6 +9,7 @@
 
 #include "picture/picture.hpp"
 #include "profile/profile.hpp"
+#include "runtime/launcher/fates.hpp"
 
 namespace weft::mpirun {
 
@@ -34,7 +35,12 @@ struct NodeState {
   std::vector<int> ended;
   /// Whether no rank is left in MPI, nor can enter it again.
   bool is_over = false;
+  /// As `ended`, for those that have died in a job that outlives them.
+  std::vector<int> dead{};
 };
+
+/// All that a collector knows of how.
+inline constexpr const char* remote_death = "has died";
 
 /// The first sign on a node that the job is coming to a bad end.
 enum class Mishap : std::uint8_t {
@@ -56,7 +62,7 @@ struct Answer {
   std::vector<RankProfile> profiles{};
 };
 
-using ToRoot = std::variant<Hello, NodeState, Mishap, Answer>;
+using ToRoot = std::variant<Hello, NodeState, Mishap, Answer, Plea>;
 
 struct Question {
   enum class Kind : std::uint8_t { stillness, snapshot, picture, profiles };
@@ -79,7 +85,23 @@ struct Printout {
   std::string lines;
 };
 
-using ToCollector = std::variant<Question, Order, Printout>;
+/// For one of the collector's ranks, or for all that listen, now or later.
+struct Fates {
+  static constexpr int everybody = -1;
+
+  int hearer = everybody;
+  std::vector<Fate> fates;
+};
+
+/// The collector is to kill one of its ranks, or all.
+struct Execution {
+  static constexpr int everybody = -1;
+
+  int rank = everybody;
+  bool even_at_rest = false;
+};
+
+using ToCollector = std::variant<Question, Order, Printout, Fates, Execution>;
 
 /// It differs between builds that could not understand each other.
 std::uint64_t wire_version();

@@ -1,0 +1,347 @@
+// Answering pleas, and judging which exits are deaths.
+#include "warden.hpp"
+
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+
+#include "machine/signals.hpp"
+#include "mca/settings.hpp"
+
+namespace weft::mpirun {
+namespace {
+
+/// A script that exits with its program's status says more than the program's pidfd does.
+constexpr std::chrono::milliseconds time_for_script{250};
+
+constexpr const char* ended_early = "has ended without calling MPI_Finalize";
+
+int rank_in(weft_process_name process) {
+  return static_cast<int>(process.rank);
+}
+
+void kill_program(const Descriptor& process) {
+  if (process) {
+    syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0);
+  }
+}
+
+}  // namespace
+
+bool Warden::Ward::program_has_gone() const {
+  pollfd awaited{program.get(), POLLIN, 0};
+  return has_vanished || (program && poll(&awaited, 1, 0) > 0);
+}
+
+Warden::Warden(std::list<Job>& jobs, Output& output, const Ending& ending)
+    : jobs_(jobs),
+      output_(output),
+      ending_(ending),
+      survives_(integer_setting("mpi_ft_enable") != 0) {}
+
+Job* Warden::find_job(weft_process_name process) const {
+  const auto job = std::ranges::find(jobs_, process.job, &Job::id);
+  return job != jobs_.end() && std::cmp_less(process.rank, job->size()) ? &*job : nullptr;
+}
+
+void Warden::on_plea(const Client& client, const Plea& plea) {
+  if (client.name_space == singleton_name_space_) {
+    singleton_ = {plea.from, client};
+  }
+  switch (plea.kind) {
+    case Plea::Kind::listen:
+      listen(plea);
+      break;
+    case Plea::Kind::ready:
+      if (Job* job = find_job(plea.from)) {
+        job->note_arrival(rank_in(plea.from));
+      }
+      break;
+    case Plea::Kind::watch:
+      for (const weft_process_name process : plea.processes) {
+        watch(process, plea.from);
+      }
+      break;
+    case Plea::Kind::suspect:
+      for (const weft_process_name process : plea.processes) {
+        suspect(process, plea);
+      }
+      break;
+    case Plea::Kind::abort:
+      abort(plea);
+  }
+}
+
+void Warden::listen(const Plea& plea) {
+  tell(plea.from, book_.deaths());
+  if (const auto ward = wards_.find(key_of(plea.from)); ward != wards_.end()) {
+    ward->second.trial_time = Clock::now() + time_to_die_unaided;
+  }
+  Job* job = find_job(plea.from);
+  if (job == nullptr || plea.number == 0 || plea.number == job->rank(rank_in(plea.from)).pid) {
+    return;
+  }
+  Ward& ward = wards_[key_of(plea.from)];
+  ward.program = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, plea.number, 0)));
+  ward.has_vanished = !ward.program && errno == ESRCH;
+}
+
+void Warden::watch(weft_process_name process, weft_process_name asker) {
+  const bool is_ours = find_job(process) != nullptr || book_.knows(process) ||
+                       (singleton_ && key_of(singleton_->first) == key_of(process));
+  if (const auto fate =
+          is_ours ? book_.watch(process, asker) : Fate{Fate::Kind::unknown, process}) {
+    tell(asker, {&*fate, 1});
+  }
+}
+
+void Warden::suspect(weft_process_name process, const Plea& plea) {
+  watch(process, plea.from);
+  if (find_job(process) == nullptr || book_.knows(process)) {
+    return;
+  }
+  if (Ward& ward = wards_[key_of(process)]; !ward.accusation) {
+    ward.accusation = plea;
+    ward.trial_time = Clock::now() + time_to_die_unaided;
+  }
+}
+
+/// Both ends of a cut cable accuse each other, and only one is heard. A process that has finalized
+/// is spared for as long as it stays out of MPI.
+void Warden::try_suspect(weft_process_name process, Ward& ward) {
+  ward.trial_time.reset();
+  Job* job = find_job(process);
+  if (job == nullptr || !ward.accusation || job->board().is_resting(rank_in(process)) ||
+      job->rank(rank_in(process)).stage != Rank::Stage::in_mpi) {
+    return;
+  }
+  const Plea plea = *std::exchange(ward.accusation, std::nullopt);
+  const auto accuser = wards_.find(key_of(plea.from));
+  if (!book_.is_dead(plea.from) && (accuser == wards_.end() || accuser->second.cause.empty())) {
+    kill(process, cause_of_suspicion(describe(plea.from), plea.text));
+  }
+}
+
+void Warden::abort(const Plea& plea) {
+  Job* job = find_job(plea.from);
+  if (job != nullptr && job->is_on_probation()) {
+    job->call_off(plea.text);
+    return;
+  }
+  // Several ranks may abort each other.
+  if (Ward& ward = wards_[key_of(plea.from)]; ward.cause.empty() && !ending_.since()) {
+    ward.is_named = true;
+    failing_status_ = plea.number;
+    // A singleton has printed its own line.
+    if (job != nullptr) {
+      output_.say(job->attribute(rank_in(plea.from), plea.text));
+    }
+  }
+  kill(plea.from, "has aborted");
+  for (const weft_process_name process : plea.processes) {
+    kill(process, fmt::format("was aborted by {}", describe(plea.from)));
+  }
+}
+
+std::string Warden::describe(weft_process_name process) const {
+  const Job* job = find_job(process);
+  return job != nullptr ? fmt::format("rank {}{}", process.rank, job_label(job->number()))
+                        : "the process that spawned it";
+}
+
+void Warden::kill(weft_process_name process, const std::string& cause) {
+  Job* job = find_job(process);
+  if (job == nullptr || book_.knows(process)) {
+    return;
+  }
+  if (Ward& ward = wards_[key_of(process)]; ward.cause.empty()) {
+    ward.cause = cause;
+    kill_program(ward.program);
+    job->signal(job->rank(rank_in(process)), SIGKILL);
+  }
+}
+
+void Warden::on_finalized(const Job& job, int rank) {
+  if (const auto ward = wards_.find(key_of(job.name_of(rank))); ward != wards_.end()) {
+    ward->second.program = {};
+    ward->second.has_vanished = false;
+  }
+}
+
+bool Warden::on_exit(Job& job, int rank, int wait_status) {
+  const weft_process_name process = job.name_of(rank);
+  const Rank& its = job.rank(rank);
+  const bool has_finalized = its.stage == Rank::Stage::finalized;
+  if (!its.is_dead && has_finalized && (WIFEXITED(wait_status) || !survives_)) {
+    has_survivor_ |= wait_status == 0;
+    note_end(process);
+    return false;
+  }
+  if (!survives_ || ending_.since()) {
+    return false;
+  }
+  Ward& ward = wards_[key_of(process)];
+  if (its.stage == Rank::Stage::started && ward.cause.empty()) {
+    return false;
+  }
+  // What it has left running would otherwise be nobody's.
+  job.signal(its, SIGKILL);
+  kill_program(ward.program);
+  if (!ward.program) {
+    tell_death(process, !ward.cause.empty() ? ward.cause
+                        : WIFSIGNALED(wait_status)
+                            ? "was killed by " + signal_name(WTERMSIG(wait_status))
+                            : ended_early);
+  }
+  if (job.is_on_probation()) {
+    ward.is_named = true;
+    return false;
+  }
+  const Failure failure = job.judge_exit(its, wait_status).value_or(Failure(failed, ""));
+  name_death(ward,
+             ward.cause.empty()
+                 ? failure
+                 : Failure(failure.status(), fmt::format("{} {}", job.describe(its), ward.cause)));
+  return true;
+}
+
+bool Warden::on_singleton_exit(bool has_finalized) {
+  has_survivor_ |= has_finalized;
+  if (!singleton_ || (!has_finalized && !survives_)) {
+    return false;
+  }
+  if (has_finalized) {
+    note_end(singleton_->first);
+    return false;
+  }
+  tell_death(singleton_->first, ended_early);
+  if (!jobs_.empty()) {
+    name_death(wards_[key_of(singleton_->first)],
+               Failure(failed, fmt::format("the parent of the spawned jobs {}", ended_early)));
+  }
+  return true;
+}
+
+void Warden::look_for_crashes() {
+  if (!survives_) {
+    return;
+  }
+  for (Job& job : jobs_) {
+    for (int rank = 0; rank < job.size(); ++rank) {
+      if (job.rank(rank).running && job.board().notice(rank).halted) {
+        tell_death(job.name_of(rank), "has crashed");
+      }
+    }
+  }
+}
+
+void Warden::add_awaited(std::vector<pollfd>& awaited) const {
+  for (const auto& [key, ward] : wards_) {
+    if (ward.program) {
+      awaited.push_back({ward.program.get(), POLLIN, 0});
+    }
+  }
+}
+
+std::optional<Clock::time_point> Warden::next_deadline() const {
+  std::optional<Clock::time_point> earliest;
+  for (const auto& [key, ward] : wards_) {
+    for (const auto& time : {ward.naming_time, ward.trial_time}) {
+      earliest = time && (!earliest || time < earliest) ? time : earliest;
+    }
+  }
+  return earliest;
+}
+
+void Warden::advance(Mailbox& mailbox) {
+  for (auto& [key, ward] : wards_) {
+    const weft_process_name process{key.first, key.second};
+    if (ward.program_has_gone()) {
+      // It may have finalized just before.
+      mailbox.run();
+    }
+    if (ward.program_has_gone()) {
+      on_program_exit(process, ward);
+    }
+    if (ward.trial_time && Clock::now() >= *ward.trial_time) {
+      try_suspect(process, ward);
+    }
+    if (ward.naming_time && Clock::now() >= *ward.naming_time) {
+      name_program(process, ward);
+    }
+  }
+}
+
+void Warden::name_program(weft_process_name process, Ward& ward) {
+  ward.naming_time.reset();
+  if (Job* job = find_job(process); job != nullptr && !ending_.since()) {
+    const int rank = rank_in(process);
+    name_death(ward,
+               Failure(failed, fmt::format("the program of {} {}{}", job->describe(job->rank(rank)),
+                                           ended_early, job->board().crash(rank))));
+  }
+}
+
+void Warden::on_program_exit(weft_process_name process, Ward& ward) {
+  ward.program = {};
+  ward.has_vanished = false;
+  Job* job = find_job(process);
+  if (ending_.since() || (job != nullptr && job->board().is_resting(rank_in(process)))) {
+    return;
+  }
+  tell_death(process, ward.cause.empty() ? ended_early : ward.cause);
+  if (job != nullptr && job->is_on_probation()) {
+    job->call_off(fmt::format("{} died before MPI_Init was over",
+                              job->describe(job->rank(rank_in(process)))));
+  } else {
+    ward.naming_time = Clock::now() + time_for_script;
+  }
+}
+
+void Warden::note_end(weft_process_name process) {
+  wards_.erase(key_of(process));
+  for (const auto& [job, rank] : book_.note_end(process)) {
+    tell({job, rank}, std::array{Fate{Fate::Kind::ended, process}});
+  }
+}
+
+void Warden::tell_death(weft_process_name process, const std::string& how) {
+  const Fate death{Fate::Kind::died, process, how};
+  if (!book_.note_death(death)) {
+    return;
+  }
+  if (Job* job = find_job(process)) {
+    job->note_death(rank_in(process));
+  }
+  tell_fates({&death, 1}, nullptr);
+}
+
+void Warden::tell(weft_process_name hearer, std::span<const Fate> fates) const {
+  if (fates.empty()) {
+    return;
+  }
+  if (const Job* job = find_job(hearer)) {
+    const Client client{job->name_space(), rank_in(hearer)};
+    tell_fates(fates, &client);
+  } else if (singleton_ && key_of(singleton_->first) == key_of(hearer)) {
+    tell_fates(fates, &singleton_->second);
+  }
+}
+
+void Warden::name_death(Ward& ward, const Failure& failure) {
+  ward.naming_time.reset();
+  failing_status_ = failing_status_.value_or(failure.status());
+  if (!std::exchange(ward.is_named, true)) {
+    output_.say(report_of(failure).line);
+  }
+}
+
+std::optional<Failure> Warden::judge_survivors() const {
+  if (!failing_status_ || has_survivor_) {
+    return std::nullopt;
+  }
+  return without_survivors(*failing_status_);
+}
+
+}  // namespace weft::mpirun
