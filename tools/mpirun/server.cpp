@@ -1,6 +1,7 @@
 // The embedded PMIx server. Gets among local ranks need nothing from us.
 #include "server.hpp"
 
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <pmix_server.h>
@@ -14,6 +15,7 @@
 #include <weft/naming.hpp>
 
 #include "command/hosts.hpp"
+#include "mca/settings.hpp"
 #include "meetings.hpp"
 #include "placement/machine.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
@@ -202,8 +204,17 @@ void start_server(Listener& listener, Mailbox& mailbox) {
   static PmixInfo settings;
   settings.add(PMIX_TOPOLOGY2, &topology, PMIX_TOPO);
   settings.text(PMIX_HOSTNAME, own_host_name());
+  // News of a death may go to a rank that has just died too, and PMIx would print that it failed.
+  constexpr const char* own_output = "PMIX_OUTPUT_STDERR_FD";
+  const bool silenced = integer_setting("mpi_ft_enable") != 0 && getenv(own_output) == nullptr;
+  if (silenced) {
+    setenv(own_output, std::to_string(open("/dev/null", O_WRONLY | O_CLOEXEC)).c_str(), 1);
+  }
   const std::vector<int> opened_before = open_descriptors();
   const pmix_status_t status = PMIx_server_init(&upcalls, settings.data(), settings.size());
+  if (silenced) {
+    unsetenv(own_output);
+  }
   if (status != PMIX_SUCCESS) {
     give_up(failed, "cannot start the PMIx server ({}); is the loopback interface up?",
             PMIx_Error_string(status));
