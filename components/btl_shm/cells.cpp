@@ -15,6 +15,12 @@ std::optional<Cell> Cells::make() {
   return Cell{pool_.made_++};
 }
 
+void Cells::map(const weft_shared& peers_stage) {
+  if (this != &pool_.none_) {
+    peers_stage_ = map_part(peers_stage, 0, sizeof(Stage));
+  }
+}
+
 weft_shared CellPool::location() const {
   weft_shared location{};
   host->memory->locate(&stage_, sizeof stage_, &location);

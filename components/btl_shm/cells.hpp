@@ -40,7 +40,7 @@ class Cells {
   /// Call it before `memory_of` a cell that the peer has sent.
   void meet(const weft_shared& peers_stage) {
     if (!peers_stage_) [[unlikely]] {
-      peers_stage_ = map_part(peers_stage, 0, sizeof(Stage));
+      map(peers_stage);
     }
   }
   std::byte* memory_of(Cell cell) const;
@@ -49,6 +49,7 @@ class Cells {
   static constexpr int most_made = 24;
 
   std::optional<Cell> make();
+  void map(const weft_shared& peers_stage);
 
   CellPool& pool_;
   std::vector<Cell> owned_;

@@ -80,7 +80,8 @@ void start() {
       .single_copy = read("btl_shm_single_copy") != 0,
       .shared_copy_size = read("btl_shm_shared_copy_size"),
       .traced = read("btl_base_verbose") >= Settings::trace_level,
-      .pid_namespace = own_pid_namespace()};
+      .pid_namespace = own_pid_namespace(),
+      .fault_tolerant = host->peers->job()->fault_tolerant != 0};
   if (const int launcher = host->peers->job()->launcher_pid; settings.single_copy && launcher > 0) {
     // Under Yama this lets the launcher's other children copy. Without Yama it fails, harmlessly.
     prctl(PR_SET_PTRACER, launcher, 0, 0, 0);
@@ -158,7 +159,7 @@ weft_status access_memory(weft_endpoint* endpoint, weft_remote_region* /*region*
     if (!peer.kernel_copies()) {
       return WEFT_DECLINED;
     }
-    if (copy_run(direction, peer.pid, reinterpret_cast<const void*>(address), local)) {
+    if (copy_run(direction, peer.process, reinterpret_cast<const void*>(address), local)) {
       return WEFT_OK;
     }
     peer.note_failed_copy();

@@ -21,7 +21,7 @@ std::string obstacle_to_memory() {
 std::string obstacle_to_single_copy() {
   const char original = 1;
   char copy = 0;
-  if (!copy_run(Direction::read, getpid(), &original, {&copy, 1})) {
+  if (!copy_run(Direction::read, Process(getpid(), false), &original, {&copy, 1})) {
     return "process_vm_readv fails: " + system_reason();
   }
   // At 1, Yama lets in the processes that a rank names, and at 2 only those with CAP_SYS_PTRACE.

@@ -41,11 +41,12 @@ void explain_two_copies(const weft_peer* peer, std::string_view reason) {
 
 Endpoint::Endpoint(weft_peer* other, const Address& address, const Settings& own_settings,
                    CellPool& pool)
-    : peer_(other),
+    : process(in_our_pid_namespace(address, own_settings) ? address.inbox.pid : 0,
+              own_settings.fault_tolerant),
+      peer_(other),
       directory_(map_part(address.inbox, 0, address.shape.directory_size())),
       doorbell_(doorbell_of(other)),
       kernel_copies_(own_settings.single_copy && in_our_pid_namespace(address, own_settings)),
-      pid(in_our_pid_namespace(address, own_settings) ? address.inbox.pid : 0),
       ring(claim_ring(address.shape)),
       shape_(address.shape.shape_of(ring)),
       ring_memory_(map_part(address.inbox, address.shape.offset_of(ring), shape_.footprint())),
@@ -54,14 +55,23 @@ Endpoint::Endpoint(weft_peer* other, const Address& address, const Settings& own
       cells(pool.shared_with(host->peers->name(other))),
       stage_location_(address.inbox) {
   stage_location_.offset += address.shape.stage_offset();
+  if (settings.fault_tolerant) {
+    // What the peer leaves there stays readable after its death. It sends cells only to a process
+    // that has sent to it.
+    stage();
+    cells.meet(stage_location_);
+  }
   RingHead& head = writer.head();
   head.sender = host->peers->job()->self;
   head.sender_doorbell = own_doorbell();
   head.sender_stage = pool.location();
+  head.sender_pid_namespace = settings.pid_namespace;
   head.serial = directory().rings_claimed.fetch_add(1);
   announce(RingState::open);
-  if (settings.single_copy && pid == 0) {
+  if (settings.single_copy && process.pid() == 0) {
     explain_two_copies(peer_, "it is in another PID namespace");
+  } else if (may_die_unseen() && std::exchange(kernel_copies_, false)) {
+    explain_two_copies(peer_, "pidfd_open fails, and so its death would go unseen");
   }
 }
 
@@ -175,6 +185,10 @@ CopyChooser& Endpoint::copies() {
     copies_ = std::make_unique<CopyChooser>();
   }
   return *copies_;
+}
+
+bool Endpoint::has_failed_alive() const {
+  return settings.fault_tolerant && host->peers->failure(peer_) != nullptr && !process.has_ended();
 }
 
 void Endpoint::note_failed_copy() {

@@ -27,6 +27,9 @@ class Endpoint : public weft_endpoint {
 
   static Endpoint& of(weft_endpoint* plain) { return *static_cast<Endpoint*>(plain); }
 
+  /// It is watched before its memory is mapped, which shows that the pid was still its own.
+  const Process process;
+
   void wake() const { weft_ring(host->progress, doorbell_); }
   /// Comes after each frame. It is `wake`, with one branch for both ways of not being heard.
   void announce_frame() const {
@@ -38,7 +41,7 @@ class Endpoint : public weft_endpoint {
     }
   }
   weft_connection connection();
-  /// The peer's, which is mapped at its first use.
+  /// The peer's. It is mapped at its first use, unless the peer might be dead by then.
   Stage& stage();
   std::optional<Cell> take_cell() {
     return settings.copy_way == CopyWay::streaming ? std::nullopt : cells.take();
@@ -60,6 +63,9 @@ class Endpoint : public weft_endpoint {
 
   /// Whether the kernel is still worth asking to copy to and from this peer.
   bool kernel_copies() const { return kernel_copies_; }
+  bool may_die_unseen() const { return settings.fault_tolerant && !process.is_watched(); }
+  /// Whether the core has given the peer up while it may still be at work in our memory.
+  bool has_failed_alive() const;
   /// Call it with errno as a copy has left it.
   void note_failed_copy();
 
@@ -77,8 +83,6 @@ class Endpoint : public weft_endpoint {
   bool kernel_copies_;
 
  public:
-  /// 0, which the kernel takes for nobody, if the peer is in another PID namespace.
-  const pid_t pid;
   const std::uint32_t ring;
 
  private:

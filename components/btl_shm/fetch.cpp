@@ -133,7 +133,7 @@ class Drain {
       return false;
     }
     if (!source_) {
-      source_.emplace(sender_.pid, ticket_.source, runs_);
+      source_.emplace(sender_.process, ticket_.source, runs_);
     }
     if (!source_->copy(Direction::read, offset, length)) {
       sender_.note_failed_copy();

@@ -25,7 +25,7 @@ InboxShape choose_shape(const Settings& settings) {
 
 }  // namespace
 
-Inbox::Inbox(const Settings& settings) {
+Inbox::Inbox(const Settings& settings) : weft_failure_watch{close_rings_of_the_dead} {
   address_.shape = choose_shape(settings);
   address_.pid_namespace = settings.pid_namespace;
   const std::size_t size = address_.shape.stage_offset() + sizeof(Stage);
@@ -34,10 +34,14 @@ Inbox::Inbox(const Settings& settings) {
   directory_ = static_cast<Directory*>(memory);
   host->memory->locate(memory, size, &address_.inbox);
   cell_pool_.emplace(stage());
+  if (settings.fault_tolerant) {
+    host->peers->add_failure_watch(this);
+  }
 }
 
 /// The memory stays: a peer that has not yet finished may still write to it.
 Inbox::~Inbox() {
+  host->peers->remove_failure_watch(this);
   for (const Sender& sender : senders_) {
     forget(sender);
   }
@@ -138,6 +142,21 @@ void Inbox::free_ring(Sender& sender) {
   std::memset(static_cast<void*>(&sender.reader.head()), 0,
               sizeof(RingHead) + sender.reader.capacity() * sizeof(Slot));
   directory_->state(sender.number).store(RingState::free);
+}
+
+/// Their replacements need the rings. A peer that has failed may still be running, and writing to
+/// its ring, so the kernel is asked too.
+void Inbox::close_rings_of_the_dead(weft_failure_watch* self) {
+  const Inbox& inbox = *static_cast<Inbox*>(self);
+  for (const Sender& sender : inbox.senders_) {
+    const RingHead& head = sender.reader.head();
+    if (host->peers->failure(sender.peer) != nullptr && head.sender_pid_namespace != 0 &&
+        head.sender_pid_namespace == inbox.address_.pid_namespace &&
+        Process(head.sender_doorbell.pid, true).has_ended()) {
+      inbox.directory_->state(sender.number).store(RingState::closed);
+      inbox.directory_->news.fetch_or(Directory::states_changed);
+    }
+  }
 }
 
 }  // namespace weft::shm

@@ -13,7 +13,7 @@
 
 namespace weft::shm {
 
-class Inbox {
+class Inbox : private weft_failure_watch {
  public:
   explicit Inbox(const Settings& settings);
   Inbox(const Inbox&) = delete;
@@ -35,10 +35,10 @@ class Inbox {
 
   /// Delivers frames. Returns whether there was anything to do.
   bool poll() {
-    const bool changed = directory_->news.load(std::memory_order_relaxed) != 0 && read_news();
+    const bool has_news = directory_->news.load(std::memory_order_relaxed) != 0 && read_news();
     return rota_.take_turn([this](Rota::Ring& ring) {
       return deliver_from(static_cast<Sender&>(ring));
-    }) || changed;
+    }) || has_news;
   }
 
   /// The last look before a sleep, which takes in the dormant rings.
@@ -78,6 +78,7 @@ class Inbox {
   void read_directory();
   void adopt_new_rings();
   void free_ring(Sender& sender);
+  static void close_rings_of_the_dead(weft_failure_watch* self);
 
   Directory* directory_ = nullptr;
   Rota rota_;

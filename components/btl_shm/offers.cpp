@@ -74,7 +74,10 @@ void Offers::withdraw(weft_offer& offer) {
   }
   offer.endpoint = nullptr;
   newest_ = nullptr;
-  free_numbers_.push(offer.number);
+  // Such a peer might yet write to the passage, and spoil the next message that had it.
+  if (!endpoint.has_failed_alive()) {
+    free_numbers_.push(offer.number);
+  }
   if (--endpoint.open_offers == 0) {
     std::erase(endpoints_, &endpoint);
   }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstring>
 #include <weft/plugin.hpp>
 
@@ -14,11 +15,16 @@ namespace {
 constexpr std::size_t pieces_per_call = 128;
 
 /// Returns how many bytes moved, which is at most the shorter side's; or nothing, if refused.
-std::size_t copy_by_kernel(Direction direction, pid_t pid, Runs remote, Runs local) {
+std::size_t copy_by_kernel(Direction direction, const Process& owner, Runs remote, Runs local) {
+  if (owner.has_ended()) {
+    errno = ESRCH;
+    return 0;
+  }
   const auto call = direction == Direction::read ? process_vm_readv : process_vm_writev;
-  return std::max<ssize_t>(call(pid, reinterpret_cast<const iovec*>(local.data()), local.size(),
-                                reinterpret_cast<const iovec*>(remote.data()), remote.size(), 0),
-                           0);
+  return std::max<ssize_t>(
+      call(owner.pid(), reinterpret_cast<const iovec*>(local.data()), local.size(),
+           reinterpret_cast<const iovec*>(remote.data()), remote.size(), 0),
+      0);
 }
 
 std::size_t copy_by_processor(Direction direction, std::byte* remote, Runs local) {
@@ -63,8 +69,8 @@ Runs RunCursor::slice(std::uint64_t offset, std::uint64_t size, std::span<weft_r
   return pieces.first(used);
 }
 
-RemoteMemory::RemoteMemory(pid_t pid, const MemoryDescription& remote, Runs local)
-    : pid_(pid),
+RemoteMemory::RemoteMemory(const Process& owner, const MemoryDescription& remote, Runs local)
+    : owner_(owner),
       description_(remote),
       only_run_{const_cast<void*>(remote.address), remote.size},
       local_(local),
@@ -84,7 +90,7 @@ RemoteMemory::~RemoteMemory() {
 bool RemoteMemory::fetch_runs() {
   runs_.resize(description_.run_count);
   remote_ = RunCursor(runs_);
-  return copy_run(Direction::read, pid_, description_.address,
+  return copy_run(Direction::read, owner_, description_.address,
                   {runs_.data(), runs_.size() * sizeof(weft_run)});
 }
 
@@ -99,7 +105,7 @@ bool RemoteMemory::copy(Direction direction, std::uint64_t offset, std::uint64_t
     const std::size_t moved =
         mapped_ != nullptr
             ? copy_by_processor(direction, static_cast<std::byte*>(mapped_) + offset, local)
-            : copy_by_kernel(direction, pid_, remote_.slice(offset, size, there), local);
+            : copy_by_kernel(direction, owner_, remote_.slice(offset, size, there), local);
     if (moved == 0) {
       return false;
     }
@@ -109,9 +115,9 @@ bool RemoteMemory::copy(Direction direction, std::uint64_t offset, std::uint64_t
   return true;
 }
 
-bool copy_run(Direction direction, pid_t pid, const void* remote, weft_run local) {
+bool copy_run(Direction direction, const Process& owner, const void* remote, weft_run local) {
   const MemoryDescription description{.size = local.size, .address = remote, .run_count = 1};
-  return RemoteMemory(pid, description, Runs(&local, 1)).copy(direction, 0, local.size);
+  return RemoteMemory(owner, description, Runs(&local, 1)).copy(direction, 0, local.size);
 }
 
 }  // namespace weft::shm

@@ -2,12 +2,13 @@
 // by the kernel, which may refuse.
 #pragma once
 
-#include <sys/types.h>
 #include <weft/services/memory.h>
 
 #include <cstdint>
 #include <span>
 #include <vector>
+
+#include "process.hpp"
 
 namespace weft::shm {
 
@@ -61,7 +62,7 @@ class RunCursor {
 /// Pairs local runs with a description of another process's, byte for byte.
 class RemoteMemory {
  public:
-  RemoteMemory(pid_t pid, const MemoryDescription& remote, Runs local);
+  RemoteMemory(const Process& owner, const MemoryDescription& remote, Runs local);
   RemoteMemory(const RemoteMemory&) = delete;
   RemoteMemory& operator=(const RemoteMemory&) = delete;
   ~RemoteMemory();
@@ -72,7 +73,7 @@ class RemoteMemory {
  private:
   bool fetch_runs();
 
-  pid_t pid_;
+  const Process& owner_;
   MemoryDescription description_;
   void* mapped_ = nullptr;
   weft_run only_run_;
@@ -82,6 +83,6 @@ class RemoteMemory {
 };
 
 /// One run, by the kernel. False, with errno set, if it refused.
-bool copy_run(Direction direction, pid_t pid, const void* remote, weft_run local);
+bool copy_run(Direction direction, const Process& owner, const void* remote, weft_run local);
 
 }  // namespace weft::shm

@@ -45,10 +45,11 @@ struct alignas(std::uint64_t) Position {
 
 /// The start of a ring. The slots and the data area follow.
 struct RingHead {
-  // The first four are written once, by the sender.
+  // The first five are written once, by the sender.
   alignas(line_pair_size) weft_process_name sender;
   weft_shared sender_doorbell;
   weft_shared sender_stage;
+  std::uint64_t sender_pid_namespace;
   std::uint32_t serial;
   /// Set by a reader that means to stop polling the ring. The sender reads it after each frame, and
   /// if it is set, clears it and calls the reader.

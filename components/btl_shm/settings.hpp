@@ -1,4 +1,4 @@
-// The component's parameters, and this process's PID namespace, as read when it opens.
+// The component's parameters, and facts about this process and its job, as read when it opens.
 #pragma once
 
 #include <cstddef>
@@ -25,6 +25,7 @@ struct Settings {
   std::size_t shared_copy_size;
   bool traced;
   std::uint64_t pid_namespace;
+  bool fault_tolerant;
 };
 
 }  // namespace weft::shm

@@ -39,14 +39,19 @@ bool copy_chunk(RemoteMemory& memory, Direction direction, std::uint32_t chunk,
   return memory.copy(direction, offset, std::min(chunk_size, size - offset));
 }
 
-/// The sender is in the middle of one copy, so this is brief unless it has lost its CPU.
-void wait_for_helper(const Transfer& transfer, std::uint32_t chunks) {
+/// The sender is in the middle of one copy, so this is brief unless it has lost its CPU. Returns
+/// false if it has died with a chunk in hand.
+bool wait_for_helper(const Transfer& transfer, std::uint32_t chunks, const Process& helper) {
   for (unsigned turn = 1; transfer.helped.load(std::memory_order_acquire) != chunks; ++turn) {
     weft_relax();
     if (turn % 4096 == 0) {
+      if (helper.has_ended()) {
+        return false;
+      }
       sched_yield();
     }
   }
+  return true;
 }
 
 bool copy_together(RemoteMemory& source, Transfer& transfer, Endpoint& sender) {
@@ -66,7 +71,10 @@ bool copy_together(RemoteMemory& source, Transfer& transfer, Endpoint& sender) {
     ++own;
   } while (claim_chunk(transfer, Side::front));
   const int reason = errno;
-  wait_for_helper(transfer, chunks - own);
+  if (!wait_for_helper(transfer, chunks - own, sender.process)) {
+    errno = ESRCH;
+    return false;
+  }
   errno = reason;
   if (sound && transfer.help_failed.load(std::memory_order_relaxed)) {
     return source.copy(Direction::read, own * chunk_size, size - own * chunk_size);
@@ -77,7 +85,8 @@ bool copy_together(RemoteMemory& source, Transfer& transfer, Endpoint& sender) {
 bool worth_sharing(const Endpoint& sender, std::uint64_t size) {
   // In an exchange the sender has our message to fetch, and asking it only cuts ours in two.
   const bool exchange = sender.open_offers > 0 && size <= 2 * longest_chunk;
-  return size >= sender.settings.shared_copy_size && !exchange && host->progress->crowded() == 0;
+  return size >= sender.settings.shared_copy_size && !exchange && host->progress->crowded() == 0 &&
+         !sender.may_die_unseen();
 }
 
 }  // namespace
@@ -89,7 +98,7 @@ bool help_with_chunk(Endpoint& endpoint) {
     return false;
   }
   {
-    RemoteMemory memory(endpoint.pid, transfer.destination,
+    RemoteMemory memory(endpoint.process, transfer.destination,
                         reinterpret_cast<weft_offer*>(transfer.offer)->runs);
     if (!copy_chunk(memory, Direction::write, *chunk, transfer.chunk_size,
                     transfer.destination.size)) {
@@ -106,7 +115,7 @@ bool copy_once(const Ticket& ticket, Endpoint& sender, Runs runs, Transfer& tran
     return false;
   }
   const std::int64_t start = ticket.timed ? contest_clock() : 0;
-  RemoteMemory source(sender.pid, ticket.source, runs);
+  RemoteMemory source(sender.process, ticket.source, runs);
   const std::uint64_t size = size_of(runs);
   const bool shared = worth_sharing(sender, size);
   if (shared) {

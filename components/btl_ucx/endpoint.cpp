@@ -85,6 +85,12 @@ void Endpoint::note_failure(ucs_status_t status) {
   transport->tend_soon(*this);
 }
 
+void Endpoint::abandon() {
+  note_failure(UCS_ERR_CANCELED);
+  connect_is_pending_ = false;
+  close();
+}
+
 void Endpoint::judge_failure() {
   weft_peer* const peer = host->peers->find(name_);
   const std::string reason = link_.describe_failure(failure_, !connect_is_pending_);

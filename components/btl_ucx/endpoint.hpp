@@ -47,6 +47,8 @@ class Endpoint : public weft_endpoint, private weft_progress_hook {
   bool tend();
   /// Notes an error that UCX has reported; `tend` judges it.
   void note_failure(ucs_status_t status);
+  /// Closes it at once, as the core has given the peer up. Not for UCX's callbacks.
+  void abandon();
 
   // Sending, in sending.cpp. A frame for a peer that has left is an error.
 

@@ -6,10 +6,42 @@
 #include <weft/plugin.hpp>
 
 namespace weft::ucx {
+namespace {
 
-Transport::Transport() : self_(host->peers->job()->self), workers_(on_message, this) {
+/// A transfer may end in one of these before UCX reports its endpoint's failure.
+void require_transfer(ucs_status_t status, const char* action) {
+  const bool is_cut_off = status == UCS_ERR_CONNECTION_RESET || status == UCS_ERR_NOT_CONNECTED ||
+                          status == UCS_ERR_ENDPOINT_TIMEOUT || status == UCS_ERR_CANCELED;
+  if (is_cut_off && host->peers->job()->fault_tolerant != 0) {
+    fail(WEFT_ERR_PROC_ABORTED, "UCX could not {}: {}", action, ucp.status_string(status));
+  }
+  require(status, action);
+}
+
+}  // namespace
+
+Transport::Transport()
+    : weft_failure_watch{close_endpoints_of_the_failed},
+      self_(host->peers->job()->self),
+      workers_(on_message, this) {
   if (settings().only_tcp) {
     sockets_.emplace(workers_.all());
+  }
+  if (host->peers->job()->fault_tolerant != 0) {
+    host->peers->add_failure_watch(this);
+  }
+}
+
+/// UCX may never notice a death, as when a whole host is lost, and would keep our transfers and
+/// holds. It must also stop reading the offers that have just been withdrawn.
+void Transport::close_endpoints_of_the_failed(weft_failure_watch* self) {
+  auto& own = *static_cast<Transport*>(self);
+  while (const weft_peer* peer = host->peers->failed(own.failures_seen_)) {
+    ++own.failures_seen_;
+    if (const auto found = own.endpoints_.find(host->peers->name(peer));
+        found != own.endpoints_.end()) {
+      or_fatal([&] { found->second.abandon(); });
+    }
   }
 }
 
@@ -79,8 +111,9 @@ void Transport::run_completions() {
   // A completion may start more work, which lengthens the list.
   for (std::size_t next = 0; next < finished_.size();) {
     const Finished finished = finished_[next++];
-    finished.completion->done(finished.completion,
-                              guarded([&] { require(finished.status, "finish a transfer"); }));
+    finished.completion->done(finished.completion, guarded([&] {
+                                require_transfer(finished.status, "finish a transfer");
+                              }));
   }
   finished_.clear();
 }
@@ -118,7 +151,7 @@ weft_status started(void* request, const char* action) {
   if (UCS_PTR_IS_PTR(request)) {
     return WEFT_PENDING;
   }
-  require(UCS_PTR_STATUS(request), action);
+  require_transfer(UCS_PTR_STATUS(request), action);
   return WEFT_OK;
 }
 

@@ -14,7 +14,7 @@
 
 namespace weft::ucx {
 
-class Transport {
+class Transport : private weft_failure_watch {
  public:
   Transport();
 
@@ -68,6 +68,7 @@ class Transport {
 
   static ucs_status_t on_message(void* self, const void* header, std::size_t header_size,
                                  void* data, std::size_t size, const ucp_am_recv_param_t* details);
+  static void close_endpoints_of_the_failed(weft_failure_watch* self);
   void look_for_silence();
   void tend_endpoints();
   void run_completions();
@@ -77,6 +78,7 @@ class Transport {
   Endpoint* last_endpoint_ = nullptr;
   std::vector<Endpoint*> to_tend_;
   std::vector<Finished> finished_;
+  std::size_t failures_seen_ = 0;
   std::uint32_t turn_ = 0;
   bool receiving_ = false;
   bool urgent_ = false;  ///< Something was put off that must not wait for a wake-up.

@@ -33,8 +33,10 @@ const weft_transport_services transport_services{
     .deliver = deliver_frame,
     .hold_output = [] { or_fatal([] { held_output->hold(every_endpoint); }); },
     .release_output = [] { or_fatal([] { held_output->release(every_endpoint); }); },
-    .peer_failed = [](weft_peer* peer,
-                      const char* reason) { end_job_for_loss(*static_cast<Peer*>(peer), reason); },
+    .peer_failed =
+        [](weft_peer* peer, const char* reason) {
+          or_fatal([&] { note_failed_peer(*static_cast<Peer*>(peer), reason); });
+        },
     .hold_endpoint =
         [](weft_endpoint* endpoint) { or_fatal([&] { held_output->hold(endpoint); }); },
     .release_endpoint =

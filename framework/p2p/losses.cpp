@@ -130,8 +130,13 @@ void note_failed_connection(Peer& peer, std::string_view reason) {
   fail_peer(peer, describe_loss(peer, reason));
 }
 
-void end_job_for_loss(const Peer& peer, std::string_view reason) {
-  fatal(WEFT_ERR_PROC_ABORTED, describe_loss(peer, reason));
+void note_failed_peer(Peer& peer, std::string_view reason) {
+  if (!fault_tolerant()) {
+    fatal(WEFT_ERR_PROC_ABORTED, describe_loss(peer, reason));
+  }
+  // The btl was written for a call that ends the job, and may never release what it holds.
+  held_output->leave_common_hold_to_background();
+  note_failed_connection(peer, reason);
 }
 
 void note_death(Peer& peer, std::string_view how) {

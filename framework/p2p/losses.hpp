@@ -24,7 +24,7 @@ bool excuse_peer(Peer& peer);
 /// `weft_transport_services.connection_failed`.
 void note_failed_connection(Peer& peer, std::string_view reason);
 /// `weft_transport_services.peer_failed`.
-[[noreturn]] void end_job_for_loss(const Peer& peer, std::string_view reason);
+void note_failed_peer(Peer& peer, std::string_view reason);
 
 /// The launcher says that the process has died. `how` completes "rank 3 ...". It fails at the next
 /// progress, once the frames that it sent have been taken.

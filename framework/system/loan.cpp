@@ -16,8 +16,10 @@
 namespace weft {
 namespace {
 
-/// Only asking again shows that the lender has gone.
+/// A lender that has not answered by then is reminded.
 constexpr Nanoseconds patience = one_second;
+/// Nothing tells a borrower that the lender has died with the question unread, so it looks.
+constexpr int milliseconds_between_looks = 10;
 
 bool leads_to_memfd(const std::string& link, std::string_view label) {
   std::array<char, 128> target{};
@@ -29,14 +31,21 @@ bool leads_to_memfd(const std::string& link, std::string_view label) {
   return same;
 }
 
-bool ready_in_time(const SecretSocket& socket, short event) {
+bool has_gone(const SocketAddress& lender) {
+  const int earlier = errno;
+  const bool refused = !SecretSocket::connect(lender) && errno == ECONNREFUSED;
+  errno = earlier;
+  return refused;
+}
+
+bool ready_in_time(const SecretSocket& socket, short event, const SocketAddress& lender) {
   const Nanoseconds end = monotonic_time() + patience;
   pollfd awaited{socket.descriptor(), event, 0};
-  for (Nanoseconds left = patience; left > 0; left = end - monotonic_time()) {
-    if (::poll(&awaited, 1, static_cast<int>(left / millisecond) + 1) > 0) {
+  do {
+    if (::poll(&awaited, 1, milliseconds_between_looks) > 0) {
       return true;
     }
-  }
+  } while (monotonic_time() < end && !has_gone(lender));
   return false;
 }
 
@@ -70,13 +79,13 @@ Descriptor borrow(const SocketAddress& lender, const std::function<void(int)>& r
     }
     // Many may be asking at once, and the lender's queue is short.
     bool asked = socket.knock();
-    while (!asked && errno == EAGAIN && ready_in_time(socket, POLLOUT)) {
+    while (!asked && errno == EAGAIN && ready_in_time(socket, POLLOUT, lender)) {
       asked = socket.knock();
     }
     if (!asked && errno != EAGAIN && errno != EINTR) {
       break;
     }
-    if (asked && ready_in_time(socket, POLLIN)) {
+    if (asked && ready_in_time(socket, POLLIN, lender)) {
       std::optional<SecretSocket::Datagram> answer = socket.receive();
       if (answer) {
         errno = answer->enclosure_lost ? EMFILE : EACCES;

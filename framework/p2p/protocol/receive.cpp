@@ -179,8 +179,9 @@ void ReceiveRequest::fetch(Bytes ticket) {
 
 void ReceiveRequest::on_fetched(weft_status status) {
   --under_way.transfers;
-  if (const std::string* reason = channel_->failure()) [[unlikely]] {
-    abandon(*reason);
+  if (channel_->failure() != nullptr || (status > WEFT_OK && channel_->is_loss(status)))
+      [[unlikely]] {
+    abandon(*channel_->failure());
     return;
   }
   if (status == WEFT_DECLINED || status == WEFT_RETRY) {

@@ -64,18 +64,6 @@ void SendRequest::start() {
   if (const Failure* failure = own_interruption()) [[unlikely]] {
     return end_in(*failure);
   }
-  try {
-    begin();
-  } catch (const Error&) {
-    // Connecting may be what shows that the peer has died.
-    if (channel_.failure() == nullptr) {
-      throw;
-    }
-    abandon(*channel_.failure());
-  }
-}
-
-void SendRequest::begin() {
   if (mode_ == SendMode::standard && channel_.try_eager(envelope_, buffer_)) {
     stage_ = Stage::eager;
     channel_.complete_once_sent(*this);
@@ -127,9 +115,14 @@ bool SendRequest::offer(weft_ticket& ticket) {
     return false;
   }
   const std::span<const weft_run> runs = runs_.of(buffer_, buffer_.size());
-  offered_ = !runs.empty() &&
-             call_entry<WEFT_DECLINED>(channel_.btl().offer, channel_.route().endpoint, runs.data(),
-                                       runs.size(), &ticket, &offer_) == WEFT_OK;
+  const weft_status answer = runs.empty()
+                                 ? WEFT_DECLINED
+                                 : channel_.btl().offer(channel_.route().endpoint, runs.data(),
+                                                        runs.size(), &ticket, &offer_);
+  if (answer > WEFT_OK && channel_.is_loss(answer)) [[unlikely]] {
+    return false;
+  }
+  offered_ = vetted<WEFT_DECLINED>(answer, channel_.btl().offer) == WEFT_OK;
   if (offered_) {
     require_sound_ticket(ticket, address_of(channel_.btl().offer));
   }

@@ -44,7 +44,6 @@ class SendRequest : public Request, private Outgoing {
   bool push(Channel& channel) override;
   void pushed(Channel& channel) override { channel.complete_once_sent(*this); }
   Request* dropped() override { return this; }
-  void begin();
   void announce();
   bool offer(weft_ticket& ticket);
   /// Takes back the id and the offer.

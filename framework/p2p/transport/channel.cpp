@@ -4,9 +4,11 @@
 #include <algorithm>
 
 #include "mca/answers.hpp"
+#include "p2p/transport/dead_end.hpp"
 #include "runtime/checkers/leak_excuses.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launcher.hpp"
+#include "runtime/launcher/warden.hpp"
 
 namespace weft {
 namespace {
@@ -95,8 +97,14 @@ const Route& Channel::atomics_route(std::string_view btl) {
   if (route().transport->name == btl) {
     return route_;
   }
-  if (side_route_.transport == nullptr) {
-    side_route_ = connect_by(btl, peer_);
+  if (side_route_.transport == nullptr && failure() == nullptr) {
+    try {
+      side_route_ = connect_by(btl, peer_);
+    } catch (const Error& error) {
+      if (!excuses(error)) {
+        throw;
+      }
+    }
     if (side_route_.began_pending) {
       connecting.await(side_route_);
     }
@@ -140,24 +148,52 @@ Channel& Channel::create(Peer& peer) {
 }
 
 void Channel::connect() {
-  if (const std::string* loss = failure()) {
-    throw Error(WEFT_ERR_PROC_ABORTED, *loss);
-  }
   try {
-    route_ = connect_to(peer_);
-  } catch (const Error& error) {
-    // A peer that has just died looks unreachable.
-    launcher::note_lost_peer();
-    if (fault_tolerant() && error.error_class() == WEFT_ERR_PROC_ABORTED) {
-      channels->note_failed_connection(peer_, error.what());
+    if (const std::string* loss = failure()) {
+      throw Error(WEFT_ERR_PROC_ABORTED, *loss);
     }
-    throw;
+    route_ = connect_to(peer_);
+    carrier_ = route_.transport;
+  } catch (const Error& error) {
+    if (!excuses(error)) {
+      throw;
+    }
+    route_ = dead_end();
   }
   send_ = route_.transport->btl.send;
-  carrier_ = route_.transport;
   allow_eager();
   if (route_.began_pending) {
     connecting.await(route_);
+  }
+}
+
+bool Channel::excuses(const Error& error) {
+  // A peer that has just died looks unreachable.
+  launcher::note_lost_peer();
+  if (!fault_tolerant()) {
+    return false;
+  }
+  if (failure() != nullptr || error.error_class() == WEFT_ERR_PROC_ABORTED) {
+    channels->note_failed_connection(peer_, error.what());
+  } else if (peer_.has_ended() || launcher::confirm_death(peer_.name())) {
+    channels->note_failed_connection(peer_, "it has ended");
+  }
+  return failure() != nullptr;
+}
+
+bool Channel::is_loss(weft_status answer) {
+  if (answer <= WEFT_OK || !fault_tolerant()) {
+    return false;
+  }
+  if (answer == WEFT_ERR_PROC_ABORTED) {
+    channels->note_failed_connection(peer_, last_reason());
+  }
+  return failure() != nullptr;
+}
+
+void Channel::require_loss(weft_status answer, const void* entry) {
+  if (!is_loss(answer)) {
+    fail_answer(answer, entry);
   }
 }
 
@@ -210,15 +246,28 @@ bool Channel::pack_and_send(FrameKind kind, weft_frame_header header, const Buff
     return false;
   }
   pack(buffer, offset, std::span(room, size));
-  call_entry(table.commit, route_.endpoint, static_cast<std::uint32_t>(kind), header, size);
-  count_sent(size);
+  commit_to_btl(kind, header, size);
   return true;
+}
+
+inline void Channel::commit_to_btl(FrameKind kind, weft_frame_header header, std::size_t size) {
+  const weft_btl& table = route_.transport->btl;
+  const weft_status answer =
+      table.commit(route_.endpoint, static_cast<std::uint32_t>(kind), header, size);
+  if (answer != WEFT_OK) [[unlikely]] {
+    require_loss(answer, address_of(table.commit));
+  }
+  count_sent(size);
 }
 
 bool Channel::send_packed(FrameKind kind, weft_frame_header header, weft_packer& payload,
                           std::size_t size) {
-  if (call_entry<WEFT_RETRY>(btl().send_packed, route_.endpoint, static_cast<std::uint32_t>(kind),
-                             header, &payload, size) != WEFT_OK) {
+  const weft_status answer =
+      btl().send_packed(route_.endpoint, static_cast<std::uint32_t>(kind), header, &payload, size);
+  if (answer != WEFT_OK) {
+    if (answer != WEFT_RETRY) {
+      require_loss(answer, address_of(btl().send_packed));
+    }
     return false;
   }
   count_sent(size);
@@ -269,8 +318,9 @@ void Channel::post_eager(Envelope envelope, Bytes data) {
 std::span<std::byte> Channel::reserve(std::size_t size) {
   require_fit(size);
   const weft_btl& table = btl();
-  void* room =
-      table.reserve != nullptr && !congested() ? table.reserve(route_.endpoint, size) : nullptr;
+  void* room = table.reserve != nullptr && !congested() && failure() == nullptr
+                   ? table.reserve(route_.endpoint, size)
+                   : nullptr;
   return channels->reservation_ = room != nullptr ? std::span(static_cast<std::byte*>(room), size)
                                                   : channels->stage(size);
 }
@@ -280,10 +330,7 @@ void Channel::commit(FrameKind kind, weft_frame_header header) {
   if (reservation.data() == channels->staging_.data()) {
     post(kind, header, reservation);
   } else {
-    const weft_status status =
-        btl().commit(route_.endpoint, static_cast<std::uint32_t>(kind), header, reservation.size());
-    vetted(status, btl().commit);
-    count_sent(reservation.size());
+    commit_to_btl(kind, header, reservation.size());
   }
 }
 

@@ -33,6 +33,7 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   static Channel& of(Peer& peer) {
     return peer.connection ? static_cast<Channel&>(*peer.connection) : create(peer);
   }
+  /// In a job that outlives deaths, a dead peer has a route too: see dead_end.hpp.
   const Route& route() {
     if (route_.transport == nullptr) [[unlikely]] {
       connect();
@@ -61,6 +62,9 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   void fail(std::string reason);
   /// Why it has failed, or null.
   const std::string* failure() const { return peer_.failure(); }
+  /// Whether a btl's answer is an error that comes of the peer's death, in a job that outlives it.
+  /// The channel has then failed, and the error has no other meaning.
+  [[gnu::cold]] bool is_loss(weft_status answer);
   /// Lets go of what waits for room, and returns the requests behind it.
   std::vector<Request*> drop_backlog();
 
@@ -144,7 +148,8 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
     }
   }
 
-  /// Room for the payload of a frame, which the next call on any channel must `commit`.
+  /// Room for the payload of a frame, which the next call on any channel must `commit`. If the
+  /// channel has failed, that drops it.
   std::span<std::byte> reserve(std::size_t size);
   void commit(FrameKind kind, weft_frame_header header);
 
@@ -165,6 +170,11 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
   static Channel& create(Peer& peer);
 
   void connect();
+  /// Comes after an error in connecting. Returns whether the peer has died, and the job goes on.
+  bool excuses(const Error& error);
+  /// Throws the error that `entry` has answered, unless it `is_loss`.
+  [[gnu::cold]] void require_loss(weft_status answer, const void* entry);
+  void commit_to_btl(FrameKind kind, weft_frame_header header, std::size_t size);
   /// While `watching()`, no send may skip its request.
   void allow_eager() {
     const auto one_frame = static_cast<Count>(std::min(route_.eager_limit, route_.fragment_size));
@@ -175,8 +185,12 @@ class Channel final : public Peer::Connection, private weft_progress_hook {
     traffic_.sent_bytes += size;
   }
   bool hand_over(FrameKind kind, weft_frame_header header, Bytes payload) {
-    if (call_entry<WEFT_RETRY>(send_, route_.endpoint, static_cast<std::uint32_t>(kind), header,
-                               payload.data(), payload.size()) != WEFT_OK) [[unlikely]] {
+    const weft_status answer = send_(route_.endpoint, static_cast<std::uint32_t>(kind), header,
+                                     payload.data(), payload.size());
+    if (answer != WEFT_OK) [[unlikely]] {
+      if (answer != WEFT_RETRY) {
+        require_loss(answer, address_of(send_));
+      }
       return false;
     }
     count_sent(payload.size());

@@ -3,6 +3,8 @@
 
 #include <weft/error.hpp>
 
+#include "runtime/progress/background.hpp"
+
 namespace weft {
 
 HeldOutput::HeldOutput()
@@ -15,11 +17,17 @@ HeldOutput::HeldOutput()
                          .descriptor = -1} {}
 
 void HeldOutput::hold(const weft_endpoint* endpoint) {
+  if (endpoint == every_endpoint && background_has_common_hold_) {
+    return hold_background();
+  }
   ++holds_[endpoint].count;
   ++under_way.output_holds;
 }
 
 void HeldOutput::release(const weft_endpoint* endpoint) {
+  if (endpoint == every_endpoint && background_has_common_hold_) {
+    return release_background();
+  }
   const auto found = holds_.find(endpoint);
   if (found == holds_.end()) {
     fail(WEFT_ERR_INTERN, "a btl released output that it did not hold");
@@ -34,6 +42,14 @@ void HeldOutput::release(const weft_endpoint* endpoint) {
     add_hook(*this);
   }
   released_.insert(released_.end(), waiters.begin(), waiters.end());
+}
+
+void HeldOutput::leave_common_hold_to_background() {
+  while (holds_.contains(every_endpoint)) {
+    hold_background();
+    release(every_endpoint);
+  }
+  background_has_common_hold_ = true;
 }
 
 bool HeldOutput::has_hold(const weft_endpoint* endpoint) const {

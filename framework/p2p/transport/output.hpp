@@ -23,6 +23,9 @@ class HeldOutput : private weft_progress_hook {
 
   void hold(const weft_endpoint* endpoint);
   void release(const weft_endpoint* endpoint);
+  /// From now on a hold on every endpoint keeps no send back, and the background thread pushes the
+  /// frames out.
+  void leave_common_hold_to_background();
 
   bool holds(const weft_endpoint* endpoint) const {
     return under_way.output_holds != 0 && has_hold(endpoint);
@@ -50,6 +53,7 @@ class HeldOutput : private weft_progress_hook {
   std::unordered_map<const weft_endpoint*, Hold> holds_;
   /// A release comes from deep inside the btl, so its requests complete at the next progress.
   std::vector<Waiter> released_;
+  bool background_has_common_hold_ = false;
 };
 
 inline Immortal<HeldOutput> held_output;

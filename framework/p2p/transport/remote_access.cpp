@@ -35,15 +35,13 @@ struct weft_access {
   weft_endpoint* endpoint;
   weft_remote_region* region;
   weft::TransportCounts* counts;
-  /// Set if the channel was connecting when this was attached, until it is seen to have finished.
-  weft::Ref<weft::Peer> awaited;
+  weft::Channel* channel;  ///< It lasts as long as the endpoint.
+  /// Whether the channel was connecting when this was attached, until it is seen to have finished.
+  bool awaits_connection;
 
-  bool must_wait() { return awaited && still_connecting(); }
+  bool must_wait() { return awaits_connection && still_connecting(); }
   [[gnu::noinline]] bool still_connecting() {
-    if (!weft::Channel::of(*awaited).connecting.under_way()) {
-      awaited = nullptr;
-    }
-    return static_cast<bool>(awaited);
+    return awaits_connection = channel->connecting.under_way();
   }
 };
 
@@ -93,24 +91,32 @@ weft_status attach_memory(Peer& peer, weft_run key, Purpose purpose, weft_access
   for (std::string name(reader.text()); !name.empty(); name = reader.text()) {
     const Bytes part = reader.block();
     if (name == route.transport->name) {
-      weft_access access{&route.transport->btl, route.endpoint, nullptr, &route.transport->counts,
-                         channel.connecting.under_way() ? &peer : nullptr};
+      weft_access access{&route.transport->btl,    route.endpoint, nullptr,
+                         &route.transport->counts, &channel,       channel.connecting.under_way()};
       const weft_status status = relay_entry<WEFT_DECLINED>(
           access.btl->attach, route.endpoint,
           weft_run{const_cast<std::byte*>(part.data()), part.size()}, &access.region);
       if (status == WEFT_OK) {
         *result = new weft_access(access);
       }
-      return status;
+      return channel.is_loss(status) ? WEFT_DECLINED : status;
     }
   }
   return WEFT_DECLINED;
 }
 
+/// Btls have many ways to say that the target has died, and the caller hears only one.
+weft_status with_loss_named(Channel& channel, weft_status answer) {
+  return answer > WEFT_OK && channel.is_loss(answer)
+             ? host->report->fail(WEFT_ERR_PROC_ABORTED, channel.failure()->c_str())
+             : answer;
+}
+
 /// Stands before the caller's completion, so that the deadlock watch knows of the access.
 class PendingAccess : public weft_completion {
  public:
-  explicit PendingAccess(weft_completion* caller) : weft_completion{finish}, caller_(caller) {
+  PendingAccess(Peer& target, weft_completion* caller)
+      : weft_completion{finish}, target_(&target), caller_(caller) {
     ++under_way.transfers;
   }
   PendingAccess(const PendingAccess&) = delete;
@@ -124,10 +130,14 @@ class PendingAccess : public weft_completion {
   static void finish(weft_completion* self, weft_status status) {
     auto* access = static_cast<PendingAccess*>(self);
     weft_completion* caller = access->caller_;
+    if (status != WEFT_OK) [[unlikely]] {
+      status = or_fatal([&] { return with_loss_named(Channel::of(*access->target_), status); });
+    }
     delete access;
     caller->done(caller, status);
   }
 
+  Ref<Peer> target_;
   weft_completion* caller_;
 };
 
@@ -137,7 +147,7 @@ class QueuedAtomic final : public Outgoing {
   QueuedAtomic(const weft_access& access, std::uint64_t address, const weft_atomic& atomic,
                weft_completion* completion)
       : access_(access),
-        peer_(access.awaited.get()),
+        peer_(&access.channel->peer()),
         address_(address),
         atomic_(atomic),
         completion_(completion) {}
@@ -173,20 +183,20 @@ class QueuedAtomic final : public Outgoing {
 
 [[gnu::noinline]] weft_status queue_atomic(const weft_access& access, std::uint64_t address,
                                            const weft_atomic& atomic, weft_completion* completion) {
-  if (const std::string* loss = access.awaited->failure()) {
+  if (const std::string* loss = access.channel->failure()) {
     return host->report->fail(WEFT_ERR_PROC_ABORTED, loss->c_str());
   }
-  Channel::of(*access.awaited).submit(*new QueuedAtomic(access, address, atomic, completion));
+  access.channel->submit(*new QueuedAtomic(access, address, atomic, completion));
   return WEFT_PENDING;
 }
 
 /// `start` calls the btl with the completion that it is given.
 template <class Entry, class Start>
-weft_status start_access(std::uint64_t& count, Entry* const& entry, weft_completion* completion,
-                         Start start) {
+weft_status start_access(Channel& channel, std::uint64_t& count, Entry* const& entry,
+                         weft_completion* completion, Start start) {
   return guarded([&] {
-    auto* pending = new PendingAccess(completion);
-    const weft_status status = start(pending);
+    auto* pending = new PendingAccess(channel.peer(), completion);
+    const weft_status status = with_loss_named(channel, start(pending));
     if (status != WEFT_PENDING) {
       delete pending;
     }
@@ -221,33 +231,36 @@ const weft_remote_services remote_services = {
         },
     .put =
         [](weft_access* access, std::uint64_t address, weft_run local, weft_completion* done) {
-          return start_access(
-              access->counts->puts, access->btl->put, done, [&](weft_completion* pending) {
-                return access->must_wait() ? WEFT_DECLINED
+          return start_access(*access->channel, access->counts->puts, access->btl->put, done,
+                              [&](weft_completion* pending) {
+                                return access->must_wait()
+                                           ? WEFT_DECLINED
                                            : access->btl->put(access->endpoint, access->region,
                                                               address, local, pending);
-              });
+                              });
         },
     .get =
         [](weft_access* access, std::uint64_t address, weft_run local, weft_completion* done) {
-          return start_access(
-              access->counts->gets, access->btl->get, done, [&](weft_completion* pending) {
-                return access->must_wait() ? WEFT_DECLINED
+          return start_access(*access->channel, access->counts->gets, access->btl->get, done,
+                              [&](weft_completion* pending) {
+                                return access->must_wait()
+                                           ? WEFT_DECLINED
                                            : access->btl->get(access->endpoint, access->region,
                                                               address, local, pending);
-              });
+                              });
         },
     .atomic = [](weft_access* access, std::uint64_t address, const weft_atomic* atomic,
                  weft_completion* done) -> weft_status {
       if (access->btl->atomic == nullptr) {
         return WEFT_DECLINED;
       }
-      return start_access(
-          access->counts->atomics, access->btl->atomic, done, [&](weft_completion* pending) {
-            return access->must_wait() ? queue_atomic(*access, address, *atomic, pending)
+      return start_access(*access->channel, access->counts->atomics, access->btl->atomic, done,
+                          [&](weft_completion* pending) {
+                            return access->must_wait()
+                                       ? queue_atomic(*access, address, *atomic, pending)
                                        : access->btl->atomic(access->endpoint, access->region,
                                                              address, atomic, pending);
-          });
+                          });
     },
     .attach_atomics =
         [](weft_peer* peer, weft_run key, weft_access** access) {

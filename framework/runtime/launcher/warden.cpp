@@ -3,8 +3,11 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <chrono>
 #include <mutex>
+#include <thread>
 
 #include "mca/report.hpp"
 #include "runtime/checkers/leak_excuses.hpp"
@@ -19,9 +22,13 @@
 namespace weft::launcher {
 namespace {
 
+/// From a process's losing its sockets until the word of its death has come, on a crowded machine.
+constexpr std::chrono::seconds longest_delay_of_word{3};
+
 struct Inbox {
   std::mutex mutex;
   std::vector<Tidings> tidings;
+  std::vector<ProcessKey> dead;
   std::atomic<bool> has_word_from_prrte = false;
   /// Fates may come before there is a doorbell.
   std::atomic<bool> has_doorbell = false;
@@ -56,16 +63,20 @@ void listen_for_deaths() {
 }
 
 void hear(Tidings tidings) {
+  const bool is_death = tidings.fate.kind == Fate::Kind::died;
   if (!tidings.is_from_warden) {
     inbox->has_word_from_prrte = true;
   }
   {
     const std::lock_guard lock(inbox->mutex);
+    if (is_death) {
+      inbox->dead.push_back(key_of(tidings.fate.process));
+    }
     inbox->tidings.push_back(std::move(tidings));
     tidings_await = true;
   }
   if (inbox->has_doorbell) {
-    ring_doorbell(&own_doorbell());
+    is_death ? force_own_doorbell() : ring_doorbell(&own_doorbell());
   }
 }
 
@@ -89,6 +100,18 @@ std::vector<Tidings> take_tidings() {
   const std::lock_guard lock(inbox->mutex);
   tidings_await = false;
   return std::exchange(inbox->tidings, {});
+}
+
+bool confirm_death(weft_process_name process) {
+  const auto is_dead = [&] {
+    const std::lock_guard lock(inbox->mutex);
+    return std::ranges::count(inbox->dead, key_of(process)) != 0;
+  };
+  const auto end = std::chrono::steady_clock::now() + longest_delay_of_word;
+  while (!is_dead() && std::chrono::steady_clock::now() < end) {
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+  return is_dead();
 }
 
 bool prrte_has_told_of_death() {

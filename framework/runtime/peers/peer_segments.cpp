@@ -11,6 +11,7 @@
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/lending.hpp"
+#include "runtime/launcher/warden.hpp"
 #include "runtime/memory/segment.hpp"
 #include "support/immortal.hpp"
 #include "system/loan.hpp"
@@ -83,6 +84,9 @@ Descriptor open_segment(const weft_shared& shared) {
     fail(WEFT_ERR_PROC_ABORTED,
          "cannot map the shared memory of process {}: it is not connected to this one", shared.pid);
   }
+  if (fault_tolerant() && owner->failure() != nullptr) {
+    throw Error(WEFT_ERR_PROC_ABORTED, *owner->failure());
+  }
   if (const int lent = borrow_once(owner->record()); lent >= 0) {
     file = Descriptor(fcntl(lent, F_DUPFD_CLOEXEC, 0));
   }
@@ -95,8 +99,10 @@ Descriptor open_segment(const weft_shared& shared) {
     launcher::note_lost_peer();
   }
   const bool gone = loan_error == ECONNREFUSED && owner->record().lender.name != 0;
-  fail(gone || (proc_error == ENOENT && owner->record().view == job().view) ? WEFT_ERR_PROC_ABORTED
-                                                                            : WEFT_ERR_OTHER,
+  const bool is_dead =
+      gone || (proc_error == ENOENT && owner->record().view == job().view) ||
+      (fault_tolerant() && !is_shortage(loan_error) && launcher::confirm_death(owner->name()));
+  fail(is_dead ? WEFT_ERR_PROC_ABORTED : WEFT_ERR_OTHER,
        "cannot map the shared memory of {}, through /proc/{}/fd/{} ({}) or over a local socket "
        "({}){}",
        owner->describe(), shared.pid, shared.descriptor, system_reason(proc_error),

@@ -42,6 +42,8 @@ struct Door {
   Doorbell* bell = nullptr;
   /// Made for the first sleep that must watch descriptors.
   std::optional<SecretSocket> socket;
+  /// Whether the doorbell has its address yet.
+  std::atomic<bool> has_socket = false;
   bool wakers_fence = false;
   Nanoseconds drowsy_since = 0;
   /// For the sleep that has been armed.
@@ -109,9 +111,18 @@ void ring_doorbell(weft_doorbell* doorbell) {
   }
 }
 
+void force_own_doorbell() {
+  attention(*door->bell).fetch_and(fence_wanted);
+  futex_wake_all(&door->bell->attention);
+  if (door->has_socket) {
+    SecretSocket::connect(door->bell->socket).knock();
+  }
+}
+
 void arm_doorbell(bool with_descriptors) {
   if (with_descriptors && !door->socket) {
     door->bell->socket = door->socket.emplace(SecretSocket::listen()).address();
+    door->has_socket = true;
   }
   const std::uint32_t way = with_descriptors ? asleep_on_socket : asleep_on_futex;
   if (door->wakers_fence) {

@@ -36,6 +36,9 @@ weft_doorbell& own_doorbell();
 
 /// The slow half of `weft_ring`.
 void ring_doorbell(weft_doorbell* doorbell);
+/// Rings this process's, from any thread, after a peer's death. That peer may have been between
+/// clearing `attention` and its system call, and no plain ring would then end the sleep.
+void force_own_doorbell();
 
 /// One thread at a time arms the doorbell, looks for news once more, blocks, and disarms it.
 void arm_doorbell(bool with_descriptors);

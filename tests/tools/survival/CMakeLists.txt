@@ -9,3 +9,6 @@ foreach(source IN LISTS sources)
   set_target_properties(survival_${name} PROPERTIES OUTPUT_NAME ${name})
   add_dependencies(tool_test_programs survival_${name})
 endforeach()
+
+# It stands in for functions that the libraries call.
+set_target_properties(survival_awkward PROPERTIES ENABLE_EXPORTS ON C_VISIBILITY_PRESET default)

@@ -22,7 +22,7 @@ typedef struct weft_transport_services {
    * hold back the sends to every peer. */
   void (*hold_output)(void);
   void (*release_output)(void);
-  /* Reports that a peer died or was cut off. Ends the job, and does not return. */
+  /* Reports a lost peer. Ends the job and does not return, but see the end of this file. */
   void (*peer_failed)(weft_peer* peer, const char* reason);
 
   /* Since 1.1. */
@@ -54,5 +54,13 @@ typedef struct weft_transport_services {
                                                   int written);
   void (*return_registration)(const weft_registration* registration);
 } weft_transport_services;
+
+/* Since 1.1, in a job that is `fault_tolerant`:
+ * - `peer_failed` returns, with the effect of `connection_failed`. The entry that called it may
+ *   give any answer. From then on `hold_output` keeps no send back, and the background thread
+ *   calls `progress` while it lasts, since a btl of 1.0 may never release a lost peer's frames.
+ * - WEFT_ERR_PROC_ABORTED, from any entry that has an endpoint or a peer, also has that effect.
+ * - A peer may fail without the btl's noticing. A failure watch tells; the btl then owes what it
+ *   does after `connection_failed`. */
 
 #endif
