@@ -1,6 +1,9 @@
 // Two reductions decide whether to gather, and tell each aggregator how many ranks have data for
 // it. Those ranks then speak up, so nobody keeps or sends anything for a rank that it has no
 // business with.
+//
+// A message that a death has ended stops nobody, since the living still wait for each other's
+// parcels. The write fails at its end.
 #include "aggregation.hpp"
 
 #include <array>
@@ -81,7 +84,10 @@ std::shared_ptr<Aggregation> Aggregation::agree(File& file, const weft_io_access
   if (sums[aggregators] < (survey.whole.end - survey.whole.begin) / sparsest) {
     return nullptr;
   }
-  or_fatal([&] { made->introduce(file, made->collector_ ? sums[made->aggregator_] : 0); });
+  const weft_status status =
+      guarded([&] { made->introduce(file, made->collector_ ? sums[made->aggregator_] : 0); });
+  // The core tells the others only of a setback.
+  is_setback(status) ? check(status) : or_fatal([&] { return check(status); });
   return made;
 }
 
@@ -114,8 +120,8 @@ void Aggregation::introduce(File& file, std::int64_t own_sources) {
   }
   if (collector_) {
     file.mailbox.open(file.communicator);
-    wait_for("the other ranks' parts of a collective write",
-             [&] { return std::ssize(sources) == own_sources; });
+    wait_within(file.communicator, "the other ranks' parts of a collective write",
+                [&] { return std::ssize(sources) == own_sources; });
     collector_->expect(std::exchange(sources, {}));
   }
 }
@@ -137,7 +143,7 @@ void Aggregation::run(Carrier& carrier) {
       break;
     }
     try {
-      if (!failure) {
+      if (!failure && !collector_->failure()) {
         carrier.block([&] { collector_->write_window(settings_); });
       }
     } catch (const std::exception&) {
@@ -145,8 +151,11 @@ void Aggregation::run(Carrier& carrier) {
     }
     collector_->drop_window();
   }
-  if (failure || sender_.failure()) {
-    std::rethrow_exception(failure ? failure : sender_.failure());
+  for (const std::exception_ptr& each : {collector_ ? collector_->failure() : nullptr,
+                                         sender_.take_setback(), failure, sender_.failure()}) {
+    if (each) {
+      std::rethrow_exception(each);
+    }
   }
 }
 

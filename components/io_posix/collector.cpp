@@ -63,7 +63,10 @@ void Collector::queue(Source source) {
 
 bool Collector::advance() {
   while (receives_.finished()) {
-    if (awaited_ == Awaited::label && label_->size != 0) {
+    if (std::exception_ptr setback = receives_.take_setback()) {
+      failure_ = std::move(setback);
+      awaited_ = Awaited::nothing;
+    } else if (awaited_ == Awaited::label && label_->size != 0) {
       awaited_ = Awaited::data;
       std::byte* direct = direct_place();
       receives_.receive(source_, Tag::data, direct != nullptr ? direct : packed_, label_->size);

@@ -21,6 +21,8 @@ class Collector {
   /// Writes exactly the bytes that somebody gave. It makes system calls, and calls no service.
   void write_window(const Settings& settings) const;
   void drop_window() { window_ = {}; }
+  /// Null unless a parcel has failed to come. Its source was then dropped, and the others were not.
+  std::exception_ptr failure() const { return failure_; }
 
  private:
   enum class Awaited { nothing, label, data };
@@ -41,6 +43,7 @@ class Collector {
   int source_ = 0;
   Awaited awaited_ = Awaited::nothing;
   Span window_;
+  std::exception_ptr failure_;
 
   std::unique_ptr<Label> label_;
   /// One allocation, which the C library is likelier to keep for the next write than three.

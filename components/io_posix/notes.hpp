@@ -8,7 +8,7 @@
 
 namespace weft::posix {
 
-enum class Note : int { take_turn, give_turn_back, turn_answer, first_parcel };
+enum class Note : int { take_turn, give_turn_back, turn_answer, turns_ended, first_parcel };
 
 template <class Content>
 void send_note(weft_communicator* communicator, int rank, Note note, const Content& content) {

@@ -9,8 +9,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <span>
+#include <utility>
 #include <weft/plugin.hpp>
+#include <weft/setback.hpp>
 
 namespace weft::posix {
 
@@ -44,14 +47,17 @@ struct Label {
   std::array<Row, 1024> rows;
 };
 
-/// Messages that are waited for together. One that fails ends the job.
+/// Messages that are waited for together. One that fails ends the job, unless a death or a
+/// revocation is the cause.
 class Transfers : private weft_completion {
  public:
   /// Each that ends sets `news`.
   Transfers(weft_communicator* communicator, bool& news)
       : weft_completion{[](weft_completion* plain, weft_status status) {
-          or_fatal([&] { check(status); });
           auto& self = *static_cast<Transfers*>(plain);
+          if (status != WEFT_OK) {
+            or_fatal([&] { self.note_failure(status); });
+          }
           --self.unfinished_;
           *self.news_ = true;
         }},
@@ -67,14 +73,23 @@ class Transfers : private weft_completion {
     count(host->messages->receive(communicator_, rank, number_of(tag), &buffer, this, nullptr));
   }
   bool finished() const { return unfinished_ == 0; }
+  /// That of a message which has ended since the last call, or null.
+  std::exception_ptr take_setback() { return std::exchange(setback_, nullptr); }
 
  private:
+  void note_failure(weft_status status) {
+    if (!is_setback(status)) {
+      check(status);
+    }
+    setback_ = std::make_exception_ptr(Error(status, host->report->reason()));
+  }
   static int number_of(Tag tag) { return first_tag + static_cast<int>(tag); }
   void count(weft_status status) { unfinished_ += check(status) == WEFT_PENDING ? 1 : 0; }
 
   weft_communicator* communicator_;
   bool* news_;
   int unfinished_ = 0;
+  std::exception_ptr setback_;
 };
 
 }  // namespace weft::posix

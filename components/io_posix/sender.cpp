@@ -142,6 +142,15 @@ bool Sender::finished() const {
   return position_ == end_ && std::ranges::all_of(parcels_, is_free);
 }
 
+std::exception_ptr Sender::take_setback() {
+  for (Parcel& parcel : parcels_) {
+    if (std::exception_ptr setback = parcel.transfers.take_setback()) {
+      return setback;
+    }
+  }
+  return nullptr;
+}
+
 Sender::Parcel* Sender::own_parcel() {
   Parcel* oldest = nullptr;
   for (Parcel& parcel : parcels_) {

@@ -33,6 +33,8 @@ class Sender {
   Parcel* own_parcel();
   /// Of the stream. From then on the parcels were empty.
   std::exception_ptr failure() const { return failure_; }
+  /// Once it has finished: that of any of its messages, or null.
+  std::exception_ptr take_setback();
 
  private:
   static bool is_free(const Parcel& parcel) {

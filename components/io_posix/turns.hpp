@@ -2,6 +2,8 @@
 // mount with `nolock` or `local_lock` grants every node the same lock and says nothing.
 #pragma once
 
+#include <weft/services/peers.h>
+
 #include <cstdint>
 #include <vector>
 
@@ -18,7 +20,7 @@ struct Claim {
   Purpose purpose = Purpose::reading;
 };
 
-class Turns {
+class Turns : private weft_failure_watch {
  public:
   /// Rank 0 answers from now on, whether or not it calls MPI.
   explicit Turns(weft_communicator* communicator);
@@ -26,8 +28,8 @@ class Turns {
   ~Turns();
 
   /// Both wait for rank 0's answer, so no message outlives an access. A rank has one turn at a
-  /// time.
-  void take(const Claim& claim) { ask(Note::take_turn, claim); }
+  /// time. Taking one fails once rank 0 has died, or has closed the file without the others.
+  void take(const Claim& claim) { check(ask(Note::take_turn, claim)); }
   void give_back() { ask(Note::give_turn_back, {}); }
   void hear(int source, Note note, const Claim& claim);
 
@@ -38,14 +40,17 @@ class Turns {
     bool granted;
   };
 
-  void ask(Note question, const Claim& claim);
+  weft_status ask(Note question, const Claim& claim);
   void tell(int rank, Note note, const Claim& claim = {});
   void grant_free_turns();
 
   weft_communicator* communicator_;
   int rank_;
   bool answered_ = false;
-  /// On rank 0, in order of arrival. A turn waits for the earlier ones that it conflicts with.
+  /// Rank 0 has closed the file in that error.
+  weft_status ended_in_ = WEFT_OK;
+  /// On rank 0, in order of arrival. A turn waits for the earlier ones that it conflicts with,
+  /// unless their ranks have died.
   std::vector<Turn> queue_;
 };
 

@@ -1,10 +1,12 @@
-"""The ways in which survival/collectives.c is run, and the counters that show each was taken."""
+"""The ways in which survival/collectives.c and files.c are run, and what shows each was taken."""
 
 from typing import NamedTuple
 
 import pytest
-from conftest import Weft, Word, needs_ucx
+from conftest import Result, Weft, Word, needs_ucx
 from surviving import SURVIVAL
+
+NODES = ("--mca", "runtime_virtual_nodes", 3)
 
 
 class Way(NamedTuple):
@@ -26,15 +28,34 @@ WAYS = {
 EACH_WAY = [pytest.param(name, marks=[needs_ucx] if name == "nodes" else []) for name in WAYS]
 
 
-def disturb(weft: Weft, way: str, *, seed: int, revocations: int, deaths: int, ranks: int = 12,
-            threads: int = 1, spare: bool = False) -> None:
+def run_through(weft: Weft, ranks: int, deaths: int, options: tuple[Word, ...], program: str,
+                *arguments: Word) -> Result:
     """With no deaths, the job is not fault tolerant."""
-    parameters, taken, not_taken = WAYS[way]
-    options = [word for pair in parameters.items() for word in ("--mca", *pair)]
     result = weft.mpirun(*(("--with-ft", "ulfm") if deaths else ()), "-n", ranks, *options,
-                         SURVIVAL / "collectives", seed, revocations, deaths, threads,
-                         *(("spare",) if spare else ()), timeout=200)
-    assert result.returncode == 0 and "mpi_check" not in result.stderr, result.stdout + result.stderr
+                         SURVIVAL / program, *arguments, timeout=200)
+    assert result.returncode == 0, result.stdout + result.stderr[-5000:]
+    assert "mpi_check:" not in result.stderr and result.stderr.count("SIGKILL") == deaths
+    return result
+
+
+def disturb_collectives(weft: Weft, way: str, *, seed: int, revocations: int, deaths: int,
+                        ranks: int = 12, threads: int = 1, spare: bool = False,
+                        options: tuple[Word, ...] = ()) -> Result:
+    parameters, taken, not_taken = WAYS[way]
+    options += tuple(word for pair in parameters.items() for word in ("--mca", *pair))
+    result = run_through(weft, ranks, deaths, options, "collectives", seed, revocations, deaths,
+                         threads, *(("spare",) if spare else ()))
     counts = {name: int(count) for name, count in map(str.split, result.stdout.splitlines())}
     assert all(counts[name] > 0 for name in taken), counts
     assert all(counts[name] == 0 for name in not_taken), counts
+    return result
+
+
+def disturb_files(weft: Weft, system: str, *, seed: int, revocations: int, deaths: int,
+                  ranks: int = 12, options: tuple[Word, ...] = ()) -> Result:
+    """Small windows give every rank some to write, and let split writes overlap."""
+    options += ("--explain", "--mca", "io_posix_window", "8k", "--mca", "io_posix_overlap", "1k")
+    result = run_through(weft, ranks, deaths, options, "files", seed, revocations, deaths, system)
+    assert int(result.stdout) > 0, "no write was gathered"
+    assert ("through NFS" in result.stderr) == (system == "nfs")
+    return result

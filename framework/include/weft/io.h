@@ -1,7 +1,10 @@
 /* The io framework: files. An io moves bytes between memory and a file's view. The core keeps the
  * standard's rules: modes, file pointers, data representations and error handlers. It offers each
  * file to the components in order of priority, and one may hand it on to those below: see
- * services/files.h. Entries may wait, and other threads may then enter for the same file. */
+ * services/files.h. Entries may wait, and other threads may then enter for the same file.
+ *
+ * A collective access that fails with WEFT_ERR_PROC_ABORTED interrupts the file's communicator on
+ * every rank. Any rank may then close the file without waiting for the others. */
 #ifndef WEFT_IO_H
 #define WEFT_IO_H
 

@@ -30,7 +30,8 @@ class Wardship {
   }
   Wardship(const Wardship&) = delete;
   Wardship& operator=(const Wardship&) = delete;
-  ~Wardship() { ward_->health.lose_guardian(); }
+  /// The ward lives on, so it keeps its messages even if `parent` has been interrupted by now.
+  ~Wardship() { ward_->health.share_fate_of(nullptr); }
 
  private:
   Ref<Communicator> ward_;

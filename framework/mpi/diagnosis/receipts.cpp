@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "mpi/agreement/bulletins.hpp"
 #include "mpi/communicator/freed_names.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
 #include "mpi/diagnosis/words.hpp"
@@ -92,7 +93,7 @@ std::string describe_message(Envelope envelope, Count bytes) {
 
 void refuse_if_closing(const Slip& slip, Waiting& message) {
   const Context context = message.envelope.context;
-  if (!receipts->closing || failed_peers->any() ||
+  if (!receipts->closing || is_excused(message.envelope) ||
       !(receipts->closing->contains(context) || freed_communicators->contains(context))) {
     return;
   }
@@ -125,6 +126,11 @@ void hear_note(NoteKind kind, const Slip& slip) {
   }
   const auto found = receipts->waiting.find(slip);
   if (found == receipts->waiting.end()) {
+    return;
+  }
+  // Its message may have been discarded.
+  if (bulletin_on(found->second.envelope.context) != nullptr) {
+    receipts->waiting.erase(found);
     return;
   }
   std::exchange(found->second.asked, nullptr)->wants_answer = false;
@@ -172,6 +178,10 @@ void note_received(const Message& message) {
   }
 }
 
+bool is_excused(Envelope envelope) {
+  return failed_peers->any() || bulletin_on(envelope.context) != nullptr;
+}
+
 void report_unreceived(const Peer& sender, const Peer& receiver, const std::string& message) {
   report_mistake(
       MPI_ERR_OTHER,
@@ -206,7 +216,8 @@ LastCall::~LastCall() {
 /// have arrived when the rank has ended, and it may have yet to be read.
 void check_unseen_messages() {
   for (const auto& [peer, last] : std::exchange(receipts->unvouched, {})) {
-    if (channels->phase == MessagePhase::stopped || !peer->has_ended()) {
+    if (channels->phase == MessagePhase::stopped || !peer->has_ended() ||
+        is_excused(last.envelope)) {
       continue;
     }
     Channel& channel = Channel::of(*peer);

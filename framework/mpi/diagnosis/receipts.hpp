@@ -26,7 +26,7 @@ class Asker {
 std::uint64_t announce_checked(Peer& to, Envelope envelope, const Buffer& buffer, Asker* asker);
 
 enum class Reason : std::uint8_t {
-  ended,     ///< The receiver has answered, or has been lost.
+  ended,     ///< The receiver has answered or been lost, or the communicator revoked.
   let_go,    ///< The message must still be received.
   cancelled  ///< It need not be, even if cancelling fails.
 };
@@ -35,6 +35,8 @@ void stop_asking(Peer& to, std::uint64_t number, Reason reason);
 /// A receive has taken this message, which has a signature.
 void note_received(const Message& message);
 
+/// Whether a death or a revocation may be why such a message is never received.
+bool is_excused(Envelope envelope);
 /// Ends the job. `message` is such as "4 bytes with tag 7 on MPI_COMM_WORLD".
 [[noreturn]] void report_unreceived(const Peer& sender, const Peer& receiver,
                                     const std::string& message);

@@ -35,9 +35,8 @@ void check_leaks() {
   count(group_handles.live().size(), "group");
   count(operation_handles.live().size(), "operation");
   count(info_handles.live().size(), "info object");
-  // Each file has a window of its own.
   count(file_handles.live().size(), "file");
-  count(window_handles.live().size() - file_handles.live().size(), "window");
+  count(window_handles.live().size(), "window");
   if (!leaked.empty()) {
     warn("mpi_check: leaked at MPI_Finalize: " + joined(leaked));
   }

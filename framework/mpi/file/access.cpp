@@ -21,14 +21,14 @@ Access::Access(File& file, Direction direction, Company company, Start start, co
     : file_(&file),
       view_(file.view),
       writing_(direction == Direction::write),
-      meeting_((writing_ && company == Company::collective) ||
-               start.kind == Start::Kind::rank_order),
+      collective_(company == Company::collective),
+      meeting_((writing_ && collective_) || start.kind == Start::Kind::rank_order),
       plain_view_(view_->plain()) {
   step([&] {
     writing_ ? file.require_writable() : file.require_readable();
     bytes_.emplace(memory, view_->representation(), direction, file.stage_limit());
     // The standard forbids this, but an io must still see one collective at a time.
-    if (company == Company::collective && file.split) {
+    if (collective_ && file.split) {
       file.pending.await_io();
     }
     if (writing_ && start.kind == Start::Kind::own_pointer) {
@@ -43,7 +43,7 @@ Access::Access(File& file, Direction direction, Company company, Start start, co
   moved_ = bytes_->size();
   try {
     plain_ = {&plain_view_,        view_->position_of(take_place(start), bytes_->size()),
-              bytes_->run(),       company == Company::collective ? 1 : 0,
+              bytes_->run(),       collective_ ? 1 : 0,
               file.atomic ? 1 : 0, bytes_->stream()};
   } catch (const std::exception&) {
     settle_pointer(false);

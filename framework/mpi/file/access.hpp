@@ -29,7 +29,22 @@ class Access {
   /// Runs `work`. Where the ranks have to meet, the failure of one is thrown on all.
   template <class Work>
   void step(Work work) const {
-    meeting_ ? fail_together(&file_->communicator(), work) : work();
+    const auto watched = [&] {
+      try {
+        work();
+      } catch (const Error& error) {
+        note_failure(error);
+        throw;
+      }
+    };
+    meeting_ ? fail_together(&file_->communicator(), watched) : watched();
+  }
+  /// Other ranks may wait for a collective access that a death has made this one give up, so that
+  /// breaks the file's communicator.
+  void note_failure(const Error& error) const {
+    if (collective_ && error.error_class() == MPI_ERR_PROC_ABORTED) {
+      file_->communicator().health.break_down(error.what());
+    }
   }
 
   /// Answers as the io's `start_read` or `start_write` does.
@@ -52,6 +67,7 @@ class Access {
   Ref<File> file_;
   Ref<View> view_;
   bool writing_;
+  bool collective_;
   /// Where the ranks have to meet, none may leave early with an error of its own.
   bool meeting_;
   std::optional<FileBytes> bytes_;

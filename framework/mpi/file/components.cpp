@@ -36,6 +36,14 @@ std::filesystem::path working_folder() {
 
 /// A file, and the io that has opened it.
 struct ServedFile : weft_io_file {
+  ServedFile() = default;
+  ServedFile(const ServedFile&) = delete;
+  ~ServedFile() {
+    if (guardian) {
+      communicator->health.lose_guardian();
+    }
+  }
+
   static ServedFile& of(weft_io_file* plain) { return *static_cast<ServedFile*>(plain); }
 
   /// What `path` meant when the file was opened. One such as "ufs:/data" is absolute too.
@@ -44,6 +52,8 @@ struct ServedFile : weft_io_file {
     return still_good ? path : (folder / path).string();
   }
 
+  /// That of the io which has handed the file on, if any. The two share their fate.
+  Ref<Communicator> guardian;
   Ref<Communicator> communicator;
   std::string path;
   std::filesystem::path folder = working_folder();
@@ -85,10 +95,15 @@ const Candidate& offer_to_each_io(Communicator* ranks, const Candidate* above, H
        refusals("io"), common.passed_over());
 }
 
+/// With `above`, the communicator is that io's.
 weft_io_file* open_below(const Candidate* above, Ref<Communicator> communicator, const char* path,
                          int mode, Hints& hints) {
   auto file = std::make_unique<ServedFile>();
-  file->communicator = std::move(communicator);
+  file->communicator = above != nullptr ? communicator->private_duplicate() : communicator;
+  if (above != nullptr) {
+    file->communicator->health.share_fate_of(&communicator->health);
+    file->guardian = std::move(communicator);
+  }
   file->path = path;
   const Candidate& chosen =
       offer_to_each_io(file->communicator.get(), above, hints, [&](const weft_io& io) {
@@ -167,6 +182,10 @@ const void* any_entry_of(weft_io_file* file) {
   return address_of(ServedFile::of(file).io.open);
 }
 
+std::string lasting_path_of(weft_io_file* file) {
+  return ServedFile::of(file).lasting_path();
+}
+
 const weft_io any_io{
     .size = sizeof(weft_io),
     .close = close_served,
@@ -195,8 +214,7 @@ const weft_file_services file_services{
         [](const weft_io* own, weft_communicator* communicator, const char* path, int mode,
            weft_io_file** file) {
           return with_lent_hints([&](Hints& hints) {
-            *file = open_below(&owner_of(own), Communicator::of(communicator).private_duplicate(),
-                               path, mode, hints);
+            *file = open_below(&owner_of(own), &Communicator::of(communicator), path, mode, hints);
           });
         },
     .remove_next =

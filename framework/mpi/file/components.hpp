@@ -19,6 +19,8 @@ void remove_with_io(const char* path, Hints& hints);
 extern const weft_io any_io;
 /// A function of the io that serves the file, by which to name that io.
 const void* any_entry_of(weft_io_file* file);
+/// A path that means what the file's did when it was opened.
+std::string lasting_path_of(weft_io_file* file);
 
 extern const weft_file_services file_services;
 

@@ -36,11 +36,11 @@ File::File(Ref<Communicator> communicator, std::string file_path, int file_mode,
       mode(file_mode),
       view(make_ref<View>(0, Datatype::byte(), Datatype::byte(), Representation::named("native"),
                           View::Use::writing, 1)),
-      communicator_(std::move(communicator)),
-      served_(open_with_io(communicator_, path.c_str(), io_mode(mode), hints)),
-      hints_(hints.taken) {
+      communicator_(std::move(communicator)) {
   error_handler = null_target().error_handler;
   try {
+    served_ = open_with_io(communicator_, path.c_str(), io_mode(mode), hints);
+    hints_ = hints.taken;
     shared_pointer.open(*communicator_);
     if (check(ask<&weft_io::allow_streams>()) == WEFT_OK) {
       stage_limit_ = integer_setting("mpi_file_stage");
@@ -49,9 +49,14 @@ File::File(Ref<Communicator> communicator, std::string file_path, int file_mode,
       pointer.move_to(size());
       shared_pointer.move_to([&] { return pointer.offset(); });
     }
-  } catch (const Error&) {
-    shared_pointer.abandon();
-    ask<&weft_io::close>();
+  } catch (const Error& error) {
+    if (is_setback(error.error_class())) {
+      shared_pointer.stand_in(*communicator_);
+    }
+    if (served_ != nullptr) {
+      shared_pointer.abandon();
+      ask<&weft_io::close>();
+    }
     throw;
   }
 }
@@ -99,15 +104,30 @@ void File::close() {
   const Ref<File> alive(this);
   const Concerning concerning(*this, Concern::all_ranks);
   withdraw();
-  // It also keeps this rank's io open for as long as another rank may need it.
-  shared_pointer.close();
+  const bool is_temporary = has_mode(MPI_MODE_DELETE_ON_CLOSE);
+  const std::string lasting_path = is_temporary ? lasting_path_of(served_) : "";
   try {
-    fail_together(communicator_.get(), [&] {
-      has_mode(MPI_MODE_DELETE_ON_CLOSE) ? close_and_remove() : call<&weft_io::close>();
-    });
+    meet_and_close();
   } catch (const Error& error) {
+    if (is_temporary && is_setback(error.error_class())) {
+      remove_if_heir(lasting_path);
+    }
     fail_on(this, error.error_class(), error.what());
   }
+}
+
+void File::meet_and_close() {
+  try {
+    // It also keeps this rank's io open for as long as another rank may need it.
+    shared_pointer.close();
+  } catch (const Error&) {
+    shared_pointer.abandon();
+    close_alone(has_mode(MPI_MODE_DELETE_ON_CLOSE) && communicator_->rank() == 0);
+    throw;
+  }
+  fail_together(communicator_.get(), [&] {
+    has_mode(MPI_MODE_DELETE_ON_CLOSE) ? close_and_remove() : call<&weft_io::close>();
+  });
 }
 
 void File::close_and_remove() {
@@ -117,17 +137,38 @@ void File::close_and_remove() {
     check(closed);
     return;
   }
-  barrier(*communicator_);
+  try {
+    barrier(*communicator_);
+  } catch (const Error&) {
+    close_alone(true);
+    throw;
+  }
   call<&weft_io::close_and_remove>();
+}
+
+void File::close_alone(bool removing) {
+  if ((removing ? ask<&weft_io::close_and_remove>() : ask<&weft_io::close>()) != WEFT_OK) {
+    warn(host->report->reason());
+  }
+}
+
+void File::remove_if_heir(const std::string& lasting_path) const {
+  int heir = 0;
+  while (communicator_->peer(heir).failure() != nullptr) {
+    ++heir;
+  }
+  if (heir != 0 && heir == communicator_->rank()) {
+    Hints none(nullptr);
+    // Rank 0 may have got so far.
+    guarded([&] { remove_with_io(lasting_path.c_str(), none); });
+  }
 }
 
 void File::abandon() {
   const Ref<File> alive(this);
   withdraw();
   shared_pointer.abandon();
-  if (ask<&weft_io::close>() != WEFT_OK) {
-    warn(host->report->reason());
-  }
+  close_alone(false);
 }
 
 void File::require_readable() const {

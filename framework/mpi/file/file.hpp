@@ -76,13 +76,19 @@ class File : public ErrorTarget {
  private:
   friend MPI_File publish(const Ref<File>& file);
 
-  /// Collective. Rank 0 closes last.
+  /// These two are collective, and close this rank's io even if they fail. In the second, rank 0
+  /// closes last.
+  void meet_and_close();
   void close_and_remove();
+  /// A failure is only a warning.
+  void close_alone(bool removing);
+  /// If rank 0 is known to be dead, the first living rank deletes the file in its place.
+  void remove_if_heir(const std::string& lasting_path) const;
   /// Gives back the handle, and waits for the pending accesses. The caller holds a Ref.
   void withdraw();
 
   Ref<Communicator> communicator_;
-  weft_io_file* served_;
+  weft_io_file* served_ = nullptr;
   Ref<Info> hints_;
   Count stage_limit_ = INT64_MAX;
   MPI_File handle_ = MPI_FILE_NULL;

@@ -7,6 +7,7 @@
 #include "calls/file.hpp"
 #include "mpi/base/text.hpp"
 #include "mpi/collective/internal.hpp"
+#include "mpi/communicator/collectively.hpp"
 #include "mpi/file/file.hpp"
 
 namespace weft {
@@ -118,9 +119,11 @@ void file_open(Communicator& comm, const char* filename, int amode, const Info* 
   const Concerning concerning(file, Concern::all_ranks);
   Hints hints(info);
   const Ref<Communicator> own = duplicate_for_components(comm);
-  require_same(*own, amode, "amode");
-  check_mode(amode);
-  fh = publish(make_ref<File>(own, filename, amode, hints));
+  fh = collectively(comm, *own, [&] {
+    require_same(*own, amode, "amode");
+    check_mode(amode);
+    return publish(make_ref<File>(own, filename, amode, hints));
+  });
 }
 
 void file_close(MPI_File& fh) {

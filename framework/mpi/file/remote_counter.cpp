@@ -6,16 +6,20 @@
 #include <weft/plugin.hpp>
 
 #include "mca/report.hpp"
+#include "mpi/group/identifier.hpp"
+#include "p2p/waiting/wait.hpp"
 
 namespace weft {
 
-RemoteCounter::RemoteCounter(Ref<Communicator> communicator)
+RemoteCounter::RemoteCounter(const Communicator& of_file)
     : weft_listener{[](weft_listener* self, int source, int, const void* payload, std::size_t) {
         return guarded([&] {
           static_cast<RemoteCounter*>(self)->hear(source, *static_cast<const Count*>(payload));
         });
       }},
-      communicator_(std::move(communicator)) {
+      communicator_(make_ref<Communicator>(derive_id(of_file.context(), "shared pointer"),
+                                           &of_file.group())) {
+  communicator_->links = of_file.links;
   if (communicator_->rank() != 0 || communicator_->size() == 1) {
     return;
   }
@@ -56,7 +60,7 @@ void RemoteCounter::send(int rank, Count number) {
 void RemoteCounter::hear(int source, Count number) {
   if (communicator_->rank() == 0) {
     send(source, advance(number));
-  } else {
+  } else if (communicator_->peer(0).failure() == nullptr) {
     *askers_.front() = number;
     askers_.pop_front();
   }
@@ -68,11 +72,18 @@ Count RemoteCounter::advance(Count amount) {
   }
   listen();
   std::optional<Count> answer;
-  // Nothing may fail once the question is on its way.
+  // Once the question is on its way, only the death of rank 0 may fail, and no answer follows that.
   std::list<std::optional<Count>*> asker{&answer};
   send(0, amount);
   askers_.splice(askers_.end(), asker);
-  wait_for("the file's first rank to move the shared pointer", [&] { return answer.has_value(); });
+  try {
+    wait_until(
+        "the file's first rank to move the shared pointer", [&] { return answer.has_value(); },
+        Awaited{.peer = &communicator_->peer(0)});
+  } catch (const Error&) {
+    askers_.remove(&answer);
+    throw;
+  }
   return *answer;
 }
 

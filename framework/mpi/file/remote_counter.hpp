@@ -14,13 +14,13 @@ namespace weft {
 
 class RemoteCounter : private weft_listener {
  public:
-  /// Every rank makes one, which sends nothing. The communicator is this counter's alone. Rank 0
-  /// answers from now on, whether or not it calls MPI.
-  explicit RemoteCounter(Ref<Communicator> communicator);
+  /// Every rank makes one, which sends nothing. Rank 0 answers from now on, whether or not it calls
+  /// MPI.
+  explicit RemoteCounter(const Communicator& of_file);
   RemoteCounter(const RemoteCounter&) = delete;
   ~RemoteCounter();
 
-  /// Returns the value before. Waits.
+  /// Returns the value before. Waits, and throws if rank 0 is dead.
   Count advance(Count amount);
   /// On rank 0.
   void set(Count value) { value_ = value; }
@@ -32,6 +32,7 @@ class RemoteCounter : private weft_listener {
   void send(int rank, Count number);
   void hear(int source, Count number);
 
+  /// The listener of the file's own is its io's.
   Ref<Communicator> communicator_;
   bool listening_ = false;
   bool holds_background_ = false;

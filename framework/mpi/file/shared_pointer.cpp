@@ -11,6 +11,7 @@
 #include "mpi/collective/selection.hpp"
 #include "mpi/communicator/survival.hpp"
 #include "mpi/operation/operation.hpp"
+#include "runtime/launcher/job.hpp"
 #include "runtime/memory/shared_memory.hpp"
 #include "runtime/peers/shared_mappings.hpp"
 #include "support/immortal.hpp"
@@ -41,9 +42,15 @@ void SharedPointer::open(Communicator& communicator) {
     return;
   }
   release_counter();
-  // The listener of the file's own communicator is its io's.
-  remote_counter_ =
-      or_fatal([&] { return std::make_unique<RemoteCounter>(communicator.private_duplicate()); });
+  remote_counter_ = or_fatal([&] { return std::make_unique<RemoteCounter>(communicator); });
+}
+
+void SharedPointer::stand_in(Communicator& communicator) {
+  communicator_ = &communicator;
+  if (communicator.rank() == 0 && !remote_counter_) {
+    remote_counter_ = or_fatal([&] { return std::make_unique<RemoteCounter>(communicator); });
+  }
+  abandon();
 }
 
 bool SharedPointer::share_counter() {
@@ -65,7 +72,12 @@ bool SharedPointer::share_counter() {
   });
   const std::vector<Offer> all = gather_from_all(communicator_, own);
   place_ = all[0].place;
-  return std::ranges::count(all, 0, &Offer::usable) == 0;
+  if (std::ranges::count(all, 0, &Offer::usable) != 0) {
+    return false;
+  }
+  // A mapping outlasts rank 0, but cannot be made once that is dead.
+  return !fault_tolerant() ||
+         first_to_object(communicator_, guarded([&] { shared_counter(); }) == WEFT_OK) < 0;
 }
 
 void SharedPointer::release_counter() {
@@ -88,6 +100,8 @@ void SharedPointer::abandon() {
     static Immortal<std::vector<std::unique_ptr<RemoteCounter>>> left_to_others;
     remote_counter_->stop_background();
     left_to_others->push_back(std::move(remote_counter_));
+  } else if (communicator_->rank() != 0) {
+    release_counter();
   }
   remote_counter_.reset();
 }

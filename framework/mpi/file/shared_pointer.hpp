@@ -19,6 +19,9 @@ class SharedPointer {
   void close();
   /// Instead of `close`, without the other ranks.
   void abandon();
+  /// The same where a death or a revocation has ended the file's opening, at any point. Other ranks
+  /// may have opened it all the same.
+  void stand_in(Communicator& communicator);
 
   /// Returns the value before. It needs no other rank to call MPI.
   Count advance(Count amount);

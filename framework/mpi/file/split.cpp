@@ -37,6 +37,7 @@ void SplitAccess::begin() {
 void SplitAccess::note_end(weft_status status) {
   if (status != WEFT_OK) {
     failure_ = failure_in_completion(status, file_.any_entry());
+    access_.note_failure(*failure_);
   }
   access_.settle_pointer(status == WEFT_OK);
   file_.pending.remove(*std::exchange(ticket_, std::nullopt));

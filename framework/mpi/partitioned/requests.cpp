@@ -10,6 +10,8 @@
 #include "mpi/datatype/small_array.hpp"
 #include "mpi/group/identifier.hpp"
 #include "mpi/point_to_point/operations.hpp"
+#include "p2p/protocol/discard.hpp"
+#include "runtime/peers/failure_watches.hpp"
 
 namespace weft {
 namespace {
@@ -116,7 +118,17 @@ void PartitionedRequest::end_part(Part& part, weft_status status) {
   if (status != WEFT_OK) {
     set_failure(status, host->report->reason());
   }
-  if (--unfinished_ == 0) {
+  count_down(1);
+}
+
+void PartitionedRequest::give_up_parts(Count count, const Failure& cause) {
+  set_failure(cause.error_class, cause.reason);
+  count_down(count);
+}
+
+void PartitionedRequest::count_down(Count ended) {
+  unfinished_ -= ended;
+  if (unfinished_ == 0) {
     conclude();
     complete();
   }
@@ -124,17 +136,41 @@ void PartitionedRequest::end_part(Part& part, weft_status status) {
 
 PartitionedSend::PartitionedSend(const Buffer& whole, int partitions, int dest, int tag,
                                  Communicator& comm)
-    : PartitionedRequest(Side::sending, whole, partitions, dest, tag, comm) {
+    : PartitionedRequest(Side::sending, whole, partitions, dest, tag, comm),
+      weft_failure_watch{[](weft_failure_watch* self) {
+        or_fatal([&] { static_cast<PartitionedSend*>(self)->give_up_if_hopeless(); });
+      }} {
   if (dest != MPI_PROC_NULL) {
     const Partitioning cut{partitions, partitions > 0 ? whole.size() / partitions : 0};
     Channel::of(comm.peer(dest))
         .post_eager({context_, comm.rank(), introduction_tag}, bytes_of(cut));
+  }
+  add_failure_watch(this);
+}
+
+PartitionedSend::~PartitionedSend() {
+  remove_failure_watch(this);
+}
+
+void PartitionedSend::give_up_if_hopeless() {
+  const Failure* revocation = interruption(ContextUse::program);
+  const std::string* loss = peer_ != MPI_PROC_NULL ? comm_.peer(peer_).failure() : nullptr;
+  if (!active() || (revocation == nullptr && loss == nullptr)) {
+    return;
+  }
+  if (const Count unready = std::ranges::count(ready_, false); unready != 0) {
+    ready_.assign(partitions_, true);
+    give_up_parts(unready,
+                  revocation != nullptr ? *revocation : Failure{MPI_ERR_PROC_ABORTED, *loss});
   }
 }
 
 void PartitionedSend::start() {
   ready_.assign(partitions_, false);
   expect_parts(partitions_);
+  if (troubled) [[unlikely]] {
+    give_up_if_hopeless();
+  }
 }
 
 std::optional<WaitRecord> PartitionedSend::record() const {
@@ -149,6 +185,12 @@ void PartitionedSend::mark_ready(std::span<const int> partitions) {
   }
   if (state() == State::inactive) {
     fail(MPI_ERR_REQUEST, "the request is not started");
+  }
+  if (troubled) [[unlikely]] {
+    give_up_if_hopeless();
+    if (has_setback()) {
+      return;
+    }
   }
   for (std::size_t index = 0; index < partitions.size(); ++index) {
     if (ready_[partitions[index]]) {
@@ -201,7 +243,7 @@ void PartitionedSend::send_partition(int partition) {
 struct PartitionedReceive::Introduction : Counted, weft_completion {
   Partitioning cut;
   bool known = false;  ///< Or never will be.
-  bool lost = false;
+  std::optional<Failure> loss;
   PartitionedReceive* receive = nullptr;
 };
 
@@ -214,10 +256,14 @@ PartitionedReceive::PartitionedReceive(const Buffer& whole, int partitions, int 
     const Ref<Introduction> sender(static_cast<Introduction*>(self));
     sender->release();
     sender->known = true;
-    sender->lost = status != WEFT_OK;
-    if (sender->receive != nullptr && sender->receive->active()) {
-      or_fatal([&] { sender->receive->post_receives(); });
-    }
+    or_fatal([&] {
+      if (status != WEFT_OK) {
+        sender->loss = {status, host->report->reason()};
+      }
+      if (sender->receive != nullptr && sender->receive->active()) {
+        sender->receive->post_receives();
+      }
+    });
   };
   std::unique_ptr<Request> request;
   if (source != MPI_PROC_NULL) {
@@ -226,7 +272,9 @@ PartitionedReceive::PartitionedReceive(const Buffer& whole, int partitions, int 
         Buffer(&sender_->cut, sizeof sender_->cut, Datatype::byte()), comm));
   }
   sender_->known = !request || !request->active();
-  sender_->lost = request && request->failure() != nullptr;
+  if (request && request->failure() != nullptr) {
+    sender_->loss = *request->failure();
+  }
   if (!sender_->known) {
     sender_->retain();
     request.release()->detach(sender_.get());
@@ -235,6 +283,10 @@ PartitionedReceive::PartitionedReceive(const Buffer& whole, int partitions, int 
 
 PartitionedReceive::~PartitionedReceive() {
   sender_->receive = nullptr;
+  // The revocation itself discards only those in the communicator's own contexts.
+  if (interruption(ContextUse::program) != nullptr) {
+    or_fatal([&] { discard_messages([&](Context each) { return each == context_; }); });
+  }
 }
 
 void PartitionedReceive::start() {
@@ -249,8 +301,8 @@ std::optional<WaitRecord> PartitionedReceive::record() const {
 }
 
 void PartitionedReceive::post_receives() {
-  if (sender_->lost) {
-    abandon(*comm_.peer(peer_).failure());
+  if (sender_->loss) {
+    end_in(*sender_->loss);
     return;
   }
   const auto [count, size] = sender_->cut;
@@ -282,6 +334,9 @@ void PartitionedReceive::post_receives() {
 }
 
 void PartitionedReceive::conclude() {
+  if (has_setback()) {
+    return;
+  }
   const Count size = std::min(sender_->cut.partitions * sender_->cut.partition_size, whole_.size());
   if (under_checker() && !stage_.empty()) {
     require_addressable(whole_, Touch::write, size);
@@ -292,8 +347,8 @@ void PartitionedReceive::conclude() {
 
 bool PartitionedReceive::has_arrived(int partition) {
   require_partition(partition);
-  if (failure() != nullptr && failure()->error_class == MPI_ERR_PROC_ABORTED) {
-    throw Error(MPI_ERR_PROC_ABORTED, failure()->reason);
+  if (has_setback()) {
+    throw_if_failed();
   }
   if (!active()) {
     return true;

@@ -3,6 +3,8 @@
 // sends each partition when it is ready, as a message whose tag is its number.
 #pragma once
 
+#include <weft/services/peers.h>
+
 #include <span>
 #include <vector>
 
@@ -33,6 +35,9 @@ class PartitionedRequest : public Request {
   /// The messages of one round, which complete this request when the last has ended.
   void expect_parts(Count count);
   void await_part(Count index, std::unique_ptr<Request> request);
+  /// Ends parts that will never start. This may complete the request, and destroy it.
+  void give_up_parts(Count count, const Failure& cause);
+  bool has_setback() const { return failure() != nullptr && is_setback(failure()->error_class); }
   bool part_has_ended(Count index) const { return parts_[index].ended; }
   WaitRecord record_as(WaitRecord::Kind kind) const;
   /// Comes just before the request completes.
@@ -52,6 +57,7 @@ class PartitionedRequest : public Request {
   };
 
   void end_part(Part& part, weft_status status);
+  void count_down(Count ended);
 
   Ref<const Layout> layout_;
   std::vector<Part> parts_;
@@ -59,9 +65,12 @@ class PartitionedRequest : public Request {
   Pledge pledge_ = pledge_buffer(whole_, *this);
 };
 
-class PartitionedSend final : public PartitionedRequest {
+/// Once its receiver has died or its communicator has been revoked, it waits for no more
+/// partitions, and marking them does nothing.
+class PartitionedSend final : public PartitionedRequest, private weft_failure_watch {
  public:
   PartitionedSend(const Buffer& whole, int partitions, int dest, int tag, Communicator& comm);
+  ~PartitionedSend() override;
 
   void start() override;
   std::optional<WaitRecord> record() const override;
@@ -71,6 +80,7 @@ class PartitionedSend final : public PartitionedRequest {
 
  private:
   void send_partition(int partition);
+  [[gnu::cold]] void give_up_if_hopeless();
 
   std::vector<bool> ready_;
 };

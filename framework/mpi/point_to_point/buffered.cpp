@@ -30,6 +30,11 @@ SendBuffer& buffer_serving(Communicator& comm) {
                                                              : process_send_buffer();
 }
 
+/// As `SendBuffer::send`.
+std::optional<Failure> send_buffered(const Buffer& buffer, int dest, int tag, Communicator& comm) {
+  return dest != MPI_PROC_NULL ? buffer_serving(comm).send(buffer, dest, tag, comm) : std::nullopt;
+}
+
 class PersistentBufferedSend final : public Request {
  public:
   PersistentBufferedSend(const Buffer& buffer, int dest, int tag, Communicator& comm)
@@ -39,8 +44,8 @@ class PersistentBufferedSend final : public Request {
   }
 
   void start() override {
-    calls::bsend(buffer_, dest_, tag_, comm_);
-    complete();
+    const std::optional<Failure> setback = send_buffered(buffer_, dest_, tag_, comm_);
+    setback ? end_in(*setback) : complete();
   }
 
  private:
@@ -54,15 +59,15 @@ class PersistentBufferedSend final : public Request {
 }  // namespace
 
 void calls::bsend(const Buffer& buf, int dest, int tag, Communicator& comm) {
-  if (dest != MPI_PROC_NULL) {
-    buffer_serving(comm).send(buf, dest, tag, comm);
+  if (const std::optional<Failure> setback = send_buffered(buf, dest, tag, comm)) {
+    throw Error(setback->error_class, setback->reason);
   }
 }
 
 void calls::ibsend(const Buffer& buf, int dest, int tag, Communicator& comm, MPI_Request& request) {
   make_room_for_request();
-  bsend(buf, dest, tag, comm);
-  request = publish_completed();
+  const std::optional<Failure> setback = send_buffered(buf, dest, tag, comm);
+  request = setback ? publish(failed_request(comm, *setback)) : publish_completed();
 }
 
 void calls::bsend_init(const Buffer& buf, int dest, int tag, Communicator& comm,

@@ -27,6 +27,10 @@ class CheckedSend final : public Request, public Hold, private Asker {
   }
 
   void start() override {
+    // A signature must not go without its message.
+    if (const Failure* revocation = interruption(ContextUse::program)) {
+      return end_in(*revocation);
+    }
     auto carriage = std::make_unique<Carriage>(*this);
     // Without the check a message to oneself is buffered even if it is long.
     if (&to_ == &Peer::self() && mode_ == SendMode::standard) {
@@ -79,11 +83,16 @@ class CheckedSend final : public Request, public Hold, private Asker {
     if (fate_ == Fate::settled) {
       return Held::nothing;
     }
-    if (const std::string* loss = to_.failure()) {
+    const Failure* revocation = interruption(ContextUse::program);
+    if (revocation != nullptr || to_.failure() != nullptr) {
       settle(Reason::ended);
       if (carriage_ == nullptr) {
-        abandon(*loss);
+        revocation != nullptr ? end_in(*revocation) : abandon(*to_.failure());
       }
+      return Held::nothing;
+    }
+    if (fate_ == Fate::refused && is_excused(envelope_)) {
+      let_go();
       return Held::nothing;
     }
     if (fate_ == Fate::refused && vigil.is_final()) {
@@ -157,7 +166,7 @@ class CheckedSend final : public Request, public Hold, private Asker {
   }
 
   void settle(Reason reason) {
-    if (fate_ == Fate::refused && reason == Reason::let_go) {
+    if (fate_ == Fate::refused && reason == Reason::let_go && !is_excused(envelope_)) {
       report();
     }
     if (std::exchange(fate_, Fate::settled) == Fate::asking) {
@@ -205,6 +214,9 @@ std::unique_ptr<Request> start_checked_buffered_send(const Buffer& copy, int des
   Peer& to = comm.peer(dest);
   const Envelope envelope = envelope_of(comm, tag);
   collect_credit(to);
+  if (std::unique_ptr<Request> refused = refuse_if_revoked(comm)) {
+    return refused;
+  }
   announce_checked(to, envelope, copy, nullptr);
   return continue_send(Sent::not_at_all, to, envelope, copy, &comm);
 }

@@ -79,7 +79,8 @@ void SendBuffer::detach(void* memory_address, Count& size) {
   size_ = 0;
 }
 
-void SendBuffer::send(const Buffer& buffer, int dest, int tag, Communicator& comm) {
+std::optional<Failure> SendBuffer::send(const Buffer& buffer, int dest, int tag,
+                                        Communicator& comm) {
   if (!attached_) {
     fail(MPI_ERR_BUFFER, "no buffer is attached; call MPI_Buffer_attach first");
   }
@@ -99,9 +100,13 @@ void SendBuffer::send(const Buffer& buffer, int dest, int tag, Communicator& com
     copy->send = request.get();
     let_run(std::move(request), copy.release());
     progress();  // A program that only makes buffered sends has no other.
-  } else if (request) {
+  } else if (request && request->failure() != nullptr) {
+    if (is_setback(request->failure()->error_class)) {
+      return *request->failure();
+    }
     request->throw_if_failed();
   }
+  return std::nullopt;
 }
 
 std::unique_ptr<Request> SendBuffer::start_flush() {

@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "mpi/communicator/communicator.hpp"
 #include "p2p/message/request.hpp"
@@ -21,8 +22,10 @@ class SendBuffer : public Extension {
   void lapse() { lapsed_ = true; }
   bool attached() const { return attached_; }
 
-  /// Copies the message, and returns without waiting.
-  void send(const Buffer& buffer, int dest, int tag, Communicator& comm);
+  /// Copies the message, and returns without waiting. If a death or a revocation ends its send at
+  /// once, that is the answer.
+  [[nodiscard]] std::optional<Failure> send(const Buffer& buffer, int dest, int tag,
+                                            Communicator& comm);
 
   /// A request that completes when the messages that are in the buffer now have left it.
   std::unique_ptr<Request> start_flush();
