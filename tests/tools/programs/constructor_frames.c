@@ -1,5 +1,6 @@
 /* Counts what each constructor of groups, communicators and topologies sends, for
  * test_constructor_frames.py. Each step checks its result, and frees it. */
+#include <mpi-ext.h>
 #include <stdlib.h>
 
 #include "frames.h"
@@ -133,6 +134,16 @@ static void intercomm_disconnect(void) {
   EXPECT(made == MPI_COMM_NULL);
 }
 
+static void agree(void) {
+  int flag = rank == ranks - 1 ? 1 : 3;
+  EXPECT(MPIX_Comm_agree(MPI_COMM_WORLD, &flag) == MPI_SUCCESS && flag == 1);
+}
+
+static void shrink(void) {
+  MPIX_Comm_shrink(MPI_COMM_WORLD, &made);
+  expect_size(ranks);
+}
+
 static void cart_and_sub(void) {
   const int extents[2] = {ranks / 4, 4};
   const int first_only[2] = {1, 0};
@@ -198,6 +209,8 @@ int main(void) {
   PRINT_FRAMES(duplicate);
   PRINT_FRAMES(idup);
   PRINT_FRAMES(disconnect);
+  PRINT_FRAMES(agree);
+  PRINT_FRAMES(shrink);
   PRINT_FRAMES(split);
   PRINT_FRAMES(split_shared);
   PRINT_FRAMES(split_unguided);
