@@ -27,7 +27,6 @@ void note_bulletin_left(weft_completion* self, weft_status status);
 struct Bulletins {
   std::unordered_map<Context, Bulletin> all;
   Mailbox mailbox{derive_id(0, "bulletins"), read_bulletin};
-  bool hushed = false;
   std::size_t failures_seen = 0;
   weft_completion left{note_bulletin_left};
   std::int64_t letters_to_leave = 0;
@@ -44,9 +43,6 @@ void note_bulletin_left(weft_completion* /*self*/, weft_status /*status*/) {
 enum class Reach { successors, everybody };
 
 void pass_on(Context id, Bulletin& bulletin, Reach reach) {
-  if (bulletins->hushed) {
-    return;
-  }
   const Members members = Members::read(WireReader(bulletin.members));
   const std::int64_t size = members.size();
   const std::int64_t own = members.find(job().self).value();
@@ -126,10 +122,6 @@ void start_bulletins() {
   static constinit weft_failure_watch watch{review_bulletins};
   add_failure_watch(&watch);
   bulletins->mailbox.open();
-}
-
-void hush_bulletins(bool hushed) {
-  bulletins->hushed = hushed;
 }
 
 const Bulletin* bulletin_on(Context id) {

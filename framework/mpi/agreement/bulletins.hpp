@@ -29,8 +29,6 @@ struct Bulletin {
 };
 
 void start_bulletins();
-/// While they are hushed, none is passed on: every rank of the job is finalizing, and may be gone.
-void hush_bulletins(bool hushed);
 
 /// Null if there is none on that communicator.
 const Bulletin* bulletin_on(Context id);

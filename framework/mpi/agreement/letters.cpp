@@ -14,7 +14,12 @@ namespace {
 constexpr std::size_t piece_size =
     WEFT_BTL_MIN_PAYLOAD - sizeof(weft_process_name) - sizeof(std::uint64_t);
 
-bool (*is_linked_to)(weft_process_name name) = nullptr;
+struct Post {
+  bool (*is_linked)(weft_process_name name) = nullptr;
+  bool is_hushed = false;
+  std::optional<Context> exempt;
+};
+constinit Post letter_post;
 
 void post_pieces(Channel& channel, Context topic, Bytes letter, Request* request) {
   for (auto left = static_cast<int>((letter.size() - 1) / piece_size); left >= 0; --left) {
@@ -28,11 +33,20 @@ void post_pieces(Channel& channel, Context topic, Bytes letter, Request* request
 }  // namespace
 
 void start_letters(bool (*is_linked)(weft_process_name name)) {
-  is_linked_to = is_linked;
+  letter_post.is_linked = is_linked;
+}
+
+void hush_letters(std::optional<Context> but_those_about) {
+  letter_post.is_hushed = true;
+  letter_post.exempt = but_those_about;
+}
+
+void resume_letters() {
+  letter_post.is_hushed = false;
 }
 
 bool is_gone(weft_process_name name) {
-  if (!in_own_job(name) && !is_linked_to(name)) {
+  if (!in_own_job(name) && !letter_post.is_linked(name)) {
     return true;
   }
   const Ref<Peer> peer = Peer::find(name);
@@ -44,7 +58,7 @@ void Mailbox::open() {
 }
 
 bool Mailbox::send(weft_process_name to, const Parcel& letter, weft_completion* left) const {
-  if (is_gone(to)) {
+  if ((letter_post.is_hushed && leading<Context>(letter) != letter_post.exempt) || is_gone(to)) {
     return false;
   }
   static constinit weft_completion unheeded{[](weft_completion*, weft_status) {}};

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <vector>
 #include <weft/wire.hpp>
 
@@ -20,6 +21,11 @@ using Parcel = std::vector<std::byte>;
 /// `is_linked` says whether a process of another job can still be sent anything.
 void start_letters(bool (*is_linked)(weft_process_name name));
 
+/// From now on, only letters about that subject are sent. Once every rank of the job is finalizing
+/// nobody needs the others, and their receivers may have gone.
+void hush_letters(std::optional<Context> but_those_about);
+void resume_letters();
+
 /// Whether the process has failed, ended or disconnected. A letter to it is dropped.
 bool is_gone(weft_process_name name);
 
@@ -32,8 +38,8 @@ class Mailbox : private weft_listener {
 
   /// Letters that came earlier are read now.
   void open();
-  /// Returns whether the letter needs more progress to leave this process. Then `left`, unless it
-  /// is null, is completed when it has left or is lost.
+  /// The letter starts with its subject, a Context. Returns whether it needs more progress to leave
+  /// this process. Then `left`, unless it is null, is completed when it has left or is lost.
   bool send(weft_process_name to, const Parcel& letter, weft_completion* left = nullptr) const;
 
  private:

@@ -51,6 +51,7 @@ void reset_predefined_handlers() {
 }
 
 void stop_communicators() {
+  hush_letters(std::nullopt);
   for (const MPI_Comm handle : communicator_handles.live()) {
     Communicator::from(handle).withdraw();
   }

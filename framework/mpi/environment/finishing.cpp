@@ -1,8 +1,8 @@
 // What MPI_Finalize and MPI_Session_finalize wait for, and in which order.
 #include "mpi/environment/finishing.hpp"
 
-#include "mpi/agreement/bulletins.hpp"
 #include "mpi/agreement/council.hpp"
+#include "mpi/agreement/letters.hpp"
 #include "mpi/base/codes.hpp"
 #include "mpi/communicator/link.hpp"
 #include "mpi/environment/lifecycle.hpp"
@@ -64,7 +64,9 @@ void meet_job() {
   LastBarrier barrier;
   vote(LastBarrier::council(), {}, barrier.end());
   barrier.await();
-  hush_bulletins(is_last_user());
+  if (is_last_user()) {
+    hush_letters(LastBarrier::council());
+  }
 }
 
 void meet_job_again() {

@@ -11,7 +11,7 @@
 
 #include "mca/framework.hpp"
 #include "mca/settings.hpp"
-#include "mpi/agreement/bulletins.hpp"
+#include "mpi/agreement/letters.hpp"
 #include "mpi/base/mixed_libraries.hpp"
 #include "mpi/base/requests.hpp"
 #include "mpi/base/state.hpp"
@@ -173,7 +173,7 @@ void wake() {
   }
   launcher::step_in();
   resume_news();
-  hush_bulletins(false);
+  resume_letters();
   start_crash_reports();
   resume_background();
   start_answering();
