@@ -3,6 +3,7 @@
 import pytest
 from collective_survival import EACH_WAY, NODES, disturb_collectives, disturb_files
 from conftest import BUILD, SAMPLES, SOURCE, Weft, Word, needs_ucx
+from surviving import OVER_UCX
 
 STACKED = BUILD / "tests" / "tools" / "stacking"
 SEEDS = range(1, 4)
@@ -54,7 +55,8 @@ def test_a_coll_of_1_0_passes_failures_on(weft: Weft) -> None:
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("options", [(), pytest.param(NODES, marks=needs_ucx)])
+@pytest.mark.parametrize("options", [(), pytest.param(NODES, marks=needs_ucx),
+                                     pytest.param(OVER_UCX, marks=needs_ucx)])
 @pytest.mark.parametrize("system", ["local", "nfs"])
 def test_writes_are_in_the_file_until_they_fail(weft: Weft, system: str, options: tuple[Word, ...],
                                                 seed: int) -> None:

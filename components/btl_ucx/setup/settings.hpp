@@ -21,6 +21,7 @@ struct Wishes {
   std::optional<bool> rendezvous;
   std::optional<bool> remote_access;
   std::optional<bool> keep_registrations;
+  bool outlives_peers = false;
 };
 
 /// The kinds of transport that UCX has opened.

@@ -134,6 +134,11 @@ void Start::expect(const Opened& network) {
     // Otherwise UCX waits in connect(), for minutes if packets are dropped.
     defaults.add("UCX_TCP_CONN_NB", "y");
   }
+  if (network.tcp && wishes_.outlives_peers) {
+    // Answering one socket's frame may find another's peer dead, which closes that endpoint. UCX
+    // then aborts if it has already fetched an event for it.
+    defaults.add("UCX_TCP_MAX_POLL", "1");
+  }
   if (network.tcp && leaves_keepalive_to_us()) {
     const Keepalive keepalive(wishes_.timeout);
     defaults.add("UCX_TCP_KEEPIDLE", fmt::format("{}s", keepalive.idle_seconds));

@@ -56,7 +56,8 @@ Workers::Workers(ucp_am_recv_callback_t on_message, void* receiver)
   if (!events_) {
     fail(WEFT_ERR_OTHER, "cannot make a descriptor to sleep on: {}", system_reason());
   }
-  const Wishes wishes = read_wishes(host->peers->job()->self.rank == 0);
+  Wishes wishes = read_wishes(host->peers->job()->self.rank == 0);
+  wishes.outlives_peers = host->peers->job()->fault_tolerant != 0;
   const int ranks = host->peers->job()->ranks;
   run_blocking([&] {
     card_ = Card::of_this_process();
