@@ -34,6 +34,7 @@ class Endpoint : public weft_endpoint, private weft_progress_hook {
   weft_process_name name() const { return name_; }
   /// Settled once the endpoint is open.
   const Tuning& tuning() const { return *tuning_; }
+  bool is_over_tcp() const { return over_tcp_; }
 
   // The life cycle, in endpoint.cpp.
 

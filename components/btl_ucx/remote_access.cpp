@@ -49,6 +49,13 @@ ucp_ep_h live_handle(weft_endpoint* opaque) {
   return live;
 }
 
+/// Over TCP the target's UCX answers each put and get, and aborts its process if the origin has
+/// died by then. That would turn one death into two.
+bool endangers_target(weft_endpoint* opaque) {
+  return Endpoint::from(opaque).is_over_tcp() && !transport->settings().emulation_is_wanted &&
+         host->peers->job()->fault_tolerant != 0;
+}
+
 void on_got(void* request, ucs_status_t status, void* completion) {
   or_fatal([&] { transport->complete(static_cast<weft_completion*>(completion), status); });
   ucp.request_free(request);
@@ -111,6 +118,9 @@ void detach(weft_remote_region* region) {
 // UCX's put ends when its source may be reused; only a flush says that the data has landed.
 weft_status put(weft_endpoint* opaque, weft_remote_region* region, uint64_t address, weft_run local,
                 weft_completion* completion) {
+  if (endangers_target(opaque)) {
+    return WEFT_DECLINED;
+  }
   const auto start = [&](const ucp_request_param_t& parameters, weft_completion* landed) {
     void* const request = ucp.put_nbx(live_handle(opaque), local.base, local.size, address,
                                       key_of(region), &parameters);
@@ -139,6 +149,9 @@ void flush_puts(Endpoint& endpoint) {
 
 weft_status get(weft_endpoint* opaque, weft_remote_region* region, uint64_t address, weft_run local,
                 weft_completion* completion) {
+  if (endangers_target(opaque)) {
+    return WEFT_DECLINED;
+  }
   const auto start = [&](ucp_request_param_t& parameters, weft_completion* got) {
     call_back(parameters, on_got, got);
     return started(ucp.get_nbx(live_handle(opaque), local.base, local.size, address, key_of(region),

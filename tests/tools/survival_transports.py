@@ -49,8 +49,14 @@ def deaths_in(result: Result) -> int:
     return len(lines)
 
 
-def run_crossfire(weft: Weft, seed: int, ranks: int, threads: int) -> None:
+def run_crossfire(weft: Weft, seed: int, ranks: int, threads: int,
+                  wrapper: tuple[Word, ...] = ()) -> bool:
+    """Returns False if UCX, told to emulate gets, has aborted a rank that answered a dead one."""
     roomy: tuple[Word, ...] = ("roomy",) if seed % 3 != 0 else ()
-    result = survive(weft, ranks, "crossfire", seed, threads, *roomy)
+    result = survive(weft, ranks, "crossfire", seed, threads, *roomy, options=wrapper)
+    if "WEFT_MCA_btl_ucx_rendezvous" in weft.environment and re.search(
+            r"ucp_request\.inl:\d+ +Fatal: unexpected error", result.stderr):
+        return False
     deaths = deaths_in(result)
     assert deaths > 0 and result.stdout == f"outlived {deaths}\n" * (ranks - deaths), result.args
+    return True

@@ -26,6 +26,17 @@ def test_a_send_that_finds_its_peer_dead_fails_at_its_wait(weft: Weft, way: str)
     play(weft, 3, "later_contact")
 
 
+@pytest.mark.parametrize("way", ways("shm", "ucx"))
+def test_what_the_dead_have_sent_can_still_be_received(weft: Weft, way: str) -> None:
+    use_way(weft, way)
+    play(weft, 2, "last_words")
+
+
+def test_a_cell_outlasts_the_process_that_made_it(weft: Weft) -> None:
+    result = survive(weft, 2, "awkward", "last_words", options=("--mca", "btl_base_verbose", 3))
+    assert result.stdout == "survived\n" and "in a cell for rank 0" in result.stderr
+
+
 @pytest.mark.parametrize("scene", ["first_offer", "later_offer"])
 def test_no_copy_is_made_from_the_pid_of_a_dead_sender(weft: Weft, scene: str) -> None:
     play(weft, 3, scene)
@@ -40,6 +51,12 @@ def test_a_sleeper_wakes_although_its_waker_dies_half_way(weft: Weft) -> None:
     # A sleep then has no end of its own.
     weft.environment["WEFT_MCA_runtime_spin_time"] = "0"
     play(weft, 2, "waker")
+
+
+@pytest.mark.parametrize("way", ways("ucx_rendezvous"))
+def test_transfers_end_although_the_network_sees_no_death(weft: Weft, way: str) -> None:
+    use_way(weft, way)
+    play(weft, 2, "silent")
 
 
 @pytest.mark.parametrize("way", ways("shm", "ucx_rendezvous"))

@@ -144,6 +144,8 @@ void settle(Settings& settings, const Wishes& wishes, Opened opened, bool has_lo
   settings.only_tcp = opened.only_tcp();
   settings.long_segments = has_long_segments;
   settings.remote_access = wishes.remote_access.value_or(opened.rdma);
+  settings.emulation_is_wanted =
+      wishes.remote_access.value_or(false) || wishes.rendezvous.value_or(false);
   settings.keep_registrations = wishes.keep_registrations.value_or(opened.rdma);
 }
 

@@ -45,6 +45,7 @@ struct Settings {
   bool only_tcp;
   bool long_segments;  ///< Whether both of TCP's segments are `long_segment`.
   bool remote_access;
+  bool emulation_is_wanted;  ///< Whether a parameter asks for puts or gets even over TCP.
   bool keep_registrations;
 };
 

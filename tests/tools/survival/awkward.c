@@ -17,11 +17,12 @@ static int rank;
 static volatile int dies_helping;
 static volatile int dies_waking;
 static volatile int kernel_copies;
-static pid_t victim;
+/* On rank 0 the victim's, and on the victim perhaps rank 0's. */
+static pid_t other_pid;
 
 /* It needs no call of MPI, so the library does not hear of the death meanwhile. */
-static void await_end_of_victim(void) {
-  struct pollfd end = {(int)syscall(SYS_pidfd_open, victim, 0), POLLIN, 0};
+static void await_end_of(pid_t process) {
+  struct pollfd end = {(int)syscall(SYS_pidfd_open, process, 0), POLLIN, 0};
   EXPECT(end.fd < 0 ? errno == ESRCH : poll(&end, 1, 20000) == 1);
   close(end.fd);
 }
@@ -54,7 +55,7 @@ ssize_t process_vm_writev(pid_t pid, const struct iovec* local, unsigned long lo
 ssize_t process_vm_readv(pid_t pid, const struct iovec* local, unsigned long local_count,
                          const struct iovec* remote, unsigned long count, unsigned long flags) {
   if (dies_helping) {
-    await_end_of_victim();
+    await_end_of(other_pid);
   }
   ++kernel_copies;
   return syscall(SYS_process_vm_readv, pid, local, local_count, remote, count, flags);
@@ -73,27 +74,27 @@ static int receive_long(void) {
 
 /* Rank 0 learns the victim's pid from rank 2, so that the two stay unconnected. */
 static void introduce_victim(void) {
-  victim = getpid();
+  other_pid = getpid();
   if (rank != 1) {
-    MPI_Recv(&victim, 1, MPI_INT, rank == 0 ? 2 : 1, 9, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Recv(&other_pid, 1, MPI_INT, rank == 0 ? 2 : 1, 9, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   }
   if (rank != 0) {
-    MPI_Ssend(&victim, 1, MPI_INT, rank == 1 ? 2 : 0, 9, MPI_COMM_WORLD);
+    MPI_Ssend(&other_pid, 1, MPI_INT, rank == 1 ? 2 : 0, 9, MPI_COMM_WORLD);
   }
 }
 
 /* Each of the two has then sent to the other. */
 static void swap_pids(void) {
   const pid_t own = getpid();
-  MPI_Sendrecv(&own, 1, MPI_INT, 1 - rank, 9, &victim, 1, MPI_INT, 1 - rank, 9, MPI_COMM_WORLD,
+  MPI_Sendrecv(&own, 1, MPI_INT, 1 - rank, 9, &other_pid, 1, MPI_INT, 1 - rank, 9, MPI_COMM_WORLD,
                MPI_STATUS_IGNORE);
 }
 
 /* The victim goes once rank 0 has left MPI, so that only a transport can find it dead. */
 static void kill_victim_unseen(void) {
   if (rank == 0) {
-    EXPECT(kill(victim, SIGKILL) == 0);
-    await_end_of_victim();
+    EXPECT(kill(other_pid, SIGKILL) == 0);
+    await_end_of(other_pid);
   }
   while (rank == 1) {
     int flag = 0;
@@ -152,6 +153,27 @@ static void offer_of_the_dead(int is_connected) {
   }
 }
 
+/* Rank 0 first looks at the victim's answers after its death. Over shared memory the first lies in
+ * a cell of the victim's own memory. */
+static void last_words(void) {
+  enum { answers = 8, size = 2000 };
+  swap_pids();
+  if (rank == 1) {
+    MPI_Recv(buffer, size, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    for (int answer = 1; answer <= answers; ++answer) {
+      MPI_Send(memset(buffer, answer, size), size, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+    }
+    die();
+  }
+  MPI_Send(buffer, size, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+  await_end_of(other_pid);
+  await_failures(MPI_COMM_WORLD, 1);
+  for (int answer = 1; answer <= answers; ++answer) {
+    EXPECT(receive_long() == MPI_SUCCESS && buffer[0] == answer && buffer[size - 1] == answer);
+  }
+  expect_failure(receive_long());
+}
+
 /* Rank 0's first chunk waits until the victim has died with another in hand. */
 static void dying_helper(void) {
   swap_pids();
@@ -175,6 +197,57 @@ static void dying_waker(void) {
     }
   }
   expect_failure(receive_long());
+}
+
+/* A child keeps the victim's sockets open, so that as with a lost host only the launcher can tell.
+ * Rank 0 is then fetching one message, and has more to send than any connection holds. */
+static void silent_death(void) {
+  enum { sends = 200, send_size = 100 << 10 };
+  static char outgoing[long_size];
+  MPI_Request requests[sends + 2];
+  swap_pids();
+  if (rank == 1) {
+    MPI_Isend(buffer, long_size, MPI_BYTE, 0, 0, MPI_COMM_WORLD, requests);
+    MPI_Send(NULL, 0, MPI_BYTE, 0, 1, MPI_COMM_WORLD);
+    if (fork() == 0) {
+      setsid();
+      close(STDOUT_FILENO);
+      close(STDERR_FILENO);
+      await_end_of(other_pid);
+      _exit(0);
+    }
+    usleep(50000);
+    die();
+  }
+  MPI_Recv(NULL, 0, MPI_BYTE, 1, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  MPI_Irecv(buffer, long_size, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &requests[sends + 1]);
+  for (int index = 0; index <= sends; ++index) {
+    MPI_Isend(outgoing, index < sends ? send_size : long_size, MPI_BYTE, 1, 0, MPI_COMM_WORLD,
+              &requests[index]);
+  }
+  expect_failure(MPI_Wait(&requests[sends + 1], MPI_STATUS_IGNORE));
+  expect_failure(MPI_Wait(&requests[sends], MPI_STATUS_IGNORE));
+  for (int index = 0; index < sends; ++index) {
+    EXPECT(is_allowed(MPI_Wait(&requests[index], MPI_STATUS_IGNORE)));
+  }
+}
+
+/* One child after another takes a ring of rank 0's, and dies with it. */
+static void succession(char** argv) {
+  MPI_Comm other = MPI_COMM_NULL;
+  MPI_Comm_get_parent(&other);
+  if (other != MPI_COMM_NULL) {
+    MPI_Sendrecv(NULL, 0, MPI_BYTE, 0, 0, NULL, 0, MPI_BYTE, 0, 0, other, MPI_STATUS_IGNORE);
+    die();
+  }
+  for (int child = 0; child < 4; ++child) {
+    EXPECT(MPI_Comm_spawn(argv[0], argv + 1, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &other,
+                          MPI_ERRCODES_IGNORE) == MPI_SUCCESS);
+    EXPECT(MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, other, MPI_STATUS_IGNORE) == MPI_SUCCESS);
+    EXPECT(MPI_Send(NULL, 0, MPI_BYTE, 0, 0, other) == MPI_SUCCESS);
+    expect_failure(MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, other, MPI_STATUS_IGNORE));
+    MPI_Comm_free(&other);
+  }
 }
 
 /* Nobody dies: a long send that has offered its buffer ends although no receive matches it. */
@@ -221,6 +294,12 @@ int main(int argc, char** argv) {
     dying_helper();
   } else if (strcmp(scene, "waker") == 0) {
     dying_waker();
+  } else if (strcmp(scene, "last_words") == 0) {
+    last_words();
+  } else if (strcmp(scene, "silent") == 0) {
+    silent_death();
+  } else if (strcmp(scene, "succession") == 0) {
+    succession(argv);
   } else if (strcmp(scene, "revoked_offer") == 0) {
     revoked_offer();
   } else {
