@@ -182,57 +182,61 @@ static void acknowledged_by_all(void) {
   EXPECT(MPIX_Comm_agree(MPI_COMM_WORLD, &flag) == MPI_SUCCESS && flag == 1);
 }
 
-/* Returns the code of the first call that fails. */
-static int construct_all_kinds(MPI_Comm parent) {
-  MPI_Comm made[7];
-  int count = 0;
-  MPI_Group all = MPI_GROUP_NULL;
-  MPI_Comm_group(parent, &all);
+enum { KINDS = 7 };
+
+/* The later kinds are made from the earlier ones. */
+static int construct(int kind, MPI_Comm parent, MPI_Group all, MPI_Comm made[KINDS]) {
   const int side = rank % 2;
   const int next = (rank + 1) % ranks;
   const int one = 1;
-  int code = MPI_Comm_split(parent, side, 0, &made[0]);
-  while (code == MPI_SUCCESS && ++count < 7) {
-    MPI_Comm* new_one = &made[count];
-    code =
-        count == 1   ? MPI_Intercomm_create(made[0], 0, parent, 1 - side, 0, new_one)
-        : count == 2 ? MPI_Intercomm_merge(made[1], side, new_one)
-        : count == 3 ? MPI_Comm_split(made[1], 0, -rank, new_one)
-        : count == 4 ? MPI_Comm_create_group(parent, all, 0, new_one)
-        : count == 5
-            ? MPI_Comm_split_type(parent, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, new_one)
-            : MPI_Dist_graph_create(parent, 1, &rank, &one, &next, &one, MPI_INFO_NULL, 0, new_one);
+  switch (kind) {
+    case 0:
+      return MPI_Comm_split(parent, side, 0, &made[kind]);
+    case 1:
+      return MPI_Intercomm_create(made[0], 0, parent, 1 - side, 0, &made[kind]);
+    case 2:
+      return MPI_Intercomm_merge(made[1], side, &made[kind]);
+    case 3:
+      return MPI_Comm_split(made[1], 0, -rank, &made[kind]);
+    case 4:
+      return MPI_Comm_create_group(parent, all, 0, &made[kind]);
+    case 5:
+      return MPI_Comm_split_type(parent, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &made[kind]);
+    default:
+      return MPI_Dist_graph_create(parent, 1, &rank, &one, &next, &one, MPI_INFO_NULL, 0,
+                                   &made[kind]);
+  }
+}
+
+/* Nothing is revoked, so each constructor has to end by itself. Returns whether all succeeded. */
+static int construct_all_kinds(MPI_Comm parent) {
+  MPI_Comm made[KINDS];
+  MPI_Group all = MPI_GROUP_NULL;
+  MPI_Comm_group(parent, &all);
+  int count = 0;
+  int everywhere = 1;
+  while (everywhere && count < KINDS) {
+    const int code = construct(count, parent, all, made);
+    EXPECT(code == MPI_SUCCESS || code == MPIX_ERR_PROC_FAILED);
+    everywhere = code == MPI_SUCCESS;
+    count += everywhere;
+    MPIX_Comm_agree(parent, &everywhere);
   }
   while (count-- > 0) {
-    if (code != MPI_SUCCESS) {
-      MPIX_Comm_revoke(made[count]);
-    }
     MPI_Comm_free(&made[count]);
   }
   MPI_Group_free(&all);
-  return code;
+  return everywhere;
 }
 
 static void constructors(void) {
-  MPI_Comm parent = MPI_COMM_NULL;
-  MPI_Comm_dup(MPI_COMM_WORLD, &parent);
-  EXPECT(construct_all_kinds(parent) == MPI_SUCCESS);
-  EXPECT(MPI_Barrier(MPI_COMM_WORLD) == MPI_SUCCESS);
+  EXPECT(construct_all_kinds(MPI_COMM_WORLD));
   const long victim = draw(&seed, ranks);
   if (rank == victim) {
     die_after(draw(&seed, 5000));
   }
-  int code = MPI_SUCCESS;
-  for (int flag = 1; flag == 1;) {
-    code = construct_all_kinds(parent);
-    EXPECT(is_allowed(code));
-    flag = code == MPI_SUCCESS;
-    if (!flag) {
-      MPIX_Comm_revoke(parent);
-    }
-    MPIX_Comm_agree(parent, &flag);
+  while (construct_all_kinds(MPI_COMM_WORLD)) {
   }
-  MPI_Comm_free(&parent);
 }
 
 /* Some ranks are in MPI_Finalize or past it by the time that the victims die. */
