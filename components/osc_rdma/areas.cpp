@@ -77,7 +77,11 @@ void Areas::detach(weft_run memory) {
     or_fatal([&] { partners_[rank].start_flush_with({.kind = Kind::forget, .address = address}); });
   }
   for (const int rank : own.mapped().known_to) {
-    partners_[rank].finish_flush();
+    Partner& partner = partners_[rank];
+    partner.finish_flush();
+    if (partner.is_lost()) {
+      partner.finish_serving();
+    }
   }
 }
 

@@ -10,8 +10,8 @@ namespace {
 /// outlive it.
 class Volley : private weft_completion {
  public:
-  explicit Volley(const weft_communicator* communicator)
-      : weft_completion{landed}, communicator_(communicator) {}
+  Volley(const weft_communicator* communicator, int rank)
+      : weft_completion{landed}, communicator_(communicator), rank_(rank) {}
   Volley(const Volley&) = delete;
   Volley& operator=(const Volley&) = delete;
   ~Volley() { await_landing(); }
@@ -19,10 +19,17 @@ class Volley : private weft_completion {
   /// `start` begins an update with the completion that it is given.
   template <class Start>
   void add(Start start) {
-    wait_within(communicator_, "earlier atomic updates to finish",
-                [&] { return flying_ < most_flying; });
+    wait_past_deaths(communicator_, "earlier atomic updates to finish",
+                     [&] { return flying_ < most_flying; });
     weft_status status = WEFT_RETRY;
-    while ((status = start(static_cast<weft_completion*>(this))) == WEFT_RETRY) {
+    while (true) {
+      if (const char* failure = failure_of(communicator_, rank_)) {
+        fail(WEFT_ERR_PROC_ABORTED, "{}", failure);
+      }
+      status = start(static_cast<weft_completion*>(this));
+      if (status != WEFT_RETRY) {
+        break;
+      }
       host->progress->poll();
     }
     if (status == WEFT_PENDING) {
@@ -43,7 +50,7 @@ class Volley : private weft_completion {
   static constexpr int most_flying = 64;
 
   void await_landing() {
-    wait_within(communicator_, "atomic updates to finish", [&] { return flying_ == 0; });
+    wait_past_deaths(communicator_, "atomic updates to finish", [&] { return flying_ == 0; });
   }
   static void landed(weft_completion* self, weft_status status) {
     auto& volley = *static_cast<Volley*>(self);
@@ -57,6 +64,7 @@ class Volley : private weft_completion {
   }
 
   const weft_communicator* communicator_;
+  int rank_;
   int flying_ = 0;
   std::optional<Error> failure_;
 };
@@ -79,7 +87,7 @@ void update_words(const weft_osc_update& update, const weft_datatype& element,
     host->data->pack(update.operand, 0, {operands.data(), operands.size() * sizeof(Word)});
   }
   std::vector<Word> before(update.result != nullptr ? addresses.size() : operands.size());
-  Volley volley(ways.communicator);
+  Volley volley(ways.communicator, ways.rank);
   const auto start_unaligned = [&](std::size_t index) {
     const bool changes = index < operands.size();
     const weft_buffer operand{changes ? &operands[index] : nullptr, 1, &element};

@@ -23,6 +23,14 @@ class LockQueue {
     --holders_;
     serve();
   }
+  /// For a request that is still waiting, if the rank has one.
+  void withdraw(int rank) {
+    std::erase_if(waiting_, [&](const Request& each) {
+      writers_ -= each.rank == rank && each.kind == WEFT_OSC_EXCLUSIVE ? 1 : 0;
+      return each.rank == rank;
+    });
+    serve();
+  }
   /// Whether an exclusive request holds the lock or waits for it.
   bool has_writer() const { return writers_ != 0; }
 
@@ -33,6 +41,8 @@ class LockQueue {
     release();
   }
   bool is_held_for_all() const { return held_for_all_; }
+  /// Whether that request holds the lock, waits for it or is not there.
+  void give_up_for_all() { held_for_all_ ? release_for_all() : withdraw(all); }
 
  private:
   struct Request {

@@ -53,6 +53,9 @@ class LockTree {
   bool is_inside() const { return caller_ == Caller::inside; }
   void leave();
 
+  /// While it has, no rank has a lease.
+  bool has_permit() const { return permit_ >= Permit::held; }
+
   void receive(int source, LockWord word);
   /// Must follow every change to this rank's queue.
   void advance();

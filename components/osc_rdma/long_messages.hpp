@@ -11,10 +11,10 @@ inline constinit int first_tag = 0;
 inline constinit std::uint64_t long_messages = 0;
 
 /// This process's end of those with one rank. They match in the order of their records.
-class LongMessages : private weft_completion {
+class LongMessages {
  public:
   LongMessages(weft_communicator* communicator, int rank, Outbox& outbox)
-      : weft_completion{arrived}, communicator_(communicator), rank_(rank), outbox_(outbox) {}
+      : communicator_(communicator), rank_(rank), outbox_(outbox) {}
   LongMessages(const LongMessages&) = delete;
   LongMessages& operator=(const LongMessages&) = delete;
 
@@ -40,21 +40,44 @@ class LongMessages : private weft_completion {
     const weft_run memory{reinterpret_cast<void*>(record.address),
                           *reinterpret_cast<const std::uint64_t*>(body)};
     if (record.kind == Kind::long_get) {
-      // The origin may have all the data, and free the window, before the send is seen to be over.
-      static weft_completion unheeded{
-          [](weft_completion*, weft_status status) { or_fatal([&] { check(status); }); }};
-      send(record.kind, memory, &unheeded);
-    } else if (receive(record.kind, memory, this) == WEFT_OK) {
-      arrived(this, WEFT_OK);
+      serve_get(memory);
+    } else if (receive(record.kind, memory, &arrival_) == WEFT_OK) {
+      outbox_.add({Kind::receipt}, Departure::now);
+    } else {
+      ++serving_;
     }
   }
   void take_receipt() { --unreceipted_; }
+  /// The rank is dead.
+  void expect_no_receipts() { unreceipted_ = 0; }
+
+  /// Whether a message of that rank's may still touch our memory, though the rank may be dead.
+  bool is_serving() const { return serving_ != 0; }
 
  private:
-  static void arrived(weft_completion* self, weft_status status) {
+  struct Served : weft_completion {
+    LongMessages& messages;
+  };
+
+  /// The origin may have all the data, and free the window, before the send is seen to be over.
+  /// Only one that dies can leave the send with memory still to read.
+  void serve_get(weft_run memory) {
+    static weft_completion unheeded{
+        [](weft_completion*, weft_status status) { or_fatal([&] { check(status); }); }};
+    if (host->peers->job()->fault_tolerant == 0) {
+      send(Kind::long_get, memory, &unheeded);
+    } else if (send(Kind::long_get, memory, &departure_) == WEFT_PENDING) {
+      ++serving_;
+    }
+  }
+
+  static void served(weft_completion* self, weft_status status) {
+    LongMessages& messages = static_cast<Served*>(self)->messages;
+    --messages.serving_;
     or_fatal([&] {
-      check(status);
-      static_cast<LongMessages*>(self)->outbox_.add({Kind::receipt}, Departure::now);
+      if (!is_survivable(status) && check(status) == WEFT_OK && self == &messages.arrival_) {
+        messages.outbox_.add({Kind::receipt}, Departure::now);
+      }
     });
   }
 
@@ -76,6 +99,9 @@ class LongMessages : private weft_completion {
   int rank_;
   Outbox& outbox_;
   std::int64_t unreceipted_ = 0;
+  std::int64_t serving_ = 0;
+  Served arrival_{{served}, *this};
+  Served departure_{{served}, *this};
 };
 
 }  // namespace weft::osc_rdma

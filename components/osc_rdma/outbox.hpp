@@ -37,6 +37,7 @@ class Outbox {
   /// The most data that one record can carry to the rank. It says nothing of the way back.
   std::size_t largest_piece() const { return limit_ - sizeof(Record) - sizeof(Place); }
   const weft_communicator* communicator() const { return communicator_; }
+  int rank() const { return rank_; }
   bool empty() const { return used_ == 0; }
 
   /// `fill` writes the body, and calls nothing but data services. This never waits.

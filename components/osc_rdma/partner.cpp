@@ -22,8 +22,10 @@ bool same_bytes(weft_run left, weft_run right) {
 }  // namespace
 
 Partner::Partner(weft_communicator* communicator, int rank)
-    : outbox(communicator, rank), long_messages(communicator, rank, outbox) {
-  if (on_this_node(communicator, rank) &&
+    : outbox(communicator, rank),
+      long_messages(communicator, rank, outbox),
+      lost_(failure_of(communicator, rank) != nullptr) {
+  if (!lost_ && on_this_node(communicator, rank) &&
       host->peers->doorbell(host->communicators->peer(communicator, rank), &doorbell_) != WEFT_OK) {
     doorbell_ = nullptr;
   }
@@ -33,7 +35,7 @@ Partner::Partner(weft_communicator* communicator, int rank)
 }
 
 bool Partner::has_room() {
-  return awaited_bytes_ < most_awaited_bytes && !outbox.congested();
+  return !lost_ && awaited_bytes_ < most_awaited_bytes && !outbox.congested();
 }
 
 weft_status Partner::send(const Access& access, const weft_buffer& target,
@@ -80,8 +82,9 @@ weft_status Partner::send(const Access& access, const weft_buffer& target,
   for (std::int64_t offset = 0; offset < size;) {
     if (!has_room()) {
       outbox.send();
-      wait_within(outbox.communicator(), "the target of a one-sided operation to catch up",
-                  [&] { return has_room(); });
+      wait_past_deaths(outbox.communicator(), "the target of a one-sided operation to catch up",
+                       [&] { return lost_ || has_room(); });
+      require_living();
     }
     Access piece = access;
     if (offset >= operand_size) {
@@ -213,11 +216,39 @@ void Partner::take_answer(const std::byte* data, std::size_t size) {
   }
 }
 
+void Partner::lose() {
+  if (std::exchange(lost_, true)) {
+    return;
+  }
+  const char* const reason = failure_of(outbox.communicator(), outbox.rank());
+  if ((unconfirmed_ && operations_ != operations_left_to_target_) || !awaited_.empty() ||
+      long_messages.unreceipted() != 0) {
+    failure_.emplace(WEFT_ERR_PROC_ABORTED, reason);
+  }
+  unconfirmed_ = false;
+  long_messages.expect_no_receipts();
+  answered_ += awaited_.size();
+  awaited_bytes_ = 0;
+  for (const Awaited& answer : std::exchange(awaited_, {})) {
+    if (answer.completion != nullptr) {
+      answer.completion->done(answer.completion, host->report->fail(WEFT_ERR_PROC_ABORTED, reason));
+    }
+  }
+}
+
+/// While the window is being made, the rank may have given up, which interrupts the communicator.
 [[gnu::noinline]] void Partner::ask(const Record& record, const char* what) {
+  require_living();
   outbox.add(record, Departure::now);
   await(0);
   const std::uint64_t mark = answered_ + awaited_.size();
-  wait_within(outbox.communicator(), what, [&] { return answered_ >= mark; });
+  const auto is_answered = [&] { return answered_ >= mark; };
+  if (host->peers->job()->fault_tolerant == 0) {
+    wait_within(outbox.communicator(), what, is_answered);
+  } else {
+    wait_for_rank(outbox.communicator(), outbox.rank(), what, is_answered);
+    require_living();
+  }
 }
 
 struct Partner::Transfer : weft_completion {
@@ -231,7 +262,7 @@ struct Partner::Transfer : weft_completion {
       transfer->partner.note_request_over();
       transfer->caller->done(transfer->caller, status);
     } else if (status != WEFT_OK) {
-      transfer->partner.transfer_failure_.emplace(status, host->report->reason());
+      transfer->partner.failure_.emplace(status, host->report->reason());
     }
   }
 };
@@ -241,9 +272,10 @@ struct Partner::Transfer : weft_completion {
                                                 weft_completion* completion) {
   const auto under_way = [&] { return std::max(transfers_, long_messages.unreceipted()); };
   if (under_way() >= most_transfers) [[unlikely]] {
-    wait_within(outbox.communicator(), "earlier puts and gets to finish",
-                [&] { return under_way() < most_transfers; });
+    wait_past_deaths(outbox.communicator(), "earlier puts and gets to finish",
+                     [&] { return under_way() < most_transfers; });
   }
+  require_living();
   std::unique_ptr<Transfer> transfer(new Transfer{{Transfer::finished}, *this, completion});
   transferred_since_flush_ = true;
   const auto address = reinterpret_cast<std::uintptr_t>(start_of(target));
@@ -314,6 +346,9 @@ void Partner::start_flush(Reach reach) {
     outbox.send();
   }
   flushed_ = answered_ + awaited_.size();
+  if (reach == Reach::in_order) {
+    operations_left_to_target_ = operations_;
+  }
   if (operations_ != operations_flushed_) {
     flushes_each_ = reach == Reach::target && operations_ == operations_flushed_ + 1;
     operations_flushed_ = operations_;
@@ -321,8 +356,10 @@ void Partner::start_flush(Reach reach) {
 }
 
 void Partner::start_flush_with(const Record& record) {
-  outbox.add(record, Departure::now_to_be_confirmed);
-  await(0);
+  if (!lost_) {
+    outbox.add(record, Departure::now_to_be_confirmed);
+    await(0);
+  }
   start_flush(Reach::target);
   flushes_each_ = false;
 }
@@ -331,7 +368,7 @@ void Partner::finish_flush(Reach reach) {
   const std::uint64_t mark = flushed_;
   std::int64_t turns = 0;
   std::int64_t due = 0;
-  wait_within(outbox.communicator(), "one-sided operations to finish at their target", [&] {
+  wait_past_deaths(outbox.communicator(), "one-sided operations to finish at their target", [&] {
     if (++turns == turns_of_a_slow_answer) {
       due = contest_clock();
     }
@@ -343,13 +380,17 @@ void Partner::finish_flush(Reach reach) {
 }
 
 void Partner::finish_transfers() {
-  wait_within(outbox.communicator(), "puts and gets to finish",
-              [&] { return transfers_are_over(Reach::target); });
+  wait_past_deaths(outbox.communicator(), "puts and gets to finish",
+                   [&] { return transfers_are_over(Reach::target); });
+}
+
+void Partner::finish_serving() {
+  wait_for("the puts and gets of another rank to end", [&] { return !long_messages.is_serving(); });
 }
 
 void Partner::report_failure() {
-  if (transfer_failure_) [[unlikely]] {
-    throw *std::exchange(transfer_failure_, std::nullopt);
+  if (failure_) [[unlikely]] {
+    throw *std::exchange(failure_, std::nullopt);
   }
 }
 

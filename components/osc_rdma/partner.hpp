@@ -10,6 +10,7 @@
 #include "held_type.hpp"
 #include "long_messages.hpp"
 #include "server.hpp"
+#include "waiting.hpp"
 #include "way_chooser.hpp"
 
 namespace weft::osc_rdma {
@@ -77,14 +78,26 @@ class Partner {
   void finish_flush(Reach reach = Reach::target);
   /// Waits for what does not travel as records.
   void finish_transfers();
-  /// Throws, once, if a transfer that had no completion has failed.
+  /// Gives, once, the failure of a transfer that had no completion, or of what a death has ended.
+  std::optional<Error> take_failure() { return std::exchange(failure_, std::nullopt); }
+  /// Throws that.
   void report_failure();
   /// Whether a flush would have nothing to do.
   bool is_settled() const {
     return operations_ == operations_flushed_ && !transferred_since_flush_ && !unconfirmed_ &&
-           outbox.empty() && awaited_.empty() && transfers_are_over(Reach::target) &&
-           !transfer_failure_;
+           outbox.empty() && awaited_.empty() && transfers_are_over(Reach::target) && !failure_;
   }
+
+  /// The rank has died. Ends all that waits for its answers; the btl ends the transfers.
+  void lose();
+  bool is_lost() const { return lost_; }
+  void require_living() const {
+    if (lost_) [[unlikely]] {
+      fail(WEFT_ERR_PROC_ABORTED, "{}", failure_of(outbox.communicator(), outbox.rank()));
+    }
+  }
+  /// For memory that the rank has finished with, unless it has died.
+  void finish_serving();
 
   Outbox outbox;
   LongMessages long_messages;
@@ -136,12 +149,15 @@ class Partner {
   std::uint64_t flushed_ = 0;
   /// Whether a record was sent after the last one that gets an answer.
   bool unconfirmed_ = false;
+  /// The operations up to this one were left to the target to carry out in order.
+  std::uint64_t operations_left_to_target_ = 0;
   /// The target has a type with the same exported bytes.
   HeldType last_type_;
 
   std::int64_t transfers_ = 0;
   bool transferred_since_flush_ = false;
-  std::optional<Error> transfer_failure_;
+  std::optional<Error> failure_;
+  bool lost_ = false;
   /// These are null unless the rank is on this node.
   weft_doorbell* doorbell_ = nullptr;
   std::unique_ptr<WayChooser> ways_;

@@ -52,6 +52,24 @@ class Partners : private weft_progress_hook {
     }
   }
 
+  /// The rank has died.
+  void lose(int rank) {
+    if (Partner* partner = by_rank_[rank].get()) {
+      partner->lose();
+    }
+  }
+
+  /// For when every rank has flushed or died.
+  void finish_serving() {
+    std::vector<Partner*> all;
+    by_rank_.for_each([&](int /*rank*/, const std::unique_ptr<Partner>& partner) {
+      if (partner) {
+        all.push_back(partner.get());
+      }
+    });
+    std::ranges::for_each(all, &Partner::finish_serving);
+  }
+
  private:
   [[gnu::noinline]] Partner& make(int rank) {
     if (unsettled_.capacity() == made_) {
@@ -84,10 +102,16 @@ class Partners : private weft_progress_hook {
       unsettled_[index]->finish_flush(reach);
     }
     --waiting_flushes_;
+    std::optional<Error> failure;
     for (Partner* partner : unsettled_) {
-      partner->report_failure();
+      if (std::optional<Error> each = partner->take_failure()) [[unlikely]] {
+        failure = std::move(each);
+      }
     }
     drop_settled();
+    if (failure) [[unlikely]] {
+      throw Error(*failure);
+    }
   }
 
   void drop_settled() {

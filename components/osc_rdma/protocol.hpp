@@ -47,7 +47,10 @@ enum class Kind : std::uint8_t {
   granted,
   unlock,
   /// Between neighbours in the LockTree; `operation` is a LockWord.
-  tree
+  tree,
+  /// After a death: asks a rank to use the tree no more, and says that it has no lease in use.
+  retreat,
+  retreated
 };
 
 struct Record {

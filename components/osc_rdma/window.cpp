@@ -14,6 +14,9 @@ Window::Window(const weft_osc_setup& setup)
                                                       static_cast<const std::byte*>(payload), size);
         });
       }},
+      weft_failure_watch{[](weft_failure_watch* self) {
+        or_fatal([&] { static_cast<Window*>(self)->note_deaths(); });
+      }},
       communicator_(setup.communicator),
       self_(host->communicators->rank(communicator_)),
       alone_(host->communicators->ranks(communicator_) == 1),
@@ -26,14 +29,28 @@ Window::Window(const weft_osc_setup& setup)
   if (alone_) {
     return;
   }
-  // The other ranks are about to rely on this one, so there is no way back.
+  // The other ranks are about to rely on this one, so there is no way back, but for an
+  // interruption, which they all come to see.
+  std::optional<Error> interruption;
   or_fatal([&] {
     check(host->progress->hold_background());
+    host->peers->add_failure_watch(this);
     host->messages->listen(communicator_, this);
-    if (terms_.btl_atomics) {
-      try_btl_atomics();
+    try {
+      if (terms_.btl_atomics) {
+        try_btl_atomics();
+      }
+    } catch (const Error& error) {
+      if (!is_survivable(error.error_class()) && error.error_class() != WEFT_ERR_REVOKED) {
+        throw;
+      }
+      interruption = error;
     }
   });
+  if (interruption) {
+    stop_serving();
+    throw Error(*interruption);
+  }
 }
 
 /// It also gives the window shared locks, if it can.
@@ -76,8 +93,28 @@ void Window::try_btl_atomics() {
 
 Window::~Window() {
   if (!alone_) {
-    host->messages->listen(communicator_, nullptr);
-    host->progress->release_background();
+    stop_serving();
+  }
+}
+
+void Window::stop_serving() {
+  host->messages->listen(communicator_, nullptr);
+  if (host->peers->job()->fault_tolerant != 0) {
+    or_fatal([&] { partners_.finish_serving(); });
+  }
+  host->peers->remove_failure_watch(this);
+  host->progress->release_background();
+}
+
+void Window::note_deaths() {
+  while (const weft_peer* peer = host->peers->failed(deaths_noted_)) {
+    ++deaths_noted_;
+    if (const int rank = host->communicators->rank_of(communicator_, peer); rank >= 0) {
+      partners_.lose(rank);
+      if (!shared_locks_) {
+        message_locks_.lose(rank);
+      }
+    }
   }
 }
 
@@ -176,8 +213,8 @@ weft_status Window::send(const Access& access, const weft_osc_target& target,
 }
 
 [[gnu::flatten]] void Window::flush(int rank) {
-  partners_.flush(rank, Reach::target);
   stores_.finish();
+  partners_.flush(rank, Reach::target);
   serve_while_spinning(rank);
 }
 
@@ -208,8 +245,10 @@ void Window::lock(int rank, weft_osc_lock kind) {
 
 void Window::unlock(int rank, weft_osc_lock kind) {
   if (shared_locks_) {
-    flush(rank);
+    Setbacks setbacks;
+    setbacks.attempt([&] { flush(rank); });
     shared_locks_->unlock(rank, kind);
+    setbacks.report();
   } else {
     stores_.finish();
     message_locks_.unlock(rank);
@@ -221,18 +260,23 @@ void Window::lock_all() {
 }
 
 void Window::unlock_all() {
-  flush(WEFT_OSC_ALL_RANKS);
+  Setbacks setbacks;
+  setbacks.attempt([&] { flush(WEFT_OSC_ALL_RANKS); });
   shared_locks_ ? shared_locks_->unlock_all() : message_locks_.unlock_all();
+  setbacks.report();
 }
 
 /// A target serves records as they arrive, so those that have been sent need no confirmation.
 void Window::complete() {
-  partners_.flush(WEFT_OSC_ALL_RANKS, Reach::in_order);
   stores_.finish();
+  partners_.flush(WEFT_OSC_ALL_RANKS, Reach::in_order);
 }
 
 void Window::receive_message(int source, Tag tag, const std::byte* payload, std::size_t size) {
   Partner& partner = partners_[source];
+  if (partner.is_lost()) [[unlikely]] {
+    return;
+  }
   for (std::size_t offset = 0; offset < size;) {
     const auto& record = *reinterpret_cast<const Record*>(payload + offset);
     offset += sizeof record;
@@ -287,9 +331,13 @@ void Window::receive_record(int source, Partner& partner, const Record& record,
     case Kind::granted:
       return message_locks_.take_grant(source);
     case Kind::unlock:
-      return message_locks_.serve_unlock();
+      return message_locks_.serve_unlock(source);
     case Kind::tree:
       return message_locks_.take_word(source, static_cast<LockWord>(record.operation));
+    case Kind::retreat:
+      return message_locks_.serve_retreat(source);
+    case Kind::retreated:
+      return message_locks_.take_retreat(source);
   }
 }
 

@@ -20,7 +20,7 @@ struct Settings {
 };
 inline constinit Settings settings;
 
-class Window : private weft_listener {
+class Window : private weft_listener, private weft_failure_watch {
  public:
   explicit Window(const weft_osc_setup& setup);
   Window(const Window&) = delete;
@@ -50,6 +50,8 @@ class Window : private weft_listener {
  private:
   Terms agree_on_terms(const weft_osc_setup& setup);
   void try_btl_atomics();
+  void stop_serving();
+  void note_deaths();
   weft_status move(const Access& access, const weft_osc_target& target,
                    weft_completion* completion);
   weft_status move_run(const Access& access, weft_access* memory, const weft_osc_target& target,
@@ -79,6 +81,8 @@ class Window : private weft_listener {
   Areas areas_;
   std::optional<BtlAtomics> btl_atomics_;
   MessageLocks message_locks_;
+  /// So many of the process's failed peers have been seen to.
+  std::size_t deaths_noted_ = 0;
 };
 
 }  // namespace weft::osc_rdma

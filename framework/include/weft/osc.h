@@ -3,7 +3,13 @@
  * post/start/complete/wait from `flush` and messages. Every entry of 1.0 is required, and any may
  * wait.
  *
- * An operation finishes at its origin and at its target without the target calling MPI. */
+ * An operation finishes at its origin and at its target without the target calling MPI.
+ *
+ * In a job that is `fault_tolerant`, an entry that needs a dead rank answers WEFT_ERR_PROC_ABORTED.
+ * If it finishes operations or releases locks, it has then done so for all living ranks, and is
+ * done with the buffers of those for the dead. The core calls no `fence` there, but `flush` and a
+ * barrier of its own, and the communicator is never interrupted once every rank's `create` has
+ * succeeded. */
 #ifndef WEFT_OSC_H
 #define WEFT_OSC_H
 
@@ -67,8 +73,8 @@ typedef enum weft_osc_lock { WEFT_OSC_SHARED, WEFT_OSC_EXCLUSIVE } weft_osc_lock
 /* Since 1.1. One rank's memory, as this process can load and store it. */
 typedef struct weft_osc_view {
   void* base;
-  /* In shared memory. Whoever updates that rank's memory first changes this from 0 to 1 by an
-   * atomic exchange, waits for nothing, and then stores 0. */
+  /* In shared memory. Whoever updates that rank's memory first changes this from 0 to its own
+   * rank plus 1 by an atomic compare-and-swap, waits for nothing, and then stores 0. */
   uint32_t* updating;
 } weft_osc_view;
 
@@ -78,7 +84,9 @@ typedef struct weft_osc {
   /* Collective. WEFT_DECLINED passes the window to the next osc, and must be the answer on every
    * rank or on none. Other ranks may use the window as soon as their own call returns. */
   weft_status (*create)(const weft_osc_setup* setup, weft_osc_window** window);
-  /* Called once every rank has passed a final `fence`. */
+  /* Called once every rank has passed a final `fence`. In a fault-tolerant job: once every living
+   * rank has flushed and released its locks, or with no operation made if `create` failed on one.
+   */
   void (*destroy)(weft_osc_window* window);
 
   /* Dynamic windows only. The core has checked that areas do not overlap and are not empty, and

@@ -19,9 +19,11 @@ void mark_shared_memory(Window& window) {
   if (window.memory.flavor() == MPI_WIN_FLAVOR_SHARED) {
     for (int rank = 0; rank < window.ranks(); ++rank) {
       const weft_osc_member& member = window.member(rank);
-      if (void* const view = window.memory.view(window.communicator(), rank, member)) {
-        allow_access({view, member.size});
-      }
+      Setbacks().attempt([&] {
+        if (void* const view = window.memory.view(window.communicator(), rank, member)) {
+          allow_access({view, member.size});
+        }
+      });
     }
   } else if (window.memory.own().shareable != 0) {
     allow_access({window.memory.base(), window.memory.own().size});
@@ -70,7 +72,9 @@ class CheckerOsc {
     }
     const weft_status status = synchronize<entry>(arguments...);
     for (const Started& each : finished) {
-      each.watch->end(0, status == WEFT_OK);
+      const bool spared =
+          is_survivable(status) && window_.communicator().peer(each.rank).failure() == nullptr;
+      each.watch->end(0, status == WEFT_OK || spared);
     }
     return status;
   }

@@ -7,8 +7,8 @@
 namespace weft {
 
 /// Replaces an osc's table and state by ones that show the checker each operation's buffers, and
-/// pass it on. No operation may go round it by the views, and no other table may come in front of
-/// it, since it takes each completion for a request's.
+/// pass it on. No operation may go round it by the views, and a table in front of it must leave
+/// completions as they are, since it takes each for a request's.
 void show_osc_to_checker(Window& window, weft_osc& table, weft_osc_window*& state);
 
 /// Others may have written the window's memory, and it must still be there.

@@ -123,7 +123,8 @@ template <class Change>
 [[gnu::always_inline]] inline bool try_to_update(Window& window, int rank, bool stores,
                                                  Change change) {
   const std::atomic_ref updating(*window.views()[rank].updating);
-  if (updating.exchange(1, std::memory_order_acquire) != 0) [[unlikely]] {
+  if (std::uint32_t nobody = 0; !updating.compare_exchange_strong(
+          nobody, window.updater(), std::memory_order_acquire)) [[unlikely]] {
     return false;
   }
   change();

@@ -12,7 +12,20 @@ void Epochs::refuse(const char* reason) {
   fail(MPI_ERR_RMA_SYNC, "{}", reason);
 }
 
+void Epochs::blame_failed_opening() const {
+  if (!failed_opening_.empty()) {
+    fail(MPI_ERR_PROC_ABORTED, "the call that was to open the epoch has failed: {}",
+         failed_opening_);
+  }
+}
+
+void Epochs::refuse_lockless() const {
+  blame_failed_opening();
+  refuse("no lock is held on the window; call MPI_Win_lock or MPI_Win_lock_all first");
+}
+
 void Epochs::refuse_unlocked(int rank) const {
+  blame_failed_opening();
   if (access_ == Access::lock_all) {
     refuse("the window was locked by MPI_Win_lock_all; use MPI_Win_unlock_all");
   }
@@ -30,6 +43,7 @@ void Epochs::admit_after_fence(int rank) {
     case Access::locks:
       refuse_unlocked(rank);
     default:
+      blame_failed_opening();
       refuse(
           "no epoch is open; call MPI_Win_fence, MPI_Win_start, MPI_Win_lock or MPI_Win_lock_all "
           "first");
@@ -85,6 +99,7 @@ void Epochs::begin_lock_all() {
 
 void Epochs::require_lock_all() const {
   if (access_ != Access::lock_all) {
+    blame_failed_opening();
     refuse("the window was not locked by MPI_Win_lock_all");
   }
 }
@@ -100,6 +115,7 @@ void Epochs::start(std::vector<int> targets) {
 
 void Epochs::require_started() const {
   if (access_ != Access::started) {
+    blame_failed_opening();
     refuse("MPI_Win_start was not called");
   }
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <utility>
 #include <vector>
 #include <weft/osc/by_rank.hpp>
@@ -38,11 +39,15 @@ class Epochs {
   }
   void require_any_lock() const {
     if (access_ != Access::lock_all && access_ != Access::locks) [[unlikely]] {
-      refuse("no lock is held on the window; call MPI_Win_lock or MPI_Win_lock_all first");
+      refuse_lockless();
     }
   }
   /// Before the window is freed.
   void require_closed() const;
+
+  /// A death has kept an epoch from opening. The calls that belonged to it are no mistakes, so from
+  /// now on one that lacks its epoch fails for that reason.
+  void note_failed_opening(std::string reason) { failed_opening_ = std::move(reason); }
 
   /// `opens` is false under MPI_MODE_NOSUCCEED.
   void fence(bool opens);
@@ -102,7 +107,10 @@ class Epochs {
   void prepare_lock(int rank) const;
   void require_no_access() const;
   void require_not_posted() const;
-  [[noreturn]] void refuse_unlocked(int rank) const;
+  /// Comes before a refusal for want of an epoch.
+  void blame_failed_opening() const;
+  [[noreturn, gnu::noinline]] void refuse_lockless() const;
+  [[noreturn, gnu::noinline]] void refuse_unlocked(int rank) const;
   [[noreturn]] static void refuse(const char* reason);
 
   Access access_ = Access::none;
@@ -110,6 +118,7 @@ class Epochs {
   int locks_ = 0;
   ByRank<Hold> holds_;
   std::vector<int> started_;
+  std::string failed_opening_;
 };
 
 }  // namespace weft

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <list>
 #include <map>
-#include <optional>
 #include <weft/osc/bounds.hpp>
 #include <weft/osc/table.hpp>
 
@@ -25,8 +24,8 @@ struct Unfinished {
   using Key = std::pair<int, std::uint64_t>;
 
   std::map<Key, std::list<Loan>> loans;
-  /// Of one that has no request, for the next call that completes any.
-  std::optional<Error> failure;
+  /// By target: of one that has no request, for the call that completes it.
+  std::map<int, Error> failures;
 };
 
 /// Where the osc puts one result. It lives until the osc has said that the result is there.
@@ -34,13 +33,14 @@ class Landing : public weft_completion {
  public:
   /// For `size` packed bytes, as items of `element`. `next` may be null.
   Landing(const weft_buffer& result, Count size, const weft_datatype& element,
-          weft_completion* next, Unfinished& window)
+          weft_completion* next, int rank, Unfinished& window)
       : weft_completion{arrive},
         result_(result),
         layout_(result_.layout),
         bytes_(size / element.size * element.extent),
         place_{bytes_.data(), size / element.size, &element},
         next_(next),
+        rank_(rank),
         window_(window) {}
 
   const weft_buffer& place() const { return place_; }
@@ -65,7 +65,8 @@ class Landing : public weft_completion {
     if (landing->next_ != nullptr) {
       landing->next_->done(landing->next_, status);
     } else if (status != WEFT_OK) {
-      or_fatal([&] { landing->window_.failure.emplace(status, last_reason()); });
+      or_fatal(
+          [&] { landing->window_.failures.try_emplace(landing->rank_, status, last_reason()); });
     }
   }
 
@@ -74,6 +75,7 @@ class Landing : public weft_completion {
   std::vector<std::byte> bytes_;
   weft_buffer place_;
   weft_completion* next_;
+  int rank_;
   Unfinished& window_;
 };
 
@@ -109,7 +111,7 @@ class LendingOsc {
   weft_status get(const weft_buffer* origin, const weft_osc_target* target,
                   weft_completion* completion) {
     auto landing = std::make_unique<Landing>(*origin, packed_size(target->buffer), Datatype::byte(),
-                                             completion, *unfinished_);
+                                             completion, target->rank, *unfinished_);
     const weft_status answer = start(osc_.get, &landing->place(), target, landing.get());
     const weft_status status = Landing::follow(std::move(landing), answer);
     if (status <= WEFT_OK) {
@@ -154,21 +156,25 @@ class LendingOsc {
   template <auto entry, class... Arguments>
   weft_status complete_rank(int rank, Arguments... arguments) {
     take_back(rank);
-    return with_failure(pass<entry>(rank, arguments...));
+    return with_failure(rank, pass<entry>(rank, arguments...));
   }
   template <auto entry>
   weft_status complete_all() {
     take_back(WEFT_OSC_ALL_RANKS);
-    return with_failure(pass<entry>());
+    return with_failure(WEFT_OSC_ALL_RANKS, pass<entry>());
   }
 
  private:
   using Role = Loan::Role;
   using Loans = std::list<Loan>;
 
-  weft_status with_failure(weft_status status) {
-    const std::optional<Error> failure = std::exchange(unfinished_->failure, {});
-    return failure ? record_reason(failure->error_class(), failure->what()) : status;
+  weft_status with_failure(int rank, weft_status status) {
+    std::erase_if(unfinished_->failures, [&](const auto& each) {
+      const bool is_due = rank == WEFT_OSC_ALL_RANKS || each.first == rank;
+      status = is_due ? record_reason(each.second.error_class(), each.second.what()) : status;
+      return is_due;
+    });
+    return status;
   }
 
   template <class Entry, class Subject>
@@ -179,9 +185,9 @@ class LendingOsc {
 
   weft_status fetch(weft_osc_update update, const weft_osc_target& target,
                     weft_completion* completion) {
-    auto landing =
-        std::make_unique<Landing>(*update.result, packed_size(target.buffer),
-                                  *update.result->type->element, completion, *unfinished_);
+    auto landing = std::make_unique<Landing>(*update.result, packed_size(target.buffer),
+                                             *update.result->type->element, completion, target.rank,
+                                             *unfinished_);
     update.result = &landing->place();
     const weft_status answer = start(osc_.update, &update, &target, landing.get());
     return Landing::follow(std::move(landing), answer);

@@ -248,7 +248,12 @@ MPI_Request with_request(Window& window, int rank, Count items, const Datatype& 
   ComponentRequest& request = *made;
   MPI_Request handle = publish(std::move(made));
   try {
-    request.started(start(request.completion()));
+    Setbacks setbacks;
+    setbacks.attempt([&] { request.started(start(request.completion())); });
+    if (const Error* error = setbacks.first()) [[unlikely]] {
+      request.set_failure(error->error_class(), error->what());
+      request.started(WEFT_OK);
+    }
   } catch (const std::exception&) {
     withdraw(handle, request);
     throw;

@@ -1,5 +1,6 @@
 // The calls that open and close epochs, and the flushes. One that fails leaves the epoch as it was,
-// so that it can be tried again.
+// so that it can be tried again. But one that closes an epoch does close it if a death is the
+// cause.
 #include <atomic>
 
 #include "calls/window.hpp"
@@ -73,16 +74,16 @@ void lock_each_rank(Window& window) {
   }
 }
 
-void release_all_locks(Window& window) {
-  const Concerning concerning(window, Concern::own_work);
-  if (window.epochs.locks_of_all == Epochs::LocksOfAll::by_osc) {
-    window.call<&weft_osc::unlock_all>();
-    window.stores.forget();
+void note_failed_opening(Window& window, const Error& error) {
+  if (is_survivable(error.error_class())) {
+    window.epochs.note_failed_opening(error.what());
   }
-  for (int& locked = window.epochs.locked_in_turn; locked > 0; --locked) {
-    window.call<&weft_osc::unlock>(locked - 1, WEFT_OSC_SHARED);
-  }
-  window.epochs.end_lock_all();
+}
+
+void end_exposure(Window& window) {
+  window.epochs.end_post();
+  synchronize_with_checker(window);
+  window.notices.require_completions();
 }
 
 constexpr const char* completion_awaited = "an origin to call MPI_Win_complete";
@@ -130,7 +131,8 @@ void win_start(Group& group, int assertions, Window& win) {
   try {
     const Concerning concerning(win, Concern::own_work);
     win.notices.await_posts(targets);
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    note_failed_opening(win, error);
     win.epochs.complete();
     throw;
   }
@@ -138,36 +140,38 @@ void win_start(Group& group, int assertions, Window& win) {
 
 void win_complete(Window& win) {
   win.epochs.require_started();
-  if (win.osc_has<&weft_osc::complete>()) {
-    const Concerning concerning(win, Concern::own_work);
-    win.call<&weft_osc::complete>();
-  } else {
-    flush_by_osc<&weft_osc::flush>(win, WEFT_OSC_ALL_RANKS);
-  }
+  Setbacks setbacks;
+  setbacks.attempt([&] {
+    if (win.osc_has<&weft_osc::complete>()) {
+      const Concerning concerning(win, Concern::own_work);
+      win.call<&weft_osc::complete>();
+    } else {
+      flush_by_osc<&weft_osc::flush>(win, WEFT_OSC_ALL_RANKS);
+    }
+  });
   win.notices.complete(win.epochs.complete());
+  setbacks.report();
 }
 
 void win_wait(Window& win) {
   win.epochs.require_posted();
   wait_until(
-      completion_awaited, [&] { return win.notices.all_completed(); },
+      completion_awaited, [&] { return win.notices.exposure_is_over(); },
       Awaited{.object = &win, .records = records_of_origins});
-  win.epochs.end_post();
-  synchronize_with_checker(win);
+  end_exposure(win);
 }
 
 void win_test(Window& win, int& flag) {
   win.epochs.require_posted();
-  if (!win.notices.all_completed()) {
+  if (!win.notices.exposure_is_over()) {
     poll();
   }
-  flag = win.notices.all_completed() ? 1 : 0;
+  flag = win.notices.exposure_is_over() ? 1 : 0;
   if (flag != 0) {
-    win.epochs.end_post();
-    synchronize_with_checker(win);
     if (poll_watch.remembers_polls()) {
       note_poll_ended(PollSubject::of(&win));
     }
+    end_exposure(win);
     return;
   }
   if (profiling) [[unlikely]] {
@@ -199,7 +203,8 @@ void win_lock(int lock_type, int rank, int assertions, Window& win) {
     const Concerning concerning(win, exclusive ? Concern::exclusive_lock : Concern::shared_lock,
                                 rank);
     win.call<&weft_osc::lock>(rank, exclusive ? WEFT_OSC_EXCLUSIVE : WEFT_OSC_SHARED);
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    note_failed_opening(win, error);
     win.epochs.end_lock(rank);
     throw;
   }
@@ -222,8 +227,8 @@ void win_unlock(int rank, Window& win) {
       win.call<&weft_osc::unlock>(rank,
                                   hold == Hold::exclusive ? WEFT_OSC_EXCLUSIVE : WEFT_OSC_SHARED);
     }
-  } catch (const Error&) {
-    win.epochs.locked(rank, hold);
+  } catch (const Error& error) {
+    is_survivable(error.error_class()) ? win.epochs.end_lock(rank) : win.epochs.locked(rank, hold);
     throw;
   }
   win.stores.forget();
@@ -244,18 +249,21 @@ void win_lock_all(int assertions, Window& win) {
     const Concerning concerning(win, Concern::shared_lock, ProcessRecord::anybody);
     win.call<&weft_osc::lock_all>();
     win.epochs.locks_of_all = Epochs::LocksOfAll::by_osc;
-  } catch (const Error&) {
-    release_all_locks(win);
+  } catch (const Error& error) {
+    note_failed_opening(win, error);
+    win.release_all_locks();
     throw;
   }
 }
 
 void win_unlock_all(Window& win) {
   win.epochs.require_lock_all();
+  Setbacks setbacks;
   if (win.epochs.locks_of_all != Epochs::LocksOfAll::by_osc) {
-    flush_by_osc<&weft_osc::flush>(win, WEFT_OSC_ALL_RANKS);
+    setbacks.attempt([&] { flush_by_osc<&weft_osc::flush>(win, WEFT_OSC_ALL_RANKS); });
   }
-  release_all_locks(win);
+  win.release_all_locks();
+  setbacks.report();
   win.pace();
 }
 

@@ -14,8 +14,10 @@
 #include "mpi/window/checker_osc.hpp"
 #include "mpi/window/lending_osc.hpp"
 #include "mpi/window/lifecycle.hpp"
+#include "mpi/window/surviving_osc.hpp"
 #include "p2p/message/settings.hpp"
 #include "p2p/waiting/wait.hpp"
+#include "runtime/launcher/job.hpp"
 
 namespace weft {
 
@@ -24,6 +26,7 @@ Window::Window(Ref<Communicator> communicator, WindowMemory window_memory, Windo
       hints(std::move(window_hints)),
       notices(*communicator),
       ranks_(communicator->size()),
+      updater_(communicator->rank() + 1),
       communicator_(std::move(communicator)) {
   const weft_osc_member& own = memory.own();
   facts_.size = memory.flavor() == MPI_WIN_FLAVOR_DYNAMIC ? 0 : own.size;
@@ -46,6 +49,9 @@ void Window::choose_osc() {
   std::string declined;
   CommonCandidates common(communicator_.get(), "osc");
   while (const Candidate* next = common.next()) {
+    // Every rank has come. One that the parent's revocation has stopped so far fails all others
+    // in their next exchange, and from here on it stops none, so all have one outcome.
+    communicator_->health.share_fate_of(nullptr);
     const Candidate& candidate = *next;
     osc_ = candidate.table<weft_osc>();
     std::vector<weft_osc_member> gathered;
@@ -63,6 +69,9 @@ void Window::choose_osc() {
       if (under_checker()) {
         or_fatal([&] { show_osc_to_checker(*this, osc_, state_); });
         views_ = nullptr;
+      }
+      if (fault_tolerant()) {
+        or_fatal([&] { let_osc_survive(*this, osc_, state_); });
       }
       // The other ranks already rely on this one.
       or_fatal([&] { make_tables(std::move(gathered)); });
@@ -100,17 +109,72 @@ const weft_osc_member& Window::fetch_member(int rank) {
   return members_[rank] = fetched;
 }
 
-void Window::close() {
+void Window::give_up_views() {
+  views_ = nullptr;
+  stores.finish();
+}
+
+void Window::release_all_locks() {
+  const Concerning concerning(*this, Concern::own_work);
+  Setbacks setbacks;
+  if (epochs.locks_of_all == Epochs::LocksOfAll::by_osc) {
+    setbacks.attempt([&] { call<&weft_osc::unlock_all>(); });
+    stores.forget();
+  }
+  for (int& locked = epochs.locked_in_turn; locked > 0; --locked) {
+    setbacks.attempt([&] { call<&weft_osc::unlock>(locked - 1, WEFT_OSC_SHARED); });
+  }
+  epochs.end_lock_all();
+  setbacks.report();
+}
+
+void Window::agree_on_creation(Context parent) {
+  try {
+    survivors_.emplace(*this, parent).agree_on_creation();
+  } catch (const Error&) {
+    osc_.destroy(state_);
+    throw;
+  }
+}
+
+/// What has failed here is of no more interest: `close` tells of the death.
+void Window::leave() {
+  if (!survivors_) {
+    return;
+  }
+  Setbacks setbacks;
+  setbacks.attempt([&] { release_all_locks(); });
+  const Concerning concerning(*this, Concern::own_work);
+  setbacks.attempt([&] { call<&weft_osc::flush>(int{WEFT_OSC_ALL_RANKS}); });
+  stores.finish();
+  epochs.holds().for_each([&](int rank, Epochs::Hold hold) {
+    if (hold >= Epochs::Hold::shared) {
+      const auto kind = hold == Epochs::Hold::exclusive ? WEFT_OSC_EXCLUSIVE : WEFT_OSC_SHARED;
+      setbacks.attempt([&] { call<&weft_osc::unlock>(rank, kind); });
+    }
+  });
+  epochs = Epochs();
+  survivors_->leave();
+}
+
+const std::string* Window::close() {
+  const std::string* failure = survivors_ ? survivors_->await_leaving() : nullptr;
   notices.close();
   {
     const Concerning concerning(*this, Concern::all_ranks);
-    call<&weft_osc::fence>();
+    if (!survivors_) {
+      call<&weft_osc::fence>();
+    }
     osc_.destroy(state_);
   }
   memory.release();
   communicator_ = nullptr;
   window_handles.remove(handle_);
+  if (failure != nullptr) {
+    handle_ = MPI_WIN_NULL;  // For the error handler.
+  }
   release();
+  return failure;
 }
 
 void Window::get_attribute(int keyval, void* value, int& found) {
@@ -185,6 +249,7 @@ void stop_windows(const Counted* origin) {
   std::sort(windows.begin(), windows.end(), [](const Window* left, const Window* right) {
     return left->communicator().context() < right->communicator().context();
   });
+  std::ranges::for_each(windows, &Window::leave);
   for (Window* window : windows) {
     window->memory.abandon();
     window->close();

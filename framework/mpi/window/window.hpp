@@ -4,10 +4,12 @@
 #include <mpi.h>
 #include <weft/osc.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 #include <weft/osc/by_rank.hpp>
 #include <weft/osc/local.hpp>
+#include <weft/osc/setbacks.hpp>
 #include <weft/plugin.hpp>
 
 #include "mca/answers.hpp"
@@ -17,6 +19,7 @@
 #include "mpi/window/hints.hpp"
 #include "mpi/window/memory.hpp"
 #include "mpi/window/notices.hpp"
+#include "mpi/window/survivors.hpp"
 #include "runtime/progress/progress.hpp"
 
 namespace weft {
@@ -35,8 +38,16 @@ class Window : public ErrorTarget {
   ObjectRecord record() const override;
   ProcessRecord record_of_source(int rank) const override;
   std::vector<WaitRecord> held_locks() const;
+
+  /// Collective, and the last step of making it in a fault-tolerant job. If it throws, the window
+  /// has no osc any more.
+  void agree_on_creation(Context parent);
+  /// Comes before `close`. In a fault-tolerant job it ends the epochs that are open, and waits for
+  /// no rank to call MPI.
+  void leave();
   /// Collective. Gives back the memory and the handle; a request may keep the rest a while longer.
-  void close();
+  /// Returns why a rank has died without taking part, or null.
+  const std::string* close();
 
   Communicator& communicator() const { return *communicator_; }
   int ranks() const { return ranks_; }
@@ -58,6 +69,13 @@ class Window : public ErrorTarget {
   }
   /// By rank, if the osc lets the core load and store the window; otherwise null.
   const weft_osc_view* views() const { return views_; }
+  /// Operations through the views would not notice that their target is dead.
+  void give_up_views();
+  /// What this rank stores in a view's `updating`.
+  std::uint32_t updater() const { return updater_; }
+
+  /// Ends the epoch of MPI_Win_lock_all, even if it throws an error that `is_survivable`.
+  void release_all_locks();
 
   /// The first use of a rank may wait for it.
   const weft_osc_member& member(int rank) {
@@ -96,12 +114,15 @@ class Window : public ErrorTarget {
 
   int ranks_;
   std::uint8_t calls_ = 0;
+  std::uint32_t updater_;
   const weft_osc_view* views_ = nullptr;
   weft_osc_window* state_ = nullptr;
   /// One that is not known yet has no displacement unit.
   ByRank<weft_osc_member> members_;
   weft_osc osc_{};
   Ref<Communicator> communicator_;
+  /// In a fault-tolerant job only.
+  std::optional<Survivors> survivors_;
   MPI_Win handle_ = MPI_WIN_NULL;
   /// The predefined attributes that the program is given pointers to.
   struct {

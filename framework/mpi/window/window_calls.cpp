@@ -2,9 +2,11 @@
 #include "calls/window.hpp"
 #include "mpi/base/text.hpp"
 #include "mpi/collective/internal.hpp"
+#include "mpi/communicator/collectively.hpp"
 #include "mpi/communicator/communicator.hpp"
 #include "mpi/window/checker_osc.hpp"
 #include "mpi/window/window.hpp"
+#include "runtime/launcher/job.hpp"
 
 namespace weft::calls {
 namespace {
@@ -16,9 +18,23 @@ Window& create_window(Communicator& parent, const Info* info, MPI_Win& handle,
   handle = MPI_WIN_NULL;
   parent.require_intra();
   const Ref<Communicator> communicator = duplicate_for_components(parent);
-  WindowHints hints(info);
-  WindowMemory memory = make_memory(*communicator, hints);
-  const Ref<Window> window = make_ref<Window>(communicator, std::move(memory), std::move(hints));
+  const Context parent_id = parent.context();
+  Ref<Window> window;
+  try {
+    collectively(parent, *communicator, [&] {
+      WindowHints hints(info);
+      WindowMemory memory = make_memory(*communicator, hints);
+      window = make_ref<Window>(communicator, std::move(memory), std::move(hints));
+    });
+  } catch (const Error&) {
+    if (fault_tolerant()) {
+      Survivors::refuse_creation(*communicator);
+    }
+    throw;
+  }
+  if (fault_tolerant()) {
+    window->agree_on_creation(parent_id);
+  }
   handle = publish(window);
   return *window;
 }
@@ -70,11 +86,17 @@ void win_create_dynamic(const Info* info, Communicator& comm, MPI_Win& win) {
 
 void win_free(MPI_Win& win) {
   const Ref<Window> window = &Window::from(win);
-  window->epochs.require_closed();
+  if (!fault_tolerant() || !troubled) {
+    window->epochs.require_closed();
+  }
   synchronize_with_checker(*window);
   window->attributes.clear(win);
-  window->close();
+  window->leave();
+  const std::string* failure = window->close();
   win = MPI_WIN_NULL;
+  if (failure != nullptr) {
+    fail_on(window.get(), MPI_ERR_PROC_ABORTED, *failure);
+  }
 }
 
 void win_attach(Window& win, void* base, Count size) {

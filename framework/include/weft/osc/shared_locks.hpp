@@ -8,6 +8,7 @@
 #include <span>
 #include <weft/coll/locality.hpp>
 #include <weft/osc/local.hpp>
+#include <weft/osc/setbacks.hpp>
 
 namespace weft {
 
@@ -26,6 +27,10 @@ inline constexpr weft_counter missed_shortcuts_counter{
 /// Each rank has a fair lock. To hold all of them shared, a rank only raises a flag of its own,
 /// while that shortcut is open. An exclusive holder closes the shortcut and waits for the flags to
 /// fall; whoever then has to take every lock in turn opens it again.
+///
+/// Counts of requests cannot be put right when a rank dies between two instructions. So in a
+/// fault-tolerant job each rank writes its claim to a lock in a word of its own, and the claims and
+/// flags of the dead count for nothing.
 class SharedLocks {
  public:
   /// The ranks are on one node. Rank 0 allocates the locks, and must tell the others their `place`.
@@ -33,7 +38,8 @@ class SharedLocks {
       : communicator_(communicator),
         self_(host->communicators->rank(communicator)),
         ranks_(host->communicators->ranks(communicator)),
-        words_per_set_((ranks_ + word_bits - 1) / word_bits) {
+        words_per_set_((ranks_ + word_bits - 1) / word_bits),
+        claims_per_lock_(host->peers->job()->fault_tolerant != 0 ? in_whole_lines(ranks_) : 0) {
     void* memory = nullptr;
     if (self_ == 0 && host->memory->allocate(size(), alignof(Slot), &memory) == WEFT_OK) {
       allocation_.reset(memory);
@@ -48,19 +54,19 @@ class SharedLocks {
     if (mapping_) {
       common_ = static_cast<Common*>(mapping_.get());
       slots_ = reinterpret_cast<Slot*>(common_ + 1);
-      waiting_sets_ = reinterpret_cast<Word*>(slots_ + ranks_);
+      claims_ = reinterpret_cast<Word*>(slots_ + ranks_);
+      waiting_sets_ = claims_ + ranks_ * claims_per_lock_;
     }
     return mapping_ != nullptr;
   }
 
-  /// A ticket counts the requests that came earlier. An exclusive one is served when all of those
-  /// are over, and a shared one when the exclusive ones are.
+  /// An exclusive request is served when all earlier ones are over, and a shared one when the
+  /// exclusive ones are.
   void lock(int rank, weft_osc_lock kind) {
-    Slot& slot = slots_[rank];
-    const std::uint64_t ticket = slot.requested.fetch_add(weight(kind));
-    const std::uint64_t relevant = kind == WEFT_OSC_EXCLUSIVE ? ~std::uint64_t{0} : one_shared - 1;
-    if (!served(slot, ticket, relevant)) [[unlikely]] {
-      await(rank, [&slot, ticket, relevant] { return served(slot, ticket, relevant); });
+    if (claims_per_lock_ == 0) [[likely]] {
+      lock_by_counts(rank, kind);
+    } else {
+      lock_by_claim(rank, kind);
     }
     if (kind == WEFT_OSC_EXCLUSIVE && common_->shortcut.load() != Shortcut::closed) [[unlikely]] {
       close_shortcut(rank);
@@ -94,7 +100,11 @@ class SharedLocks {
   /// It is a full fence too.
   void unlock(int rank, weft_osc_lock kind) {
     Slot& slot = slots_[rank];
-    slot.released.fetch_add(weight(kind));
+    if (claims_per_lock_ == 0) [[likely]] {
+      slot.released.fetch_add(weight(kind));
+    } else {
+      claims_to(rank)[self_].store(no_claim);
+    }
     if (slot.waiting.load() != 0) [[unlikely]] {
       wake_waiters(rank);
     }
@@ -107,8 +117,8 @@ class SharedLocks {
   class Updating {
    public:
     Updating(SharedLocks& locks, int rank) : busy_(locks.slots_[rank].updating) {
-      if (busy_.exchange(1, std::memory_order_acquire) != 0) [[unlikely]] {
-        contend();
+      if (!take_from(0, locks)) [[unlikely]] {
+        contend(locks);
       }
     }
     Updating(const Updating&) = delete;
@@ -116,15 +126,23 @@ class SharedLocks {
     ~Updating() { busy_.store(0, std::memory_order_release); }
 
    private:
-    /// A holder that takes long has a large update, or has lost its CPU and may need ours.
-    [[gnu::noinline]] void contend() {
+    bool take_from(std::uint32_t holder, const SharedLocks& locks) {
+      return busy_.compare_exchange_strong(holder, locks.self_ + 1, std::memory_order_acquire);
+    }
+
+    /// A holder that takes long has a large update, has lost its CPU and may need ours, or is dead.
+    [[gnu::noinline]] void contend(const SharedLocks& locks) {
       constexpr int patience = 1024;
-      for (int turn = 1; busy_.load(std::memory_order_relaxed) != 0 ||
-                         busy_.exchange(1, std::memory_order_acquire) != 0;
+      for (int turn = 1; busy_.load(std::memory_order_relaxed) != 0 || !take_from(0, locks);
            ++turn) {
         if (turn == patience) {
           turn = 0;
           host->progress->poll();
+          const std::uint32_t holder = busy_.load(std::memory_order_relaxed);
+          if (holder != 0 && locks.is_dead(static_cast<int>(holder) - 1) &&
+              take_from(holder, locks)) {
+            return;
+          }
           sched_yield();
         }
       }
@@ -139,6 +157,9 @@ class SharedLocks {
   static constexpr std::size_t line_pair = 128;
   /// Counts of exclusive requests are in the low half of a word, and of shared ones in the high.
   static constexpr std::uint64_t one_shared = std::uint64_t{1} << 32U;
+  /// Any other claim is twice its place in line, from 1, plus 1 if it is exclusive.
+  static constexpr std::uint64_t no_claim = 0;
+  static constexpr std::uint64_t drawing_a_place = 1;
 
   enum class Shortcut : std::uint8_t { open, closing, closed };
   struct Common {
@@ -156,7 +177,12 @@ class SharedLocks {
   };
 
   std::size_t size() const {
-    return sizeof(Common) + ranks_ * (sizeof(Slot) + words_per_set_ * sizeof(Word));
+    return sizeof(Common) +
+           ranks_ * (sizeof(Slot) + (claims_per_lock_ + words_per_set_) * sizeof(Word));
+  }
+  static std::size_t in_whole_lines(std::size_t words) {
+    constexpr std::size_t step = line_pair / sizeof(Word);
+    return (words + step - 1) / step * step;
   }
   static std::uint64_t weight(weft_osc_lock kind) {
     return kind == WEFT_OSC_EXCLUSIVE ? 1 : one_shared;
@@ -167,6 +193,51 @@ class SharedLocks {
   /// A bit for each rank that waits for the lock of `rank`.
   std::span<Word> waiting_set(int rank) const {
     return {waiting_sets_ + rank * words_per_set_, words_per_set_};
+  }
+
+  /// By the rank that makes them.
+  std::span<Word> claims_to(int rank) const {
+    return {claims_ + rank * claims_per_lock_, static_cast<std::size_t>(ranks_)};
+  }
+  bool is_dead(int rank) const {
+    return claims_per_lock_ != 0 && failure_of(communicator_, rank) != nullptr;
+  }
+
+  /// A ticket counts the requests that came earlier.
+  void lock_by_counts(int rank, weft_osc_lock kind) {
+    Slot& slot = slots_[rank];
+    const std::uint64_t ticket = slot.requested.fetch_add(weight(kind));
+    const std::uint64_t relevant = kind == WEFT_OSC_EXCLUSIVE ? ~std::uint64_t{0} : one_shared - 1;
+    if (!served(slot, ticket, relevant)) [[unlikely]] {
+      await(rank, [&slot, ticket, relevant] { return served(slot, ticket, relevant); });
+    }
+  }
+
+  /// Whoever has an earlier place had begun to draw it before we look, and whoever is seen with no
+  /// claim can only draw a later one.
+  [[gnu::noinline]] void lock_by_claim(int rank, weft_osc_lock kind) {
+    Slot& slot = slots_[rank];
+    const std::span<Word> claims = claims_to(rank);
+    claims[self_].store(drawing_a_place, std::memory_order_relaxed);
+    const std::uint64_t own = 2 * ++slot.requested + (kind == WEFT_OSC_EXCLUSIVE ? 1 : 0);
+    claims[self_].store(own);
+    if (slot.waiting.load() != 0) {
+      wake_waiters(rank);
+    }
+    int other = 0;
+    const auto is_first = [&] {
+      for (; other < ranks_; ++other) {
+        const std::uint64_t claim = claims[other].load();
+        const bool one_is_exclusive = ((claim | own) & 1U) != 0;
+        if (claim != no_claim && claim < own && one_is_exclusive && !is_dead(other)) {
+          return false;
+        }
+      }
+      return true;
+    };
+    if (!is_first()) {
+      await(rank, is_first);
+    }
   }
 
   template <class Condition>
@@ -185,9 +256,10 @@ class SharedLocks {
   /// only for the moment in which its owner finds the shortcut closed.
   [[gnu::noinline]] void close_shortcut(int locked) {
     common_->shortcut.store(Shortcut::closing);
-    for (const Slot& slot : std::span(slots_, ranks_)) {
-      if (slot.holds_all.load()) {
-        await(locked, [&slot] { return !slot.holds_all.load(); });
+    for (int rank = 0; rank < ranks_; ++rank) {
+      const auto is_down = [&] { return !slots_[rank].holds_all.load() || is_dead(rank); };
+      if (!is_down()) {
+        await(locked, is_down);
       }
     }
     common_->shortcut.store(Shortcut::closed);
@@ -206,22 +278,34 @@ class SharedLocks {
     int first = 0;
     for (const Word& word : waiting_set(rank)) {
       for (std::uint64_t bits = word.load(); bits != 0; bits &= bits - 1) {
-        weft_peer* peer = host->communicators->peer(communicator_, first + std::countr_zero(bits));
-        weft_doorbell* doorbell = nullptr;
-        check(host->peers->doorbell(peer, &doorbell));
-        weft_ring(host->progress, doorbell);
+        wake(first + std::countr_zero(bits));
       }
       first += word_bits;
     }
   }
 
+  /// The doorbell of a rank that has just died may be out of reach.
+  void wake(int rank) const {
+    if (is_dead(rank)) {
+      return;
+    }
+    Setbacks().attempt([&] {
+      weft_doorbell* doorbell = nullptr;
+      check(host->peers->doorbell(host->communicators->peer(communicator_, rank), &doorbell));
+      weft_ring(host->progress, doorbell);
+    });
+  }
+
   Slot* slots_ = nullptr;
+  Word* claims_ = nullptr;
   Word* waiting_sets_ = nullptr;
   Common* common_ = nullptr;
   weft_communicator* communicator_;
   int self_;
   int ranks_;
   std::size_t words_per_set_;
+  /// 0 unless the job is fault tolerant.
+  std::size_t claims_per_lock_;
   bool took_shortcut_ = false;
   weft_shared place_{};
   std::unique_ptr<void, Free> allocation_;
