@@ -48,6 +48,8 @@ class alignas(4096) Notice {
   std::atomic<bool> lost_peer;
   /// The rank has crashed, and none of its threads will do more than report that.
   std::atomic<bool> halted;
+  /// From the monitor: the monotonic time at which the rank died, in a job that has gone on.
+  std::atomic<std::int64_t> died_at;
   /// Of the process that uses MPI. It stays 0 if mpirun is in another PID namespace.
   std::atomic<int> pid;
   /// Where in the board's file the rank's ledger lies, or 0 if it keeps none.

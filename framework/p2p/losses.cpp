@@ -9,6 +9,7 @@
 #include "p2p/protocol/send.hpp"
 #include "runtime/launcher/fatal.hpp"
 #include "runtime/launcher/job.hpp"
+#include "runtime/launcher/warden.hpp"
 #include "runtime/peers/failure_watches.hpp"
 #include "runtime/peers/news.hpp"
 
@@ -42,8 +43,12 @@ void fail_peer(Peer& peer, std::string reason) {
   if (peer.failure() != nullptr) {
     return;
   }
-  if (!fault_tolerant() &&
-      (channels->phase != MessagePhase::running || !losses->ties.can_outlive(peer))) {
+  // A revocation goes to every member, also to one that has left its last session and exited.
+  if (!fault_tolerant() && troubled && !failed_peers->any() &&
+      (peer.has_ended() || launcher::confirm_end(peer.name()))) {
+    peer.mark_ended();
+  } else if (!fault_tolerant() &&
+             (channels->phase != MessagePhase::running || !losses->ties.can_outlive(peer))) {
     fatal(WEFT_ERR_PROC_ABORTED, reason);
   }
   Channel::of(peer).fail(std::move(reason));
@@ -112,7 +117,7 @@ int run_review(weft_progress_hook* hook) {
 
 void start_losses(Ties ties) {
   losses->ties = ties;
-  start_news({note_death, note_end});
+  start_news({note_death, note_end, review_requests});
   channels->note_failed_connection = note_failed_connection;
   channels->review_requests = review_requests;
 }

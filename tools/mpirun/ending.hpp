@@ -8,6 +8,7 @@
 
 #include <sys/types.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <list>
@@ -59,6 +60,8 @@ class Ending {
 
   std::optional<Clock::time_point> since() const { return since_; }
   bool is_undecided() const { return held_back_.has_value(); }
+  /// Whether it was dying before the end began, and has yet to be reaped.
+  bool awaits(pid_t pid) const { return std::ranges::count(suspects_, pid) != 0; }
   int status() const { return status_.value_or(0); }
 
   /// Set until what is left has been killed.

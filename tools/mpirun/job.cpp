@@ -177,6 +177,7 @@ std::vector<pid_t> Job::dying_ranks() const {
 
 void Job::note_death(int index) {
   ranks_.at(index).is_dead = true;
+  board_->note_death(index);
   name_space_.note_death(index);
 }
 
@@ -257,7 +258,7 @@ std::optional<Failure> Job::judge_absence() const {
 void Job::note_arrival(int index) {
   ranks_.at(index).has_arrived = true;
   if (answer_ && std::ranges::all_of(ranks_, &Rank::has_arrived)) {
-    std::exchange(answer_, std::nullopt)->started();
+    std::exchange(answer_, std::nullopt)->started(name_space());
   }
 }
 

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <weft/naming.hpp>
 
@@ -83,22 +84,56 @@ Program program_of(const pmix_app_t& application) {
   return program;
 }
 
-/// PMIx's answer to a spawn has no room for a reason, so the rank looks it up afterwards. Only the
-/// main thread uses this.
-std::map<Client, std::string> spawn_problems;
+/// PMIx's answer to a spawn has no room for a reason, and with the new job's name in it PMIx would
+/// keep that job's data in the parent for ever. So the rank looks either up afterwards, by its
+/// port.
+class SpawnOutcomes {
+ public:
+  void keep(const std::string& port, const std::string& outcome) {
+    const std::lock_guard lock(mutex_);
+    by_port_[port] = outcome;
+  }
+  std::string take(const std::string& port) {
+    const std::lock_guard lock(mutex_);
+    const auto entry = by_port_.extract(port);
+    return entry ? entry.mapped() : "";
+  }
 
-pmix_status_t spawn_job(const pmix_proc_t* process, const pmix_info_t* /*directives*/,
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::string> by_port_;
+};
+Immortal<SpawnOutcomes> spawn_outcomes;
+
+std::string port_of(const std::vector<Program>& programs) {
+  for (const Program& program : programs) {
+    for (const Assignment& variable : program.environment) {
+      if (variable.name == parent_port_variable) {
+        return variable.value;
+      }
+    }
+  }
+  return "";
+}
+
+pmix_status_t spawn_job(const pmix_proc_t* /*process*/, const pmix_info_t* /*directives*/,
                         std::size_t /*directive_count*/, const pmix_app_t* applications,
                         std::size_t count, pmix_spawn_cbfunc_t done, void* context) {
   std::vector<Program> programs;
   for (const pmix_app_t& application : std::span(applications, count)) {
     programs.push_back(program_of(application));
   }
-  // The parent is not told the new job's name: PMIx would keep that job's data in it for ever.
-  const SpawnAnswer answer{.started = [=] { done(PMIX_SUCCESS, nullptr, context); },
+  const std::string port = port_of(programs);
+  const SpawnAnswer answer{.started =
+                               [=](const std::string& name_space) {
+                                 if (integer_setting("mpi_ft_enable") != 0) {
+                                   spawn_outcomes->keep(port, name_space);
+                                 }
+                                 done(PMIX_SUCCESS, nullptr, context);
+                               },
                            .refused =
-                               [=, parent = client_of(process)](const std::string& problem) {
-                                 spawn_problems[parent] = problem;
+                               [=](const std::string& problem) {
+                                 spawn_outcomes->keep(port, problem);
                                  done(PMIX_ERR_JOB_FAILED_TO_LAUNCH, nullptr, context);
                                }};
   the_mailbox->post([programs, answer] { the_listener->on_spawn(programs, answer); });
@@ -128,15 +163,15 @@ pmix_status_t look_up(const pmix_proc_t* process, char** keys, const pmix_info_t
     done(PMIX_OPERATION_SUCCEEDED, nullptr, 0, context);
     return PMIX_SUCCESS;
   }
-  if (key != spawn_problem_key) {
+  const pmix_value_t* port =
+      value_in({directives, directive_count}, spawn_outcome_key, PMIX_STRING);
+  if (key != spawn_outcome_key || port == nullptr || port->data.string == nullptr) {
     return PMIX_ERR_NOT_SUPPORTED;
   }
-  the_mailbox->post([asker = *process, done, context] {
-    std::string& problem = spawn_problems[client_of(&asker)];
-    pmix_pdata_t entry{.proc = asker, .value = {PMIX_STRING, {.string = problem.data()}}};
-    std::string_view(spawn_problem_key).copy(entry.key, PMIX_MAX_KEYLEN);
-    done(PMIX_SUCCESS, &entry, 1, context);
-  });
+  std::string outcome = spawn_outcomes->take(port->data.string);
+  pmix_pdata_t entry{.proc = *process, .value = {PMIX_STRING, {.string = outcome.data()}}};
+  key.copy(entry.key, PMIX_MAX_KEYLEN);
+  done(PMIX_SUCCESS, &entry, 1, context);
   return PMIX_SUCCESS;
 }
 

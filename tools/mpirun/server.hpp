@@ -22,7 +22,7 @@ struct Client {
 
 /// One of the two is called, once.
 struct SpawnAnswer {
-  std::function<void()> started;
+  std::function<void(const std::string& name_space)> started;
   std::function<void(const std::string& problem)> refused;
 };
 

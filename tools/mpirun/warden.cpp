@@ -87,16 +87,24 @@ void Warden::listen(const Plea& plea) {
   ward.has_vanished = !ward.program && errno == ESRCH;
 }
 
+bool Warden::keeps(weft_process_name process) const {
+  return find_job(process) != nullptr || book_.knows(process) ||
+         (singleton_ && key_of(singleton_->first) == key_of(process));
+}
+
 void Warden::watch(weft_process_name process, weft_process_name asker) {
-  const bool is_ours = find_job(process) != nullptr || book_.knows(process) ||
-                       (singleton_ && key_of(singleton_->first) == key_of(process));
   if (const auto fate =
-          is_ours ? book_.watch(process, asker) : Fate{Fate::Kind::unknown, process}) {
+          keeps(process) ? book_.watch(process, asker) : Fate{Fate::Kind::unknown, process}) {
     tell(asker, {&*fate, 1});
   }
 }
 
 void Warden::suspect(weft_process_name process, const Plea& plea) {
+  if (!keeps(process)) {
+    // Nobody here can kill it, but our ranks must still agree on it.
+    tell_death(process, "has been lost: " + plea.text);
+    return;
+  }
   watch(process, plea.from);
   if (find_job(process) == nullptr || book_.knows(process)) {
     return;
@@ -178,7 +186,8 @@ bool Warden::on_exit(Job& job, int rank, int wait_status) {
     note_end(process);
     return false;
   }
-  if (!survives_ || ending_.since()) {
+  // One that died before the jobs' end began is named, but is not its cause.
+  if (!survives_ || (ending_.since() && !its.is_dead && !ending_.awaits(its.pid))) {
     return false;
   }
   Ward& ward = wards_[key_of(process)];

@@ -64,6 +64,7 @@ class Warden {
   };
 
   Job* find_job(weft_process_name process) const;
+  bool keeps(weft_process_name process) const;
   std::string describe(weft_process_name process) const;
   void listen(const Plea& plea);
   void watch(weft_process_name process, weft_process_name asker);

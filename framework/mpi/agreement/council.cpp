@@ -150,7 +150,8 @@ void rely_on(const Group& members, const LivingTree& tree, Round& round, int pla
 
 /// Does all that this process can for a round, as things stand. It may destroy the council.
 void advance(const Council& council, Round& round) {
-  if (round.stage != Round::Stage::entered) {
+  // Both ends of a cut cable take the other for dead, and would each decide alone.
+  if (round.stage != Round::Stage::entered || accusation_is_open()) {
     return;
   }
   const Group& members = *council.members;

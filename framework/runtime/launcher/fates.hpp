@@ -24,7 +24,7 @@ struct Fate {
   enum class Kind : std::uint8_t {
     died,    ///< It will never run again. Every process is told.
     ended,   ///< It has finalized and exited. Only those that asked are told.
-    unknown  ///< The answer about a process that has another warden.
+    unknown  ///< The warden does not keep that process, or PRRTE knows only that it has gone.
   };
 
   Kind kind = Kind::died;

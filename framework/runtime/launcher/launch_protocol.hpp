@@ -31,8 +31,9 @@ inline constexpr const char* prrte_recovery_options = "recoverable,notifyerrors"
 /// PMIX_OPERATION_SUCCEEDED, once every rank has made one. Ranks then use that and no fence.
 inline constexpr const char* meeting_key = "weft.meeting";
 
-/// What a rank looks up, after mpirun has refused its spawn, to learn why.
-inline constexpr const char* spawn_problem_key = "weft.spawn.problem";
+/// What a rank looks up after a spawn, with its port under the same key, to learn why mpirun has
+/// refused it, or in a job that outlives deaths the new job's name.
+inline constexpr const char* spawn_outcome_key = "weft.spawn.outcome";
 
 /// A rank's lookup of the first carries a Plea under that key, and mpirun's `fates_event` carries
 /// fates under the second.

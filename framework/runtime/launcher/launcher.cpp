@@ -116,9 +116,11 @@ void open_connection() {
 
 /// Such a PRRTE only tells this job's other ranks, which then exit. The warden ends the rest.
 [[noreturn]] void end_recovering_job(int status, const char* line) {
-  // Where all ranks fail alike, the first one's abort ends most before they print.
-  std::this_thread::sleep_for(client->has_lost_peer ? std::chrono::milliseconds(rank() % 32 * 10)
-                                                    : std::chrono::milliseconds(0));
+  // An mpirun that has handed over prints one line for the job, and has this rank killed.
+  const bool has_mpirun = std::getenv(recovery_variable) != nullptr;
+  if (has_mpirun && plead({.kind = Plea::Kind::abort, .text = line, .number = status})) {
+    std::this_thread::sleep_for(5 * time_to_be_ended);
+  }
   if (*line != '\0') {
     std::fprintf(stderr, "%s\n", line);
   }

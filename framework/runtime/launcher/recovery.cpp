@@ -4,11 +4,13 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
+#include <weft/naming.hpp>
 
 #include "mca/report.hpp"
 #include "runtime/checkers/leak_excuses.hpp"
@@ -22,12 +24,19 @@
 namespace weft::launcher {
 namespace {
 
-/// Runs on PMIx's thread. PRRTE tells only the job of the process that the event is about.
+constinit std::atomic<bool> has_spawned = false;
+
+/// Runs on PMIx's thread. PRRTE tells only a process's own job of its death or abort.
 void on_prrte_event(std::size_t /*handler*/, pmix_status_t event, const pmix_proc_t* source,
                     pmix_info_t* details, std::size_t detail_count, pmix_info_t* /*results*/,
                     std::size_t /*result_count*/, pmix_event_notification_cbfunc_fn_t done,
                     void* context) {
-  if (source != nullptr && std::string_view(source->nspace) == name_space()) {
+  if (source != nullptr && event == PMIX_EVENT_JOB_END) {
+    // Its parents wait for its rank 0, which may have died before it had a collector.
+    if (has_spawned) {
+      hear({{Fate::Kind::unknown, {stable_hash(source->nspace), 0}}, false});
+    }
+  } else if (source != nullptr && std::string_view(source->nspace) == name_space()) {
     if (event == PMIX_ERR_PROC_REQUESTED_ABORT) {
       // The status of a rank that exits becomes prterun's.
       const pmix_value_t* status = value_in({details, detail_count}, PMIX_EXIT_CODE, PMIX_INT);
@@ -48,11 +57,14 @@ std::string proc_text(pid_t pid, const char* name) {
 bool prterun_lacks_options() {
   for (pid_t pid = getppid(); pid > 1;) {
     const std::string words = proc_text(pid, "cmdline");
-    if (const std::string program = words.substr(0, words.find('\0'));
-        program.ends_with("prterun")) {
+    const std::string program = words.substr(0, words.find('\0'));
+    if (program.ends_with("prterun")) {
       const std::string settings = words + proc_text(pid, "environ");
       return settings.find("recoverable") == std::string::npos &&
              words.find("with-ft") == std::string::npos;
+    }
+    if (program.ends_with("prted")) {
+      break;
     }
     const std::string status = proc_text(pid, "status");
     const std::size_t parent = status.find("\nPPid:");
@@ -74,10 +86,18 @@ bool prrte_recovers() {
 void listen_to_prrte() {
   if (prrte_recovers()) {
     const LeakExcuse excuse;
-    std::array<pmix_status_t, 4> events{PMIX_ERR_PROC_ABORTED_BY_SIG, PMIX_ERR_PROC_TERM_WO_SYNC,
-                                        PMIX_ERR_EXIT_NONZERO_TERM, PMIX_ERR_PROC_REQUESTED_ABORT};
+    std::array<pmix_status_t, 5> events{PMIX_EVENT_JOB_END, PMIX_ERR_PROC_ABORTED_BY_SIG,
+                                        PMIX_ERR_PROC_TERM_WO_SYNC, PMIX_ERR_EXIT_NONZERO_TERM,
+                                        PMIX_ERR_PROC_REQUESTED_ABORT};
     PMIx_Register_event_handler(events.data(), events.size(), nullptr, 0, on_prrte_event, nullptr,
                                 nullptr);
+  }
+}
+
+void pass_recovery_on(PmixInfo& directives) {
+  if (prrte_recovers()) {
+    has_spawned = true;
+    directives.text(PMIX_RUNTIME_OPTIONS, prrte_recovery_options);
   }
 }
 

@@ -1,6 +1,10 @@
 // What outliving deaths needs of launchers other than mpirun. Only PRRTE can do it.
 #pragma once
 
+namespace weft {
+class PmixInfo;
+}  // namespace weft
+
 namespace weft::launcher {
 
 /// Whether this job is meant to, and its launcher is one that can.
@@ -14,6 +18,8 @@ bool prrte_recovers();
 void prepare_recovery();
 /// For each later connection.
 void listen_to_prrte();
+/// For a job that this rank is about to spawn.
+void pass_recovery_on(PmixInfo& directives);
 /// For a rank that is about to exit without finalizing. PRRTE 3.0 would count it twice if its
 /// status is not 0, and end the job before the last survivor has exited. So it dies of SIGKILL
 /// instead.

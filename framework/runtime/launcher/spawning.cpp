@@ -12,6 +12,7 @@
 #include "mca/parameters/foreign.hpp"
 #include "runtime/checkers/leak_excuses.hpp"
 #include "runtime/collector/collector.hpp"
+#include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/own_launcher.hpp"
@@ -83,24 +84,32 @@ class Application {
   PmixInfo hints_;
 };
 
-std::optional<std::string> look_up_key(const std::string& key) {
+std::optional<std::string> look_up_key(const std::string& key, PmixInfo directives = {}) {
   const LeakExcuse excuse;
   pmix_pdata_t entry{};
   key.copy(entry.key, PMIX_MAX_KEYLEN);
   std::optional<std::string> text;
-  if (PMIx_Lookup(&entry, 1, nullptr, 0) == PMIX_SUCCESS && entry.value.type == PMIX_STRING) {
+  if (PMIx_Lookup(&entry, 1, directives.data(), directives.size()) == PMIX_SUCCESS &&
+      entry.value.type == PMIX_STRING) {
     text = entry.value.data.string;
   }
   PMIx_Value_destruct(&entry.value);
   return text;
 }
 
-std::string why_spawn_failed(pmix_status_t status, std::span<const weft_program> programs) {
+std::optional<std::string> outcome_from_mpirun(const char* parent_port) {
+  PmixInfo directives;
+  directives.text(spawn_outcome_key, parent_port);
+  return is_foreign() ? std::nullopt : look_up_key(spawn_outcome_key, std::move(directives));
+}
+
+std::string why_spawn_failed(pmix_status_t status, std::span<const weft_program> programs,
+                             const char* parent_port) {
   if (status == PMIX_ERR_NOT_SUPPORTED) {
     return "the launcher cannot spawn, as is the case with Slurm's srun; start the programs "
            "separately, and use MPI_Comm_connect and MPI_Comm_accept";
   }
-  if (const auto problem = is_foreign() ? std::nullopt : look_up_key(spawn_problem_key)) {
+  if (const auto problem = outcome_from_mpirun(parent_port)) {
     return *problem;
   }
   std::string names;
@@ -136,9 +145,7 @@ void spawn(std::span<const weft_program> programs, const char* parent_port) {
   // PRRTE hangs if it finds no free slot, and would bind the new ranks to cores that are in use.
   PmixInfo directives;
   directives.text(PMIX_MAPBY, "slot:OVERSUBSCRIBE").text(PMIX_BINDTO, "none");
-  if (prrte_recovers()) {
-    directives.text(PMIX_RUNTIME_OPTIONS, prrte_recovery_options);
-  }
+  pass_recovery_on(directives);
 
   pmix_nspace_t started{};
   const pmix_status_t status = on_roomy_stack([&] {
@@ -146,8 +153,11 @@ void spawn(std::span<const weft_program> programs, const char* parent_port) {
     return PMIx_Spawn(directives.data(), directives.size(), applications.data(),
                       applications.size(), started);
   });
+  if (status == PMIX_SUCCESS && fault_tolerant()) {
+    outcome_from_mpirun(parent_port).value_or("").copy(started, PMIX_MAX_NSLEN);
+  }
   if (status != PMIX_SUCCESS) {
-    fail(WEFT_ERR_SPAWN, "{}", why_spawn_failed(status, programs));
+    fail(WEFT_ERR_SPAWN, "{}", why_spawn_failed(status, programs, parent_port));
   }
 }
 

@@ -3,9 +3,9 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <chrono>
+#include <map>
 #include <mutex>
 #include <thread>
 
@@ -28,12 +28,12 @@ constexpr std::chrono::seconds longest_delay_of_word{3};
 struct Inbox {
   std::mutex mutex;
   std::vector<Tidings> tidings;
-  std::vector<ProcessKey> dead;
+  std::map<ProcessKey, Fate::Kind> known;
   std::atomic<bool> has_word_from_prrte = false;
   /// Fates may come before there is a doorbell.
   std::atomic<bool> has_doorbell = false;
 };
-constinit Immortal<Inbox> inbox;
+Immortal<Inbox> inbox;
 
 bool plead_with_mpirun(const Plea& plea) {
   const LeakExcuse excuse;
@@ -43,6 +43,18 @@ bool plead_with_mpirun(const Plea& plea) {
   return PMIx_Lookup_nb(
              keys.data(), directives.data(), directives.size(),
              [](pmix_status_t, pmix_pdata_t*, std::size_t, void*) {}, nullptr) == PMIX_SUCCESS;
+}
+
+Fate::Kind await_fate(weft_process_name process) {
+  const auto end = std::chrono::steady_clock::now() + longest_delay_of_word;
+  for (; std::chrono::steady_clock::now() < end;
+       std::this_thread::sleep_for(std::chrono::microseconds(200))) {
+    const std::lock_guard lock(inbox->mutex);
+    if (const auto found = inbox->known.find(key_of(process)); found != inbox->known.end()) {
+      return found->second;
+    }
+  }
+  return Fate::Kind::unknown;
 }
 
 }  // namespace
@@ -64,13 +76,15 @@ void listen_for_deaths() {
 
 void hear(Tidings tidings) {
   const bool is_death = tidings.fate.kind == Fate::Kind::died;
-  if (!tidings.is_from_warden) {
+  if (is_death && !tidings.is_from_warden) {
     inbox->has_word_from_prrte = true;
   }
   {
     const std::lock_guard lock(inbox->mutex);
     if (is_death) {
-      inbox->dead.push_back(key_of(tidings.fate.process));
+      inbox->known[key_of(tidings.fate.process)] = Fate::Kind::died;
+    } else if (tidings.fate.kind == Fate::Kind::ended) {
+      inbox->known.emplace(key_of(tidings.fate.process), Fate::Kind::ended);
     }
     inbox->tidings.push_back(std::move(tidings));
     tidings_await = true;
@@ -103,15 +117,11 @@ std::vector<Tidings> take_tidings() {
 }
 
 bool confirm_death(weft_process_name process) {
-  const auto is_dead = [&] {
-    const std::lock_guard lock(inbox->mutex);
-    return std::ranges::count(inbox->dead, key_of(process)) != 0;
-  };
-  const auto end = std::chrono::steady_clock::now() + longest_delay_of_word;
-  while (!is_dead() && std::chrono::steady_clock::now() < end) {
-    std::this_thread::sleep_for(std::chrono::microseconds(200));
-  }
-  return is_dead();
+  return await_fate(process) == Fate::Kind::died;
+}
+
+bool confirm_end(weft_process_name process) {
+  return plead({Plea::Kind::watch, {process}}) && await_fate(process) == Fate::Kind::ended;
 }
 
 bool prrte_has_told_of_death() {

@@ -34,6 +34,8 @@ std::vector<Tidings> take_tidings();
 /// For a process that has just turned out to be out of reach: whether it has died. The word of that
 /// may be on its way, so the answer for a living one takes some seconds. The tidings stay.
 bool confirm_death(weft_process_name process);
+/// The same for whether it has finalized and exited.
+bool confirm_end(weft_process_name process);
 /// That is, of one in this job. It needs no gate.
 bool prrte_has_told_of_death();
 

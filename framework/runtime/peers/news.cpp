@@ -8,12 +8,15 @@
 
 #include "observe/board.hpp"
 #include "runtime/launcher/job.hpp"
+#include "runtime/launcher/recovery.hpp"
 #include "runtime/launcher/warden.hpp"
 #include "runtime/progress/progress.hpp"
 #include "runtime/progress/sleep.hpp"
 
 namespace weft {
 namespace {
+
+constexpr Nanoseconds patience_for_warden = 3 * one_second;
 
 int poll_news(weft_progress_hook* hook);
 int arm_news(weft_progress_hook* hook);
@@ -24,8 +27,10 @@ struct News {
   bool is_hooked = false;
   /// When to ask the warden about each watched process, or `forever` once it has been asked.
   std::map<ProcessKey, Nanoseconds> watched;
-  /// The earliest of those times.
-  Nanoseconds next_plea = forever;
+  /// When to stop waiting for its word on each denounced one.
+  std::map<ProcessKey, Nanoseconds> accused;
+  /// The earliest of all those times.
+  Nanoseconds next_time = forever;
   std::set<ProcessKey> deaths_heard;
 };
 Immortal<News> news;
@@ -37,45 +42,63 @@ void keep_hook_if_needed() {
   }
 }
 
+void close_accusation(ProcessKey process) {
+  if (news->accused.erase(process) != 0 && news->accused.empty()) {
+    news->next_time = 0;
+    news->readers.review();
+  }
+}
+
 void act_on(const launcher::Tidings& tidings) {
   const Fate& fate = tidings.fate;
-  news->watched.erase(key_of(fate.process));
   if (fate.kind == Fate::Kind::died && tidings.is_from_warden) {
     news->deaths_heard.insert(key_of(fate.process));
   }
-  if (fate.kind == Fate::Kind::unknown || same_process(fate.process, job().self)) {
+  if (same_process(fate.process, job().self)) {
     return;
   }
   const Ref<Peer> peer = Peer::find(fate.process);
-  if (fate.kind == Fate::Kind::ended) {
-    news->readers.note_end(*peer);
-    return;
-  }
-  // PRRTE sees only the process that it started, which may be a script.
-  if (!tidings.is_from_warden) {
+  // PRRTE sees only the process that it started, which may be a script, and the warden only those
+  // that have come to a collector.
+  if (tidings.is_from_warden) {
+    news->watched.erase(key_of(fate.process));
+    close_accusation(key_of(fate.process));
+  } else {
     denounce(*peer, "the launcher has taken it for dead");
   }
-  news->readers.note_death(*peer, fate.how);
+  if (fate.kind == Fate::Kind::ended) {
+    news->readers.note_end(*peer);
+  } else if (fate.kind == Fate::Kind::died) {
+    news->readers.note_death(*peer, fate.how);
+  }
 }
 
-void send_due_pleas() {
+void do_what_is_due() {
   const Nanoseconds now = monotonic_time();
-  if (now < news->next_plea) {
+  if (now < news->next_time) {
     return;
   }
-  news->next_plea = forever;
+  for (const auto& [key, time] : std::map(news->accused)) {
+    if (time <= now) {
+      close_accusation(key);
+    }
+  }
+  news->next_time = forever;
+  for (const auto& [key, time] : news->accused) {
+    news->next_time = std::min(news->next_time, time);
+  }
   for (auto& [key, time] : news->watched) {
     if (time <= now) {
       time = forever;
       launcher::plead({Plea::Kind::watch, {{key.first, key.second}}});
     }
-    news->next_plea = std::min(news->next_plea, time);
+    news->next_time = std::min(news->next_time, time);
   }
 }
 
 [[gnu::cold, gnu::noinline]] int attend_to_news() {
   return or_fatal([] {
-    send_due_pleas();
+    do_what_is_due();
     if (!launcher::tidings_await) {
       return 0;
     }
@@ -86,7 +109,7 @@ void send_due_pleas() {
 }
 
 int poll_news(weft_progress_hook* /*hook*/) {
-  if (launcher::tidings_await.load(std::memory_order_relaxed) || news->next_plea != forever)
+  if (launcher::tidings_await.load(std::memory_order_relaxed) || news->next_time != forever)
       [[unlikely]] {
     return attend_to_news();
   }
@@ -94,8 +117,8 @@ int poll_news(weft_progress_hook* /*hook*/) {
 }
 
 int arm_news(weft_progress_hook* /*hook*/) {
-  if (news->next_plea != forever) {
-    sleep_briefly(news->next_plea - monotonic_time());
+  if (news->next_time != forever) {
+    sleep_briefly(news->next_time - monotonic_time());
   }
   return launcher::tidings_await ? 0 : 1;
 }
@@ -111,7 +134,7 @@ void start_news(NewsReaders readers) {
 void resume_news() {
   launcher::listen_for_deaths();
   for (auto& [key, time] : news->watched) {
-    news->next_plea = time = 0;
+    news->next_time = time = 0;
   }
 }
 
@@ -122,21 +145,29 @@ void watch_for_end(Peer& peer, Nanoseconds delay) {
   const auto [entry, is_new] = news->watched.emplace(key_of(peer.name()), 0);
   if (Nanoseconds& time = entry->second; is_new || (time != forever && delay == 0)) {
     time = monotonic_time() + delay;
-    news->next_plea = std::min(news->next_plea, time);
+    news->next_time = std::min(news->next_time, time);
     sleepers_have_news = true;
     keep_hook_if_needed();
   }
 }
 
 void denounce(const Peer& peer, std::string_view reason) {
-  if (fault_tolerant() && peer.failure() == nullptr &&
-      !news->deaths_heard.contains(key_of(peer.name()))) {
-    launcher::plead({Plea::Kind::suspect, {peer.name()}, std::string(reason)});
+  const ProcessKey key = key_of(peer.name());
+  if (launcher::outlives_deaths() && peer.failure() == nullptr &&
+      !news->deaths_heard.contains(key) &&
+      launcher::plead({Plea::Kind::suspect, {peer.name()}, std::string(reason)})) {
+    const Nanoseconds deadline = monotonic_time() + patience_for_warden;
+    news->accused.emplace(key, deadline);
+    news->next_time = std::min(news->next_time, deadline);
   }
 }
 
+bool accusation_is_open() {
+  return !news->accused.empty();
+}
+
 NewsStock take_stock_of_news() {
-  NewsStock stock{.is_due = launcher::tidings_await || news->next_plea != forever,
+  NewsStock stock{.is_due = launcher::tidings_await || news->next_time != forever,
                   .deaths_heard = news->deaths_heard.size()};
   // A peer that has failed only here may be alive, and still count its frames.
   stock.is_due |=

@@ -14,6 +14,8 @@ namespace weft {
 struct NewsReaders {
   void (*note_death)(Peer& peer, std::string_view how);
   void (*note_end)(Peer& peer);
+  /// `accusation_is_open` has become false.
+  void (*review)();
 };
 
 /// Comes after `start_progress`.
@@ -28,6 +30,9 @@ void watch_for_end(Peer& peer, Nanoseconds delay = 0);
 /// This process takes the peer for failed without the warden's word. The warden kills it unless it
 /// dies by itself or has finalized, so that it is dead for everybody.
 void denounce(const Peer& peer, std::string_view reason);
+/// Whether the warden has yet to answer that, and may be killing this process instead. Nothing may
+/// be agreed on meanwhile. A warden that stays silent is waited for only a few seconds.
+bool accusation_is_open();
 
 /// What a deadlock verdict must know.
 struct NewsStock {

@@ -227,8 +227,10 @@ void Peer::leave_group() {
 void Peer::mark_failed(std::string reason) {
   if (!failure_) {
     failure_ = std::make_unique<const std::string>(std::move(reason));
-    failed_peers->peers_.emplace_back(this);
-    launcher::note_lost_peer();
+    if (!has_ended_) {
+      failed_peers->peers_.emplace_back(this);
+      launcher::note_lost_peer();
+    }
     sleepers_have_news = true;
   }
 }

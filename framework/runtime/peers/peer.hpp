@@ -123,7 +123,7 @@ class Peer : public weft_peer, public Counted {
   std::unique_ptr<const std::string> failure_;
 };
 
-/// The peers that are marked as failed, in that order.
+/// The peers that are marked as failed, in that order, but for those marked as ended before.
 class FailedPeers {
  public:
   bool any() const { return !peers_.empty(); }

@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include "survival.h"
 
@@ -37,7 +36,7 @@ static void end_by(const char* way) {
     exit(number);
   } else if (strcmp(way, "_exit") == 0) {
     _exit(number);
-  } else if (strcmp(way, "crash") == 0) {
+  } else if (strstr(way, "crash") != NULL) {
     pthread_t thread;
     EXPECT(pthread_create(&thread, NULL, spin, NULL) == 0);
     *(volatile int*)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
@@ -71,7 +70,7 @@ static void timed(const char* way) {
   double delay = now() - moment;
   MPI_Allreduce(MPI_IN_PLACE, &delay, 1, MPI_DOUBLE, MPI_MAX, others);
   if (rank == 0) {
-    printf("heard after %.4f\n", delay);
+    printf("heard after %.4f s\n", delay);
   }
 }
 
@@ -123,18 +122,59 @@ static void family(MPI_Comm parents) {
   expect_death_of(1, children);
 }
 
+/* Two ranks talk until the test cuts their cable. Each then takes the other for dead, and only one
+ * may get through the agreement. */
+static void cut(void) {
+  for (int round = 0, code = MPI_SUCCESS; code == MPI_SUCCESS; ++round) {
+    code = MPI_Sendrecv(NULL, 0, MPI_INT, 1 - rank, 0, NULL, 0, MPI_INT, 1 - rank, 0,
+                        MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    if (round == 10 && rank == 0) {
+      puts("ready");
+    }
+    usleep(1000);
+  }
+  int flag = 1;
+  MPIX_Comm_agree(MPI_COMM_WORLD, &flag);
+  rank = 0;
+}
+
+/* Rank 0 spawns `number` jobs in turn, all of whose ranks die at once. */
+static void mayflies(MPI_Comm parents) {
+  if (parents != MPI_COMM_NULL) {
+    MPI_Recv(NULL, 0, MPI_INT, 0, 0, parents, MPI_STATUS_IGNORE);
+    die();
+  }
+  char* arguments[] = {"mayflies", NULL};
+  for (int round = 0; rank == 0 && round < number; ++round) {
+    MPI_Comm children = MPI_COMM_NULL;
+    EXPECT(MPI_Comm_spawn(own_path, arguments, 3, MPI_INFO_NULL, 0, MPI_COMM_SELF, &children,
+                          MPI_ERRCODES_IGNORE) == MPI_SUCCESS);
+    MPI_Comm_set_errhandler(children, MPI_ERRORS_RETURN);
+    for (int child = 0; child < 3; ++child) {
+      MPI_Send(NULL, 0, MPI_INT, child, 0, children);
+    }
+    for (int child = 0; child < 3; ++child) {
+      expect_death_of(child, children);
+    }
+    MPI_Comm_free(&children);
+  }
+}
+
 static void stillborn(void) {
   char* arguments[] = {"unborn", NULL};
   MPI_Comm children = MPI_COMM_NULL;
-  EXPECT(class_of(MPI_Comm_spawn(own_path, arguments, 2, MPI_INFO_NULL, 0, MPI_COMM_WORLD,
-                                 &children, MPI_ERRCODES_IGNORE)) == MPI_ERR_SPAWN);
+  const int error_class = class_of(MPI_Comm_spawn(own_path, arguments, 2, MPI_INFO_NULL, 0,
+                                                  MPI_COMM_WORLD, &children, MPI_ERRCODES_IGNORE));
+  /* PRRTE answers a spawn before the children have reached MPI_Init. */
+  EXPECT(error_class == MPI_ERR_SPAWN ||
+         (getenv("PRTE_LAUNCHED") != NULL && error_class == MPIX_ERR_PROC_FAILED));
 }
 
-static MPI_Comm join_session(MPI_Session* session, const char* set) {
+static MPI_Comm join_session(MPI_Session* session) {
   MPI_Group group = MPI_GROUP_NULL;
   MPI_Comm communicator = MPI_COMM_NULL;
   MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, session);
-  MPI_Group_from_session_pset(*session, set, &group);
+  MPI_Group_from_session_pset(*session, "mpi://WORLD", &group);
   EXPECT(MPI_Comm_create_from_group(group, "fates", MPI_INFO_NULL, MPI_ERRORS_RETURN,
                                     &communicator) == MPI_SUCCESS);
   MPI_Group_free(&group);
@@ -169,7 +209,7 @@ static void rest(void) {
 /* Rank 0 revokes a communicator of which the others have taken their leave, and are ending. */
 static void late_revocation(void) {
   MPI_Session session = MPI_SESSION_NULL;
-  MPI_Comm communicator = join_session(&session, "mpi://WORLD");
+  MPI_Comm communicator = join_session(&session);
   MPI_Barrier(communicator);
   for (double start = now(); rank == 0 && now() < start + 0.1;) {
     int found = 0;
@@ -194,12 +234,23 @@ static void play(const char* scene) {
     family(parents);
   } else if (strcmp(scene, "stillborn") == 0) {
     stillborn();
+  } else if (strcmp(scene, "cut") == 0) {
+    cut();
+  } else if (strcmp(scene, "mayflies") == 0) {
+    mayflies(parents);
+  } else if (strcmp(scene, "first") == 0) {
+    if (rank == 0) {
+      die();
+    }
+    expect_death_of(0, MPI_COMM_WORLD);
+    usleep(300000);
+    --rank;
   } else if (strcmp(scene, "all") == 0) {
     die();
   } else if (rank == last) {
     end_by(scene);
   } else {
-    if (strcmp(scene, "fatal") == 0) {
+    if (strncmp(scene, "fatal", 5) == 0) {
       MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
     }
     expect_death_of(last, MPI_COMM_WORLD);
@@ -207,6 +258,9 @@ static void play(const char* scene) {
   }
   if (strcmp(scene, "deadlock") == 0) {
     MPI_Recv(NULL, 0, MPI_INT, (rank + 1) % last, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  }
+  if (strcmp(scene, "linger") == 0 && rank == 0) {
+    puts("ready");
   }
   while (strcmp(scene, "abort_world") == 0 || strcmp(scene, "linger") == 0) {
     pause();

@@ -153,6 +153,7 @@ void Node::note_end(int rank) {
 /// The root tells the ranks of this node too, so that it knows all that they have heard.
 void Node::note_death(Attendee& attendee) {
   if (!std::exchange(attendee.is_dead, true)) {
+    board_->note_death(attendee.rank);
     dead_.push_back(attendee.rank);
   }
 }

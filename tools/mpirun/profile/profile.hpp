@@ -74,6 +74,8 @@ struct RankProfile {
   std::string program;
   /// If not, it has aborted, died or been ended, and this is what it had done by then.
   bool finalized = false;
+  /// Whether it has died, and its job has gone on.
+  bool died = false;
   /// The end of MPI_Init, in seconds since 1970 by its host's clock.
   double started = 0;
   /// From then until the end of MPI_Finalize, or of the rank.

@@ -48,8 +48,12 @@ class LedgerReader {
   LedgerReader(const Ledger& ledger, SiteNames& names)
       : ledger_(ledger), names_(names), now_(ledger.ticker.beside_monotonic_time()) {}
 
-  RankProfile read(int ranks) {
-    const Ticks end = ledger_.finalized != 0 ? ledger_.finalized : now_.ticks;
+  /// `died_at` is from its notice.
+  RankProfile read(int ranks, Nanoseconds died_at) {
+    profile_.died = died_at != 0 && ledger_.finalized == 0;
+    const Ticks end = ledger_.finalized != 0 ? ledger_.finalized
+                      : profile_.died        ? ticks_at(died_at)
+                                             : now_.ticks;
     profile_.rank = ledger_.rank;
     profile_.host = text(ledger_.host);
     profile_.program = text(ledger_.program);
@@ -70,6 +74,14 @@ class LedgerReader {
   }
 
  private:
+  Ticks ticks_at(Nanoseconds time) const {
+    const double part =
+        static_cast<double>(time - ledger_.started_monotonic) /
+        static_cast<double>(std::max<Nanoseconds>(now_.time - ledger_.started_monotonic, 1));
+    return ledger_.started + static_cast<Ticks>(std::clamp(part, 0.0, 1.0) *
+                                                static_cast<double>(now_.ticks - ledger_.started));
+  }
+
   double seconds(Ticks ticks) const {
     const double rate = static_cast<double>(now_.time - ledger_.started_monotonic) /
                         static_cast<double>(std::max<Ticks>(now_.ticks - ledger_.started, 1));
@@ -215,7 +227,7 @@ std::vector<RankProfile> read_profiles(int file, std::span<const Notice> notices
     const auto unmap = [size](Ledger* mapped) { munmap(mapped, size); };
     const std::unique_ptr<Ledger, decltype(unmap)> ledger(static_cast<Ledger*>(memory), unmap);
     if (ledger->started != 0 && ledger->rank >= 0 && ledger->rank < ranks) {
-      profiles.push_back(LedgerReader(*ledger, names).read(ranks));
+      profiles.push_back(LedgerReader(*ledger, names).read(ranks, notice.died_at));
     }
   }
   return profiles;

@@ -8,6 +8,7 @@
 #include "observe/board.hpp"
 #include "observe/board_address.hpp"
 #include "profile/reading.hpp"
+#include "system/waiting.hpp"
 
 namespace weft::mpirun {
 
@@ -30,6 +31,7 @@ class Board {
   void note_end(int rank) {
     reinterpret_cast<EndMark*>(notices_.data() + notices_.size())[rank] = true;
   }
+  void note_death(int rank) { notices_[rank].died_at = monotonic_time(); }
   std::vector<RankProfile> profiles(std::span<const int> only = {}) const {
     return read_profiles(file_.get(), notices_, only);
   }

@@ -19,9 +19,10 @@ constexpr std::chrono::milliseconds time_to_be_heard{120};
 
 constexpr const char* termination_news = "SIGTERM ends the job";
 
-bool is_finalized(const JobProfile& job) {
+bool is_final(const JobProfile& job) {
   return std::ssize(job.ranks) == job.size &&
-         std::ranges::all_of(job.ranks, &RankProfile::finalized);
+         std::ranges::all_of(job.ranks,
+                             [](const RankProfile& rank) { return rank.finalized || rank.died; });
 }
 
 }  // namespace
@@ -140,7 +141,7 @@ bool ClusterRoot::publish() {
     plan_.say("weft: there is no profile: no rank got through MPI_Init, or no node reached mpirun");
     return true;
   }
-  if (std::exchange(has_published_, true) && !std::ranges::all_of(profiles, is_finalized)) {
+  if (std::exchange(has_published_, true) && !std::ranges::all_of(profiles, is_final)) {
     return true;
   }
   const Publication publication = publish_profile(profiles, wanted_profile_output());

@@ -94,16 +94,22 @@ void RemoteWarden::suspect(weft_process_name process, const Plea& plea) {
   }
   later(time_to_die_unaided, [this, process, plea] {
     wards_[key_of(process)].is_suspect = false;
-    if (!book_.is_dead(plea.from) && wards_[key_of(plea.from)].cause.empty()) {
+    if (book_.is_dead(plea.from) || !wards_[key_of(plea.from)].cause.empty()) {
+      return;
+    }
+    if (lines_.contains(key_of(process))) {
       kill(process, cause_of_suspicion(describe(plea.from), plea.text), false);
+    } else {
+      // It never had a collector, or has another launcher. Ranks here must still agree on it.
+      spread_death({Fate::Kind::died, process, remote_death});
     }
   });
 }
 
-/// The rank has printed its own line.
+/// Without relays, and for some processes, the rank has printed its own line.
 void RemoteWarden::abort(const Plea& plea) {
   if (plea.processes.empty()) {
-    end_all(plea.number);
+    end_all(plea);
     return;
   }
   if (Ward& ward = wards_[key_of(plea.from)]; ward.cause.empty() && !ends_all_) {
@@ -115,13 +121,16 @@ void RemoteWarden::abort(const Plea& plea) {
   }
 }
 
-void RemoteWarden::end_all(int status) {
+void RemoteWarden::end_all(const Plea& plea) {
   if (std::exchange(ends_all_, true)) {
     return;
   }
   is_silent_ = true;
-  abort_status_ = status;
-  later(time_to_exit, [this] {
+  abort_status_ = plea.number;
+  if (!plea.text.empty()) {
+    plan_.say(plea.text);
+  }
+  later(plan_.has_relays ? 0ms : time_to_exit, [this] {
     for (const auto& [line, post] : posts_) {
       hub_.send(line, Execution{Execution::everybody, true});
     }
@@ -140,12 +149,19 @@ void RemoteWarden::kill(weft_process_name process, const std::string& cause, boo
   }
 }
 
-void RemoteWarden::note_death(const Fate& death) {
+bool RemoteWarden::spread_death(const Fate& death) {
   if (is_silent_ || !book_.note_death(death)) {
-    return;
+    return false;
   }
   for (const auto& [line, post] : posts_) {
     hub_.send(line, Fates{Fates::everybody, {death}});
+  }
+  return true;
+}
+
+void RemoteWarden::note_death(const Fate& death) {
+  if (!spread_death(death)) {
+    return;
   }
   if (!plan_.has_relays || wards_[key_of(death.process)].wait_status) {
     name_death(death.process);
@@ -176,7 +192,7 @@ void RemoteWarden::note_exit(weft_process_name process, const std::string& who, 
 
 void RemoteWarden::name_death(weft_process_name process) {
   Ward& ward = wards_[key_of(process)];
-  if (is_silent_ || std::exchange(ward.is_named, true)) {
+  if ((is_silent_ && !book_.is_dead(process)) || std::exchange(ward.is_named, true)) {
     return;
   }
   const std::optional<int> status = ward.wait_status;
@@ -223,11 +239,13 @@ std::size_t RemoteWarden::deaths() {
 
 std::optional<Failure> RemoteWarden::judge() {
   const Lock lock(mutex_);
+  for (const Fate& death : book_.deaths()) {
+    if (lines_.contains(key_of(death.process))) {
+      name_death(death.process);
+    }
+  }
   if (ends_all_) {
     return Failure(abort_status_.value_or(failed), "");
-  }
-  for (const Fate& death : book_.deaths()) {
-    name_death(death.process);
   }
   std::optional<int> first_death;
   bool has_survivor = false;

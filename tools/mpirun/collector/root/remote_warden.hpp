@@ -64,8 +64,10 @@ class RemoteWarden {
   void watch(weft_process_name process, weft_process_name asker);
   void suspect(weft_process_name process, const Plea& plea);
   void abort(const Plea& plea);
-  void end_all(int status);
+  void end_all(const Plea& plea);
   void kill(weft_process_name process, const std::string& cause, bool even_at_rest);
+  /// Returns whether it was news.
+  bool spread_death(const Fate& death);
   void note_death(const Fate& death);
   void name_death(weft_process_name process);
   void tell(weft_process_name hearer, const Fate& fate);

@@ -31,10 +31,10 @@ void list_members(Is<TransportUse> auto& whole, auto& visit) {
 }
 
 void list_members(Is<RankProfile> auto& whole, auto& visit) {
-  auto& [rank, host, program, finalized, started, seconds, mpi_seconds, threads, sites, tallies,
-         flows, sizes, transports, events, left_out] = whole;
-  visit(rank, host, program, finalized, started, seconds, mpi_seconds, threads, sites, tallies,
-        flows, sizes, transports, events, left_out);
+  auto& [rank, host, program, finalized, died, started, seconds, mpi_seconds, threads, sites,
+         tallies, flows, sizes, transports, events, left_out] = whole;
+  visit(rank, host, program, finalized, died, started, seconds, mpi_seconds, threads, sites,
+        tallies, flows, sizes, transports, events, left_out);
 }
 
 void list_members(Is<ThreadStack> auto& whole, auto& visit) {

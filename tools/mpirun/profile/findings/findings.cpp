@@ -129,8 +129,12 @@ void find_cut_short(const JobSummary& job, std::vector<Finding>& findings) {
     finding.kind = "cut_short";
     finding.origin = origin;
     finding.share /= finding.ranks.size();
-    finding.text = fmt::format("{} {} cut short {}", subject_of(job, finding.ranks),
-                               finding.ranks.size() == 1 ? "was" : "were",
+    const bool have_died =
+        std::ranges::all_of(finding.ranks, [&](int rank) { return job.ranks[rank].profile->died; });
+    finding.text = fmt::format("{} {} {}", subject_of(job, finding.ranks),
+                               have_died                   ? "died"
+                               : finding.ranks.size() == 1 ? "was cut short"
+                                                           : "were cut short",
                                origin ? "in " + job.in_words(*origin) : "outside MPI");
     if (finding.share >= 0.05) {
       finding.text +=

@@ -97,7 +97,10 @@ void write_rank(JsonStream& json, const JobSummary& job, int number) {
   const RankSummary& rank = job.ranks[number];
   const RankProfile& profile = job.has(number) ? *rank.profile : nothing;
   json.field("rank", number);
-  json.field("state", !job.has(number) ? "missing" : profile.finalized ? "finalized" : "cut_short");
+  json.field("state", !job.has(number)    ? "missing"
+                      : profile.finalized ? "finalized"
+                      : profile.died      ? "dead"
+                                          : "cut_short");
   json.field("host", profile.host);
   json.field("program", profile.program);
   json.field("started", profile.started);

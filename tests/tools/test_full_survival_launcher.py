@@ -1,0 +1,75 @@
+"""Deaths under mpirun on one machine, in numbers, and as the tools show them."""
+
+import json
+import re
+
+import pytest
+from conftest import Weft
+from processes import read_line
+from test_survival_launcher import FATES, KILLED, run
+
+
+def test_a_rank_that_dies_right_after_mpi_init_takes_nobody_with_it(weft: Weft) -> None:
+    for _ in range(30):
+        result = run(weft, 12, "kill")
+        assert (result.returncode, result.stderr) == (0, f"weft: rank 11 (fates) {KILLED}\n")
+
+
+def test_mpirun_bears_many_clients_that_die_together(weft: Weft) -> None:
+    """PMIx deals with a lost client a second later, so the run must last longer than that."""
+    result = weft.mpirun("--with-ft", "ulfm", "-n", 2, FATES, "mayflies", 60, timeout=120,
+                         env={"MALLOC_PERTURB_": 165})
+    assert (result.returncode, result.stdout) == (0, "survived\n"), result.stderr[-2000:]
+    lines = result.stderr.splitlines()
+    assert len(lines) == len(set(lines)) == 180 and all(KILLED in line for line in lines)
+
+
+def test_survivors_hear_of_a_crash_while_the_rank_still_exists(weft: Weft) -> None:
+    """Only then is it said to have crashed. Afterwards it was killed by a signal."""
+    result = run(weft, 3, "fatal_crash")
+    assert "MPI_Recv: rank 2 has crashed" in result.stderr, result.stderr
+
+
+def test_a_program_whose_script_is_killed_is_killed_too(weft: Weft) -> None:
+    script = '"$@" & if [ $PMIX_RANK = 1 ]; then read word <gate; kill -9 $$; fi; wait $!'
+    weft.run("mkfifo", "gate")
+    job = weft.start(weft.tool("mpirun"), "--with-ft", "ulfm", "-n", 2, "sh", "-c", script, "sh",
+                     FATES, "cut")
+    assert read_line(job) == "ready"
+    (weft.scratch / "gate").write_text("go\n")
+    assert job.communicate(timeout=20) == ("survived\n", f"weft: rank 1 (sh) {KILLED}\n")
+    assert job.returncode == 0
+
+
+def test_weft_ps_and_the_last_picture_show_the_dead_rank(weft: Weft) -> None:
+    job = weft.start(weft.tool("mpirun"), "--with-ft", "ulfm", "-n", 3, FATES, "linger")
+    assert read_line(job) == "ready"
+    (world,) = json.loads(weft.run(weft.tool("weft_ps"), "--json", job.pid).stdout)["worlds"]
+    assert [rank["stage"] for rank in world["ranks"]] == ["in_mpi", "in_mpi", "dead"]
+    assert "rank 2 has died" in weft.run(weft.tool("weft_ps"), job.pid).stdout
+    job.terminate()
+    errors = job.communicate(timeout=20)[1]
+    assert "  rank 2 has died" in errors and errors.count("was killed") == 1
+    assert job.returncode == 143
+
+
+def test_a_profile_ends_for_a_rank_when_it_dies(weft: Weft) -> None:
+    result = run(weft, 3, "first", before=("--profile-output", "profile"))
+    assert result.returncode == 0 and re.search("[Rr]ank 0 died outside MPI", result.stderr)
+    dead, *others = json.loads((weft.scratch / "profile.json").read_text())["ranks"]
+    assert [rank["state"] for rank in (dead, *others)] == ["dead", "finalized", "finalized"]
+    assert dead["started"] + dead["seconds"] < others[0]["started"] + others[0]["seconds"] - 0.25
+
+
+@pytest.mark.parametrize("scene", ["timed_kill", "family", "abort_half"])
+def test_no_verdict_comes_while_word_of_a_death_is_due(weft: Weft, scene: str) -> None:
+    result = run(weft, 4, scene, before=("--mca", "runtime_report_after", 10))
+    assert result.returncode == 0 and "deadlock" not in result.stderr
+
+
+def test_a_prterun_that_is_too_old_is_refused(weft: Weft) -> None:
+    old = weft.write("prterun", "#!/bin/sh\necho 'prterun (PRRTE) 2.0.2'\n")
+    old.chmod(0o755)
+    result = run(weft, 2, "kill", before=("--mca", "runtime_launcher", "prterun",
+                                          "--mca", "runtime_prterun", old))
+    assert result.returncode == 1 and "install PRRTE 3 or later" in result.stderr
