@@ -38,15 +38,20 @@ def run_through(weft: Weft, ranks: int, deaths: int, options: tuple[Word, ...], 
     return result
 
 
+def counts_in(result: Result) -> dict[str, int]:
+    return {name: int(count) for name, count in map(str.split, result.stdout.splitlines())}
+
+
 def disturb_collectives(weft: Weft, way: str, *, seed: int, revocations: int, deaths: int,
                         ranks: int = 12, threads: int = 1, spare: bool = False,
                         options: tuple[Word, ...] = ()) -> Result:
+    """With `spare`, every call is blocking."""
     parameters, taken, not_taken = WAYS[way]
     options += tuple(word for pair in parameters.items() for word in ("--mca", *pair))
     result = run_through(weft, ranks, deaths, options, "collectives", seed, revocations, deaths,
                          threads, *(("spare",) if spare else ()))
-    counts = {name: int(count) for name, count in map(str.split, result.stdout.splitlines())}
-    assert all(counts[name] > 0 for name in taken), counts
+    counts = counts_in(result)
+    assert all(counts[name] > 0 for name in taken if not (spare and "requests" in name)), counts
     assert all(counts[name] == 0 for name in not_taken), counts
     return result
 

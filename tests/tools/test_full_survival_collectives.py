@@ -1,7 +1,7 @@
 """Collectives and files among a dozen ranks, with many deaths and revocations at random moments."""
 
 import pytest
-from collective_survival import EACH_WAY, NODES, disturb_collectives, disturb_files
+from collective_survival import EACH_WAY, NODES, counts_in, disturb_collectives, disturb_files
 from conftest import BUILD, SAMPLES, SOURCE, Weft, Word, needs_ucx
 from surviving import OVER_UCX
 
@@ -27,6 +27,12 @@ def test_revocations_end_collectives_in_an_ordinary_job(weft: Weft, way: str) ->
 @pytest.mark.parametrize("way", ["shm", "tree", "basic", "checked"])
 def test_the_collectives_that_a_victim_got_through_succeed(weft: Weft, way: str, seed: int) -> None:
     disturb_collectives(weft, way, seed=seed, revocations=0, deaths=9, spare=True)
+
+
+def test_a_dead_rank_does_not_keep_shared_memory_in_use(weft: Weft) -> None:
+    result = disturb_collectives(weft, "tree", seed=2, revocations=0, deaths=9, spare=True,
+                                 options=("--mca", "coll_shm_max_communicators", 4))
+    assert counts_in(result)["coll_shm_communicators"] >= 12
 
 
 def test_the_example_colls_pass_failures_on(weft: Weft) -> None:

@@ -10,6 +10,7 @@
 #include "mpi/collective/absences.hpp"
 #include "mpi/communicator/levels.hpp"
 #include "mpi/info/hints.hpp"
+#include "runtime/launcher/job.hpp"
 #include "runtime/peers/opening.hpp"
 #include "runtime/progress/set_up.hpp"
 #include "support/immortal.hpp"
@@ -68,7 +69,13 @@ Selection::~Selection() {
   }
 }
 
+void Selection::run_counted(Communicator& communicator, const weft_coll_call& call) {
+  const Health::Call counted(communicator.health);
+  offer(communicator, call);
+}
+
 void Selection::select(Communicator& communicator) {
+  may_outlive_deaths_ = fault_tolerant();
   const bool telling = communicator.rank() == 0 && explaining();
   const std::span<Candidate> offered = load_candidates("coll");
   std::ranges::for_each(offered, open_component);

@@ -36,23 +36,11 @@ class Selection final : public Extension {
 
   /// Carries out a blocking call.
   [[gnu::always_inline]] static void run(Communicator& communicator, const weft_coll_call& call) {
-    const Health::Call counted(communicator.health);
-    const Selection& selection = of(communicator);
-    note_collective(selection.reported_);
-    for (const Attachment& attachment : selection.attachments_) {
-      if ((attachment.module->runs & WEFT_COLL_BIT(call.kind)) != 0) {
-        ++attachment.calls;
-        const weft_status status = attachment.table.run(attachment.module, &call);
-        if (status == WEFT_OK) {
-          return;
-        }
-        if (status != WEFT_DECLINED) [[unlikely]] {
-          fail_run(communicator, status, attachment);
-        }
-        --attachment.calls;
-      }
+    // Otherwise nothing can have interrupted the communicator, and no death will ask for the count.
+    if (troubled || may_outlive_deaths_) [[unlikely]] {
+      return run_counted(communicator, call);
     }
-    fail_unserved(communicator);
+    offer(communicator, call);
   }
 
   /// From now on, reports of waits in collectives on `level` name `whole`, which the program knows.
@@ -77,11 +65,34 @@ class Selection final : public Extension {
     return static_cast<const Selection&>(*communicator.collectives);
   }
 
+  [[gnu::always_inline]] static void offer(Communicator& communicator, const weft_coll_call& call) {
+    const Selection& selection = of(communicator);
+    note_collective(selection.reported_);
+    for (const Attachment& attachment : selection.attachments_) {
+      if ((attachment.module->runs & WEFT_COLL_BIT(call.kind)) != 0) {
+        ++attachment.calls;
+        const weft_status status = attachment.table.run(attachment.module, &call);
+        if (status == WEFT_OK) {
+          return;
+        }
+        if (status != WEFT_DECLINED) [[unlikely]] {
+          fail_run(communicator, status, attachment);
+        }
+        --attachment.calls;
+      }
+    }
+    fail_unserved(communicator);
+  }
+
+  [[gnu::noinline]] static void run_counted(Communicator& communicator, const weft_coll_call& call);
   static void select(Communicator& communicator);
   void set_hints(Communicator& communicator, const Info& info) const;
   [[noreturn, gnu::cold]] static void fail_run(Communicator& communicator, weft_status status,
                                                const Attachment& attachment);
   [[noreturn, gnu::cold]] static void fail_unserved(const Communicator& communicator);
+
+  /// `fault_tolerant()` from the first selection on. Asking that would cost each call more.
+  static inline constinit bool may_outlive_deaths_ = true;
 
   const Communicator& communicator_;
   /// The context of the communicator that its waits are said to be on.
