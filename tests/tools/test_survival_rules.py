@@ -2,7 +2,7 @@
 
 import pytest
 from conftest import Weft, Word
-from surviving import TRANSPORTS, survive
+from surviving import SURVIVAL, TRANSPORTS, survive
 
 RANKS = 12
 
@@ -15,6 +15,12 @@ def test_calls_fail_only_if_they_need_the_dead(weft: Weft, scene: str, deaths: i
     result = survive(weft, RANKS, "rules", scene)
     assert (result.returncode, result.stdout) == (0, f"{scene}\n" * (RANKS - deaths)), result.stderr
     assert result.stderr.count("\n") == deaths
+
+
+@pytest.mark.parametrize("tolerant", [0, 1])
+def test_recovering_again_and_again_takes_no_more_memory(weft: Weft, tolerant: int) -> None:
+    result = weft.mpirun("-n", 3, "--mca", "mpi_ft_enable", tolerant, SURVIVAL / "rules", "memory")
+    assert (result.returncode, result.stdout) == (0, "memory\n" * 3), result.stderr
 
 
 @pytest.mark.parametrize("options", TRANSPORTS)

@@ -2,6 +2,7 @@
 #include "mpi/agreement/bulletins.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <unordered_map>
 #include <weft/plugin.hpp>
 
@@ -20,12 +21,14 @@ namespace {
 /// Up to this size, whoever revokes a communicator tells every member itself. None then has to wait
 /// until some member in between calls MPI.
 constexpr int most_told_directly = 32;
+constexpr std::size_t most_retired = 256;
 
 void read_bulletin(weft_process_name sender, WireReader letter);
 void note_bulletin_left(weft_completion* self, weft_status status);
 
 struct Bulletins {
   std::unordered_map<Context, Bulletin> all;
+  std::deque<Context> retired;
   Mailbox mailbox{derive_id(0, "bulletins"), read_bulletin};
   std::size_t failures_seen = 0;
   weft_completion left{note_bulletin_left};
@@ -127,6 +130,14 @@ void start_bulletins() {
 const Bulletin* bulletin_on(Context id) {
   const auto found = bulletins->all.find(id);
   return found != bulletins->all.end() ? &found->second : nullptr;
+}
+
+void retire_bulletin(Context id) {
+  bulletins->retired.push_back(id);
+  if (bulletins->retired.size() > most_retired) {
+    bulletins->all.erase(bulletins->retired.front());
+    bulletins->retired.pop_front();
+  }
 }
 
 void announce_revocation(Context id, const Members& members) {

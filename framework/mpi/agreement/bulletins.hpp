@@ -3,7 +3,7 @@
 //
 // Each member passes it on to the first living members 1, 2, 4 ... places after itself, and does so
 // again when those die. It lists the members, so it also passes through one that has freed the
-// communicator or has yet to make it. For the same reasons it is kept for good.
+// communicator or has yet to make it. So it is kept until it is known to be of no more use.
 #pragma once
 
 #include <cstdint>
@@ -32,6 +32,10 @@ void start_bulletins();
 
 /// Null if there is none on that communicator.
 const Bulletin* bulletin_on(Context id);
+
+/// This process has freed that communicator, and will not be needed to pass a bulletin on it again.
+/// Copies may still be on their way, so it is forgotten only after some more have been retired.
+void retire_bulletin(Context id);
 
 /// Neither waits. The requests that they doom end at the next progress.
 void announce_revocation(Context id, const Members& members);

@@ -16,10 +16,12 @@ namespace weft {
 void Health::end() noexcept {
   or_fatal([&] {
     discard_leftovers();
-    if (agreements_ != 0 && fault_tolerant()) {
-      close_council(communicator_.context(), nullptr);
-    } else if (agreements_ != 0) {
-      forget_council(communicator_.context());
+    const Context id = communicator_.context();
+    if (fault_tolerant() && agreements_ != 0) {
+      close_council(id, [id](const Ballot& /*decision*/) { retire_bulletin(id); });
+    } else if (!fault_tolerant() && (agreements_ != 0 || troubled)) {
+      forget_council(id);
+      retire_bulletin(id);
     }
   });
 }

@@ -1,4 +1,6 @@
 /* rules SCENE [SEED]: what the survivors' calls return. Each prints the scene's name at its end. */
+#include <malloc.h>
+
 #include "survival.h"
 
 static int rank;
@@ -111,20 +113,23 @@ static void any_source(void) {
 }
 
 static void all_of_several(void) {
+  MPI_Comm doomed = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_WORLD, &doomed);
   kill_rank(1);
   if (rank == 0) {
     MPI_Request requests[2];
     MPI_Status statuses[2];
-    MPI_Irecv(NULL, 0, MPI_INT, 2, 0, MPI_COMM_WORLD, &requests[0]);
-    MPI_Irecv(NULL, 0, MPI_INT, 1, 0, MPI_COMM_WORLD, &requests[1]);
+    MPI_Irecv(NULL, 0, MPI_INT, 2, 0, doomed, &requests[0]);
+    MPI_Irecv(NULL, 0, MPI_INT, 1, 0, doomed, &requests[1]);
     EXPECT(MPI_Waitall(2, requests, statuses) == MPI_ERR_IN_STATUS);
     EXPECT(statuses[0].MPI_ERROR == MPI_ERR_PENDING && requests[0] != MPI_REQUEST_NULL);
     EXPECT(statuses[1].MPI_ERROR == MPIX_ERR_PROC_FAILED && requests[1] == MPI_REQUEST_NULL);
-    MPIX_Comm_revoke(MPI_COMM_WORLD);
+    MPIX_Comm_revoke(doomed);
     EXPECT(MPI_Wait(&requests[0], MPI_STATUS_IGNORE) == MPIX_ERR_REVOKED);
   } else {
-    EXPECT(MPI_Recv(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE) == MPIX_ERR_REVOKED);
+    EXPECT(MPI_Recv(NULL, 0, MPI_INT, 0, 0, doomed, MPI_STATUS_IGNORE) == MPIX_ERR_REVOKED);
   }
+  MPI_Comm_free(&doomed);
 }
 
 /* The last rank comes to the broadcast when all the others have long failed in the barrier. */
@@ -239,6 +244,30 @@ static void constructors(void) {
   }
 }
 
+static void recover_in_vain(int rounds) {
+  for (int round = 0; round < rounds; ++round) {
+    MPI_Comm doomed = MPI_COMM_NULL;
+    MPI_Comm shrunk = MPI_COMM_NULL;
+    MPI_Comm_dup(MPI_COMM_WORLD, &doomed);
+    MPI_Send(&round, 1, MPI_INT, (rank + 1) % ranks, 0, doomed);
+    if (rank == round % ranks) {
+      MPIX_Comm_revoke(doomed);
+    }
+    EXPECT(MPIX_Comm_shrink(doomed, &shrunk) == MPI_SUCCESS);
+    MPI_Comm_free(&shrunk);
+    MPI_Comm_free(&doomed);
+  }
+}
+
+/* Decisions, bulletins and unreceived messages are all let go. */
+static void memory(void) {
+  enum { ROUNDS = 2000, BYTES_IN_A_ROUND = 16 };
+  recover_in_vain(ROUNDS / 2);
+  const size_t before = mallinfo2().uordblks;
+  recover_in_vain(ROUNDS);
+  EXPECT(mallinfo2().uordblks < before + (size_t)ROUNDS * BYTES_IN_A_ROUND);
+}
+
 /* Some ranks are in MPI_Finalize or past it by the time that the victims die. */
 static void finalizing(void) {
   EXPECT(MPI_Barrier(MPI_COMM_WORLD) == MPI_SUCCESS);
@@ -262,6 +291,7 @@ int main(int argc, char** argv) {
                 {"survivors_construct", survivors_construct},
                 {"acknowledged_by_all", acknowledged_by_all},
                 {"constructors", constructors},
+                {"memory", memory},
                 {"finalizing", finalizing}};
   MPI_Init(&argc, &argv);
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
