@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "machine/life.hpp"
 #include "machine/signals.hpp"
 #include "mca/settings.hpp"
 
@@ -125,6 +126,10 @@ void Warden::try_suspect(weft_process_name process, Ward& ward) {
     return;
   }
   const Plea plea = *std::exchange(ward.accusation, std::nullopt);
+  // On a crowded machine, dying may take longer than the wait for it.
+  if (life_of(job->rank(rank_in(process)).pid) == Life::exiting) {
+    return;
+  }
   const auto accuser = wards_.find(key_of(plea.from));
   if (!book_.is_dead(plea.from) && (accuser == wards_.end() || accuser->second.cause.empty())) {
     kill(process, cause_of_suspicion(describe(plea.from), plea.text));
