@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 from conftest import Weft
@@ -13,6 +14,31 @@ def test_a_rank_that_dies_right_after_mpi_init_takes_nobody_with_it(weft: Weft) 
     for _ in range(30):
         result = run(weft, 12, "kill")
         assert (result.returncode, result.stderr) == (0, f"weft: rank 11 (fates) {KILLED}\n")
+
+
+def test_a_death_at_any_moment_of_starting_or_ending_hangs_nobody(weft: Weft) -> None:
+    """The delays cover a whole short job. Odd rounds kill a program behind its script."""
+    own = 'if [ $PMIX_RANK = $1 ]; then (sleep $2; kill -9 $$) & fi; shift 2; exec "$@"'
+    behind = 'if [ $PMIX_RANK = $1 ]; then set -- timeout --foreground -s KILL "${@:2}"; else ' \
+             'shift 2; fi; "$@"'
+    start = time.monotonic()
+    assert run(weft, 6, "quiet").returncode == 0
+    length = time.monotonic() - start
+    outcomes = set()
+    for step in range(1, 81):
+        wrapper = ("bash", "-c", behind if step % 2 else own, "bash", step % 6,
+                   f"{length * step / 64:.4f}")
+        result = run(weft, 6, "quiet", before=wrapper)
+        assert result.returncode == 0 or "MPI_Init" in result.stderr, (step, result)
+        assert result.returncode >= 0
+        outcomes.add(result.returncode == 0)
+    assert outcomes == {False, True}
+
+
+def test_a_file_or_an_exported_variable_lets_the_job_go_on(weft: Weft) -> None:
+    tuned = ("--tune", weft.write("tune", "-mca mpi_ft_enable 1\n"))
+    for options in (tuned, ("-x", "WEFT_MCA_mpi_ft_enable=1")):
+        assert weft.mpirun(*options, "-n", 2, FATES, "kill").returncode == 0
 
 
 def test_mpirun_bears_many_clients_that_die_together(weft: Weft) -> None:

@@ -138,7 +138,10 @@ void Warden::try_suspect(weft_process_name process, Ward& ward) {
 
 void Warden::abort(const Plea& plea) {
   Job* job = find_job(plea.from);
-  if (job != nullptr && job->is_on_probation()) {
+  if (job == nullptr) {
+    return;
+  }
+  if (job->is_on_probation()) {
     job->call_off(plea.text);
     return;
   }
@@ -146,10 +149,7 @@ void Warden::abort(const Plea& plea) {
   if (Ward& ward = wards_[key_of(plea.from)]; ward.cause.empty() && !ending_.since()) {
     ward.is_named = true;
     failing_status_ = plea.number;
-    // A singleton has printed its own line.
-    if (job != nullptr) {
-      output_.say(job->attribute(rank_in(plea.from), plea.text));
-    }
+    output_.say(job->attribute(rank_in(plea.from), plea.text));
   }
   kill(plea.from, "has aborted");
   for (const weft_process_name process : plea.processes) {
@@ -186,7 +186,12 @@ bool Warden::on_exit(Job& job, int rank, int wait_status) {
   const weft_process_name process = job.name_of(rank);
   const Rank& its = job.rank(rank);
   const bool has_finalized = its.stage == Rank::Stage::finalized;
-  if (!its.is_dead && has_finalized && (WIFEXITED(wait_status) || !survives_)) {
+  // A shell passes its program's signal on as a status.
+  const bool was_killed =
+      WIFSIGNALED(wait_status) ||
+      (job.board().pid_of(rank) != its.pid && WEXITSTATUS(wait_status) > signalled &&
+       WEXITSTATUS(wait_status) <= signalled + SIGSYS);
+  if (!its.is_dead && has_finalized && (!was_killed || !survives_)) {
     has_survivor_ |= wait_status == 0;
     note_end(process);
     return false;

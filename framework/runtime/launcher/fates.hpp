@@ -53,7 +53,7 @@ inline std::vector<Fate> decode_fates(std::span<const std::byte> bytes) {
 struct Plea {
   enum class Kind : std::uint8_t {
     listen,   ///< Tell me the deaths so far. `number` is my pid, or 0 if it means nothing to you.
-    ready,    ///< I am through the meetings of MPI_Init.
+    ready,    ///< I was spawned, and am through the meetings of MPI_Init.
     watch,    ///< Tell me when these have ended.
     suspect,  ///< I have lost these, for the reason in `text`: kill them, unless they have
               ///< finalized.

@@ -232,16 +232,14 @@ void end_job(int status, const char* line) {
   _exit(exit_status);
 }
 
-// A singleton's mpirun does not kill it, and would print the line after it has gone.
 void end_processes(std::vector<weft_process_name> processes, int status, const char* line) {
-  const bool is_singleton = client->await_launcher_exit != nullptr;
-  const bool shown = !client->is_mpirun || is_singleton;
-  if (shown) {
+  if (!client->is_mpirun) {
     std::fprintf(stderr, "%s\n", line);
   }
   const int exit_status = exit_status_for(status);
-  if (plead({Plea::Kind::abort, std::move(processes), shown ? "" : line, exit_status})) {
-    std::this_thread::sleep_for(is_singleton ? time_for_relays : 2 * time_to_be_ended);
+  if (plead(
+          {Plea::Kind::abort, std::move(processes), client->is_mpirun ? line : "", exit_status})) {
+    std::this_thread::sleep_for(2 * time_to_be_ended);
   }
   // With no collector to say so, only a signal makes it a death.
   if (!client->is_mpirun) {

@@ -11,6 +11,7 @@
 #include "runtime/collector/collector.hpp"
 #include "runtime/launcher/exchange.hpp"
 #include "runtime/launcher/job.hpp"
+#include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/machine_map.hpp"
 #include "runtime/launcher/recovery.hpp"
@@ -92,7 +93,8 @@ std::vector<std::byte> with_collector(std::span<const std::byte> record) {
 
 void meet_monitor() {
   if (job().has_launcher && !launcher::is_foreign()) {
-    if (fault_tolerant()) {
+    // mpirun may outlive deaths though this job has been told not to.
+    if (std::getenv(parent_port_variable) != nullptr) {
       launcher::plead({Plea::Kind::ready});
     }
     return;

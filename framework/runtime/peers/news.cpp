@@ -8,7 +8,6 @@
 
 #include "observe/board.hpp"
 #include "runtime/launcher/job.hpp"
-#include "runtime/launcher/recovery.hpp"
 #include "runtime/launcher/warden.hpp"
 #include "runtime/progress/progress.hpp"
 #include "runtime/progress/sleep.hpp"
@@ -153,8 +152,7 @@ void watch_for_end(Peer& peer, Nanoseconds delay) {
 
 void denounce(const Peer& peer, std::string_view reason) {
   const ProcessKey key = key_of(peer.name());
-  if (launcher::outlives_deaths() && peer.failure() == nullptr &&
-      !news->deaths_heard.contains(key) &&
+  if (fault_tolerant() && peer.failure() == nullptr && !news->deaths_heard.contains(key) &&
       launcher::plead({Plea::Kind::suspect, {peer.name()}, std::string(reason)})) {
     const Nanoseconds deadline = monotonic_time() + patience_for_warden;
     news->accused.emplace(key, deadline);

@@ -245,6 +245,8 @@ static void play(const char* scene) {
     expect_death_of(0, MPI_COMM_WORLD);
     usleep(300000);
     --rank;
+  } else if (strcmp(scene, "quiet") == 0) {
+    MPI_Barrier(MPI_COMM_WORLD);
   } else if (strcmp(scene, "all") == 0) {
     die();
   } else if (rank == last) {

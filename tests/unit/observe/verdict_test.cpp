@@ -95,6 +95,25 @@ TEST(Verdicts, LeaveOutRanksAndJobsThatHaveEnded) {
   EXPECT_EQ(if_it_lasts(jobs), Verdict::moving);
 }
 
+TEST(Verdicts, WaitUntilEverySurvivorHasHeardOfEveryDeath) {
+  Snapshots jobs{ring_of(dozen)};
+  jobs[0].ranks[0] = {RankSnapshot::Stage::dead, false};
+  jobs[0].deaths_told = 1;
+  for (int rank = 1; rank < dozen; ++rank) {
+    EXPECT_EQ(if_it_lasts(jobs), Verdict::moving) << "rank " << rank << " has yet to hear";
+    jobs[0].ranks[rank].standstill->deaths_heard = 1;
+  }
+  EXPECT_EQ(if_it_lasts(jobs), Verdict::deadlock);
+}
+
+TEST(Verdicts, AllowForWordOfAnEndInAnotherJob) {
+  Snapshots jobs{ring_of(dozen, 1), ring_of(3, 2)};
+  jobs[0].ranks[5].standstill->awaits_end_in_other_job = true;
+  EXPECT_EQ(if_it_lasts(jobs), Verdict::deadlock);
+  jobs[1].ranks[2] = exited();
+  EXPECT_EQ(if_it_lasts(jobs), Verdict::moving);
+}
+
 TEST(Verdicts, CountFramesOverConnectedJobs) {
   Snapshots jobs{ring_of(dozen, 1), ring_of(2, 2)};
   Standstill& parent = *jobs[0].ranks[0].standstill;
