@@ -3,7 +3,7 @@
 import pytest
 from collective_survival import EACH_WAY, NODES, counts_in, disturb_collectives, disturb_files
 from conftest import BUILD, SAMPLES, SOURCE, Weft, Word, needs_ucx
-from surviving import OVER_UCX
+from surviving import OVER_UCX, survive
 
 STACKED = BUILD / "tests" / "tools" / "stacking"
 SEEDS = range(1, 4)
@@ -74,3 +74,10 @@ def test_an_io_on_top_of_another_passes_failures_on(weft: Weft, seed: int) -> No
     result = disturb_files(weft, "nfs", seed=seed, revocations=9, deaths=9,
                            options=("--mca", "mca_base_component_path", STACKED / "io_tally"))
     assert "tally of" in result.stderr
+
+
+def test_a_check_blames_the_program_only_for_the_file_that_it_left_open(weft: Weft) -> None:
+    result = survive(weft, 12, "files", 1, 4, 4, "local", options=("--mca", "mpi_check", 1))
+    findings = [line.split("mpi_check: ")[1] for line in result.stderr.splitlines()
+                if "mpi_check: " in line]
+    assert (result.returncode, findings) == (0, ["leaked at MPI_Finalize: 1 file"] * 8)

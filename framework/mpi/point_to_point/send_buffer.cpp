@@ -5,6 +5,7 @@
 #include "mpi/point_to_point/operations.hpp"
 #include "mpi/request/freed.hpp"
 #include "p2p/waiting/wait.hpp"
+#include "runtime/launcher/job.hpp"
 #include "support/immortal.hpp"
 
 namespace weft {
@@ -101,7 +102,8 @@ std::optional<Failure> SendBuffer::send(const Buffer& buffer, int dest, int tag,
     let_run(std::move(request), copy.release());
     progress();  // A program that only makes buffered sends has no other.
   } else if (request && request->failure() != nullptr) {
-    if (is_setback(request->failure()->error_class)) {
+    const int error_class = request->failure()->error_class;
+    if (error_class == WEFT_ERR_REVOKED || (is_setback(error_class) && fault_tolerant())) {
       return *request->failure();
     }
     request->throw_if_failed();

@@ -22,8 +22,8 @@ class SendBuffer : public Extension {
   void lapse() { lapsed_ = true; }
   bool attached() const { return attached_; }
 
-  /// Copies the message, and returns without waiting. If a death or a revocation ends its send at
-  /// once, that is the answer.
+  /// Copies the message, and returns without waiting. If a revocation ends its send at once, or a
+  /// death in a fault-tolerant job, that is the answer. Other failures are thrown.
   [[nodiscard]] std::optional<Failure> send(const Buffer& buffer, int dest, int tag,
                                             Communicator& comm);
 

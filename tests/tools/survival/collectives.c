@@ -14,6 +14,8 @@ typedef enum Trouble { REVOCATION, DEATH, DEATH_BETWEEN_CALLS } Trouble;
 /* One thread's part in an episode. */
 typedef struct Series {
   Call call;
+  /* Now and then this one is under way throughout the other. */
+  Call beside;
   uint64_t draws;
   Trouble trouble;
   int is_culprit;
@@ -49,10 +51,9 @@ static void* revoke_later(void* argument) {
   return NULL;
 }
 
-static void draw_call(Series* series) {
+static void draw_call(Series* series, Call* call, int may_block) {
   static const int counts[] = {1, 1, 1, 3, 50, 50, 700, 5000, LONGEST};
-  Call* call = &series->call;
-  const long form = draw(&series->draws, 2L * FORMS);
+  const long form = may_block ? draw(&series->draws, 2L * FORMS) : 1 + draw(&series->draws, 2);
   call->form = form < FORMS && series->trouble != DEATH_BETWEEN_CALLS ? (Form)form : BLOCKING;
   call->kind = (Kind)draw(&series->draws, series->kinds);
   call->count = counts[draw(&series->draws, sizeof counts / sizeof *counts)];
@@ -61,9 +62,27 @@ static void draw_call(Series* series) {
   call->salt = (unsigned)draw(&series->draws, 1L << 30);
 }
 
+/* `code` is what `begin_call` has returned. */
+static int finish_call(Call* call, int code, int expected) {
+  code = call->form == BLOCKING ? code : end_call(call);
+  if (code == MPI_SUCCESS) {
+    expect_result(call);
+  } else if (class_of(code) != expected) {
+    print_error(code);
+  }
+  EXPECT(code == MPI_SUCCESS || class_of(code) == expected);
+  return code;
+}
+
+static void mark_buffers(const Call* call) {
+  memset(call->sent, LEFT_ALONE, buffer_size(call));
+  memset(call->received, LEFT_ALONE, buffer_size(call));
+}
+
 static void* call_until_stopped(void* argument) {
   Series* series = argument;
   Call* call = &series->call;
+  const int expected = series->trouble == REVOCATION ? MPIX_ERR_REVOKED : MPIX_ERR_PROC_FAILED;
   pthread_t revoker = pthread_self();
   int code = MPI_SUCCESS;
   long number = 0;
@@ -76,29 +95,35 @@ static void* call_until_stopped(void* argument) {
     } else if (is_due && threads > 1) {
       EXPECT(pthread_create(&revoker, NULL, revoke_later, series) == 0);
     }
-    draw_call(series);
+    const int overlaps = draw(&series->draws, 4) == 0 && series->trouble != DEATH_BETWEEN_CALLS;
+    if (overlaps) {
+      draw_call(series, &series->beside, 0);
+      begin_call(&series->beside);
+    }
+    draw_call(series, call, 1);
     code = begin_call(call);
     if (is_due && series->trouble == REVOCATION && threads == 1) {
       EXPECT(MPIX_Comm_revoke(call->communicator) == MPI_SUCCESS);
     }
-    code = call->form == BLOCKING ? code : end_call(call);
-    if (code == MPI_SUCCESS) {
-      expect_result(call);
+    code = finish_call(call, code, expected);
+    if (overlaps) {
+      const int other_code = finish_call(&series->beside, MPI_SUCCESS, expected);
+      code = code != MPI_SUCCESS ? code : other_code;
     }
   }
-  memset(call->sent, LEFT_ALONE, buffer_size(call));
-  memset(call->received, LEFT_ALONE, buffer_size(call));
-  const int expected = series->trouble == REVOCATION ? MPIX_ERR_REVOKED : MPIX_ERR_PROC_FAILED;
-  if (class_of(code) != expected) {
-    print_error(code);
-  }
-  EXPECT(class_of(code) == expected);
+  mark_buffers(call);
+  mark_buffers(&series->beside);
   EXPECT(series->trouble != DEATH_BETWEEN_CALLS || threads > 1 || number > series->troubled_call);
   EXPECT(class_of(MPI_Barrier(call->communicator)) == expected);
   if (!pthread_equal(revoker, pthread_self())) {
     pthread_join(revoker, NULL);
   }
   return NULL;
+}
+
+static void take_buffers(Call* call) {
+  call->sent = malloc(buffer_size(call));
+  call->received = malloc(buffer_size(call));
 }
 
 /* A ring or, one time in four, an intercommunicator. */
@@ -122,14 +147,17 @@ static void make_communicator(Series* series, MPI_Comm all) {
     series->kinds = REDUCE_SCATTER;
   }
   call->rank = rank_in(call->communicator);
-  call->sent = malloc(buffer_size(call));
-  call->received = malloc(buffer_size(call));
+  series->beside = *call;
+  take_buffers(call);
+  take_buffers(&series->beside);
 }
 
-static void expect_left_alone_and_free(unsigned* buffer, size_t size) {
-  const unsigned char* bytes = (unsigned char*)buffer;
-  EXPECT(bytes[0] == LEFT_ALONE && memcmp(bytes, bytes + 1, size - 1) == 0);
-  free(buffer);
+static void expect_left_alone_and_free(const Call* call) {
+  const unsigned char* bytes = (unsigned char*)call->sent;
+  EXPECT(bytes[0] == LEFT_ALONE && memcmp(bytes, bytes + 1, buffer_size(call) - 1) == 0);
+  EXPECT(memcmp(call->sent, call->received, buffer_size(call)) == 0);
+  free(call->sent);
+  free(call->received);
 }
 
 /* Replaces `*all` by its survivors. */
@@ -163,8 +191,8 @@ static void run_episode(MPI_Comm* all, uint64_t* draws, Trouble trouble) {
   *all = survivors;
   for (int thread = 0; thread < threads; ++thread) {
     Call* call = &series[thread].call;
-    expect_left_alone_and_free(call->sent, buffer_size(call));
-    expect_left_alone_and_free(call->received, buffer_size(call));
+    expect_left_alone_and_free(call);
+    expect_left_alone_and_free(&series[thread].beside);
     EXPECT(MPI_Comm_free(&call->communicator) == MPI_SUCCESS);
   }
 }
