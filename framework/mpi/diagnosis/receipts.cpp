@@ -14,6 +14,7 @@
 #include "p2p/protocol/active_messages.hpp"
 #include "p2p/protocol/send.hpp"
 #include "runtime/launcher/job.hpp"
+#include "runtime/peers/failure_watches.hpp"
 #include "runtime/progress/background.hpp"
 
 namespace weft {
@@ -108,7 +109,7 @@ void refuse_if_closing(const Slip& slip, Waiting& message) {
 
 void note_early(const Message& message) {
   Signature& signature = *message.signature;
-  if (signature.number != 0) {
+  if (signature.number != 0 && bulletin_on(message.envelope().context) == nullptr) {
     const Slip slip{message.sender().name(), signature.number};
     refuse_if_closing(slip, receipts->waiting[slip] = {
                                 &message.sender(), message.envelope(), message.outcome().bytes,
@@ -140,6 +141,13 @@ void hear_note(NoteKind kind, const Slip& slip) {
     refuse_if_closing(slip, found->second);
   }
 }
+
+/// Their messages are excused, and their bulletins may be forgotten before the last finalize.
+constinit weft_failure_watch forget_interrupted{[](weft_failure_watch*) {
+  std::erase_if(receipts->waiting, [](const auto& entry) {
+    return bulletin_on(entry.second.envelope.context) != nullptr;
+  });
+}};
 
 constinit weft_listener note_listener{
     [](weft_listener*, int /*source*/, int tag, const void* payload, std::size_t /*size*/) {
@@ -239,6 +247,7 @@ void check_unseen_messages() {
 void start_receipts() {
   active_messages->listen(receipts->context, &note_listener);
   on_early_message = note_early;
+  add_failure_watch(&forget_interrupted);
 }
 
 }  // namespace weft

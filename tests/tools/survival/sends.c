@@ -98,6 +98,21 @@ static void cause_trouble(MPI_Comm pair) {
   MPI_Request_free(&request);
 }
 
+/* More of them than the library remembers. */
+static void revoke_many_with_messages_left(void) {
+  MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
+  for (int turn = 0; turn < 300; ++turn) {
+    MPI_Comm pair = MPI_COMM_NULL;
+    MPI_Comm_dup(MPI_COMM_WORLD, &pair);
+    if (rank_in(pair) == 0) {
+      EXPECT(MPI_Bsend(sent, 1, MPI_INT, 1, 0, pair) == MPI_SUCCESS);
+      MPIX_Comm_revoke(pair);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Comm_free(&pair);
+  }
+}
+
 int main(int argc, char** argv) {
   expected = strcmp(argv[1], "death") == 0 ? MPIX_ERR_PROC_FAILED : MPIX_ERR_REVOKED;
   received[1][1] = received[2][0] = LEFT_ALONE;
@@ -107,5 +122,8 @@ int main(int argc, char** argv) {
   MPI_Comm_dup(MPI_COMM_WORLD, &pair);
   rank_in(pair) == 0 ? suffer(pair) : cause_trouble(pair);
   MPI_Comm_free(&pair);
+  if (expected == MPIX_ERR_REVOKED) {
+    revoke_many_with_messages_left();
+  }
   return MPI_Finalize();
 }
