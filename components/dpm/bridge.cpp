@@ -52,6 +52,10 @@ class Bridge : public weft_bridge, private weft_progress_hook {
       socket_ = {};
       return;
     }
+    // The core of such a job hears of each death by itself.
+    if (outlives_deaths()) {
+      return;
+    }
     far_end_ = std::move(far_end);
     incoming_.clear();
     poll = [](weft_progress_hook* self) {
@@ -86,7 +90,8 @@ class Bridge : public weft_bridge, private weft_progress_hook {
       unsent.remove_prefix(std::max<ssize_t>(sent, 0));
       const Reading reading = read_parcel();
       if (broken || reading == Reading::ended) {
-        fail(error_class_, "the other side went away while the connection was being made");
+        fail(outlives_deaths() ? WEFT_ERR_PROC_ABORTED : error_class_,
+             "the other side went away while the connection was being made");
       }
       const int events =
           (unsent.empty() ? 0 : POLLOUT) | (reading == Reading::complete ? 0 : POLLIN);

@@ -7,10 +7,15 @@
 
 #include <functional>
 #include <string>
+#include <weft/plugin.hpp>
 
 #include "sockets.hpp"
 
 namespace weft::dpm {
+
+inline bool outlives_deaths() {
+  return host->peers->job()->fault_tolerant != 0;
+}
 
 enum class Afterwards { keep_as_lifeline, leave_alone };
 

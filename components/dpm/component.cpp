@@ -143,12 +143,20 @@ Descriptor borrow_socket(int socket) {
   constexpr std::string_view greeting = "weft:join";
   int type = 0;
   socklen_t size = sizeof type;
-  if (getsockopt(socket, SOL_SOCKET, SO_TYPE, &type, &size) != 0 || type != SOCK_STREAM ||
-      !send_short(socket, greeting)) {
+  const bool is_stream =
+      getsockopt(socket, SOL_SOCKET, SO_TYPE, &type, &size) == 0 && type == SOCK_STREAM;
+  const bool is_sent = is_stream && send_short(socket, greeting);
+  const bool is_closed = is_stream && !is_sent && (errno == EPIPE || errno == ECONNRESET);
+  if (!is_sent && !(is_closed && outlives_deaths())) {
     fail(WEFT_ERR_ARG, "descriptor {} is not a connected stream socket", socket);
   }
   std::string answer;
-  await_bytes(socket, answer, greeting.size(), {}, "the other end of the socket to join");
+  const Reading reading = is_sent ? await_bytes(socket, answer, greeting.size(), {},
+                                                "the other end of the socket to join")
+                                  : Reading::ended;
+  if (reading == Reading::ended && outlives_deaths()) {
+    fail(WEFT_ERR_PROC_ABORTED, "the process at the other end of the socket has gone");
+  }
   if (answer != greeting) {
     fail(WEFT_ERR_OTHER,
          "the other end of the socket did not call MPI_Comm_join, or the socket "

@@ -203,8 +203,9 @@ bool await(std::span<const pollfd> sockets, Deadline deadline, const char* what)
     return false;
   }
   const Watch watch(sockets, deadline);
-  wait_for(
-      what, [&] { return watch.ready(); }, Ending::from_outside);
+  auto is_ready = [&] { return watch.ready(); };
+  const weft_wait wait = make_wait(what, is_ready, Ending::from_outside);
+  check(host->dynamic->wait_for_other_side(&wait));
   return true;
 }
 

@@ -53,7 +53,7 @@ enum class Reading { incomplete, complete, ended };
 Reading read_up_to(int socket, std::string& bytes, std::size_t size);
 
 /// Waits until one of the sockets is ready, and returns false if the deadline comes first. `what`
-/// completes "waiting for ...".
+/// completes "waiting for ...". Throws if the groups can no longer meet.
 bool await(std::span<const pollfd> sockets, Deadline deadline, const char* what);
 
 /// Waits until `bytes` holds `size`. The answer is incomplete only after the deadline.

@@ -126,8 +126,15 @@ bool excuse_peer(Peer& peer) {
   if (!peer.connection) {
     return true;
   }
-  return in_own_job(peer.name()) ? Channel::of(peer).parting.excuse_peer()
-                                 : !losses->ties.is_connected(peer.name());
+  if (in_own_job(peer.name())) {
+    return Channel::of(peer).parting.excuse_peer();
+  }
+  const bool is_excused = !losses->ties.is_connected(peer.name());
+  if (is_excused && fault_tolerant()) {
+    // If it has another launcher, nobody else will say so.
+    note_end(peer);
+  }
+  return is_excused;
 }
 
 void note_failed_connection(Peer& peer, std::string_view reason) {

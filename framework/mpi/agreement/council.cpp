@@ -38,6 +38,8 @@ struct Round : weft_completion {
   Context council = 0;
   RoundNumber number = 0;
   Stage stage = Stage::awaited;
+  /// A child that has vetoed says so only if it is asked.
+  bool may_be_vetoed = false;
   Ballot ballot;
   std::vector<weft_process_name> reporters;
   std::vector<weft_process_name> askers;
@@ -155,15 +157,19 @@ void advance(const Council& council, Round& round) {
     return;
   }
   const Group& members = *council.members;
-  const LivingTree tree(members.size(), members.rank(),
-                        [&](int place) { return is_gone(members.name(place)); });
-  // A child that has dissolved the council says so only if it is asked.
-  const bool asks_all = round.number == last_round && fault_tolerant();
+  const LivingTree tree(members.size(), members.rank(), [&](int place) {
+    const bool has_gone = is_gone(members.name(place));
+    if (has_gone && round.may_be_vetoed && members.peer(place).failure() == nullptr) {
+      // Only a veto can have let it finalize.
+      round.ballot.flags = {};
+    }
+    return has_gone;
+  });
   bool all_have_reported = true;
   for (const int child : tree.children()) {
     if (!is_among(round.reporters, members.name(child))) {
       all_have_reported = false;
-      if (asks_all || !tree.is_born_neighbour(child)) {
+      if (round.may_be_vetoed || !tree.is_born_neighbour(child)) {
         rely_on(members, tree, round, child, Speech::question);
       }
     }
@@ -267,15 +273,21 @@ void vote(Context id, const Ballot& ballot, Decided decided) {
   enter(id, number, own, std::move(decided));
 }
 
-void close_council(Context id, Decided closed) {
-  enter(id, last_round, {}, std::move(closed));
+void vote_unless_vetoed(Context id, Decided decided) {
+  round_of(id, 0).may_be_vetoed = true;
+  vote(id, {}, std::move(decided));
 }
 
-void dissolve_council(Context id) {
+void veto(Context id) {
   or_fatal([&] {
-    const Council& council = councils->at(id);
-    decide(council, round_of(id, last_round), known_failures(*council.members));
+    if (Round& round = round_of(id, 0); round.stage < Round::Stage::decided) {
+      decide(councils->at(id), round, {.flags = {}});
+    }
   });
+}
+
+void close_council(Context id, Decided closed) {
+  enter(id, last_round, {}, std::move(closed));
 }
 
 void forget_council(Context id) {

@@ -29,12 +29,15 @@ void open_council(Context id, Ref<Group> members);
 /// Takes part in the next round. Several may be under way.
 void vote(Context id, const Ballot& ballot, Decided decided);
 
+/// The same for a first round that a member may `veto`. Every living member must have opened it.
+void vote_unless_vetoed(Context id, Decided decided);
+/// Decides the first round alone, with no flag set. Only those who have written here are sent that.
+void veto(Context id);
+
 /// Takes part in the last round, a barrier. This process must have all its decisions, and must know
 /// that every living member has opened the council.
 void close_council(Context id, Decided closed);
-/// Closes it at once, for a process that cannot know that. It ends the others' last round too.
-void dissolve_council(Context id);
-/// For a council in which nobody can come late, as nobody dies.
+/// For a council in which nobody can come late any more.
 void forget_council(Context id);
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// The table of links. A farewell is the last round of the link's council.
+// The table of links. Ratifying one is the first round of its council, and its farewell the last.
 #include "mpi/communicator/link.hpp"
 
 #include <algorithm>
@@ -6,10 +6,10 @@
 #include <weft/plugin.hpp>
 
 #include "mpi/agreement/council.hpp"
+#include "mpi/communicator/former_links.hpp"
+#include "mpi/communicator/strangers.hpp"
 #include "mpi/group/identifier.hpp"
-#include "p2p/losses.hpp"
 #include "p2p/waiting/wait.hpp"
-#include "runtime/launcher/job.hpp"
 #include "runtime/progress/progress.hpp"
 #include "support/immortal.hpp"
 
@@ -17,8 +17,6 @@ namespace weft {
 namespace {
 
 Immortal<std::map<Context, Link>> live_links;
-/// The members of links that ended after a death. One of them may still ask about the farewell.
-constinit Immortal<std::vector<Ref<Group>>> bereaved_links;
 
 bool overlap(const Group& one, const Group& other) {
   return !one.ranks_within(other).empty();
@@ -40,11 +38,12 @@ class Link::Use : public Counted {
   Context id_;
 };
 
-Link::Link(Context id, const Group& local, Ref<Group> remote)
+Link::Link(Context id, const Group& local, Ref<Group> remote, bool tolerant)
     : id_(id),
       origin_(local.session),
       remote_(std::move(remote)),
-      members_(both_groups(local, *remote_)) {
+      members_(both_groups(local, *remote_)),
+      tolerant_(tolerant) {
   open_council(council(), members_);
 }
 
@@ -54,8 +53,8 @@ Link::~Link() {
   }
 }
 
-Link& Link::make(Context id, const Group& local, const Ref<Group>& remote) {
-  return live_links->try_emplace(id, id, local, remote).first->second;
+Link& Link::make(Context id, const Group& local, const Ref<Group>& remote, bool tolerant) {
+  return live_links->try_emplace(id, id, local, remote, tolerant).first->second;
 }
 
 Link* Link::find(Context id) {
@@ -91,22 +90,39 @@ void Link::begin_farewell() {
   }
 }
 
+void Link::ratify() {
+  if (!tolerant_) {
+    return;
+  }
+  std::optional<bool> stands;
+  or_fatal([&] {
+    if (may_know_strangers) {
+      watch_strangers(*members_, binds);
+    }
+    vote_unless_vetoed(council(), [&](const Ballot& decision) { stands = decision.flags[0] != 0; });
+    wait_until("the other job to agree", [&] { return stands.has_value(); });
+  });
+  if (!*stands) {
+    dissolve();
+    fail(MPI_ERR_PROC_ABORTED, "a process has failed while the two groups were being connected");
+  }
+}
+
 void Link::dissolve() {
   in_use_ = false;
-  dissolve_council(council());
+  if (tolerant_) {
+    veto(council());
+  } else {
+    forget_council(council());
+  }
   end();
 }
 
 void Link::end() {
-  const auto is_member = [&](const Ref<Peer>& peer) { return members_->contains(peer->name()); };
-  if (fault_tolerant() && std::ranges::any_of(failed_peers->all(), is_member)) {
-    bereaved_links->push_back(members_);
+  if (tolerant_) {
+    keep_former_link(council(), members_);
   }
   live_links->erase(Context{id_});
-  if (fault_tolerant()) {
-    // A council that is closing may wait for a process that is now out of reach.
-    review_requests();
-  }
 }
 
 void Link::end_unused(const Meeting& members) {
@@ -153,10 +169,8 @@ bool Link::binds(weft_process_name name) {
 }
 
 bool Link::reaches(weft_process_name name) {
-  const auto has_it = [&](const Ref<Group>& members) { return members->contains(name); };
-  return std::ranges::any_of(*live_links, has_it,
-                             [](auto& entry) { return entry.second.members_; }) ||
-         std::ranges::any_of(*bereaved_links, has_it);
+  const auto has_it = [&](const auto& entry) { return entry.second.members_->contains(name); };
+  return std::ranges::any_of(*live_links, has_it) || is_on_former_link(name);
 }
 
 }  // namespace weft

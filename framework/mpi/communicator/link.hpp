@@ -14,8 +14,8 @@ namespace weft {
 class Link {
  public:
   /// It counts as in use until a communicator that crosses it has been published and destroyed.
-  /// That may happen only once every living member is known to have made it.
-  static Link& make(Context id, const Group& local, const Ref<Group>& remote);
+  /// It is `tolerant` if any member's job outlives deaths.
+  static Link& make(Context id, const Group& local, const Ref<Group>& remote, bool tolerant);
   static void use_those_crossed_by(Communicator& communicator);
 
   /// Collective. Ends the links that lie within the group and that no member uses any more.
@@ -28,11 +28,14 @@ class Link {
   /// Whether that process can still be sent a letter.
   static bool reaches(weft_process_name name);
 
-  Link(Context id, const Group& local, Ref<Group> remote);
+  Link(Context id, const Group& local, Ref<Group> remote, bool tolerant);
   Link(const Link&) = delete;
   ~Link();
 
-  /// Ends a link that is not yet used, with no farewell, since the introduction has failed here.
+  /// One of these two follows `make`. The first is for a process which knows that every living
+  /// member has made the link. Unless all of them know that, it dissolves the link and throws.
+  void ratify();
+  /// Ends it with no farewell. It sends nothing first, as the others may not know this process.
   void dissolve();
 
   /// Runs when the link ends.
@@ -55,6 +58,7 @@ class Link {
   Ref<Group> members_;
   Use* use_ = nullptr;
   bool in_use_ = true;
+  bool tolerant_;
 };
 
 }  // namespace weft

@@ -9,15 +9,21 @@ namespace weft {
 void calls::intercomm_create(Communicator& local, int local_leader, MPI_Comm bridge_handle,
                              int remote_leader, int tag, MPI_Comm& made) {
   local.require_intra();
-  const Meeting meeting(&local.group(), derive_id(local.context(), "intercommunicator"), {&local});
-  const Introduction other = introduce_groups(meeting, local_leader, [&] {
+  const auto reach_other_leader = [&] {
     const Communicator& bridge = Communicator::from(bridge_handle);
     if (tag < 0) {
       fail(MPI_ERR_TAG, "the tag is {}, but must not be negative", tag);
     }
     return meet_leader(local.group(), bridge.peer_group(), remote_leader,
                        derive_id(derive_id(bridge.context(), "bridge"), tag), {&bridge});
-  });
+  };
+  if (const Failure* revoked = local.interruption(ContextUse::program);
+      revoked != nullptr && local.rank() == local_leader) {
+    // The other group would wait for ever.
+    reach_other_leader()({{}, *revoked});
+  }
+  const Meeting meeting(&local.group(), derive_id(local.context(), "intercommunicator"), {&local});
+  const Introduction other = introduce_groups(meeting, local_leader, reach_other_leader);
   made = publish(make_intercommunicator(local, other.remote_group, other.id));
 }
 

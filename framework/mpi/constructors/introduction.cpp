@@ -5,21 +5,13 @@
 #include <array>
 
 #include "mpi/communicator/collectively.hpp"
+#include "mpi/communicator/strangers.hpp"
 #include "mpi/group/identifier.hpp"
 #include "p2p/transport/transports.hpp"
 #include "runtime/launcher/job.hpp"
 
 namespace weft {
 namespace {
-
-/// Gives our id, the other leader's, and then the members of its group.
-Parcel learn_other_group(const Trade& trade, const Group& group) {
-  Word all{WireWriter().value(draw_id()).take()};
-  Word ours = all;
-  ours.add({group.members().written()});
-  all.add(trade(ours));
-  return all.take();
-}
 
 Introduction read_other_group(WireReader reader, const Group& local) {
   const Context id = std::min({reader.value<Context>(), reader.value<Context>()});
@@ -55,32 +47,135 @@ std::uint64_t own_island() {
   return found ? derive_id(job().node, job().view) : 0;
 }
 
-enum class Whose { theirs, both_sides };
+/// One process's way through an introduction. A death lets some members hear what others do not, so
+/// none leaves early: after a failure it goes through the other steps too, and passes that on.
+/// Then no message is left over, and the communicator need not be broken for a death in another.
+class Talks {
+ public:
+  enum class Whose { theirs, both_sides };
 
-/// Collective over both groups. Gives every member what the others have passed. If any has died
-/// without doing so, it fails on both sides.
-Parcel swap_parcels(const Meeting& local, int leader, const Trade& trade, Parcel own, Whose whose) {
-  Word ours{std::move(own)};
-  local.gather(ours, leader);
-  return hear_from_leader(local, leader, [&] {
-    Word theirs = trade(ours);
-    theirs.add(whose == Whose::both_sides ? ours : Word{{}, ours.failure});
-    return theirs.take();
-  });
-}
+  Talks(const Meeting& local, int leader) : local_(local), leader_(leader) {}
 
-/// Makes processes of different jobs known to each other.
-void swap_records(const Meeting& local, int leader, const Trade& trade) {
-  const std::uint64_t island = own_island();
-  const Parcel islands =
-      swap_parcels(local, leader, trade, WireWriter().value(island).take(), Whose::both_sides);
-  for (WireReader reader(islands); !reader.at_end();) {
-    if (reader.value<std::uint64_t>() != island || island == 0) {
-      open_network_transports();
-      break;
+  bool have_failed() const { return failure_.has_value(); }
+  void throw_failure() const { Word{{}, failure_}.take(); }
+
+  /// Runs `step`, and keeps the first failure.
+  template <class Step>
+  void attempt(Step step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      failure_ = failure_.value_or(Failure{error.error_class(), error.what()});
     }
   }
-  adopt_records(WireReader(swap_parcels(local, leader, trade, own_named_record(), Whose::theirs)));
+
+  /// Gives our id, the other leader's, and then the members of its group.
+  Parcel open(const std::function<Trade()>& reach_other_leader) {
+    return hear([&] {
+      throw_failure();
+      trade_ = reach_other_leader();
+      Word all{WireWriter().value(draw_id()).take()};
+      Word ours = all;
+      ours.add({local_.group().members().written()});
+      all.add(trade(ours));
+      return all.take();
+    });
+  }
+
+  /// Collective over both groups. Gives every member what the others have passed. If any has died
+  /// without doing so, it fails on both sides.
+  Parcel swap(Parcel own, Whose whose) {
+    Word ours{std::move(own), failure_};
+    attempt([&] { local_.gather(ours, leader_); });
+    ours.add({{}, failure_});
+    return hear([&] {
+      Word theirs = trade(ours);
+      theirs.add(whose == Whose::both_sides ? ours : Word{{}, ours.failure});
+      return theirs.take();
+    });
+  }
+
+ private:
+  /// Gives nothing after a failure.
+  Parcel hear(const std::function<Parcel()>& step) {
+    Parcel heard;
+    attempt([&] { heard = hear_from_leader(local_, leader_, step); });
+    return failure_ ? Parcel() : heard;
+  }
+
+  /// Both leaders stop trading once a failure has passed either way.
+  Word trade(const Word& ours) {
+    Trade current = std::exchange(trade_, nullptr);
+    Word theirs = current ? current(ours) : Word();
+    if (!ours.failure && !theirs.failure) {
+      trade_ = std::move(current);
+    }
+    return theirs;
+  }
+
+  const Meeting& local_;
+  int leader_;
+  Trade trade_;
+  std::optional<Failure> failure_;
+};
+
+/// Whether a member of the group may outlive another. All of them give the same answer.
+bool may_outlive_deaths(const Group& group) {
+  return fault_tolerant() || !group.members().all_of_own_job();
+}
+
+struct Situation {
+  std::uint64_t island;
+  std::uint32_t outlives_deaths;
+  std::uint32_t may_know_strangers;
+};
+
+/// Makes processes of different jobs known to each other. Returns whether any outlives deaths.
+bool swap_records(Talks& talks, bool between_jobs) {
+  const Situation own{own_island(), fault_tolerant() ? 1U : 0U, may_know_strangers ? 1U : 0U};
+  const Parcel situations = talks.swap(between_jobs ? WireWriter().value(own).take() : Parcel(),
+                                       Talks::Whose::both_sides);
+  bool needs_network = false;
+  bool tolerant = false;
+  for (WireReader reader(situations); !reader.at_end();) {
+    const auto its = reader.value<Situation>();
+    needs_network |= its.island != own.island || own.island == 0;
+    tolerant |= its.outlives_deaths != 0;
+    may_know_strangers |= its.may_know_strangers != 0;
+  }
+  if (needs_network) {
+    talks.attempt(open_network_transports);
+  }
+  const Parcel records =
+      talks.swap(between_jobs ? own_named_record() : Parcel(), Talks::Whose::theirs);
+  talks.attempt([&] { adopt_records(WireReader(records)); });
+  return tolerant;
+}
+
+Introduction hold_talks(Talks& talks, const Group& group,
+                        const std::function<Trade()>& reach_other_leader) {
+  const Parcel announcement = talks.open(reach_other_leader);
+  Introduction other;
+  bool between_jobs = false;
+  if (!talks.have_failed()) {
+    other = read_other_group(WireReader(announcement), group);
+    between_jobs =
+        !group.members().all_of_own_job() || !other.remote_group->members().all_of_own_job();
+  }
+  // A member that has missed the announcement cannot know that one job needs no more steps.
+  if (between_jobs || may_outlive_deaths(group)) {
+    const bool tolerant = swap_records(talks, between_jobs);
+    if (between_jobs && !talks.have_failed()) {
+      other.link = &Link::make(other.id, group, other.remote_group, tolerant);
+    }
+    // Nobody may send before its receiver knows how to answer, and has the link.
+    talks.swap({}, Talks::Whose::theirs);
+  }
+  if (other.link != nullptr) {
+    talks.have_failed() ? other.link->dissolve() : other.link->ratify();
+  }
+  talks.throw_failure();
+  return other;
 }
 
 }  // namespace
@@ -138,24 +233,17 @@ Introduction introduce_groups(const Meeting& local, int leader,
     fail(MPI_ERR_RANK, "the local leader is {}, but the local group has {} ranks", leader,
          group.size());
   }
-  Trade trade;
-  const Parcel announcement = hear_from_leader(local, leader, [&] {
-    trade = reach_other_leader();
-    return learn_other_group(trade, group);
-  });
-  Introduction other = read_other_group(WireReader(announcement), group);
-  if (!group.members().all_of_own_job() || !other.remote_group->members().all_of_own_job()) {
-    swap_records(local, leader, trade);
-    other.link = &Link::make(other.id, group, other.remote_group);
-    try {
-      // Nobody may send before its receiver knows how to answer, and has the link.
-      swap_parcels(local, leader, trade, {}, Whose::theirs);
-    } catch (const Error&) {
-      other.link->dissolve();
-      throw;
-    }
+  Talks talks(local, leader);
+  return hold_talks(talks, group, reach_other_leader);
+}
+
+void fail_introduction(const Meeting& local, int leader, const Error& error) {
+  if (may_outlive_deaths(local.group())) {
+    Talks talks(local, leader);
+    talks.attempt([&] { throw error; });
+    hold_talks(talks, local.group(), nullptr);
   }
-  return other;
+  throw error;
 }
 
 }  // namespace weft

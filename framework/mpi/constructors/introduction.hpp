@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <span>
+#include <weft/error.hpp>
 
 #include "mpi/communicator/link.hpp"
 #include "mpi/communicator/meeting.hpp"
@@ -31,8 +32,10 @@ Parcel hear_other_side(Communicator& both, std::span<const std::byte> ours);
 
 /// Collective over `local`, and over the other group. Only the leader runs `reach_other_leader`; if
 /// that throws, so does every member. When the two groups are not all of one job, every process
-/// gets the others' records on the way.
+/// gets the others' records on the way, and it succeeds for all survivors or for none.
 Introduction introduce_groups(const Meeting& local, int leader,
                               const std::function<Trade()>& reach_other_leader);
+/// In its place, for a member that has met an error which the others may not have. It throws that.
+[[noreturn]] void fail_introduction(const Meeting& local, int leader, const Error& error);
 
 }  // namespace weft

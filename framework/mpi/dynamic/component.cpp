@@ -8,6 +8,8 @@
 #include "mpi/base/text.hpp"
 #include "mpi/constructors/introduction.hpp"
 #include "mpi/group/identifier.hpp"
+#include "p2p/waiting/wait.hpp"
+#include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/spawning.hpp"
 #include "runtime/peers/opening.hpp"
@@ -23,6 +25,62 @@ Meeting meeting_of(Communicator& communicator) {
   return {&communicator.group(), derive_id(communicator.context(), "dynamic"), {&communicator}};
 }
 
+/// The call of `join_groups` that this thread is in.
+class Joining {
+ public:
+  explicit Joining(const Communicator& local) : local_(local) { current = this; }
+  Joining(const Joining&) = delete;
+  ~Joining() { current = outer_; }
+
+  /// Why the groups can no longer meet.
+  std::optional<Failure> obstacle() const {
+    if (const Failure* revoked = local_.interruption(ContextUse::program)) {
+      return *revoked;
+    }
+    if (const std::string* loss = fault_tolerant() ? local_.loss_of_member() : nullptr) {
+      return Failure{MPI_ERR_PROC_ABORTED, *loss};
+    }
+    if (first_child && first_child->failure() != nullptr) {
+      return Failure{MPI_ERR_PROC_ABORTED, *first_child->failure()};
+    }
+    return std::nullopt;
+  }
+
+  static inline constinit thread_local Joining* current = nullptr;
+  /// Rank 0 of the job that it has spawned, which is to come to the bridge.
+  Ref<Peer> first_child;
+
+ private:
+  const Communicator& local_;
+  Joining* outer_ = current;
+};
+
+std::optional<Failure> current_obstacle() {
+  return Joining::current != nullptr && troubled ? Joining::current->obstacle() : std::nullopt;
+}
+
+void wait_for_other_side(const weft_wait& condition) {
+  bool came_true = false;
+  auto over = [&] {
+    came_true = condition.over(condition.context) != 0;
+    return came_true || current_obstacle();
+  };
+  weft_wait either = condition_of(condition.what, over);
+  either.open_ended = condition.open_ended;
+  wait(either, Awaited{});
+  if (!came_true) {
+    Word{{}, current_obstacle()}.take();
+  }
+}
+
+void spawn_children(std::span<const weft_program> programs, const char* parent_port) {
+  Word{{}, current_obstacle()}.take();
+  const std::uint64_t children = launcher::spawn(programs, parent_port);
+  if (Joining::current != nullptr && fault_tolerant()) {
+    Joining::current->first_child = Peer::find({children, 0});
+  }
+}
+
 Word trade_over(weft_bridge& bridge, const Word& ours) {
   Parcel written = ours.written();
   weft_run theirs{};
@@ -33,6 +91,7 @@ Word trade_over(weft_bridge& bridge, const Word& ours) {
 void join_groups(Communicator& local, int root, weft_bridge* bridge, weft_communicator** result) {
   const auto close = [](weft_bridge* closed) { closed->close(closed); };
   std::unique_ptr<weft_bridge, decltype(close)> owned(bridge);
+  const Joining joining(local);
   const Introduction other = introduce_groups(meeting_of(local), root, [&]() -> Trade {
     check(bridge->reach(bridge));
     return [&](const Word& ours) { return trade_over(*bridge, ours); };
@@ -66,7 +125,7 @@ const weft_dynamic_services dynamic_services{
         },
     .spawn =
         [](const weft_program* programs, std::size_t count, const char* parent_port) {
-          return guarded([&] { launcher::spawn({programs, count}, parent_port); });
+          return guarded([&] { spawn_children({programs, count}, parent_port); });
         },
     .spawns_remotely = []() -> int { return launcher::is_foreign() ? 1 : 0; },
     .publish =
@@ -84,6 +143,10 @@ const weft_dynamic_services dynamic_services{
     .unpublish =
         [](const char* service) {
           return ask_name_service([&] { return launcher::unpublish(service); });
+        },
+    .wait_for_other_side =
+        [](const weft_wait* condition) {
+          return guarded([&] { wait_for_other_side(*condition); });
         },
 };
 
@@ -119,7 +182,12 @@ std::vector<weft_dpm_hint> hints_of(const Info* info) {
 Parcel check_at_root(Communicator& communicator, int root,
                      const std::function<Parcel()>& check_arguments) {
   communicator.require_intra();
-  return hear_from_leader(meeting_of(communicator), root, check_arguments);
+  const Meeting local = meeting_of(communicator);
+  try {
+    return hear_from_leader(local, root, check_arguments);
+  } catch (const Error& error) {
+    fail_introduction(local, root, error);
+  }
 }
 
 MPI_Comm publish_joined(weft_communicator* joined, const void* entry) {

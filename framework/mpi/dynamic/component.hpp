@@ -20,8 +20,8 @@ void forget_dpm_component();
 /// The entries refer to `info`, which may be null.
 std::vector<weft_dpm_hint> hints_of(const Info* info);
 
-/// Collective. Only `root` runs `check_arguments`; if that throws, so does every rank.
-/// Every rank gets the parcel that it returns.
+/// Collective, before an entry that joins groups. Only `root` runs `check_arguments`; if that
+/// throws, so does every rank. Every rank gets the parcel that it returns.
 Parcel check_at_root(Communicator& communicator, int root,
                      const std::function<Parcel()>& check_arguments);
 

@@ -51,14 +51,23 @@ void calls::comm_get_parent(MPI_Comm& parent) {
 
 void calls::comm_disconnect(MPI_Comm& handle) {
   const Communicator& communicator = Communicator::from(handle);
-  const Meeting members(communicator.whole_group(), derive_id(communicator.context(), "disconnect"),
-                        {});
+  // It hears of a revocation once the communicator itself, and so its hold on links, has gone.
+  const auto stand_in = make_ref<Communicator>(communicator.context(), communicator.whole_group());
   await_freed([&](const Request& request) { return request.owner.get() == &communicator; });
   comm_free(handle);
-  Link::end_unused(members);
+  try {
+    Link::end_unused(Meeting(&stand_in->group(), derive_id(stand_in->context(), "disconnect"),
+                             {stand_in.get()}));
+  } catch (const Error& error) {
+    // The farewells go on by themselves, and finalizing waits for them.
+    if (error.error_class() != WEFT_ERR_REVOKED &&
+        (error.error_class() != MPI_ERR_PROC_ABORTED || !fault_tolerant())) {
+      throw;
+    }
+  }
   // A later MPI_Session_finalize then need not wait for these ranks to come back into MPI.
   if (!session_handles.live().empty()) {
-    begin_parting([&](weft_process_name name) { return members.group().contains(name); });
+    begin_parting([&](weft_process_name name) { return stand_in->group().contains(name); });
   }
 }
 

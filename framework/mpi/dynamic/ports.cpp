@@ -6,6 +6,7 @@
 
 #include "calls/dynamic.hpp"
 #include "mca/answers.hpp"
+#include "mpi/communicator/strangers.hpp"
 #include "mpi/dynamic/component.hpp"
 #include "mpi/dynamic/lifecycle.hpp"
 #include "support/immortal.hpp"
@@ -25,6 +26,7 @@ void meet_at_port(decltype(weft_dpm::accept) entry, const char* port, MPI_Info i
                   Communicator& local, MPI_Comm& made) {
   made = MPI_COMM_NULL;
   const Ref<Communicator> held(&local);
+  may_know_strangers = true;
   Ref<Info> hints;
   check_at_root(local, root, [&] {
     if (port == nullptr) {
@@ -77,6 +79,7 @@ void calls::comm_connect(const char* port_name, MPI_Info info, int root, Communi
 
 void calls::comm_join(int socket, MPI_Comm& made) {
   made = MPI_COMM_NULL;
+  may_know_strangers = true;
   made = join_by(dpm_component().join, &Communicator::self(), socket);
 }
 

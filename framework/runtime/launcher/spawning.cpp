@@ -127,7 +127,7 @@ std::string key_of_service(const std::string& service) {
 
 }  // namespace
 
-void spawn(std::span<const weft_program> programs, const char* parent_port) {
+std::uint64_t spawn(std::span<const weft_program> programs, const char* parent_port) {
   const Outside outside;
   std::deque<Application> storage;
   std::vector<pmix_app_t> applications;
@@ -159,6 +159,7 @@ void spawn(std::span<const weft_program> programs, const char* parent_port) {
   if (status != PMIX_SUCCESS) {
     fail(WEFT_ERR_SPAWN, "{}", why_spawn_failed(status, programs, parent_port));
   }
+  return stable_hash(started);
 }
 
 bool publish(const std::string& service, const std::string& port) {

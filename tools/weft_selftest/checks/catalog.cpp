@@ -12,7 +12,7 @@ namespace weft::selftest {
 static_assert(WEFT_ENDS_WITH(weft_host, files));
 static_assert(WEFT_ENDS_WITH(weft_communicator_services, rank_of));
 static_assert(WEFT_ENDS_WITH(weft_data_services, reduce_openly));
-static_assert(WEFT_ENDS_WITH(weft_dynamic_services, unpublish));
+static_assert(WEFT_ENDS_WITH(weft_dynamic_services, wait_for_other_side));
 static_assert(WEFT_ENDS_WITH(weft_file_services, next));
 static_assert(WEFT_ENDS_WITH(weft_hint_services, take));
 static_assert(WEFT_ENDS_WITH(weft_memory_services, unmap));

@@ -46,6 +46,7 @@ void run_errand(weft_communicator* self, const weft_coll_call& reduction) {
                        "an errand"};
   succeeded(core().progress->wait_on(&wait, self, core().communicators->peer(self, 0), 1),
             "'wait_on'");
+  succeeded(core().dynamic->wait_for_other_side(&wait), "'wait_for_other_side'");
   core().progress->poll();
   require(errand.runs == 1 && errand.result == 42, "an errand ran {} times, and its result is {}",
           errand.runs, errand.result);

@@ -3,6 +3,7 @@
 #define WEFT_SERVICES_DYNAMIC_H
 
 #include <weft/base.h>
+#include <weft/services/progress.h>
 
 /* Room for a port's name and its closing null. It is less than MPI_MAX_PORT_NAME, so that programs
  * built for MPICH's smaller limit can hold it. */
@@ -56,6 +57,13 @@ typedef struct weft_dynamic_services {
   weft_status (*publish)(const char* service, const char* port);
   weft_status (*lookup)(const char* service, char port[WEFT_PORT_NAME_SIZE]);
   weft_status (*unpublish)(const char* service);
+
+  /* Since 1.1. */
+
+  /* For a bridge's `reach` and `trade`: as `weft_progress_services.wait`, but it fails once the
+   * groups can no longer meet. That is when the communicator is revoked, or in a fault-tolerant
+   * job when one of its ranks or the first of those that `reach` has spawned dies. Waits. */
+  weft_status (*wait_for_other_side)(const weft_wait* wait);
 } weft_dynamic_services;
 
 #endif
