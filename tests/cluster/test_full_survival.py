@@ -6,7 +6,7 @@ from subprocess import Popen
 
 import pytest
 from conftest import BUILD, Word, needs_ucx
-from hosts import Cluster
+from hosts import Cluster, use_prrte
 from launches import Launch, report_in
 from networks import Lab
 from processes import finish, read_line
@@ -124,3 +124,17 @@ def test_only_one_end_of_a_cut_cable_survives(lab: Lab) -> None:
     status, output, errors = finish(job)
     assert (status, output) == (0, "survived\n"), errors
     assert errors.count("was killed because rank") == 1
+
+
+def test_prterun_serves_in_a_slurm_allocation(slurm: Cluster) -> None:
+    use_prrte(slurm.weft)
+    result = slurm.mpirun("--with-ft", "ulfm", "--mca", "runtime_launcher", "prterun", "-n", 4,
+                          FATES, "kill")
+    assert (result.returncode, result.stdout) == (0, "survived\n"), result.stderr
+
+
+def test_open_mpis_words_for_prterun_serve_too(prrte: Cluster) -> None:
+    prterun, *words = Launch(prrte, "prterun").words(4)
+    result = prrte.run(prterun, "--personality", "ompi", "--with-ft", "ulfm", *words, FATES, "kill")
+    assert (result.returncode, result.stdout) == (0, "survived\n"), result.stderr
+    assert named_in(result.stderr) == ["rank 3"]
