@@ -1,10 +1,10 @@
-"""The ways in which a window can be served, and the two programs that kill its ranks."""
+"""The ways in which a window can be served, and the programs that kill its ranks."""
 
 from typing import NamedTuple
 
 import pytest
 from conftest import BUILD, Result, Weft, Word, needs_ucx
-from surviving import OVER_UCX, survive
+from surviving import OVER_UCX, SURVIVAL, survive
 
 RANKS = 12
 SCENES = ("exclusive", "shared", "all", "queued", "updating", "target", "fence", "ring", "deserted",
@@ -57,6 +57,14 @@ def play_scenes(weft: Weft, way: Way, *scenes: str, ranks: int = RANKS) -> None:
 
 def play_storm(weft: Weft, way: Way, seed: int, threads: int, ranks: int = RANKS) -> None:
     deaths = 1 + seed % 3
+    # UCX 1.13 may abort a process whose peer dies while the two are connecting.
+    connected = ["connected"] if way.options in (OVER_UCX, NODES) else []
     result = survive(weft, ranks, "window_storm", way.flavor, way.osc, seed, deaths, threads,
-                     options=way.options)
+                     *connected, options=way.options)
     expect_survivors(result, ranks - deaths)
+
+
+def play_revocations(weft: Weft, way: Way, tolerant: int, ranks: int = RANKS) -> None:
+    result = weft.mpirun("-n", ranks, "--mca", "mpi_ft_enable", tolerant, *way.options,
+                         SURVIVAL / "window_revocation", way.flavor, way.osc)
+    expect_survivors(result, ranks)

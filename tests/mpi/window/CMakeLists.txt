@@ -15,6 +15,8 @@ foreach(way by_default by_rdma by_messages)
   weft_add_mpi_test(window threads_${way} RANKS 2 FILTER *Threads.* ${${way}}
                     ARGUMENTS --threads LABELS threads)
 endforeach()
+weft_add_mpi_test(window four_ranks_fault_tolerant RANKS 4 FILTER ${usual} MCA mpi_ft_enable 1
+                  LABELS full)
 weft_add_mpi_test(window twelve_ranks_locking RANKS 12
                   FILTER LockOfAll.*/create:LockOfAll.*/allocate:DirectAccess.*)
 weft_add_mpi_test(window twelve_ranks_locking_across_nodes RANKS 12
