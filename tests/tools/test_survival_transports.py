@@ -59,6 +59,11 @@ def test_transfers_end_although_the_network_sees_no_death(weft: Weft, way: str) 
     play(weft, 2, "silent")
 
 
+def test_the_rings_of_the_dead_serve_their_replacements(weft: Weft) -> None:
+    weft.environment.update(WEFT_MCA_btl="shm", WEFT_MCA_btl_shm_spare_rings="1")
+    play(weft, 1, "succession", deaths=4)
+
+
 @pytest.mark.parametrize("way", ways("shm", "ucx_rendezvous"))
 def test_a_revocation_ends_a_send_that_has_offered_its_buffer(weft: Weft, way: str) -> None:
     use_way(weft, way)
