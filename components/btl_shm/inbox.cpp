@@ -145,12 +145,14 @@ void Inbox::free_ring(Sender& sender) {
 }
 
 /// Their replacements need the rings. A peer that has failed may still be running, and writing to
-/// its ring, so the kernel is asked too.
+/// its ring, so the kernel is asked too. One of another job keeps its ring open until it exits.
 void Inbox::close_rings_of_the_dead(weft_failure_watch* self) {
   const Inbox& inbox = *static_cast<Inbox*>(self);
   for (const Sender& sender : inbox.senders_) {
     const RingHead& head = sender.reader.head();
-    if (host->peers->failure(sender.peer) != nullptr && head.sender_pid_namespace != 0 &&
+    const bool may_have_gone = host->peers->failure(sender.peer) != nullptr ||
+                               head.sender.job != host->peers->job()->self.job;
+    if (may_have_gone && head.sender_pid_namespace != 0 &&
         head.sender_pid_namespace == inbox.address_.pid_namespace &&
         Process(head.sender_doorbell.pid, true).has_ended()) {
       inbox.directory_->state(sender.number).store(RingState::closed);

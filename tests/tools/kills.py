@@ -7,7 +7,7 @@ import shlex
 import signal
 import statistics
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 import pytest
@@ -23,6 +23,8 @@ KILL_TRANSPORTS = [
     pytest.param(("--mca", "runtime_virtual_nodes", 2), id="nodes", marks=needs_ucx)]
 STEPS, PARTS, ITEMS = 6, 3, 48
 
+Start = Callable[..., subprocess.Popen[str]]
+
 
 def mix(one: int, other: int) -> int:
     product = ((one ^ other) * 0x9e3779b97f4a7c15 + 1) % 2**64
@@ -34,6 +36,12 @@ def answer_for(seed: int) -> int:
     for _ in range(STEPS * PARTS):
         answer = mix(answer, sum(mix(answer, item) for item in range(ITEMS)) % 2**64)
     return answer
+
+
+def chosen_seeds(default: str) -> range:
+    """WEFT_KILL_SEEDS names one, or the first and the last, as in 501-2000."""
+    first, _, last = os.environ.get("WEFT_KILL_SEEDS", default).partition("-")
+    return range(int(first), int(last or first) + 1)
 
 
 def ranks_for(seed: int) -> int:
@@ -85,9 +93,9 @@ class Tally:
                 f"{max(self.delays) / 1000:.1f} ms at worst")
 
 
-def run_seed(weft: Weft, command: list[Word], seed: int, tally: Tally) -> None:
+def run_seed(weft: Weft, start: Start, command: list[Word], seed: int, tally: Tally) -> None:
     fates = weft.write("fates", "")
-    process = weft.start(*command)
+    process = start(*command)
     try:
         output, errors = process.communicate(timeout=40)
     except subprocess.TimeoutExpired:
@@ -96,14 +104,16 @@ def run_seed(weft: Weft, command: list[Word], seed: int, tally: Tally) -> None:
     try:
         assert (process.returncode, output) == (0, "")
         dead = tally.judge(seed, fates.read_text())
-        named = re.findall(r"rank (\d+) \(kills\) was killed by SIGKILL", errors)
+        named = re.findall(r"^weft: rank (\d+) (?:\(kills\) was killed by SIGKILL|on \w+ )", errors,
+                           re.MULTILINE)
         assert sorted(map(int, named)) == sorted(dead)
         assert "Sanitizer" not in errors
     except AssertionError as error:
         raise AssertionError(f"{error}\n{output}{errors}{fates.read_text()}") from error
 
 
-def run_seeds(weft: Weft, options: tuple[Word, ...], seeds: Iterable[int]) -> Tally:
+def run_seeds(weft: Weft, options: tuple[Word, ...], seeds: Iterable[int],
+              start: Start | None = None) -> Tally:
     """Goes on after a failure, up to the fifth."""
     tally = Tally()
     failures: list[str] = []
@@ -111,7 +121,7 @@ def run_seeds(weft: Weft, options: tuple[Word, ...], seeds: Iterable[int]) -> Ta
         command = [weft.tool("mpirun"), "--with-ft", "ulfm", "--timeout", 20, *options,
                    "-n", ranks_for(seed), *program_for(seed)]
         try:
-            run_seed(weft, command, seed, tally)
+            run_seed(weft, start or weft.start, command, seed, tally)
         except AssertionError as error:
             failures.append(f"UCX_NET_DEVICES=lo {shlex.join(map(str, command))}\n{error}")
             if len(failures) == 5:

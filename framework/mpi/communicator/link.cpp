@@ -2,6 +2,7 @@
 #include "mpi/communicator/link.hpp"
 
 #include <algorithm>
+#include <list>
 #include <map>
 #include <weft/plugin.hpp>
 
@@ -10,6 +11,7 @@
 #include "mpi/communicator/strangers.hpp"
 #include "mpi/group/identifier.hpp"
 #include "p2p/waiting/wait.hpp"
+#include "runtime/launcher/job.hpp"
 #include "runtime/progress/progress.hpp"
 #include "support/immortal.hpp"
 
@@ -17,6 +19,20 @@ namespace weft {
 namespace {
 
 Immortal<std::map<Context, Link>> live_links;
+/// The groups that threads are meeting in `end_unused`.
+Immortal<std::list<const Group*>> disconnecting;
+
+/// While it lives, the group's members are still needed, though no link to them may be in use.
+class Disconnection {
+ public:
+  explicit Disconnection(const Group& group)
+      : place_(disconnecting->insert(disconnecting->end(), &group)) {}
+  Disconnection(const Disconnection&) = delete;
+  ~Disconnection() { disconnecting->erase(place_); }
+
+ private:
+  std::list<const Group*>::iterator place_;
+};
 
 bool overlap(const Group& one, const Group& other) {
   return !one.ranks_within(other).empty();
@@ -137,8 +153,11 @@ void Link::end_unused(const Meeting& members) {
     }
   }
   Word word{own.take()};
-  members.gather(word, 0);
-  members.broadcast(word, 0);
+  {
+    const Disconnection disconnection(members.group());
+    members.gather(word, 0);
+    members.broadcast(word, 0);
+  }
   const Parcel used = word.take();
   for (WireReader reader(used); !reader.at_end();) {
     std::erase(within, reader.value<Context>());
@@ -163,6 +182,11 @@ bool Link::any_left() {
 }
 
 bool Link::binds(weft_process_name name) {
+  // One that has rightly gone may be taken for dead then, which only such a job can afford.
+  const auto has_it = [&](const Group* group) { return group->contains(name); };
+  if (fault_tolerant() && std::ranges::any_of(*disconnecting, has_it)) {
+    return true;
+  }
   return std::ranges::any_of(*live_links, [&](const auto& entry) {
     return entry.second.in_use_ && entry.second.members_->contains(name);
   });

@@ -6,6 +6,7 @@
 enum { children = 2 };
 
 static char** arguments;
+static int is_doomed;
 static char port[MPI_MAX_PORT_NAME];
 
 static int is_way(const char* way) {
@@ -15,6 +16,7 @@ static int is_way(const char* way) {
 static void arm(int rank) {
   if (strcmp(arguments[2], "all") == 0 ||
       (strcmp(arguments[2], "none") != 0 && strtol(arguments[2], NULL, 10) == rank)) {
+    is_doomed = 1;
     die_after(strtol(arguments[3], NULL, 10));
   }
 }
@@ -127,6 +129,9 @@ static void meet_until_a_death(void) {
     /* A child may have been too slow to die. */
     is_well = is_well && !(strncmp(arguments[1], "spawn", 5) == 0 &&
                            strtol(arguments[2], NULL, 10) >= size_of(MPI_COMM_WORLD));
+  }
+  while (is_doomed) {
+    pause();
   }
   printf("met %d times\n", count);
 }
