@@ -19,8 +19,8 @@ def test_a_rank_that_dies_right_after_mpi_init_takes_nobody_with_it(weft: Weft) 
 def test_a_death_at_any_moment_of_starting_or_ending_hangs_nobody(weft: Weft) -> None:
     """The delays cover a whole short job. Odd rounds kill a program behind its script."""
     own = 'if [ $PMIX_RANK = $1 ]; then (sleep $2; kill -9 $$) & fi; shift 2; exec "$@"'
-    behind = 'if [ $PMIX_RANK = $1 ]; then set -- timeout --foreground -s KILL "${@:2}"; else ' \
-             'shift 2; fi; "$@"'
+    behind = 'if [ $PMIX_RANK = $1 ]; then set -- timeout --foreground --preserve-status ' \
+             '-s KILL "${@:2}"; else shift 2; fi; "$@"'
     start = time.monotonic()
     assert run(weft, 6, "quiet").returncode == 0
     length = time.monotonic() - start
