@@ -1,6 +1,8 @@
 /* window_scenes FLAVOR OSC SCENE...: in each scene rank 0 dies at a set point of its use of a new
  * window, and the others go on to the next. It keeps the locks of a node, and tops the tree of
  * locks. The window of the last scene is left to MPI_Finalize. */
+#include <sys/mman.h>
+
 #include "windows.h"
 
 enum { VICTIM = 0, TARGET = 1, BYSTANDER = 2 };
@@ -102,17 +104,24 @@ static void queued(void) {
   share_the_lock();
 }
 
-/* The victim spends nearly all its time within a long update. */
+static void die_by_signal(int number) {
+  (void)number;
+  die();
+}
+
+/* The victim dies half way through an update, where its operand cannot be read. */
 static void updating(void) {
-  static int32_t zeros[2 * BULK_WORDS];
   const int64_t one = 1;
   SUCCEEDS(MPI_Win_lock_all(0, win));
   SUCCEEDS(MPI_Barrier(parent));
   if (rank == VICTIM) {
-    for (die_after(5000);; MPI_Win_flush(TARGET, win)) {
-      MPI_Accumulate(zeros, 8 * BULK_WORDS, MPI_BYTE, TARGET, PLACE(&window, TARGET, bulk),
-                     8 * BULK_WORDS, MPI_BYTE, MPI_BXOR, win);
-    }
+    const size_t size = sizeof window.own->bulk;
+    void* operand = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    EXPECT(mprotect(operand, size / 3, PROT_READ) == 0);
+    signal(SIGSEGV, die_by_signal);
+    MPI_Accumulate(operand, (int)size, MPI_BYTE, TARGET, PLACE(&window, TARGET, bulk), (int)size,
+                   MPI_BYTE, MPI_BXOR, win);
+    EXPECT(0);
   }
   await_failures(parent, 1);
   int64_t before = -1;
