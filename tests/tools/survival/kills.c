@@ -81,10 +81,20 @@ static void choose_victims(void) {
   }
 }
 
+/* A process that dies may have had a decision that no survivor gets, and so another's rank. */
+static int claim(const Victim* victim) {
+  char written[4096] = "";
+  char line[32];
+  snprintf(line, sizeof line, "claimed %d\n", (int)(victim - victims));
+  EXPECT(pread(fates, written, sizeof written - 1, 0) >= 0);
+  return strstr(written, line) == NULL && dprintf(fates, "%s", line) > 0;
+}
+
 static void enter_as(Phase phase, int rank, int size) {
   for (const Victim* victim = victims; victim < victims + victim_count && !is_doomed; ++victim) {
     if (victim->phase == phase && (victim->place + size) % size == rank &&
-        (phase == ending || victim->count == (phase == working ? shared.turn : shared.round))) {
+        (phase == ending || victim->count == (phase == working ? shared.turn : shared.round)) &&
+        claim(victim)) {
       is_doomed = 1;
       dprintf(fates, "doomed %d %s %ld\n", own_id, phase_names[phase],
               now() + victim->microseconds);
@@ -336,6 +346,7 @@ static int start_as_original(void) {
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
   MPI_Comm_dup(MPI_COMM_WORLD, &members);
   own_id = rank_in(members);
+  EXPECT(own_id != 0 || ftruncate(fates, 0) == 0);
   shared.answer = seed;
   shared.size = shared.full_size = shared.next_id = size_of(members);
   EXPECT(shared.size > most_victims && shared.size <= most_ranks);
@@ -350,7 +361,7 @@ int main(int argc, char** argv) {
   arguments = argv;
   seed = strtoull(argv[1], NULL, 10);
   replaces = strcmp(argv[2], "replace") == 0;
-  fates = open("fates", O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  fates = open("fates", O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
   choose_victims();
   const int is_member = argc > 3 ? start_as_replacement(argv[3]) : start_as_original();
   if (is_member) {
