@@ -1,10 +1,9 @@
 // Why an operation failed, and the flags by which the hot paths know that none has to.
 #pragma once
 
-#include <weft/base.h>
-
 #include <cstdint>
 #include <string>
+#include <weft/setback.hpp>
 
 namespace weft {
 
@@ -12,11 +11,6 @@ struct Failure {
   int error_class = 0;
   std::string reason;
 };
-
-/// Whether an error comes of a death or a revocation, and so of no mistake.
-constexpr bool is_setback(int error_class) {
-  return error_class == WEFT_ERR_PROC_ABORTED || error_class == WEFT_ERR_REVOKED;
-}
 
 /// Set for good once a peer has failed, or a communicator has been revoked or broken.
 inline constinit bool troubled = false;
