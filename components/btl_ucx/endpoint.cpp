@@ -142,6 +142,9 @@ bool Endpoint::tend() {
     }
     close();
   }
+  if (!own_queue_.empty()) {
+    push_own_queue();
+  }
   if (connect_is_pending_ && !is_connecting()) {
     connect_is_pending_ = false;
     host->transport->connected(this);

@@ -7,6 +7,7 @@
 
 #include <weft/services/progress.h>
 
+#include <list>
 #include <map>
 
 #include "burst.hpp"
@@ -80,6 +81,12 @@ class Endpoint : public weft_endpoint, private weft_progress_hook {
 
   static constexpr std::size_t queue_limit = 256 * std::size_t{1024};
 
+  static constexpr ucp_request_param_t now_or_never{
+      .op_attr_mask = std::uint32_t{UCP_OP_ATTR_FIELD_FLAGS} | UCP_OP_ATTR_FLAG_FORCE_IMM_CMPL |
+                      UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+      .flags = UCP_AM_SEND_FLAG_EAGER,
+      .memory_type = UCS_MEMORY_TYPE_HOST};
+
   static void on_error(void* self, ucp_ep_h handle, ucs_status_t status);
   void open(ucp_ep_h handle);
   /// Carries on the search for a path, and once there is one, says hello.
@@ -99,12 +106,20 @@ class Endpoint : public weft_endpoint, private weft_progress_hook {
   bool send_in_place(std::uint32_t kind, weft_frame_header frame, const Payload& payload);
   void send_parcel(std::uint32_t kind, weft_frame_header frame, std::unique_ptr<Parcel> parcel);
   void post(std::unique_ptr<Parcel> parcel);
+  void note_queued(Parcel& parcel);
   static void on_sent(void* request, ucs_status_t status, void* sent);
+  void note_sent(std::unique_ptr<Parcel> parcel);
   /// Follows a message that UCX has reported sent.
   void hold_until_written();
   void send_filler();
   /// The same for the message that has emptied UCX's queue, at the end of that round of progress.
   void check_last_of_queue();
+
+  // In own_queue.cpp.
+  void send_or_queue(std::unique_ptr<Parcel> parcel);
+  /// Returns whether the parcel is done with, as it has gone or never will.
+  bool try_to_send(const Parcel& parcel);
+  void push_own_queue();
 
   // In bundling.cpp.
   bool joins_bundle(std::size_t size) const;
@@ -138,6 +153,7 @@ class Endpoint : public weft_endpoint, private weft_progress_hook {
   std::size_t queued_bytes_ = 0;
   bool may_be_unwritten_ = false;
   std::unique_ptr<Parcel> bundle_;
+  std::list<std::unique_ptr<Parcel>> own_queue_;
   bool bundling_ = false;  ///< Whether the hook is added.
   bool in_burst_ = false;  ///< Whether the background thread is held until it runs.
   Burst burst_;

@@ -82,11 +82,6 @@ void Endpoint::send(std::uint32_t kind, weft_frame_header frame, std::unique_ptr
 }
 
 bool Endpoint::send_in_place(std::uint32_t kind, weft_frame_header frame, const Payload& payload) {
-  static constexpr ucp_request_param_t now_or_never{
-      .op_attr_mask = std::uint32_t{UCP_OP_ATTR_FIELD_FLAGS} | UCP_OP_ATTR_FLAG_FORCE_IMM_CMPL |
-                      UCP_OP_ATTR_FIELD_MEMORY_TYPE,
-      .flags = UCP_AM_SEND_FLAG_EAGER,
-      .memory_type = UCS_MEMORY_TYPE_HOST};
   if ((over_tcp_ && is_better_packed(payload)) || payload.packer != nullptr ||
       phase_ != Phase::open || queued_bytes_ != 0) {
     return false;
@@ -136,6 +131,9 @@ void Endpoint::hold_until_written() {
 }
 
 void Endpoint::post(std::unique_ptr<Parcel> parcel) {
+  if (transport->settings().keeps_own_queues) [[unlikely]] {
+    return send_or_queue(std::move(parcel));
+  }
   parcel->endpoint = this;
   ucp_request_param_t eager = calling_back(on_sent, parcel.get());
   eager.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE;
@@ -154,13 +152,7 @@ void Endpoint::post(std::unique_ptr<Parcel> parcel) {
   void* const request =
       ucp.am_send_nbx(handle_, message_id, &parcel->header, header_size_, buffer, count, &eager);
   if (UCS_PTR_IS_PTR(request)) {
-    // Only our progress empties UCX's queue.
-    if (queued_bytes_ == 0) {
-      host->transport->hold_endpoint(this);
-    }
-    parcel->keep_payload();
-    queued_bytes_ += weight(*parcel.release());
-    return;
+    return note_queued(*parcel.release());
   }
   if (UCS_PTR_IS_ERR(request)) {
     note_failure(UCS_PTR_STATUS(request));
@@ -168,28 +160,41 @@ void Endpoint::post(std::unique_ptr<Parcel> parcel) {
   transport->outbox().recycle(std::move(parcel));
 }
 
+/// Only our progress empties the queue.
+void Endpoint::note_queued(Parcel& parcel) {
+  if (queued_bytes_ == 0) {
+    host->transport->hold_endpoint(this);
+  }
+  parcel.keep_payload();
+  queued_bytes_ += weight(parcel);
+}
+
 void Endpoint::on_sent(void* request, ucs_status_t status, void* sent) {
   std::unique_ptr<Parcel> parcel(static_cast<Parcel*>(sent));
   Endpoint& endpoint = *parcel->endpoint;
-  endpoint.queued_bytes_ -= weight(*parcel);
   if (status != UCS_OK) {
     endpoint.note_failure(status);
   }
+  endpoint.note_sent(std::move(parcel));
+  ucp.request_free(request);
+}
+
+void Endpoint::note_sent(std::unique_ptr<Parcel> parcel) {
+  queued_bytes_ -= weight(*parcel);
   if (parcel->header.kind == hello) {
-    endpoint.hello_is_queued_ = false;
-    transport->tend_soon(endpoint);
+    hello_is_queued_ = false;
+    transport->tend_soon(*this);
   }
-  if (endpoint.queued_bytes_ == 0) {
-    const bool keeps_hold = endpoint.over_tcp_ && parcel->header.kind != filler &&
-                            !std::exchange(endpoint.may_be_unwritten_, true);
+  if (queued_bytes_ == 0) {
+    const bool keeps_hold =
+        over_tcp_ && parcel->header.kind != filler && !std::exchange(may_be_unwritten_, true);
     if (!keeps_hold) {
-      host->transport->release_endpoint(&endpoint);
+      host->transport->release_endpoint(this);
     }
   }
   // The core may have a backlog for the room that this makes.
-  endpoint.start_bundling();
+  start_bundling();
   transport->outbox().recycle(std::move(parcel));
-  ucp.request_free(request);
 }
 
 void Endpoint::check_last_of_queue() {

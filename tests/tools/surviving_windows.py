@@ -57,10 +57,8 @@ def play_scenes(weft: Weft, way: Way, *scenes: str, ranks: int = RANKS) -> None:
 
 def play_storm(weft: Weft, way: Way, seed: int, threads: int, ranks: int = RANKS) -> None:
     deaths = 1 + seed % 3
-    # UCX 1.13 may abort a process whose peer dies while the two are connecting.
-    connected = ["connected"] if way.options in (OVER_UCX, NODES) else []
     result = survive(weft, ranks, "window_storm", way.flavor, way.osc, seed, deaths, threads,
-                     *connected, options=way.options)
+                     options=way.options)
     expect_survivors(result, ranks - deaths)
 
 

@@ -17,6 +17,12 @@ def test_calls_fail_only_if_they_need_the_dead(weft: Weft, scene: str, deaths: i
     assert result.stderr.count("\n") == deaths
 
 
+@pytest.mark.parametrize("options", TRANSPORTS)
+def test_peers_may_die_while_they_connect(weft: Weft, options: tuple[Word, ...]) -> None:
+    result = survive(weft, 8, "rules", "first_contact", options=options)
+    assert (result.returncode, result.stdout) == (0, "first_contact\n"), result.stderr
+
+
 @pytest.mark.parametrize("tolerant", [0, 1])
 def test_recovering_again_and_again_takes_no_more_memory(weft: Weft, tolerant: int) -> None:
     result = weft.mpirun("-n", 3, "--mca", "mpi_ft_enable", tolerant, SURVIVAL / "rules", "memory")

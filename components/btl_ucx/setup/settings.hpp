@@ -43,7 +43,8 @@ struct Settings {
   std::chrono::seconds timeout;
   Opened opened;
   bool only_tcp;
-  bool long_segments;  ///< Whether both of TCP's segments are `long_segment`.
+  bool long_segments;     ///< Whether both of TCP's segments are `long_segment`.
+  bool keeps_own_queues;  ///< See own_queue.cpp.
   bool remote_access;
   bool emulation_is_wanted;  ///< Whether a parameter asks for puts or gets even over TCP.
   bool keep_registrations;

@@ -118,6 +118,13 @@ bool Start::leaves_keepalive_to_us() const {
          !site_.sets("UCX_TCP_KEEPCNT");
 }
 
+/// They work only if UCX would send the longest frame as a short message.
+bool Start::wants_own_queues(const Opened& network) const {
+  return wishes_.outlives_peers && library_minor_version() < 14 && network.only_tcp() &&
+         leaves_segments_to_us() && !site_.sets("UCX_ZCOPY_THRESH") &&
+         !site_.sets("UCX_RNDV_THRESH");
+}
+
 void Start::expect(const Opened& network) {
   Defaults defaults(site_);
   if (library_minor_version() >= 16) {
@@ -148,7 +155,7 @@ void Start::expect(const Opened& network) {
     if (leaves_segments_to_us()) {
       defaults.add("UCX_TCP_TX_SEG_SIZE", long_segment);
     }
-    if (leaves_segments_to_us() && library_minor_version() >= 16) {
+    if ((leaves_segments_to_us() && library_minor_version() >= 16) || wants_own_queues(network)) {
       // UCX sends at once from the caller's memory only at sizes for which it prefers neither.
       defaults.add("UCX_ZCOPY_THRESH", "inf");
       defaults.add("UCX_RNDV_THRESH", "1g");
@@ -193,6 +200,11 @@ std::vector<Context> Start::open(int ranks) {
   expect(network);
   settle(settings_, wishes_, network, network.only_tcp() && leaves_segments_to_us());
   settings_.sets_keepalive = leaves_keepalive_to_us();
+  // With a GPU's transports, UCX may refuse to send a message as a short one.
+  settings_.keeps_own_queues =
+      wants_own_queues(network) && std::ranges::all_of(resources, [](const Resource& each) {
+        return each.transport == "tcp" || each.transport == "self";
+      });
 
   // A worker may speak from any of its interfaces, and have the peer answer to that one. So each
   // gets its own, unless memory is registered, which is with one context.

@@ -29,6 +29,7 @@ class Start {
   void expect(const Opened& network);
   bool leaves_segments_to_us() const;
   bool leaves_keepalive_to_us() const;
+  bool wants_own_queues(const Opened& network) const;
 
   const Wishes& wishes_;
   Settings& settings_;

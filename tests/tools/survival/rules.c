@@ -268,6 +268,24 @@ static void memory(void) {
   EXPECT(mallinfo2().uordblks < before + (size_t)ROUNDS * BYTES_IN_A_ROUND);
 }
 
+/* Rank 0 is seldom in MPI, so connecting to it is slow, and the others die at each stage of that.
+ */
+static void first_contact(void) {
+  int found = 0;
+  if (rank != 0) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    die_after(rank * 5000L);
+    MPI_Isend(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, &request);
+    for (;;) {
+      MPI_Iprobe(0, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+      usleep(300);
+    }
+  }
+  while (failed_count(MPI_COMM_WORLD) < ranks - 1) {
+    usleep(3000);
+  }
+}
+
 /* Some ranks are in MPI_Finalize or past it by the time that the victims die. */
 static void finalizing(void) {
   EXPECT(MPI_Barrier(MPI_COMM_WORLD) == MPI_SUCCESS);
@@ -292,6 +310,7 @@ int main(int argc, char** argv) {
                 {"acknowledged_by_all", acknowledged_by_all},
                 {"constructors", constructors},
                 {"memory", memory},
+                {"first_contact", first_contact},
                 {"finalizing", finalizing}};
   MPI_Init(&argc, &argv);
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);

@@ -1,4 +1,4 @@
-/* window_storm FLAVOR OSC SEED DEATHS THREADS [connected]: every thread makes windows, uses them in
+/* window_storm FLAVOR OSC SEED DEATHS THREADS: every thread makes windows, uses them in
  * every way and frees them, while timers kill ranks. It ends with a round in which nobody is left
  * to die. */
 #include <pthread.h>
@@ -167,10 +167,6 @@ int main(int argc, char** argv) {
   for (int thread = 0; thread < threads; ++thread) {
     players[thread].random = (common * MOST_RANKS + rank) * MOST_THREADS + thread;
     EXPECT(MPI_Comm_dup(MPI_COMM_WORLD, &players[thread].parent) == MPI_SUCCESS);
-  }
-  for (int step = 1; argc > 6 && step < ranks; ++step) {
-    MPI_Sendrecv(NULL, 0, MPI_BYTE, (rank + step) % ranks, 0, NULL, 0, MPI_BYTE,
-                 (rank + ranks - step) % ranks, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   }
   /* A round in which nobody dies loads what the others need, and tells how long one takes. */
   const double start = MPI_Wtime();
