@@ -3,6 +3,7 @@
 
 #include "mca/answers.hpp"
 #include "mpi/base/codes.hpp"
+#include "mpi/base/error_in_status.hpp"
 #include "mpi/base/locks.hpp"
 #include "mpi/base/mixed_libraries.hpp"
 #include "mpi/communicator/abort.hpp"
@@ -89,7 +90,9 @@ Recipient recipient_of(ErrorSite site, const ErrorTarget* target) {
   return recipient_with_no_object();
 }
 
-int raise_code(ErrorSite site, const ErrorTarget* target, int code, const std::string& reason) {
+/// A user's handler is given `cause` in place of `code`, unless that is null.
+int raise_code(ErrorSite site, const ErrorTarget* target, int code, const std::string& reason,
+               const Failure* cause = nullptr) {
   if (site.returns) {
     return code >= MPI_T_ERR_CANNOT_INIT && code <= MPI_T_ERR_PVAR_NO_ATOMIC ? code
                                                                              : MPI_T_ERR_INVALID;
@@ -106,7 +109,11 @@ int raise_code(ErrorSite site, const ErrorTarget* target, int code, const std::s
     abort_members(static_cast<MPI_Comm>(recipient.handle), ErrorHandler::exit_status(code),
                   failure_line(code, reason));
   }
-  return recipient.handler->invoke(recipient.handle, code, failure_line(code, reason));
+  const int given = cause != nullptr && !recipient.handler->ends_job()
+                        ? make_error_code(cause->error_class, cause->reason)
+                        : code;
+  const int left = recipient.handler->invoke(recipient.handle, given, failure_line(code, reason));
+  return left == given ? code : left;
 }
 
 int raise_failure(ErrorSite site, const ErrorTarget* target, int error_class,
@@ -123,6 +130,9 @@ int raise_current_error(ErrorSite site) {
   }
   try {
     throw;
+  } catch (const ErrorInStatus& error) {
+    retire_reason();
+    return raise_code(site, error.target(), MPI_ERR_IN_STATUS, error.what(), &error.cause);
   } catch (const TargetedError& error) {
     return raise_failure(site, error.target(), error.error_class(), error.what());
   } catch (const std::exception&) {

@@ -3,19 +3,12 @@
 #include "calls/request.hpp"
 #include "mpi/base/requests.hpp"
 #include "mpi/point_to_point/operations.hpp"
-#include "p2p/losses.hpp"
+#include "mpi/point_to_point/probed_message.hpp"
 #include "p2p/waiting/polls.hpp"
 #include "p2p/waiting/wait.hpp"
 
 namespace weft {
 namespace {
-
-struct ProbedMessage : Recycled {
-  Message::Pointer message;
-  Ref<Communicator> communicator;
-};
-
-constinit HandleTable<ProbedMessage, MPI_Message> message_handles{HandleKind::message};
 
 PollSubject subject_of(Envelope pattern) {
   return std::bit_cast<PollSubject>(pattern);
@@ -79,6 +72,7 @@ bool look(bool waits, int source, int tag, Communicator& comm, MPI_Message* hand
   if (handle != nullptr) {
     // The message stays where it is if either of these fails.
     message_handles.make_room();
+    release_probed_at_revocations();
     auto probed = std::make_unique<ProbedMessage>();
     probed->communicator = communicator;
     probed->message = unexpected_messages->take(*message);
@@ -96,6 +90,12 @@ std::unique_ptr<Request> receive_probed(const Buffer& buffer, MPI_Message& handl
     return request;
   }
   ProbedMessage& found = find_or_fail(message_handles, HandleKind::message, handle);
+  if (!found.message) [[unlikely]] {
+    std::unique_ptr<Request> refused = refuse_if_revoked(*found.communicator);
+    message_handles.remove(std::exchange(handle, MPI_MESSAGE_NULL));
+    delete &found;
+    return refused;
+  }
   auto request =
       std::make_unique<ProgramReceive>(found.message->envelope(), buffer, *found.communicator);
   const std::unique_ptr<ProbedMessage> probed(&found);
@@ -108,9 +108,6 @@ std::unique_ptr<Request> receive_probed(const Buffer& buffer, MPI_Message& handl
   }
   request->activate();
   request->accept(*probed->message);
-  if (request->active() && request->own_interruption() != nullptr) [[unlikely]] {
-    review_requests();  // The sender may have taken its message back.
-  }
   return request;
 }
 

@@ -8,7 +8,7 @@
 
 #include "calls/request.hpp"
 #include "mpi/base/codes.hpp"
-#include "mpi/base/error_target.hpp"
+#include "mpi/base/error_in_status.hpp"
 #include "mpi/base/requests.hpp"
 #include "mpi/base/status.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
@@ -131,12 +131,15 @@ class StatusList {
 
   void finish() const {
     if (first_) [[unlikely]] {
-      fail_on(first_->target.get(), MPI_ERR_IN_STATUS,
-              fmt::format("request {} failed: {}", first_index_, first_->failure.reason));
+      fail_in_status();
     }
   }
 
  private:
+  [[noreturn, gnu::cold, gnu::noinline]] void fail_in_status() const {
+    throw ErrorInStatus(first_->target.get(), first_index_, first_->failure);
+  }
+
   [[gnu::cold]] void add_with_error(Result result, int index) {
     if (statuses_ != MPI_STATUSES_IGNORE) {
       for (int earlier = 0; !first_ && earlier < filled_; ++earlier) {
@@ -307,7 +310,9 @@ void complete_all(Patience patience, std::span<Handle> handles, int& flag, MPI_S
   for (Handle& handle : handles) {
     if (Request* request = pending(handle)) {
       if (auto over = [&] { return !request->active(); }; !over() && !spin_briefly(over)) {
-        awaited.await(*request);
+        if (patience == Patience::wait) {
+          awaited.await(*request);
+        }
         flag = request->active() ? 0 : flag;
       }
       Result result = conclude(handle, *request, list.next());

@@ -17,7 +17,10 @@ std::vector<const Request*> ListedRequests::all() const {
 }
 
 void AwaitedList::await(const Request& request) {
-  auto over = [&] { return !request.active() || gives_up(); };
+  auto over = [&] {
+    return !request.active() ||
+           (gives_up() && request.interruption(ContextUse::program) == nullptr);
+  };
   if (!over()) {
     ListedRequests list(handles_);
     list.next = &request;
@@ -28,7 +31,8 @@ void AwaitedList::await(const Request& request) {
 }
 
 void AwaitedList::note_ended(const Failure& failure) {
-  gave_up_ |= failure.error_class == MPI_ERR_PROC_ABORTED && fault_tolerant();
+  gave_up_ |= failure.error_class == WEFT_ERR_REVOKED ||
+              (failure.error_class == MPI_ERR_PROC_ABORTED && fault_tolerant());
 }
 
 bool AwaitedList::look_for_loss() {

@@ -20,8 +20,9 @@ class ListedRequests final : public AwaitedRequests {
   std::span<const MPI_Request> handles_;
 };
 
-/// The waits of a call that needs all of `handles`. In a fault-tolerant job it gives up on the rest
-/// once one has lost a peer: they may never end unless the program does something about that.
+/// The waits of a call that needs all of `handles`. It gives up on the rest once one has been
+/// revoked, or has lost a peer in a fault-tolerant job: they may never end unless the program does
+/// something about that. It does wait for those that are revoked too, as they are sure to end.
 class AwaitedList {
  public:
   explicit AwaitedList(std::span<const MPI_Request> handles) : handles_(handles) {}

@@ -16,7 +16,7 @@ struct Failure {
 inline constinit bool troubled = false;
 /// False unless some request may be `stalled`.
 inline constinit bool requests_may_stall = false;
-/// Grows whenever a request fails or stalls for the loss of a peer.
+/// Grows whenever a request fails or stalls for the loss of a peer or a revocation.
 inline constinit std::uint64_t bereft_requests = 0;
 
 }  // namespace weft

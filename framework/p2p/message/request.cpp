@@ -24,7 +24,7 @@ void Request::deactivate() {
 
 void Request::set_failure(int error_class, std::string reason) {
   failure_ = std::make_unique<Failure>(Failure{error_class, std::move(reason)});
-  bereft_requests += error_class == WEFT_ERR_PROC_ABORTED ? 1 : 0;
+  bereft_requests += is_setback(error_class) ? 1 : 0;
 }
 
 void Request::abandon(const std::string& reason) {

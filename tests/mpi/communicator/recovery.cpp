@@ -43,6 +43,38 @@ TEST(Recovery, ARevocationEndsWhatWaitsOnEveryRank) {
   EXPECT_EQ(room, Ints(2, -1));
 }
 
+TEST(Recovery, ARevocationReleasesTheSenderOfAProbedMessage) {
+  const Comm doomed = dup(MPI_COMM_WORLD);
+  Ints data(long_count, 7);
+  MPI_Request send = MPI_REQUEST_NULL;
+  MPI_Message message = MPI_MESSAGE_NULL;
+  OK(MPI_Issend(data.data(), long_count, MPI_INT, (rank() + 1) % ranks(), 0, doomed, &send));
+  OK(MPI_Mprobe(MPI_ANY_SOURCE, 0, doomed, &message, MPI_STATUS_IGNORE));
+  revoke_from_last_rank(doomed);
+  const int sent = error_class(MPI_Wait(&send, MPI_STATUS_IGNORE));
+  EXPECT_TRUE(sent == MPI_SUCCESS || sent == MPIX_ERR_REVOKED);
+  while (!is_revoked(doomed)) {
+  }
+  OK(MPI_Barrier(MPI_COMM_WORLD));
+  EXPECT_TRUE(is_revoked(doomed));
+  EXPECT_CLASS(MPI_Mrecv(data.data(), long_count, MPI_INT, &message, MPI_STATUS_IGNORE),
+               MPIX_ERR_REVOKED);
+}
+
+TEST(Recovery, WaitingForAllEndsAtARevocationAndLeavesOtherCommunicatorsPending) {
+  const Comm doomed = dup(MPI_COMM_WORLD);
+  std::array<MPI_Request, 2> requests{};
+  std::array<MPI_Status, 2> statuses{};
+  OK(MPI_Irecv(nullptr, 0, MPI_INT, 0, 0, MPI_COMM_SELF, requests.data()));
+  OK(MPI_Irecv(nullptr, 0, MPI_INT, 0, 0, doomed, &requests[1]));
+  revoke_from_last_rank(doomed);
+  EXPECT_CLASS(MPI_Waitall(2, requests.data(), statuses.data()), MPI_ERR_IN_STATUS);
+  EXPECT_EQ(statuses[0].MPI_ERROR, MPI_ERR_PENDING);
+  EXPECT_EQ(statuses[1].MPI_ERROR, MPIX_ERR_REVOKED);
+  OK(MPI_Send(nullptr, 0, MPI_INT, 0, 0, MPI_COMM_SELF));
+  OK(MPI_Waitall(2, requests.data(), statuses.data()));
+}
+
 TEST(Recovery, ARevokedCommunicatorRefusesAllButRecovery) {
   const Comm doomed = dup(MPI_COMM_WORLD);
   const Comm child = dup(doomed);

@@ -54,6 +54,32 @@ TEST_F(Completion, AFailureAmongManyIsInItsStatus) {
   }
 }
 
+int code_given = MPI_SUCCESS;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the standard's type.
+void note_code(MPI_Comm* /*comm*/, int* code, ...) {
+  code_given = *code;
+}
+
+TEST_F(Completion, AHandlerIsGivenTheFailedRequestsOwnError) {
+  MPI_Comm own = MPI_COMM_NULL;
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  OK(MPI_Comm_dup(MPI_COMM_SELF, &own));
+  OK(MPI_Comm_create_errhandler(note_code, &handler));
+  OK(MPI_Comm_set_errhandler(own, handler));
+  MPI_Request too_short = MPI_REQUEST_NULL;
+  OK(MPI_Irecv(nullptr, 0, MPI_INT, 0, 0, own, &too_short));
+  OK(MPI_Send(&code_given, 1, MPI_INT, 0, 0, own));
+  EXPECT_EQ(MPI_Waitall(1, &too_short, MPI_STATUSES_IGNORE), MPI_ERR_IN_STATUS);
+  EXPECT_EQ(error_class(code_given), MPI_ERR_TRUNCATE);
+  OK(MPI_Errhandler_free(&handler));
+  OK(MPI_Comm_free(&own));
+  for (const int index : {0, 2, 3}) {
+    answer(index);
+  }
+  OK(MPI_Waitall(4, requests.data(), MPI_STATUSES_IGNORE));
+}
+
 TEST_F(Completion, ABadHandleAnywhereInAListIsRefusedBeforeAnythingEnds) {
   answer(0);
   MPI_Request stale = MPI_REQUEST_NULL;
