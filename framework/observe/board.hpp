@@ -48,6 +48,9 @@ class alignas(4096) Notice {
   std::atomic<bool> lost_peer;
   /// The rank has crashed, and none of its threads will do more than report that.
   std::atomic<bool> halted;
+  /// Under mpirun: a program is through the meetings of MPI_Init, and has not finalized since. So
+  /// a script's next program can tell that the last one has died.
+  std::atomic<bool> has_begun;
   /// From the monitor: the monotonic time at which the rank died, in a job that has gone on.
   std::atomic<std::int64_t> died_at;
   /// Of the process that uses MPI. It stays 0 if mpirun is in another PID namespace.

@@ -2,10 +2,13 @@
 
 import json
 import re
+import signal
 import time
+from pathlib import Path
 
 import pytest
 from conftest import Weft
+from families import require
 from processes import read_line
 from test_survival_launcher import FATES, KILLED, run
 
@@ -48,6 +51,72 @@ def test_mpirun_bears_many_clients_that_die_together(weft: Weft) -> None:
     assert (result.returncode, result.stdout) == (0, "survived\n"), result.stderr[-2000:]
     lines = result.stderr.splitlines()
     assert len(lines) == len(set(lines)) == 180 and all(KILLED in line for line in lines)
+
+
+def test_the_memory_of_dead_children_is_unmapped(weft: Weft) -> None:
+    result = run(weft, 1, "mayflies", 12)
+    assert (result.returncode, result.stdout) == (0, "survived\n"), result.stderr[-500:]
+    assert result.stderr.count(KILLED) == 36
+
+
+def script(text: str) -> tuple[str, ...]:
+    """In `text`, $0 is the program."""
+    return ("sh", "-c", text)
+
+
+def test_a_death_in_the_second_program_of_a_script_is_noticed(weft: Weft) -> None:
+    twice = script("$0 quiet && $0 kill")
+    for _ in range(10):
+        result = run(weft, 3, before=twice)
+        assert (result.returncode, result.stdout) == (0, "survived\n" * 2), result.stderr
+    result = weft.mpirun("-n", 3, *twice, FATES)
+    assert result.returncode == 137 and "has finalized" not in result.stderr
+
+
+def test_a_script_cannot_bring_a_dead_rank_back(weft: Weft) -> None:
+    retry = script("$0 kill || $0 quiet")
+    refusal = "weft: rank 2: MPI cannot start, since an earlier program of this rank has ended"
+    for _ in range(10):
+        result = run(weft, 3, before=retry)
+        assert (result.returncode, result.stdout) == (0, "survived\n"), result.stderr
+        assert refusal in result.stderr
+    result = weft.mpirun("-n", 3, *retry, FATES)
+    assert result.returncode == 1 and refusal in result.stderr
+    result = weft.mpirun("-n", 1, *retry, FATES)
+    assert (result.returncode, result.stdout) == (0, "survived\n")
+
+
+def test_a_script_that_hides_a_kill_does_not_lend_it_its_status(weft: Weft) -> None:
+    result = weft.mpirun("-n", 2, *script("$0 kill; true"), FATES)
+    assert result.returncode == 1
+    assert "weft: rank 1 (sh) has ended, but its program did not call MPI_Fin" in result.stderr
+
+
+def test_a_death_inside_mpi_init_gives_the_job_its_status(weft: Weft) -> None:
+    result = run(weft, 3, "in_init")
+    assert result.returncode == 128 + signal.SIGALRM
+    assert "before MPI_Init was over" in result.stderr
+
+
+@pytest.mark.parametrize("wrapper", [(), script('$0 "$@"; exit')], ids=["bare", "script"])
+@pytest.mark.parametrize("number, status", [(signal.SIGSEGV, 139), (signal.SIGABRT, 134),
+                                            (signal.SIGKILL, 0)])
+def test_a_crash_after_finalizing_fails_the_job_but_ends_nobody(
+        weft: Weft, wrapper: tuple[str, ...], number: int, status: int) -> None:
+    result = run(weft, 3, "finalized", int(number), before=wrapper)
+    assert (result.returncode, result.stdout) == (status, "survived\n")
+    assert result.stderr.count("weft: rank 2") == 1
+
+
+def test_mpirun_warns_if_only_its_ranks_have_the_option(weft: Weft) -> None:
+    result = weft.mpirun("-n", 3, "env", "WEFT_MCA_mpi_ft_enable=1", FATES, "quiet")
+    assert (result.returncode, result.stderr.count("but not for mpirun")) == (0, 1)
+
+
+def test_valgrind_has_nothing_to_say_of_the_option(weft: Weft) -> None:
+    valgrind = require(Path("/usr/bin/valgrind"))
+    result = weft.mpirun("--with-ft", "ulfm", "-n", 2, valgrind, "-q", FATES, "quiet", timeout=120)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "survived\n", "")
 
 
 def test_survivors_hear_of_a_crash_while_the_rank_still_exists(weft: Weft) -> None:

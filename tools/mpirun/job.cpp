@@ -225,7 +225,8 @@ std::string Job::attribute(int rank, const std::string& line) const {
 
 std::optional<Failure> Job::judge_exit(const Rank& rank, int wait_status) const {
   // Behind a container's runtime or a shell, a crash shows as an exit status.
-  const std::string crash = board_->crash(static_cast<int>(&rank - ranks_.data()));
+  const int index = static_cast<int>(&rank - ranks_.data());
+  const std::string crash = board_->crash(index);
   if (WIFSIGNALED(wait_status)) {
     return Failure(signalled + WTERMSIG(wait_status),
                    fmt::format("{} {}{}", describe(rank), describe_death(wait_status), crash));
@@ -234,6 +235,15 @@ std::optional<Failure> Job::judge_exit(const Rank& rank, int wait_status) const 
   const bool in_mpi = rank.stage == Rank::Stage::in_mpi;
   if (status == 0 && !in_mpi) {
     return std::nullopt;
+  }
+  if (const pid_t program = board_->pid_of(index);
+      status == 0 && program != 0 && program != rank.pid) {
+    // The script's status says nothing of how its program has fared, which may even still run.
+    return Failure(
+        failed,
+        fmt::format(
+            "{} has ended, but its program did not call MPI_Finalize, and may have been killed{}",
+            describe(rank), crash));
   }
   return Failure(status == 0 ? failed : status,
                  fmt::format("{} exited with status {}{}{}", describe(rank), status,

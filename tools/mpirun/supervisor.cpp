@@ -93,6 +93,9 @@ int Supervisor::run() {
     }
     wait_for_events();
   }
+  if (start_has_failed_ && warden_.failing_status().value_or(0) != 0) {
+    return *warden_.failing_status();
+  }
   return ending_.status() == 0 && !published ? failed : ending_.status();
 }
 
@@ -274,7 +277,8 @@ void Supervisor::on_exit(Job& job, Rank& rank, int wait_status) {
                        ? "\nweft: a job does not survive a death that comes before MPI_Init"
                        : picture;
     // After MPI_Finalize nobody waits for this rank, and the others may have results to write.
-    const bool ends_jobs = rank.stage != Rank::Stage::finalized || !WIFEXITED(wait_status);
+    const bool ends_jobs = rank.stage != Rank::Stage::finalized ||
+                           (!WIFEXITED(wait_status) && !warden_.outlives_deaths());
     ends_jobs ? ending_.report(report) : ending_.note_failure(report);
   } else if (const std::optional<Failure> absence = job.judge_absence()) {
     fail_jobs(*absence);

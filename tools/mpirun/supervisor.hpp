@@ -88,6 +88,8 @@ class Supervisor final : private Listener {
   std::optional<Clock::time_point> time_limit_;
   /// When a hurried end stops waiting for the last output.
   std::optional<Clock::time_point> output_limit_;
+  /// The jobs end because a rank has missed another in MPI_Init, whose death is the true cause.
+  bool start_has_failed_ = false;
   bool hurried_ = false;  ///< By a signal or the time limit: a stuck reader is not waited for.
 };
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "admission.hpp"
+#include "machine/life.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "supervisor.hpp"
 
@@ -17,6 +18,12 @@ Job* Supervisor::job_of(const Client& client) {
 void Supervisor::on_connected(const Client& client) {
   if (Job* job = job_of(client)) {
     job->rank(client.rank).stage = Rank::Stage::in_mpi;
+    // A script's next program may die before it has come to the board.
+    if (Board& board = job->board(); board.is_resting(client.rank) &&
+                                     board.pid_of(client.rank) != 0 &&
+                                     life_of(board.pid_of(client.rank)) != Life::alive) {
+      board.end_rest(client.rank);
+    }
     if (!warden_.outlives_deaths()) {
       job->note_arrival(client.rank);
     }
@@ -53,6 +60,10 @@ void Supervisor::on_abort(const Client& client, int status, const std::string& l
   }
   Rank& rank = job->rank(client.rank);
   rank.stage = Rank::Stage::aborted;
+  if (!ending_.since() && job->board().has_lost_peer(client.rank) &&
+      !job->board().has_begun(client.rank)) {
+    start_has_failed_ = true;
+  }
   ending_.report({exit_status, job->attribute(client.rank, line),
                   standing_of(exit_status, job->board().has_lost_peer(client.rank)), rank.pid});
 }

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <array>
 
 #include "machine/life.hpp"
 #include "machine/signals.hpp"
@@ -26,6 +27,20 @@ void kill_program(const Descriptor& process) {
   if (process) {
     syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0);
   }
+}
+
+/// The signal that has ended a rank, or 0. A shell passes its program's on as a status.
+int fatal_signal(int wait_status, bool is_script) {
+  if (WIFSIGNALED(wait_status)) {
+    return WTERMSIG(wait_status);
+  }
+  const int number = WEXITSTATUS(wait_status) - signalled;
+  return is_script && number > 0 && number <= SIGSYS ? number : 0;
+}
+
+bool is_own_fault(int signal) {
+  constexpr std::array faults{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
+  return std::ranges::count(faults, signal) != 0;
 }
 
 }  // namespace
@@ -80,12 +95,25 @@ void Warden::listen(const Plea& plea) {
     ward->second.trial_time = Clock::now() + time_to_die_unaided;
   }
   Job* job = find_job(plea.from);
+  if (job != nullptr && !survives_ && !std::exchange(has_warned_of_option_, true)) {
+    output_.say(fmt::format(
+        "weft: mpi_ft_enable is set for {} but not for mpirun, which will end the job when a rank "
+        "dies; use 'mpirun --with-ft ulfm'",
+        describe(plea.from)));
+  }
   if (job == nullptr || plea.number == 0 || plea.number == job->rank(rank_in(plea.from)).pid) {
     return;
   }
   Ward& ward = wards_[key_of(plea.from)];
+  // A script may start its next program before we have seen the last one die in MPI_Init.
+  if (ward.program_has_gone()) {
+    on_program_exit(plea.from, ward);
+  }
   ward.program = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, plea.number, 0)));
   ward.has_vanished = !ward.program && errno == ESRCH;
+  if (book_.is_dead(plea.from)) {
+    kill_program(ward.program);
+  }
 }
 
 bool Warden::keeps(weft_process_name process) const {
@@ -186,12 +214,8 @@ bool Warden::on_exit(Job& job, int rank, int wait_status) {
   const weft_process_name process = job.name_of(rank);
   const Rank& its = job.rank(rank);
   const bool has_finalized = its.stage == Rank::Stage::finalized;
-  // A shell passes its program's signal on as a status.
-  const bool was_killed =
-      WIFSIGNALED(wait_status) ||
-      (job.board().pid_of(rank) != its.pid && WEXITSTATUS(wait_status) > signalled &&
-       WEXITSTATUS(wait_status) <= signalled + SIGSYS);
-  if (!its.is_dead && has_finalized && (!was_killed || !survives_)) {
+  const int signal = fatal_signal(wait_status, job.board().pid_of(rank) != its.pid);
+  if (!its.is_dead && has_finalized && (signal == 0 || !survives_)) {
     has_survivor_ |= wait_status == 0;
     note_end(process);
     return false;
@@ -213,7 +237,8 @@ bool Warden::on_exit(Job& job, int rank, int wait_status) {
                             ? "was killed by " + signal_name(WTERMSIG(wait_status))
                             : ended_early);
   }
-  if (job.is_on_probation()) {
+  // A crash after MPI_Finalize is a survivor's failure, though a later session must know of it.
+  if (job.is_on_probation() || (has_finalized && is_own_fault(signal))) {
     ward.is_named = true;
     return false;
   }

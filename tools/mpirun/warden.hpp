@@ -41,6 +41,7 @@ class Warden {
 
   bool outlives_deaths() const { return survives_; }
   std::size_t deaths() const { return book_.deaths().size(); }
+  std::optional<int> failing_status() const { return failing_status_; }
   /// Once the jobs are over: their failure, if ranks have died and none has ended well.
   std::optional<Failure> judge_survivors() const;
 
@@ -91,6 +92,7 @@ class Warden {
   /// That of the last abort, or else of the first death.
   std::optional<int> failing_status_;
   bool has_survivor_ = false;
+  bool has_warned_of_option_ = false;
 };
 
 }  // namespace weft::mpirun

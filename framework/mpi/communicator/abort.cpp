@@ -8,6 +8,7 @@
 #include "runtime/launcher/fatal.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/recovery.hpp"
+#include "runtime/launcher/warden.hpp"
 
 namespace weft {
 namespace {
@@ -26,14 +27,15 @@ std::vector<weft_process_name> members_of(const Communicator& communicator) {
   return members;
 }
 
+/// An abort does not hold the gate, so it cannot read the list of failed peers.
 bool spares_a_rank_of_own_job(const Communicator& communicator,
                               std::span<const weft_process_name> members) {
-  const auto is_dead_outsider = [&](const Ref<Peer>& peer) {
-    return in_own_job(peer->name()) && !communicator.group().contains(peer->name()) &&
-           !communicator.peer_group().contains(peer->name());
+  const auto is_dead_outsider = [&](weft_process_name dead) {
+    return in_own_job(dead) && !communicator.group().contains(dead) &&
+           !communicator.peer_group().contains(dead);
   };
   return std::ranges::count_if(members, in_own_job) +
-             std::ranges::count_if(failed_peers->all(), is_dead_outsider) <
+             std::ranges::count_if(launcher::known_deaths(), is_dead_outsider) <
          job().ranks;
 }
 

@@ -154,6 +154,7 @@ void step_back() {
   ignore_loss();
   if (Notice* notice = rank_board.own_notice()) {
     notice->resting = true;
+    notice->has_begun = false;
   }
   if (client->reconnections < most_reconnections) {
     const Outside outside;
@@ -164,6 +165,7 @@ void step_back() {
 void step_in() {
   if (Notice* notice = rank_board.own_notice()) {
     notice->resting = false;
+    notice->has_begun = true;
   }
   if (!client->is_connected && !client->pmix_variables.empty()) {
     ++client->reconnections;

@@ -116,6 +116,17 @@ std::vector<Tidings> take_tidings() {
   return std::exchange(inbox->tidings, {});
 }
 
+std::vector<weft_process_name> known_deaths() {
+  const std::lock_guard lock(inbox->mutex);
+  std::vector<weft_process_name> dead;
+  for (const auto& [key, kind] : inbox->known) {
+    if (kind == Fate::Kind::died) {
+      dead.push_back({key.first, key.second});
+    }
+  }
+  return dead;
+}
+
 bool confirm_death(weft_process_name process) {
   return await_fate(process) == Fate::Kind::died;
 }

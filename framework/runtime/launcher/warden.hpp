@@ -31,6 +31,8 @@ void wake_for_tidings();
 /// Whether `take_tidings` has any.
 inline constinit std::atomic<bool> tidings_await = false;
 std::vector<Tidings> take_tidings();
+/// The processes whose deaths have been told so far. It needs no gate.
+std::vector<weft_process_name> known_deaths();
 /// For a process that has just turned out to be out of reach: whether it has died. The word of that
 /// may be on its way, so the answer for a living one takes some seconds. The tidings stay.
 bool confirm_death(weft_process_name process);

@@ -6,10 +6,12 @@
 #include <cstdlib>
 
 #include "mca/profile_settings.hpp"
+#include "mca/report.hpp"
 #include "mca/settings.hpp"
 #include "observe/board.hpp"
 #include "runtime/collector/collector.hpp"
 #include "runtime/launcher/exchange.hpp"
+#include "runtime/launcher/fatal.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
@@ -62,17 +64,41 @@ void meet_collector() {
   }
 }
 
+/// The other ranks are in an earlier program, and would never come to this one's meetings.
+void refuse_if_dead(const Notice& notice) {
+  const bool is_alone = job().ranks == 1 && !fault_tolerant();
+  if (notice.died_at == 0 && (!notice.has_begun || is_alone)) {
+    return;
+  }
+  constexpr const char* reason =
+      "MPI cannot start, since an earlier program of this rank has ended without calling "
+      "MPI_Finalize; a dead rank stays dead, so retry the whole mpirun";
+  if (!fault_tolerant()) {
+    fatal(1, reason);
+  }
+  // An abort would end the survivors, and a PMIx_Finalize would hide the death.
+  print_line(labelled(reason));
+  _exit(1);
+}
+
+void open_board_of_mpirun() {
+  if (const char* address = std::getenv(board_variable)) {
+    rank_board.open(address, job().rank(), job().ranks);
+  }
+  if (Notice* notice = rank_board.own_notice()) {
+    refuse_if_dead(*notice);
+    // A script's earlier program has left it set.
+    notice->resting = false;
+    notice->pid = job().launcher_pid != 0 ? getpid() : 0;
+  }
+}
+
 }  // namespace
 
 void seek_monitor() {
   launcher::prepare_recovery();
   if (job().has_launcher && !launcher::is_foreign()) {
-    if (const char* address = std::getenv(board_variable)) {
-      rank_board.open(address, job().rank(), job().ranks);
-    }
-    if (Notice* notice = rank_board.own_notice(); notice != nullptr && job().launcher_pid != 0) {
-      notice->pid = getpid();
-    }
+    open_board_of_mpirun();
     launcher::listen_for_deaths();
   } else if (wants_collector() && ranks_of_collector().front() == job().rank()) {
     collector::start({.job = job().self.job,
@@ -93,6 +119,9 @@ std::vector<std::byte> with_collector(std::span<const std::byte> record) {
 
 void meet_monitor() {
   if (job().has_launcher && !launcher::is_foreign()) {
+    if (Notice* notice = rank_board.own_notice()) {
+      notice->has_begun = true;
+    }
     // mpirun may outlive deaths though this job has been told not to.
     if (std::getenv(parent_port_variable) != nullptr) {
       launcher::plead({Plea::Kind::ready});

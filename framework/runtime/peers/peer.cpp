@@ -37,9 +37,31 @@ struct ByName {
 /// Holds no references: a peer takes itself out when it dies.
 Immortal<std::map<weft_process_name, Peer*, ByName>> known_peers;
 
+/// Failed peers of other jobs that have left their last group, and still have memory mapped here.
+Immortal<std::vector<Ref<Peer>>> abandoned_peers;
+/// How many references components have to each peer of another job, whose doorbell they may ring.
+Immortal<std::map<const Peer*, int>> component_references;
+
 /// Pretend nodes do.
 bool shares_our_cpus(const Record& record) {
   return record.machine == job().machine;
+}
+
+Peer* lend_to_component(weft_process_name name) {
+  const Ref<Peer> peer = Peer::find(name);
+  if (!in_own_job(name)) {
+    ++(*component_references)[peer.get()];
+  }
+  peer->retain();
+  return peer.get();
+}
+
+void take_back_from_component(const Peer& peer) {
+  if (const auto count = component_references->find(&peer);
+      count != component_references->end() && --count->second == 0) {
+    component_references->erase(count);
+  }
+  peer.release();
 }
 
 }  // namespace
@@ -100,7 +122,7 @@ Peer::~Peer() {
   }
   if (record_) {
     forget_segment(record_->doorbell.segment);
-    count_neighbours(shares_our_cpus(*record_) ? -1 : 0);
+    count_neighbours(!failure_ && shares_our_cpus(*record_) ? -1 : 0);
   }
 }
 
@@ -185,7 +207,7 @@ void Peer::set_record(Record record) {
     *record_ = std::move(record);
   } else {
     record_ = std::make_unique<Record>(std::move(record));
-    count_neighbours(!in_own_job(name_) && shares_our_cpus(*record_) ? 1 : 0);
+    count_neighbours(!failure_ && !in_own_job(name_) && shares_our_cpus(*record_) ? 1 : 0);
   }
   // Another job may have another launcher, through which it could not call on us to lend.
   if (!in_own_job(name_) && record_->node == job().node) {
@@ -217,16 +239,36 @@ weft_doorbell& Peer::doorbell() {
 }
 
 void Peer::leave_group() {
-  if (--groups_ == 0 && !in_own_job(name_)) {
-    // The connection may hold the last reference.
-    const Ref<Peer> alive(this);
-    connection.reset();
+  if (--groups_ != 0 || in_own_job(name_)) {
+    return;
   }
+  // The connection may hold the last reference.
+  const Ref<Peer> alive(this);
+  connection.reset();
+  // A failed peer lasts for ever, but is never connected again. Its record stays, since a call that
+  // is just introducing it may yet make a group with it.
+  if (failure_ && record_) {
+    forget_segment(record_->doorbell.segment);
+    abandoned_peers->push_back(alive);
+  }
+  std::erase_if(*abandoned_peers, [](const Ref<Peer>& peer) {
+    if (component_references->contains(peer.get())) {
+      return false;
+    }
+    if (peer->groups_ == 0 && peer->doorbell_ != nullptr) {
+      unmap_shared(std::exchange(peer->doorbell_, nullptr));
+    }
+    return true;
+  });
 }
 
 void Peer::mark_failed(std::string reason) {
   if (!failure_) {
     failure_ = std::make_unique<const std::string>(std::move(reason));
+    const bool is_neighbour = in_own_job(name_)
+                                  ? node_if_on_machine(static_cast<int>(name_.rank)).has_value()
+                                  : record_ && shares_our_cpus(*record_);
+    count_neighbours(is_neighbour ? -1 : 0);
     if (!has_ended_) {
       failed_peers->peers_.emplace_back(this);
       launcher::note_lost_peer();
@@ -248,11 +290,9 @@ const weft_peer_services peer_services = {
     .size = sizeof(weft_peer_services),
     .job = []() -> const weft_job* { return &job(); },
     .find = [](weft_process_name name) -> weft_peer* {
-      const Ref<Peer> peer = or_fatal([&] { return Peer::find(name); });
-      peer->retain();
-      return peer.get();
+      return or_fatal([&] { return lend_to_component(name); });
     },
-    .release = [](weft_peer* peer) { static_cast<Peer*>(peer)->release(); },
+    .release = [](weft_peer* peer) { take_back_from_component(*static_cast<Peer*>(peer)); },
     .name = [](const weft_peer* peer) { return static_cast<const Peer*>(peer)->name(); },
     .describe =
         [](const weft_peer* peer) {

@@ -138,13 +138,26 @@ static void cut(void) {
   rank = 0;
 }
 
-/* Rank 0 spawns `number` jobs in turn, all of whose ranks die at once. */
+static int count_shared_mappings(void) {
+  FILE* maps = fopen("/proc/self/maps", "r");
+  EXPECT(maps != NULL);
+  int count = 0;
+  for (char line[512]; fgets(line, sizeof line, maps) != NULL;) {
+    count += strstr(line, "memfd:weft ") != NULL;
+  }
+  fclose(maps);
+  return count;
+}
+
+/* Rank 0 spawns `number` jobs in turn, all of whose ranks die at once. Its mappings must not grow
+ * with the rounds. */
 static void mayflies(MPI_Comm parents) {
   if (parents != MPI_COMM_NULL) {
     MPI_Recv(NULL, 0, MPI_INT, 0, 0, parents, MPI_STATUS_IGNORE);
     die();
   }
   char* arguments[] = {"mayflies", NULL};
+  int most_mappings = 0;
   for (int round = 0; rank == 0 && round < number; ++round) {
     MPI_Comm children = MPI_COMM_NULL;
     EXPECT(MPI_Comm_spawn(own_path, arguments, 3, MPI_INFO_NULL, 0, MPI_COMM_SELF, &children,
@@ -156,8 +169,12 @@ static void mayflies(MPI_Comm parents) {
     for (int child = 0; child < 3; ++child) {
       expect_death_of(child, children);
     }
+    if (round == 0) {
+      most_mappings = count_shared_mappings() + 6;
+    }
     MPI_Comm_free(&children);
   }
+  EXPECT(rank != 0 || count_shared_mappings() <= most_mappings);
 }
 
 static void stillborn(void) {
@@ -245,7 +262,7 @@ static void play(const char* scene) {
     expect_death_of(0, MPI_COMM_WORLD);
     usleep(300000);
     --rank;
-  } else if (strcmp(scene, "quiet") == 0) {
+  } else if (strcmp(scene, "quiet") == 0 || strcmp(scene, "finalized") == 0) {
     MPI_Barrier(MPI_COMM_WORLD);
   } else if (strcmp(scene, "all") == 0) {
     die();
@@ -280,6 +297,10 @@ int main(int count, char** words) {
     usleep(100000);
     die();
   }
+  if (strcmp(scene, "in_init") == 0 && place != NULL) {
+    /* Rank 1 dies in MPI_Init, while it waits for the others. */
+    strcmp(place, "1") == 0 ? alarm(1) : sleep(2);
+  }
   if (strcmp(scene, "rest") == 0) {
     rest();
   } else if (strcmp(scene, "late_revocation") == 0) {
@@ -292,6 +313,9 @@ int main(int count, char** words) {
     last = size - 1;
     play(scene);
     EXPECT(MPI_Finalize() == MPI_SUCCESS);
+  }
+  if (strcmp(scene, "finalized") == 0) {
+    rank == last ? raise(number) : usleep(100000);
   }
   if (rank == 0) {
     puts("survived");

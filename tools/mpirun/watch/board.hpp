@@ -25,6 +25,8 @@ class Board {
   void answer_request();
   Notice& notice(int rank) { return notices_[rank]; }
   bool is_resting(int rank) const { return notices_[rank].resting; }
+  void end_rest(int rank) { notices_[rank].resting = false; }
+  bool has_begun(int rank) const { return notices_[rank].has_begun; }
   bool has_lost_peer(int rank) const { return notices_[rank].lost_peer; }
   /// That of the process which called MPI_Init, or 0 if it is not known.
   pid_t pid_of(int rank) const { return notices_[rank].pid; }
