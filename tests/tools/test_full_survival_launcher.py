@@ -53,8 +53,9 @@ def test_mpirun_bears_many_clients_that_die_together(weft: Weft) -> None:
     assert len(lines) == len(set(lines)) == 180 and all(KILLED in line for line in lines)
 
 
-def test_the_memory_of_dead_children_is_unmapped(weft: Weft) -> None:
-    result = run(weft, 1, "mayflies", 12)
+@pytest.mark.parametrize("scene", ["mayflies", "mixed_spawners"])
+def test_the_memory_of_dead_children_is_unmapped(weft: Weft, scene: str) -> None:
+    result = run(weft, 1, scene, 12)
     assert (result.returncode, result.stdout) == (0, "survived\n"), result.stderr[-500:]
     assert result.stderr.count(KILLED) == 36
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <list>
+#include <set>
 #include <weft/plugin.hpp>
 
 #include "mpi/agreement/council.hpp"
@@ -20,6 +21,21 @@ struct FormerLink {
   Ref<Group> members;
   /// Those of other jobs that come before this one have gone.
   int watched = 0;
+  /// The failed members for which `members` no longer counts as a group.
+  std::set<Peer*> left{};
+
+  /// One lasting member may keep any number of links, which must not keep the memory of the dead
+  /// mapped. Only the council shares `members`, and it sends them nothing.
+  void leave_the_dead() {
+    for (int place = 0; place < members->size(); ++place) {
+      if (!in_own_job(members->name(place))) {
+        if (Peer& peer = members->peer(place);
+            peer.failure() != nullptr && left.insert(&peer).second) {
+          peer.leave_group();
+        }
+      }
+    }
+  }
 
   bool is_needed() {
     for (; watched < members->size(); ++watched) {
@@ -40,8 +56,11 @@ void drop_needless_links(weft_failure_watch* /*self*/) {
   or_fatal([] {
     for (auto link = former_links->begin(); link != former_links->end();) {
       if (link->is_needed()) {
+        link->leave_the_dead();
         ++link;
       } else {
+        // The group leaves all its members when it goes.
+        std::ranges::for_each(link->left, &Peer::join_group);
         forget_council(link->council);
         link = former_links->erase(link);
       }

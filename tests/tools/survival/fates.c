@@ -149,18 +149,14 @@ static int count_shared_mappings(void) {
   return count;
 }
 
-/* Rank 0 spawns `number` jobs in turn, all of whose ranks die at once. Its mappings must not grow
- * with the rounds. */
-static void mayflies(MPI_Comm parents) {
-  if (parents != MPI_COMM_NULL) {
-    MPI_Recv(NULL, 0, MPI_INT, 0, 0, parents, MPI_STATUS_IGNORE);
-    die();
-  }
+/* Spawns `number` jobs in turn, all of whose ranks die at once. The mappings of the spawners must
+ * not grow with the rounds. */
+static void breed_mayflies(MPI_Comm spawners) {
   char* arguments[] = {"mayflies", NULL};
   int most_mappings = 0;
-  for (int round = 0; rank == 0 && round < number; ++round) {
+  for (int round = 0; round < number; ++round) {
     MPI_Comm children = MPI_COMM_NULL;
-    EXPECT(MPI_Comm_spawn(own_path, arguments, 3, MPI_INFO_NULL, 0, MPI_COMM_SELF, &children,
+    EXPECT(MPI_Comm_spawn(own_path, arguments, 3, MPI_INFO_NULL, 0, spawners, &children,
                           MPI_ERRCODES_IGNORE) == MPI_SUCCESS);
     MPI_Comm_set_errhandler(children, MPI_ERRORS_RETURN);
     for (int child = 0; child < 3; ++child) {
@@ -174,7 +170,31 @@ static void mayflies(MPI_Comm parents) {
     }
     MPI_Comm_free(&children);
   }
-  EXPECT(rank != 0 || count_shared_mappings() <= most_mappings);
+  EXPECT(count_shared_mappings() <= most_mappings);
+}
+
+static void mayflies(MPI_Comm parents) {
+  if (parents != MPI_COMM_NULL) {
+    MPI_Recv(NULL, 0, MPI_INT, 0, 0, parents, MPI_STATUS_IGNORE);
+    die();
+  }
+  if (rank == 0) {
+    breed_mayflies(MPI_COMM_SELF);
+  }
+}
+
+/* The spawners are of two jobs, as after a replacement. */
+static void mixed_spawners(MPI_Comm parents) {
+  char* arguments[] = {"mixed_spawners", NULL};
+  MPI_Comm others = parents;
+  MPI_Comm spawners = MPI_COMM_NULL;
+  if (parents == MPI_COMM_NULL) {
+    MPI_Comm_spawn(own_path, arguments, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &others,
+                   MPI_ERRCODES_IGNORE);
+  }
+  MPI_Intercomm_merge(others, parents != MPI_COMM_NULL, &spawners);
+  MPI_Bcast(&number, 1, MPI_INT, 0, spawners);
+  breed_mayflies(spawners);
 }
 
 static void stillborn(void) {
@@ -255,6 +275,8 @@ static void play(const char* scene) {
     cut();
   } else if (strcmp(scene, "mayflies") == 0) {
     mayflies(parents);
+  } else if (strcmp(scene, "mixed_spawners") == 0) {
+    mixed_spawners(parents);
   } else if (strcmp(scene, "first") == 0) {
     if (rank == 0) {
       die();
