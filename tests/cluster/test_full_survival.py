@@ -60,12 +60,73 @@ def test_a_spawned_job_that_cannot_start_is_an_error_for_its_parents(launch: Lau
     ("sour 5", 5, "rank 3 on beta"),
     ("abort_world 7", 7, "MPI_Abort was called with error code 7"),
     ("fatal", 101, "MPIX_ERR_PROC_FAILED"),
-    ("unborn", 16, "a rank has died before MPI_Init was over"),
+    ("parricide", 6, "weft: rank 0 of spawned job 2: "),
 ])
 def test_a_job_that_fails_says_so(launch: Launch, scene: str, wanted: int, words: str) -> None:
     status, _, errors = finish(start(launch, scene))
     assert status == wanted and words in errors, errors
     assert launch.leaves_no_collector()
+
+
+def test_a_death_before_mpi_init_ends_the_job(launch: Launch) -> None:
+    status, _, errors = finish(start(launch, "unborn"))
+    assert "a rank has died before MPI_Init was over" in errors and "exited with" not in errors
+    assert status == (137 if launch.has_mpirun else 16), errors
+
+
+def test_a_crash_is_named_once(launch: Launch) -> None:
+    _, _, errors = finish(start(launch, "crash"))
+    assert re.findall(r"^weft: .*", errors, re.M) == ["weft: rank 3 on beta was killed by SIGSEGV"]
+    assert "\n    #0 " in errors
+
+
+def test_a_spawn_is_not_taken_for_the_job_that_has_just_ended(prrte: Cluster) -> None:
+    """With root and child both away from prterun, about one answer in five is an old one."""
+    result = prrte.mpirun("--with-ft", "ulfm", "--host", "alpha:1,beta:4", "-n", 2, FATES,
+                          "succession", 30)
+    assert (result.returncode, result.stdout) == (0, "survived\n"), result.stderr
+    assert set(re.findall(r"spawned job \d+ on (\w+) ", result.stderr)) == {"beta"}
+
+
+def test_a_spawn_of_a_missing_program_leaves_the_status_alone(prrte: Cluster) -> None:
+    status, output, errors = finish(start(Launch(prrte, "mpirun prterun"), "spawn_nothing"))
+    assert (status, output) == (0, "survived\n"), errors
+
+
+def run_script(prrte: Cluster, options: tuple[str, ...], script: str) -> tuple[int, str, str]:
+    """The program is its $0."""
+    words = Launch(prrte, "mpirun prterun").words(4)
+    return finish(prrte.start(*words, *options, "sh", "-c", script, FATES))
+
+
+with_and_without = pytest.mark.parametrize("options", [(), ("--with-ft", "ulfm")])
+
+
+@with_and_without
+@pytest.mark.parametrize("absent", ["1", "2", "[23]"])
+def test_a_rank_that_never_calls_mpi_init_ends_the_job(prrte: Cluster, options: tuple[str, ...],
+                                                       absent: str) -> None:
+    status, _, errors = run_script(prrte, options,
+                                   f'case $PMIX_RANK in {absent}) exit 0; esac; exec "$0" quiet')
+    assert status == 16, errors
+    assert re.search(f"rank {absent} exited without calling MPI_Init", errors), errors
+
+
+def test_a_late_rank_that_has_closed_its_output_is_waited_for(prrte: Cluster) -> None:
+    status, output, errors = run_script(
+        prrte, (), 'case $PMIX_RANK in [13]) exec >late 2>&1; sleep 5; esac; exec "$0" quiet')
+    assert (status, output) == (0, "survived\n"), errors
+
+
+@with_and_without
+def test_a_script_runs_one_program_after_another(prrte: Cluster, options: tuple[str, ...]) -> None:
+    status, output, errors = run_script(prrte, options, '"$0" quiet && "$0" quiet && "$0" quiet')
+    assert (status, output) == (0, 3 * "survived\n"), errors
+
+
+def test_no_program_follows_one_that_has_lost_a_rank(prrte: Cluster) -> None:
+    status, _, errors = run_script(prrte, ("--with-ft", "ulfm"), '"$0" kill; "$0" linger')
+    assert status == 1 and "lost a rank cannot start another MPI program" in errors, errors
 
 
 def test_mpirun_judges_the_exits_that_prrte_cannot(prrte: Cluster) -> None:

@@ -86,6 +86,9 @@ void Warden::on_plea(const Client& client, const Plea& plea) {
       break;
     case Plea::Kind::abort:
       abort(plea);
+      break;
+    case Plea::Kind::crashed:
+      break;
   }
 }
 

@@ -41,6 +41,10 @@ class Joining {
       return Failure{MPI_ERR_PROC_ABORTED, *loss};
     }
     if (first_child && first_child->failure() != nullptr) {
+      // mpirun answers a spawn once the job has started, and another launcher at once.
+      if (!has_reached && launcher::is_foreign()) {
+        return Failure{MPI_ERR_SPAWN, "the spawned job has ended before its MPI_Init was over"};
+      }
       return Failure{MPI_ERR_PROC_ABORTED, *first_child->failure()};
     }
     return std::nullopt;
@@ -49,6 +53,8 @@ class Joining {
   static inline constinit thread_local Joining* current = nullptr;
   /// Rank 0 of the job that it has spawned, which is to come to the bridge.
   Ref<Peer> first_child;
+  /// Whether the other side has come.
+  bool has_reached = false;
 
  private:
   const Communicator& local_;
@@ -91,9 +97,10 @@ Word trade_over(weft_bridge& bridge, const Word& ours) {
 void join_groups(Communicator& local, int root, weft_bridge* bridge, weft_communicator** result) {
   const auto close = [](weft_bridge* closed) { closed->close(closed); };
   std::unique_ptr<weft_bridge, decltype(close)> owned(bridge);
-  const Joining joining(local);
+  Joining joining(local);
   const Introduction other = introduce_groups(meeting_of(local), root, [&]() -> Trade {
     check(bridge->reach(bridge));
+    joining.has_reached = true;
     return [&](const Word& ours) { return trade_over(*bridge, ours); };
   });
   if (other.link != nullptr && owned) {

@@ -14,6 +14,7 @@
 #include "runtime/collector/collector.hpp"
 #include "runtime/launcher/halting.hpp"
 #include "runtime/launcher/job.hpp"
+#include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/recovery.hpp"
 #include "runtime/progress/gate.hpp"
 
@@ -28,6 +29,8 @@ struct CrashHandler {
   pid_t process = 0;
   bool has_collector = false;
   bool is_outlived = false;  ///< Whether the job goes on after this process's death.
+  /// How a report that this rank prints begins.
+  std::array<char, 160> heading{};
   std::atomic_flag crashing;
   /// By signal: what was to happen before we took it.
   std::array<struct sigaction, NSIG> earlier_actions{};
@@ -114,7 +117,7 @@ class CrashReport {
 void report_crash(int number, const siginfo_t& details, const void* handlers_caller) {
   CrashReport report;
   if (notice_for_crash() == nullptr) {
-    report.add("weft: rank {} got SIG{}", job().rank(), sigabbrev_np(number));
+    report.add("{} SIG{}", crash_handler.heading.data(), sigabbrev_np(number));
   }
   report.add("\n  on {}, {}{}", job().host_name,
              current_call != nullptr ? "inside " : "outside MPI",
@@ -200,6 +203,13 @@ void start_crash_reports() {
   crash_handler.process = getpid();
   crash_handler.has_collector = collector::is_joined();
   crash_handler.is_outlived = launcher::outlives_deaths();
+  // A warden that has heard of the crash leaves it to the report to name the death.
+  const std::string who =
+      launcher::is_prrte() ? launcher::rank_and_job() : fmt::format("rank {}", job().rank());
+  const std::string heading =
+      launcher::prrte_recovers() ? fmt::format("weft: {} on {} was killed by", who, job().host_name)
+                                 : fmt::format("weft: {} got", who);
+  heading.copy(crash_handler.heading.data(), crash_handler.heading.size() - 1);
   // Programs can tell a handler from SIG_DFL, so only one that asks for a profile gets it. The
   // first process of a PID namespace does not die of SIGTERM.
   if (crash_handler.has_collector && profile_is_wanted() && getpid() != 1 &&

@@ -9,6 +9,7 @@
 
 #include "mca/report.hpp"
 #include "runtime/checkers/leak_excuses.hpp"
+#include "runtime/launcher/absence.hpp"
 #include "runtime/launcher/job.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
@@ -98,11 +99,12 @@ pmix_status_t meet_at_mpirun(const char* key) {
   return answered.get();
 }
 
-/// A PRRTE that recovers would let a fence wait for a dead rank for ever. But one that has been
-/// through it may die before the news of the fence's end has come here.
+/// PRRTE would let a fence wait for ever for a rank that has exited with 0, and if it recovers for
+/// any that is dead. But one that has been through it may end before the news of the fence's end
+/// has come here.
 pmix_status_t fence(PmixInfo directives) {
   const pmix_proc_t everyone = pmix_process(name_space(), PMIX_RANK_WILDCARD);
-  if (!prrte_recovers()) {
+  if (!is_prrte()) {
     return PMIx_Fence(&everyone, 1, directives.data(), directives.size());
   }
   auto* answer = new Answer;
@@ -112,13 +114,19 @@ pmix_status_t fence(PmixInfo directives) {
       status != PMIX_SUCCESS) {
     give_answer(status, answer);
   }
-  for (bool is_last = false; !is_last;) {
-    is_last = prrte_has_told_of_death();
-    if (answered.wait_for(look_interval) == std::future_status::ready) {
-      return answered.get();
+  std::optional<int> absent;
+  for (bool has_death = false; answered.wait_for(look_interval) != std::future_status::ready;) {
+    if (has_death) {
+      return PMIX_ERR_UNREACH;
     }
+    if (absent) {
+      fail(WEFT_ERR_OTHER, "rank {} exited without calling MPI_Init, where other ranks wait for it",
+           *absent);
+    }
+    absent = rank_that_has_exited();
+    has_death = prrte_has_told_of_death();
   }
-  return PMIX_ERR_UNREACH;
+  return answered.get();
 }
 
 pmix_status_t meet_in_fence(Spread spread) {
@@ -169,6 +177,12 @@ std::vector<std::byte> shared_by(int rank, const char* key) {
   }
   const auto* first = reinterpret_cast<const std::byte*>(value->data.bo.bytes);
   return {first, first + value->data.bo.size};
+}
+
+bool has_shared(const char* key) {
+  const Outside outside;
+  const LeakExcuse excuse;
+  return has_published(rank(), key);
 }
 
 void await_fetches() {

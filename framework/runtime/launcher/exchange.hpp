@@ -14,6 +14,8 @@ enum class Spread { at_once, on_demand };
 /// Publishes `bytes`, and returns once every rank of the job has.
 void share(const char* key, std::span<const std::byte> bytes, Spread spread);
 std::vector<std::byte> shared_by(int rank, const char* key);
+/// Whether this rank has, in this process or an earlier one.
+bool has_shared(const char* key);
 /// Returns once no rank is still in a `shared_by` that it began before this call. PRRTE may hang if
 /// the job is aborted during one, and forgets a machine's values when its ranks have ended.
 void await_fetches();

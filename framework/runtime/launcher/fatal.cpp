@@ -25,6 +25,12 @@ void flush_if_free(std::FILE* stream) {
   }
 }
 
+/// mpirun adds the job itself.
+std::string with_origin(std::string_view text) {
+  return launcher::is_prrte() ? fmt::format("weft: {}: {}", launcher::rank_and_job(), text)
+                              : labelled(text);
+}
+
 }  // namespace
 
 void fatal(int status, std::string_view text) {
@@ -46,7 +52,7 @@ void fatal_for(std::span<const weft_process_name> processes, int status, std::st
   flush_if_free(stdout);
   flush_if_free(stderr);
   // After a deadlock the root has said why.
-  const std::string line = text.empty() ? "" : labelled(text);
+  const std::string line = text.empty() ? "" : with_origin(text);
   if (is_first && launcher::connected()) {
     if (!processes.empty()) {
       launcher::end_processes({processes.begin(), processes.end()}, status, line.c_str());

@@ -57,8 +57,9 @@ struct Plea {
     watch,    ///< Tell me when these have ended.
     suspect,  ///< I have lost these, for the reason in `text`: kill them, unless they have
               ///< finalized.
-    abort     ///< Kill these, or if there are none end all jobs. `number` is the exit status, and
+    abort,    ///< Kill these, or if there are none end all jobs. `number` is the exit status, and
               ///< `text` the line.
+    crashed   ///< From my collector: I print my own report, which names my death.
   };
 
   Kind kind = Kind::listen;

@@ -96,6 +96,11 @@ void join_launched_job(Job& joined) {
       application != nullptr ? std::atoi(application) : launcher::number(PMIX_APPNUM);
   joined.launcher_pid = find_launcher_pid();
   membership->ranks_on_machine = launcher::local_ranks();
+  // A script may run one program after another, and PRRTE would hand out the first one's records.
+  while (launcher::is_prrte() &&
+         launcher::has_shared(record_key(membership->exchanges + 1).c_str())) {
+    ++membership->exchanges;
+  }
   show_output_by_lines();
 }
 

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <thread>
 #include <vector>
 #include <weft/library_start.hpp>
@@ -270,6 +271,14 @@ const char* name_space() {
 
 int rank() {
   return static_cast<int>(client->own_process.rank);
+}
+
+std::string rank_and_job() {
+  // PRRTE numbers its jobs, as in "prterun-alpha-77@2".
+  const char* const mark = std::strrchr(name_space(), '@');
+  return is_prrte() && mark != nullptr && std::getenv(parent_port_variable) != nullptr
+             ? fmt::format("rank {} of spawned job {}", rank(), mark + 1)
+             : fmt::format("rank {}", rank());
 }
 
 std::optional<int> number(const char* key) {

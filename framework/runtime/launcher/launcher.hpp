@@ -37,6 +37,8 @@ bool is_prrte();
 
 const char* name_space();
 int rank();
+/// "rank 3", and for one that PRRTE has spawned "rank 3 of spawned job 2".
+std::string rank_and_job();
 
 /// Facts about our job or our rank, by PMIx key.
 std::optional<int> number(const char* key);

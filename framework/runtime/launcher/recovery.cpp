@@ -15,6 +15,7 @@
 #include "mca/report.hpp"
 #include "runtime/checkers/leak_excuses.hpp"
 #include "runtime/launcher/job.hpp"
+#include "runtime/launcher/job_tag.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/machine_map.hpp"
@@ -31,7 +32,9 @@ void on_prrte_event(std::size_t /*handler*/, pmix_status_t event, const pmix_pro
                     pmix_info_t* details, std::size_t detail_count, pmix_info_t* /*results*/,
                     std::size_t /*result_count*/, pmix_event_notification_cbfunc_fn_t done,
                     void* context) {
-  if (source != nullptr && event == PMIX_EVENT_JOB_END) {
+  if (event == PMIX_PROCESS_SET_DEFINE) {
+    JobTag::note_set({details, detail_count});
+  } else if (source != nullptr && event == PMIX_EVENT_JOB_END) {
     // Its parents wait for its rank 0, which may have died before it had a collector.
     if (has_spawned) {
       hear({{Fate::Kind::unknown, {stable_hash(source->nspace), 0}}, false});
@@ -86,9 +89,9 @@ bool prrte_recovers() {
 void listen_to_prrte() {
   if (prrte_recovers()) {
     const LeakExcuse excuse;
-    std::array<pmix_status_t, 5> events{PMIX_EVENT_JOB_END, PMIX_ERR_PROC_ABORTED_BY_SIG,
-                                        PMIX_ERR_PROC_TERM_WO_SYNC, PMIX_ERR_EXIT_NONZERO_TERM,
-                                        PMIX_ERR_PROC_REQUESTED_ABORT};
+    std::array<pmix_status_t, 6> events{
+        PMIX_PROCESS_SET_DEFINE,    PMIX_EVENT_JOB_END,         PMIX_ERR_PROC_ABORTED_BY_SIG,
+        PMIX_ERR_PROC_TERM_WO_SYNC, PMIX_ERR_EXIT_NONZERO_TERM, PMIX_ERR_PROC_REQUESTED_ABORT};
     PMIx_Register_event_handler(events.data(), events.size(), nullptr, 0, on_prrte_event, nullptr,
                                 nullptr);
   }

@@ -13,6 +13,7 @@
 #include "runtime/checkers/leak_excuses.hpp"
 #include "runtime/collector/collector.hpp"
 #include "runtime/launcher/job.hpp"
+#include "runtime/launcher/job_tag.hpp"
 #include "runtime/launcher/launch_protocol.hpp"
 #include "runtime/launcher/launcher.hpp"
 #include "runtime/launcher/own_launcher.hpp"
@@ -66,6 +67,8 @@ class Application {
       hints_.text(PMIX_HOST, program.host);
     }
   }
+
+  void bear(const JobTag& tag) { hints_.text(PMIX_PSET_NAME, tag.name()); }
 
   pmix_app_t describe() {
     return {.cmd = const_cast<char*>(program_.arguments[0]),
@@ -131,6 +134,7 @@ std::uint64_t spawn(std::span<const weft_program> programs, const char* parent_p
   const Outside outside;
   std::deque<Application> storage;
   std::vector<pmix_app_t> applications;
+  std::optional<JobTag> tag;
   {
     // In another thread's turn, the environment is not the program's.
     const SetUpTurn turn;
@@ -139,7 +143,11 @@ std::uint64_t spawn(std::span<const weft_program> programs, const char* parent_p
       listen_for_deaths();
     }
     for (const weft_program& program : programs) {
-      applications.push_back(storage.emplace_back(program, parent_port).describe());
+      Application& application = storage.emplace_back(program, parent_port);
+      if (prrte_recovers() && !tag) {
+        application.bear(tag.emplace());
+      }
+      applications.push_back(application.describe());
     }
   }
   // PRRTE hangs if it finds no free slot, and would bind the new ranks to cores that are in use.
@@ -159,7 +167,7 @@ std::uint64_t spawn(std::span<const weft_program> programs, const char* parent_p
   if (status != PMIX_SUCCESS) {
     fail(WEFT_ERR_SPAWN, "{}", why_spawn_failed(status, programs, parent_port));
   }
-  return stable_hash(started);
+  return stable_hash(tag ? tag->await_job().value_or(started) : started);
 }
 
 bool publish(const std::string& service, const std::string& port) {

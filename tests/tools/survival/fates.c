@@ -197,14 +197,48 @@ static void mixed_spawners(MPI_Comm parents) {
   breed_mayflies(spawners);
 }
 
+/* The last rank spawns `number` times while the child before is dying. */
+static void succession(MPI_Comm parents) {
+  if (parents != MPI_COMM_NULL) {
+    MPI_Recv(NULL, 0, MPI_INT, 0, 0, parents, MPI_STATUS_IGNORE);
+    die();
+  }
+  char* arguments[] = {"succession", NULL};
+  for (int round = 0; rank == last && round < number; ++round) {
+    MPI_Comm child = MPI_COMM_NULL;
+    EXPECT(MPI_Comm_spawn(own_path, arguments, 1, MPI_INFO_NULL, 0, MPI_COMM_SELF, &child,
+                          MPI_ERRCODES_IGNORE) == MPI_SUCCESS);
+    MPI_Comm_set_errhandler(child, MPI_ERRORS_RETURN);
+    MPI_Send(NULL, 0, MPI_INT, 0, 0, child);
+    MPI_Comm_free(&child);
+    usleep(round % 10 * 1000);
+  }
+}
+
+/* The child ends all jobs. */
+static void parricide(MPI_Comm parents) {
+  if (parents != MPI_COMM_NULL) {
+    MPI_Abort(MPI_COMM_WORLD, 6);
+  }
+  char* arguments[] = {"parricide", NULL};
+  MPI_Comm child = MPI_COMM_NULL;
+  MPI_Comm_spawn(own_path, arguments, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &child,
+                 MPI_ERRCODES_IGNORE);
+  pause();
+}
+
+static void spawn_nothing(void) {
+  MPI_Comm children = MPI_COMM_NULL;
+  EXPECT(class_of(MPI_Comm_spawn("./no-such-program", MPI_ARGV_NULL, 2, MPI_INFO_NULL, 0,
+                                 MPI_COMM_WORLD, &children, MPI_ERRCODES_IGNORE)) == MPI_ERR_SPAWN);
+}
+
 static void stillborn(void) {
   char* arguments[] = {"unborn", NULL};
   MPI_Comm children = MPI_COMM_NULL;
   const int error_class = class_of(MPI_Comm_spawn(own_path, arguments, 2, MPI_INFO_NULL, 0,
                                                   MPI_COMM_WORLD, &children, MPI_ERRCODES_IGNORE));
-  /* PRRTE answers a spawn before the children have reached MPI_Init. */
-  EXPECT(error_class == MPI_ERR_SPAWN ||
-         (getenv("PRTE_LAUNCHED") != NULL && error_class == MPIX_ERR_PROC_FAILED));
+  EXPECT(error_class == MPI_ERR_SPAWN);
 }
 
 static MPI_Comm join_session(MPI_Session* session) {
@@ -271,6 +305,12 @@ static void play(const char* scene) {
     family(parents);
   } else if (strcmp(scene, "stillborn") == 0) {
     stillborn();
+  } else if (strcmp(scene, "succession") == 0) {
+    succession(parents);
+  } else if (strcmp(scene, "parricide") == 0) {
+    parricide(parents);
+  } else if (strcmp(scene, "spawn_nothing") == 0) {
+    spawn_nothing();
   } else if (strcmp(scene, "cut") == 0) {
     cut();
   } else if (strcmp(scene, "mayflies") == 0) {

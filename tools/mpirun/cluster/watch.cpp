@@ -38,13 +38,15 @@ constexpr std::array<std::string_view, 3> signs_of_a_lost_daemon{
 /// PRRTE's last words on an aborted job. Its PMIx server may hang after them.
 constexpr std::string_view sign_of_the_end = "prterun has exited due to process rank";
 
-/// PRRTE prints these when a rank reads its input slowly, when it has ended before its input, and
-/// when the remote shell starts quickly. Each follows "[HOST:PID".
-constexpr std::array<std::string_view, 3> false_alarms{
+/// PRRTE prints these when a rank reads its input slowly, when it has ended before its input,
+/// when the remote shell starts quickly, and when news is on its way to a rank that dies. Each
+/// follows "[HOST:PID".
+constexpr std::array<std::string_view, 4> false_alarms{
     "] PMIX ERROR: PMIX_ERR_UNPACK_READ_PAST_END_OF_BUFFER in file iof_hnp_receive.c ",
     "] PRTE ERROR: A message is attempting to be sent to a process whose contact information is "
     "unknown in file iof_hnp.c ",
-    "] plm:ssh: Warning: setpgid("};
+    "] plm:ssh: Warning: setpgid(",
+    "] pmix_ptl_base: send_msg: write failed: Connection reset by peer"};
 
 /// The launcher's output on its way through us. Its news come with a SIGCHLD. It lives until the
 /// process ends, like the thread of its Output.
@@ -268,7 +270,7 @@ int run_launcher(const LauncherCall& call, const Command& command, RootPort port
       }
     }
   }
-  const int status = WIFEXITED(ending) ? WEXITSTATUS(ending) : signalled + WTERMSIG(ending);
+  int status = WIFEXITED(ending) ? WEXITSTATUS(ending) : signalled + WTERMSIG(ending);
   alarm(0);
   if (!root.finish_after_launcher(status != 0)) {
     passage.file_failed = true;
@@ -288,6 +290,10 @@ int run_launcher(const LauncherCall& call, const Command& command, RootPort port
       warn(failure->what());
     }
     return failure->status();
+  }
+  // prterun takes the status of a spawn that has failed, though its parents have dealt with that.
+  if (command.output.needs_statuses && WIFEXITED(ending) && root.warden().has_seen_all_end()) {
+    status = 0;
   }
   const bool loss_came_first = status == 0 ? passage.lost || passage.file_failed
                                            : passage.lost && status == signalled + SIGPIPE;

@@ -116,9 +116,11 @@ void Node::on_word(Attendee& attendee, Word word, WireReader& rest) {
   } else if (word == Word::plea) {
     // What a rank has missed is waiting for it here.
     if (const Plea plea = Plea::decode(rest.block()); plea.kind != Plea::Kind::listen) {
-      has_said_hello_ ? root_.send(encode(plea)) : early_pleas_.push_back(plea);
+      pass_on(plea);
     }
   } else if (word == Word::halted) {
+    pass_on({.kind = Plea::Kind::crashed,
+             .from = {charge_.job, static_cast<std::uint64_t>(attendee.rank)}});
     note_death(attendee);
   } else {
     ++attendee.unanswered;
@@ -128,6 +130,10 @@ void Node::on_word(Attendee& attendee, Word word, WireReader& rest) {
       note_end(attendee.rank);
     }
   }
+}
+
+void Node::pass_on(const Plea& plea) {
+  has_said_hello_ ? root_.send(encode(plea)) : early_pleas_.push_back(plea);
 }
 
 void Node::on_end(Attendee& attendee) {

@@ -33,6 +33,7 @@ class Node {
   using Clock = std::chrono::steady_clock;
 
   void on_word(Attendee& attendee, collector::Word word, WireReader& rest);
+  void pass_on(const Plea& plea);
   void on_end(Attendee& attendee);
   void note_end(int rank);
   void note_death(Attendee& attendee);

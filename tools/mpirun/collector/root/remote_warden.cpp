@@ -30,12 +30,17 @@ void RemoteWarden::on_hello(Hub::Line line, const Hello& hello, int job_number) 
   if (const auto [run, is_new] = runs_.emplace(hello.job, hello.run);
       std::exchange(run->second, hello.run) != hello.run) {
     book_.forget_ends(hello.job);
+    if (std::ranges::any_of(book_.deaths(),
+                            [&](const Fate& death) { return death.process.job == hello.job; })) {
+      end_all({.text = "weft: a job that has lost a rank cannot start another MPI program",
+               .number = failed});
+    }
   }
   posts_[line] = {hello.job, job_number, hello.host};
   for (const int rank : hello.ranks) {
     lines_[{hello.job, rank}] = line;
   }
-  if (!book_.deaths().empty()) {
+  if (!book_.deaths().empty() && !ends_all_) {
     hub_.send(line, Fates{Fates::everybody, book_.deaths()});
   }
   if (ends_all_) {
@@ -62,6 +67,9 @@ void RemoteWarden::on_plea(const Plea& plea) {
   if (plea.kind == Plea::Kind::abort) {
     abort(plea);
     return;
+  }
+  if (plea.kind == Plea::Kind::crashed) {
+    wards_[key_of(plea.from)].is_named = true;
   }
   for (const weft_process_name process : plea.processes) {
     watch(process, plea.from);
@@ -237,6 +245,27 @@ std::size_t RemoteWarden::deaths() {
   return book_.deaths().size();
 }
 
+bool RemoteWarden::has_seen_all_end() {
+  const Lock lock(mutex_);
+  return !lines_.empty() && std::ranges::all_of(lines_, [&](const auto& each) {
+    return wards_[each.first].wait_status || book_.is_dead({each.first.first, each.first.second});
+  });
+}
+
+/// No rank got through MPI_Init, so the first to fail has ended the job.
+std::optional<Failure> RemoteWarden::judge_start() {
+  for (const weft_process_name process : exits_) {
+    const Ward& ward = wards_[key_of(process)];
+    if (const int status = ward.wait_status.value_or(0); status != 0) {
+      return Failure(status_of(status),
+                     WIFSIGNALED(status)
+                         ? "a job does not survive a death that comes before MPI_Init"
+                         : fmt::format("{} exited with status {}", ward.who, status_of(status)));
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<Failure> RemoteWarden::judge() {
   const Lock lock(mutex_);
   for (const Fate& death : book_.deaths()) {
@@ -246,6 +275,9 @@ std::optional<Failure> RemoteWarden::judge() {
   }
   if (ends_all_) {
     return Failure(abort_status_.value_or(failed), "");
+  }
+  if (lines_.empty()) {
+    return judge_start();
   }
   std::optional<int> first_death;
   bool has_survivor = false;

@@ -41,6 +41,8 @@ class RemoteWarden {
   /// Once the launcher has ended: the jobs' failure, by what the relays have told. Its text is
   /// empty if a rank has said why.
   std::optional<Failure> judge();
+  /// Whether `judge` knows how each rank has ended, so that the launcher's status adds nothing.
+  bool has_seen_all_end();
 
  private:
   using Lock = std::lock_guard<std::mutex>;
@@ -61,6 +63,7 @@ class RemoteWarden {
   };
 
   std::string describe(weft_process_name process) const;
+  std::optional<Failure> judge_start();
   void watch(weft_process_name process, weft_process_name asker);
   void suspect(weft_process_name process, const Plea& plea);
   void abort(const Plea& plea);
