@@ -14,9 +14,9 @@ bool Endpoint::try_to_send(const Parcel& parcel) {
   if (phase_ != Phase::open) {
     return true;
   }
-  const ucs_status_t status =
-      UCS_PTR_STATUS(ucp.am_send_nbx(handle_, message_id, &parcel.header, header_size_,
-                                     parcel.payload.bytes, parcel.payload.size, &now_or_never));
+  void* const result = ucp.am_send_nbx(handle_, message_id, &parcel.header, header_size_,
+                                       parcel.payload.bytes, parcel.payload.size, &now_or_never);
+  const ucs_status_t status = UCS_PTR_STATUS(result);
   if (status != UCS_OK && status != UCS_ERR_NO_RESOURCE) {
     note_failure(status);
   }
