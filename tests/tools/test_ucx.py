@@ -154,10 +154,14 @@ def test_tcp_sends_from_the_programs_buffer_and_asks_once(
     assert socket_writes(weft, "one", size) == [f"answered {answers}", "sent in place"]
 
 
-def test_a_job_that_outlives_deaths_writes_each_frame_once_and_whole(weft: Weft) -> None:
-    tolerant = {"WEFT_MCA_mpi_ft_enable": "1"}
-    assert socket_writes(weft, "one", 5_000_001, env=tolerant) == ["answered 1", "sent in place"]
-    assert socket_writes(weft, "leave", 3000, 3, SMALL_SOCKETS | tolerant) == []
+@pytest.mark.parametrize("scene, size, ranks, sockets, lines", [
+    ("one", 5_000_001, 2, {}, ["answered 1", "sent in place"]),
+    ("leave", 3000, 3, SMALL_SOCKETS, [])])
+def test_a_job_that_outlives_deaths_writes_each_frame_once_and_whole(
+    weft: Weft, scene: str, size: int, ranks: int, sockets: dict[str, str], lines: list[str]
+) -> None:
+    tolerant = sockets | {"WEFT_MCA_mpi_ft_enable": "1"}
+    assert socket_writes(weft, scene, size, ranks, tolerant) == lines
 
 
 @pytest.mark.parametrize("variable", ["UCX_TCP_RX_SEG_SIZE", "UCX_TCP_TX_SEG_SIZE"])
