@@ -27,7 +27,8 @@ static void await_end_of(pid_t process) {
   close(end.fd);
 }
 
-long syscall(long number, ...) {
+/* It reads six arguments, as the kernel does, however many there are. */
+__attribute__((no_sanitize("address"))) long syscall(long number, ...) {
   long words[6];
   va_list arguments;
   va_start(arguments, number);
