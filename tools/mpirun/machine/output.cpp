@@ -98,6 +98,8 @@ Output::Stream& Output::add_own(int destination, std::string text) {
 
 void Output::say(std::string line) {
   mailbox_.post([this, line = std::move(line)] {
+    // A rank's unfinished last line is let go at its pipe's end, which takes a read of its own.
+    read_ready(0);
     read_ready(0);
     add_own(STDERR_FILENO, line + '\n');
   });
