@@ -79,11 +79,11 @@ Channel::Channel(Peer& peer)
 Channel::~Channel() {
   channels->live_.erase(this);
   channels->past_traffic_by_btl_[std::string(carrier())].add(traffic_);
-  if (congested()) {
-    remove_hook(*this);
-  }
-  while (congested()) {
-    std::exchange(first_, first_->next_)->dropped();
+  for (Request* request : drop_backlog()) {
+    // A message keeps its channel open. One that only waits for a frame to leave does not.
+    if (!request->transfer()) {
+      request->complete();
+    }
   }
   if (route_.transport != nullptr) {
     route_.transport->btl.disconnect(route_.endpoint);
