@@ -1,4 +1,4 @@
-/* Prints the nanoseconds that 8 bytes take one way between two ranks: the median of short batches. */
+/* Prints the nanoseconds that 8 bytes take one way between two ranks: a median of short batches. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
