@@ -1,12 +1,12 @@
-// A pidfd keeps naming the process that it was opened for, and is readable once that has ended.
+// Watching a peer's process through a pidfd.
 #include "process.hpp"
 
 #include <poll.h>
-#include <sys/syscall.h>
 #include <valgrind/valgrind.h>
 
 #include <cerrno>
 #include <csignal>
+#include <weft/process.hpp>
 
 namespace weft::shm {
 
@@ -16,7 +16,7 @@ Process::Process(pid_t pid, bool watched) : pid_(pid) {
   }
   // valgrind 3.19 prints five lines about a call that it does not know.
   if (RUNNING_ON_VALGRIND == 0) {
-    watch_ = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+    watch_ = open_process(pid);
   }
   had_ended_ = !watch_ && kill(pid, 0) != 0 && errno == ESRCH;
 }

@@ -14,6 +14,7 @@
 #include <cstring>
 #include <memory>
 #include <weft/plugin.hpp>
+#include <weft/process.hpp>
 
 namespace weft::dpm {
 namespace {
@@ -172,11 +173,11 @@ Descriptor take_connection(int listener) {
 }
 
 bool has_own_user_at_far_end(int socket) {
-  ucred far_end{};
-  socklen_t size = sizeof far_end;
-  return Address::of(socket).storage.ss_family != AF_UNIX ||
-         (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &far_end, &size) == 0 &&
-          far_end.uid == geteuid());
+  if (Address::of(socket).storage.ss_family != AF_UNIX) {
+    return true;
+  }
+  const std::optional<ucred> far_end = far_end_of(socket);
+  return far_end && far_end->uid == geteuid();
 }
 
 bool send_short(int socket, std::string_view bytes) {

@@ -1,11 +1,11 @@
 // Answering pleas, and judging which exits are deaths.
 #include "warden.hpp"
 
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
+#include <weft/process.hpp>
 
 #include "machine/life.hpp"
 #include "machine/signals.hpp"
@@ -21,12 +21,6 @@ constexpr const char* ended_early = "has ended without calling MPI_Finalize";
 
 int rank_in(weft_process_name process) {
   return static_cast<int>(process.rank);
-}
-
-void kill_program(const Descriptor& process) {
-  if (process) {
-    syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0);
-  }
 }
 
 /// The signal that has ended a rank, or 0. A shell passes its program's on as a status.
@@ -112,10 +106,10 @@ void Warden::listen(const Plea& plea) {
   if (ward.program_has_gone()) {
     on_program_exit(plea.from, ward);
   }
-  ward.program = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, plea.number, 0)));
+  ward.program = open_process(plea.number);
   ward.has_vanished = !ward.program && errno == ESRCH;
   if (book_.is_dead(plea.from)) {
-    kill_program(ward.program);
+    kill_process(ward.program);
   }
 }
 
@@ -201,7 +195,7 @@ void Warden::kill(weft_process_name process, const std::string& cause) {
   }
   if (Ward& ward = wards_[key_of(process)]; ward.cause.empty()) {
     ward.cause = cause;
-    kill_program(ward.program);
+    kill_process(ward.program);
     job->signal(job->rank(rank_in(process)), SIGKILL);
   }
 }
@@ -233,7 +227,7 @@ bool Warden::on_exit(Job& job, int rank, int wait_status) {
   }
   // What it has left running would otherwise be nobody's.
   job.signal(its, SIGKILL);
-  kill_program(ward.program);
+  kill_process(ward.program);
   if (!ward.program) {
     tell_death(process, !ward.cause.empty() ? ward.cause
                         : WIFSIGNALED(wait_status)

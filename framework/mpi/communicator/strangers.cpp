@@ -2,11 +2,10 @@
 #include "mpi/communicator/strangers.hpp"
 
 #include <sys/epoll.h>
-#include <sys/syscall.h>
 
 #include <map>
-#include <weft/descriptor.hpp>
 #include <weft/plugin.hpp>
+#include <weft/process.hpp>
 
 #include "p2p/losses.hpp"
 #include "p2p/transport/channel.hpp"
@@ -85,7 +84,7 @@ bool watch_process(Peer& peer) {
   if (record.machine != job().machine || record.view != job().view) {
     return false;
   }
-  Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, record.doorbell.pid, 0)));
+  Descriptor process = open_process(record.doorbell.pid);
   if (!process && errno == ESRCH) {
     note_exit(peer);
     return true;

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <vector>
+#include <weft/process.hpp>
 #include <weft/wire.hpp>
 
 #include "system/abstract_address.hpp"
@@ -94,11 +95,9 @@ inline AbstractAddress place_of(const SocketAddress& socket) {
 }
 
 inline bool leads_to_our_user(int socket) {
-  ucred far_end{};
-  socklen_t size = sizeof far_end;
   errno = EACCES;
-  return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &far_end, &size) == 0 &&
-         far_end.uid == geteuid();
+  const std::optional<ucred> far_end = far_end_of(socket);
+  return far_end && far_end->uid == geteuid();
 }
 
 /// The first byte of every later packet from a rank.

@@ -7,8 +7,8 @@
 
 #include <algorithm>
 #include <array>
-#include <csignal>
 #include <fstream>
+#include <weft/process.hpp>
 
 #include "command/command.hpp"
 
@@ -46,7 +46,7 @@ void Attendee::tell() {
 }
 
 void Attendee::kill() const {
-  syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0);
+  kill_process(process);
 }
 
 bool Attendee::was_ended_by(int signal) const {
@@ -85,13 +85,11 @@ Attendance::Attendance(const std::vector<int>& ranks, Descriptor starter, Listen
 }
 
 void Attendance::admit(Attendee& attendee, Descriptor socket) {
-  ucred far_end{};
-  socklen_t size = sizeof far_end;
-  getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &far_end, &size);
-  Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, far_end.pid, 0)));
+  const pid_t pid = far_end_of(socket.get()).value_or(ucred{}).pid;
+  Descriptor process = open_process(pid);
   // If the rank has gone already, its pid may be another's by now.
   if (!shows(socket, POLLRDHUP)) {
-    attendee.pid = far_end.pid;
+    attendee.pid = pid;
     attendee.process = std::move(process);
   }
   attendee.socket = std::move(socket);

@@ -11,6 +11,7 @@
 #include <fstream>
 #include <future>
 #include <thread>
+#include <weft/process.hpp>
 
 #include "collector/node.hpp"
 #include "collector/root/cluster_root.hpp"
@@ -53,13 +54,6 @@ collector::Charge read_charge(const Descriptor& starter) {
     give_up(wrong_usage, "{} is only for Weft's library to use", collector::role_option);
   }
   return collector::Charge::decode(std::span(packet).first(size));
-}
-
-pid_t process_behind(const Descriptor& socket) {
-  ucred far_end{};
-  socklen_t size = sizeof far_end;
-  getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &far_end, &size);
-  return far_end.pid;
 }
 
 Names command_of(pid_t process) {
@@ -135,7 +129,7 @@ void give_back_standard_error(ClusterRoot& root, bool after_mishap) {
 void become_collector() {
   Descriptor starter(collector::starter_descriptor);
   const collector::Charge charge = read_charge(starter);
-  const pid_t rank = process_behind(starter);
+  const pid_t rank = far_end_of(starter.get()).value_or(ucred{}).pid;
   Names command = charge.is_root ? command_of(rank) : Names();
   // The program may wait for all of its children.
   if (getppid() == rank && fork() != 0) {

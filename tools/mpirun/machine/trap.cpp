@@ -5,12 +5,12 @@
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <array>
 #include <csignal>
 #include <utility>
+#include <weft/process.hpp>
 
 #include "mca/report.hpp"
 #include "open_mpi/protocol.hpp"
@@ -68,8 +68,8 @@ std::string Trap::complaint() const {
 
 void Trap::set_for_this_process(void (*on_orphaned)()) {
   const pid_t rank = getpid();
-  const Descriptor rank_descriptor(static_cast<int>(syscall(SYS_pidfd_open, rank, 0)));
-  const Descriptor daemon_descriptor(static_cast<int>(syscall(SYS_pidfd_open, getppid(), 0)));
+  const Descriptor rank_descriptor = open_process(rank);
+  const Descriptor daemon_descriptor = open_process(getppid());
   // The watcher is a grandchild, since the program may wait for all of its children.
   if (const pid_t child = fork(); child == 0) {
     if (fork() == 0 && watch(rank, rank_descriptor.get(), daemon_descriptor.get())) {

@@ -10,6 +10,7 @@
 #include <optional>
 #include <sstream>
 #include <weft/naming.hpp>
+#include <weft/process.hpp>
 
 #include "ps/process_facts.hpp"
 #include "system/abstract_address.hpp"
@@ -18,13 +19,6 @@ namespace weft::mpirun {
 namespace {
 
 constexpr std::string_view root_socket_prefix = "weft-root-";
-
-std::optional<ucred> other_end_of(int connection) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? std::optional(peer)
-                                                                            : std::nullopt;
-}
 
 /// In a user namespace, all users who have no number there appear under the same one.
 bool stands_for_many(uid_t user) {
@@ -52,7 +46,7 @@ Descriptor listen_as_root() {
 }
 
 bool leads_to_our_user(int connection) {
-  const std::optional<ucred> peer = other_end_of(connection);
+  const std::optional<ucred> peer = far_end_of(connection);
   return peer && peer->uid == geteuid() && !stands_for_many(peer->uid);
 }
 
@@ -76,7 +70,7 @@ Descriptor connect_to_root(pid_t root, const std::string& name) {
   if (!connection || connect(connection.get(), address.get(), address.size()) != 0) {
     return {};
   }
-  const std::optional<ucred> peer = other_end_of(connection.get());
+  const std::optional<ucred> peer = far_end_of(connection.get());
   return peer && peer->pid == root && leads_to_our_user(connection.get()) ? std::move(connection)
                                                                           : Descriptor();
 }
