@@ -7,11 +7,11 @@
 #include <list>
 #include <map>
 #include <weft/osc/bounds.hpp>
-#include <weft/osc/table.hpp>
 
 #include "mca/answers.hpp"
 #include "mpi/datatype/datatype.hpp"
 #include "mpi/diagnosis/diagnosis.hpp"
+#include "mpi/window/front_osc.hpp"
 #include "mpi/window/loans.hpp"
 #include "runtime/progress/gate.hpp"
 
@@ -94,14 +94,14 @@ weft_buffer filled_part(weft_buffer result, const weft_osc_target& target) {
 class LendingOsc {
  public:
   LendingOsc(const Window& window, const weft_osc& osc, weft_osc_window* state)
-      : window_(window), osc_(osc), state_(state) {}
-  LendingOsc(const LendingOsc&) = delete;
-  LendingOsc& operator=(const LendingOsc&) = delete;
-  ~LendingOsc() { osc_.destroy(state_); }
+      : window_(window), behind_(osc, state) {}
+
+  weft_status attach(weft_run memory) { return behind_.relay<&weft_osc::attach>(memory); }
+  weft_status detach(weft_run memory) { return behind_.relay<&weft_osc::detach>(memory); }
 
   weft_status put(const weft_buffer* origin, const weft_osc_target* target,
                   weft_completion* completion) {
-    const weft_status status = start(osc_.put, origin, target, completion);
+    const weft_status status = start<&weft_osc::put>(origin, target, completion);
     if (status <= WEFT_OK) {
       lend(target->rank, completion).emplace_back(window_, target->rank, Role::origin, *origin);
     }
@@ -112,7 +112,7 @@ class LendingOsc {
                   weft_completion* completion) {
     auto landing = std::make_unique<Landing>(*origin, packed_size(target->buffer), Datatype::byte(),
                                              completion, target->rank, *unfinished_);
-    const weft_status answer = start(osc_.get, &landing->place(), target, landing.get());
+    const weft_status answer = start<&weft_osc::get>(&landing->place(), target, landing.get());
     const weft_status status = Landing::follow(std::move(landing), answer);
     if (status <= WEFT_OK) {
       lend(target->rank, completion)
@@ -125,7 +125,7 @@ class LendingOsc {
                      weft_completion* completion) {
     const weft_status status = asked->result != nullptr
                                    ? fetch(*asked, *target, completion)
-                                   : start(osc_.update, asked, target, completion);
+                                   : start<&weft_osc::update>(asked, target, completion);
     if (status > WEFT_OK) {
       return status;
     }
@@ -149,24 +149,36 @@ class LendingOsc {
     return status;
   }
 
-  template <auto entry, class... Arguments>
-  weft_status pass(Arguments... arguments) {
-    return relay_entry(osc_.*entry, state_, arguments...);
+  weft_status flush(int rank) { return complete_rank<&weft_osc::flush>(rank); }
+  weft_status flush_local(int rank) { return complete_rank<&weft_osc::flush_local>(rank); }
+  weft_status fence() { return complete_all<&weft_osc::fence>(); }
+  weft_status lock(int rank, weft_osc_lock kind) {
+    return behind_.relay<&weft_osc::lock>(rank, kind);
   }
-  template <auto entry, class... Arguments>
-  weft_status complete_rank(int rank, Arguments... arguments) {
-    take_back(rank);
-    return with_failure(rank, pass<entry>(rank, arguments...));
+  weft_status unlock(int rank, weft_osc_lock kind) {
+    return complete_rank<&weft_osc::unlock>(rank, kind);
   }
-  template <auto entry>
-  weft_status complete_all() {
-    take_back(WEFT_OSC_ALL_RANKS);
-    return with_failure(WEFT_OSC_ALL_RANKS, pass<entry>());
+  weft_status lock_all() { return behind_.relay<&weft_osc::lock_all>(); }
+  weft_status unlock_all() { return complete_all<&weft_osc::unlock_all>(); }
+  weft_status complete() { return complete_all<&weft_osc::complete>(); }
+  weft_status member(int rank, weft_osc_member* member) {
+    return behind_.relay<&weft_osc::member>(rank, member);
   }
 
  private:
   using Role = Loan::Role;
   using Loans = std::list<Loan>;
+
+  template <auto entry, class... Arguments>
+  weft_status complete_rank(int rank, Arguments... arguments) {
+    take_back(rank);
+    return with_failure(rank, behind_.relay<entry>(rank, arguments...));
+  }
+  template <auto entry>
+  weft_status complete_all() {
+    take_back(WEFT_OSC_ALL_RANKS);
+    return with_failure(WEFT_OSC_ALL_RANKS, behind_.relay<entry>());
+  }
 
   weft_status with_failure(int rank, weft_status status) {
     std::erase_if(unfinished_->failures, [&](const auto& each) {
@@ -177,10 +189,10 @@ class LendingOsc {
     return status;
   }
 
-  template <class Entry, class Subject>
-  weft_status start(Entry& entry, Subject subject, const weft_osc_target* target,
+  template <auto entry, class Subject>
+  weft_status start(const Subject* subject, const weft_osc_target* target,
                     weft_completion* completion) {
-    return relay_entry<WEFT_PENDING>(entry, state_, subject, target, completion);
+    return behind_.relay<entry, WEFT_PENDING>(subject, target, completion);
   }
 
   weft_status fetch(weft_osc_update update, const weft_osc_target& target,
@@ -189,7 +201,7 @@ class LendingOsc {
                                              *update.result->type->element, completion, target.rank,
                                              *unfinished_);
     update.result = &landing->place();
-    const weft_status answer = start(osc_.update, &update, &target, landing.get());
+    const weft_status answer = start<&weft_osc::update>(&update, &target, landing.get());
     return Landing::follow(std::move(landing), answer);
   }
 
@@ -221,42 +233,15 @@ class LendingOsc {
   }
 
   const Window& window_;
-  weft_osc osc_;
-  weft_osc_window* state_;
   std::uint64_t operations_ = 0;
   std::shared_ptr<Unfinished> unfinished_ = std::make_shared<Unfinished>();
+  OscBehind behind_;
 };
 
 }  // namespace
 
 void check_loans_to_osc(const Window& window, weft_osc& table, weft_osc_window*& state) {
-  const weft_osc osc = table;
-  state = reinterpret_cast<weft_osc_window*>(new LendingOsc(window, osc, state));
-  table = {
-      .size = sizeof(weft_osc),
-      .create = osc.create,
-      .destroy = [](weft_osc_window* self) { delete reinterpret_cast<LendingOsc*>(self); },
-      .attach = OscEntry<&LendingOsc::pass<&weft_osc::attach, weft_run>>::call,
-      .detach = OscEntry<&LendingOsc::pass<&weft_osc::detach, weft_run>>::call,
-      .put = OscEntry<&LendingOsc::put>::call,
-      .get = OscEntry<&LendingOsc::get>::call,
-      .update = OscEntry<&LendingOsc::update>::call,
-      .flush = OscEntry<&LendingOsc::complete_rank<&weft_osc::flush>>::call,
-      .flush_local = OscEntry<&LendingOsc::complete_rank<&weft_osc::flush_local>>::call,
-      .fence = OscEntry<&LendingOsc::complete_all<&weft_osc::fence>>::call,
-      .lock = OscEntry<&LendingOsc::pass<&weft_osc::lock, int, weft_osc_lock>>::call,
-      .unlock = OscEntry<&LendingOsc::complete_rank<&weft_osc::unlock, weft_osc_lock>>::call,
-  };
-  if (osc.lock_all != nullptr) {
-    table.lock_all = OscEntry<&LendingOsc::pass<&weft_osc::lock_all>>::call;
-    table.unlock_all = OscEntry<&LendingOsc::complete_all<&weft_osc::unlock_all>>::call;
-  }
-  if (osc.complete != nullptr) {
-    table.complete = OscEntry<&LendingOsc::complete_all<&weft_osc::complete>>::call;
-  }
-  if (osc.member != nullptr) {
-    table.member = OscEntry<&LendingOsc::pass<&weft_osc::member, int, weft_osc_member*>>::call;
-  }
+  put_in_front<LendingOsc>(window, table, state);
 }
 
 }  // namespace weft
