@@ -39,17 +39,23 @@ std::string describe_loss(const Peer& peer, std::string_view reason) {
   return fmt::format("lost the connection to {}: {}", peer.describe(), reason);
 }
 
+/// A job that is not fault tolerant ends with the loss, unless the program can do without the peer.
+void end_job_unless_dispensable(Peer& peer, const std::string& reason) {
+  // A revocation goes to every member, also to one that has left its last session and exited.
+  const bool follows_revocation = troubled && !failed_peers->any();
+  if (follows_revocation && (peer.has_ended() || launcher::confirm_end(peer.name()))) {
+    peer.mark_ended();
+  } else if (channels->phase != MessagePhase::running || !losses->ties.can_outlive(peer)) {
+    fatal(WEFT_ERR_PROC_ABORTED, reason);
+  }
+}
+
 void fail_peer(Peer& peer, std::string reason) {
   if (peer.failure() != nullptr) {
     return;
   }
-  // A revocation goes to every member, also to one that has left its last session and exited.
-  if (!fault_tolerant() && troubled && !failed_peers->any() &&
-      (peer.has_ended() || launcher::confirm_end(peer.name()))) {
-    peer.mark_ended();
-  } else if (!fault_tolerant() &&
-             (channels->phase != MessagePhase::running || !losses->ties.can_outlive(peer))) {
-    fatal(WEFT_ERR_PROC_ABORTED, reason);
+  if (!fault_tolerant()) {
+    end_job_unless_dispensable(peer, reason);
   }
   Channel::of(peer).fail(std::move(reason));
   losses->fresh.emplace_back(&peer);

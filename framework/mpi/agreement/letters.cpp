@@ -61,7 +61,6 @@ bool Mailbox::send(weft_process_name to, const Parcel& letter, weft_completion* 
   if ((letter_post.is_hushed && leading<Context>(letter) != letter_post.exempt) || is_gone(to)) {
     return false;
   }
-  static constinit weft_completion unheeded{[](weft_completion*, weft_status) {}};
   auto request = std::make_unique<Request>();
   request->activate();
   try {

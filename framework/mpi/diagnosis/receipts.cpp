@@ -66,7 +66,6 @@ Immortal<Receipts> receipts;
 /// The program may leave MPI at once, so a note that finds no room is left to the background
 /// thread.
 void send_note(Peer& to, NoteKind kind, const Slip& slip) {
-  static constinit weft_completion end_quietly{[](weft_completion*, weft_status) {}};
   static constinit weft_completion end_hold{
       [](weft_completion*, weft_status) { release_background(); }};
   Channel& channel = Channel::of(to);
@@ -78,7 +77,7 @@ void send_note(Peer& to, NoteKind kind, const Slip& slip) {
     return;
   }
   const bool needs_help = channel.congested() && kind == NoteKind::received;
-  sent.release()->detach(needs_help ? &end_hold : &end_quietly);
+  sent.release()->detach(needs_help ? &end_hold : &unheeded);
   if (needs_help) {
     hold_background();
   }

@@ -8,7 +8,6 @@ namespace weft {
 namespace {
 
 void drop_probed(ProbedMessage& probed) {
-  static constinit weft_completion unheeded{[](weft_completion*, weft_status) {}};
   const Message::Pointer message = std::move(probed.message);
   message->signature.reset();
   auto receive = std::make_unique<ProgramReceive>(

@@ -24,8 +24,6 @@ struct Freed : weft_completion {
 
 Immortal<std::list<Freed>> freed_requests;
 
-constinit weft_completion ignore_end{[](weft_completion*, weft_status) {}};
-
 void note_end(weft_completion* self, weft_status status) {
   weft_completion* const next = static_cast<Freed*>(self)->next;
   freed_requests->erase(static_cast<Freed*>(self)->place);
@@ -68,7 +66,7 @@ void end_transfers(const RequestFilter& chosen) {
   for (MPI_Request handle : request_handles.live()) {
     if (Request& request = request_from(handle); is_open(request)) {
       drop_watch(request);
-      let_run(withdraw(handle, request), &ignore_end);
+      let_run(withdraw(handle, request), &unheeded);
     }
   }
   // A cancellation may end its own request at once, but ends no other.

@@ -40,6 +40,9 @@ struct Transfer {
 /// Counts the ends of requests, so that a call which has looked at many need not look again.
 inline constinit std::uint64_t completions = 0;
 
+/// For a detached request whose end concerns nobody.
+inline constinit weft_completion unheeded{[](weft_completion*, weft_status) {}};
+
 /// A request lives on the stack of a blocking call, or on the heap behind a handle. It must not be
 /// destroyed while active.
 class Request : public Recycled {
