@@ -340,7 +340,8 @@ static int start_as_replacement(const char* text) {
   return merge(parents, 1);
 }
 
-/* The barrier keeps the first death out of the others' MPI_Init. */
+/* The barrier keeps the first death out of the others' MPI_Init. Over a network it may still fail,
+ * as the last message of a rank that has got through it can die with that rank. */
 static int start_as_original(void) {
   MPI_Init(NULL, NULL);
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
@@ -353,7 +354,7 @@ static int start_as_original(void) {
   for (int rank = 0; rank < shared.size; ++rank) {
     shared.ids[rank] = rank;
   }
-  EXPECT(MPI_Barrier(MPI_COMM_WORLD) == MPI_SUCCESS);
+  EXPECT(is_allowed(MPI_Barrier(MPI_COMM_WORLD)));
   return 1;
 }
 

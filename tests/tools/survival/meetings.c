@@ -120,7 +120,7 @@ static void meet_until_a_death(void) {
       write_file("client", "ready");
     }
   }
-  EXPECT(MPI_Barrier(MPI_COMM_WORLD) == MPI_SUCCESS);
+  EXPECT(is_allowed(MPI_Barrier(MPI_COMM_WORLD)));
   arm(rank);
   int count = 0;
   int is_well = 1;

@@ -236,6 +236,9 @@ static int construct_all_kinds(MPI_Comm parent) {
 
 static void constructors(void) {
   EXPECT(construct_all_kinds(MPI_COMM_WORLD));
+  /* The victim must not die while another rank still needs a message of that round. */
+  int flag = 1;
+  EXPECT(is_allowed(MPIX_Comm_agree(MPI_COMM_WORLD, &flag)));
   const long victim = draw(&seed, ranks);
   if (rank == victim) {
     die_after(draw(&seed, 5000));
@@ -288,7 +291,7 @@ static void first_contact(void) {
 
 /* Some ranks are in MPI_Finalize or past it by the time that the victims die. */
 static void finalizing(void) {
-  EXPECT(MPI_Barrier(MPI_COMM_WORLD) == MPI_SUCCESS);
+  EXPECT(is_allowed(MPI_Barrier(MPI_COMM_WORLD)));
   for (int left = 3; left > 0; --left) {
     const long victim = draw(&seed, 1 + draw(&seed, ranks - 1));
     const long delay = draw(&seed, 2000);
