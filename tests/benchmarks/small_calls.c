@@ -1,6 +1,5 @@
 /* Makes small sends, receives and puts that never wait, for `instructions` to count. */
 #include <mpi.h>
-#include <sched.h>
 #include <stdlib.h>
 
 int main(int argc, char** argv) {
@@ -18,7 +17,7 @@ int main(int argc, char** argv) {
                        MPI_STATUS_IGNORE);
   MPI_Barrier(MPI_COMM_WORLD);
 
-  /* The put says that the message is in the ring, so the receive finds it at once. */
+  /* After the probe every receive finds its message waiting, so all take the same path. */
   for (int call = 1; call <= calls; ++call) {
     double value = call;
     if (rank == 0) {
@@ -26,10 +25,7 @@ int main(int argc, char** argv) {
       MPI_Put(&value, 1, MPI_DOUBLE, 1, 0, 1, MPI_DOUBLE, window);
       MPI_Win_flush(1, window);
     } else {
-      while (*cell != call) {
-        sched_yield();
-        MPI_Win_sync(window);
-      }
+      MPI_Probe(0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
       MPI_Recv(&value, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     }
     MPI_Barrier(MPI_COMM_WORLD);
