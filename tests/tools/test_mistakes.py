@@ -17,6 +17,13 @@ def test_a_crash_names_rank_host_call_and_place(weft: Weft) -> None:
     assert re.search(r"#\d+ bad_buffer at \S*wrong.c:\d+", frames[-2]) and " main " in frames[-1]
 
 
+def test_a_signal_to_a_sleeping_rank_names_the_call_that_waits(weft: Weft) -> None:
+    result = weft.mpirun("-n", 1, "--mca", "runtime_deadlock", "off", weft.program("wrong"),
+                         "aborted_asleep")
+    assert result.returncode == 128 + signal.SIGABRT
+    assert f"  on {platform.node()}, inside MPI_Recv\n" in result.stderr
+
+
 def test_a_backtrace_starts_at_the_fault(weft: Weft) -> None:
     result = weft.mpirun("-n", 1, weft.program("wrong"), "bad_pointer")
     assert re.search(r"#0 bad_pointer at \S*wrong.c:\d+\n +#1 main", result.stderr), result.stderr

@@ -114,14 +114,22 @@ class CrashReport {
   backtrace_state* symbols_ = nullptr;
 };
 
+/// A call that sleeps has let go of `current_call`. So has one that runs the program's function,
+/// but that is not MPI's code.
+const char* interrupted_call() {
+  const CallNotes::Paused& paused = call_notes.paused;
+  return current_call != nullptr || paused.why == Pause::users_function ? current_call
+                                                                        : paused.call;
+}
+
 void report_crash(int number, const siginfo_t& details, const void* handlers_caller) {
   CrashReport report;
   if (notice_for_crash() == nullptr) {
     report.add("{} SIG{}", crash_handler.heading.data(), sigabbrev_np(number));
   }
-  report.add("\n  on {}, {}{}", job().host_name,
-             current_call != nullptr ? "inside " : "outside MPI",
-             current_call != nullptr ? current_call : "");
+  const char* call = interrupted_call();
+  report.add("\n  on {}, {}{}", job().host_name, call != nullptr ? "inside " : "outside MPI",
+             call != nullptr ? call : "");
   if (details.si_code > 0 && (number == SIGSEGV || number == SIGBUS)) {
     report.add(", touching the address {}", details.si_addr);
   }

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "expect.h"
@@ -129,6 +130,14 @@ static void bad_pointer(void) {
   *(volatile int*)(uintptr_t)(16 + rank) = 1;
 }
 
+static void aborted_asleep(void) {
+  struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGABRT};
+  timer_t timer = NULL;
+  EXPECT(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
+  EXPECT(timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 500000000}, NULL) == 0);
+  MPI_Recv(data, 1, MPI_INT, next, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
 static void exhaust_with_types(void) {
   for (MPI_Datatype type; MPI_Type_vector(3, 1, 2, MPI_INT, &type) == MPI_SUCCESS;) {
     MPI_Type_commit(&type);
@@ -237,6 +246,7 @@ int main(int count, char** arguments) {
                 SCENE(overlap),
                 SCENE(leak),
                 SCENE(bad_pointer),
+                SCENE(aborted_asleep),
                 SCENE(exhaust_with_types),
                 SCENE(exhaust_with_requests)};
   words = arguments;
