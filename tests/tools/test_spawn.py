@@ -69,7 +69,7 @@ def test_each_program_gets_its_arguments_and_hints(weft: Weft) -> None:
 
 @pytest.mark.parametrize("command, reason", [
     (["absent"], "cannot run 'absent'"),
-    (["true"], "(true) exited before MPI_Init"),
+    (["true"], "before MPI_Init was over, rank 0 of spawned job 2 (true) exited"),
     (["sh", "-c", "kill -SEGV $$"], "killed by SIGSEGV"),
 ])
 def test_a_failed_spawn_is_an_error_and_no_more(weft: Weft, command: list[str],

@@ -85,7 +85,8 @@ def test_an_abort_ends_only_its_communicator(weft: Weft, scene: str) -> None:
 def test_a_death_before_mpi_init_ends_the_first_job_but_only_fails_a_spawn(weft: Weft) -> None:
     result = run(weft, 3, "unborn")
     assert result.returncode == 137 and "before MPI_Init" in result.stderr
-    check_survival(run(weft, 2, "stillborn"))
+    check_survival(run(weft, 2, "stillborn"),
+                   f"before MPI_Init was over, rank 1 of spawned job 2 (fates) {KILLED}")
 
 
 def test_parents_and_children_hear_of_each_other(weft: Weft) -> None:

@@ -91,6 +91,7 @@ class Job {
   /// MPI_Comm_spawn, and ends no other job.
   void await_arrival(SpawnAnswer answer) { answer_ = std::move(answer); }
   bool is_on_probation() const { return answer_ || called_off_; }
+  bool is_called_off() const { return called_off_; }
   void note_arrival(int index);
   void call_off(const std::string& problem);
 

@@ -268,8 +268,7 @@ void Supervisor::on_exit(Job& job, Rank& rank, int wait_status) {
   }
   const std::optional<Failure> failure = job.judge_exit(rank, wait_status);
   if (job.is_on_probation()) {
-    job.call_off(fmt::format("{} before MPI_Init was over",
-                             failure ? failure->what() : job.describe(rank) + " exited"));
+    warden_.on_early_death(job, failure ? failure->what() : job.describe(rank) + " exited");
   } else if (failure) {
     Report report =
         report_of_exit(*failure, rank.pid, wait_status, job.board().has_lost_peer(index));

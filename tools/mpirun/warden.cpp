@@ -247,6 +247,14 @@ bool Warden::on_exit(Job& job, int rank, int wait_status) {
   return true;
 }
 
+void Warden::on_early_death(Job& job, std::string_view death) {
+  const std::string problem = fmt::format("before MPI_Init was over, {}", death);
+  if (survives_ && !job.is_called_off() && !ending_.since()) {
+    output_.say("weft: " + problem);
+  }
+  job.call_off(problem);
+}
+
 bool Warden::on_singleton_exit(bool has_finalized) {
   has_survivor_ |= has_finalized;
   if (!singleton_ || (!has_finalized && !survives_)) {
@@ -333,8 +341,7 @@ void Warden::on_program_exit(weft_process_name process, Ward& ward) {
   }
   tell_death(process, ward.cause.empty() ? ended_early : ward.cause);
   if (job != nullptr && job->is_on_probation()) {
-    job->call_off(fmt::format("{} died before MPI_Init was over",
-                              job->describe(job->rank(rank_in(process)))));
+    on_early_death(*job, job->describe(job->rank(rank_in(process))) + " died");
   } else {
     ward.naming_time = Clock::now() + time_for_script;
   }

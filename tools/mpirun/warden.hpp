@@ -31,6 +31,8 @@ class Warden {
   bool on_exit(Job& job, int rank, int wait_status);
   /// The same for the process that this mpirun serves, if that has gone.
   bool on_singleton_exit(bool has_finalized);
+  /// Calls off a job that is on probation. Only its first death is named, as we cause the others.
+  void on_early_death(Job& job, std::string_view death);
   /// Tells of the ranks that have crashed, and are still writing their reports or cores.
   void look_for_crashes();
 
