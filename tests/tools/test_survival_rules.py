@@ -17,6 +17,13 @@ def test_calls_fail_only_if_they_need_the_dead(weft: Weft, scene: str, deaths: i
     assert result.stderr.count("\n") == deaths
 
 
+@pytest.mark.parametrize("scene", ["disconnect", "late_disconnect", "session", "late_session",
+                                   "acknowledged", "open_epoch"])
+def test_what_is_left_open_does_not_hold_up_closing(weft: Weft, scene: str) -> None:
+    result = survive(weft, 3, "closing", scene)
+    assert (result.returncode, result.stdout) == (0, f"{scene}\n" * 2), result.stderr
+
+
 @pytest.mark.parametrize("options", TRANSPORTS)
 def test_peers_may_die_while_they_connect(weft: Weft, options: tuple[Word, ...]) -> None:
     result = survive(weft, 8, "rules", "first_contact", options=options)

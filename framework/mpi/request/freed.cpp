@@ -36,6 +36,20 @@ void note_end(weft_completion* self, weft_status status) {
   }
 }
 
+/// A cancellation may end its own request at once, but ends no other.
+void cancel_freed(const RequestFilter& chosen) {
+  for (auto next = freed_requests->begin(); next != freed_requests->end();) {
+    if (Request& request = *(next++)->request; chosen(request)) {
+      request.cancel();
+    }
+  }
+}
+
+bool any_freed(const RequestFilter& chosen) {
+  return std::ranges::any_of(*freed_requests,
+                             [&](const Freed& freed) { return chosen(*freed.request); });
+}
+
 }  // namespace
 
 void let_run(std::unique_ptr<Request> request, weft_completion* completion) {
@@ -53,10 +67,14 @@ std::vector<const Request*> all_freed() {
 }
 
 void await_freed(const RequestFilter& chosen) {
-  wait_until("buffered sends, or operations whose requests were freed", [&] {
-    return std::ranges::none_of(*freed_requests,
-                                [&](const Freed& freed) { return chosen(*freed.request); });
-  });
+  const auto is_stalled = [&](const Request& request) {
+    return request.stall() != nullptr && chosen(request);
+  };
+  while (any_freed(chosen)) {
+    wait_until("buffered sends, or operations whose requests were freed",
+               [&] { return !any_freed(chosen) || (requests_may_stall && any_freed(is_stalled)); });
+    cancel_freed(is_stalled);
+  }
 }
 
 void end_transfers(const RequestFilter& chosen) {
@@ -69,12 +87,7 @@ void end_transfers(const RequestFilter& chosen) {
       let_run(withdraw(handle, request), &unheeded);
     }
   }
-  // A cancellation may end its own request at once, but ends no other.
-  for (auto next = freed_requests->begin(); next != freed_requests->end();) {
-    if (Request& request = *(next++)->request; is_open(request)) {
-      request.cancel();
-    }
-  }
+  cancel_freed(is_open);
   await_freed(is_open);
 }
 

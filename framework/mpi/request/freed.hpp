@@ -18,6 +18,7 @@ std::vector<const Request*> all_freed();
 
 using RequestFilter = std::function<bool(const Request&)>;
 
+/// Cancels a receive that a death has stalled, since the program has no handle to do so.
 void await_freed(const RequestFilter& chosen);
 
 /// Cancels those chosen sends and receives that nothing has matched, and waits for the others. This

@@ -7,6 +7,7 @@
 #include "mpi/window/checker_osc.hpp"
 #include "mpi/window/window.hpp"
 #include "runtime/launcher/job.hpp"
+#include "runtime/progress/progress.hpp"
 
 namespace weft::calls {
 namespace {
@@ -86,6 +87,10 @@ void win_create_dynamic(const Info* info, Communicator& comm, MPI_Win& win) {
 
 void win_free(MPI_Win& win) {
   const Ref<Window> window = &Window::from(win);
+  // After a death the epochs may stay open, so the news of one is taken first.
+  if (fault_tolerant()) {
+    poll();
+  }
   if (!fault_tolerant() || !troubled) {
     window->epochs.require_closed();
   }
