@@ -41,7 +41,7 @@ function(weft_add_skipped_test name labels reason)
 endfunction()
 
 # weft_add_pytests(LABEL [NAME=VALUE...]) adds a test for each test_*.py in this folder. A file
-# named test_full_*.py is left out of the quick run.
+# named test_full_*.py is left out of the quick run, and may take 15 times as long.
 function(weft_add_pytests label)
   list(APPEND weft_test_environment PYTHONDONTWRITEBYTECODE=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1
        WEFT_BUILD=${PROJECT_BINARY_DIR} ${ARGN})
@@ -51,7 +51,8 @@ function(weft_add_pytests label)
     string(REGEX REPLACE "^test_" "" name ${name})
     set(command ${WEFT_PYTEST} -q -rfEs -p no:cacheprovider ${file})
     if(name MATCHES "^full_")
-      weft_add_test(${label}.${name} "${label};full" 1800 ${command})
+      math(EXPR seconds "15 * ${WEFT_TEST_TIMEOUT}")
+      weft_add_test(${label}.${name} "${label};full" ${seconds} ${command})
     else()
       weft_add_test(${label}.${name} ${label} ${WEFT_TEST_TIMEOUT} ${command})
     endif()
