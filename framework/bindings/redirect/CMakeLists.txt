@@ -9,7 +9,8 @@ set_target_properties(redirect PROPERTIES PREFIX "" LINKER_LANGUAGE C
 # Every process of a job loads it, and an auditor gets its own copy of each library that it needs.
 target_compile_options(redirect PRIVATE -O2 -fno-lto -fno-builtin -fno-stack-protector
   -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
-target_link_options(redirect PRIVATE -nostdlib LINKER:-z,defs LINKER:-z,noseparate-code)
+target_link_options(redirect PRIVATE -nostdlib LINKER:--as-needed LINKER:-z,defs
+  LINKER:-z,noseparate-code)
 if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_link_libraries(redirect PRIVATE c)
 endif()
