@@ -163,6 +163,17 @@ def test_the_loss_of_a_daemon_ends_the_job(prrte: Cluster) -> None:
     assert status != 0 and "lost its daemon on one of the hosts" in errors, errors
 
 
+def test_so_does_the_loss_of_its_remote_shell(prrte: Cluster) -> None:
+    launch = Launch(prrte, "mpirun prterun")
+    job = start(launch, "linger")
+    assert read_line(job) == "ready"
+    (prterun,) = launch.pids("^[^ ]*prterun ")
+    launch.signal("KILL", prrte.run("pgrep", "--parent", prterun, "--oldest").stdout.strip())
+    status, output, errors = finish(job)
+    assert "A daemon failed to report back" in output
+    assert status != 0 and "lost its daemon on one of the hosts" in errors, errors
+
+
 def test_a_prterun_that_will_not_recover_is_found_out(prrte: Cluster) -> None:
     job = prrte.start(*Launch(prrte, "prterun").words(4), FATES, "late_revocation",
                       env={"WEFT_MCA_mpi_ft_enable": 1})

@@ -35,6 +35,10 @@ constexpr std::array<std::string_view, 3> signs_of_a_lost_daemon{
     "has lost communication with a remote daemon", "    node-died\n",
     "srun: error: Timed out waiting for job step to complete"};
 
+/// If PRRTE sees the remote shell end before the connection does, it prints this on standard output
+/// instead, however long the daemon has run.
+constexpr std::string_view sign_of_a_failed_daemon = "A daemon failed to report back after being";
+
 /// PRRTE's last words on an aborted job. Its PMIx server may hang after them.
 constexpr std::string_view sign_of_the_end = "prterun has exited due to process rank";
 
@@ -79,6 +83,7 @@ struct Passage {
   /// PRRTE ends its messages with a zero byte.
   std::atomic<bool> inside_line = false;
   std::atomic<bool> daemon_lost = false;
+  std::atomic<bool> daemon_failed = false;
   std::atomic<bool> job_ended = false;
   std::atomic<bool> deadlocked = false;
   std::atomic<bool> lost = false;
@@ -92,13 +97,21 @@ struct Passage {
 };
 
 /// Returns what the launcher gets for its standard output, which is empty if it may keep ours.
-Descriptor take_output(Passage& passage) {
-  // A terminal takes all that it is given.
-  if (isatty(STDOUT_FILENO) != 0) {
+Descriptor take_output(Passage& passage, const Command& command) {
+  Output::Reader reader;
+  if (command.output.needs_statuses) {
+    // The ranks' output goes through relays, so these are the launcher's own words.
+    reader = [&passage](std::string_view text) {
+      if (text.find(sign_of_a_failed_daemon) != std::string_view::npos) {
+        passage.daemon_failed = true;
+      }
+    };
+  } else if (isatty(STDOUT_FILENO) != 0) {
+    // A terminal takes all that it is given.
     return {};
   }
   Pipe pipe = make_pipe();
-  passage.output.connect(std::move(pipe.reader), {});
+  passage.output.connect(std::move(pipe.reader), {}, reader);
   return std::move(pipe.writer);
 }
 
@@ -136,7 +149,7 @@ pid_t start_child(const LauncherCall& call, const sigset_t& mask, const Command&
   const Names& words = call.words;
   const Descriptor in =
       call.is_prterun && command.input_rank ? standard_input_in_pieces() : Descriptor();
-  const Descriptor out = take_output(passage);
+  const Descriptor out = take_output(passage, command);
   const Descriptor errors = take_errors(passage, command);
   const pid_t child = fork();
   if (child < 0) {
@@ -276,7 +289,8 @@ int run_launcher(const LauncherCall& call, const Command& command, RootPort port
     passage.file_failed = true;
   }
   flush(passage, awaited, verdict.has_value());
-  if (passage.daemon_lost && !verdict) {
+  if ((passage.daemon_lost || (passage.daemon_failed && root.warden().has_met_ranks())) &&
+      !verdict) {
     write_all(STDERR_FILENO, passage.inside_line ? "\n" : "");
     warn(
         fmt::format("the job has failed: {} lost its daemon on one of the hosts, and that host's "

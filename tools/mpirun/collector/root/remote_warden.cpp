@@ -240,6 +240,11 @@ void RemoteWarden::fall_silent() {
   is_silent_ = true;
 }
 
+bool RemoteWarden::has_met_ranks() {
+  const Lock lock(mutex_);
+  return !lines_.empty();
+}
+
 std::size_t RemoteWarden::deaths() {
   const Lock lock(mutex_);
   return book_.deaths().size();

@@ -37,6 +37,7 @@ class RemoteWarden {
   /// The jobs are being ended, so a death is no news.
   void fall_silent();
 
+  bool has_met_ranks();
   std::size_t deaths();
   /// Once the launcher has ended: the jobs' failure, by what the relays have told. Its text is
   /// empty if a rank has said why.
