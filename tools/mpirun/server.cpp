@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -212,6 +213,25 @@ void add_map(PmixInfo& facts, const char* key, const std::string& list,
   std::free(map);
 }
 
+/// PMIx may read an event's source and details until it calls back. Then `sequel` runs, on its
+/// thread.
+void raise_fates_event(pmix_data_range_t range, PmixInfo details, std::function<void()> sequel) {
+  struct Event {
+    pmix_proc_t source;
+    PmixInfo details;
+    std::function<void()> sequel;
+  };
+  details.flag(PMIX_EVENT_NON_DEFAULT).flag(PMIX_EVENT_DO_NOT_CACHE);
+  auto* event = new Event{pmix_process("weft-warden", 0), std::move(details), std::move(sequel)};
+  const auto end = [](pmix_status_t /*status*/, void* self) {
+    std::unique_ptr<Event>(static_cast<Event*>(self))->sequel();
+  };
+  if (PMIx_Notify_event(fates_event, &event->source, range, event->details.data(),
+                        event->details.size(), end, event) != PMIX_SUCCESS) {
+    delete event;
+  }
+}
+
 }  // namespace
 
 void start_server(Listener& listener, Mailbox& mailbox) {
@@ -258,18 +278,15 @@ void start_server(Listener& listener, Mailbox& mailbox) {
 }
 
 void tell_fates(std::span<const Fate> fates, const Client* hearer) {
-  // PMIx copies these. A rank that connects later asks for what it has missed.
+  // A rank that connects later asks for what it has missed.
   PmixInfo details;
   details.bytes(fates_key, encode_fates(fates));
-  details.flag(PMIX_EVENT_NON_DEFAULT).flag(PMIX_EVENT_DO_NOT_CACHE);
   if (hearer != nullptr) {
     const pmix_proc_t process = pmix_process(hearer->name_space, hearer->rank);
     details.add(PMIX_EVENT_CUSTOM_RANGE, &process, PMIX_PROC);
   }
-  const pmix_proc_t source = pmix_process("weft-warden", 0);
-  PMIx_Notify_event(
-      fates_event, &source, hearer != nullptr ? PMIX_RANGE_CUSTOM : PMIX_RANGE_LOCAL,
-      details.data(), details.size(), [](pmix_status_t, void*) {}, nullptr);
+  raise_fates_event(hearer != nullptr ? PMIX_RANGE_CUSTOM : PMIX_RANGE_LOCAL, std::move(details),
+                    [] {});
 }
 
 Namespace::Namespace(const std::vector<int>& program_of_rank, int universe_size)
@@ -306,16 +323,8 @@ Namespace::~Namespace() {
 
 /// An event that nobody hears is the way onto PMIx's thread.
 void Namespace::note_death(int rank) const {
-  const pmix_proc_t source = pmix_process("weft-warden", 0);
-  PmixInfo details;
-  details.flag(PMIX_EVENT_NON_DEFAULT).flag(PMIX_EVENT_DO_NOT_CACHE);
-  PMIx_Notify_event(
-      fates_event, &source, PMIX_RANGE_PROC_LOCAL, details.data(), details.size(),
-      [](pmix_status_t, void* context) {
-        const std::unique_ptr<Client> dead(static_cast<Client*>(context));
-        meetings->note_death(dead->name_space, dead->rank);
-      },
-      new Client{name_, rank});
+  raise_fates_event(PMIX_RANGE_PROC_LOCAL, {},
+                    [name = name_, rank] { meetings->note_death(name, rank); });
 }
 
 Environment Namespace::admit(int rank) const {
